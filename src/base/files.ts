@@ -1,0 +1,122 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, TriangleError } from './errors.ts';
+import { formatBytes } from './text.ts';
+
+/** The result of a file operation, or undefined when the file is not there. */
+export async function ifExists<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export async function exists(path: string): Promise<boolean> {
+  return (await ifExists(stat(path))) !== undefined;
+}
+
+/**
+ * Readers see the old file or the new one, never a part, and the new one survives a power cut. An existing file
+ * keeps its permissions. A symlink at `path` is replaced, not followed: pass `realPath(path)` to write through one.
+ */
+export async function writeAtomic(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+  const folder = dirname(path);
+  await mkdir(folder, { recursive: true });
+  const keptMode = mode ?? (await ifExists(stat(path)))?.mode;
+  const temporary = join(folder, `.${uniqueName()}.tmp`);
+  try {
+    const file = await open(temporary, 'wx', keptMode);
+    try {
+      if (keptMode !== undefined) await file.chmod(keptMode & 0o7777);
+      await file.writeFile(content);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await replaceFile(temporary, path);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+  await syncFolder(folder);
+}
+
+/** rename(), with patience for Windows, which refuses while a reader or a virus scanner has the target open. */
+export async function replaceFile(from: string, to: string): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await rename(from, to);
+    } catch (error) {
+      if (process.platform !== 'win32' || attempt > 20 || !hasCode(error, 'EPERM', 'EACCES', 'EBUSY')) throw error;
+      await sleep(10 * attempt);
+    }
+  }
+}
+
+/** Makes a rename durable. Windows can neither open a folder nor needs to. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const handle = await open(folder, 'r');
+  try {
+    await handle.sync();
+  } catch (error) {
+    if (!hasCode(error, 'EINVAL', 'ENOTSUP')) throw error;
+  } finally {
+    await handle.close();
+  }
+}
+
+export function uniqueName(): string {
+  return `${process.pid}-${randomBytes(6).toString('hex')}`;
+}
+
+/** The bytes of a regular file, or undefined when it is missing. One past `maxBytes` is refused unread. */
+export async function readBytes(path: string, maxBytes: number): Promise<Buffer | undefined> {
+  const info = await ifExists(stat(path));
+  if (!info) return undefined;
+  if (!info.isFile()) throw new TriangleError('invalid_path', `${path} is not a file. Name a regular file.`);
+  if (info.size > maxBytes) {
+    const sizes = `${formatBytes(info.size)}, over the limit of ${formatBytes(maxBytes)}`;
+    throw new TriangleError('too_large', `${path} is ${sizes}. Make it smaller.`);
+  }
+  const file = await ifExists(open(path, 'r'));
+  return file?.readFile().finally(() => file.close());
+}
+
+/** As readBytes, decoded by decodeText. */
+export async function readText(path: string, maxBytes: number): Promise<string | undefined> {
+  const bytes = await readBytes(path, maxBytes);
+  return bytes && decodeText(bytes);
+}
+
+/** Text as editors and shells save it: UTF-8 or UTF-16 with the BOM dropped, else Windows-1252. Line ends stay. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder('utf-16le').decode(bytes);
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder('utf-16be').decode(bytes);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    const lossy = new TextDecoder('utf-8').decode(bytes);
+    const isDamagedUtf8 = /[^\p{ASCII}\ufffd]/u.test(lossy);
+    return isDamagedUtf8 ? lossy : new TextDecoder('windows-1252').decode(bytes);
+  }
+}
+
+/** `path` with every symlink resolved, as far as it exists. */
+export async function realPath(path: string): Promise<string> {
+  const absolute = resolve(path);
+  const real = await ifExists(realpath(absolute));
+  if (real !== undefined || dirname(absolute) === absolute) return real ?? absolute;
+  return join(await realPath(dirname(absolute)), basename(absolute));
+}
+
+/** Whether `path` is `folder` or lies below it, once symlinks are resolved. */
+export async function isInside(folder: string, path: string): Promise<boolean> {
+  const way = relative(await realPath(folder), await realPath(path));
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}

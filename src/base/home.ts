@@ -1,0 +1,38 @@
+import { mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Env = Readonly<Record<string, string | undefined>>;
+export type HomePaths = ReturnType<typeof homePaths>;
+
+/** Where everything lives. Creates nothing. */
+export function homePaths(env: Env) {
+  const home = userPath(env.DEV_TRIANGLE_HOME || '~/.dev-triangle');
+  return {
+    home,
+    ledger: join(home, 'jobs.json'),
+    archive: join(home, 'archive'),
+    handoffs: env.ANTIGRAVITY_HANDOFF_DIR ? userPath(env.ANTIGRAVITY_HANDOFF_DIR) : join(home, 'antigravity-handoffs'),
+    results: join(home, 'antigravity-results'),
+    patches: join(home, 'patches'),
+    profile: join(home, 'profile.json'),
+    logs: join(home, 'logs'),
+    /** Whole answers that were too long for a reply. */
+    answers: join(home, 'answers'),
+    /** What running programs print, not yet redacted. */
+    spool: join(home, 'spool'),
+    /** The checkouts of workers, checks and verifiers, in a folder per job. */
+    worktrees: join(home, 'worktrees'),
+    cache: join(home, 'cache'),
+  };
+}
+
+/** Call before the first write below the home folder, so that it is private from the start. */
+export async function ensureHome(paths: HomePaths): Promise<void> {
+  await mkdir(paths.home, { recursive: true, mode: 0o700 });
+}
+
+/** A path as a person types it, made absolute. Client configurations do not expand `~`. */
+export function userPath(path: string): string {
+  return resolve(/^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path);
+}

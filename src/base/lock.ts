@@ -1,0 +1,46 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, TriangleError } from './errors.ts';
+
+const PATIENCE_MS = 120_000;
+const turns = new Map<string, Promise<unknown>>();
+
+/**
+ * Runs `action` while holding the folder `lockPath`, across processes. The lock of a holder that died is taken over
+ * after `staleMs`. So is that of one that is merely paused, so a caller that must never lose a write needs a fence
+ * as well (ledger/fence.ts).
+ */
+export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs = 10_000): Promise<T> {
+  const result = (turns.get(lockPath) ?? Promise.resolve()).then(async () => {
+    const release = await acquire(lockPath, staleMs);
+    try {
+      return await action();
+    } finally {
+      await release().catch(() => {});
+    }
+  });
+  turns.set(
+    lockPath,
+    result.catch(() => {}),
+  );
+  return result;
+}
+
+async function acquire(lockPath: string, stale: number): Promise<() => Promise<void>> {
+  const { lock } = await import('proper-lockfile');
+  await mkdir(dirname(lockPath), { recursive: true });
+  // Counted rather than read from the clock, so that a laptop's sleep does not use the patience up.
+  for (let waitedMs = 0; waitedMs < PATIENCE_MS; ) {
+    try {
+      return await lock(lockPath, { lockfilePath: lockPath, realpath: false, stale, onCompromised: () => {} });
+    } catch (error) {
+      // ENOENT: a displaced holder's late release removed the folder that we had just made.
+      if (!hasCode(error, 'ELOCKED', 'ENOENT')) throw error;
+    }
+    const pauseMs = 2 + Math.random() * Math.min(40, 4 + waitedMs / 4);
+    await sleep(pauseMs);
+    waitedMs += pauseMs;
+  }
+  throw new TriangleError('locked', `Another process has held ${lockPath} for two minutes. End it, then try again.`);
+}

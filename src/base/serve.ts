@@ -1,0 +1,89 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListToolsRequestSchema,
+  type ServerCapabilities,
+} from '@modelcontextprotocol/sdk/types.js';
+import { fitAnswer } from './answer.ts';
+import { explain, INTERNAL_ERROR, TriangleError } from './errors.ts';
+import type { HomePaths } from './home.ts';
+import { VERSION } from './install.ts';
+import { redact, redactDeep } from './redact.ts';
+import { clip } from './text.ts';
+import { type Caller, listing, type Tool } from './tool.ts';
+import { stdioTransport } from './transport.ts';
+
+export interface ServerDeclaration<Context> {
+  name: string;
+  instructions: string;
+  tools: readonly Tool<Context>[];
+  /** The tools to show, when that is not all of them. The others still answer. */
+  listed?(context: Context): Promise<readonly Tool<Context>[]>;
+  /** The fields of a failure, for a server whose clients expect other ones than `{error, code}`. */
+  failure?(error: TriangleError): object;
+  /** Anything beyond tools, such as resources. */
+  extension?: { capabilities: ServerCapabilities; register(server: Server, context: Context): void };
+}
+
+interface Host {
+  paths: HomePaths;
+  logDefect(error: unknown): void;
+}
+
+export function errorFields(error: TriangleError): object {
+  return { ...error.details, error: clip(redact(error.message), 4000), code: error.code };
+}
+
+/** Serves the declaration on stdio until the client goes away. */
+export async function serve<Context extends Host>(
+  declaration: ServerDeclaration<Context>,
+  context: Context,
+): Promise<void> {
+  const { name, instructions, tools, listed, failure = errorFields, extension } = declaration;
+  const server = new Server(
+    { name, version: VERSION },
+    { instructions, capabilities: { tools: {}, ...extension?.capabilities } },
+  );
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: ((await listed?.(context)) ?? tools).map(listing),
+  }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const progressToken = params._meta?.progressToken;
+    let progress = 0;
+    const caller: Caller = {
+      signal,
+      progress(message) {
+        if (progressToken === undefined) return;
+        const update = { progressToken, progress: ++progress, message: clip(redact(message), 500) };
+        sendNotification({ method: 'notifications/progress', params: update }).catch(() => {});
+      },
+    };
+    const reply = async (answer: object, isError: boolean) =>
+      toolResult(await fitAnswer(redactDeep(answer), context.paths), isError);
+    try {
+      return await reply(await findTool(tools, params.name).call(params.arguments, context, caller), false);
+    } catch (thrown) {
+      const error = explain(thrown);
+      if (error.code === INTERNAL_ERROR && !signal.aborted) context.logDefect(thrown);
+      return reply(failure(error), true);
+    }
+  });
+
+  extension?.register(server, context);
+  await server.connect(stdioTransport((error) => toolResult({ ...failure(error) }, true)));
+}
+
+function findTool<Context>(tools: readonly Tool<Context>[], name: string): Tool<Context> {
+  const tool = tools.find((each) => each.name === name || each.aliases?.includes(name));
+  if (tool) return tool;
+  const names = tools.map((each) => each.name).join(', ');
+  throw new TriangleError('unknown_tool', `Unknown tool: ${clip(name, 100)}. Call one of: ${names}.`);
+}
+
+/** Clients show the model one of the two forms, so each is complete. */
+function toolResult(answer: Record<string, unknown>, isError: boolean): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(answer) }], structuredContent: answer, isError };
+}

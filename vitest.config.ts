@@ -1,0 +1,31 @@
+import { configDefaults, defineConfig } from 'vitest/config';
+
+// Timeouts only end a hung test. Speed is measured in bench/.
+const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
+const separate = ['agents', 'ui', 'install'];
+
+export default defineConfig({
+  test: {
+    // Most tests wait on child processes, so more workers than cores still pays.
+    maxWorkers: 3,
+    isolate: false,
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: [...configDefaults.exclude, ...separate.map((name) => `test/${name}/**`)],
+        },
+      },
+      ...separate.map((name) => ({
+        test: {
+          ...shared,
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          exclude: [...configDefaults.exclude],
+        },
+      })),
+    ],
+  },
+});

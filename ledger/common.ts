@@ -1,0 +1,91 @@
+import * as z from 'zod';
+
+/** A field that the original, or a person, may have left out or filled with anything. The stored value is kept. */
+export function lenient<S extends z.ZodType>(schema: S) {
+  return schema.nullish().catch(undefined);
+}
+
+/** A pid alone can be reused; with its start time it names one process. */
+export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
+export type ProcessId = z.infer<typeof processIdSchema>;
+
+/** A provider as the profile resolved it when the job was created. `env` holds names, never values. */
+export const providerSchema = z.looseObject({
+  name: z.string(),
+  kind: z.string(),
+  command: z.array(z.string()).optional(),
+  args: z.array(z.string()).optional(),
+  model: z.string().optional(),
+  env: z.array(z.string()),
+  /** Choices for one run that only this kind's adapter understands. */
+  options: z.record(z.string(), z.string()).optional(),
+});
+export type ProviderConfig = z.infer<typeof providerSchema>;
+
+export const usageSchema = z.object({
+  inputTokens: z.number().optional(),
+  outputTokens: z.number().optional(),
+  costUsd: z.number().optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const verdictSchema = z.enum(['pass', 'fail']);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** Present exactly while a record is running: it has a supervisor, or waits for one. A status proves nothing. */
+const supervisionSchema = z.looseObject({
+  maxParallel: z.number(),
+  /** PATH and other settings that are no secret, so that any process starts the job as its creator would. */
+  environment: z.record(z.string(), z.string()),
+  /** The variables without which the job must not start. */
+  keys: z.array(z.string()),
+  /** Tasks that have to land first. */
+  after: z.array(z.string()).optional(),
+  /** Jobs of one lane run one at a time, and take no slot. */
+  lane: z.string().optional(),
+  owner: processIdSchema.optional(),
+  /** Set while the job waits for a process that has its keys: the status to go on from. */
+  resumeStatus: z.string().optional(),
+  /** Supervisors that failed since the job last made progress. */
+  failures: z.number().optional(),
+});
+export type Supervision = z.infer<typeof supervisionSchema>;
+
+const timelineEntrySchema = z.looseObject({
+  at: z.string(),
+  status: z.string(),
+  reason: z.string().optional(),
+  round: z.number().optional(),
+  detail: z.string().optional(),
+});
+
+export const commonFields = {
+  id: z.string(),
+  provider: z.string().catch('unknown'),
+  title: z.string().catch(''),
+  status: z.string().catch('UNKNOWN'),
+  /** A stable word for why the record has its status. */
+  reason: lenient(z.string()),
+  /** The same in a sentence. */
+  detail: lenient(z.string()),
+  repoPath: lenient(z.string()),
+  requestKey: lenient(z.string()),
+  notes: z.array(z.unknown()).catch([]),
+  createdAt: lenient(z.string()),
+  updatedAt: lenient(z.string()),
+  /** The record's place in the order of creation. */
+  sequence: z.number(),
+  revision: z.number(),
+  timeline: z.array(timelineEntrySchema).catch([]),
+  supervision: supervisionSchema.optional().catch(undefined),
+  /** Raised by every claim and cancel. A supervisor writes only while this is the epoch that it claimed. */
+  epoch: z.number().optional().catch(undefined),
+};
+
+export function now(): string {
+  return new Date().toISOString();
+}
+
+export function withNote(record: { notes: unknown[] }, text: string): { notes: unknown[] } {
+  return { notes: [...record.notes, { at: now(), text }] };
+}

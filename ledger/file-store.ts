@@ -1,0 +1,78 @@
+import { basename } from 'node:path';
+import { ensureHome, type HomePaths } from '../src/base/home.ts';
+import { watchFolder } from '../src/base/watch.ts';
+import type { LedgerDocument } from './document.ts';
+import { LedgerFile } from './ledger-file.ts';
+import { type LedgerRecord, notFound, type Store } from './store.ts';
+import { firstRevision, matcher, nextRevision, parseStored, type Stored, summarize } from './stored.ts';
+
+/** The store that keeps its records in jobs.json and the archive beside it. */
+export function openFileStore(paths: HomePaths): Store {
+  const file = new LedgerFile(paths);
+
+  const find = ({ records }: LedgerDocument, ids: readonly string[]): Stored[] => {
+    const archived = file.archive.read(ids.filter((id) => !records.has(id)));
+    return ids.flatMap((id) => records.get(id) ?? archived.get(id) ?? []);
+  };
+
+  const findByKey = (document: LedgerDocument, key: string): Stored | undefined => {
+    const recent = [...document.records.values()].find(({ fields }) => fields.requestKey === key);
+    const archivedId = recent ? undefined : file.archive.idOfRequestKey(key);
+    return archivedId ? find(document, [archivedId])[0] : recent;
+  };
+
+  const getMany: Store['getMany'] = async (ids) => find(await file.read(), ids).map(parseStored);
+
+  return {
+    create: (record) =>
+      file.transact<{ record: LedgerRecord; created: boolean }>((document) => {
+        const existing =
+          (record.requestKey ? findByKey(document, record.requestKey) : undefined) ?? find(document, [record.id])[0];
+        if (existing) return { result: { record: parseStored(existing), created: false } };
+        const changed = firstRevision(record, document.nextSequence);
+        return { result: { record: parseStored(changed), created: true }, changed };
+      }),
+
+    get: async (id) => (await getMany([id]))[0],
+
+    getMany,
+
+    async findByRequestKey(requestKey) {
+      const stored = findByKey(await file.read(), requestKey);
+      return stored && parseStored(stored);
+    },
+
+    async list(query = {}) {
+      const { records } = await file.read();
+      const archived = file.archive.summaries().filter(({ id }) => !records.has(id));
+      const matching = [...archived, ...Array.from(records.values(), summarize)].filter(matcher(query));
+      return matching.sort((a, b) => b.sequence - a.sequence).slice(0, query.limit);
+    },
+
+    running: async () => runningIn(await file.read()),
+
+    update: (id, decide) =>
+      file.transact((document) => {
+        const [stored] = find(document, [id]);
+        if (!stored) throw notFound(id);
+        const record = parseStored(stored);
+        const patch = decide(record, () => runningIn(document));
+        if (!patch) return { result: record };
+        const changed = nextRevision(stored, patch);
+        return { result: parseStored(changed), changed };
+      }),
+
+    async watch(listener) {
+      await ensureHome(paths);
+      return watchFolder(paths.home, (name) => name === basename(paths.ledger) && listener());
+    },
+  };
+}
+
+function runningIn({ records }: LedgerDocument): LedgerRecord[] {
+  return [...records.values()]
+    .filter(({ fields }) => fields.supervision)
+    .map(parseStored)
+    .filter((record) => record.supervision)
+    .sort((a, b) => a.sequence - b.sequence);
+}

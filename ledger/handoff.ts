@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { commonFields, lenient, providerSchema, usageSchema, verdictSchema } from './common.ts';
+
+/** How an agent's run ended, judged from its output and not from its exit code alone. */
+const endingSchema = z.enum(['finished', 'refused', 'auth', 'quota', 'timed_out', 'failed', 'interrupted']);
+export type Ending = z.infer<typeof endingSchema>;
+
+const texts = z.array(z.string()).catch([]);
+
+/** What the agent said, cut to size. The whole is in the result file. */
+const submittedResultSchema = z.looseObject({
+  at: lenient(z.string()),
+  status: z.string().catch('COMPLETED'),
+  verdict: verdictSchema.optional().catch(undefined),
+  recommendation: lenient(z.string()),
+  summary: z.string().catch(''),
+  commandsRun: texts,
+  findings: texts,
+  followUps: texts,
+});
+export type SubmittedResult = z.infer<typeof submittedResultSchema>;
+
+/** All that a supervisor needs to start the run, or to adopt it. */
+const launchSchema = z.looseObject({
+  provider: providerSchema,
+  role: z.enum(['worker', 'verifier']),
+  folder: z.string(),
+  timeoutSec: z.number(),
+  /** How long a report may take after a launcher has handed the work to a program that is not ours to end. */
+  resultTimeoutSec: z.number().optional(),
+  resumeSession: z.string().optional(),
+});
+export type HandoffLaunch = z.infer<typeof launchSchema>;
+
+const lastRunSchema = z.looseObject({
+  startedAt: lenient(z.string()),
+  finishedAt: lenient(z.string()),
+  exitCode: lenient(z.number()),
+  ending: endingSchema.optional().catch(undefined),
+  version: lenient(z.string()),
+  sessionId: lenient(z.string()),
+  finalMessage: lenient(z.string()),
+  usage: usageSchema.optional().catch(undefined),
+  stdoutTail: lenient(z.string()),
+  stderrTail: lenient(z.string()),
+});
+
+/** One run of a local agent. */
+export const handoffSchema = z.looseObject({
+  ...commonFields,
+  kind: z.literal('handoff'),
+  path: lenient(z.string()),
+  resultPath: lenient(z.string()),
+  sourceJobId: lenient(z.string()),
+  /** The task that made this handoff, and whose supervisor runs it. */
+  taskId: lenient(z.string()),
+  round: lenient(z.number()),
+  /** How often it has been queued. */
+  attempt: z.number().optional().catch(undefined),
+  launch: launchSchema.optional().catch(undefined),
+  lastRun: lenient(lastRunSchema),
+  submittedResult: lenient(submittedResultSchema),
+  /** The hash of the result file that `submittedResult` came from. */
+  resultDigest: lenient(z.string()),
+});
+export type HandoffRecord = z.infer<typeof handoffSchema>;
+
+const OPEN_STATUSES = ['READY', 'QUEUED', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT'];
+
+/** Whether a report is still expected. */
+export function awaitsReport(handoff: HandoffRecord): boolean {
+  return !handoff.submittedResult && OPEN_STATUSES.includes(handoff.status);
+}

@@ -1,0 +1,108 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifExists, writeAtomic } from '../src/base/files.ts';
+import { ensureHome, type HomePaths } from '../src/base/home.ts';
+import { sha256 } from '../src/base/text.ts';
+import { Archive } from './archive.ts';
+import { damaged, emptyDocument, type LedgerDocument, parseDocument, serializeDocument } from './document.ts';
+import { fenced } from './fence.ts';
+import type { Stored } from './stored.ts';
+
+const KEPT_IDLE = 100;
+/** Records leave in batches, so that few commits pay for an archive write and the archive has few files. */
+const ARCHIVE_BATCH = 50;
+
+export function recoveryPath(paths: HomePaths): string {
+  return join(paths.home, 'jobs.recovery.json');
+}
+
+/** The recovery copy is renamed first, so it holds everything that was ever acknowledged. */
+export async function underFence<T>(paths: HomePaths, transaction: Parameters<typeof fenced<T>>[1]): Promise<T> {
+  await ensureHome(paths);
+  return fenced([recoveryPath(paths), paths.ledger], transaction);
+}
+
+/** jobs.json and its archive: reading them consistently, and committing one changed record. */
+export class LedgerFile {
+  readonly archive: Archive;
+  readonly #paths: HomePaths;
+  #last: { bytes: Buffer; document: LedgerDocument } | undefined;
+
+  constructor(paths: HomePaths) {
+    this.#paths = paths;
+    this.archive = new Archive(paths.archive);
+  }
+
+  /** Needs no lock. Consult the archive after this, never before: a record is there before it leaves here. */
+  async read(): Promise<LedgerDocument> {
+    return (await this.#load()).document;
+  }
+
+  async transact<T>(decide: (document: LedgerDocument) => { result: T; changed?: Stored }): Promise<T> {
+    return underFence(this.#paths, async (commit) => {
+      const { document, foreignBytes } = await this.#load();
+      const { result, changed } = decide(document);
+      if (!changed) return result;
+      if (foreignBytes) await this.#backUp(foreignBytes);
+
+      const records = new Map(document.records).set(changed.fields.id, changed);
+      const nextSequence = Math.max(document.nextSequence, changed.fields.sequence + 1);
+      const next = { header: document.header, commit: document.commit + 1, nextSequence, records };
+      // Only what is already committed may be archived, since this commit can still fail.
+      const leaving = overflow([...records.values()].filter((stored) => stored !== changed));
+      await this.archive.add(leaving, next.commit);
+      for (const { fields } of leaving) records.delete(fields.id);
+
+      const bytes = serializeDocument(next);
+      await commit(bytes);
+      this.#last = { bytes, document: next };
+      return result;
+    });
+  }
+
+  async #load(): Promise<{ document: LedgerDocument; foreignBytes?: Buffer }> {
+    const bytes = (await ifExists(readFile(this.#paths.ledger))) ?? (await this.#inPlaceOfMissing());
+    if (!bytes) return { document: this.#caughtUp(emptyDocument()) };
+    const document = this.#last?.bytes.equals(bytes)
+      ? this.#last.document
+      : await parseDocument(bytes, this.#paths.ledger);
+    this.#last = { bytes, document };
+    return { document: this.#caughtUp(document), foreignBytes: document.commit === 0 ? bytes : undefined };
+  }
+
+  /** A ledger that has gone missing is no new ledger, unless its very first commit is only half done. */
+  async #inPlaceOfMissing(): Promise<Buffer | undefined> {
+    const path = recoveryPath(this.#paths);
+    const recovery = await ifExists(readFile(path));
+    if (!recovery || (await parseDocument(recovery, path)).commit <= 1) return recovery;
+    const appeared = await ifExists(readFile(this.#paths.ledger));
+    if (appeared) return appeared;
+    throw damaged(this.#paths.ledger, `it is missing, but ${path} shows that it held records`);
+  }
+
+  /** The archive is ahead when a writer stopped halfway, or an older jobs.json was put back. */
+  #caughtUp(document: LedgerDocument): LedgerDocument {
+    const commit = this.archive.lastCommit();
+    if (commit <= document.commit) return document;
+    const records = new Map(document.records);
+    let { nextSequence } = document;
+    for (const { id, revision, sequence } of this.archive.summaries()) {
+      if (revision > (records.get(id)?.fields.revision ?? revision)) records.delete(id);
+      nextSequence = Math.max(nextSequence, sequence + 1);
+    }
+    return { ...document, commit, nextSequence, records };
+  }
+
+  #backUp(bytes: Buffer): Promise<void> {
+    return writeAtomic(join(this.#paths.home, `jobs.backup-${sha256(bytes).slice(0, 8)}.json`), bytes, 0o600);
+  }
+}
+
+/** The idle records that have gone longest without a change, once there are enough of them. */
+function overflow(records: Stored[]): Stored[] {
+  const idle = records.filter(({ fields }) => !fields.supervision);
+  if (idle.length < KEPT_IDLE + ARCHIVE_BATCH) return [];
+  const aged = idle.map((stored) => ({ stored, time: Date.parse(String(stored.fields.updatedAt)) || 0 }));
+  aged.sort((a, b) => a.time - b.time || a.stored.fields.sequence - b.stored.fields.sequence);
+  return aged.slice(0, -KEPT_IDLE).map(({ stored }) => stored);
+}

@@ -1,0 +1,112 @@
+import { customAlphabet } from 'nanoid';
+import { TriangleError } from '../src/base/errors.ts';
+import { clip } from '../src/base/text.ts';
+import type { HandoffRecord } from './handoff.ts';
+import type { SessionRecord } from './session.ts';
+import type { TaskRecord } from './task.ts';
+
+interface RecordOfKind {
+  session: SessionRecord;
+  task: TaskRecord;
+  handoff: HandoffRecord;
+}
+export type Kind = keyof RecordOfKind;
+export type LedgerRecord = RecordOfKind[Kind];
+export type RecordOf<K extends Kind> = Extract<LedgerRecord, { kind: K }>;
+
+type KnownFields<R> = { [Key in keyof R as string extends Key ? never : Key]: R[Key] };
+type StoreOwned = 'sequence' | 'revision' | 'timeline' | 'createdAt' | 'updatedAt';
+
+export type NewRecord<R = LedgerRecord> = R extends unknown ? Omit<KnownFields<R>, StoreOwned | 'notes'> : never;
+
+/** The fields to change; undefined removes one. A new status drops the old `reason` and `detail`. */
+export type Patch<R = LedgerRecord> = R extends unknown
+  ? Partial<Omit<KnownFields<R>, StoreOwned | 'id' | 'kind'>>
+  : never;
+
+/** What is known of every record without opening it. */
+export interface Summary {
+  id: string;
+  kind: Kind;
+  sequence: number;
+  revision: number;
+  provider: string;
+  status: string;
+  title: string;
+  reason?: string;
+  repoPath?: string;
+  requestKey?: string;
+  taskId?: string;
+  updatedAt?: string;
+}
+
+export interface Query {
+  kinds?: readonly Kind[];
+  provider?: string;
+  /** Any of these, in any case. */
+  statuses?: readonly string[];
+  repoPath?: string;
+  idPrefix?: string;
+  /** Part of the id, title or repository, in any case. */
+  text?: string;
+  /** Only records whose sequence is below this. */
+  before?: number;
+  limit?: number;
+}
+
+/**
+ * The ledger. A promise that resolves is an acknowledgement: the change is durable. Callbacks that decide a change
+ * may run more than once, so they must have no side effects; one that throws changes nothing.
+ */
+export interface Store {
+  /** Adds the record, unless one with its id or `requestKey` exists: then that one comes back. */
+  create(record: NewRecord): Promise<{ record: LedgerRecord; created: boolean }>;
+  get(id: string): Promise<LedgerRecord | undefined>;
+  /** In the order asked for, without those that do not exist. */
+  getMany(ids: readonly string[]): Promise<LedgerRecord[]>;
+  findByRequestKey(requestKey: string): Promise<LedgerRecord | undefined>;
+  /** Newest first. */
+  list(query?: Query): Promise<Summary[]>;
+  /** Every record that has `supervision`, oldest first. */
+  running(): Promise<LedgerRecord[]>;
+  /** Changes one record atomically. `running` reads as of the same moment. Throws `not_found`. */
+  update(
+    id: string,
+    decide: (record: LedgerRecord, running: () => LedgerRecord[]) => Patch | undefined,
+  ): Promise<LedgerRecord>;
+  /** Calls `listener` soon after any process commits. It may miss a commit, so poll slowly as well. */
+  watch(listener: () => void): Promise<() => void>;
+}
+
+export async function requireRecord(store: Store, id: string): Promise<LedgerRecord> {
+  const record = await store.get(id);
+  if (!record) throw notFound(id);
+  return record;
+}
+
+export function notFound(id: string): TriangleError {
+  return new TriangleError('not_found', `No job or handoff has the id ${clip(id, 100)}. job_list shows the ids.`);
+}
+
+export function asKind<K extends Kind>(kind: K, record: LedgerRecord): RecordOf<K> {
+  const matches = (each: LedgerRecord): each is RecordOf<K> => each.kind === kind;
+  if (matches(record)) return record;
+  throw new TriangleError('wrong_kind', `${record.id} is a ${record.kind}, not a ${kind}. Give the id of a ${kind}.`);
+}
+
+/** `store.update` for a record whose kind is known. */
+export async function updateAs<K extends Kind>(
+  store: Store,
+  kind: K,
+  id: string,
+  decide: (record: RecordOf<K>) => Patch<RecordOf<K>> | undefined,
+): Promise<RecordOf<K>> {
+  return asKind(kind, await store.update(id, (record) => decide(asKind(kind, record))));
+}
+
+const randomId = customAlphabet('0123456789abcdefghjkmnpqrstvwxyz');
+
+/** A handoff's id is its ticket, hence 120 bits. A task's is typed by people. */
+export function newId(kind: 'task' | 'handoff'): string {
+  return kind === 'task' ? `task-${randomId(10)}` : `handoff-${randomId(24)}`;
+}

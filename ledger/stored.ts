@@ -1,0 +1,76 @@
+import { TriangleError } from '../src/base/errors.ts';
+import { clip } from '../src/base/text.ts';
+import { describeIssues } from '../src/base/validate.ts';
+import { now } from './common.ts';
+import { handoffSchema } from './handoff.ts';
+import { sessionSchema } from './session.ts';
+import type { Kind, LedgerRecord, NewRecord, Patch, Query, Summary } from './store.ts';
+import { taskSchema } from './task.ts';
+
+const SCHEMAS = { session: sessionSchema, task: taskSchema, handoff: handoffSchema };
+
+/** A record as it is on disk. Changes are laid over `fields`, so whatever we do not understand survives them. */
+export interface Stored {
+  readonly kind: Kind;
+  readonly fields: Readonly<Record<string, unknown> & { id: string; sequence: number; revision: number }>;
+}
+
+export function parseStored({ kind, fields }: Stored): LedgerRecord {
+  const result = SCHEMAS[kind].safeParse({ ...fields, kind });
+  if (result.success) return result.data;
+  throw new TriangleError(
+    'record_damaged',
+    `The record ${fields.id} is damaged (${describeIssues(result.error)}). Undo the edit to it in the ledger.`,
+  );
+}
+
+export function firstRevision(record: NewRecord, sequence: number): Stored {
+  const fields = { ...record, notes: [], createdAt: now(), sequence, revision: 0, status: undefined };
+  return nextRevision({ kind: record.kind, fields }, record);
+}
+
+export function nextRevision({ kind, fields }: Stored, patch: Patch): Stored {
+  const dropped = patch.status !== undefined && patch.status !== fields.status ? ['reason', 'detail'] : [];
+  const merged: Record<string, unknown> = { ...fields, ...Object.fromEntries(dropped.map((key) => [key])), ...patch };
+  const at = now();
+  const { status, reason, round, detail } = merged;
+  if (status !== fields.status || reason !== fields.reason || round !== fields.round) {
+    const entry = { at, status, reason, round, detail: typeof detail === 'string' ? clip(detail, 200) : undefined };
+    merged.timeline = [...(Array.isArray(fields.timeline) ? fields.timeline : []), entry];
+  }
+  // Through JSON, so that the writer holds exactly what a reader will find.
+  const next = JSON.parse(JSON.stringify({ ...merged, updatedAt: at, revision: fields.revision + 1 }));
+  return { kind, fields: next };
+}
+
+export function summarize({ kind, fields }: Stored): Summary {
+  const text = (key: string) => (typeof fields[key] === 'string' ? fields[key] : undefined);
+  return {
+    id: fields.id,
+    kind,
+    sequence: fields.sequence,
+    revision: fields.revision,
+    provider: text('provider') ?? 'unknown',
+    status: text('status') ?? 'UNKNOWN',
+    title: clip(text('title') ?? '', 120),
+    reason: text('reason'),
+    repoPath: text('repoPath'),
+    requestKey: text('requestKey'),
+    taskId: text('taskId'),
+    updatedAt: text('updatedAt'),
+  };
+}
+
+export function matcher(query: Query): (summary: Summary) => boolean {
+  const { kinds, repoPath, idPrefix, before } = query;
+  const [provider, text] = [query.provider?.toLowerCase(), query.text?.toLowerCase()];
+  const statuses = query.statuses?.map((status) => status.toUpperCase());
+  return (summary) =>
+    (!kinds || kinds.includes(summary.kind)) &&
+    (before === undefined || summary.sequence < before) &&
+    (!provider || summary.provider.toLowerCase() === provider) &&
+    (!statuses || statuses.includes(summary.status.toUpperCase())) &&
+    (!repoPath || summary.repoPath === repoPath) &&
+    (!idPrefix || summary.id.startsWith(idPrefix)) &&
+    (!text || `${summary.id}\n${summary.title}\n${summary.repoPath ?? ''}`.toLowerCase().includes(text));
+}

@@ -1,0 +1,127 @@
+import * as z from 'zod';
+import { commonFields, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import { evidenceSchema, riskKindSchema } from './evidence.ts';
+
+const RUNNING_STATUSES = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING'] as const;
+const DECISION_STATUSES = ['NEEDS_INPUT', 'VERIFIED', 'NEEDS_REVIEW'] as const;
+const FINAL_STATUSES = ['LANDED', 'PR_OPENED', 'CANCELLED', 'FAILED'] as const;
+
+const statusSchema = z.enum([...RUNNING_STATUSES, ...DECISION_STATUSES, ...FINAL_STATUSES]);
+export type TaskStatus = z.infer<typeof statusSchema>;
+export type RunningStatus = (typeof RUNNING_STATUSES)[number];
+
+const reasonSchema = z.enum([
+  ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'],
+  ...['checks_failed', 'could_not_check', 'no_checks', 'no_changes', 'conflict', ...riskKindSchema.options],
+  ...['timed_out', 'worker_failed', 'dependency_failed'],
+] as const);
+export type TaskReason = z.infer<typeof reasonSchema>;
+
+/** The work so far: one commit on top of `base`, held by the task's ref. */
+const changeSchema = z.object({
+  base: z.string(),
+  commit: z.string(),
+  tree: z.string(),
+  files: z.number(),
+  insertions: z.number(),
+  deletions: z.number(),
+  /** The first few. */
+  paths: z.array(z.string()),
+});
+export type Change = z.infer<typeof changeSchema>;
+
+/** The verifier's word on the current change. */
+const reviewSchema = z.object({
+  handoffId: z.string(),
+  verdict: verdictSchema.optional(),
+  summary: z.string(),
+  findings: z.array(z.string()),
+});
+
+/** What the worker has yet to hear. `key` is unique, so that a cloud session is never told twice. */
+const messageSchema = z.object({ key: z.string(), text: z.string().optional(), approvePlan: z.boolean().optional() });
+
+const landingSchema = z.object({
+  mode: z.enum(['merge', 'pr']),
+  acceptedRisks: z.array(riskKindSchema),
+  /** Recorded before the branch moves, so that recovery can ask git what happened. */
+  commit: z.string().optional(),
+  parent: z.string().optional(),
+  url: z.string().optional(),
+});
+
+/** What a change means for the repository's SysML model. Each list holds the first few. */
+const modelImpactSchema = z.object({
+  changed: z.array(z.string()),
+  affected: z.array(z.string()),
+  requirements: z.array(z.string()),
+  brokenReferences: z.array(z.string()),
+  /** Set when a list was cut, or the model could not be read. */
+  note: z.string().optional(),
+});
+export type ModelImpact = z.infer<typeof modelImpactSchema>;
+
+export const taskSchema = z.looseObject({
+  ...commonFields,
+  kind: z.literal('task'),
+  status: statusSchema,
+  reason: reasonSchema.optional(),
+  repoPath: z.string(),
+
+  goal: z.string(),
+  acceptanceCriteria: z.array(z.string()),
+  files: z.array(z.string()),
+  suite: z.string().optional(),
+  maxRepairs: z.number(),
+  timeoutSec: z.number(),
+  after: z.array(z.string()),
+  origin: z.enum(['delegate', 'ref', 'patch', 'session', 'working_tree']),
+  worker: providerSchema.optional(),
+  verifier: providerSchema.optional(),
+  /** Copied into `supervision` whenever the task is queued. */
+  launchSettings: z.object({
+    maxParallel: z.number(),
+    environment: z.record(z.string(), z.string()),
+    keys: z.array(z.string()),
+  }),
+  /** Where it lands. Absent when HEAD was detached. */
+  branch: z.string().optional(),
+  warnings: z.array(z.string()),
+
+  /** The commit that the work starts from; a task with `after` learns it when it starts. */
+  base: z.string().optional(),
+  /** The step that a queued task goes to, or that a waiting one returns to. */
+  nextStep: z.enum(['WORKING', 'CHECKING', 'REVIEWING']),
+  round: z.number(),
+  /** Automatic repairs since a person last spoke. */
+  repairs: z.number(),
+  message: messageSchema.optional(),
+  /** The handoff of the step in progress. Recorded before it is made, so that a repeated step finds it. */
+  handoffId: z.string().optional(),
+  handoffIds: z.array(z.string()),
+  /** When the cloud worker's turn is over. */
+  deadline: z.string().optional(),
+  /** The worker's own session, local or in the cloud, so that a repair goes on where it left off. */
+  session: z.object({ id: z.string(), url: z.string().optional(), cursor: z.string().optional() }).optional(),
+  /** What the worker said of its own work. Never evidence. */
+  workerSaid: z.string().optional(),
+  change: changeSchema.optional(),
+  evidence: evidenceSchema.optional(),
+  modelImpact: modelImpactSchema.optional(),
+  review: reviewSchema.optional(),
+  landing: landingSchema.optional(),
+  usage: usageSchema.optional(),
+});
+export type TaskRecord = z.infer<typeof taskSchema>;
+
+export function isRunningStatus(status: string): status is RunningStatus {
+  return RUNNING_STATUSES.some((each) => each === status);
+}
+
+export function awaitsDecision(status: string): boolean {
+  return DECISION_STATUSES.some((each) => each === status);
+}
+
+export function isOver(status: string): boolean {
+  return FINAL_STATUSES.some((each) => each === status);
+}

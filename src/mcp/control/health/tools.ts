@@ -1,0 +1,4 @@
+import type { Tool } from '../../../base/tool.ts';
+import type { Runtime } from '../../../system/runtime.ts';
+
+export const healthTools: Tool<Runtime>[] = [];

@@ -1,0 +1,13 @@
+import type { ServerDeclaration } from '../base/serve.ts';
+import { createRuntime, type Runtime } from '../system/runtime.ts';
+
+export const SERVERS = {
+  control: async () => (await import('./control/server.ts')).controlServer,
+  overseer: async () => (await import('./overseer/server.ts')).overseerServer,
+  sysmledgraph: async () => (await import('./sysml/server.ts')).sysmlServer,
+} satisfies Record<string, () => Promise<ServerDeclaration<Runtime>>>;
+
+export async function startServer(load: () => Promise<ServerDeclaration<Runtime>>): Promise<void> {
+  const { serve } = await import('../base/serve.ts');
+  await serve(await load(), createRuntime());
+}

@@ -1,0 +1,144 @@
+import type { ProviderConfig, Usage } from '../../ledger/common.ts';
+import type { Ending } from '../../ledger/handoff.ts';
+import type { SessionRecord } from '../../ledger/session.ts';
+import type { Env } from '../base/home.ts';
+import type { Runtime } from '../system/runtime.ts';
+import type { Stream } from '../system/spool.ts';
+
+export type Role = 'worker' | 'verifier';
+
+/** Whether a job could start now. */
+export interface Readiness {
+  ready: boolean;
+  /** The program's path, for a provider that has one and found it. */
+  command?: string;
+  version?: string;
+  /** Undefined where that cannot be told without spending the user's quota. */
+  signedIn?: boolean;
+  /** Set unless ready: the cause and the fix. */
+  problem?: string;
+}
+
+interface ProviderBase {
+  /** Secrets that we ourselves need to reach it. A job that was created with them never runs without them. */
+  keys: readonly string[];
+  /** Variables that hold no secret and that it depends on. A job records their values, and a local agent sees them. */
+  settings: readonly string[];
+  /** What is plainly missing, with the fix: a program or a key. Starts nothing, so every delegation can ask. */
+  missing(config: ProviderConfig, env: Env): Promise<string | undefined>;
+  /** Launches or calls it the way that a job would. */
+  detect(config: ProviderConfig, runtime: Runtime): Promise<Readiness>;
+}
+
+export interface AgentRun {
+  config: ProviderConfig;
+  role: Role;
+  /** Where the agent works. */
+  folder: string;
+  prompt: string;
+  /** The handoff file, which holds the brief. The prompt holds it too, unless it is too long for a command line. */
+  handoffPath: string;
+  resultPath: string;
+  timeoutSec: number;
+  /** The `sessionId` of an earlier outcome, to go on from. That run had the same `folder` and `stateFolder`. */
+  resumeSession?: string;
+  /** The one MCP server that the agent gets. */
+  reportServer: { name: string; command: string; args: string[]; env: Record<string, string> };
+  /** An existing private folder outside any repository, for files that the launch needs. It lasts as long as the job. */
+  stateFolder: string;
+  /** The allowlisted environment that the agent will have. */
+  env: Env;
+}
+
+export interface Launch {
+  /** An absolute path. */
+  command: string;
+  args: string[];
+  /** Default: the run's folder. */
+  cwd?: string;
+  /** Added to the run's environment. */
+  env?: Record<string, string>;
+  stdin?: string;
+  /** The program's version, for the record. */
+  version?: string;
+}
+
+export interface AgentOutcome {
+  ending: Exclude<Ending, 'interrupted'>;
+  /** Unless it finished: the cause and the fix, in a sentence or two. */
+  detail?: string;
+  sessionId?: string;
+  finalMessage?: string;
+  /** Of this run alone, unless `usageIsCumulative`. */
+  usage?: Usage;
+  /** The usage includes the session's earlier runs. */
+  usageIsCumulative?: boolean;
+}
+
+/** Reads one run's output in bounded memory. After a restart, a new reader is given the output from its start. */
+export interface OutputReader {
+  /** Returns `stop` when the agent is waiting for something that will not come, such as a sign-in. */
+  line(stream: Stream, text: string): 'stop' | undefined;
+  /** `exitCode` is undefined when the agent was ended. */
+  outcome(exitCode: number | undefined): AgentOutcome;
+}
+
+/** A program on this machine. It can be worker or verifier. */
+export interface LocalAgent extends ProviderBase {
+  runs: 'locally';
+  /** Throws `program_not_found` when the program is missing. */
+  launch(run: AgentRun): Promise<Launch>;
+  reader(run: AgentRun): OutputReader;
+  /** True when the launch only opens the user's editor and exits: the report comes later, and nothing is ended. */
+  handsOver?(config: ProviderConfig): boolean;
+}
+
+export interface CloudPatch {
+  diff: string;
+  baseCommit?: string;
+}
+
+/** Where a cloud session stands. `text` is its plan, question, last word or cause of failure. */
+export interface CloudState {
+  phase: 'working' | 'plan_approval' | 'question' | 'paused' | 'done' | 'failed';
+  text?: string;
+  /** The newest patch, which holds all of the session's work. */
+  patch?: CloudPatch;
+}
+
+/**
+ * A service that works on a pushed branch. It can be worker only. Calls throw the code `auth` or `quota` where a
+ * person has to act, and `unavailable` where trying later may help.
+ *
+ * A call that takes a `key` is safe to repeat from another process after a crash: the key finds the first attempt.
+ */
+export interface CloudWorker extends ProviderBase {
+  runs: 'in_the_cloud';
+  /** Throws `unsupported_remote` when the service cannot reach the repository at `remoteUrl`. */
+  start(
+    work: { key: string; createdAt: string; title: string; prompt: string; remoteUrl: string; branch: string },
+    runtime: Runtime,
+    signal: AbortSignal,
+  ): Promise<{ id: string; url?: string }>;
+  /** Approves the pending plan, sends a message, or both. Returns a cursor for `observe`. */
+  reply(
+    sessionId: string,
+    message: { key: string; text?: string; approvePlan?: boolean },
+    runtime: Runtime,
+    signal: AbortSignal,
+  ): Promise<string>;
+  /** With a cursor, the phase is `working` until the service has reacted to that reply. */
+  observe(sessionId: string, cursor: string | undefined, runtime: Runtime, signal: AbortSignal): Promise<CloudState>;
+  /** `observe` for a session that has a record of its own, which it brings up to date unless it was cancelled. */
+  follow(
+    record: SessionRecord,
+    runtime: Runtime,
+    signal: AbortSignal,
+  ): Promise<{ record: SessionRecord; state: CloudState }>;
+  /** Stops the work as far as the service allows. */
+  stop(sessionId: string, runtime: Runtime, signal: AbortSignal): Promise<void>;
+  /** How long to leave between two calls of `observe`, after waiting this long. */
+  pollIntervalMs(waitedMs: number, env: Env): number;
+}
+
+export type Provider = LocalAgent | CloudWorker;

@@ -1,0 +1,3 @@
+import type { CloudWorker } from '../contract.ts';
+
+export declare const julesProvider: CloudWorker;

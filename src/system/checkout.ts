@@ -1,0 +1,55 @@
+import { mkdir, readFile, rm } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { exists, ifExists, isInside } from '../base/files.ts';
+import { git, splitFields, tryGit } from './git.ts';
+
+/** The user's hooks are for the user's own commands, and a sparse checkout would hide files from a check. */
+export const OWN_CHECKOUT = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.sparseCheckout=false'];
+
+/** Makes `folder` a fresh, detached worktree of `commit`, replacing whatever was there. */
+export async function addCheckout(repoPath: string, folder: string, commit: string): Promise<void> {
+  await removeCheckout(folder);
+  await mkdir(dirname(folder), { recursive: true });
+  // Forced twice: an entry left by a killed `worktree add` is both missing and locked.
+  const args = [...OWN_CHECKOUT, 'worktree', 'add', '--quiet', '--force', '--force', '--detach', folder, commit];
+  // git reads every worktree's entry while it adds one, and fails on one that another process has half written.
+  for (let attempt = 1; attempt < 3; attempt++) {
+    if ((await tryGit(repoPath, args)).exitCode === 0) return addSubmodules(repoPath, folder);
+    await removeCheckout(folder);
+  }
+  await git(repoPath, args);
+  await addSubmodules(repoPath, folder);
+}
+
+/** Deletes a worktree of ours, and git's entry for it. `git worktree prune` would also touch the user's entries. */
+export async function removeCheckout(folder: string): Promise<void> {
+  const link = await readFile(join(folder, '.git'), 'utf8').catch(() => '');
+  const entry = resolve(folder, /^gitdir: (.+)$/m.exec(link)?.[1] ?? '.');
+  const backLink =
+    basename(dirname(entry)) === 'worktrees' && (await ifExists(readFile(join(entry, 'gitdir'), 'utf8')));
+  if (backLink && (await isInside(folder, resolve(entry, backLink.trim())))) {
+    await rm(entry, { recursive: true, force: true, maxRetries: 3 });
+  }
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Fills in the submodules that the user has checked out, from their copies, with no network and no new setting. */
+async function addSubmodules(source: string, folder: string): Promise<void> {
+  if (!(await exists(join(folder, '.gitmodules')))) return;
+  for (const entry of splitFields(await git(folder, ['ls-files', '--stage', '-z']))) {
+    const [, commit, path] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
+    if (!commit || !path || !(await exists(join(source, path, '.git')))) continue;
+    await git(folder, [
+      ...OWN_CHECKOUT,
+      'clone',
+      '--quiet',
+      '--shared',
+      '--no-checkout',
+      '--',
+      join(source, path),
+      path,
+    ]);
+    await git(join(folder, path), [...OWN_CHECKOUT, 'checkout', '--quiet', '--detach', commit]);
+    await addSubmodules(join(source, path), join(folder, path));
+  }
+}

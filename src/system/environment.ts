@@ -1,0 +1,31 @@
+import type { Env } from '../base/home.ts';
+import { registerSecrets } from '../base/redact.ts';
+
+const words = (list: string) => list.trim().split(/\s+/);
+
+/** What any program needs to find its tools, its configuration and the network. None of these is a credential. */
+const ALLOWED = new Set([
+  ...words('PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP TZ LANG LANGUAGE DBUS_SESSION_BUS_ADDRESS'),
+  ...words('HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY'),
+  ...words('SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO'),
+  ...words('SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA'),
+  ...words('LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS'),
+  ...words('JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX'),
+  ...words('NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR'),
+]);
+
+/**
+ * The environment of an agent or a check: the allowlist, plus the variables that its profile or suite names.
+ * The values of those are redacted from then on, since we cannot know which of them are secret.
+ */
+export function narrowEnvironment(env: Env, named: readonly string[] = []): Record<string, string> {
+  const extra = pickVariables(env, named);
+  registerSecrets(Object.values(extra));
+  const allowed = Object.keys(env).filter((name) => ALLOWED.has(name.toUpperCase()) || /^(LC|XDG)_/.test(name));
+  return { ...pickVariables(env, allowed), ...extra };
+}
+
+/** Those of `names` that are set and not empty. */
+export function pickVariables(env: Env, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}

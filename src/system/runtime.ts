@@ -1,0 +1,25 @@
+import { openFileStore } from '../../ledger/file-store.ts';
+import type { Store } from '../../ledger/store.ts';
+import { type Env, type HomePaths, homePaths } from '../base/home.ts';
+import { createLog, type Log } from './log.ts';
+
+/** What every core operation is given. Creating it touches no file. */
+export interface Runtime {
+  env: Env;
+  paths: HomePaths;
+  store: Store;
+  log: Log;
+  logDefect(error: unknown): void;
+}
+
+export function createRuntime(env: Env = process.env): Runtime {
+  const paths = homePaths(env);
+  const log = createLog(paths);
+  return {
+    env,
+    paths,
+    store: openFileStore(paths),
+    log,
+    logDefect: (err) => log('error', 'unexpected failure', { err }),
+  };
+}

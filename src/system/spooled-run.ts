@@ -1,0 +1,166 @@
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { processIdSchema } from '../../ledger/common.ts';
+import { ifExists, writeAtomic } from '../base/files.ts';
+import { tryParseJson } from '../base/json.ts';
+import { sha256 } from '../base/text.ts';
+import { Bell, watchFolder } from '../base/watch.ts';
+import { type Program, startDetached } from './detached.ts';
+import { identify, isAlive } from './process-table.ts';
+import { endTree } from './process-tree.ts';
+import { Spool, type Stream } from './spool.ts';
+
+const POLL_MS = 250;
+const MARKER_NAME = 'DEV_TRIANGLE_RUN';
+
+/**
+ * The shell waits for a line on descriptor 3, which we send once its pid is on disk: a starter that dies first
+ * leaves nothing running. It then records the exit code, for an adopter, which is no parent and could not learn it.
+ */
+const WRAPPER = 'read -r go <&3 || exit 125; exec 3<&-; "$@"; code=$?; echo $code > "$0"; exit $code';
+
+const startSchema = z.object({ root: processIdSchema.optional(), at: z.number() });
+
+export interface SpooledRunOptions {
+  /** Private to this run: `paths.spool`/JOB/NAME. A run that an earlier supervisor started there is adopted. */
+  folder: string;
+  logPath: string;
+  /** Not called when the run is adopted. */
+  program(): Promise<Program & { stdin?: string }>;
+  /** Counted from the start of the program, whoever started it. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** Sees every line before it is redacted. */
+  onLine?(stream: Stream, line: string): void;
+  /** For a launcher that opens the user's own editor, which is not ours to end. */
+  leaveDescendants?: boolean;
+}
+
+export interface SpooledRunResult {
+  /** `lost`: it was killed while nobody watched, so its work may be half done. */
+  ending: 'exited' | 'timed_out' | 'aborted' | 'lost';
+  exitCode: number | undefined;
+  startedAt: number;
+  durationMs: number;
+  stdoutTail: string;
+  stderrTail: string;
+}
+
+/**
+ * Runs an agent or a check, and leaves none of its processes behind. It prints to files rather than pipes, so it
+ * survives our death and no child can hold us up. Call `discardRun` once the result is recorded.
+ */
+export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRunResult> {
+  const { folder, signal } = options;
+  const bell = new Bell();
+  let childExit: { code: number | undefined } | undefined;
+  const earlier = await readStart(folder);
+  const start =
+    earlier ??
+    (await launch(options, (code) => {
+      childExit = { code };
+      bell.ring();
+    }));
+
+  let wasSeenAlive = !earlier;
+  const hasEnded = async () => {
+    if (!earlier) return childExit !== undefined;
+    const alive = start.root !== undefined && (await isAlive(start.root));
+    wasSeenAlive ||= alive;
+    return !alive;
+  };
+
+  let ending: SpooledRunResult['ending'] | undefined;
+  let spool: Spool | undefined;
+  const unwatch = watchFolder(folder, bell.ring);
+  try {
+    spool = new Spool(folder, options.logPath, options.onLine);
+    while (!ending) {
+      const more = await spool.drain();
+      const remainingMs = start.at + options.timeoutMs - Date.now();
+      if (await hasEnded()) ending = 'exited';
+      else if (signal?.aborted) ending = 'aborted';
+      else if (remainingMs <= 0) ending = 'timed_out';
+      else if (!more) await bell.wait(Math.min(POLL_MS, remainingMs), signal);
+    }
+  } finally {
+    unwatch();
+    if (!(options.leaveDescendants && ending === 'exited')) {
+      await endTree({ root: start.root, marker: markerOf(folder), rootJustEnded: wasSeenAlive });
+    }
+    await spool?.close();
+  }
+
+  const recorded = Number.parseInt((await ifExists(readFile(join(folder, 'exit'), 'utf8'))) ?? '', 10);
+  const exitCode = childExit?.code ?? (Number.isNaN(recorded) ? undefined : recorded);
+  const wasKilled = exitCode === undefined || exitCode === 128 + 9 || exitCode === 128 + 15;
+  return {
+    ending: ending === 'exited' && earlier && wasKilled ? 'lost' : ending,
+    exitCode: ending === 'exited' ? exitCode : undefined,
+    startedAt: start.at,
+    durationMs: Date.now() - start.at,
+    stdoutTail: spool.tails.stdout,
+    stderrTail: spool.tails.stderr,
+  };
+}
+
+/** Whether the program that was started in `folder` is still going. */
+export async function isRunAlive(folder: string): Promise<boolean> {
+  const root = (await readStart(folder))?.root;
+  return root !== undefined && isAlive(root);
+}
+
+/** Forgets a run that `runSpooled` has seen to its end. */
+export async function discardRun(folder: string): Promise<void> {
+  await rm(join(folder, 'start'), { force: true });
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Ends whatever still runs in the run folders below `parent`. What it printed stays, for an adopter to read. */
+export async function endRuns(parent: string): Promise<void> {
+  for (const name of (await ifExists(readdir(parent))) ?? []) {
+    const folder = join(parent, name);
+    const start = await readStart(folder);
+    if (start) await endTree({ root: start.root, marker: markerOf(folder) });
+  }
+}
+
+async function launch(options: SpooledRunOptions, onExit: (code: number | undefined) => void) {
+  const { folder } = options;
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const { stdin = '', ...program } = await options.program();
+  await writeFile(join(folder, 'stdin'), stdin, { mode: 0o600 });
+  const wrapped =
+    process.platform === 'win32'
+      ? program
+      : {
+          ...program,
+          command: '/bin/sh',
+          args: ['-c', WRAPPER, join(folder, 'exit'), program.command, ...program.args],
+        };
+  const marker = options.leaveDescendants ? {} : { [MARKER_NAME]: markerValue(folder) };
+  const child = await startDetached({ ...wrapped, env: { ...program.env, ...marker } }, { folder, onExit });
+  try {
+    const start = { root: await identify(child.pid), at: Date.now() };
+    await writeAtomic(join(folder, 'start'), JSON.stringify(start));
+    child.release(true);
+    return start;
+  } catch (error) {
+    child.release(false);
+    throw error;
+  }
+}
+
+async function readStart(folder: string): Promise<z.infer<typeof startSchema> | undefined> {
+  return startSchema.safeParse(tryParseJson((await ifExists(readFile(join(folder, 'start'), 'utf8'))) ?? '')).data;
+}
+
+function markerValue(folder: string): string {
+  return sha256(folder).slice(0, 32);
+}
+
+function markerOf(folder: string): string {
+  return `${MARKER_NAME}=${markerValue(folder)}`;
+}

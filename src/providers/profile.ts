@@ -1,55 +1,101 @@
-import * as z from 'zod';
+import { dirname, resolve } from 'node:path';
 import type { ProviderConfig } from '../../ledger/common.ts';
-import { parseJsonConfig } from '../base/config.ts';
+import { checkConfig, parseJsonConfig } from '../base/config.ts';
 import { TriangleError } from '../base/errors.ts';
 import { readText } from '../base/files.ts';
 import { userPath } from '../base/home.ts';
 import { packagePath } from '../base/install.ts';
+import { tryParseJson } from '../base/json.ts';
+import { clip } from '../base/text.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Role } from './contract.ts';
-import { PROVIDER_KINDS } from './registry.ts';
+import { choicesFor, findChoice, NO_VERIFIER, type Profile, profileSchema } from './profile-schema.ts';
+
+export type { Profile };
 
 const MAX_PROFILE_BYTES = 2 ** 18;
+const DEFAULT_PROFILE = 'codex-jules-antigravity';
 
-const profileSchema = z.strictObject({
-  schemaVersion: z.literal(1),
-  name: z.string(),
-  orchestrator: z.string(),
-  worker: z.string(),
-  verifier: z.string(),
-  maxParallel: z.int().min(1).max(64).default(4),
-  providers: z
-    .record(
-      z.string(),
-      z.strictObject({
-        kind: z.enum(PROVIDER_KINDS),
-        command: z.array(z.string()).optional(),
-        args: z.array(z.string()).optional(),
-        model: z.string().optional(),
-        env: z.array(z.string()).default([]),
-      }),
-    )
-    .default({}),
-});
-export type Profile = z.infer<typeof profileSchema>;
+export const SHIPPED_PROFILES = [
+  DEFAULT_PROFILE,
+  'claude-jules-antigravity',
+  'codex-gemini-antigravity',
+  'claude-gemini-antigravity',
+  'codex-only',
+  'claude-only',
+];
 
-/** The profile in force: DEV_TRIANGLE_PROFILE, else the one that `setup` saved, else the default. */
-export async function loadProfile({ env, paths }: Runtime): Promise<Profile> {
-  const candidates = env.DEV_TRIANGLE_PROFILE
-    ? [packagePath('profiles', `${env.DEV_TRIANGLE_PROFILE}.json`), userPath(env.DEV_TRIANGLE_PROFILE)]
-    : [paths.profile, packagePath('profiles', 'codex-jules-antigravity.json')];
-  for (const path of candidates) {
-    const text = await readText(path, MAX_PROFILE_BYTES);
-    if (text !== undefined) return parseJsonConfig(profileSchema, text, { where: path, code: 'invalid_profile' });
-  }
-  throw new TriangleError('invalid_profile', 'DEV_TRIANGLE_PROFILE names no shipped profile and no file. Correct it.');
+export interface ActiveProfile {
+  profile: Profile;
+  source: 'environment' | 'saved' | 'default';
+  path: string;
 }
 
-/** The provider called `name`, or the profile's choice for the role. Undefined for `none`. */
+/** The profile in force: DEV_TRIANGLE_PROFILE, else the one that `setup` saved, else the default. */
+export async function loadProfile(runtime: Runtime): Promise<Profile> {
+  return (await activeProfile(runtime)).profile;
+}
+
+/** As loadProfile, with where it came from. A profile that cannot be read is an error, never a reason to fall back. */
+export async function activeProfile({ env, paths }: Runtime): Promise<ActiveProfile> {
+  const named = env.DEV_TRIANGLE_PROFILE?.trim();
+  if (named) return { ...(await namedProfile(named, 'DEV_TRIANGLE_PROFILE')), source: 'environment' };
+  const saved = await readProfile(paths.profile);
+  if (saved) return { profile: saved, path: paths.profile, source: 'saved' };
+  return { ...(await namedProfile(DEFAULT_PROFILE, 'The default profile')), source: 'default' };
+}
+
+/** A shipped profile or a file. `namedBy` is the variable or flag that named it. */
+export async function namedProfile(nameOrPath: string, namedBy: string): Promise<{ profile: Profile; path: string }> {
+  const shipped = SHIPPED_PROFILES.find((each) => each === nameOrPath.toLowerCase());
+  const path = shipped ? packagePath('profiles', `${shipped}.json`) : userPath(nameOrPath);
+  const profile = await readProfile(path);
+  if (profile) return { profile, path };
+  throw new TriangleError(
+    'invalid_profile',
+    `${namedBy} is "${clip(nameOrPath, 300)}", which is neither a shipped profile nor a file. ` +
+      `Use the path of a profile, or one of ${SHIPPED_PROFILES.join(', ')}.`,
+  );
+}
+
+/** The provider called `name`, or the profile's choice for the role. Undefined for the verifier `none`. */
 export function resolveProvider(profile: Profile, role: Role, name = profile[role]): ProviderConfig | undefined {
-  if (name === 'none') return undefined;
-  const defined = Object.hasOwn(profile.providers, name) && profile.providers[name];
-  if (defined) return { name, ...defined };
-  if (name !== 'command' && PROVIDER_KINDS.includes(name)) return { name, kind: name, env: [] };
-  throw new TriangleError('unknown_provider', `${name} is not a ${role} of this profile. Choose another.`);
+  const choice = findChoice(profile, role, name);
+  if (choice === NO_VERIFIER) return undefined;
+  if (choice) return { name: choice, ...(profile.providers[choice] ?? { kind: choice, env: [] }) };
+  const code = findChoice(profile, 'worker', name) ? 'wrong_role' : 'unknown_provider';
+  const allowed = choicesFor(profile, role).join(', ');
+  throw new TriangleError(code, `"${clip(name, 100)}" cannot be the ${role}. Choose one of ${allowed}.`);
+}
+
+async function readProfile(path: string): Promise<Profile | undefined> {
+  const text = await readText(path, MAX_PROFILE_BYTES);
+  if (text === undefined) return undefined;
+  const source = { where: `The profile ${path}`, code: 'invalid_profile' };
+  const plain = parsePlainJson(text);
+  const profile = plain
+    ? checkConfig(profileSchema, plain, source)
+    : await parseJsonConfig(profileSchema, text, source);
+  for (const { command } of Object.values(profile.providers)) {
+    if (command?.[0]) command[0] = anchored(command[0], dirname(path));
+  }
+  return profile;
+}
+
+/** Spares a starting server the forgiving parser. A key given twice leaves the text with a colon too many. */
+function parsePlainJson(text: string): unknown {
+  const value = tryParseJson(text);
+  const colons = (json: string) => json.split(':').length;
+  try {
+    return value && !text.includes('\\u') && colons(text) === colons(JSON.stringify(value)) ? value : undefined;
+  } catch {
+    // Nested too deeply to write out, which the other parser reports.
+    return undefined;
+  }
+}
+
+/** Jobs start in many folders, so a program's relative path counts from the profile. A bare name is left to PATH. */
+function anchored(program: string, profileFolder: string): string {
+  if (/^~[/\\]/.test(program)) return userPath(program);
+  return /[/\\]/.test(program) ? resolve(profileFolder, program) : program;
 }

@@ -36,7 +36,7 @@ export interface AgentRun {
   /** Where the agent works. */
   folder: string;
   prompt: string;
-  /** The handoff file, which holds the brief. The prompt holds it too, unless it is too long for a command line. */
+  /** The handoff file, which holds the brief too: for a program that cannot be given a prompt of this length. */
   handoffPath: string;
   resultPath: string;
   timeoutSec: number;
@@ -73,6 +73,8 @@ export interface AgentOutcome {
   usage?: Usage;
   /** The usage includes the session's earlier runs. */
   usageIsCumulative?: boolean;
+  /** `resumeSession` no longer exists, and nothing was done. Run again without it. */
+  sessionGone?: boolean;
 }
 
 /** Reads one run's output in bounded memory. After a restart, a new reader is given the output from its start. */
@@ -90,7 +92,7 @@ export interface LocalAgent extends ProviderBase {
   launch(run: AgentRun): Promise<Launch>;
   reader(run: AgentRun): OutputReader;
   /** True when the launch only opens the user's editor and exits: the report comes later, and nothing is ended. */
-  handsOver?(config: ProviderConfig): boolean;
+  handsOver?(config: ProviderConfig, env?: Env): boolean;
 }
 
 export interface CloudPatch {

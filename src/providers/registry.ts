@@ -3,6 +3,7 @@ import type { CloudWorker, LocalAgent, Provider } from './contract.ts';
 
 const PROVIDERS: Record<string, () => Promise<Provider>> = {
   jules: async () => (await import('./jules/provider.ts')).julesProvider,
+  antigravity: async () => (await import('./antigravity/provider.ts')).antigravityProvider,
   command: async () => (await import('./command/provider.ts')).commandProvider,
 };
 

@@ -3,7 +3,7 @@ import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { tail } from '../../base/text.ts';
 import { findProgram } from '../../system/process.ts';
-import type { LocalAgent } from '../contract.ts';
+import type { AgentRun, LocalAgent, OutputReader } from '../contract.ts';
 
 const FINAL_MESSAGE_CHARS = 2000;
 
@@ -27,26 +27,29 @@ export const commandProvider: LocalAgent = {
     return { command, args: config.command?.slice(1) ?? [], stdin: prompt };
   },
 
-  reader({ config }) {
-    const printed = { stdout: '', stderr: '' };
-    return {
-      line(stream, text) {
-        printed[stream] = tail(`${printed[stream]}${text}\n`, FINAL_MESSAGE_CHARS);
-        return undefined;
-      },
-      outcome(exitCode) {
-        const finalMessage = printed.stdout.trim() || undefined;
-        if (exitCode === 0) return { ending: 'finished', finalMessage };
-        const how = exitCode === undefined ? 'was ended' : `exited with ${exitCode}`;
-        return {
-          ending: 'failed',
-          finalMessage,
-          detail: `${config.name} ${how}. ${tail(printed.stderr.trim(), 500)}`.trim(),
-        };
-      },
-    };
-  },
+  reader: plainReader,
 };
+
+/** For a program whose output has no known form: only its exit code says how it went. */
+export function plainReader({ config }: AgentRun): OutputReader {
+  const printed = { stdout: '', stderr: '' };
+  return {
+    line(stream, text) {
+      printed[stream] = tail(`${printed[stream]}${text}\n`, FINAL_MESSAGE_CHARS);
+      return undefined;
+    },
+    outcome(exitCode) {
+      const finalMessage = printed.stdout.trim() || undefined;
+      if (exitCode === 0) return { ending: 'finished', finalMessage };
+      const how = exitCode === undefined ? 'was ended' : `exited with ${exitCode}`;
+      return {
+        ending: 'failed',
+        finalMessage,
+        detail: `${config.name} ${how}. ${tail(printed.stderr.trim(), 500)}`.trim(),
+      };
+    },
+  };
+}
 
 function locate(config: ProviderConfig, env: Env): Promise<string | undefined> {
   return findProgram(config.command?.[0] ?? '', env);

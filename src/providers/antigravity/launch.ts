@@ -1,0 +1,80 @@
+import { dirname } from 'node:path';
+import * as z from 'zod';
+import { TriangleError } from '../../base/errors.ts';
+import { readText } from '../../base/files.ts';
+import { parseJsonWithComments } from '../../base/json.ts';
+import type { AgentRun, Launch } from '../contract.ts';
+import type { AgentProgram } from '../program.ts';
+import { agyFiles } from './files.ts';
+import { runOptions } from './options.ts';
+
+const MAX_ARGUMENT_BYTES = process.platform === 'win32' ? 24_000 : 100_000;
+const MAX_CONFIG_BYTES = 2 ** 20;
+const WINDOW_FLAGS = { new: ['--new-window'], reuse: ['--reuse-window'], none: [] };
+
+const serversSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
+
+/** The command line in each of the three execution styles. */
+export async function buildLaunch(
+  run: AgentRun,
+  { command, leadingArgs }: AgentProgram,
+  { takesSettings }: { takesSettings: boolean },
+): Promise<Launch> {
+  const { executionStyle, promptArg, mode, windowMode } = runOptions(run.config, run.env);
+  const extra = run.config.args ?? [];
+  const fits = fitsCommandLine(command, run.prompt);
+
+  if (executionStyle !== 'agy_print') {
+    const prompt = fits ? run.prompt : `Do what the file ${run.handoffPath} says. RESULT_PATH: ${run.resultPath};`;
+    const args =
+      executionStyle === 'ide_chat'
+        ? ['chat', '--mode', mode, ...WINDOW_FLAGS[windowMode], ...extra]
+        : [...extra, promptArg];
+    return { command, args: [...leadingArgs, ...args, prompt] };
+  }
+
+  const args = [...leadingArgs, ...(await agyFlags(run, takesSettings)), ...extra];
+  const env = { AGY_CLI_DISABLE_AUTO_UPDATE: 'true' };
+  if (fits) return { command, args: [...args, '--print', run.prompt], env };
+  const stdin = `${JSON.stringify({ event: 'user', message: { content: run.prompt } })}\n`;
+  return { command, args: [...args, '--input-format', 'stream-json'], env, stdin };
+}
+
+async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]> {
+  const { config, env, resumeSession } = run;
+  const model = config.model ?? env.ANTIGRAVITY_AGY_MODEL;
+  const skipsPermissions = /^(1|true|yes|on)$/i.test(env.ANTIGRAVITY_AGY_SKIP_PERMISSIONS?.trim() ?? '');
+  const settings = takesSettings ? ['--settings', JSON.stringify({ toolPermission: 'proceed-in-sandbox' })] : [];
+  // The mailbox holds other handoffs' results, so only an agent with no other way to report is let in.
+  const folders = (await hasReportServer(run)) ? [run.folder] : [run.folder, dirname(run.resultPath)];
+  return [
+    ...folders.flatMap((folder) => ['--add-dir', folder]),
+    ...['--output-format', 'stream-json', '--print-timeout', printTimeout(run), '--disable-slash-commands'],
+    ...(skipsPermissions ? ['--dangerously-skip-permissions'] : ['--sandbox', ...settings]),
+    ...(run.role === 'worker' ? ['--mode', 'accept-edits'] : []),
+    ...(model ? ['--model', model] : []),
+    ...(resumeSession ? ['--conversation', resumeSession] : []),
+  ];
+}
+
+/** A Go duration, which needs its unit. */
+function printTimeout({ env, timeoutSec }: AgentRun): string {
+  const written = env.ANTIGRAVITY_AGY_PRINT_TIMEOUT?.trim().toLowerCase() || String(Math.ceil(timeoutSec));
+  if (/^\d+$/.test(written)) return `${written}s`;
+  if (/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(written)) return written;
+  throw new TriangleError('invalid_arguments', 'ANTIGRAVITY_AGY_PRINT_TIMEOUT is no duration. Write it as 90s or 30m.');
+}
+
+async function hasReportServer({ env, reportServer }: AgentRun): Promise<boolean> {
+  try {
+    const text = await readText(agyFiles(env).mcpConfig, MAX_CONFIG_BYTES);
+    return reportServer.name in serversSchema.parse(await parseJsonWithComments(text ?? '')).mcpServers;
+  } catch {
+    return false;
+  }
+}
+
+/** cmd.exe, which runs a shim, ends an argument at its first line break. */
+function fitsCommandLine(command: string, prompt: string): boolean {
+  return !/\.(cmd|bat)$/i.test(command) && !prompt.includes('\0') && Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES;
+}

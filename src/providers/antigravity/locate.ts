@@ -1,0 +1,44 @@
+import { basename, join } from 'node:path';
+import type { ProviderConfig } from '../../../ledger/common.ts';
+import { type Env, userPath } from '../../base/home.ts';
+import { findProgram } from '../../system/process.ts';
+import type { AgentProgram } from '../program.ts';
+import { userHome } from './files.ts';
+
+/** The command that the user chose, in the profile or else in the environment. */
+export function configuredCommand(config: ProviderConfig | undefined, env: Env): string | undefined {
+  return config?.command?.[0] || env.ANTIGRAVITY_COMMAND || undefined;
+}
+
+/** Where to look, in order. The installer's folder is often missing from the PATH that a desktop client passes on. */
+export function candidates(command: string | undefined, env: Env): string[] {
+  if (command !== undefined && command !== 'agy') return [command.startsWith('~') ? userPath(command) : command];
+  const folder = env.LOCALAPPDATA ? join(env.LOCALAPPDATA, 'agy', 'bin') : join(userHome(env), '.local', 'bin');
+  return ['agy', join(folder, 'agy')];
+}
+
+export async function findFirst(commands: string[], env: Env): Promise<string | undefined> {
+  for (const command of commands) {
+    const found = await findProgram(command, env);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export async function locate(config: ProviderConfig, env: Env): Promise<AgentProgram | undefined> {
+  const command = await findFirst(candidates(configuredCommand(config, env), env), env);
+  return command ? { command, leadingArgs: config.command?.slice(1) ?? [] } : undefined;
+}
+
+/** Callers match on the first words. */
+export function notFound(config: ProviderConfig, env: Env): string {
+  const command = configuredCommand(config, env) ?? 'agy';
+  return `Antigravity CLI command was not found (${command}). Install agy, or set ANTIGRAVITY_COMMAND to its path.`;
+}
+
+/** A program's name in lower case, without its folder or its Windows extension. */
+export function programName(command: string): string {
+  return basename(command.replaceAll('\\', '/'))
+    .toLowerCase()
+    .replace(/\.(exe|cmd|bat)$/, '');
+}

@@ -1,0 +1,69 @@
+import { messageOf, TriangleError } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { narrowEnvironment, pickVariables } from '../../system/environment.ts';
+import { plainReader } from '../command/provider.ts';
+import type { LocalAgent } from '../contract.ts';
+import { type AgentProgram, probe, readVersion } from '../program.ts';
+import { buildLaunch } from './launch.ts';
+import { locate, notFound } from './locate.ts';
+import { runOptions, SETTINGS } from './options.ts';
+import { agyReader, SIGN_IN } from './reader.ts';
+
+/** The first version that says which actions it denied. Before it, a run that could do nothing looks like success. */
+const OLDEST_VERSION = '1.1.27';
+
+/** Antigravity: `agy` unattended, the editor's chat launcher, or any program that takes the prompt as an argument. */
+export const antigravityProvider: LocalAgent = {
+  runs: 'locally',
+  keys: [],
+  settings: SETTINGS,
+
+  missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config, env)),
+
+  async detect(config, runtime) {
+    const env = { ...narrowEnvironment(runtime.env, config.env), ...pickVariables(runtime.env, SETTINGS) };
+    const program = await locate(config, env);
+    if (!program) return { ready: false, problem: notFound(config, env) };
+    const { command } = program;
+    try {
+      if (runOptions(config, env).executionStyle !== 'agy_print') return { ready: true, command };
+      // It lists models only when signed in.
+      const [version, models] = await Promise.all([supportedVersion(program, env), ask(program, 'models', env)]);
+      if (models.exitCode === 0) return { ready: true, command, version, signedIn: true };
+      return { ready: false, command, version, signedIn: false, problem: `agy is not signed in. ${SIGN_IN}` };
+    } catch (error) {
+      return { ready: false, command, problem: messageOf(error) };
+    }
+  },
+
+  async launch(run) {
+    const { config, env } = run;
+    const program = await locate(config, env);
+    if (!program) throw new TriangleError('program_not_found', notFound(config, env));
+    if (runOptions(config, env).executionStyle !== 'agy_print') {
+      return buildLaunch(run, program, { takesSettings: false });
+    }
+    // agy updates itself, and a flag that it does not know stops the run.
+    const [version, help] = await Promise.all([supportedVersion(program, env), ask(program, '--help', env)]);
+    const takesSettings = /--settings\b/.test(help.stdout + help.stderr);
+    return { ...(await buildLaunch(run, program, { takesSettings })), version };
+  },
+
+  reader: (run) => (runOptions(run.config, run.env).executionStyle === 'agy_print' ? agyReader : plainReader)(run),
+
+  handsOver: (config, env = {}) => runOptions(config, env).executionStyle === 'ide_chat',
+};
+
+function ask(program: AgentProgram, question: string, env: Env) {
+  return probe(program, [question], withoutUpdates(env));
+}
+
+async function supportedVersion(program: AgentProgram, env: Env): Promise<string | undefined> {
+  const version = await readVersion(program, withoutUpdates(env));
+  if (!version || version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) >= 0) return version;
+  throw new TriangleError('unsupported_version', `agy ${version} is too old. Update it to ${OLDEST_VERSION} or later.`);
+}
+
+function withoutUpdates(env: Env): Env {
+  return { ...env, AGY_CLI_DISABLE_AUTO_UPDATE: 'true' };
+}

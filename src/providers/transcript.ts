@@ -1,0 +1,102 @@
+import type { Usage } from '../../ledger/common.ts';
+import { redact } from '../base/redact.ts';
+import { clip, oneLine, tail } from '../base/text.ts';
+import type { AgentOutcome } from './contract.ts';
+
+const MAX_MESSAGE_CHARS = 8000;
+const MAX_STDERR_CHARS = 4000;
+const MAX_CAUSE_CHARS = 400;
+const MAX_REFUSALS = 10;
+
+const SIGNS = {
+  quota: /\b429\b|quota|rate.?limit|usage limit|resource.?exhausted|too many requests|credit balance/i,
+  auth: /\b401\b|unauthori[sz]ed|unauthenticated|authenticat|api.?key|not (logged|signed) in|(log|sign) ?in again/i,
+};
+
+/** What a person should do, in the words of one CLI. */
+export interface Advice {
+  signIn: string;
+  allow(refusals: string[]): string;
+}
+
+/** What an adapter has learnt from a run's output so far. All adapters judge it by the same rules. */
+export class Transcript {
+  sessionId: string | undefined;
+  usage: Usage | undefined;
+  /** The agent said that its turn was over. */
+  completed = false;
+  /** The agent's own account of why it stopped. Without an `ending`, the wording decides. */
+  failure: { cause: string; ending?: 'auth' | 'quota' | 'timed_out' } | undefined;
+  #message = '';
+  #stderr = '';
+  readonly #refusals = new Set<string>();
+  readonly #name: string;
+  readonly #advice: Advice;
+
+  constructor(name: string, advice: Advice) {
+    this.#name = name;
+    this.#advice = advice;
+  }
+
+  /** Replaces the final message. Redacted first, since a secret that is cut in two would go unrecognised. */
+  say(text: string): void {
+    this.#message = tail(redact(text), MAX_MESSAGE_CHARS);
+  }
+
+  /** Adds to a message that arrives in pieces. */
+  sayMore(text: string): void {
+    this.#message += text;
+    if (this.#message.length > 2 * MAX_MESSAGE_CHARS) this.say(this.#message);
+  }
+
+  /** A line that is no event. It explains a run that ends without one. */
+  noise(line: string): void {
+    const isStackFrame = /^\s+at /.test(line);
+    if (!isStackFrame) this.#stderr = tail(`${this.#stderr}${redact(line)}\n`, MAX_STDERR_CHARS);
+  }
+
+  refuse(action: string): void {
+    if (this.#refusals.size < MAX_REFUSALS) this.#refusals.add(clip(oneLine(redact(action)), 120));
+  }
+
+  /** Why the run failed, whichever way the agent said so. Empty for a run that reached its end. */
+  get cause(): string {
+    return this.failure?.cause ?? (this.completed ? '' : this.#stderr);
+  }
+
+  outcome(exitCode: number | undefined): AgentOutcome {
+    this.say(this.#message);
+    const { sessionId, usage } = this;
+    return { ...this.#judge(exitCode), sessionId, usage, finalMessage: this.#message.trim() || undefined };
+  }
+
+  #judge(exitCode: number | undefined): Pick<AgentOutcome, 'ending' | 'detail'> {
+    const name = this.#name;
+    if (this.completed && !this.failure && !exitCode) {
+      if (this.#refusals.size === 0) return { ending: 'finished' };
+      return { ending: 'refused', detail: this.#advice.allow([...this.#refusals]) };
+    }
+
+    const words = withoutLinks(oneLine(redact(this.cause || this.#stderr)));
+    const cause = words && ` (${this.failure ? clip(words, MAX_CAUSE_CHARS) : tail(words, MAX_CAUSE_CHARS)})`;
+    const ending = this.failure?.ending ?? (exitCode === undefined && !this.failure ? 'failed' : endingFor(words));
+    const how = exitCode === undefined ? 'was ended' : exitCode ? `exited with ${exitCode}` : 'stopped';
+    const details = {
+      auth: `${name} is not signed in${cause}. ${this.#advice.signIn}`,
+      quota: `${name} has run into a quota or rate limit${cause}. Try again later, or choose another provider.`,
+      timed_out: `${name} ran out of time${cause}. Raise timeoutSec, or give it less to do.`,
+      failed: `${name} ${how} before it finished${cause}. Read the job's log for more.`,
+    };
+    return { ending, detail: details[ending] };
+  }
+}
+
+function endingFor(cause: string): 'auth' | 'quota' | 'failed' {
+  if (SIGNS.quota.test(cause)) return 'quota';
+  return SIGNS.auth.test(cause) ? 'auth' : 'failed';
+}
+
+/** The query of a sign-in link can be enough to finish that sign-in. */
+function withoutLinks(text: string): string {
+  return text.replace(/https?:\/\/\S+\?\S+/g, '[link]');
+}

@@ -1,0 +1,79 @@
+import { copyFile, lstat, mkdir, readdir, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { ifExists, isInside, readText } from '../base/files.ts';
+import { isSecretName, registerSecrets } from '../base/redact.ts';
+import { isEnvFile } from '../system/secret-rules.ts';
+import { VERIFY_PATH } from './verify-file.ts';
+
+const MAX_FILES = 10_000;
+const MAX_SETTINGS_BYTES = 2 ** 20;
+
+interface Copied {
+  files: string[];
+  problem?: string;
+}
+
+/**
+ * Puts a suite's `copy` files and folders from the user's checkout into one of ours. What the commit already holds
+ * is not replaced, since the evidence is about that commit. No link is followed out of either checkout.
+ */
+export async function copyFiles(repoPath: string, folder: string, paths: readonly string[]): Promise<Copied> {
+  const { files, problem } = await findCopies(repoPath, paths);
+  if (problem) return { files: [], problem };
+  for (const path of files) {
+    const target = join(folder, path);
+    if (await ifExists(lstat(target))) continue;
+    if (!(await canHold(folder, dirname(path)))) {
+      return { files, problem: `${path} cannot be copied: the commit has a link or a file in place of its folder.` };
+    }
+    await mkdir(dirname(target), { recursive: true });
+    await copyFile(join(repoPath, path), target);
+  }
+  return { files };
+}
+
+/** The files that `copy` names. From here on, this process redacts the values in them. */
+export async function findCopies(repoPath: string, paths: readonly string[]): Promise<Copied> {
+  const files: string[] = [];
+  const refuse = (path: string, why: string) => ({
+    files,
+    problem: `${path}, under "copy" in ${VERIFY_PATH}, ${why}. Put that right in ${repoPath}, or take it off the list.`,
+  });
+  const queue = [...paths];
+  for (const path of queue) {
+    const source = join(repoPath, path);
+    const info = await ifExists(stat(source));
+    if (!info) return refuse(path, 'does not exist');
+    if (!(await isInside(repoPath, source))) return refuse(path, 'is a link that leads out of the repository');
+    if (info.isDirectory()) {
+      if ((await lstat(source)).isSymbolicLink()) return refuse(path, 'is a link to a folder');
+      for (const name of await readdir(source)) if (name !== '.git') queue.push(`${path}/${name}`);
+      if (queue.length > MAX_FILES) return refuse(path, `brings the number of files past ${MAX_FILES}`);
+    } else if (info.isFile()) {
+      files.push(path);
+      if (info.size <= MAX_SETTINGS_BYTES) hideValues(path, (await readText(source, MAX_SETTINGS_BYTES)) ?? '');
+    }
+  }
+  return { files };
+}
+
+async function canHold(folder: string, path: string): Promise<boolean> {
+  if (path === '.') return true;
+  const info = await ifExists(lstat(join(folder, path)));
+  return (!info || info.isDirectory()) && canHold(folder, dirname(path));
+}
+
+/** Every value of an env file, and those with a telling name in any other. */
+function hideValues(path: string, text: string): void {
+  const pairs = [...text.matchAll(/(?<![\w-])([\w-]{1,100})["']? ?[:=] ?["']?([^\s"',]{8,})/g)];
+  registerSecrets(pairs.flatMap(([, key = '', value]) => (isSecretName(toSnakeCase(key)) ? [value] : [])));
+  if (!isEnvFile(path)) return;
+  // Logs are redacted a few lines at a time, and a program may print a value unparsed.
+  const values = Object.values(parseEnv(text)).flatMap((value) => String(value).split('\n'));
+  registerSecrets([...values, ...[...text.matchAll(/^[\w \t]+=(.+)$/gm)].map(([, raw]) => raw?.trim())]);
+}
+
+function toSnakeCase(key: string): string {
+  return key.replace(/(?<=[a-z])(?=[A-Z])|-/g, '_');
+}

@@ -1,0 +1,61 @@
+import type { Readable } from 'node:stream';
+import { decodeText } from '../base/files.ts';
+import { git, splitFields, streamGit } from '../system/git.ts';
+
+const MAX_CONTENT_BYTES = 2 * 2 ** 20;
+
+interface GitObject {
+  id: string;
+  type: string;
+  /** Absent for anything but a file of at most 2 MiB. */
+  text?: string;
+}
+
+/** Looks up many objects (an id, or `REVISION:PATH`) with one git process. A missing one is not in the map. */
+export async function readObjects(repoPath: string, names: readonly string[]): Promise<Map<string, GitObject>> {
+  const wanted = [...new Set(names)].filter((name) => !/[\r\n]/.test(name));
+  const objects = new Map<string, GitObject>();
+  if (wanted.length === 0) return objects;
+  const consume = (stdout: Readable) =>
+    readBatch(stdout, (index, object) => {
+      objects.set(wanted[index] ?? '', object);
+    });
+  await streamGit(repoPath, ['cat-file', '--batch'], consume, { input: `${wanted.join('\n')}\n` });
+  return objects;
+}
+
+/** The path of every file in a commit. */
+export async function listFiles(repoPath: string, revision: string): Promise<string[]> {
+  const args = ['ls-tree', '-r', '-z', '--name-only', '--full-tree', '--end-of-options', revision];
+  return splitFields(await git(repoPath, args));
+}
+
+async function readBatch(stdout: Readable, found: (index: number, object: GitObject) => void): Promise<void> {
+  let index = 0;
+  let pending: Buffer = Buffer.alloc(0);
+  let body: { id: string; type: string; left: number; parts: Buffer[] | undefined } | undefined;
+  for await (const chunk of stdout) {
+    pending = Buffer.concat([pending, chunk]);
+    while (pending.length > 0) {
+      if (!body) {
+        const end = pending.indexOf('\n');
+        if (end === -1) break;
+        const [, id, type, size] = /^([0-9a-f]+) (\w+) (\d+)$/.exec(pending.toString('utf8', 0, end)) ?? [];
+        pending = pending.subarray(end + 1);
+        const isKept = type === 'blob' && Number(size) <= MAX_CONTENT_BYTES;
+        // A line feed follows the content.
+        if (id && type) body = { id, type, left: Number(size) + 1, parts: isKept ? [] : undefined };
+        else index++;
+        continue;
+      }
+      const part = pending.subarray(0, body.left);
+      pending = pending.subarray(part.length);
+      body.parts?.push(part);
+      body.left -= part.length;
+      if (body.left > 0) break;
+      const text = body.parts && decodeText(Buffer.concat(body.parts).subarray(0, -1));
+      found(index++, { id: body.id, type: body.type, text });
+      body = undefined;
+    }
+  }
+}

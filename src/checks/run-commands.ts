@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { SuiteRun } from '../../ledger/evidence.ts';
+import { uniqueName } from '../base/files.ts';
+import { redact } from '../base/redact.ts';
+import { clip, printable, tail } from '../base/text.ts';
+import type { Program } from '../system/detached.ts';
+import { narrowEnvironment } from '../system/environment.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { discardRun, endRuns, runSpooled, type SpooledRunResult } from '../system/spooled-run.ts';
+import type { Suite } from './suite.ts';
+import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
+
+const RUN_FOLDER = 'check';
+const OUTPUT_CHARS = 4000;
+/** What sh and cmd.exe exit with when a program is missing or cannot be run. */
+const NOT_STARTED = [126, 127, 9009];
+/** The same, where make, Python or cmd.exe has turned it into an ordinary failure. */
+const MISSING_PROGRAM =
+  /^make.*\] Error 127$|^\S*python[\w.]*: No module named '?(pytest|tox|nox|mypy|ruff|coverage)|^'.*' is not recognized as an internal/m;
+
+/** The summaries of node:test, unittest, Mocha, Jest, Vitest, cargo and go. */
+const NO_TESTS =
+  /^([#ℹ] tests 0$|Ran 0 tests | *0 passing|No tests? (files )?found|running 0 tests$|\?.*\[no test files\])/;
+const SOME_TESTS = /^([#ℹ] tests [1-9]|Ran [1-9]|running [1-9]\d* test|ok\s)|\b[1-9]\d* pass(ed|ing)\b/;
+
+export interface CommandPlace {
+  jobId: string;
+  /** The checkout to run in. */
+  folder: string;
+  /** Starts the names of the logs. */
+  label: string;
+  signal?: AbortSignal;
+}
+
+type Phase = 'setup' | 'check';
+export type PhaseResult = Pick<SuiteRun, 'outcome' | 'detail' | 'commands' | 'failingOutput'>;
+
+/** Ends what a killed supervisor left running for this job. Its checkout is half made, so it is never adopted. */
+export async function endSurvivors({ paths }: Runtime, jobId: string): Promise<void> {
+  await endRuns(join(paths.spool, jobId));
+  await discardRun(join(paths.spool, jobId, RUN_FOLDER));
+}
+
+/** Runs a suite's setup or its checks, in order, until one fails. Each of the two has `timeoutSec` in all. */
+export async function runPhase(
+  runtime: Runtime,
+  suite: Suite,
+  phase: Phase,
+  place: CommandPlace,
+): Promise<PhaseResult> {
+  const { jobId, signal } = place;
+  // CI keeps runners from watching for changes, and from accepting new snapshots or a stray `.only`.
+  const env = { CI: 'true', NO_COLOR: '1', ...narrowEnvironment(runtime.env, suite.env) };
+  const folder = join(runtime.paths.spool, jobId, RUN_FOLDER);
+  const logName = `${place.label}-${Date.now()}-${uniqueName().slice(-4)}-${phase}`;
+  const commands: SuiteRun['commands'] = [];
+  let remainingMs = suite.timeoutSec * 1000;
+  let checkedSomething = phase === 'setup';
+
+  for (const command of phase === 'setup' ? suite.setup : suite.commands) {
+    signal?.throwIfAborted();
+    const logPath = join(runtime.paths.logs, jobId, `${logName}-${commands.length + 1}.log`);
+    const saw = { none: false, some: false };
+    const result = await runSpooled({
+      folder,
+      logPath,
+      program: async () => ({ ...programFor(command), cwd: place.folder, env }),
+      timeoutMs: remainingMs,
+      signal,
+      onLine(_stream, line) {
+        if (saw.some) return;
+        const start = line.slice(0, 300);
+        saw.none ||= NO_TESTS.test(start);
+        saw.some = SOME_TESTS.test(start);
+      },
+    });
+    await discardRun(folder);
+    signal?.throwIfAborted();
+    remainingMs -= result.durationMs;
+    checkedSomething ||= saw.some || !saw.none;
+    const text = redact(commandText(command));
+    const timedOut = result.ending === 'timed_out' || undefined;
+    commands.push({
+      command: text,
+      phase,
+      exitCode: result.exitCode ?? null,
+      durationMs: result.durationMs,
+      timedOut,
+      logPath,
+    });
+    if (result.exitCode !== 0) {
+      const failingOutput = outputOf(result);
+      return { ...explainFailure(`\`${clip(text, 200)}\``, phase, result, suite), commands, failingOutput };
+    }
+  }
+  if (checkedSomething) return { outcome: 'passed', commands };
+  const detail = `The suite found no tests to run. Add a test, or name another check in ${VERIFY_PATH}.`;
+  return { outcome: 'no_checks', detail, commands };
+}
+
+function programFor(command: Command): Pick<Program, 'command' | 'args' | 'verbatim'> {
+  if (typeof command !== 'string') return { command: command[0] ?? '', args: command.slice(1) };
+  if (process.platform === 'win32') {
+    return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${command.trim()}"`], verbatim: true };
+  }
+  // `a; b` and `a | tee log` must not pass when `a` fails. Not every sh has pipefail, so a pipe goes to bash.
+  const isPiped = /(?<!\|)\|(?!\|)/.test(command) && existsSync('/bin/bash');
+  return { command: isPiped ? '/bin/bash' : '/bin/sh', args: [...(isPiped ? ['-o', 'pipefail'] : []), '-ec', command] };
+}
+
+function explainFailure(
+  command: string,
+  phase: Phase,
+  { ending, exitCode, stderrTail }: SpooledRunResult,
+  suite: Suite,
+): Pick<SuiteRun, 'outcome' | 'detail'> {
+  const couldNot = (detail: string) => ({ outcome: 'could_not_check' as const, detail });
+  if (ending === 'timed_out') {
+    return couldNot(
+      `${command} was ended at the limit of ${suite.timeoutSec} s. Find what hangs, or raise timeoutSec in ${VERIFY_PATH}.`,
+    );
+  }
+  if (exitCode === undefined) return couldNot(`${command} was killed before it finished. Check again.`);
+  if (NOT_STARTED.includes(exitCode) || MISSING_PROGRAM.test(stderrTail)) {
+    return couldNot(
+      `${command} needs a program that is missing or cannot be run. Install it, or add that step to "setup" in ${VERIFY_PATH}.`,
+    );
+  }
+  if (phase === 'setup') return couldNot(`The setup command ${command} exited with ${exitCode}. Read its log.`);
+  return { outcome: 'checks_failed', detail: `${command} exited with ${exitCode}.` };
+}
+
+/** The end of both streams, since runners differ in which one carries the failure. */
+function outputOf({ stdoutTail, stderrTail }: SpooledRunResult): string {
+  const errors = tail(stderrTail, Math.max(OUTPUT_CHARS / 2, OUTPUT_CHARS - stdoutTail.length));
+  return printable(tail(stdoutTail, OUTPUT_CHARS - errors.length + 2) + errors).trim();
+}

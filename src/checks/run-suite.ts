@@ -1,0 +1,74 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type SuiteRun, suiteRunSchema } from '../../ledger/evidence.ts';
+import type { TriangleError } from '../base/errors.ts';
+import { ifExists, writeAtomic } from '../base/files.ts';
+import { ensureHome } from '../base/home.ts';
+import { tryParseJson } from '../base/json.ts';
+import { sha256 } from '../base/text.ts';
+import { addCheckout, removeCheckout } from '../system/checkout.ts';
+import { git } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { copyFiles } from './copy-files.ts';
+import { type CommandPlace, endSurvivors, type PhaseResult, runPhase } from './run-commands.ts';
+import type { Suite } from './suite.ts';
+import { VERIFY_PATH } from './verify-file.ts';
+
+/** One round of checking. A job has one at a time. */
+export interface Checking {
+  runtime: Runtime;
+  repoPath: string;
+  suite: Suite;
+  jobId: string;
+  /** Within one attempt of a job, a tree is checked once, however often the call is repeated. */
+  attempt: string;
+  signal?: AbortSignal;
+}
+
+export interface Target {
+  commit: string;
+  tree: string;
+}
+
+/** Runs the suite on a clean checkout of a commit. `label` starts the names of its logs. */
+export async function runSuite(checking: Checking, { commit, tree }: Target, label: string): Promise<SuiteRun> {
+  const { runtime, repoPath, suite, jobId, attempt, signal } = checking;
+  signal?.throwIfAborted();
+  const key = sha256(JSON.stringify([tree, suite.name, suite.hash, attempt])).slice(0, 24);
+  const recordPath = join(runtime.paths.logs, jobId, `run-${key}.json`);
+  const finished = suiteRunSchema.safeParse(tryParseJson((await ifExists(readFile(recordPath, 'utf8'))) ?? '')).data;
+  const folder = join(runtime.paths.worktrees, jobId, 'check');
+  await ensureHome(runtime.paths);
+  await endSurvivors(runtime, jobId);
+  try {
+    if (finished) return finished;
+    await addCheckout(repoPath, folder, commit);
+    const result = await runInCheckout(checking, { jobId, folder, label, signal });
+    const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
+    await writeAtomic(recordPath, JSON.stringify(run));
+    return run;
+  } finally {
+    // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
+    await removeCheckout(folder).catch(runtime.logDefect);
+  }
+}
+
+export async function targetOf(repoPath: string, commit: string): Promise<Target> {
+  return { commit, tree: await git(repoPath, ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]) };
+}
+
+/** The answer for a tree whose suite is missing, or was refused with `problem`. */
+export function withoutSuite(tree: string, problem: TriangleError | undefined): SuiteRun {
+  if (problem) return { outcome: 'could_not_check', detail: problem.message, tree, commands: [] };
+  const detail = `No checks are declared, and none could be inferred. Run \`dev-triangle init\` and commit ${VERIFY_PATH}.`;
+  return { outcome: 'no_checks', detail, tree, commands: [] };
+}
+
+async function runInCheckout({ runtime, repoPath, suite }: Checking, place: CommandPlace): Promise<PhaseResult> {
+  const { problem } = await copyFiles(repoPath, place.folder, suite.copy);
+  if (problem) return { outcome: 'could_not_check', detail: problem, commands: [] };
+  const setup = await runPhase(runtime, suite, 'setup', place);
+  if (setup.outcome !== 'passed') return setup;
+  const checks = await runPhase(runtime, suite, 'check', place);
+  return { ...checks, commands: [...setup.commands, ...checks.commands] };
+}

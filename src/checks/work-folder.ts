@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readText, writeAtomic } from '../base/files.ts';
+import { ensureHome } from '../base/home.ts';
+import { tryParseJson } from '../base/json.ts';
+import { OWN_CHECKOUT } from '../system/checkout.ts';
+import { git, splitFields } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { copyFiles, findCopies } from './copy-files.ts';
+import { endSurvivors, runPhase } from './run-commands.ts';
+import { asSuiteProblem, findSuite } from './suite.ts';
+
+const MAX_RECORD_BYTES = 64 * 2 ** 20;
+
+interface WorkFolder {
+  repoPath: string;
+  base: string;
+  folder: string;
+  suite?: string;
+  jobId: string;
+  signal?: AbortSignal;
+}
+
+const preparedSchema = z.object({
+  /** Files and folders that the worker's commit must leave as they are in the base. */
+  unchanged: z.array(z.string()),
+  problem: z.string().optional(),
+});
+type Prepared = z.infer<typeof preparedSchema>;
+
+const recordSchema = z.object({ before: z.array(z.string()), prepared: preparedSchema.optional() });
+
+/**
+ * Puts the `copy` files in a worker's checkout and runs `setup` there, once for as long as that checkout exists:
+ * a later call gives the same answer, and never takes the worker's own files for something that setup made.
+ */
+export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): Promise<Prepared> {
+  const { repoPath, folder, jobId, signal } = request;
+  const suite = await findSuite(repoPath, request.base, request.suite).catch(asSuiteProblem);
+  if (suite instanceof Error) return { unchanged: [], problem: suite.message };
+  if (!suite || suite.copy.length + suite.setup.length === 0) return { unchanged: [] };
+
+  const recordPath = join(await git(folder, ['rev-parse', '--absolute-git-dir']), 'dev-triangle-setup.json');
+  const record = recordSchema.safeParse(tryParseJson((await readText(recordPath, MAX_RECORD_BYTES)) ?? '')).data;
+  if (record?.prepared) {
+    // This may be a new process, which has yet to learn the values that it must redact.
+    await findCopies(repoPath, suite.copy);
+    return record.prepared;
+  }
+  await ensureHome(runtime.paths);
+  await endSurvivors(runtime, jobId);
+  const before = record?.before ?? (await statusOf(folder));
+  await writeAtomic(recordPath, JSON.stringify({ before }));
+
+  const copied = await copyFiles(repoPath, folder, suite.copy);
+  const setup = copied.problem
+    ? undefined
+    : await runPhase(runtime, suite, 'setup', { jobId, folder, label: 'work', signal });
+  const known = new Set(before);
+  const made = (await statusOf(folder)).filter((entry) => !known.has(entry));
+  const isUntracked = (entry: string) => /^[?!]/.test(entry);
+  await revert(folder, made.filter((entry) => !isUntracked(entry)).map(pathOf));
+
+  const tracked = new Set(await trackedAmong(folder, suite.copy));
+  const copies = copied.files.filter((path) => !tracked.has(path));
+  // A folder that exists only to hold a copied file is still the worker's to add to.
+  const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
+  const byproducts = made.filter(isUntracked).map(pathOf);
+  const unchanged = [...new Set([...copies, ...byproducts.filter((path) => !holdsCopy(path))])];
+  const problem = copied.problem ?? (setup?.detail && `${setup.detail} (${setup.commands.at(-1)?.logPath})`);
+  const prepared = { unchanged, ...(problem && { problem }) };
+  await writeAtomic(recordPath, JSON.stringify({ before, prepared }));
+  return prepared;
+}
+
+/** Entries of the form `XY path`. A folder with nothing tracked in it is one entry. */
+async function statusOf(folder: string): Promise<string[]> {
+  const listing = ['--untracked-files=normal', '--ignored=matching', '--ignore-submodules=all', '--no-renames'];
+  return splitFields(await git(folder, ['status', '--porcelain', '-z', ...listing]));
+}
+
+function pathOf(entry: string): string {
+  return entry.slice(3).replace(/\/$/, '');
+}
+
+async function trackedAmong(folder: string, paths: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  return splitFields(await git(folder, ['--literal-pathspecs', 'ls-files', '-z', '--', ...paths]));
+}
+
+/** A lockfile that setup rewrote is no part of the worker's change, yet the worker must stay free to change it. */
+async function revert(folder: string, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const restore = [
+    'restore',
+    '--source=HEAD',
+    '--staged',
+    '--worktree',
+    '--pathspec-from-file=-',
+    '--pathspec-file-nul',
+  ];
+  await git(folder, [...OWN_CHECKOUT, '--literal-pathspecs', ...restore], { input: paths.join('\0') });
+}

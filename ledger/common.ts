@@ -32,13 +32,19 @@ export type Usage = z.infer<typeof usageSchema>;
 export const verdictSchema = z.enum(['pass', 'fail']);
 export type Verdict = z.infer<typeof verdictSchema>;
 
+/** What lets any process start a job as its creator would. */
+export const launchSettingsSchema = z.object({
+  maxParallel: z.number(),
+  /** PATH and other settings that are no secret. An empty value means unset. */
+  environment: z.record(z.string(), z.string()),
+  /** The names of the variables without which the job must not start. */
+  keys: z.array(z.string()),
+});
+export type LaunchSettings = z.infer<typeof launchSettingsSchema>;
+
 /** Present exactly while a record is running: it has a supervisor, or waits for one. A status proves nothing. */
 const supervisionSchema = z.looseObject({
-  maxParallel: z.number(),
-  /** PATH and other settings that are no secret, so that any process starts the job as its creator would. */
-  environment: z.record(z.string(), z.string()),
-  /** The variables without which the job must not start. */
-  keys: z.array(z.string()),
+  ...launchSettingsSchema.shape,
   /** Tasks that have to land first. */
   after: z.array(z.string()).optional(),
   /** Jobs of one lane run one at a time, and take no slot. */
@@ -46,8 +52,8 @@ const supervisionSchema = z.looseObject({
   owner: processIdSchema.optional(),
   /** Set while the job waits for a process that has its keys: the status to go on from. */
   resumeStatus: z.string().optional(),
-  /** Supervisors that failed since the job last made progress. */
-  failures: z.number().optional(),
+  /** Supervisors in a row that were started and never claimed the job. */
+  starts: z.number().optional(),
 });
 export type Supervision = z.infer<typeof supervisionSchema>;
 
@@ -78,7 +84,7 @@ export const commonFields = {
   revision: z.number(),
   timeline: z.array(timelineEntrySchema).catch([]),
   supervision: supervisionSchema.optional().catch(undefined),
-  /** Raised by every claim and cancel. A supervisor writes only while this is the epoch that it claimed. */
+  /** Raised by every claim, cancel and new request. A supervisor writes only while this is the epoch that it claimed. */
   epoch: z.number().optional().catch(undefined),
 };
 

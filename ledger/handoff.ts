@@ -26,8 +26,6 @@ const launchSchema = z.looseObject({
   role: z.enum(['worker', 'verifier']),
   folder: z.string(),
   timeoutSec: z.number(),
-  /** How long a report may take after a launcher has handed the work to a program that is not ours to end. */
-  resultTimeoutSec: z.number().optional(),
   resumeSession: z.string().optional(),
 });
 export type HandoffLaunch = z.infer<typeof launchSchema>;
@@ -41,6 +39,7 @@ const lastRunSchema = z.looseObject({
   sessionId: lenient(z.string()),
   finalMessage: lenient(z.string()),
   usage: usageSchema.optional().catch(undefined),
+  usageIsCumulative: lenient(z.boolean()),
   stdoutTail: lenient(z.string()),
   stderrTail: lenient(z.string()),
 });
@@ -65,7 +64,7 @@ export const handoffSchema = z.looseObject({
 });
 export type HandoffRecord = z.infer<typeof handoffSchema>;
 
-const OPEN_STATUSES = ['READY', 'QUEUED', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT'];
+const OPEN_STATUSES = ['READY', 'QUEUED', 'NEEDS_INPUT', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT'];
 
 /** Whether a report is still expected. */
 export function awaitsReport(handoff: HandoffRecord): boolean {

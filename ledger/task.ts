@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { commonFields, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import { commonFields, launchSettingsSchema, providerSchema, usageSchema, verdictSchema } from './common.ts';
 import { evidenceSchema, riskKindSchema } from './evidence.ts';
 
 const RUNNING_STATUSES = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING'] as const;
@@ -47,6 +47,8 @@ const landingSchema = z.object({
   /** Recorded before the branch moves, so that recovery can ask git what happened. */
   commit: z.string().optional(),
   parent: z.string().optional(),
+  /** Why it did not happen, when the change itself is not at fault. */
+  problem: z.string().optional(),
   url: z.string().optional(),
 });
 
@@ -79,11 +81,7 @@ export const taskSchema = z.looseObject({
   worker: providerSchema.optional(),
   verifier: providerSchema.optional(),
   /** Copied into `supervision` whenever the task is queued. */
-  launchSettings: z.object({
-    maxParallel: z.number(),
-    environment: z.record(z.string(), z.string()),
-    keys: z.array(z.string()),
-  }),
+  launchSettings: launchSettingsSchema,
   /** Where it lands. Absent when HEAD was detached. */
   branch: z.string().optional(),
   warnings: z.array(z.string()),
@@ -99,6 +97,14 @@ export const taskSchema = z.looseObject({
   /** The handoff of the step in progress. Recorded before it is made, so that a repeated step finds it. */
   handoffId: z.string().optional(),
   handoffIds: z.array(z.string()),
+  /** Set while the worker's folder is ready and may hold work. `unchanged` is what we put there and never commit. */
+  workFolder: z.object({ unchanged: z.array(z.string()) }).optional(),
+  /** The next step first moves the change onto the branch's tip. */
+  catchUp: z.boolean().optional(),
+  /** Files that were handed to the worker with conflict markers in them. */
+  conflicts: z.array(z.string()).optional(),
+  /** How often a person has asked for more. Checks of an earlier attempt are not reused. */
+  attempt: z.number(),
   /** When the cloud worker's turn is over. */
   deadline: z.string().optional(),
   /** The worker's own session, local or in the cloud, so that a repair goes on where it left off. */

@@ -27,6 +27,16 @@ export function homePaths(env: Env) {
   };
 }
 
+/** A job's own folder below `logs`, `spool` or `worktrees`. */
+export function jobFolder(parent: string, id: string): string {
+  return join(parent, fileName(id));
+}
+
+/** An id as part of a file name. Ours pass unchanged; one from an imported ledger may hold anything. */
+export function fileName(id: string): string {
+  return id.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+}
+
 /** Call before the first write below the home folder, so that it is private from the start. */
 export async function ensureHome(paths: HomePaths): Promise<void> {
   await mkdir(paths.home, { recursive: true, mode: 0o700 });

@@ -12,6 +12,14 @@ export function markdownBlock(text: string): string {
     .replace(/^(?=.)/gm, '    ');
 }
 
+/** Foreign text to the letter, in a fence that it cannot close. For readers, where nothing parses the file back. */
+export function markdownFence(text: string, language = ''): string {
+  const body = printable(text).trimEnd();
+  const longest = (body.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${body}\n${fence}`;
+}
+
 /** Foreign items as one indented block, a dash before each. */
 export function markdownItems(items: readonly string[]): string {
   return markdownBlock(items.map((item) => `- ${printable(item).trim().replaceAll('\n', '\n  ')}`).join('\n'));

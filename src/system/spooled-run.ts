@@ -118,11 +118,11 @@ export async function discardRun(folder: string): Promise<void> {
 }
 
 /** Ends whatever still runs in the run folders below `parent`. What it printed stays, for an adopter to read. */
-export async function endRuns(parent: string): Promise<void> {
+export async function endRuns(parent: string, except?: string): Promise<void> {
   for (const name of (await ifExists(readdir(parent))) ?? []) {
     const folder = join(parent, name);
     const start = await readStart(folder);
-    if (start) await endTree({ root: start.root, marker: markerOf(folder) });
+    if (start && folder !== except) await endTree({ root: start.root, marker: markerOf(folder) });
   }
 }
 

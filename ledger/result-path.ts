@@ -1,0 +1,46 @@
+import { lstat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { TriangleError } from '../src/base/errors.ts';
+import { ifExists, isInside, realPath } from '../src/base/files.ts';
+import { fileName, type HomePaths } from '../src/base/home.ts';
+import type { HandoffRecord } from './handoff.ts';
+
+export function defaultResultPath(paths: HomePaths, id: string): string {
+  return join(paths.results, `${fileName(id)}-result.md`);
+}
+
+/** Where this handoff's result belongs. An imported record may name a path on another machine. */
+export async function resultPathOf(paths: HomePaths, { id, resultPath }: HandoffRecord): Promise<string> {
+  const isUsable = resultPath && isAbsolute(resultPath) && (await isInside(paths.results, dirname(resultPath)));
+  return isUsable ? resultPath : defaultResultPath(paths, id);
+}
+
+/** `requested` as an absolute path, provided that it lies in the mailbox once symlinks are resolved. */
+export async function mailboxPath(paths: HomePaths, requested: string): Promise<string> {
+  const path = resolve(paths.results, requested);
+  if ((await isInside(paths.results, path)) && (await isInside(paths.results, dirname(path)))) return path;
+  throw new TriangleError('outside_mailbox', `resultPath must be a file inside ${paths.results}. Leave it out.`);
+}
+
+/**
+ * The result path for a caller that may have asked for one. It is the handoff's own or, for a caller that
+ * `mayChoose`, an unused file in the mailbox that no other handoff could call its own.
+ */
+export async function chooseResultPath(
+  paths: HomePaths,
+  handoff: HandoffRecord,
+  requested: string | undefined,
+  mayChoose: boolean,
+): Promise<string> {
+  const own = await resultPathOf(paths, handoff);
+  if (requested === undefined) return own;
+  const path = await mailboxPath(paths, requested);
+  const place = async (file: string) => join(await realPath(dirname(file)), basename(file));
+  if ((await place(path)) === (await place(own))) return own;
+  const isAnothers = /^handoff-.*-result\.md$/i.test(basename(path)) && path !== defaultResultPath(paths, handoff.id);
+  if (mayChoose && !isAnothers && !(await ifExists(lstat(path)))) return path;
+  throw new TriangleError(
+    'foreign_result_path',
+    `${path} is not the result file of ${handoff.id}. Leave resultPath out.`,
+  );
+}

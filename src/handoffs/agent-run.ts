@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import type { HandoffLaunch, HandoffRecord } from '../../ledger/handoff.ts';
+import { TriangleError } from '../base/errors.ts';
+import { readText } from '../base/files.ts';
+import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
+import { ownProgram } from '../base/install.ts';
+import { redact } from '../base/redact.ts';
+import type { AgentRun, LocalAgent } from '../providers/contract.ts';
+import { narrowEnvironment, pickVariables } from '../system/environment.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { buildPrompt } from './prompt.ts';
+
+const MAX_BRIEF_BYTES = 4 * 2 ** 20;
+
+/** A task's handoffs keep their files with the task's. */
+export function handoffFiles(paths: HomePaths, { id, taskId, attempt = 1 }: HandoffRecord) {
+  const name = `${fileName(id)}-${attempt}`;
+  return {
+    log: join(jobFolder(paths.logs, taskId ?? id), `${name}.log`),
+    spool: join(jobFolder(paths.spool, taskId ?? id), name),
+  };
+}
+
+/** Everything that the agent is given, and nothing else of ours. */
+export async function describeRun(
+  { env, paths }: Runtime,
+  agent: LocalAgent,
+  handoff: HandoffRecord,
+  { provider, role, folder, timeoutSec, resumeSession }: HandoffLaunch,
+  resultPath: string,
+): Promise<AgentRun> {
+  const { id } = handoff;
+  const handoffPath = handoff.path ?? '';
+  const brief = await readText(handoffPath, MAX_BRIEF_BYTES);
+  if (brief === undefined) {
+    throw new TriangleError('not_found', `The file of ${id} is missing (${handoffPath}). Create the handoff again.`);
+  }
+  // An editor stays open for later handoffs, so it must not be tied to this one.
+  const ticket: Record<string, string> = agent.handsOver?.(provider) ? {} : { DEV_TRIANGLE_HANDOFF: id };
+  const reportEnv = { DEV_TRIANGLE_HOME: paths.home, ...ticket };
+  return {
+    config: provider,
+    role,
+    folder,
+    prompt: buildPrompt({ id, role, handoffPath, resultPath, brief: redact(brief) }),
+    handoffPath,
+    resultPath,
+    timeoutSec,
+    resumeSession,
+    reportServer: { name: 'dev-triangle-report', ...ownProgram('dev-triangle-report'), env: reportEnv },
+    stateFolder: join(jobFolder(paths.logs, handoff.taskId ?? id), `${role}-state`),
+    env: {
+      ...narrowEnvironment(env, provider.env),
+      ...pickVariables(env, agent.settings),
+      ...reportEnv,
+      DEV_TRIANGLE_RESULT_PATH: resultPath,
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
+import { redact } from '../base/redact.ts';
+import { loadProvider } from '../providers/registry.ts';
+import type { Runtime } from '../system/runtime.ts';
+
+/** What a job with these providers has to remember of this process. `alsoNamed` are variables that its checks see. */
+export async function launchSettings(
+  { env, paths }: Runtime,
+  maxParallel: number,
+  configs: (ProviderConfig | undefined)[],
+  alsoNamed: readonly string[] = [],
+): Promise<LaunchSettings> {
+  const named = [...alsoNamed];
+  const settings = ['PATH'];
+  for (const config of configs.filter((each) => each !== undefined)) {
+    const provider = await loadProvider(config.kind);
+    named.push(...provider.keys, ...config.env);
+    settings.push(...provider.settings);
+  }
+  // A URL with a password in it is a key, whatever the variable is for.
+  const [secret, plain] = [settings.filter(holdsSecret), settings.filter((name) => !holdsSecret(name))];
+  return {
+    maxParallel,
+    environment: {
+      ...Object.fromEntries(plain.map((name) => [name, env[name] ?? ''])),
+      ANTIGRAVITY_HANDOFF_DIR: paths.handoffs,
+    },
+    keys: [...new Set([...named, ...secret])].filter((name) => env[name]),
+  };
+
+  function holdsSecret(name: string): boolean {
+    return name !== 'PATH' && redact(env[name] ?? '') !== (env[name] ?? '');
+  }
+}

@@ -1,0 +1,120 @@
+import type { ProcessId } from '../../ledger/common.ts';
+import { awaitsReport } from '../../ledger/handoff.ts';
+import type { LedgerRecord, Patch } from '../../ledger/store.ts';
+import { isOver, isRunningStatus } from '../../ledger/task.ts';
+import { jobFolder } from '../base/home.ts';
+import { ownProgram } from '../base/install.ts';
+import { startDetached } from '../system/detached.ts';
+import { identify, isAlive } from '../system/process-table.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { endRuns } from '../system/spooled-run.ts';
+import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
+
+const MAX_STARTS = 5;
+
+/** A supervisor mostly waits, so it trades speed for memory. */
+const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt'];
+
+const turns = new WeakMap<Runtime, Promise<void>>();
+
+/**
+ * Gives a supervisor to every job that needs one and may have one: queued jobs while slots are free, and jobs whose
+ * supervisor has died. There is no daemon, so whoever queues, reads or finishes a job calls this. It never fails
+ * its caller; the next call tries again.
+ */
+export function dispatch(runtime: Runtime): Promise<void> {
+  const turn = (turns.get(runtime) ?? Promise.resolve())
+    .then(() => startWhatMay(runtime))
+    .catch((err) => runtime.log('warn', 'could not start the queued jobs', { err }));
+  turns.set(runtime, turn);
+  return turn;
+}
+
+async function startWhatMay(runtime: Runtime): Promise<void> {
+  if (isInsideWorker(runtime.env)) return;
+  let running = await runtime.store.running();
+  for (const { id } of running) {
+    const record = running.find((each) => each.id === id);
+    if (record && (await attend(runtime, record, running))) running = await runtime.store.running();
+  }
+}
+
+/** True when it changed the record. */
+async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRecord[]): Promise<boolean> {
+  const { supervision } = record;
+  if (!supervision || (supervision.owner && (await isAlive(supervision.owner)))) return false;
+  const dead = supervision.owner;
+  const change = (decide: (current: LedgerRecord, others: () => LedgerRecord[]) => Patch | undefined) =>
+    runtime.store
+      .update(record.id, (current, others) => (current.epoch === record.epoch ? decide(current, others) : undefined))
+      .then(() => true);
+  const fail = (reason: 'dependency_failed' | 'worker_failed', detail: string) =>
+    change(() => ({ status: 'FAILED', reason, detail, supervision: undefined }));
+
+  if (supervision.after?.length) {
+    const awaited = (await runtime.store.getMany(supervision.after)).filter(({ status }) => status !== 'LANDED');
+    const lost = awaited.find(({ status }) => isOver(status));
+    if (lost) return fail('dependency_failed', `It was to start once ${lost.id} had landed, which is ${lost.status}.`);
+    if (awaited.length > 0) return false;
+  }
+  if (!mayStart(record, running, dead)) return false;
+
+  const missing = hasWorkLeft(record) ? missingKeys(record, runtime.env) : [];
+  if (missing.length > 0) {
+    if (supervision.resumeStatus) return false;
+    await change((current, others) => (mayStart(current, others(), dead) ? waitForKeys(current, missing) : undefined));
+    // Nobody would keep a surviving agent's deadline, and without its keys we could not redact what it prints.
+    const isParked = (await runtime.store.get(record.id))?.supervision?.resumeStatus;
+    if (dead && isParked) await endRuns(jobFolder(runtime.paths.spool, record.id));
+    return true;
+  }
+  if ((supervision.starts ?? 0) >= MAX_STARTS) {
+    await endRuns(jobFolder(runtime.paths.spool, record.id));
+    if (!hasWorkLeft(record)) return change(() => ({ supervision: undefined }));
+    return fail('worker_failed', 'Its supervisor could not be started. Run `dev-triangle doctor`.');
+  }
+
+  // Started before it is recorded, and it claims the job itself, so our death in between loses nothing.
+  const owner = await startSupervisor(runtime, record.id, supervision.environment);
+  return change((current, others) => {
+    if (!current.supervision || !mayStart(current, others(), dead)) return undefined;
+    const starts = (current.supervision.starts ?? 0) + 1;
+    return takeOver(current, owner, starts);
+  });
+}
+
+/** The fields that make `owner` the job's supervisor, and end a wait for keys. */
+export function takeOver(record: LedgerRecord, owner: ProcessId, starts?: number): Patch {
+  if (!record.supervision) return {};
+  const { resumeStatus, ...supervision } = record.supervision;
+  const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? { status: resumeStatus } : {};
+  return { ...resumed, supervision: { ...supervision, owner, starts } };
+}
+
+/** False when only the tidying up remains. */
+function hasWorkLeft(record: LedgerRecord): boolean {
+  if (record.kind === 'handoff') return awaitsReport(record);
+  return isRunningStatus(record.status) || record.supervision?.resumeStatus !== undefined;
+}
+
+function waitForKeys({ status, supervision }: LedgerRecord, missing: string[]): Patch | undefined {
+  if (!supervision || supervision.resumeStatus) return undefined;
+  return {
+    status: 'NEEDS_INPUT',
+    reason: 'auth',
+    detail: `It needs ${missing.join(', ')}, which the process that tried to start it does not have.`,
+    supervision: { ...supervision, owner: undefined, resumeStatus: status },
+  };
+}
+
+async function startSupervisor({ env, paths }: Runtime, id: string, pinned: Record<string, string>) {
+  const { command, args } = ownProgram('supervisor', id);
+  const overrides = Object.fromEntries(Object.entries(pinned).map(([name, value]) => [name, value || undefined]));
+  const { pid } = await startDetached({
+    command,
+    args: [...NODE_FLAGS, ...args],
+    cwd: paths.home,
+    env: { ...env, ...overrides, DEV_TRIANGLE_HOME: paths.home },
+  });
+  return (await identify(pid)) ?? { pid, started: 'gone' };
+}

@@ -1,0 +1,43 @@
+import type { LaunchSettings, ProcessId, Supervision } from '../../ledger/common.ts';
+import type { LedgerRecord } from '../../ledger/store.ts';
+import { TriangleError } from '../base/errors.ts';
+import type { Env } from '../base/home.ts';
+import { isSameProcess } from '../system/process-table.ts';
+
+type Queueable = Pick<LedgerRecord, 'supervision' | 'epoch'>;
+
+/**
+ * The fields that ask for a supervisor. One that is still finishing the job's last request stays its owner until it
+ * has noticed the new epoch and let go.
+ */
+export function enqueue(record: Queueable, settings: LaunchSettings, order: Pick<Supervision, 'after' | 'lane'> = {}) {
+  return { epoch: (record.epoch ?? 0) + 1, supervision: { ...settings, ...order, owner: record.supervision?.owner } };
+}
+
+/** Whether a new supervisor may take the job. `dead` is an owner that the caller has found dead. */
+export function mayStart(record: LedgerRecord, running: LedgerRecord[], dead: ProcessId | undefined): boolean {
+  const { supervision } = record;
+  if (!supervision) return false;
+  // A dead owner keeps its slot, because its agent may still be at work.
+  if (supervision.owner) return isSameProcess(supervision.owner, dead);
+  const rivals = running.filter((other) => other.supervision?.owner && other.supervision.lane === supervision.lane);
+  return rivals.length < (supervision.lane ? 1 : supervision.maxParallel);
+}
+
+export function missingKeys({ supervision }: Queueable, env: Env): string[] {
+  return supervision?.keys.filter((name) => !env[name]) ?? [];
+}
+
+export function isInsideWorker(env: Env): boolean {
+  return Boolean(env.DEV_TRIANGLE_HANDOFF);
+}
+
+/** Guards against an agent that finds the control plane and starts agents of its own. */
+export function refuseInsideWorker(env: Env): void {
+  if (!isInsideWorker(env)) return;
+  throw new TriangleError(
+    'inside_worker',
+    'This control plane was started from inside a worker, so it does not delegate, run or land anything. ' +
+      'Do the work yourself, and report on your handoff.',
+  );
+}

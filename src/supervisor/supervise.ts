@@ -1,0 +1,140 @@
+import { rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProcessId } from '../../ledger/common.ts';
+import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requireRecord } from '../../ledger/store.ts';
+import { explain, hasCode, type TriangleError } from '../base/errors.ts';
+import { jobFolder } from '../base/home.ts';
+import { registerSecrets } from '../base/redact.ts';
+import { Bell } from '../base/watch.ts';
+import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { endRuns } from '../system/spooled-run.ts';
+import { dispatch, takeOver } from './dispatch.ts';
+import { mayStart } from './queue.ts';
+
+const POLL_MS = 2000;
+const RETRY_MS = 500;
+const MAX_TRIES = 3;
+/** A full disk is usually cleared, and the work is worth ten minutes' wait. */
+const MAX_TRIES_ON_FULL_DISK = 1200;
+
+/** The right to work on one job. */
+export interface Claim {
+  runtime: Runtime;
+  jobId: string;
+  /** Aborts once the job has been cancelled or asked for anew. */
+  signal: AbortSignal;
+  /** Changes the job or one of its handoffs, and throws if the claim has lapsed. */
+  update<K extends Kind>(
+    kind: K,
+    id: string,
+    decide: (record: RecordOf<K>) => Patch<RecordOf<K>> | undefined,
+  ): Promise<RecordOf<K>>;
+}
+
+/** What there is to do for one kind of job. Each part may be repeated after a crash at any point. */
+export interface Driver {
+  /** Works until the job comes to rest. */
+  work(claim: Claim): Promise<void>;
+  /** Brings the job to rest when `work` keeps failing. */
+  giveUp(claim: Claim, error: TriangleError): Promise<void>;
+  /** Runs last, once none of the job's processes is left. */
+  tidy(claim: Claim): Promise<void>;
+}
+
+/** The life of a supervisor process: claim the job, drive it, let go, and start the next. */
+export async function supervise(
+  runtime: Runtime,
+  jobId: string,
+  driverOf: (record: LedgerRecord) => Promise<Driver>,
+): Promise<void> {
+  const self = await identify(process.pid);
+  const record = self && (await claimJob(runtime, jobId, self));
+  if (!record) return;
+  registerSecrets(record.supervision?.keys.map((name) => runtime.env[name]) ?? []);
+
+  const lapse = new AbortController();
+  const claim: Claim = {
+    runtime,
+    jobId,
+    signal: lapse.signal,
+    async update(kind, id, decide) {
+      const updated = await runtime.store.update(id, (current, running) => {
+        const job = id === jobId ? current : running().find((each) => each.id === jobId);
+        if (job?.epoch === record.epoch) return decide(asKind(kind, current));
+        lapse.abort();
+        throw lapse.signal.reason;
+      });
+      return asKind(kind, updated);
+    },
+  };
+  const watching = abortOnNewEpoch(runtime, record, lapse);
+  try {
+    await drive(claim, await driverOf(record));
+  } catch (error) {
+    // Dying as the owner makes the next reader try again.
+    if (!lapse.signal.aborted) throw error;
+  } finally {
+    lapse.abort();
+    await watching;
+  }
+  await persist(runtime, () => release(runtime, record, self));
+  await dispatch(runtime);
+}
+
+async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<LedgerRecord | undefined> {
+  const owner = (await requireRecord(runtime.store, id)).supervision?.owner;
+  const dead = owner && !(await isAlive(owner)) ? owner : undefined;
+  const record = await persist(runtime, () =>
+    runtime.store.update(id, (current, running) => {
+      const isOurs = isSameProcess(current.supervision?.owner, self) || mayStart(current, running(), dead);
+      return isOurs ? { ...takeOver(current, self), epoch: (current.epoch ?? 0) + 1 } : undefined;
+    }),
+  );
+  return isSameProcess(record.supervision?.owner, self) ? record : undefined;
+}
+
+async function drive(claim: Claim, driver: Driver): Promise<void> {
+  const { runtime, signal } = claim;
+  await persist(runtime, () => driver.work(claim), signal).catch((error) => {
+    signal.throwIfAborted();
+    return driver.giveUp(claim, explain(error));
+  });
+  const spool = jobFolder(runtime.paths.spool, claim.jobId);
+  await endRuns(spool);
+  await persist(runtime, () => driver.tidy(claim), signal).catch(() => signal.throwIfAborted());
+  await rm(spool, { recursive: true, force: true, maxRetries: 3 });
+}
+
+async function persist<T>(runtime: Runtime, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await action();
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (tries <= MAX_TRIES) runtime.log('warn', 'a step failed', { err: error, tries });
+      if (tries >= (hasCode(explain(error), 'disk_full') ? MAX_TRIES_ON_FULL_DISK : MAX_TRIES)) throw error;
+      await sleep(RETRY_MS, undefined, { signal });
+    }
+  }
+}
+
+async function abortOnNewEpoch({ store }: Runtime, { id, epoch }: LedgerRecord, lapse: AbortController) {
+  const bell = new Bell();
+  const unwatch = await store.watch(bell.ring);
+  while (!lapse.signal.aborted) {
+    // An unreadable ledger is no reason to stop an agent. A deleted one is.
+    const current = await store.get(id).catch(() => ({ epoch }));
+    if (current?.epoch !== epoch) lapse.abort();
+    await bell.wait(POLL_MS, lapse.signal);
+  }
+  unwatch();
+}
+
+/** After a new request, the job stays queued for the next supervisor. */
+function release({ store }: Runtime, { id, epoch }: LedgerRecord, self: ProcessId): Promise<LedgerRecord> {
+  return store.update(id, ({ supervision, epoch: current }) => {
+    if (!supervision || !isSameProcess(supervision.owner, self)) return undefined;
+    return { supervision: current === epoch ? undefined : { ...supervision, owner: undefined } };
+  });
+}

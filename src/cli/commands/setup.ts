@@ -1,3 +1,44 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { examples, JSON_FLAG } from '../output.ts';
 
-export function addSetupCommands(_program: Command): void {}
+const CLIENTS = ['codex', 'claude', 'gemini'];
+const CHOOSING = ['profile', 'orchestrator', 'worker', 'verifier', 'client'];
+
+export function addSetupCommands(program: Command): void {
+  program
+    .command('setup')
+    .description('find your agents, save a profile and register the servers')
+    .option('--profile <name or file>', 'use this profile instead of the saved or proposed one')
+    .option('--orchestrator <client>', `who delegates: ${CLIENTS.join(', ')} or other`)
+    .option('--worker <provider>', 'who writes the change')
+    .option('--verifier <provider>', 'who reviews it, or none')
+    .addOption(new Option('--client <clients...>', 'register with these clients too').choices(CLIENTS))
+    .option('--overseer', 'register the planning server too')
+    .option('--sysmledgraph', 'register the SysML model server too')
+    .option('--forward <variables...>', 'more variables for the client to pass on, by name')
+    .option('--no-approve', 'do not approve the tools in advance; the client then asks')
+    .option('--dry-run', 'show the changes and make none')
+    .option('-y, --yes', 'do not ask before making the changes')
+    .addOption(
+      new Option('--remove', 'take our servers out of every client').conflicts([
+        ...CHOOSING,
+        ...['overseer', 'sysmledgraph', 'forward'],
+      ]),
+    )
+    .addOption(
+      new Option('--print [client]', 'only print the configuration; with no name, for any other MCP client')
+        .choices([...CLIENTS, 'antigravity'])
+        .conflicts([...CHOOSING, 'remove']),
+    )
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      examples(
+        'dev-triangle setup',
+        'dev-triangle setup --profile claude-only --overseer',
+        'dev-triangle setup --verifier codex --dry-run',
+        'dev-triangle setup --print',
+      ),
+    )
+    .action(async (options) => (await import('../setup/setup.ts')).runSetup(options));
+}

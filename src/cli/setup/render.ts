@@ -1,0 +1,54 @@
+import { oneLine } from '../../base/text.ts';
+import type { Profile } from '../../providers/profile.ts';
+import type { AgentStatus } from '../../setup/readiness.ts';
+
+export interface SetupResult {
+  dryRun: boolean;
+  profile?: Pick<Profile, 'name' | 'orchestrator' | 'worker' | 'verifier'>;
+  agents: AgentStatus[];
+  changes: { path: string; actions: string[]; backup?: string }[];
+  notes: string[];
+}
+
+export function describePlan({ profile, agents, changes, notes }: SetupResult): string {
+  const width = Math.max(...agents.map(({ provider }) => provider.length));
+  const roles = profile && [
+    `orchestrator  ${profile.orchestrator}`,
+    `worker        ${profile.worker}`,
+    `verifier      ${profile.verifier}`,
+  ];
+  return [
+    section(
+      'Agents',
+      agents.map((agent) => `${oneLine(agent.provider).padEnd(width)}  ${state(agent)}`),
+    ),
+    section(`Profile ${oneLine(profile?.name ?? '')}`, roles ?? []),
+    section(
+      'Changes',
+      changes.flatMap(({ path, actions }) => [oneLine(path), ...actions.map((action) => `  ${oneLine(action)}`)]),
+    ),
+    section('Notes', notes.map(oneLine)),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function describeOutcome({ dryRun, changes }: SetupResult, removed: boolean): string {
+  if (changes.length === 0) return removed ? '\nNothing of ours is registered.' : '\nEverything is already set up.';
+  if (dryRun) return '\nThis was a dry run, so nothing was changed.';
+  const backups = section(
+    'Backups',
+    changes.flatMap(({ backup }) => (backup ? [oneLine(backup)] : [])),
+  );
+  const next = removed ? 'Removed.' : 'Done. Restart your client, and check the result with `dev-triangle doctor`.';
+  return `\n${backups && `${backups}\n\n`}${next}`;
+}
+
+function state({ found, ready, version }: AgentStatus): string {
+  if (!found) return 'not found';
+  return `${ready ? 'ready' : 'not ready'}${version ? ` (${oneLine(version)})` : ''}`;
+}
+
+function section(title: string, lines: string[]): string {
+  return lines.length === 0 ? '' : [title, ...lines.map((line) => `  ${line}`)].join('\n');
+}

@@ -1,0 +1,77 @@
+import { createInterface } from 'node:readline/promises';
+import * as z from 'zod';
+import { parseArguments } from '../../base/tool.ts';
+import { name } from '../../base/validate.ts';
+import { variableName } from '../../providers/profile-schema.ts';
+import { type ClientName, ORCHESTRATOR_CLIENTS } from '../../setup/clients/clients.ts';
+import { configurationFor } from '../../setup/print.ts';
+import { type Plan, planRemoval, planSetup } from '../../setup/setup.ts';
+import { createRuntime } from '../../system/runtime.ts';
+import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { describeOutcome, describePlan, type SetupResult } from './render.ts';
+
+const optionsSchema = z.object({
+  profile: name().optional(),
+  orchestrator: name(64).optional(),
+  worker: name(64).optional(),
+  verifier: name(64).optional(),
+  client: z.array(z.enum(ORCHESTRATOR_CLIENTS)).optional(),
+  overseer: z.boolean().optional(),
+  sysmledgraph: z.boolean().optional(),
+  forward: z.array(variableName).max(100).optional(),
+  approve: z.boolean(),
+});
+
+interface Flags extends OutputOptions {
+  dryRun?: boolean;
+  yes?: boolean;
+  remove?: boolean;
+  print?: true | ClientName;
+}
+
+export async function runSetup({ dryRun = false, yes, remove = false, print, json, ...rest }: Flags): Promise<void> {
+  const options = parseArguments('setup', optionsSchema, rest);
+  const runtime = createRuntime();
+  if (print) {
+    const { settings, text } = await configurationFor(print === true ? undefined : print, options, runtime);
+    return printResult(settings, { json }, () => text);
+  }
+
+  const plan = remove ? await planRemoval(runtime) : await planSetup(options, runtime);
+  const result = summarize(plan, dryRun);
+  if (!json) printResult(result, {}, describePlan);
+  if (!dryRun && plan.changes.length > 0) {
+    if (!yes && !json && !(await confirm())) {
+      process.exitCode = EXIT.failed;
+      return printResult({}, {}, () => 'Nothing was changed. `dev-triangle setup --help` shows how to choose.');
+    }
+    result.changes = [];
+    for (const { perform, ...change } of plan.changes) result.changes.push({ ...change, backup: await perform() });
+  }
+  printResult(result, { json }, (safe) => describeOutcome(safe, remove));
+}
+
+function summarize({ profile, agents, changes, notes }: Plan, dryRun: boolean): SetupResult {
+  return {
+    dryRun,
+    profile: profile && {
+      name: profile.name,
+      orchestrator: profile.orchestrator,
+      worker: profile.worker,
+      verifier: profile.verifier,
+    },
+    agents,
+    changes: changes.map(({ path, actions }) => ({ path, actions })),
+    notes,
+  };
+}
+
+/** With no terminal there is nobody to ask, and running the command was the answer. */
+async function confirm(): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return true;
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('no')));
+  const answer = await Promise.race([terminal.question('\nGo ahead? [Y/n] ').catch(() => 'no'), closed]);
+  terminal.close();
+  return /^(y|yes)?$/i.test(answer.trim());
+}

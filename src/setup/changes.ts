@@ -1,0 +1,70 @@
+import { TriangleError } from '../base/errors.ts';
+import type { Env } from '../base/home.ts';
+import { findProgram, run } from '../system/process.ts';
+import { backUp, edited, readSettings, type SettingsFile, writeSettings } from './settings/file.ts';
+import { differences, isSame, isTable, valueAt } from './settings/tree.ts';
+
+const COMMAND_TIMEOUT_MS = 60_000;
+
+/** One thing to bring about in one settings file. Applying it a second time changes nothing. */
+export interface Edit {
+  path: string;
+  apply(settings: unknown): unknown;
+  describe(settings: unknown): string;
+  /** A command of the file's owner that does the same. */
+  command?(settings: unknown): string[] | undefined;
+}
+
+export interface Change {
+  path: string;
+  actions: string[];
+  /** Returns the backup's path, if there was a file to back up. */
+  perform(): Promise<string | undefined>;
+}
+
+/** One change for each file that needs one. Writes nothing, and throws if any of the files cannot be edited. */
+export async function planChanges(edits: Edit[], env: Env): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const path of new Set(edits.map((edit) => edit.path))) {
+    const file = await readSettings(path);
+    const needed = edits.filter((edit) => edit.path === path && !isSame(file.settings, edit.apply(file.settings)));
+    if (needed.length === 0) continue;
+    await rewritten(file, needed);
+    const actions = needed.map((edit) => edit.describe(file.settings));
+    changes.push({ path, actions, perform: () => perform(path, needed, env) });
+  }
+  return changes;
+}
+
+/** The file is read afresh at each step, because its owner may be running. */
+async function perform(path: string, edits: Edit[], env: Env): Promise<string | undefined> {
+  const { bytes, settings } = await readSettings(path);
+  const backup = bytes && (await backUp(path, bytes));
+  for (const [name = '', ...args] of edits.map((edit) => edit.command?.(settings) ?? [])) {
+    const program = name && (await findProgram(name, env));
+    // Its exit code decides nothing: whatever it has left undone is done below.
+    if (program) await run(program, args, { env, timeoutMs: COMMAND_TIMEOUT_MS });
+  }
+  const file = await readSettings(path);
+  if (!isSame(file.settings, applyAll(file, edits))) await writeSettings(file, await rewritten(file, edits));
+  return backup;
+}
+
+function rewritten(file: SettingsFile, edits: Edit[]): Promise<string> {
+  const wanted = applyAll(file, edits);
+  for (const [key, value] of differences(file.settings, wanted)) {
+    const existing = valueAt(file.settings, key) ?? undefined;
+    const isOtherShape = isTable(value) || (Array.isArray(value) && !Array.isArray(existing));
+    if (existing === undefined || !isOtherShape) continue;
+    const problem = `${key.join('.')} must be ${isTable(value) ? 'a set of keys and values' : 'a list'}`;
+    throw new TriangleError(
+      'invalid_client_config',
+      `${file.path} is not valid: ${problem}. Correct it and try again.`,
+    );
+  }
+  return edited(file, wanted);
+}
+
+function applyAll({ settings }: SettingsFile, edits: Edit[]): unknown {
+  return edits.reduce<unknown>((result, edit) => edit.apply(result), settings);
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { type Env, userPath } from '../../base/home.ts';
+import { agyFiles, reportRule, userHome } from '../../providers/antigravity/files.ts';
+import { listAt, recordAt } from '../settings/tree.ts';
+import type { Client } from './client.ts';
+
+/** Longer than any tool waits by default. Progress does not extend a client's limit. */
+const CALL_TIMEOUT_SEC = 3600;
+
+/** `codex mcp add` can write none of the keys below, and without them the server is of little use. */
+const codex: Client = {
+  label: 'Codex',
+  serversFile: (env) => join(folder(env, 'CODEX_HOME', '.codex'), 'config.toml'),
+  serversKey: 'mcp_servers',
+  complete: (entry, { forward }) => ({
+    ...entry,
+    env_vars: [...new Set([...listAt(entry, 'env_vars'), ...forward])],
+    // Codex starts its turn without a server that takes more than a second, unless the server is required.
+    required: entry.required ?? true,
+    tool_timeout_sec: entry.tool_timeout_sec ?? CALL_TIMEOUT_SEC,
+  }),
+  passes: (entry, variable) => listAt(entry, 'env_vars').includes(variable) || variable in recordAt(entry, 'env'),
+  approval: { key: 'default_tools_approval_mode', value: 'approve' },
+};
+
+/** A running Claude Code rewrites its file all the time, so its own commands are the safer way in. */
+const claude: Client = {
+  label: 'Claude Code',
+  serversFile: (env) => join(folder(env, 'CLAUDE_CONFIG_DIR', ''), '.claude.json'),
+  serversKey: 'mcpServers',
+  complete: (entry) => ({ ...entry, type: 'stdio' }),
+  passes: () => true,
+  approval: {
+    file: (env) => join(folder(env, 'CLAUDE_CONFIG_DIR', '.claude'), 'settings.json'),
+    rules: (serverName) => [`mcp__${serverName}`],
+  },
+  commands: {
+    program: 'claude',
+    add: (name, { command, args, env }) => [
+      ...['mcp', 'add', '-s', 'user', name],
+      ...Object.entries(env).flatMap(([variable, value]) => ['-e', `${variable}=${value}`]),
+      ...['--', command, ...args],
+    ],
+    remove: (name) => ['mcp', 'remove', '-s', 'user', name],
+  },
+};
+
+const DROPPED_BY_GEMINI = /KEY|TOKEN|SECRET|PASSW|AUTH|CRED|PRIVATE|CERT/i;
+
+/** `gemini mcp add` replaces a whole entry, and the user's own keys in it with it. */
+const gemini: Client = {
+  label: 'Gemini CLI',
+  serversFile: (env) => join(folder(env, 'GEMINI_CLI_HOME', ''), '.gemini', 'settings.json'),
+  serversKey: 'mcpServers',
+  complete(entry, { forward }) {
+    const references = forward.filter((name) => !gemini.passes(entry, name)).map((name) => [name, `\${${name}}`]);
+    const env = { ...recordAt(entry, 'env'), ...Object.fromEntries(references) };
+    return { ...entry, env, timeout: entry.timeout ?? CALL_TIMEOUT_SEC * 1000 };
+  },
+  passes: (entry, variable) => !DROPPED_BY_GEMINI.test(variable) || variable in recordAt(entry, 'env'),
+  approval: { key: 'trust', value: true },
+};
+
+const antigravity: Client = {
+  label: 'Antigravity',
+  serversFile: (env) => agyFiles(env).mcpConfig,
+  serversKey: 'mcpServers',
+  complete: (entry) => entry,
+  passes: () => true,
+  approval: {
+    file: (env) => agyFiles(env).settings,
+    rules: (serverName) => [reportRule(serverName), `mcp(${serverName}/dev_triangle_report_health)`],
+  },
+};
+
+export const CLIENTS = { codex, claude, gemini, antigravity };
+export type ClientName = keyof typeof CLIENTS;
+
+/** The clients that may hold the control plane. Antigravity gives every run all its servers, so it is not one. */
+export const ORCHESTRATOR_CLIENTS = ['codex', 'claude', 'gemini'] as const;
+export type OrchestratorName = (typeof ORCHESTRATOR_CLIENTS)[number];
+
+function folder(env: Env, variable: string, belowHome: string): string {
+  const moved = env[variable];
+  return moved ? userPath(moved) : join(userHome(env), belowHome);
+}

@@ -1,0 +1,29 @@
+import { loadProfile } from '../providers/profile.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { CLIENTS, type ClientName } from './clients/clients.ts';
+import { entryFor } from './registration.ts';
+import { CONTROL_SERVER, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, type ServerName } from './servers.ts';
+import { edited } from './settings/file.ts';
+import type { Settings } from './settings/tree.ts';
+import type { SetupOptions } from './setup.ts';
+import { variablesToForward } from './variables.ts';
+
+/** The entries for a person to paste: in one client's own format, or in the `mcpServers` form that most others read. */
+export async function configurationFor(
+  name: ClientName | undefined,
+  options: SetupOptions,
+  runtime: Runtime,
+): Promise<{ settings: Settings; text: string }> {
+  const client = name && CLIENTS[name];
+  const servers: ServerName[] =
+    name === 'antigravity' ? [REPORT_SERVER] : [CONTROL_SERVER, ...OPTIONAL_SERVERS.filter((each) => options[each])];
+  const forward = [...(await variablesToForward(await loadProfile(runtime), runtime.env)), ...(options.forward ?? [])];
+  const entries = servers.map((server) => {
+    const launch = launchOf(server, runtime);
+    const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve: options.approve };
+    return [server, client ? entryFor(client, launch, wishes) : launch];
+  });
+  const settings = { [client?.serversKey ?? 'mcpServers']: Object.fromEntries(entries) };
+  const emptyFile = { path: client?.serversFile(runtime.env) ?? 'mcp.json', bytes: undefined, settings: {} };
+  return { settings, text: await edited(emptyFile, settings) };
+}

@@ -1,0 +1,72 @@
+import { messageOf, TriangleError } from '../../base/errors.ts';
+import { decodeText, exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { jsonc } from './jsonc.ts';
+import { toml } from './toml.ts';
+import { differences, type Format, isSame, isTable, type Settings } from './tree.ts';
+
+/** Claude Code keeps its history of every project beside its servers. */
+const MAX_SETTINGS_BYTES = 64 * 2 ** 20;
+const BOM = '\ufeff';
+
+export interface SettingsFile {
+  path: string;
+  /** Undefined when the file does not exist. */
+  bytes: Buffer | undefined;
+  settings: Settings;
+}
+
+export async function readSettings(path: string): Promise<SettingsFile> {
+  const bytes = await readBytes(path, MAX_SETTINGS_BYTES);
+  const settings = await formatOf(path)
+    .parse(bytes ? decodeText(bytes) : '')
+    .catch((error) => {
+      throw unreadable(path, messageOf(error));
+    });
+  if (!isTable(settings)) throw unreadable(path, 'it must hold an object');
+  return { path, bytes, settings };
+}
+
+/** The file's text with `wanted` as its content. It is read back, so a layout that misleads our editor harms nothing. */
+export async function edited({ path, bytes, settings }: SettingsFile, wanted: unknown): Promise<string> {
+  const format = formatOf(path);
+  let text = bytes ? decodeText(bytes) : '';
+  try {
+    for (const [key, value] of differences(settings, wanted)) text = format.set(text, key, value);
+    if (!isSame(withoutEmptyTables(await format.parse(text)), withoutEmptyTables(wanted)))
+      throw new Error('it differs');
+  } catch (cause) {
+    const problem = `${path} is laid out in a way that setup cannot edit safely, so it was left alone`;
+    const fix = 'Edit it by hand: `dev-triangle setup --print` shows the entry';
+    throw new TriangleError('invalid_client_config', `${problem}. ${fix}.`, { cause });
+  }
+  return bytes?.toString('utf8', 0, 3) === BOM ? BOM + text : text;
+}
+
+/** Writes through a symlink, since many people keep these files in a repository of their own. */
+export async function writeSettings({ path, bytes }: Omit<SettingsFile, 'settings'>, text: string): Promise<void> {
+  await writeAtomic(await realPath(path), text, bytes ? undefined : 0o600);
+}
+
+/** Copies the file to a new name beside it, private because it may hold secrets, and returns that name. */
+export async function backUp(path: string, bytes: Buffer): Promise<string> {
+  const stem = `${path}.dev-triangle-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}`;
+  let backup = `${stem}.bak`;
+  for (let copy = 2; await exists(backup); copy++) backup = `${stem}-${copy}.bak`;
+  await writeAtomic(backup, bytes, 0o600);
+  return backup;
+}
+
+function formatOf(path: string): Format {
+  return path.endsWith('.toml') ? toml : jsonc;
+}
+
+function unreadable(path: string, problem: string): TriangleError {
+  return new TriangleError('invalid_client_config', `${path} is not valid: ${problem}. Correct it and try again.`);
+}
+
+/** In TOML, a table that only its sub-tables implied goes with the last of them. */
+function withoutEmptyTables(value: unknown): unknown {
+  if (!isTable(value)) return value;
+  const entries = Object.entries(value).map(([key, each]) => [key, withoutEmptyTables(each)] as const);
+  return Object.fromEntries(entries.filter(([, each]) => !isTable(each) || Object.keys(each).length > 0));
+}

@@ -3,22 +3,29 @@ import type { Profile } from '../providers/profile.ts';
 import { loadProvider, PROVIDER_KINDS } from '../providers/registry.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 
-/** DEV_TRIANGLE_HANDOFF is how a control plane knows that a worker started it. The last four let git and gh push. */
-const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_HANDOFF', 'SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
+/** DEV_TRIANGLE_HANDOFF is how a control plane knows that a worker started it. */
+const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF'];
+const FOR_PUSHING = ['SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
 /** Often set later than setup runs: on another network, say. */
 const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'];
 const PASSED_BY_EVERY_CLIENT = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_ALL)$/i;
 
 /** The names of the variables that the control plane has to see. A task may name any provider, so all of them count. */
-export async function variablesToForward(profile: Profile | undefined, env: Env): Promise<string[]> {
+export async function variablesToForward(profile: Profile, env: Env): Promise<string[]> {
   const providers = await Promise.all(PROVIDER_KINDS.map(loadProvider));
   const names = [
-    ...providers.flatMap(({ keys }) => keys),
-    ...Object.values(profile?.providers ?? {}).flatMap((provider) => provider.env),
+    ...(await keysOf(profile)),
     ...OWN,
+    ...FOR_PUSHING,
     ...providers.flatMap(({ settings }) => settings),
     ...NETWORK,
     ...Object.keys(narrowEnvironment(env)).sort(),
   ];
   return [...new Set(names)].filter((name) => !PASSED_BY_EVERY_CLIENT.test(name));
+}
+
+/** The variables without which one of the providers cannot work. */
+export async function keysOf(profile: Profile): Promise<string[]> {
+  const providers = await Promise.all(PROVIDER_KINDS.map(loadProvider));
+  return [...providers.flatMap(({ keys }) => keys), ...Object.values(profile.providers).flatMap(({ env }) => env)];
 }

@@ -41,4 +41,11 @@ export function addSetupCommands(program: Command): void {
       ),
     )
     .action(async (options) => (await import('../setup/setup.ts')).runSetup(options));
+
+  program
+    .command('doctor')
+    .description('check the servers, the ledger, git, the profile, each provider and each registration')
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('dev-triangle doctor', 'dev-triangle doctor --json'))
+    .action(async (options) => (await import('../setup/doctor.ts')).runDoctor(options));
 }

@@ -4,9 +4,6 @@ import { agyFiles, reportRule, userHome } from '../../providers/antigravity/file
 import { listAt, recordAt } from '../settings/tree.ts';
 import type { Client } from './client.ts';
 
-/** Longer than any tool waits by default. Progress does not extend a client's limit. */
-const CALL_TIMEOUT_SEC = 3600;
-
 /** `codex mcp add` can write none of the keys below, and without them the server is of little use. */
 const codex: Client = {
   label: 'Codex',
@@ -17,7 +14,6 @@ const codex: Client = {
     env_vars: [...new Set([...listAt(entry, 'env_vars'), ...forward])],
     // Codex starts its turn without a server that takes more than a second, unless the server is required.
     required: entry.required ?? true,
-    tool_timeout_sec: entry.tool_timeout_sec ?? CALL_TIMEOUT_SEC,
   }),
   passes: (entry, variable) => listAt(entry, 'env_vars').includes(variable) || variable in recordAt(entry, 'env'),
   approval: { key: 'default_tools_approval_mode', value: 'approve' },
@@ -54,8 +50,7 @@ const gemini: Client = {
   serversKey: 'mcpServers',
   complete(entry, { forward }) {
     const references = forward.filter((name) => !gemini.passes(entry, name)).map((name) => [name, `\${${name}}`]);
-    const env = { ...recordAt(entry, 'env'), ...Object.fromEntries(references) };
-    return { ...entry, env, timeout: entry.timeout ?? CALL_TIMEOUT_SEC * 1000 };
+    return { ...entry, env: { ...recordAt(entry, 'env'), ...Object.fromEntries(references) } };
   },
   passes: (entry, variable) => !DROPPED_BY_GEMINI.test(variable) || variable in recordAt(entry, 'env'),
   approval: { key: 'trust', value: true },

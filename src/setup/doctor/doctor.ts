@@ -1,0 +1,87 @@
+import { access, constants, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { exists, ifExists } from '../../base/files.ts';
+import { oneLine } from '../../base/text.ts';
+import { type ActiveProfile, activeProfile, type Profile } from '../../providers/profile.ts';
+import { git } from '../../system/git.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { AGY_NOTICE, type AgentStatus, surveyAgents, usesAntigravity } from '../readiness.ts';
+import { asRegistered } from '../registered.ts';
+import { CONTROL_SERVER, launchOf, REPORT_SERVER } from '../servers.ts';
+import { attempt, type Check, fail, failure, ok, warn } from './check.ts';
+import { probeServer } from './probe.ts';
+import { checkRegistrations } from './registrations.ts';
+
+/** The first with `rev-parse --end-of-options`. */
+const OLDEST_GIT = '2.30';
+
+export interface Diagnosis {
+  ok: boolean;
+  checks: Check[];
+  notes: string[];
+}
+
+/** Tries everything that a delegation depends on, with the variables that the registered control plane has. */
+export async function diagnose(shell: Runtime): Promise<Diagnosis> {
+  const { runtime, notes } = await asRegistered(shell);
+  const loading = activeProfile(runtime);
+  const profile = (await loading.catch(() => undefined))?.profile;
+  const startsUp = (server: typeof CONTROL_SERVER | typeof REPORT_SERVER) => async (name: string) => {
+    const { version, tools } = await probeServer(launchOf(server, runtime), runtime.env);
+    return ok(name, `Version ${version} starts and lists ${tools} tools.`);
+  };
+  const groups = await Promise.all([
+    attempt('control plane', startsUp(CONTROL_SERVER)),
+    attempt('report server', startsUp(REPORT_SERVER)),
+    attempt('ledger', (name) => checkLedger(name, runtime)),
+    attempt('git', (name) => checkGit(name, runtime)),
+    attempt('profile', async (name) => ok(name, describeProfile(await loading))),
+    profile ? surveyAgents(profile, runtime).then((agents) => agents.map((agent) => checkAgent(agent, profile))) : [],
+    checkRegistrations(profile, runtime),
+  ]);
+  const checks = groups.flat();
+  if (profile && usesAntigravity(profile)) notes.push(AGY_NOTICE);
+  return { ok: checks.every(({ status }) => status !== 'fail'), checks, notes };
+}
+
+async function checkLedger(name: string, { store, paths }: Runtime): Promise<Check> {
+  const records = await store.list();
+  const folder = await ifExists(stat(paths.home));
+  let nearest = paths.home;
+  while (!(await exists(nearest)) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  if (!(await stat(nearest)).isDirectory()) {
+    return fail(name, `${nearest} is not a folder.`, 'Move it away, or set DEV_TRIANGLE_HOME to a folder.');
+  }
+  await access(nearest, constants.W_OK);
+  if (folder && process.platform !== 'win32' && (folder.mode & 0o077) !== 0) {
+    return warn(name, `Other users can open ${paths.home}.`, `Run \`chmod 700 ${paths.home}\`.`);
+  }
+  return ok(name, `${records.length} ${records.length === 1 ? 'record' : 'records'} in ${paths.ledger}`);
+}
+
+async function checkGit(name: string, { env }: Runtime): Promise<Check> {
+  const printed = oneLine(await git(process.cwd(), ['--version'], { env }));
+  const version = /\d+(\.\d+)+/.exec(printed)?.[0] ?? printed;
+  const isTooOld = version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0;
+  return isTooOld ? fail(name, `git ${version} is too old.`, `Install ${OLDEST_GIT} or later.`) : ok(name, version);
+}
+
+function describeProfile({ profile, source, path }: ActiveProfile): string {
+  const origins = { environment: 'from DEV_TRIANGLE_PROFILE', saved: `from ${path}`, default: 'the default' };
+  return `${profile.name}, ${origins[source]}`;
+}
+
+function checkAgent(
+  { provider, found, ready, command, version, signedIn, problem }: AgentStatus,
+  profile: Profile,
+): Check {
+  const roles = (['worker', 'verifier'] as const).filter((role) => profile[role] === provider);
+  const name = roles.length > 0 ? `${provider} (${roles.join(', ')})` : provider;
+  if (ready) return ok(name, [version, signedIn && 'signed in', command].filter(Boolean).join(', ') || 'Ready.');
+  const failed = failure(name, problem ?? 'It is not ready.');
+  if (roles.length > 0) return failed;
+  if (found) return { ...failed, status: 'warn' };
+  // A desktop app or an editor can be the orchestrator with no command on PATH.
+  if (provider === profile.orchestrator) return { ...failed, name: `${provider} (orchestrator)`, status: 'warn' };
+  return { name, status: 'unused', detail: 'Not set up, and the profile gives it no role.' };
+}

@@ -1,0 +1,126 @@
+import { messageOf } from '../../base/errors.ts';
+import { realPath } from '../../base/files.ts';
+import { homePaths } from '../../base/home.ts';
+import { VERSION } from '../../base/install.ts';
+import type { Profile } from '../../providers/profile.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import type { Client } from '../clients/client.ts';
+import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from '../clients/clients.ts';
+import { usesAntigravity } from '../readiness.ts';
+import { fixedVariables, registeredWith } from '../registered.ts';
+import { commandLine } from '../registration.ts';
+import { CONTROL_SERVER, isOurs, OPTIONAL_SERVERS, REPORT_SERVER } from '../servers.ts';
+import { readSettings } from '../settings/file.ts';
+import { listAt, type Settings } from '../settings/tree.ts';
+import { keysOf } from '../variables.ts';
+import { attempt, type Check, fail, failure, ok, RUN_SETUP, warn } from './check.ts';
+import { probeServer } from './probe.ts';
+
+/** Without a profile, which has a check of its own, only the entries that exist can be judged. */
+export async function checkRegistrations(profile: Profile | undefined, runtime: Runtime): Promise<Check[]> {
+  const checks = await Promise.all([
+    ...ORCHESTRATOR_CLIENTS.map((name) => attempt(CLIENTS[name].label, () => checkClient(name, profile, runtime))),
+    attempt(CLIENTS.antigravity.label, () =>
+      checkAntigravity(profile !== undefined && usesAntigravity(profile), runtime),
+    ),
+  ]);
+  return checks.flat();
+}
+
+async function checkClient(name: OrchestratorName, profile: Profile | undefined, runtime: Runtime): Promise<Check[]> {
+  const client = CLIENTS[name];
+  const { servers, problem } = await registeredWith(name, runtime.env);
+  const isOrchestrator = name === profile?.orchestrator;
+  if (problem) return isOrchestrator ? [failure(client.label, problem)] : [];
+
+  const keys = (profile ? await keysOf(profile) : []).filter((key) => runtime.env[key]);
+  const expected = [
+    ...(isOrchestrator || servers.has(CONTROL_SERVER) ? [CONTROL_SERVER] : []),
+    ...OPTIONAL_SERVERS.filter((server) => isOurs(servers.get(server) ?? {})),
+  ];
+  return Promise.all(
+    expected.map(async (server) => {
+      const entry = servers.get(server);
+      const check = await checkEntry(client, server, entry, runtime);
+      if (!entry || check.status === 'fail') return check;
+      const dropped = server === CONTROL_SERVER ? keys.filter((key) => !client.passes(entry, key)) : [];
+      if (dropped.length > 0)
+        return fail(check.name, `${client.label} does not pass on ${dropped.join(', ')}.`, RUN_SETUP);
+      if (await isApproved(client, server, entry, runtime)) return check;
+      const detail = 'Its tools are not approved in advance, so a run with no terminal is refused them.';
+      return warn(check.name, detail, `Leave it so to be asked each time, or ${approvalAdvice(client, runtime)}.`);
+    }),
+  );
+}
+
+/** agy has no way to pick servers for one run, so every handoff gets all of these. */
+async function checkAntigravity(isUsed: boolean, runtime: Runtime): Promise<Check[]> {
+  const client = CLIENTS.antigravity;
+  const { path, servers, problem } = await registeredWith('antigravity', runtime.env);
+  if (problem) return isUsed ? [failure(client.label, problem)] : [];
+  const others = [...servers].filter(([server, entry]) => server !== REPORT_SERVER && !isDisabled(entry));
+  const controlPlanes = others.filter(isControlPlane).map(([server]) => server);
+  const entry = servers.get(REPORT_SERVER);
+  if (!isUsed && !entry && controlPlanes.length === 0) return [];
+
+  const report = await checkEntry(client, REPORT_SERVER, entry, runtime);
+  const isDenied = entry && report.status !== 'fail' && !(await isApproved(client, REPORT_SERVER, entry, runtime));
+  const name = `${client.label}: other servers`;
+  const names = others.map(([server]) => server).join(', ');
+  const checks = [
+    isDenied ? fail(report.name, 'Its allow rule is missing, so agy would be denied its report.', RUN_SETUP) : report,
+    controlPlanes.length > 0
+      ? fail(
+          name,
+          `Every agy run also gets ${names}, and ${controlPlanes.join(' and ')} is the control plane.`,
+          `Delete that entry from ${path}.`,
+        )
+      : ok(name, names ? `Every agy run also gets ${names}.` : 'None.'),
+  ];
+  return checks.map((check) => (check.status === 'fail' && !isUsed ? { ...check, status: 'warn' } : check));
+}
+
+/** Only an entry of ours is started: another program's might do anything. */
+async function checkEntry(client: Client, server: string, entry: Settings | undefined, runtime: Runtime) {
+  const name = `${client.label}: ${server}`;
+  const path = client.serversFile(runtime.env);
+  if (!entry) return fail(name, `It is not registered in ${path}.`, RUN_SETUP);
+  if (!isOurs(entry)) return fail(name, `It starts another program: ${commandLine(entry)}`, RUN_SETUP);
+  if (isDisabled(entry)) return fail(name, 'It is switched off.', `Switch it on in ${path}.`);
+
+  const env = { ...runtime.env, ...fixedVariables(entry) };
+  const { home } = homePaths(client.passes(entry, 'DEV_TRIANGLE_HOME') ? env : {});
+  if ((await realPath(home)) !== (await realPath(runtime.paths.home))) {
+    return fail(name, `It keeps its jobs in ${home}, and not in ${runtime.paths.home}.`, RUN_SETUP);
+  }
+  try {
+    const launch = { command: String(entry.command), args: listAt(entry, 'args').map(String) };
+    const { version } = await probeServer(launch, env);
+    if (version !== VERSION) return warn(name, `It starts version ${version}, and this is ${VERSION}.`, RUN_SETUP);
+    return ok(name, `Starts as registered in ${path}`);
+  } catch (error) {
+    return { ...failure(name, messageOf(error)), fix: RUN_SETUP };
+  }
+}
+
+async function isApproved({ approval }: Client, server: string, entry: Settings, { env }: Runtime): Promise<boolean> {
+  if ('key' in approval) return entry[approval.key] === approval.value;
+  const allowed = listAt((await readSettings(approval.file(env))).settings, 'permissions', 'allow');
+  return [approval.rules(server)[0], `mcp(${server}/*)`, `mcp__${server}__*`].some((rule) => allowed.includes(rule));
+}
+
+function approvalAdvice({ approval, serversFile }: Client, { env }: Runtime): string {
+  if (!('key' in approval)) return 'run `dev-triangle setup`';
+  return `set ${approval.key} to ${JSON.stringify(approval.value)} in ${serversFile(env)}`;
+}
+
+function isDisabled(entry: Settings): boolean {
+  return entry.enabled === false || entry.disabled === true;
+}
+
+/** Ours under any name, or the Python program that it replaces. */
+function isControlPlane([server, entry]: [string, Settings]): boolean {
+  const args = listAt(entry, 'args').map(String);
+  if (isOurs(entry)) return args.at(-1) === 'mcp' || args.at(-1) === 'control';
+  return /^dev[-_]triangle([-_]mcp)?$/i.test(server) || args.some((arg) => /dev-triangle.*[/\\]server\.py$/.test(arg));
+}

@@ -1,0 +1,85 @@
+import { explain } from '../base/errors.ts';
+import { VERSION } from '../base/install.ts';
+import { antigravityConfig, describeCli } from '../providers/antigravity/config.ts';
+import { activeProfile, type Profile, resolveProvider } from '../providers/profile.ts';
+import { isInsideWorker } from '../supervisor/queue.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { type AgentStatus, statusOf } from './readiness.ts';
+
+interface HealthQuestion {
+  includeJules: boolean;
+  antigravityCommand?: string;
+}
+
+/** Each part stands alone: one that is broken carries its own `error` and `code`, and the others still answer. */
+export async function checkHealth({ includeJules, antigravityCommand }: HealthQuestion, runtime: Runtime) {
+  const { home, ledger: ledgerPath, handoffs, results, patches } = runtime.paths;
+  const active = await orError(activeProfile(runtime));
+  const profile = 'error' in active ? undefined : active.profile;
+  const [ledger, antigravity, roles] = await Promise.all([
+    orError(countRecords(runtime)),
+    findAntigravity(antigravityCommand, profile, runtime),
+    profile && checkRoles(profile, runtime, includeJules),
+  ]);
+  return {
+    ready: !('error' in ledger) && roles !== undefined && Object.values(roles).every(({ ready }) => ready),
+    server: { name: 'dev-triangle-mcp', version: VERSION },
+    profile: 'error' in active ? active : { name: active.profile.name, source: active.source, path: active.path },
+    roles,
+    paths: { home, ledger: ledgerPath, handoffs, results, patches },
+    jules: {
+      apiKeyPresent: Boolean(runtime.env.JULES_API_KEY?.trim()),
+      ...(includeJules && (await reachJules(roles?.worker, runtime))),
+    },
+    antigravity,
+    ledger,
+  };
+}
+
+async function checkRoles(profile: Profile, runtime: Runtime, callServices: boolean) {
+  const status = async (role: 'worker' | 'verifier'): Promise<Partial<AgentStatus>> => {
+    const config = resolveProvider(profile, role);
+    return config ? statusOf(config, runtime, callServices) : { provider: profile[role], ready: true };
+  };
+  const asWorker = status('worker');
+  const asVerifier = profile.verifier === profile.worker ? asWorker : status('verifier');
+  const problem = isInsideWorker(runtime.env)
+    ? 'This control plane runs inside a worker, so it cannot delegate.'
+    : undefined;
+  const orchestrator = { provider: profile.orchestrator, ready: !problem, problem };
+  return { orchestrator, worker: await asWorker, verifier: await asVerifier };
+}
+
+async function countRecords({ store }: Runtime) {
+  const records = await store.list();
+  const handoffCount = records.filter(({ kind }) => kind === 'handoff').length;
+  return { jobCount: records.length - handoffCount, handoffCount };
+}
+
+/** Only looks for the program, since the caller chose its name. */
+async function findAntigravity(asked: string | undefined, profile: Profile | undefined, { env, paths }: Runtime) {
+  try {
+    const defined = profile && resolveProvider(profile, 'worker', 'antigravity');
+    const base = defined?.kind === 'antigravity' ? defined : undefined;
+    const config = await antigravityConfig({ command: asked }, base, { env, untrustedFolders: [paths.home] });
+    const { available, command } = await describeCli(config, env);
+    return { available, command };
+  } catch (error) {
+    return { available: false, command: null, ...errorOf(error) };
+  }
+}
+
+async function reachJules(worker: Partial<AgentStatus> | undefined, runtime: Runtime) {
+  const { ready, problem } =
+    worker?.kind === 'jules' ? worker : await statusOf({ name: 'jules', kind: 'jules', env: [] }, runtime);
+  return { reachable: ready, error: problem };
+}
+
+function orError<T>(part: Promise<T>): Promise<T | ReturnType<typeof errorOf>> {
+  return part.catch(errorOf);
+}
+
+function errorOf(thrown: unknown): { error: string; code: string } {
+  const { message, code } = explain(thrown);
+  return { error: message, code };
+}

@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { hasCode, TriangleError } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { clip } from '../../base/text.ts';
+import { type Connection, call } from './http.ts';
+import { type Activity, activitySchema, type Session, type Source, sessionSchema, sourceSchema } from './resources.ts';
+import { readSettings } from './settings.ts';
+
+const MAX_PAGE_SIZE = 100;
+const MAX_PAGES = 2000;
+const NOT_FOUND_RETRIES = 5;
+const anyReply = z.looseObject({});
+
+export type PageRequest = { pageSize: number; pageToken?: string; filter?: string };
+export interface Page<T> {
+  items: T[];
+  nextPageToken?: string;
+}
+
+export interface NewSession {
+  prompt: string;
+  title?: string;
+  sourceContext?: { source: string; githubRepoContext: { startingBranch?: string } };
+  requirePlanApproval: boolean;
+  automationMode?: 'AUTO_CREATE_PR';
+}
+
+/** The REST API, a method for each call. Creating and sending are unsafe to repeat: go through send-once.ts. */
+export class JulesClient {
+  readonly connection: Connection;
+
+  constructor(env: Env, signal: AbortSignal) {
+    this.connection = { ...readSettings(env), signal };
+  }
+
+  listSources(query: PageRequest, retries?: number): Promise<Page<Source>> {
+    return this.#list('sources', 'sources', sourceSchema, query, retries);
+  }
+
+  getSource(name: string): Promise<Source> {
+    return call(this.connection, { path: name.split('/').map(segment).join('/') }, sourceSchema);
+  }
+
+  listSessions(query: PageRequest): Promise<Page<Session>> {
+    return this.#list('sessions', 'sessions', sessionSchema, query);
+  }
+
+  getSession(id: string): Promise<Session> {
+    return call(this.connection, { path: sessionPath(id) }, sessionSchema);
+  }
+
+  createSession(body: NewSession): Promise<Session> {
+    return call(this.connection, { path: 'sessions', body }, sessionSchema);
+  }
+
+  sendMessage(id: string, prompt: string): Promise<object> {
+    return call(this.connection, { path: `${sessionPath(id)}:sendMessage`, body: { prompt } }, anyReply);
+  }
+
+  approvePlan(id: string): Promise<object> {
+    return call(this.connection, { path: `${sessionPath(id)}:approvePlan`, body: {} }, anyReply);
+  }
+
+  async setArchived(id: string, archived: boolean): Promise<void> {
+    const path = `${sessionPath(id)}:${archived ? 'archive' : 'unarchive'}`;
+    await call(this.connection, { path, body: {}, retries: 3 }, anyReply);
+  }
+
+  /** A new session's activities answer 404 for a while, so a 404 is final only when the session is missing too. */
+  async listActivities(id: string, query: PageRequest): Promise<Page<Activity>> {
+    for (let retry = 0; ; retry++) {
+      try {
+        return await this.#list(`${sessionPath(id)}/activities`, 'activities', activitySchema, query);
+      } catch (error) {
+        if (!hasCode(error, 'not_found')) throw error;
+      }
+      if (retry === 0) await this.getSession(id);
+      if (retry === NOT_FOUND_RETRIES) {
+        throw new TriangleError('unavailable', `Jules does not show the activities of ${id} yet. Try again later.`);
+      }
+      await this.pause(retry);
+    }
+  }
+
+  /** Waits twice as long at each step. */
+  pause(step: number): Promise<void> {
+    return sleep(this.connection.pauseMs * 2 ** step, undefined, { signal: this.connection.signal });
+  }
+
+  async #list<T>(path: string, field: string, item: z.ZodType<T>, query: PageRequest, retries?: number) {
+    const schema = z
+      .looseObject({ nextPageToken: z.string().optional() })
+      .transform((reply) => ({ items: reply[field] ?? [], nextPageToken: reply.nextPageToken || undefined }))
+      .pipe(z.object({ items: z.array(item), nextPageToken: z.string().optional() }));
+    // Patches and pictures are inline, so a page can be too large where a shorter one is not.
+    for (let { pageSize } = query; ; pageSize = Math.ceil(pageSize / 8)) {
+      try {
+        return await call(this.connection, { path, query: { ...query, pageSize }, retries }, schema);
+      } catch (error) {
+        if (!hasCode(error, 'too_large') || pageSize === 1) throw error;
+      }
+    }
+  }
+}
+
+/** Every page of a list, to its end. */
+export async function* allPages<T>(list: (query: PageRequest) => Promise<Page<T>>): AsyncGenerator<T[]> {
+  const seen = new Set<string>();
+  let pageToken: string | undefined;
+  for (;;) {
+    const page = await list({ pageSize: MAX_PAGE_SIZE, pageToken });
+    yield page.items;
+    pageToken = page.nextPageToken;
+    if (!pageToken) return;
+    if (seen.has(pageToken) || seen.add(pageToken).size >= MAX_PAGES) {
+      throw new TriangleError('unavailable', 'A list from Jules does not come to an end. Try again later.');
+    }
+  }
+}
+
+/** The filter for activities newer than an RFC 3339 time. */
+export function createdAfter(time: string): string {
+  return `create_time>"${time}"`;
+}
+
+function sessionPath(id: string): string {
+  return `sessions/${segment(id)}`;
+}
+
+function segment(text: string): string {
+  // Escaping leaves "." and ".." alone, and a URL would resolve them.
+  if (/^[ -~]+$/.test(text) && !/^\.+$/.test(text)) return encodeURIComponent(text);
+  throw new TriangleError('invalid_arguments', `"${clip(text, 100)}" is not a name that Jules uses. Check it.`);
+}

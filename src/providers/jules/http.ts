@@ -1,0 +1,164 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type * as z from 'zod';
+import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { redact } from '../../base/redact.ts';
+import { clip, formatBytes, oneLine } from '../../base/text.ts';
+import { describeIssues } from '../../base/validate.ts';
+import { errorSchema } from './resources.ts';
+import type { Settings } from './settings.ts';
+
+const MAX_REPLY_BYTES = 32 * 2 ** 20;
+const RETRIES = 3;
+const NEVER_CONNECTED = [
+  ...['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'CERT_HAS_EXPIRED'],
+  ...['SELF_SIGNED_CERT_IN_CHAIN', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY', 'UNABLE_TO_VERIFY_LEAF_SIGNATURE'],
+];
+
+export interface Connection extends Settings {
+  signal: AbortSignal;
+}
+
+export interface Request {
+  /** Below the base URL, already escaped. */
+  path: string;
+  query?: Record<string, string | number | undefined>;
+  /** Makes it a POST. */
+  body?: object;
+  /** Default: three for a GET. A POST is repeated only after a 429, unless this says that repeating is harmless. */
+  retries?: number;
+}
+
+/** A failed call. `outcome` tells whether the service may have acted on it, or (`pending`) may yet do so. */
+export class CallFailure extends TriangleError {
+  readonly outcome: 'refused' | 'unknown' | 'pending';
+  readonly retryAfterMs: number;
+
+  constructor(code: string, message: string, outcome: CallFailure['outcome'], retryAfterMs = 0) {
+    super(code, redact(message));
+    this.outcome = outcome;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** One call under the retry rules. Every text in the reply is redacted, except patches, which must stay exact. */
+export async function call<S extends z.ZodType>(
+  connection: Connection,
+  request: Request,
+  schema: S,
+): Promise<z.output<S>> {
+  const deadline = Date.now() + connection.timeoutMs;
+  const isRepeatable = !request.body || request.retries !== undefined;
+  for (let retry = 0; ; retry++) {
+    try {
+      return parseReply(await exchange(connection, request), schema);
+    } catch (error) {
+      if (!(error instanceof CallFailure) || retry >= (request.retries ?? RETRIES)) throw error;
+      const mayRetry = error.retryAfterMs > 0 || (isRepeatable && error.code === 'unavailable');
+      const pauseMs = Math.max(error.retryAfterMs, connection.pauseMs * 2 ** retry * (0.5 + Math.random() / 2));
+      if (!mayRetry || Date.now() + pauseMs > deadline) throw error;
+      await sleep(pauseMs, undefined, { signal: connection.signal });
+    }
+  }
+}
+
+async function exchange({ baseUrl, apiKey, timeoutMs, signal }: Connection, request: Request): Promise<string> {
+  const url = new URL(`${baseUrl}/${request.path}`);
+  for (const [name, value] of Object.entries(request.query ?? {})) if (value) url.searchParams.set(name, `${value}`);
+  signal.throwIfAborted();
+  // AbortSignal.any can lose a timeout to the garbage collector on Node 20.
+  const ending = new AbortController();
+  const end = () => ending.abort();
+  const timer = setTimeout(end, timeoutMs);
+  signal.addEventListener('abort', end);
+  try {
+    const response = await fetch(url, {
+      method: request.body ? 'POST' : 'GET',
+      headers: { 'x-goog-api-key': apiKey, ...(request.body && { 'content-type': 'application/json' }) },
+      body: request.body && JSON.stringify(request.body),
+      // fetch would take the key's header along to any host.
+      redirect: 'manual',
+      signal: ending.signal,
+    });
+    const text = await readCapped(response);
+    if (response.ok) return text;
+    throw refusal(response, text, request);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof CallFailure) throw error;
+    if (ending.signal.aborted) {
+      const problem = `Jules did not answer within ${timeoutMs / 1000} s. Try again, or raise JULES_TIMEOUT_SEC.`;
+      throw new CallFailure('unavailable', problem, 'pending');
+    }
+    const cause = (error instanceof Error && error.cause) || error;
+    const why = messageOf(cause) || 'no connection';
+    const problem = `Jules could not be reached at ${url.origin} (${why}). Check the network and try again.`;
+    const wasNotSent = hasCode(cause, ...NEVER_CONNECTED) || why === 'bad port';
+    throw new CallFailure('unavailable', problem, wasNotSent ? 'refused' : 'unknown');
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', end);
+  }
+}
+
+async function readCapped({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_BYTES) {
+      const problem = `A reply from Jules is over ${formatBytes(MAX_REPLY_BYTES)}. Open the session in the browser.`;
+      throw new CallFailure('too_large', problem, 'unknown');
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function parseReply<S extends z.ZodType>(text: string, schema: S): z.output<S> {
+  let problem = 'it is not JSON';
+  try {
+    const result = schema.safeParse(JSON.parse(text.trim() || '{}', clean));
+    if (result.success) return result.data;
+    problem = describeIssues(result.error);
+  } catch {
+    // The parser's own message would quote the reply.
+  }
+  const message = `The reply from Jules cannot be read (${problem}). Check JULES_BASE_URL and try again.`;
+  throw new CallFailure('unavailable', message, 'unknown');
+}
+
+function clean(key: string, value: unknown): unknown {
+  if (value === null) return undefined;
+  return typeof value === 'string' && key !== 'unidiffPatch' ? redact(value) : value;
+}
+
+function refusal({ status, headers }: Response, text: string, { path, body }: Request): CallFailure {
+  const error = errorSchema.safeParse(tryParseJson(text)).data?.error;
+  const violations = (error?.details ?? []).flatMap((detail) => detail.fieldViolations ?? []);
+  const words = [error?.message, ...violations.map(({ field = '', description = '' }) => `${field}: ${description}`)];
+  const said = clip(oneLine(redact(`HTTP ${status} ${words.join(' ')}`)), 1000);
+  const refused = (code: string, message: string, waitMs = 0) => new CallFailure(code, message, 'refused', waitMs);
+
+  if (status >= 500 || status === 408) {
+    return new CallFailure('unavailable', `Jules is unavailable (${said}). Try again later.`, 'unknown');
+  }
+  if (status < 400) {
+    const problem = `Jules answered with a redirect (HTTP ${status}), which is never followed. Check JULES_BASE_URL.`;
+    return refused('invalid_setting', problem);
+  }
+  if (status === 401 || status === 403 || /API key/i.test(error?.message ?? '')) {
+    return refused('auth', `Jules refused the key (${said}). Check JULES_API_KEY.`);
+  }
+  if (status === 429) {
+    const waitMs = Math.max(Number(headers.get('retry-after')) * 1000 || 0, 1);
+    return refused(body ? 'quota' : 'unavailable', `Jules is limiting requests (${said}). Try again later.`, waitMs);
+  }
+  if (status === 404) return refused('not_found', `Jules found nothing for ${clip(path, 200)} (${said}). Check the name.`);
+  if (error?.status !== 'FAILED_PRECONDITION') {
+    return refused('jules_rejected', `Jules rejected the request (${said}). Correct it and try again.`);
+  }
+  return path === 'sessions'
+    ? refused('quota', `Jules is probably at capacity (${said}). Let a session finish, or wait for the daily limit.`)
+    : refused('wrong_state', `The session's state does not allow that (${said}). jules_get_session shows the state.`);
+}

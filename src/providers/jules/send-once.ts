@@ -1,0 +1,110 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { readText, writeAtomic } from '../../base/files.ts';
+import { ensureHome, type HomePaths } from '../../base/home.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { withLock } from '../../base/lock.ts';
+import { sha256 } from '../../base/text.ts';
+import type { JulesClient } from './client.ts';
+import { CallFailure } from './http.ts';
+
+const MAX_SENDS = 3;
+/** Doubling pauses between looks: 7 s after a failure that we saw, 63 s for a request that may still be under way. */
+const PAUSES = { failed: 3, underWay: 6 };
+const UNDER_WAY_MS = 10 * 60_000;
+/** For how long a call without a key counts as the retry of an equal one whose outcome is unknown. */
+const RETRY_WINDOW_MS = 60 * 60_000;
+const STALE_LOCK_MS = 2000;
+
+const receiptSchema = z.object({
+  /** Goes out with the text, so that the request can be recognised at the service. */
+  marker: z.string(),
+  sentAt: z.number(),
+  /** How many activities the session had before. */
+  seen: z.number(),
+  /** Set once the service is known to have acted. */
+  result: z.string().optional(),
+});
+export type Receipt = z.infer<typeof receiptSchema>;
+
+interface Action {
+  /** The same key never acts twice. */
+  key: string | undefined;
+  /** The kind of action and its target. */
+  scope: string;
+  /** Stands in for a missing key, but only while the outcome is unknown. */
+  content: unknown;
+  seen?: number;
+  send(receipt: Receipt): Promise<string>;
+  /** What `send` would have returned, if the service shows that it acted. */
+  find(receipt: Receipt): Promise<string | undefined>;
+}
+
+/**
+ * The API has no idempotency key. So a receipt is made durable before each request, and whoever finds one without
+ * a result, in this process or after a crash, looks for its marker at the service before sending again.
+ */
+export async function sendOnce(client: JulesClient, paths: HomePaths, action: Action): Promise<Required<Receipt>> {
+  const { key, scope, content, seen = 0 } = action;
+  const path = join(paths.home, 'jules-receipts', sha256(JSON.stringify([scope, key ?? { content }])).slice(0, 32));
+  const save = (receipt: Receipt) => writeAtomic(path, JSON.stringify(receipt));
+
+  async function deliver(receipt: Receipt): Promise<string> {
+    for (let sends = 1; ; sends++) {
+      await save({ ...receipt, sentAt: Date.now() });
+      try {
+        return await action.send(receipt);
+      } catch (error) {
+        if (!(error instanceof CallFailure)) throw error;
+        if (error.outcome === 'refused') {
+          await rm(path, { force: true });
+          throw error;
+        }
+        const result = await look(receipt, PAUSES.failed);
+        if (result !== undefined) return result;
+        if (error.outcome === 'pending' || sends === MAX_SENDS) throw outcomeUnknown(error);
+      }
+    }
+  }
+
+  async function look(receipt: Receipt, pauses: number): Promise<string | undefined> {
+    for (let step = 0; ; step++) {
+      const result = await action.find(receipt).catch((error) => {
+        throw hasCode(error, 'unavailable') ? outcomeUnknown(error) : error;
+      });
+      if (result !== undefined || step === pauses) return result;
+      await client.pause(step);
+    }
+  }
+
+  async function resolve(): Promise<Required<Receipt>> {
+    const stored = receiptSchema.safeParse(tryParseJson((await readText(path, 2 ** 16)) ?? '')).data;
+    if (stored?.result !== undefined) return { ...stored, result: stored.result };
+    const ageMs = Date.now() - (stored?.sentAt ?? 0);
+    const earlier = key !== undefined || ageMs < RETRY_WINDOW_MS ? stored : undefined;
+    const receipt = earlier ?? { marker: randomBytes(8).toString('hex'), sentAt: Date.now(), seen };
+    const found = earlier && (await look(earlier, ageMs < UNDER_WAY_MS ? PAUSES.underWay : 0));
+    const done = { ...receipt, result: found ?? (await deliver(receipt)) };
+    await (key === undefined ? rm(path, { force: true }) : save(done));
+    return done;
+  }
+
+  await ensureHome(paths);
+  return withLock(`${path}.lock`, resolve, STALE_LOCK_MS);
+}
+
+export function withMarker(text: string, { marker }: Receipt): string {
+  return `${text}\n\n(dev-triangle ref ${marker})`;
+}
+
+export function withoutMarker(text: string): string {
+  return text.replace(/\n\n\(dev-triangle ref [0-9a-f]{16}\)$/, '');
+}
+
+function outcomeUnknown(cause: unknown): TriangleError {
+  const advice = 'The request may have arrived. Repeating the same call is safe: it looks for this attempt first.';
+  return new TriangleError('unavailable', `${messageOf(cause)} ${advice}`, { cause });
+}

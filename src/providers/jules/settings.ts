@@ -1,0 +1,49 @@
+import { TriangleError } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { registerSecrets } from '../../base/redact.ts';
+
+const DEFAULT_BASE_URL = 'https://jules.googleapis.com/v1alpha';
+export const MISSING_KEY =
+  'JULES_API_KEY is not set. Create a key at https://jules.google.com/settings and set it where the server starts.';
+
+export interface Settings {
+  apiKey: string;
+  baseUrl: string;
+  timeoutMs: number;
+  /** The first pause of every retry. Later ones double it. */
+  pauseMs: number;
+}
+
+export function readSettings(env: Env): Settings {
+  const apiKey = env.JULES_API_KEY?.trim();
+  if (!apiKey) throw new TriangleError('auth', MISSING_KEY);
+  registerSecrets([apiKey]);
+  if (!/^[!-~]+$/.test(apiKey)) {
+    throw new TriangleError('auth', 'JULES_API_KEY holds a space or a character that no key has. Copy the key again.');
+  }
+  return {
+    apiKey,
+    baseUrl: baseUrl(env.JULES_BASE_URL?.trim() || DEFAULT_BASE_URL),
+    timeoutMs: Math.ceil((positiveNumber(env, 'JULES_TIMEOUT_SEC', 3600) ?? 60) * 1000),
+    pauseMs: Math.min(pollOverrideMs(env) ?? 1000, 1000),
+  };
+}
+
+export function pollOverrideMs(env: Env): number | undefined {
+  return positiveNumber(env, 'JULES_POLL_MS', 3_600_000);
+}
+
+function baseUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
+    return url.href.replace(/\/+$/, '');
+  }
+  throw new TriangleError('invalid_setting', `JULES_BASE_URL must look like ${DEFAULT_BASE_URL}. Correct or unset it.`);
+}
+
+function positiveNumber(env: Env, name: string, max: number): number | undefined {
+  if (!env[name]?.trim()) return undefined;
+  const value = Number(env[name]);
+  if (value > 0 && value <= max) return value;
+  throw new TriangleError('invalid_setting', `${name} must be a number above 0, at most ${max}. Correct or unset it.`);
+}

@@ -1,0 +1,36 @@
+import { hasCode, TriangleError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
+import { allPages, type JulesClient } from './client.ts';
+import { displayUrl, parseGitHubUrl, sourceName } from './github.ts';
+import type { Source } from './resources.ts';
+
+/** The full name for `owner/repo`, `github/owner/repo`, a GitHub URL, or a full name. */
+export function normalizeSource(given: string): string {
+  const text = given.trim();
+  if (text.startsWith('sources/')) return text;
+  const repository = parseGitHubUrl(text) ?? parseGitHubUrl(`github.com/${text.replace(/^github\/(?=.+\/.)/, '')}`);
+  if (repository) return sourceName(repository);
+  const problem = `source "${clip(displayUrl(text), 200)}" is not a GitHub repository`;
+  throw new TriangleError('invalid_arguments', `${problem}. Give owner/repo, or a name from jules_list_sources.`);
+}
+
+/** The source as the service names it, which can differ from `name` in case and in form. */
+export async function findSource(client: JulesClient, name: string): Promise<Source | undefined> {
+  try {
+    return await client.getSource(name);
+  } catch (error) {
+    if (!hasCode(error, 'not_found')) throw error;
+  }
+  const matches = ({ githubRepo: { owner = '', repo = '' } = {}, name: own }: Source) =>
+    [own, sourceName({ owner, repo })].some((each) => each.toLowerCase() === name.toLowerCase());
+  for await (const page of allPages((query) => client.listSources(query))) {
+    const source = page.find(matches);
+    if (source) return source;
+  }
+  return undefined;
+}
+
+export function notConnected(name: string): string {
+  const repository = name.replace(/^sources\/(github\/)?/, '');
+  return `Jules has no access to ${repository}. Install the Jules GitHub app on it, at https://jules.google.com.`;
+}

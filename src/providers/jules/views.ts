@@ -1,0 +1,52 @@
+import { clip, oneLine } from '../../base/text.ts';
+import type { Activity, Artifact, Session, Source } from './resources.ts';
+import { withoutMarker } from './send-once.ts';
+
+const MAX_BRANCHES = 20;
+const MAX_PROMPT_CHARS = 500;
+
+/** A resource as the service sent it, less what would flood an answer: diffs, pictures, and the caller's own words. */
+export function sessionView(session: Session) {
+  const { title, prompt, outputs } = session;
+  return {
+    ...session,
+    title: title && titleFrom(title),
+    prompt: prompt && ownWords(prompt),
+    outputs: outputs?.map(artifactView),
+  };
+}
+
+export function activityView(activity: Activity) {
+  const message = activity.userMessaged?.userMessage;
+  return {
+    ...activity,
+    ...(message && { userMessaged: { userMessage: ownWords(message) } }),
+    artifacts: activity.artifacts?.map(artifactView),
+  };
+}
+
+export function sourceView(source: Source) {
+  const branches = source.githubRepo?.branches ?? [];
+  if (branches.length <= MAX_BRANCHES) return source;
+  const shortened = { branches: branches.slice(0, MAX_BRANCHES), branchCount: branches.length };
+  return { ...source, githubRepo: { ...source.githubRepo, ...shortened } };
+}
+
+export function titleFrom(text: string): string {
+  return clip(oneLine(withoutMarker(text)), 120);
+}
+
+function ownWords(text: string): string {
+  return clip(withoutMarker(text), MAX_PROMPT_CHARS);
+}
+
+function artifactView(artifact: Artifact): object {
+  const { changeSet, media } = artifact;
+  const { unidiffPatch = '', ...gitPatch } = changeSet?.gitPatch ?? {};
+  const { data = '', ...picture } = media ?? {};
+  return {
+    ...artifact,
+    changeSet: changeSet && { ...changeSet, gitPatch: { ...gitPatch, patchBytes: Buffer.byteLength(unidiffPatch) } },
+    media: media && { ...picture, bytes: Buffer.byteLength(data, 'base64') },
+  };
+}

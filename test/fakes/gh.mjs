@@ -1,0 +1,164 @@
+// A stand-in for the GitHub CLI, over a folder of bare repositories. It refuses whatever it does not know.
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+
+const [folder, ...argv] = process.argv.slice(2);
+const statePath = join(folder, 'state.json');
+const state = JSON.parse(readFileSync(statePath, 'utf8'));
+const text = (short) => ({ type: 'string', ...(short && { short }) });
+const flag = { type: 'boolean' };
+const output = { json: text(), jq: text('q') };
+const PULL_FIELDS = ['url', 'number', 'state', 'title', 'body', 'baseRefName', 'headRefName', 'headRefOid'];
+
+const COMMANDS = {
+  'auth status': { options: { hostname: text('h') }, run: () => `Logged in to github.com account ${state.login}` },
+  'api user': { options: { jq: text('q') }, run: ({ jq }) => select({ login: state.login }, jq) },
+  'repo view': { options: output, operands: 1, run: viewRepository },
+  'repo create': { options: { private: flag, public: flag, internal: flag }, operands: 1, run: createRepository },
+  'pr create': {
+    options: {
+      repo: text('R'),
+      base: text('B'),
+      head: text('H'),
+      title: text('t'),
+      body: text('b'),
+      'body-file': text('F'),
+    },
+    run: createPull,
+  },
+  'pr list': {
+    options: { ...output, repo: text('R'), base: text('B'), head: text('H'), state: text('s'), limit: text('L') },
+    run: listPulls,
+  },
+  'pr view': { options: { ...output, repo: text('R') }, operands: 1, run: viewPull },
+};
+
+appendFileSync(join(folder, 'calls.jsonl'), `${JSON.stringify(argv)}\n`);
+console.log(argv[0] === '--version' ? 'gh version 2.63.0 (stand-in)' : main());
+
+function main() {
+  const name = argv.slice(0, 2).join(' ');
+  const command = COMMANDS[name] ?? fail(`unknown command "${name}" for "gh"`);
+  let parsed;
+  try {
+    parsed = parseArgs({ args: argv.slice(2), options: command.options, allowPositionals: true });
+  } catch (error) {
+    fail(error.message);
+  }
+  if (parsed.positionals.length > (command.operands ?? 0)) fail(`unknown argument "${parsed.positionals.at(-1)}"`);
+  if (!state.login) fail('To get started with GitHub CLI, please run:  gh auth login', name === 'auth status' ? 1 : 4);
+  const failure = state.failures[name];
+  if (failure) {
+    delete state.failures[name];
+    save();
+  }
+  const printed = failure === 'before' ? undefined : command.run(parsed.values, parsed.positionals[0]);
+  return failure ? fail('HTTP 502: Bad Gateway (https://api.github.com/graphql)') : printed;
+}
+
+function viewRepository(values, operand) {
+  const repo = existingRepository(operand);
+  const visibility = state.visibility[repo] ?? 'PRIVATE';
+  const fields = { nameWithOwner: repo, url: `https://github.com/${repo}`, visibility };
+  return asJson(fields, Object.keys(fields), values);
+}
+
+function createRepository(values, operand) {
+  const chosen = Object.keys(values);
+  if (!operand || chosen.length !== 1) fail('a name and one of `--public`, `--private`, or `--internal` are required');
+  const repo = operand.includes('/') ? operand : `${state.login}/${operand}`;
+  if (!/^[\w-]+\/[\w.-]+$/.test(repo)) fail(`argument error: invalid repository name "${operand}"`);
+  if (existsSync(bare(repo))) fail('GraphQL: Name already exists on this account (createRepository)');
+  mkdirSync(bare(repo), { recursive: true });
+  git(bare(repo), 'init', '--quiet', '--bare');
+  state.visibility[repo] = chosen[0].toUpperCase();
+  save();
+  return `https://github.com/${repo}`;
+}
+
+function createPull(values) {
+  const repo = existingRepository(values.repo);
+  const file = values['body-file'];
+  const body = file === undefined ? values.body : readFileSync(file === '-' ? 0 : file, 'utf8');
+  if (!values.title || body === undefined) fail('must provide `--title` and `--body` when not running interactively');
+  if (values.title.length > 256) fail('GraphQL: Title is too long (maximum is 256 characters) (createPullRequest)');
+  if (body.length > 65_536) fail('GraphQL: Body is too long (maximum is 65536 characters) (createPullRequest)');
+  const head = values.head ?? git('.', 'branch', '--show-current');
+  const base = values.base ?? git(bare(repo), 'symbolic-ref', '--short', 'HEAD');
+  const [headRefOid, baseOid] = [head, base].map(
+    (branch) =>
+      git(bare(repo), 'rev-parse', '--verify', '--quiet', `refs/heads/${branch}`) ||
+      fail(`pull request create failed: GraphQL: ${branch} must be a branch (createPullRequest)`),
+  );
+  if (git(bare(repo), 'rev-list', '--count', `${baseOid}..${headRefOid}`) === '0') {
+    fail(`pull request create failed: GraphQL: No commits between ${base} and ${head} (createPullRequest)`);
+  }
+  const open = pullsOf(repo).find((pull) => pull.head === head && pull.base === base && pull.state === 'OPEN');
+  if (open) fail(`a pull request for branch "${head}" into branch "${base}" already exists:\n${open.url}`);
+  const number = state.pulls.length + 1;
+  const url = `https://github.com/${repo}/pull/${number}`;
+  state.pulls.push({ url, number, repo, base, head, headRefOid, title: values.title, body, state: 'OPEN' });
+  save();
+  return url;
+}
+
+function listPulls(values) {
+  const wanted = values.state ?? 'open';
+  if (!['open', 'closed', 'merged', 'all'].includes(wanted)) fail(`invalid argument "${wanted}" for "-s, --state"`);
+  const pulls = pullsOf(existingRepository(values.repo))
+    .filter((pull) => wanted === 'all' || pull.state === wanted.toUpperCase())
+    .filter((pull) => pull.head === (values.head ?? pull.head) && pull.base === (values.base ?? pull.base));
+  return asJson(pulls.slice(0, Number(values.limit ?? 30)), PULL_FIELDS, values);
+}
+
+function viewPull(values, operand = git('.', 'branch', '--show-current')) {
+  const pulls = pullsOf(existingRepository(values.repo));
+  const pull = pulls.find(({ url, number, head }) => [url, String(number), head].includes(operand));
+  return asJson(pull ?? fail(`no pull requests found for branch "${operand}"`), PULL_FIELDS, values);
+}
+
+function pullsOf(repo) {
+  const pulls = state.pulls.filter((pull) => pull.repo === repo).reverse();
+  return pulls.map((pull) => ({ ...pull, baseRefName: pull.base, headRefName: pull.head }));
+}
+
+function existingRepository(given) {
+  const named = given ?? git('.', 'config', '--get-regexp', '^remote\\..*\\.url$').match(/\S*github\.com\S*/)?.[0];
+  if (!named) fail('none of the git remotes configured for this repository point to a known GitHub host');
+  const repo = named.replace(/^.*github\.com[:/]/, '').replace(/\.git$/, '');
+  if (existsSync(bare(repo))) return repo;
+  return fail(`GraphQL: Could not resolve to a Repository with the name '${repo}'. (repository)`);
+}
+
+function asJson(value, known, { json, jq }) {
+  const fields = json?.split(',') ?? fail('this stand-in prints only --json');
+  for (const field of fields) if (!known.includes(field)) fail(`Unknown JSON field: "${field}"`);
+  const pick = (item) => Object.fromEntries(fields.map((field) => [field, item[field]]));
+  return select(Array.isArray(value) ? value.map(pick) : pick(value), jq);
+}
+
+function select(value, jq) {
+  if (jq === undefined) return JSON.stringify(value);
+  const [, first, field] = /^(\.\[0\])?\.(\w+)$/.exec(jq) ?? fail(`this stand-in does not know the filter ${jq}`);
+  return (first ? value[0] : value)?.[field] ?? '';
+}
+
+function bare(repo) {
+  return join(folder, `${repo}.git`);
+}
+
+function git(cwd, ...args) {
+  return spawnSync('git', args, { cwd, encoding: 'utf8' }).stdout.trim();
+}
+
+function save() {
+  writeFileSync(`${statePath}.${process.pid}`, JSON.stringify(state));
+  renameSync(`${statePath}.${process.pid}`, statePath);
+}
+
+function fail(message, exitCode = 1) {
+  console.error(message);
+  process.exit(exitCode);
+}

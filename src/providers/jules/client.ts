@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { clip } from '../../base/text.ts';
+import { isRecord } from '../../base/validate.ts';
 import { type Connection, call } from './http.ts';
 import { type Activity, activitySchema, type Session, type Source, sessionSchema, sourceSchema } from './resources.ts';
 import { readSettings } from './settings.ts';
@@ -89,10 +90,10 @@ export class JulesClient {
   }
 
   async #list<T>(path: string, field: string, item: z.ZodType<T>, query: PageRequest, retries?: number) {
-    const schema = z
-      .looseObject({ nextPageToken: z.string().optional() })
-      .transform((reply) => ({ items: reply[field] ?? [], nextPageToken: reply.nextPageToken || undefined }))
-      .pipe(z.object({ items: z.array(item), nextPageToken: z.string().optional() }));
+    const schema = z.preprocess(
+      (reply) => (isRecord(reply) ? { items: reply[field], nextPageToken: reply.nextPageToken || undefined } : reply),
+      z.object({ items: z.array(item).default([]), nextPageToken: z.string().optional() }),
+    );
     // Patches and pictures are inline, so a page can be too large where a shorter one is not.
     for (let { pageSize } = query; ; pageSize = Math.ceil(pageSize / 8)) {
       try {

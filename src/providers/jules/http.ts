@@ -154,7 +154,8 @@ function refusal({ status, headers }: Response, text: string, { path, body }: Re
     const waitMs = Math.max(Number(headers.get('retry-after')) * 1000 || 0, 1);
     return refused(body ? 'quota' : 'unavailable', `Jules is limiting requests (${said}). Try again later.`, waitMs);
   }
-  if (status === 404) return refused('not_found', `Jules found nothing for ${clip(path, 200)} (${said}). Check the name.`);
+  if (status === 404)
+    return refused('not_found', `Jules found nothing for ${clip(path, 200)} (${said}). Check the name.`);
   if (error?.status !== 'FAILED_PRECONDITION') {
     return refused('jules_rejected', `Jules rejected the request (${said}). Correct it and try again.`);
   }

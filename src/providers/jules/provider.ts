@@ -47,7 +47,8 @@ export const julesProvider: CloudWorker = {
     return text ? sendMessage(client, paths, { id, text, key }) : (approval ?? '');
   },
 
-  observe: async (id, cursor, { env }, signal) => (await observeSession(new JulesClient(env, signal), id, cursor)).state,
+  observe: async (id, cursor, { env }, signal) =>
+    (await observeSession(new JulesClient(env, signal), id, cursor)).state,
 
   async follow(record, { env, store }, signal) {
     const client = new JulesClient(env, signal);

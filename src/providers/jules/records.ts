@@ -16,6 +16,13 @@ export function sessionIdOf({ id, external }: SessionRecord): string {
   throw new TriangleError('not_found', `The job ${id} names no Jules session. Find it with jules_list_sessions.`);
 }
 
+/** The service's id for what a caller names: that id, `sessions/ID`, or the id of the session's record. */
+export async function resolveSessionId(store: Store, given: string): Promise<string> {
+  const name = given.trim();
+  const record = await store.get(name);
+  return record ? sessionIdOf(asKind('session', record)) : name.replace(/^sessions\//, '');
+}
+
 /** The cursor of the last reply to a session, for observeSession. */
 export function cursorOf(record: SessionRecord | undefined): string | undefined {
   const cursor = record?.external?.cursor;
@@ -30,6 +37,12 @@ export async function findRecord(store: Store, sessionId: string): Promise<Sessi
   return (await store.getMany(ids))
     .filter((record) => record.kind === 'session')
     .find(({ external }) => external?.id === sessionId || external?.name === `sessions/${sessionId}`);
+}
+
+/** The session's record, up to date. A session that was started elsewhere gets one. */
+export async function trackSession(store: Store, session: Session): Promise<SessionRecord> {
+  const record = await findRecord(store, session.id);
+  return record ? refreshRecord(store, record, session) : addRecord(store, session);
 }
 
 /** Adds the session's record, or returns the one that it has. `inputs` are what the service does not give back. */

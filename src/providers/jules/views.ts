@@ -1,3 +1,5 @@
+import type { SessionRecord } from '../../../ledger/session.ts';
+import { recordView } from '../../../ledger/view.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import type { Activity, Artifact, Session, Source } from './resources.ts';
 import { withoutMarker } from './send-once.ts';
@@ -14,6 +16,10 @@ export function sessionView(session: Session) {
     prompt: prompt && ownWords(prompt),
     outputs: outputs?.map(artifactView),
   };
+}
+
+export function jobView(record: SessionRecord) {
+  return { ...recordView(record), prompt: record.prompt && ownWords(record.prompt) };
 }
 
 export function activityView(activity: Activity) {

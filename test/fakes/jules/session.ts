@@ -187,7 +187,11 @@ export class Session {
 
   #changeSet() {
     const { baseCommitId } = this.#workspace;
-    const gitPatch = { unidiffPatch: this.patch, baseCommitId, suggestedCommitMessage: this.patch && 'Make the change' };
+    const gitPatch = {
+      unidiffPatch: this.patch,
+      baseCommitId,
+      suggestedCommitMessage: this.patch && 'Make the change',
+    };
     return { changeSet: { source: this.#source?.name, gitPatch } };
   }
 

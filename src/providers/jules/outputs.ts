@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { countFitting } from '../../base/answer.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { writeAtomic } from '../../base/files.ts';
+import { ensureHome, type HomePaths } from '../../base/home.ts';
+import { clip } from '../../base/text.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { JulesClient } from './client.ts';
+import { observeSession } from './observe.ts';
+import { resolveSessionId, trackSession } from './records.ts';
+import { jobView, sessionView } from './views.ts';
+
+/** What stays of a patch that is too long for an answer. */
+const EXCERPT_CHARS = 2000;
+
+export async function getOutputs(
+  { session: given, includePatches }: { session: string; includePatches: boolean },
+  { env, paths, store }: Runtime,
+  signal: AbortSignal,
+) {
+  const client = new JulesClient(env, signal);
+  const id = await resolveSessionId(store, given);
+  const { session, patch } = includePatches
+    ? await observeSession(client, id)
+    : { session: await client.getSession(id), patch: undefined };
+  const { outputs = [], ...view } = sessionView(session);
+  const answer = { job: jobView(await trackSession(store, session)), session: view, outputs };
+  if (!includePatches) return answer;
+  if (!patch) return { ...answer, patches: [] };
+  // Only the newest, since it holds all of the earlier ones.
+  if (countFitting([answer, patch]) === 2) return { ...answer, patches: [patch] };
+  const patchPath = await savePatch(paths, encodeURIComponent(id), patch.unidiffPatch);
+  const excerpt = { ...patch, unidiffPatch: clip(patch.unidiffPatch, EXCERPT_CHARS), truncated: true, patchPath };
+  return { ...answer, patches: [excerpt] };
+}
+
+export async function saveLatestPatch(
+  { session, fileName }: { session: string; fileName?: string },
+  { env, paths, store }: Runtime,
+  signal: AbortSignal,
+) {
+  const client = new JulesClient(env, signal);
+  const id = await resolveSessionId(store, session);
+  const { patch, state } = await observeSession(client, id);
+  if (!patch) {
+    const problem = `sessions/${id} has no patch (${state.phase.replace('_', ' ')})`;
+    throw new TriangleError('no_patch', `${problem}. job_wait says when it is done or needs a decision.`);
+  }
+  const { baseCommitId = null, suggestedCommitMessage = null, activity = null } = patch;
+  const patchPath = await savePatch(paths, fileName ?? encodeURIComponent(id), patch.unidiffPatch);
+  return { session: `sessions/${id}`, patchPath, baseCommitId, suggestedCommitMessage, activity };
+}
+
+async function savePatch(paths: HomePaths, name: string, diff: string): Promise<string> {
+  const path = join(paths.patches, /\.(patch|diff)$/i.test(name) ? name : `${name}.patch`);
+  await ensureHome(paths);
+  await writeAtomic(path, diff, 0o600);
+  return path;
+}

@@ -1,0 +1,80 @@
+import type { Store } from '../../../ledger/store.ts';
+import { TriangleError } from '../../base/errors.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { approvePlan, createSession, sendMessage } from './actions.ts';
+import { JulesClient } from './client.ts';
+import { addRecord, findRecord, recordReply, resolveSessionId, sessionIdOf, trackSession } from './records.ts';
+import type { Session } from './resources.ts';
+import { normalizeSource } from './sources.ts';
+import { jobView, sessionView } from './views.ts';
+
+interface Opening {
+  prompt: string;
+  title?: string;
+  source?: string;
+  startingBranch?: string;
+  requirePlanApproval: boolean;
+  automationMode?: 'AUTO_CREATE_PR';
+  requestKey?: string;
+}
+
+/** Creates a session with a record of its own. */
+export async function openSession(opening: Opening, { env, paths, store }: Runtime, signal: AbortSignal) {
+  const { source, startingBranch: branch, requestKey, ...fields } = opening;
+  if (branch && !source) {
+    throw new TriangleError('invalid_arguments', 'startingBranch needs a source. Add source, as owner/repo.');
+  }
+  const request = { ...fields, branch, source: source && normalizeSource(source) };
+  const client = new JulesClient(env, signal);
+  const earlier = requestKey ? await store.findByRequestKey(requestKey) : undefined;
+  if (earlier && earlier.kind !== 'session') {
+    throw new TriangleError('wrong_kind', `That requestKey belongs to ${earlier.id}. Choose another key.`);
+  }
+  const { requirePlanApproval, automationMode } = fields;
+  const keep = (session: Session) => addRecord(store, session, { requestKey, requirePlanApproval, automationMode });
+  const session = earlier
+    ? await client.getSession(sessionIdOf(earlier))
+    : await createSession(client, paths, request, { key: requestKey && `request ${requestKey}`, keep });
+  return sessionAnswer(store, session);
+}
+
+export async function getSession({ session }: { session: string }, { env, store }: Runtime, signal: AbortSignal) {
+  const client = new JulesClient(env, signal);
+  return sessionAnswer(store, await client.getSession(await resolveSessionId(store, session)));
+}
+
+export async function messageSession(
+  { session, prompt }: { session: string; prompt: string },
+  { env, paths, store }: Runtime,
+  signal: AbortSignal,
+) {
+  const client = new JulesClient(env, signal);
+  const id = await resolveSessionId(store, session);
+  await noteReply(store, id, await sendMessage(client, paths, { id, text: prompt }));
+  return { session: `sessions/${id}`, sent: true, response: {} };
+}
+
+export async function approveSession(
+  { session }: { session: string },
+  { env, paths, store }: Runtime,
+  signal: AbortSignal,
+) {
+  const client = new JulesClient(env, signal);
+  const id = await resolveSessionId(store, session);
+  const cursor = await approvePlan(client, paths, { id });
+  if (!cursor) {
+    const problem = `No plan of sessions/${id} awaits approval: it has none yet, or it was approved or replaced`;
+    throw new TriangleError('wrong_state', `${problem}. job_wait says when the session needs a decision.`);
+  }
+  await noteReply(store, id, cursor);
+  return { session: `sessions/${id}`, approved: true, response: {} };
+}
+
+async function sessionAnswer(store: Store, session: Session) {
+  return { job: jobView(await trackSession(store, session)), session: sessionView(session) };
+}
+
+async function noteReply(store: Store, sessionId: string, cursor: string): Promise<void> {
+  const record = await findRecord(store, sessionId);
+  if (record) await recordReply(store, record.id, cursor);
+}

@@ -1,13 +1,22 @@
 import { TriangleError } from '../base/errors.ts';
 import type { CloudWorker, LocalAgent, Provider } from './contract.ts';
 
-const PROVIDERS: Record<string, () => Promise<Provider>> = {
+const CLOUD_WORKERS: Record<string, () => Promise<CloudWorker>> = {
   jules: async () => (await import('./jules/provider.ts')).julesProvider,
+};
+
+const LOCAL_AGENTS: Record<string, () => Promise<LocalAgent>> = {
   antigravity: async () => (await import('./antigravity/provider.ts')).antigravityProvider,
+  codex: async () => (await import('./codex/provider.ts')).codexProvider,
+  claude: async () => (await import('./claude/provider.ts')).claudeProvider,
+  gemini: async () => (await import('./gemini/provider.ts')).geminiProvider,
   command: async () => (await import('./command/provider.ts')).commandProvider,
 };
 
-export const PROVIDER_KINDS = ['jules', 'antigravity', 'codex', 'claude', 'gemini', 'command'];
+const PROVIDERS = { ...CLOUD_WORKERS, ...LOCAL_AGENTS };
+
+export const PROVIDER_KINDS = Object.keys(PROVIDERS);
+export const CLOUD_KINDS = Object.keys(CLOUD_WORKERS);
 
 export async function loadProvider(kind: string): Promise<Provider> {
   const load = Object.hasOwn(PROVIDERS, kind) && PROVIDERS[kind];

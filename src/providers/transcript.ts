@@ -49,7 +49,7 @@ export class Transcript {
     if (this.#message.length > 2 * MAX_MESSAGE_CHARS) this.say(this.#message);
   }
 
-  /** A line that is no event. It explains a run that ends without one. */
+  /** A line that is no event. These explain a run that ends without a last event. */
   noise(line: string): void {
     const isStackFrame = /^\s+at /.test(line);
     if (!isStackFrame) this.#stderr = tail(`${this.#stderr}${redact(line)}\n`, MAX_STDERR_CHARS);
@@ -64,22 +64,29 @@ export class Transcript {
     return this.failure?.cause ?? (this.completed ? '' : this.#stderr);
   }
 
-  outcome(exitCode: number | undefined): AgentOutcome {
+  /** `byExitCode` is what that exit code means in this CLI, if it has a meaning. */
+  outcome(exitCode: number | undefined, byExitCode?: 'auth' | 'quota'): AgentOutcome {
     this.say(this.#message);
     const { sessionId, usage } = this;
-    return { ...this.#judge(exitCode), sessionId, usage, finalMessage: this.#message.trim() || undefined };
+    return { ...this.#judge(exitCode, byExitCode), sessionId, usage, finalMessage: this.#message.trim() || undefined };
   }
 
-  #judge(exitCode: number | undefined): Pick<AgentOutcome, 'ending' | 'detail'> {
+  #judge(exitCode: number | undefined, byExitCode?: 'auth' | 'quota'): Pick<AgentOutcome, 'ending' | 'detail'> {
     const name = this.#name;
     if (this.completed && !this.failure && !exitCode) {
       if (this.#refusals.size === 0) return { ending: 'finished' };
-      return { ending: 'refused', detail: this.#advice.allow([...this.#refusals]) };
+      const refusals = [...this.#refusals];
+      return {
+        ending: 'refused',
+        detail: `${name} was denied ${refusals.join(', ')}. ${this.#advice.allow(refusals)}`,
+      };
     }
 
     const words = withoutLinks(oneLine(redact(this.cause || this.#stderr)));
     const cause = words && ` (${this.failure ? clip(words, MAX_CAUSE_CHARS) : tail(words, MAX_CAUSE_CHARS)})`;
-    const ending = this.failure?.ending ?? (exitCode === undefined && !this.failure ? 'failed' : endingFor(words));
+    // What a run printed before it was ended, or before a clean exit, does not say why it stopped.
+    const byWording = exitCode || this.failure ? endingFor(words) : 'failed';
+    const ending = this.failure?.ending ?? byExitCode ?? byWording;
     const how = exitCode === undefined ? 'was ended' : exitCode ? `exited with ${exitCode}` : 'stopped';
     const details = {
       auth: `${name} is not signed in${cause}. ${this.#advice.signIn}`,

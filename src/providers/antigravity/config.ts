@@ -4,8 +4,9 @@ import { TriangleError } from '../../base/errors.ts';
 import { isInside, realPath } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import type { AgentRun } from '../contract.ts';
+import { findFirst } from '../program.ts';
 import { buildLaunch } from './launch.ts';
-import { candidates, configuredCommand, findFirst, locate, notFound } from './locate.ts';
+import { candidates, configuredCommand, locate, notFound } from './locate.ts';
 import { runOptions } from './options.ts';
 
 const IDE_LAUNCHER = 'antigravity-ide';

@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Env } from '../../base/home.ts';
+import { userHome } from '../program.ts';
 
 /** Where agy keeps its MCP servers (`mcpServers`) and its settings (`permissions.allow`). */
 export function agyFiles(env: Env): { mcpConfig: string; settings: string } {
@@ -16,6 +16,4 @@ export function reportRule(serverName = 'dev-triangle-report'): string {
   return `mcp(${serverName}/complete_dev_triangle_handoff)`;
 }
 
-export function userHome(env: Env): string {
-  return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
-}
+export { userHome };

@@ -1,9 +1,7 @@
 import { basename, join } from 'node:path';
 import type { ProviderConfig } from '../../../ledger/common.ts';
 import { type Env, userPath } from '../../base/home.ts';
-import { findProgram } from '../../system/process.ts';
-import type { AgentProgram } from '../program.ts';
-import { userHome } from './files.ts';
+import { type AgentProgram, findFirst, userHome } from '../program.ts';
 
 /** The command that the user chose, in the profile or else in the environment. */
 export function configuredCommand(config: ProviderConfig | undefined, env: Env): string | undefined {
@@ -15,14 +13,6 @@ export function candidates(command: string | undefined, env: Env): string[] {
   if (command !== undefined && command !== 'agy') return [command.startsWith('~') ? userPath(command) : command];
   const folder = env.LOCALAPPDATA ? join(env.LOCALAPPDATA, 'agy', 'bin') : join(userHome(env), '.local', 'bin');
   return ['agy', join(folder, 'agy')];
-}
-
-export async function findFirst(commands: string[], env: Env): Promise<string | undefined> {
-  for (const command of commands) {
-    const found = await findProgram(command, env);
-    if (found) return found;
-  }
-  return undefined;
 }
 
 export async function locate(config: ProviderConfig, env: Env): Promise<AgentProgram | undefined> {

@@ -1,9 +1,8 @@
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
-import { narrowEnvironment, pickVariables } from '../../system/environment.ts';
 import { plainReader } from '../command/provider.ts';
 import type { LocalAgent } from '../contract.ts';
-import { type AgentProgram, probe, readVersion } from '../program.ts';
+import { type AgentProgram, agentEnvironment, probe, readVersion } from '../program.ts';
 import { buildLaunch } from './launch.ts';
 import { locate, notFound } from './locate.ts';
 import { runOptions, SETTINGS } from './options.ts';
@@ -21,7 +20,7 @@ export const antigravityProvider: LocalAgent = {
   missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config, env)),
 
   async detect(config, runtime) {
-    const env = { ...narrowEnvironment(runtime.env, config.env), ...pickVariables(runtime.env, SETTINGS) };
+    const env = agentEnvironment(runtime.env, config, SETTINGS);
     const program = await locate(config, env);
     if (!program) return { ready: false, problem: notFound(config, env) };
     const { command } = program;

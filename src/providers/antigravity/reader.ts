@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { lenient } from '../../../ledger/common.ts';
-import { tryParseJson } from '../../base/json.ts';
 import type { AgentRun, OutputReader } from '../contract.ts';
-import { Transcript } from '../transcript.ts';
+import { eventReader, tokenCounts } from '../event-reader.ts';
+import type { Transcript } from '../transcript.ts';
 import { agyFiles, reportRule } from './files.ts';
 
 export const SIGN_IN =
@@ -10,7 +10,6 @@ export const SIGN_IN =
   '"modelProvider": "gemini" in agy\'s settings.';
 
 const text = lenient(z.string());
-const count = z.number().optional().catch(undefined);
 
 const eventSchema = z.object({
   event: z.string(),
@@ -23,32 +22,28 @@ const eventSchema = z.object({
       response: text,
       error: z.unknown().optional(),
       finished_reason: text,
-      usage: lenient(z.object({ input_tokens: count, output_tokens: count })),
+      usage: lenient(tokenCounts),
       denied_actions: z.array(z.object({ action: z.string() })).catch([]),
     }),
   ),
 });
-type Result = NonNullable<z.infer<typeof eventSchema>['result']>;
+type Event = z.infer<typeof eventSchema>;
 
 /** agy exits 0 with SUCCESS after a denial and, in some versions, after its timeout, so neither is taken on trust. */
 export function agyReader(run: AgentRun): OutputReader {
-  const transcript = new Transcript(run.config.name, {
+  return eventReader(run, {
+    eventSchema,
+    event: readEvent,
+    notice: readNotice,
     signIn: SIGN_IN,
     allow: (actions) => allowAdvice(actions, run),
   });
-  return {
-    line(stream, line) {
-      const event = stream === 'stdout' ? eventSchema.safeParse(tryParseJson(line)).data : undefined;
-      if (!event) return readNotice(line, transcript);
-      const { step_update: step, result } = event;
-      transcript.sessionId =
-        result?.conversation_id || step?.conversation_id || event.conversation_id || transcript.sessionId;
-      if (step?.text_delta) transcript.sayMore(step.text_delta);
-      if (result) readResult(result, transcript);
-      return undefined;
-    },
-    outcome: (exitCode) => transcript.outcome(exitCode),
-  };
+}
+
+function readEvent({ conversation_id: id, step_update: step, result }: Event, transcript: Transcript): undefined {
+  transcript.sessionId = result?.conversation_id || step?.conversation_id || id || transcript.sessionId;
+  if (step?.text_delta) transcript.sayMore(step.text_delta);
+  if (result) readResult(result, transcript);
 }
 
 function readNotice(line: string, transcript: Transcript): 'stop' | undefined {
@@ -58,14 +53,13 @@ function readNotice(line: string, transcript: Transcript): 'stop' | undefined {
   }
   if (line.startsWith('[agy] print timeout')) transcript.failure = { ending: 'timed_out', cause: line };
   else if (line.startsWith('AGY_ERROR:') && !transcript.failure?.ending) transcript.failure = { cause: line };
-  else transcript.noise(line);
   return undefined;
 }
 
-function readResult(result: Result, transcript: Transcript): void {
+function readResult(result: NonNullable<Event['result']>, transcript: Transcript): void {
   const { status, response, error, usage, finished_reason: earlyEnd } = result;
   if (response) transcript.say(response);
-  if (usage) transcript.usage = { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens };
+  if (usage) transcript.usage = usage;
   for (const { action } of result.denied_actions) transcript.refuse(action);
 
   const cause = (typeof error === 'string' ? error : error && JSON.stringify(error)) || `status ${earlyEnd ?? status}`;
@@ -75,13 +69,12 @@ function readResult(result: Result, transcript: Transcript): void {
   else transcript.failure ??= { cause: String(cause) };
 }
 
-function allowAdvice(actions: string[], { config, env, folder, reportServer }: AgentRun): string {
+function allowAdvice(actions: string[], { env, folder, reportServer }: AgentRun): string {
   const known = new Map([
     ['mcp', reportRule(reportServer.name)],
     ['command', 'command(NAME) for each program that it has to run'],
   ]);
   const rules = actions.map((action) => known.get(action) ?? `${action}(${/file/.test(action) ? folder : '*'})`);
   const sandbox = actions.includes('command') ? ', or set "toolPermission": "proceed-in-sandbox" there' : '';
-  const fix = `Add ${rules.join(' and ')} to permissions.allow in ${agyFiles(env).settings}${sandbox}.`;
-  return `${config.name} was denied these actions: ${actions.join(', ')}. ${fix}`;
+  return `Add ${rules.join(' and ')} to permissions.allow in ${agyFiles(env).settings}${sandbox}.`;
 }

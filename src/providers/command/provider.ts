@@ -2,8 +2,8 @@ import type { ProviderConfig } from '../../../ledger/common.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { tail } from '../../base/text.ts';
-import { findProgram } from '../../system/process.ts';
 import type { AgentRun, LocalAgent, OutputReader } from '../contract.ts';
+import { findFirst } from '../program.ts';
 
 const FINAL_MESSAGE_CHARS = 2000;
 
@@ -24,7 +24,7 @@ export const commandProvider: LocalAgent = {
   async launch({ config, env, prompt }) {
     const command = await locate(config, env);
     if (!command) throw new TriangleError('program_not_found', notFound(config));
-    return { command, args: config.command?.slice(1) ?? [], stdin: prompt };
+    return { command, args: [...(config.command?.slice(1) ?? []), ...(config.args ?? [])], stdin: prompt };
   },
 
   reader: plainReader,
@@ -52,7 +52,7 @@ export function plainReader({ config }: AgentRun): OutputReader {
 }
 
 function locate(config: ProviderConfig, env: Env): Promise<string | undefined> {
-  return findProgram(config.command?.[0] ?? '', env);
+  return findFirst(config.command?.slice(0, 1) ?? [], env);
 }
 
 function notFound({ name, command }: ProviderConfig): string {

@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { lenient } from '../../../ledger/common.ts';
+import type { AgentRun, OutputReader } from '../contract.ts';
+import { eventReader } from '../event-reader.ts';
+import type { Transcript } from '../transcript.ts';
+
+export const SIGN_IN = 'Run `claude auth login`, or name ANTHROPIC_API_KEY in the provider\'s "env" in the profile.';
+
+const ENDINGS: Partial<Record<number, 'auth' | 'quota'>> = { 401: 'auth', 429: 'quota' };
+
+const count = z.number().catch(0);
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('system'),
+    subtype: z.string(),
+    session_id: lenient(z.string()),
+    attempt: count,
+    error_status: count,
+  }),
+  z.object({
+    type: z.literal('assistant'),
+    message: z.object({ model: lenient(z.string()), content: z.array(z.object({ text: lenient(z.string()) })) }),
+  }),
+  z.object({
+    type: z.literal('result'),
+    subtype: z.string(),
+    is_error: z.boolean(),
+    api_error_status: count,
+    result: lenient(z.string()),
+    errors: z.array(z.string()).catch([]),
+    permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
+    total_cost_usd: z.number().optional().catch(undefined),
+    usage: lenient(
+      z.object({
+        input_tokens: count,
+        cache_creation_input_tokens: count,
+        cache_read_input_tokens: count,
+        output_tokens: count,
+      }),
+    ),
+  }),
+]);
+type Event = z.infer<typeof eventSchema>;
+
+export function claudeReader(run: AgentRun): OutputReader {
+  return eventReader(run, {
+    eventSchema,
+    event: readEvent,
+    noSuchSession: /No conversation found/i,
+    signIn: SIGN_IN,
+    allow: () => 'Check the deny rules in Claude\'s settings, or add --allowedTools to the provider\'s "args".',
+  });
+}
+
+function readEvent(event: Event, transcript: Transcript): 'stop' | undefined {
+  if (event.type === 'result') readResult(event, transcript);
+  else if (event.type === 'assistant') {
+    // An error is also dressed up as a message, from a model of this name.
+    if (event.message.model === '<synthetic>') return undefined;
+    transcript.failure = undefined;
+    for (const { text } of event.message.content) if (text) transcript.say(text);
+  } else if (event.subtype === 'init') transcript.sessionId = event.session_id ?? undefined;
+  else if (event.subtype === 'api_retry') {
+    const ending = ENDINGS[event.error_status];
+    transcript.failure = ending && { ending, cause: `HTTP ${event.error_status}` };
+    // One retry may follow a refreshed token. The rest would take three minutes to fail the same way.
+    if (ending === 'auth' && event.attempt > 1) return 'stop';
+  }
+  return undefined;
+}
+
+/** `subtype` stays `success` after an API error. */
+function readResult(result: Extract<Event, { type: 'result' }>, transcript: Transcript): void {
+  const { usage, result: text } = result;
+  if (usage) {
+    // The other CLIs count cached tokens as input too.
+    const inputTokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+    transcript.usage = { inputTokens, outputTokens: usage.output_tokens, costUsd: result.total_cost_usd };
+  }
+  for (const denial of result.permission_denials) transcript.refuse(denial.tool_name);
+
+  transcript.completed = !result.is_error && result.subtype === 'success';
+  if (transcript.completed && text) transcript.say(text);
+  transcript.failure = transcript.completed
+    ? undefined
+    : { ending: ENDINGS[result.api_error_status], cause: text || result.errors.join(' ') || result.subtype };
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import type { ProviderConfig } from '../../ledger/common.ts';
+import { messageOf, TriangleError } from '../base/errors.ts';
+import type { Env } from '../base/home.ts';
+import type { RunResult } from '../system/process.ts';
+import type { AgentRun, Launch, LocalAgent, OutputReader } from './contract.ts';
+import { agentEnvironment, findFirst, probe, readVersion, userHome } from './program.ts';
+
+/** What sets one agent CLI apart from the others. */
+interface Cli {
+  /** Its name on PATH. */
+  program: string;
+  /** Its npm package. */
+  install: string;
+  /** What a person does to sign in. */
+  signIn: string;
+  settings: readonly string[];
+  /** `ask` runs the CLI with these arguments and no work. Undefined where it will not tell. */
+  isSignedIn(ask: Ask, env: Env, config: ProviderConfig): Promise<boolean | undefined>;
+  /** One unattended run. The profile's `model` and `args` are the adapter's to place. */
+  launch(run: AgentRun): Promise<Omit<Launch, 'command'>>;
+  reader(run: AgentRun): OutputReader;
+}
+
+type Ask = (args: string[], moreEnv?: Env) => Promise<RunResult>;
+
+/** A provider for a CLI that is found on PATH, or where a profile's `command` says. */
+export function cliAgent(cli: Cli): LocalAgent {
+  const notFound = ({ command }: ProviderConfig) =>
+    `${command?.[0] ?? cli.program} was not found. Install it (npm install -g ${cli.install}), or give its path as ` +
+    "the provider's command in the profile.";
+
+  async function locate({ command: [named, ...leadingArgs] = [] }: ProviderConfig, env: Env) {
+    // Native installers use this folder, which a desktop client's PATH often lacks.
+    const usual = [cli.program, join(userHome(env), '.local', 'bin', cli.program)];
+    const command = await findFirst(named ? [named] : usual, env);
+    return command ? { command, leadingArgs } : undefined;
+  }
+
+  return {
+    runs: 'locally',
+    keys: [],
+    settings: cli.settings,
+    reader: cli.reader,
+
+    missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config)),
+
+    async detect(config, runtime) {
+      const env = agentEnvironment(runtime.env, config, cli.settings);
+      const program = await locate(config, env);
+      if (!program) return { ready: false, problem: notFound(config) };
+      const { command } = program;
+      try {
+        const ask: Ask = (args, moreEnv) => probe(program, args, { ...env, ...moreEnv });
+        const [version, signedIn] = await Promise.all([readVersion(program, env), cli.isSignedIn(ask, env, config)]);
+        if (signedIn !== false) return { ready: true, command, version, signedIn };
+        return { ready: false, command, version, signedIn, problem: `${config.name} is not signed in. ${cli.signIn}` };
+      } catch (error) {
+        return { ready: false, command, problem: messageOf(error) };
+      }
+    },
+
+    async launch(run) {
+      const program = await locate(run.config, run.env);
+      if (!program) throw new TriangleError('program_not_found', notFound(run.config));
+      const launch = await cli.launch(run);
+      return { ...launch, command: program.command, args: [...program.leadingArgs, ...launch.args] };
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { lenient } from '../../../ledger/common.ts';
+import type { AgentRun, OutputReader } from '../contract.ts';
+import { eventReader, tokenCounts } from '../event-reader.ts';
+import type { Transcript } from '../transcript.ts';
+
+export const SIGN_IN =
+  'Run gemini once in a terminal to sign in, or name GEMINI_API_KEY in the provider\'s "env" in the profile.';
+
+/** After an API error, the exit code is the HTTP status modulo 256. */
+export const EXIT = { signedOut: 41, badInput: 42, unauthorized: 401 % 256, rateLimited: 429 % 256 };
+
+/** A tool that needs approval is hidden from an unattended run, so calling it is a refusal too. */
+const REFUSALS = ['policy_violation', 'tool_not_registered'];
+
+const text = lenient(z.string());
+
+const eventSchema = z.object({
+  type: z.string(),
+  session_id: text,
+  role: text,
+  content: text,
+  message: text,
+  tool_id: text,
+  status: text,
+  error: lenient(z.object({ type: text, message: text })),
+  stats: lenient(tokenCounts),
+});
+type Event = z.infer<typeof eventSchema>;
+
+export function geminiReader(run: AgentRun): OutputReader {
+  let isNewMessage = true;
+
+  function readEvent(event: Event, transcript: Transcript): undefined {
+    const { type, content, error } = event;
+    if (type === 'init') transcript.sessionId = event.session_id ?? undefined;
+    if (type === 'error' && event.message) transcript.noise(event.message);
+    if (type === 'message' && event.role === 'assistant' && content) {
+      if (isNewMessage) transcript.say('');
+      transcript.sayMore(content);
+      isNewMessage = false;
+    }
+    if (type === 'tool_result') {
+      isNewMessage = true;
+      // The id is the tool's name, two underscores and the call's own id.
+      if (REFUSALS.includes(error?.type ?? '')) transcript.refuse(event.tool_id?.split('__')[0] ?? 'a tool');
+    }
+    if (type === 'result') {
+      transcript.usage = event.stats ?? undefined;
+      transcript.completed = event.status === 'success';
+      if (error?.message) transcript.failure = { cause: error.message };
+    }
+  }
+
+  return eventReader(run, {
+    eventSchema,
+    event: readEvent,
+    endings: { [EXIT.signedOut]: 'auth', [EXIT.unauthorized]: 'auth', [EXIT.rateLimited]: 'quota' },
+    noSuchSession: /Error resuming session/i,
+    signIn: SIGN_IN,
+    allow: () => 'Check the tools and policies in Gemini\'s settings, or add --policy to the provider\'s "args".',
+  });
+}

@@ -1,0 +1,43 @@
+// Installs the pinned CLIs on first use, then runs the tests where loopback is the whole network.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const here = import.meta.dirname;
+const project = join(here, '../..');
+
+const isolate = findIsolation();
+if (!isolate) {
+  console.error(
+    'These tests start real agent CLIs, and do so only inside a network namespace that has nothing but loopback.\n' +
+      'None could be made here. They need Linux with `unshare` (util-linux) and `ip` (iproute2), and either root or\n' +
+      'unprivileged user namespaces (on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0).',
+  );
+  process.exit(1);
+}
+
+installClis();
+const vitest = [process.execPath, join(project, 'node_modules/vitest/vitest.mjs'), 'run', '--project', 'agents'];
+const tests = spawnSync('unshare', [...isolate, ...vitest, ...process.argv.slice(2)], {
+  cwd: project,
+  stdio: 'inherit',
+});
+process.exit(tests.status ?? 1);
+
+/** The arguments that make `unshare` run a command in such a namespace. */
+function findIsolation() {
+  const withLoopback = ['sh', '-c', 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"', 'sh'];
+  return [['--net'], ['--net', '--map-root-user']]
+    .map((flags) => [...flags, ...withLoopback])
+    .find((args) => spawnSync('unshare', [...args, 'true']).status === 0);
+}
+
+function installClis() {
+  const wanted = readFileSync(join(here, 'package-lock.json'), 'utf8');
+  const stamp = join(here, 'node_modules/.installed-lock.json');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  console.error('Installing Codex, Claude Code and Gemini CLI in test/agents (about 800 MB) ...');
+  const args = ['ci', '--prefix', here, '--ignore-scripts', '--no-audit', '--no-fund'];
+  if (spawnSync('npm', args, { cwd: here, stdio: 'inherit' }).status !== 0) process.exit(1);
+  writeFileSync(stamp, wanted);
+}

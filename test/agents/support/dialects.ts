@@ -1,0 +1,112 @@
+// Just enough of three model APIs (OpenAI Responses, Anthropic Messages, Gemini) to make a CLI call tools and finish.
+
+const textOf = (content) => (typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('\n'));
+
+/**
+ * For each CLI: which URL is a turn; what a request holds (tools, the user's texts, the result of a call); how a step
+ * becomes a call of that CLI's tools; and the events of a reply.
+ */
+export const DIALECTS = {
+  codex: {
+    isTurn: (url) => url.endsWith('/responses'),
+    tools: (body) =>
+      [body, ...body.input]
+        .flatMap((holder) => holder.tools ?? [])
+        .flatMap((tool) =>
+          tool.type === 'namespace' ? tool.tools.map(({ name }) => `${tool.name}.${name}`) : (tool.name ?? tool.type),
+        ),
+    said: (body) => body.input.filter(({ role }) => role === 'user').map(({ content }) => textOf(content)),
+    result(body, id) {
+      const item = body.input.find(({ call_id, type }) => call_id === id && type.endsWith('_output'));
+      return item && textOf(item.output ?? '');
+    },
+    call({ server, tool, args, shell, write, content }) {
+      if (tool) return { namespace: `mcp__${server}`.replace(/\W/g, '_'), name: tool, args };
+      const added = content?.replace(/\n$/, '').replace(/^/gm, '+');
+      const patch = `*** Begin Patch\n*** Add File: ${write}\n${added}\n*** End Patch`;
+      return { name: 'exec_command', args: { cmd: shell ?? `apply_patch <<'END'\n${patch}\nEND`, login: false } };
+    },
+    reply({ id, name, namespace, args, text }) {
+      const item =
+        text === undefined
+          ? { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(args) }
+          : { type: 'message', role: 'assistant', id: `msg_${id}`, content: [{ type: 'output_text', text }] };
+      const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+      return [
+        { type: 'response.output_item.done', item },
+        { type: 'response.completed', response: { id: `resp_${id}`, usage } },
+      ];
+    },
+    error: (status, message) => ({
+      error: { message, type: status === 429 ? 'rate_limit_error' : 'invalid_request_error' },
+    }),
+  },
+
+  claude: {
+    isTurn: (url) => /\/v1\/messages(\?|$)/.test(url),
+    tools: (body) => (body.tools ?? []).map(({ name }) => name),
+    said: (body) => body.messages.filter(({ role }) => role === 'user').map(({ content }) => textOf(content)),
+    result(body, id) {
+      const block = body.messages.flatMap(({ content }) => content).find(({ tool_use_id }) => tool_use_id === id);
+      return block && textOf(block.content ?? '');
+    },
+    call({ server, tool, args, shell, write, content }) {
+      if (tool) return { name: `mcp__${server}__${tool}`, args };
+      return shell
+        ? { name: 'Bash', args: { command: shell } }
+        : { name: 'Write', args: { file_path: write, content } };
+    },
+    reply({ id, name, args, text }, { model }) {
+      const usage = { input_tokens: 100, output_tokens: 10 };
+      const [block, delta, stopReason] =
+        text === undefined
+          ? [
+              { type: 'tool_use', id, name, input: {} },
+              { type: 'input_json_delta', partial_json: JSON.stringify(args) },
+              'tool_use',
+            ]
+          : [{ type: 'text', text: '' }, { type: 'text_delta', text }, 'end_turn'];
+      const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage };
+      return [
+        { type: 'message_start', message },
+        { type: 'content_block_start', index: 0, content_block: block },
+        { type: 'content_block_delta', index: 0, delta },
+        { type: 'content_block_stop', index: 0 },
+        { type: 'message_delta', delta: { stop_reason: stopReason }, usage },
+        { type: 'message_stop' },
+      ];
+    },
+    error: (status, message) => ({
+      type: 'error',
+      error: { type: { 401: 'authentication_error', 429: 'rate_limit_error' }[status] ?? 'api_error', message },
+    }),
+  },
+
+  gemini: {
+    isTurn: (url) => url.includes(':streamGenerateContent'),
+    tools: (body) => (body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => name),
+    said: (body) => body.contents.filter(({ role }) => role === 'user').map(({ parts }) => textOf(parts)),
+    result(body, id) {
+      const parts = body.contents.flatMap(({ parts }) => parts);
+      const response = parts.findLast((part) => part.functionResponse?.id?.endsWith(id))?.functionResponse.response;
+      return response?.output ?? response?.error;
+    },
+    call({ server, tool, args, shell, folder, write, content }) {
+      if (tool) return { name: `mcp_${server}_${tool}`, args };
+      if (shell) return { name: 'run_shell_command', args: { command: shell, dir_path: folder } };
+      return { name: 'write_file', args: { file_path: write, content } };
+    },
+    reply({ id, name, args, text }) {
+      const parts = [text === undefined ? { functionCall: { id, name, args } } : { text }];
+      const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
+      return [{ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }], usageMetadata }];
+    },
+    error: (code, message) => ({
+      error: {
+        code,
+        message,
+        status: { 401: 'UNAUTHENTICATED', 429: 'RESOURCE_EXHAUSTED' }[code] ?? 'INVALID_ARGUMENT',
+      },
+    }),
+  },
+};

@@ -1,14 +1,13 @@
 import * as z from 'zod';
 import { name } from '../base/validate.ts';
 import type { Role } from './contract.ts';
-import { PROVIDER_KINDS } from './registry.ts';
+import { CLOUD_KINDS, PROVIDER_KINDS } from './registry.ts';
 
 export const NO_VERIFIER = 'none';
 export const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
 /** Each of these kinds is also a provider that needs no definition. */
 export const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
 
-const CLOUD_KINDS = ['jules'];
 const MAX_PROVIDERS = 64;
 
 const words = z.array(z.string().max(8192), 'must be a list with one string for each word').max(100);

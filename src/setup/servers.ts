@@ -9,6 +9,9 @@ export const OPTIONAL_SERVERS = ['overseer', 'sysmledgraph'] as const;
 export const SERVER_NAMES = [CONTROL_SERVER, REPORT_SERVER, ...OPTIONAL_SERVERS] as const;
 export type ServerName = (typeof SERVER_NAMES)[number];
 
+const OUR_SCRIPT = /[/\\]dev-triangle(-report)?\.cjs$/;
+const LAUNCHER_WORD = /(^|[/\\])(node|npx|cmd)(\.\w+)?$|^-|^\/c$/i;
+
 export interface ServerLaunch {
   command: string;
   args: string[];
@@ -28,11 +31,10 @@ export function launchOf(name: ServerName, { env, paths }: Runtime): ServerLaunc
 
 /** Whether a client's entry starts this package, from any folder, rather than another program of the same name. */
 export function isOurs(entry: Settings): boolean {
-  const program = /(^|[/\\])dev-triangle(-report)?(\.cjs|\.cmd|@[\w.-]+)?$/;
-  const [first, ...rest] = [entry.command, ...listAt(entry, 'args')].filter((word) => typeof word === 'string');
-  const isLauncher = /(^|[/\\])(node|nodejs|npx|cmd)(\.\w+)?$/i.test(first ?? '');
-  return [first, ...rest.filter((word) => isLauncher || word.endsWith('.cjs'))].some((word) =>
-    program.test(word ?? ''),
+  const words = [entry.command, ...listAt(entry, 'args')].map(String);
+  const program = words.find((word) => !LAUNCHER_WORD.test(word)) ?? '';
+  return (
+    /(^|[/\\])dev-triangle(-report)?(\.cmd|@[\w.-]+)?$/.test(program) || words.some((word) => OUR_SCRIPT.test(word))
   );
 }
 

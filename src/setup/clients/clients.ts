@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { type Env, userPath } from '../../base/home.ts';
-import { agyFiles, reportRule, userHome } from '../../providers/antigravity/files.ts';
+import { agyFiles, reportRule } from '../../providers/antigravity/files.ts';
+import { userHome } from '../../providers/program.ts';
 import { listAt, recordAt } from '../settings/tree.ts';
 import type { Client } from './client.ts';
 

@@ -20,7 +20,8 @@ export const toml: Format = {
     const statements = statementsOf(text);
     const holder = statements.find((each) => each.value && startsWith(path, each.path));
     if (!holder?.value) {
-      return value === undefined ? remove(text, statements, path) : insert(text, statements, path, value);
+      const without = remove(text, statements, path);
+      return value === undefined ? without : insert(without, path, value);
     }
     const within = path.slice(holder.path.length);
     if (within.length === 0 && value === undefined) return remove(text, statements, path);
@@ -38,11 +39,13 @@ function read(text: string): unknown {
   return parse(text, { integersAsBigInt: 'asNeeded' });
 }
 
-function insert(text: string, statements: Statement[], path: KeyPath, value: unknown): string {
+function insert(text: string, path: KeyPath, value: unknown): string {
   const parent = path.slice(0, -1);
   // Servers and the list of them get headers, as Codex writes them. Anything deeper goes on one line.
   if (isTable(value) && parent.length < 2) return appendTable(text, path, value);
-  const sibling = statements.findLast((each) => startsWith(each.path, parent) && startsWith(parent, each.table));
+  const sibling = statementsOf(text).findLast(
+    (each) => startsWith(each.path, parent) && startsWith(parent, each.table),
+  );
   if (!sibling) return appendTable(text, parent, { [String(path.at(-1))]: value });
   const line = `${dotted(path.slice(sibling.table.length))} = ${inline(value)}${lineEnd(text)}`;
   return withLastLineEnded(text.slice(0, sibling.end), lineEnd(text)) + line + text.slice(sibling.end);

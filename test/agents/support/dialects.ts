@@ -27,13 +27,12 @@ export const DIALECTS = {
       return { name: 'exec_command', args: { cmd: shell ?? `apply_patch <<'END'\n${patch}\nEND`, login: false } };
     },
     reply({ id, name, namespace, args, text }) {
-      const item =
-        text === undefined
-          ? { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(args) }
-          : { type: 'message', role: 'assistant', id: `msg_${id}`, content: [{ type: 'output_text', text }] };
+      const message = (text) => ({ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] });
+      const call = { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(args) };
+      const items = [text && message(text), name && call].filter(Boolean);
       const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
       return [
-        { type: 'response.output_item.done', item },
+        ...items.map((item) => ({ type: 'response.output_item.done', item })),
         { type: 'response.completed', response: { id: `resp_${id}`, usage } },
       ];
     },
@@ -58,21 +57,25 @@ export const DIALECTS = {
     },
     reply({ id, name, args, text }, { model }) {
       const usage = { input_tokens: 100, output_tokens: 10 };
-      const [block, delta, stopReason] =
-        text === undefined
-          ? [
-              { type: 'tool_use', id, name, input: {} },
-              { type: 'input_json_delta', partial_json: JSON.stringify(args) },
-              'tool_use',
-            ]
-          : [{ type: 'text', text: '' }, { type: 'text_delta', text }, 'end_turn'];
+      const blocks = [
+        text && [
+          { type: 'text', text: '' },
+          { type: 'text_delta', text },
+        ],
+        name && [
+          { type: 'tool_use', id, name, input: {} },
+          { type: 'input_json_delta', partial_json: JSON.stringify(args) },
+        ],
+      ].filter(Boolean);
       const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage };
       return [
         { type: 'message_start', message },
-        { type: 'content_block_start', index: 0, content_block: block },
-        { type: 'content_block_delta', index: 0, delta },
-        { type: 'content_block_stop', index: 0 },
-        { type: 'message_delta', delta: { stop_reason: stopReason }, usage },
+        ...blocks.flatMap(([block, delta], index) => [
+          { type: 'content_block_start', index, content_block: block },
+          { type: 'content_block_delta', index, delta },
+          { type: 'content_block_stop', index },
+        ]),
+        { type: 'message_delta', delta: { stop_reason: name ? 'tool_use' : 'end_turn' }, usage },
         { type: 'message_stop' },
       ];
     },
@@ -97,7 +100,7 @@ export const DIALECTS = {
       return { name: 'write_file', args: { file_path: write, content } };
     },
     reply({ id, name, args, text }) {
-      const parts = [text === undefined ? { functionCall: { id, name, args } } : { text }];
+      const parts = [text && { text }, name && { functionCall: { id, name, args } }].filter(Boolean);
       const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
       return [{ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }], usageMetadata }];
     },

@@ -8,8 +8,8 @@ import { DIALECTS } from './dialects.ts';
 /** What the model does in one turn. */
 export type Step =
   | { server: string; tool: string; args: object }
-  /** `folder` is for Gemini, whose shell starts elsewhere. */
-  | { shell: string; folder?: string }
+  /** `folder` is for Gemini, whose shell starts elsewhere. `remark` is said first. */
+  | { shell: string; folder?: string; remark?: string }
   | { write: string; content: string }
   /** Ends the run. */
   | { text: string }
@@ -55,7 +55,7 @@ export async function scriptedModel(cli: keyof typeof DIALECTS, steps: Step[] = 
     const id = `call_${randomBytes(6).toString('hex')}`;
     if (step.status || step.text !== undefined) return { id, ...step };
     awaitedCall = id;
-    return { id, ...dialect.call(step) };
+    return { id, text: step.remark, ...dialect.call(step) };
   }
 
   const server = createServer(async (request, response) => {

@@ -1,0 +1,96 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { isSecretName } from '../../src/base/redact.ts';
+import { loadCloudWorker, loadProvider, PROVIDER_KINDS } from '../../src/providers/registry.ts';
+import { installAgy } from '../fakes/install-agy.ts';
+import { startJules } from '../fakes/jules/index.ts';
+import { sandbox, until } from '../support/index.ts';
+import { type Install, localAgentContract } from './contract.ts';
+import { installReplay } from './replays.ts';
+import { configFor, runAgent } from './run-agent.ts';
+
+const AGY_SCRIPTS = {
+  finishes: [{ print: 'Warning: a newer version is available' }, { say: 'All done.' }],
+  stalls: [{ say: 'Half way.' }, { holdUntil: 'never' }],
+  crashes: [{ fail: { status: 'INTERNAL', code: 500, message: 'Out of order' } }],
+  refused: [{ deny: 'command' }],
+  signedOut: { signedIn: false },
+  rejected: [{ fail: { status: 'UNAUTHENTICATED', code: 401, message: 'No' } }],
+  overQuota: [{ fail: { status: 'RESOURCE_EXHAUSTED', code: 429, message: 'No' } }],
+};
+
+const fakeAgy: Install = async (box, scenario) => {
+  const agy = installAgy(box, AGY_SCRIPTS[scenario]);
+  return { received: () => agy.runs().at(-1)?.prompt ?? '' };
+};
+
+function replay(kind, { promptIn = (stdin) => stdin, config = {} } = {}): Install {
+  return async (box, scenario) => {
+    const runs = installReplay(box, kind, scenario);
+    return { config, received: () => runs().map(({ stdin }) => promptIn(stdin))[0] ?? '' };
+  };
+}
+
+const CONTRACTS = {
+  jules: (kind) => cloudWorkerContract(kind, startJules),
+  antigravity: (kind) => localAgentContract(kind, fakeAgy),
+  codex: (kind) => localAgentContract(kind, replay(kind)),
+  claude: (kind) =>
+    localAgentContract(kind, replay(kind, { promptIn: (stdin) => JSON.parse(stdin).message.content[0].text })),
+  gemini: (kind) => localAgentContract(kind, replay(kind)),
+  command: (kind) => localAgentContract(kind, replay(kind, { config: { command: [kind] } }), { plain: true }),
+};
+
+describe.each(PROVIDER_KINDS)('%s', (kind) => {
+  test('no setting is a secret, since jobs record their values', async () => {
+    expect((await loadProvider(kind)).settings.filter(isSecretName)).toEqual([]);
+  });
+
+  CONTRACTS[kind](kind);
+});
+
+test('an API key is passed only if the profile names it', async () => {
+  const box = sandbox({ ANTHROPIC_API_KEY: 'for-claude', JULES_API_KEY: 'for-jules', HTTPS_PROXY: 'http://proxy' });
+  const runs = installReplay(box, 'claude', 'finishes');
+  await runAgent(box, configFor('claude'));
+  await runAgent(box, configFor('claude', { env: ['ANTHROPIC_API_KEY'] }));
+  expect(runs().map(({ env }) => [env.ANTHROPIC_API_KEY, env.JULES_API_KEY, env.HTTPS_PROXY])).toEqual([
+    [undefined, undefined, 'http://proxy'],
+    ['for-claude', undefined, 'http://proxy'],
+  ]);
+});
+
+function cloudWorkerContract(kind, startService) {
+  async function given() {
+    const service = await startService({ script: { rounds: [{ files: { 'a.txt': 'new\n' } }] } });
+    onTestFinished(service.close);
+    return { service, box: sandbox(service.env), worker: await loadCloudWorker(kind), config: configFor(kind) };
+  }
+
+  test('it is ready with its keys, and names the one that is missing', async () => {
+    const { box, worker, config } = await given();
+    expect(await worker.missing(config, box.env)).toBeUndefined();
+    expect(await worker.detect(config, box.runtime())).toMatchObject({ ready: true, signedIn: true });
+    const [key] = worker.keys;
+    box.env[key] = '';
+    expect(await worker.missing(config, box.env)).toContain(key);
+    expect(await worker.detect(config, box.runtime())).toMatchObject({ ready: false, signedIn: false });
+  });
+
+  test('work starts once for a key, shows its plan, and returns a patch', async () => {
+    const { service, box, worker } = await given();
+    const repo = box.repo({ 'a.txt': 'old\n' });
+    const { url: remoteUrl } = service.host(box, repo);
+    const context = [box.runtime(), new AbortController().signal];
+    const work = { key: 'k', createdAt: new Date().toISOString(), title: 'T', prompt: 'P', remoteUrl, branch: 'main' };
+    const { id } = await worker.start(work, ...context);
+    expect(await worker.start(work, ...context)).toMatchObject({ id });
+
+    const settled = (cursor) =>
+      until(() => worker.observe(id, cursor, ...context).then((state) => state.phase !== 'working' && state));
+    expect(await settled()).toMatchObject({ phase: 'plan_approval' });
+    expect(await settled(await worker.reply(id, { key: 'r', approvePlan: true }, ...context))).toMatchObject({
+      phase: 'done',
+      patch: { diff: expect.stringContaining('+new'), baseCommit: box.git(repo, 'rev-parse', 'HEAD') },
+    });
+  });
+}

@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import picomatch from 'picomatch';
+import { exists, isInside } from '../base/files.ts';
+import type { Phase, Plan } from './plan.ts';
+import { walkFiles } from './repository/survey.ts';
+import { leadsOutside } from './workspace.ts';
+
+/** Matching time grows with the power of their number. */
+const MAX_WILDCARDS = 8;
+
+/** The phase's artifacts that are not there. A plan's own files prove nothing, so no pattern matches them. */
+export async function missingArtifacts(root: string, plan: Plan, phase: Phase) {
+  const planFiles = new Set(filesOfPlan(plan));
+  const missing: { item: string; reason: string }[] = [];
+  for (const item of new Set(phase.artifacts.map(({ pattern }) => pattern))) {
+    const reason = await whyMissing(root, item, planFiles);
+    if (reason) missing.push({ item, reason });
+  }
+  return missing;
+}
+
+export function filesOfPlan({ file, phases }: Plan): string[] {
+  return [file, ...phases.flatMap((phase) => phase.file?.name ?? [])];
+}
+
+/** Tells the files that a pattern names, or that lie in a folder which it names. */
+export function artifactMatcher(pattern: string): (file: string) => boolean {
+  const bare = pattern.replace(/^\.\/|\/$/g, '');
+  if (bare === '' || !isUsable(bare)) return () => false;
+  const matches = picomatch([bare, `${bare}/**`], { dot: true, nonegate: true, noextglob: true });
+  return (file) => file === bare || matches(file);
+}
+
+async function whyMissing(root: string, pattern: string, planFiles: Set<string>): Promise<string | undefined> {
+  if (!isUsable(pattern)) return 'It is too long or has too many wildcards.';
+  const { base, isGlob } = picomatch.scan(pattern);
+  if (leadsOutside(pattern) || !(await isInside(root, join(root, base)))) return 'It lies outside the repository.';
+  if (await exists(join(root, pattern))) return undefined;
+  if (!isGlob) return 'It does not exist.';
+  const matches = artifactMatcher(pattern);
+  for await (const file of walkFiles(root, base)) if (matches(file) && !planFiles.has(file)) return undefined;
+  return 'No file matches it.';
+}
+
+function isUsable(pattern: string): boolean {
+  return (
+    Buffer.byteLength(pattern) <= 255 && !pattern.includes('\0') && pattern.split(/\*+/).length <= MAX_WILDCARDS + 1
+  );
+}

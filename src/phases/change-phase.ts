@@ -1,0 +1,169 @@
+import { TriangleError } from '../base/errors.ts';
+import { markdownText } from '../base/markdown.ts';
+import { checkedName, listsOf, requireUnique } from './add-phases.ts';
+import type { Modification } from './arguments.ts';
+import { phaseFileName } from './conventions.ts';
+import type { PlanEditor } from './editor.ts';
+import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
+import { setValue } from './markdown/markdown-entry.ts';
+import type { ListName } from './markdown/section.ts';
+import { marksOfValue, statusOf } from './markdown/status.ts';
+import { foldId } from './model.ts';
+import { itemText, LIST_HEADINGS, type PhaseFile, paragraph, renderItems } from './phase-file.ts';
+import { labelOf, type Phase, requireReadable } from './plan.ts';
+
+type Change = NonNullable<Modification['phase']>;
+
+export async function changePhase(editor: PlanEditor, at: number, change: Change): Promise<void> {
+  const { id, template, status, name, description } = change;
+  if (template !== undefined || (id !== undefined && foldId(id) !== foldId(editor.phase(at).id ?? ''))) {
+    throw new TriangleError('invalid_arguments', 'A phase keeps its id and its template. Remove it and add a new one.');
+  }
+  if (status !== undefined) await reopen(editor, at, status);
+  requireReadable(editor.plan, editor.phase(at));
+  if (name !== undefined) await rename(editor, at, checkedName(editor.workspace, name));
+  if (description !== undefined) await describe(editor, at, description);
+  const lists = listsOf(change);
+  for (const [list, heading] of LIST_HEADINGS) {
+    const texts = lists[list];
+    if (texts) await setList(editor, at, { list, heading }, texts);
+  }
+}
+
+export async function removePhase(editor: PlanEditor, at: number): Promise<void> {
+  const phase = editor.phase(at);
+  requireReadable(editor.plan);
+  requireNoOpenTask(editor, phase);
+  if (editor.plan.phases.length === 1 && !editor.plan.index.isManaged) {
+    throw new TriangleError(
+      'cannot_edit',
+      `${labelOf(phase)} is the only phase. Add another first, or delete the file.`,
+    );
+  }
+  const others = editor.plan.phases.filter((each) => each !== phase).map(labelOf);
+  if (phase.file) await editor.draft.write(phase.file.name, undefined);
+  await editor.edit([editor.plan.file, phase.entry.remove()]);
+  if (editor.plan.phases.map(labelOf).join() !== others.join()) throw editor.misread('other phases would change');
+}
+
+async function reopen(editor: PlanEditor, at: number, written: string): Promise<void> {
+  const { status } = statusOf(marksOfValue(written, { start: 0, line: 0 }));
+  if (status === editor.phase(at).status && status !== 'unknown') return;
+  if (status === 'pending' || status === 'active') return editor.moveTo(at, status);
+  const problem = 'update_phases sets a status to pending or active only';
+  throw new TriangleError('invalid_arguments', `${problem}. Complete a phase with advance_phase.`);
+}
+
+async function rename(editor: PlanEditor, at: number, name: string): Promise<void> {
+  const { draft, workspace, plan } = editor;
+  const phase = editor.phase(at);
+  if (name === phase.name) return;
+  requireNoOpenTask(editor, phase);
+  requireUnique(plan.phases.toSpliced(at, 1), { id: null, name });
+  if (Object.keys(workspace.sentinel.validators ?? {}).includes(phase.name)) {
+    const problem = `sentinel.yml names validators for ${phase.name}, which it would lose`;
+    throw new TriangleError('cannot_edit', `${problem}. Change the name there first.`);
+  }
+  const { file } = phase;
+  if (file) {
+    await draft.edit(file.name, renameInside(file, phase.name, name));
+    const target = phaseFileName(workspace, plan.pattern, { id: phase.id, name });
+    const occupant = await draft.find(target);
+    if (occupant === undefined) {
+      await draft.write(target, await draft.read(file.name));
+      await draft.write(file.name, undefined);
+    } else if (occupant !== file.name) {
+      throw new TriangleError('duplicate_phase', `${occupant} exists already. Choose another name, or remove it.`);
+    }
+  }
+  await editor.edit([plan.file, phase.entry.rename(name)]);
+  if (editor.phase(at).name !== name) throw editor.misread(`the name would not be read as ${name}`);
+}
+
+function renameInside({ source, title, section }: PhaseFile, from: string, to: string) {
+  const old = markdownText(from);
+  return [title, section.fields.get('phase')].flatMap((span) =>
+    span && source.slice(span.start, span.end).endsWith(old)
+      ? replace({ start: span.end - old.length, end: span.end }, markdownText(to))
+      : [],
+  );
+}
+
+async function describe(editor: PlanEditor, at: number, description: string): Promise<void> {
+  const { file } = editor.phase(at);
+  const { fields, description: prose, labels } = file?.section ?? {};
+  const [field, label] = [fields?.get('description'), labels?.get('description')];
+  const inFile = [
+    field && setValue(file?.source ?? '', field, markdownText(description)),
+    prose && replace(prose, paragraph(description)),
+    label && insert(label.whole.end, `\n\n${paragraph(description)}`),
+  ].find((splice) => splice !== undefined);
+  await editor.edit([file?.name, inFile ? [inFile] : []]);
+  await editor.setField(at, 'description', description || undefined, true);
+}
+
+/** Items that stay are not touched, so their ticks stay too. New ones go to the end of the list. */
+async function setList(editor: PlanEditor, at: number, { list, heading }: List, texts: readonly string[]) {
+  const sourceOf = async (file: string) => (await editor.draft.read(file)) ?? '';
+  // One at a time and from the end, since an item takes those nested in it along.
+  for (const { file, whole, text } of itemsOf(editor.phase(at), list).reverse()) {
+    const current = itemsOf(editor.phase(at), list).find(
+      (each) => each.file === file && each.whole.start === whole.start,
+    );
+    if (current && !texts.includes(text)) await editor.edit([file, [removeLines(await sourceOf(file), current.whole)]]);
+  }
+  const kept = itemsOf(editor.phase(at), list);
+  const added = texts.filter((text) => !kept.some((item) => item.text === text));
+  if (added.length === 0) return;
+  const last = kept.filter(({ file }) => file === kept[0]?.file).reduce<Item | undefined>(endsLater, undefined);
+  if (last) {
+    const source = await sourceOf(last.file);
+    const [, before = '', number, after = '- '] =
+      /^([\s>]*)(\d+)?([-*+.)] +)/.exec(source.slice(startOfLine(source, last.whole.start), last.whole.end)) ?? [];
+    const line = (text: string, count: number) =>
+      `\n${before}${number ? Number(number) + count + 1 : ''}${after}${itemText(list, text)}`;
+    return editor.edit([last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]]);
+  }
+  if (!editor.phase(at).file) {
+    await editor.writePhaseFile(editor.phase(at));
+    await editor.reload();
+  }
+  const { file } = editor.phase(at);
+  if (file) await editor.edit([file.name, [startList(file, { list, heading }, renderItems(list, added))]]);
+}
+
+interface List {
+  list: ListName;
+  heading: string;
+}
+
+interface Item {
+  file: string;
+  text: string;
+  whole: Span;
+}
+
+function itemsOf({ file, entry, artifacts }: Phase, list: ListName): Item[] {
+  if (list !== 'artifact') return [...(file?.section.items ?? []), ...entry.items].filter(({ kind }) => kind === list);
+  return artifacts.flatMap(({ file, pattern, whole }) => (whole ? { file, text: pattern, whole } : []));
+}
+
+function endsLater(latest: Item | undefined, item: Item): Item {
+  return latest && latest.whole.end >= item.whole.end ? latest : item;
+}
+
+function startList({ source, section: { labels } }: PhaseFile, { list, heading }: List, items: string) {
+  const label = labels.get(list);
+  if (label) return insert(endOfLine(source, label.whole.end), `\n\n${items}`);
+  const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
+  return insert(end, `\n\n## ${heading}\n\n${items}`);
+}
+
+/** A task finds its step by the phase's name. */
+function requireNoOpenTask({ tasks }: PlanEditor, phase: Phase): void {
+  const open = phase.steps
+    .map((step) => (step.ticked ? undefined : tasks.of(phase, step)))
+    .find((task) => task && !['LANDED', 'CANCELLED', 'FAILED'].includes(task.status));
+  if (open)
+    throw new TriangleError('phase_busy', `${labelOf(phase)} has the task ${open.id}. Land or cancel it first.`);
+}

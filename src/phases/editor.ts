@@ -1,0 +1,162 @@
+import { now } from '../../ledger/common.ts';
+import { TriangleError } from '../base/errors.ts';
+import { ownTemplate, phaseFileName } from './conventions.ts';
+import type { Draft } from './files/draft.ts';
+import { insert, replace, type Splice } from './files/splice.ts';
+import { restate } from './markdown/status.ts';
+import type { FieldName, KnownStatus, StepItem } from './model.ts';
+import { type Definition, renderPhaseFile } from './phase-file.ts';
+import { labelOf, loadPlan, type Phase, type Plan, type Step } from './plan.ts';
+import { StepTasks } from './step-tasks.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Offsets hold for one text only, so the plan is read again after every edit, and phases go by their place. */
+export class PlanEditor {
+  readonly workspace: Workspace;
+  readonly draft: Draft;
+  readonly tasks: StepTasks;
+  readonly time = now();
+  plan: Plan;
+
+  private constructor(workspace: Workspace, draft: Draft, tasks: StepTasks, plan: Plan) {
+    this.workspace = workspace;
+    this.draft = draft;
+    this.tasks = tasks;
+    this.plan = plan;
+  }
+
+  /** The plan, with the steps of landed tasks ticked in the draft. */
+  static async open(workspace: Workspace, draft: Draft): Promise<PlanEditor> {
+    const [plan, tasks] = await Promise.all([loadPlan(workspace, draft), StepTasks.read(workspace)]);
+    const editor = new PlanEditor(workspace, draft, tasks, plan);
+    await editor.tick((phase, step) => tasks.due(phase, step));
+    return editor;
+  }
+
+  phase(at: number): Phase {
+    const phase = this.plan.phases[at];
+    if (!phase) throw this.misread('a phase would no longer be found');
+    return phase;
+  }
+
+  /** Applies splices, given as pairs of a file and its splices. */
+  async edit(...edits: (readonly [string | undefined, readonly Splice[]])[]): Promise<void> {
+    const byFile = new Map<string, Splice[]>();
+    for (const [file, splices] of edits) {
+      if (file !== undefined && splices.length > 0) byFile.set(file, [...(byFile.get(file) ?? []), ...splices]);
+    }
+    for (const [file, splices] of byFile) await this.draft.edit(file, splices);
+    if (byFile.size > 0) await this.reload();
+  }
+
+  async reload(): Promise<void> {
+    this.plan = await loadPlan(this.workspace, this.draft);
+  }
+
+  /** Ticks each step for which `choose` gives a result, and writes that result's id, if it has one, beside it. */
+  async tick(choose: (phase: Phase, step: Step) => { id?: string } | undefined): Promise<void> {
+    const chosen = this.plan.phases.flatMap((phase) =>
+      phase.steps.flatMap((step) => {
+        const choice = choose(phase, step);
+        return choice ? step.items.map((item) => ({ at: phase.at, item, jobId: choice.id })) : [];
+      }),
+    );
+    await this.edit(...chosen.map(({ item, jobId }) => [item.file, tickItem(item, jobId)] as const));
+    await this.updatePhaseFiles(chosen.map(({ at }) => at));
+  }
+
+  async setStatus(at: number, status: KnownStatus): Promise<void> {
+    const names = () => this.plan.phases.map(labelOf).join('\n');
+    const before = names();
+    await this.edit([this.plan.file, this.phase(at).entry.setStatus(status)]);
+    if (names() !== before || this.phase(at).entry.status !== status) {
+      throw this.misread(`${labelOf(this.phase(at))} would not read as ${status}`);
+    }
+    await this.updatePhaseFiles([at]);
+  }
+
+  /** As setStatus, and keeps the times of start and end. A time that a person wrote stays. */
+  async moveTo(at: number, status: KnownStatus): Promise<void> {
+    const wasCompleted = this.phase(at).status === 'completed';
+    await this.setStatus(at, status);
+    const { started, completed } = this.phase(at).entry.fields;
+    if (status === 'active' && !started) await this.setField(at, 'started', this.time);
+    if (status === 'completed' && !completed) await this.setField(at, 'completed', this.time);
+    if (wasCompleted && status !== 'completed') {
+      for (const field of ['completed', 'validated', 'forced'] as const) await this.setField(at, field, undefined);
+    }
+  }
+
+  async setField(at: number, name: FieldName, value: string | undefined, add = false): Promise<void> {
+    await this.edit([this.plan.file, this.phase(at).entry.setField(name, value, add)]);
+  }
+
+  /** Brings the status and the progress boxes of these phases' files into line with the plan. */
+  async updatePhaseFiles(places: readonly number[]): Promise<void> {
+    const peers = this.plan.phases.flatMap(({ file }) => file?.section.marks ?? []);
+    const edits = [...new Set(places)].map((at) => {
+      const phase = this.phase(at);
+      const { file, status } = phase;
+      if (!file || status === 'unknown') return [undefined, []] as const;
+      const boxes = file.section.progress.filter((item) => isReached(phase, item.text));
+      return [
+        file.name,
+        [...restate(file.section.marks, status, peers), ...boxes.flatMap((box) => tickItem(box))],
+      ] as const;
+    });
+    await this.edit(...edits);
+  }
+
+  /** Writes the file of a phase that has none. The caller reloads. */
+  async writePhaseFile(phase: Phase, definition?: Definition): Promise<void> {
+    const name = phaseFileName(this.workspace, this.plan.pattern, phase);
+    if ((await this.draft.find(name)) !== undefined) {
+      const problem = `${name}, the file for ${labelOf(phase)}, belongs to another phase`;
+      throw new TriangleError('duplicate_phase', `${problem}. Give one of the two another name.`);
+    }
+    await this.draft.write(name, renderPhaseFile(definition ?? this.#definitionOf(phase), phase.status, this.time));
+  }
+
+  /** A phase that is only a name in the index gets its steps from the project's template of that name. */
+  async applyTemplate(at: number): Promise<void> {
+    const phase = this.phase(at);
+    if (phase.file || this.#definitionOf(phase).template === undefined) return;
+    await this.writePhaseFile(phase);
+    await this.reload();
+  }
+
+  /** The last edit of any operation. */
+  async stamp(): Promise<void> {
+    const hasChanged = this.draft.changes().some(({ file }) => file === this.plan.file);
+    if (hasChanged) await this.edit([this.plan.file, this.plan.index.stamp(this.time)]);
+  }
+
+  misread(outcome: string): TriangleError {
+    const problem = `${this.plan.file} cannot take this edit in its style: ${outcome}`;
+    return new TriangleError('cannot_edit', `${problem}. Nothing was changed. Use plainer words, or edit it by hand.`);
+  }
+
+  #definitionOf({ name, description, steps, status }: Phase): Definition {
+    const template = steps.length === 0 && status !== 'completed' ? ownTemplate(this.workspace, name) : undefined;
+    return {
+      name,
+      title: template?.name,
+      description: description ?? template?.description,
+      template: template?.key,
+      lists: { step: template?.steps, artifact: template?.artifacts },
+    };
+  }
+}
+
+function tickItem({ box, ticked, textSpan }: StepItem, jobId?: string): Splice[] {
+  const tick = box ? replace(box, 'x') : insert(textSpan.start, '[x] ');
+  return [...(ticked ? [] : [tick]), ...(jobId ? [insert(textSpan.end, ` (${jobId})`)] : [])];
+}
+
+/** A forced phase has earned no box but its start and its end. */
+function isReached({ status, steps, entry }: Phase, milestone: string): boolean {
+  if (/^phase started/i.test(milestone)) return status !== 'pending';
+  if (/^phase completed/i.test(milestone)) return status === 'completed';
+  if (/^artifacts/i.test(milestone)) return status === 'completed' && !entry.fields.forced;
+  return steps.length > 0 ? steps.every(({ ticked }) => ticked) : status === 'completed';
+}

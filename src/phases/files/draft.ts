@@ -1,0 +1,140 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join, posix, relative, resolve } from 'node:path';
+import { TriangleError } from '../../base/errors.ts';
+import { decodeText, ifExists, isInside, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { clip, formatBytes } from '../../base/text.ts';
+import { encodeLike } from './encoding.ts';
+import { applySplices, type Splice } from './splice.ts';
+
+const MAX_FILE_BYTES = 2 ** 20;
+
+export interface FileChange {
+  file: string;
+  change_type: 'created' | 'updated' | 'deleted';
+}
+
+interface Entry {
+  realPath: string;
+  bytes: Buffer | undefined;
+  original: string | undefined;
+  text: string | undefined;
+}
+
+/**
+ * A repository's text files with changes that are not on disk yet, so a dry run is a draft that is never saved.
+ * Files are named relative to the root, with forward slashes; one that leads out of the root is refused.
+ */
+export class Draft {
+  readonly #root: string;
+  readonly #entries = new Map<string, Entry>();
+  readonly #listings = new Map<string, Map<string, string>>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** The name under which `file` exists, in whatever case. */
+  async find(file: string): Promise<string | undefined> {
+    const entry = this.#entries.get(file);
+    if (entry) return entry.text === undefined ? undefined : file;
+    const folder = posix.dirname(file);
+    const listing = this.#listings.get(folder) ?? (await this.#list(folder));
+    const name = posix.basename(file);
+    const found = listing.get(name) ?? listing.get(name.normalize().toLowerCase());
+    const path = found && posix.join(folder, found);
+    return path && this.#entries.has(path) ? this.find(path) : path;
+  }
+
+  async read(file: string): Promise<string | undefined> {
+    return (await this.#open(file)).text;
+  }
+
+  /** Undefined deletes the file. */
+  async write(file: string, text: string | undefined): Promise<void> {
+    (await this.#open(file)).text = text;
+  }
+
+  async edit(file: string, splices: readonly Splice[]): Promise<void> {
+    if (splices.length > 0) await this.write(file, applySplices((await this.read(file)) ?? '', splices));
+  }
+
+  changes(): FileChange[] {
+    return this.#changed().map(([file, { original, text }]) => ({
+      file,
+      change_type: original === undefined ? 'created' : text === undefined ? 'deleted' : 'updated',
+    }));
+  }
+
+  /** Copies the files that are about to change into `folder`, and says whether there were any. */
+  async backUp(folder: string): Promise<boolean> {
+    const originals = this.#changed().flatMap(([file, { bytes }]) => (bytes ? [{ file, bytes }] : []));
+    for (const { file, bytes } of originals) await writeAtomic(join(folder, file), bytes);
+    return originals.length > 0;
+  }
+
+  /**
+   * Writes nothing and returns false when a file has changed since it was read: an editor takes no lock. Files go in
+   * the reverse of the order they were read in, so the index is last and never speaks of what is not there.
+   */
+  async save(): Promise<boolean> {
+    const writes = this.#changed().map(([file, entry]) => ({ entry, content: encode(file, entry) }));
+    for (const { entry } of writes) {
+      const now = await readBytes(entry.realPath, MAX_FILE_BYTES);
+      if (now && entry.bytes ? !now.equals(entry.bytes) : now !== entry.bytes) return false;
+    }
+    for (const { entry, content } of writes.reverse()) if (content) await writeAtomic(entry.realPath, content);
+    for (const { entry, content } of writes) if (!content) await rm(entry.realPath, { force: true });
+    return true;
+  }
+
+  #changed(): [string, Entry][] {
+    return [...this.#entries].filter(([, { original, text }]) => text !== original);
+  }
+
+  async #open(file: string): Promise<Entry> {
+    const known = this.#entries.get(file);
+    if (known) return known;
+    const real = await confine(this.#root, file);
+    const bytes = await readBytes(real, MAX_FILE_BYTES);
+    const text = bytes && decodeText(bytes);
+    const entry = { realPath: real, bytes, original: text, text };
+    this.#entries.set(file, entry);
+    return entry;
+  }
+
+  async #list(folder: string): Promise<Map<string, string>> {
+    const names = (await ifExists(readdir(await confine(this.#root, folder)))) ?? [];
+    const listing = new Map<string, string>();
+    for (const name of names) listing.set(name.normalize().toLowerCase(), name);
+    for (const name of names) listing.set(name, name);
+    this.#listings.set(folder, listing);
+    return listing;
+  }
+}
+
+/** The real path of `file`, which has to lie in `root` and outside git's own folder. */
+async function confine(root: string, file: string): Promise<string> {
+  const real = await realPath(resolve(root, file));
+  if ((await isInside(root, real)) && !/(^|[/\\])\.git([/\\]|$)/i.test(relative(root, real))) return real;
+  throw outsideRepository(file);
+}
+
+export function outsideRepository(path: string): TriangleError {
+  return new TriangleError(
+    'outside_repository',
+    `${clip(path, 200)} leads outside the repository's files. Use a relative path that stays inside it.`,
+  );
+}
+
+function encode(file: string, { bytes, text }: Entry): Buffer | undefined {
+  if (text === undefined) return undefined;
+  const content = encodeLike(bytes, text);
+  if (!content) {
+    const problem = `${file} is in an encoding that cannot hold this edit`;
+    throw new TriangleError('bad_encoding', `${problem}, so nothing was changed. Save it as UTF-8 and try again.`);
+  }
+  if (content.length > MAX_FILE_BYTES) {
+    throw new TriangleError('too_large', `${file} would grow past ${formatBytes(MAX_FILE_BYTES)}. Add less to it.`);
+  }
+  return content;
+}

@@ -1,0 +1,149 @@
+import type { Nodes } from 'mdast';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { TriangleError } from '../../base/errors.ts';
+import { lineNumberAt, type Span } from '../files/splice.ts';
+import type { Problem } from '../model.ts';
+
+/** A line that says something: code, comments and front matter yield none. The span leaves out `#` and bullets. */
+export interface Line extends Span {
+  kind: 'heading' | 'item' | 'text' | 'rule' | 'unclosed';
+  number: number;
+  text: string;
+  /** Of a heading, its level; otherwise how many lists it is in. */
+  depth: number;
+  /** The whole heading, or the whole item with what is nested in it. */
+  whole: Span;
+  /** Whether it goes on from the line above, in one paragraph. */
+  continues: boolean;
+}
+
+/** Only blocks matter, since edits work on the source. Indented text stays text, so that it cannot hide a step. */
+const OFF = `attention autolink characterEscape characterReference codeText codeIndented definition hardBreakEscape
+  htmlText labelStartImage labelStartLink labelEnd`.split(/\s+/);
+const PARSER_OPTIONS = { extensions: [{ disable: { null: OFF } }] };
+const FRONT_MATTER = /^---[ \t]*[\r\n]+[\w-]+:(?:.*(?:\r\n|\r(?!\n)|\n)){1,200}?---[ \t]*(?=[\r\n]|$)/;
+const DEEP_NESTING = /^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){50}.*\w|^[ \t]{200,}[-*+\d>]/m;
+const MAX_REMEMBERED_CHARS = 2 ** 22;
+const MAX_PIECE_CHARS = 4000;
+
+const remembered = new Map<string, Line[]>();
+let rememberedChars = 0;
+
+/**
+ * The parser's time grows faster than its input, so the text is parsed in pieces that begin where no block can go
+ * on. A piece that ends inside a fence or a comment was cut too early, and grows until it does not.
+ */
+export function readLines(file: string, source: string): { lines: Line[]; problems: Problem[] } {
+  refuseDeepNesting(file, source);
+  const cuts = cutsOf(source);
+  const lines: Line[] = [];
+  let linesBefore = lineNumberAt(source, cuts[0] ?? 0) - 1;
+  for (let from = 0, size = 1; from < cuts.length - 1; ) {
+    const to = Math.min(from + size, cuts.length - 1);
+    const offset = cuts[from] ?? 0;
+    const piece = source.slice(offset, cuts[to]);
+    const found = parsePiece(piece);
+    if (found.at(-1)?.kind === 'unclosed' && to < cuts.length - 1) {
+      size *= 2;
+      continue;
+    }
+    const shift = ({ start, end }: Span) => ({ start: start + offset, end: end + offset });
+    for (const line of found) {
+      lines.push({ ...line, ...shift(line), whole: shift(line.whole), number: line.number + linesBefore });
+    }
+    linesBefore += lineNumberAt(piece, piece.length) - 1;
+    [from, size] = [to, 1];
+  }
+  return { lines, problems: lines.flatMap((line) => problemsOf(file, line)) };
+}
+
+function cutsOf(source: string): number[] {
+  const cuts = [FRONT_MATTER.exec(source)?.[0].length ?? 0];
+  for (const { index, 1: heading } of source.matchAll(/(?<=[\r\n])(?:(#{1,6} )|(?:[-*+]|\d{1,9}[.)]) \S)/g)) {
+    const length = index - (cuts.at(-1) ?? 0);
+    // Each call of the parser has a price, which a short section is not worth.
+    if (length > (heading ? MAX_PIECE_CHARS / 4 : MAX_PIECE_CHARS)) cuts.push(index);
+  }
+  return [...cuts, source.length];
+}
+
+/** An edit changes one piece, and the plan is read again after each. */
+function parsePiece(piece: string): Line[] {
+  const known = remembered.get(piece);
+  if (known) return known;
+  // The parser would drop a byte order mark, and every offset with it.
+  const lines = linesOf(fromMarkdown(piece.replace(/^\ufeff/, ' '), PARSER_OPTIONS), piece, 0);
+  rememberedChars += piece.length;
+  if (rememberedChars > MAX_REMEMBERED_CHARS) {
+    remembered.clear();
+    rememberedChars = piece.length;
+  }
+  remembered.set(piece, lines);
+  return lines;
+}
+
+function linesOf(node: Nodes, source: string, depth: number): Line[] {
+  const whole = { start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 };
+  const raw = source.slice(whole.start, whole.end);
+  const number = node.position?.start.line ?? 1;
+  const line: Line = { kind: 'text', number, text: '', depth, ...whole, whole, continues: false };
+  switch (node.type) {
+    case 'heading': {
+      const [text] = node.children.flatMap((child) => linesOf(child, source, depth));
+      // A rule straight below a field or a table makes a heading of it, which nobody meant.
+      if (!raw.startsWith('#') && /^[*_|].*[:|]|[\r\n].+[\r\n]/.test(raw)) return split(line, raw).slice(0, -1);
+      return [{ ...(text ?? line), kind: 'heading', depth: node.depth, whole }];
+    }
+    case 'paragraph':
+    case 'text':
+      return split(line, raw);
+    case 'html':
+      if (!raw.trimStart().startsWith('<!--')) return /^\s*<(pre|script|style)/i.test(raw) ? [] : split(line, raw);
+      return raw.includes('-->') ? [] : [{ ...line, kind: 'unclosed', text: 'comment' }];
+    case 'code':
+      return isClosed(raw) ? [] : [{ ...line, kind: 'unclosed', text: 'code fence' }];
+    case 'thematicBreak':
+      return [{ ...line, kind: 'rule' }];
+    case 'listItem': {
+      const [first, ...rest] = node.children.flatMap((child) => linesOf(child, source, depth + 1));
+      return first ? [first.kind === 'text' ? { ...first, kind: 'item', whole } : first, ...rest] : [];
+    }
+    default:
+      return 'children' in node ? node.children.flatMap((child) => linesOf(child, source, depth)) : [];
+  }
+}
+
+/** A paragraph's lines. One that a person meant as a checkbox or a phase heading counts, though Markdown disagrees. */
+function split(block: Line, raw: string): Line[] {
+  return Array.from(raw.matchAll(/[^\r\n]+/g), ({ 0: written, index }, count): Line => {
+    const [lead = '', bullet, hashes] =
+      /^(?:\s|>(?!>{6}))*(?:((?:[-*+•]|\d+[.)])\s*(?=\[.?\]))|(#{1,6})\s*(?=phase\s))?/i.exec(written) ?? [];
+    const text = written.slice(lead.length).trimEnd();
+    const start = block.start + index + lead.length;
+    const whole = { start: block.start + index, end: start + text.length };
+    const kind = bullet ? 'item' : hashes ? 'heading' : 'text';
+    const depth = hashes?.length ?? (bullet ? Math.max(block.depth, 1) : block.depth);
+    const continues = count > 0 && kind === 'text';
+    return { kind, number: block.number + count, text, depth, start, end: whole.end, whole, continues };
+  });
+}
+
+function isClosed(code: string): boolean {
+  const [first = '', ...rest] = code.trim().split(/[\r\n]+/);
+  const fence = /^(`+|~+)/.exec(first)?.[0] ?? '';
+  const last = rest.at(-1)?.replace(/^[\s>]*/, '') ?? '';
+  return last.startsWith(fence) && /^(`+|~+)$/.test(last);
+}
+
+function problemsOf(file: string, { kind, text, number }: Line): Problem[] {
+  const problem = (message: string) => [{ file, line: number, message, blocks: true }];
+  if (kind === 'unclosed') return problem(`This ${text} is never closed, so it hides what follows. Close it.`);
+  return text.startsWith('<<<<<<< ') ? problem('A merge conflict starts here. Resolve it.') : [];
+}
+
+function refuseDeepNesting(file: string, source: string): void {
+  const found = DEEP_NESTING.exec(source);
+  if (!found) return;
+  const where = `${file}, line ${lineNumberAt(source, found.index)}`;
+  throw new TriangleError('too_large', `${where}: lists or quotes are nested too deeply to read. Flatten them.`);
+}

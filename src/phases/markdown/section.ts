@@ -1,0 +1,161 @@
+import type { Span } from '../files/splice.ts';
+import { type Artifact, fold, type StepItem, type StepKind } from '../model.ts';
+import { leadingBox, plain, unescaped } from './inline.ts';
+import type { Line } from './lines.ts';
+import { type Mark, marksOfValue } from './status.ts';
+
+/** `**Name**: value`, however its emphasis and colon are placed. The span is the value's. */
+export interface Field extends Span {
+  value: string;
+  line: Line;
+}
+
+export type ListName = StepKind | 'artifact';
+type Role = ListName | 'progress' | 'legend' | 'status' | 'description';
+
+/** What the lines below a phase's title, or those of its own file, say. */
+export interface Section {
+  /** By folded name. Only those above the first subheading: the rest belong to something smaller than the phase. */
+  fields: Map<string, Field>;
+  marks: Mark[];
+  /** The paragraph below a "Description" heading. */
+  description: (Span & { value: string }) | undefined;
+  items: StepItem[];
+  /** The four boxes that sum a phase up. */
+  progress: StepItem[];
+  artifacts: Artifact[];
+  /** The heading or label of each list. */
+  labels: Map<Role, Line>;
+}
+
+const ROLES: [Role, RegExp][] = [
+  ['step', /^steps$/],
+  ['deliverable', /^deliverables$/],
+  ['done_criterion', /^((done|acceptance|exit|success|completion)criteria|definitionofdone|donewhen)$/],
+  ['artifact', /^art[ie]facts$/],
+  ['progress', /^progress$/],
+  ['legend', /^(legend|key)$/],
+  ['status', /^(current)?status$/],
+  ['description', /^description$/],
+];
+const FIELD =
+  /^[^\p{L}\p{N}*_`[\\]{0,4}[*_]{0,2}(\p{L}[\p{L} ]{0,30}?)(?:[*_]{1,2}\s?[:：]|\s?[:：](?:[*_]{1,2}(?=\s|$)|\*\*)?)\s*/u;
+const LATER_STATUS = /(?<=[|·•]\s{1,3})[*_]{0,2}status[*_:]{1,3}\s*/i;
+const STATUS_FIELDS = ['status', 'state', 'currentstatus', 'statut', 'estado', '状态', '狀態'];
+const PROGRESS = /^(phase (started|completed)|(steps|deliverables) completed|artifacts created|done criteria met)$/i;
+const JOB_ID = / \((task-[0-9a-z]{10})\)/g;
+
+export function readSection(file: string, lines: readonly Line[]): Section {
+  const section: Section = {
+    fields: new Map(),
+    marks: [],
+    description: undefined,
+    items: [],
+    progress: [],
+    artifacts: [],
+    labels: new Map(),
+  };
+  let role: Role | undefined;
+  let hasBody = false;
+  let isIntro = true;
+  for (const [at, line] of lines.entries()) {
+    const label = labelOf(line);
+    const named = ROLES.find(([, pattern]) => pattern.test(label ?? ''))?.[0];
+    // A sentence that leads up to a list is no label of its own.
+    if (named || line.kind === 'heading' || (label && (hasBody || /^[*_]/.test(line.text)))) {
+      [role, hasBody] = [named, false];
+      isIntro &&= line.kind !== 'heading';
+      if (named && !section.labels.has(named)) section.labels.set(named, line);
+      if (line.kind === 'heading' || named === 'status') continue;
+    }
+    if (line.kind === 'rule' || line.kind === 'unclosed' || named) continue;
+
+    if (role === 'status' && !hasBody) {
+      section.marks.push(...marksOfValue(line.text, { start: line.start, line: line.number }));
+    } else if (role === 'description' && !hasBody && line.kind === 'text') {
+      section.description ??= paragraphAt(lines, at);
+    } else if (isIntro && line.depth <= 1) {
+      addField(section, line);
+    }
+    if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at), line, role);
+    hasBody ||= line.kind === 'item' || role === 'status' || role === 'description';
+  }
+  return section;
+}
+
+export function readField(line: Line): (Field & { name: string }) | undefined {
+  const [lead, name] = FIELD.exec(line.text) ?? [];
+  if (lead === undefined || name === undefined || line.kind === 'heading') return undefined;
+  const value = unescaped(line.text.slice(lead.length));
+  return { name: fold(name), value, start: line.start + lead.length, end: line.end, line };
+}
+
+function addField({ fields, marks }: Section, line: Line): void {
+  const field = readField(line);
+  if (!field) return;
+  const isStatus = STATUS_FIELDS.includes(field.name);
+  const name = isStatus ? 'status' : field.name;
+  if (!fields.has(name)) fields.set(name, field);
+  const later = name === 'description' ? null : LATER_STATUS.exec(line.text);
+  const start = isStatus ? field.start : later && line.start + later.index + later[0].length;
+  if (start !== null) marks.push(...marksOfValue(line.text.slice(start - line.start), { start, line: line.number }));
+}
+
+function addItem(section: Section, item: StepItem, line: Line, role: Role | undefined): void {
+  const { file, text, box, whole } = item;
+  if (role === 'progress' && PROGRESS.test(text)) return void section.progress.push(item);
+  if (role === 'artifact' || role === 'deliverable') {
+    const pattern = pathIn(line.text.slice(item.textSpan.start - line.start).replace(JOB_ID, ''), role);
+    if (pattern) section.artifacts.push({ file, line: item.line, pattern, ...(role === 'artifact' && { whole }) });
+  }
+  const isListed = (role === 'step' || role === 'done_criterion') && line.depth === 1;
+  const kind = role === 'deliverable' || role === 'done_criterion' ? role : 'step';
+  if (text !== '' && (box || isListed)) section.items.push({ ...item, kind });
+}
+
+function readItem(file: string, lines: readonly Line[], at: number): StepItem {
+  const { value, ...span } = paragraphAt(lines, at);
+  const { text = '', number = 0, whole = span } = lines[at] ?? {};
+  const box = leadingBox(text);
+  const words = box ? value.slice(value.indexOf(']') + 1).trim() : value;
+  return {
+    file,
+    line: number,
+    kind: 'step',
+    text: words.replace(JOB_ID, ''),
+    ticked: box?.ticked ?? false,
+    jobIds: Array.from(words.matchAll(JOB_ID), ([, id = '']) => id),
+    box: box && { start: span.start + 1, end: span.start + 1 + box.inside.length },
+    textSpan: { start: span.start + (box?.length ?? 0), end: span.end },
+    whole,
+  };
+}
+
+/** Up to a blank line, or to a label that Markdown takes for more of the same paragraph. */
+function paragraphAt(lines: readonly Line[], at: number): Span & { value: string } {
+  const parts = lines.slice(at, at + 1);
+  for (let next = lines[at + 1]; next?.continues && !isBoldField(next); next = lines[at + parts.length])
+    parts.push(next);
+  const value = unescaped(parts.map(({ text }) => text).join(' '));
+  return { start: parts[0]?.start ?? 0, end: parts.at(-1)?.end ?? 0, value };
+}
+
+function isBoldField(line: Line): boolean {
+  return /^[*_]{2}/.test(line.text) && (readField(line) !== undefined || labelOf(line) !== undefined);
+}
+
+/** The folded words of a heading, or of a line that only names what follows. */
+function labelOf({ kind, text }: Line): string | undefined {
+  const isLabel = kind === 'text' && /^[*_]{2}[^*_]+[*_]{2}$|[:：][*_]*$/.test(text.slice(-100));
+  return kind === 'heading' || isLabel ? fold(plain(text.slice(0, 100))) : undefined;
+}
+
+/** Every artifact is a path. A deliverable is one only when it is nothing else, so "Runs on Node.js" is not. */
+function pathIn(source: string, role: 'artifact' | 'deliverable'): string | undefined {
+  const [, quoted, linked] = /^`([^`]+)`|^\[[^\]]*\]\(([^)\s]+)\)/.exec(source) ?? [];
+  const bare = source.replace(/\s(?:[-–—]\s|\().*$/, '').replace(/\\([*_])/g, '$1');
+  const path = (quoted ?? linked ?? bare).trim().replaceAll('\\', '/');
+  if (role === 'artifact') return /^[(_*]*(none|n\/a|tbd)[)_*.]*$/i.test(path) ? undefined : path;
+  const isPath = /^[^\s:]*(\.[a-z][a-z\d]{0,7}|[/*])$/.test(path) && !/^([A-Z][a-z]+\.js|\/.*|\*\*\w.*)$/.test(path);
+  return isPath ? path : undefined;
+}

@@ -1,0 +1,144 @@
+import { replace, type Span, type Splice } from '../files/splice.ts';
+import type { KnownStatus, PhaseStatus } from '../model.ts';
+import { leadingBox } from './inline.ts';
+
+/** One place where a file states a status. A `blank` is a place for one that holds none we know. */
+export interface Mark extends Span {
+  form: 'word' | 'symbol' | 'box' | 'blank';
+  line: number;
+  text: string;
+  status: PhaseStatus;
+  /** An empty box or an hourglass says only "not finished", which an active phase is too. */
+  isVague?: boolean;
+}
+
+/** Where a piece of text stands in its file. */
+export interface Place {
+  start: number;
+  line: number;
+}
+
+const WORDS: [PhaseStatus, string][] = [
+  [
+    'pending',
+    'not (?:yet )?(?:started|begun|done|completed?)(?: yet)?|pending|to ?do|planned|queued|upcoming|backlog|0 ?%(?: complete| done)?|未开始|未開始|待开始',
+  ],
+  [
+    'active',
+    'in progress|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|进行中|進行中',
+  ],
+  ['completed', 'completed?|done|finished|locked|shipped|100 ?%(?: completed?| done)?|已完成|完成|完了'],
+  ['unknown', 'blocked|deprecated|cancell?ed|deferred|on hold|paused|skipped|dropped'],
+];
+const SYMBOLS: [KnownStatus, string][] = [
+  ['pending', '🔲⬜☐🔜⏳⚪'],
+  ['active', '🚧🔄🟡🔨▶'],
+  ['completed', '✅✔☑✓'],
+];
+const VAGUE_SYMBOLS = '⏳☐⬜🔲';
+const SYMBOL = new RegExp(`[${SYMBOLS.map(([, symbols]) => symbols).join('')}]\ufe0f?`, 'gu');
+
+/** What may follow a status word. "Complete the oven" has an object there, and is no status. */
+const AFTER_WORD = '(?=\\s*(?:$|[^\\p{L}\\s?-]|-\\s)|\\s+(?:on|in|at|as of|since|by|until)\\b)';
+const WORD_PATTERNS = WORDS.map(([status, words]) => ({
+  status,
+  pattern: new RegExp(`^(?:${words.replace(/ (?!\?)/g, '[\\s_-]')})${AFTER_WORD}`, 'iu'),
+}));
+const SENTENCE_START =
+  /^[^\p{L}\p{N}]*(?:(?:(?:this|the) )?(?:phase|work|it)(?: \S+)? (?:is|was|has been|has) )?(?:(?:now|currently|still) )?[*_]*/iu;
+
+const VOCABULARIES: Record<KnownStatus, string>[] = [
+  { pending: 'pending', active: 'active', completed: 'completed' },
+  { pending: 'not started', active: 'in progress', completed: 'complete' },
+  { pending: 'todo', active: 'in progress', completed: 'done' },
+  { pending: 'pending', active: 'in_progress', completed: 'completed' },
+];
+
+/** The status word with which `text` begins. */
+export function leadingWord(text: string, { start, line }: Place): Mark | undefined {
+  for (const { status, pattern } of WORD_PATTERNS) {
+    const [word] = pattern.exec(text) ?? [];
+    if (word) return { form: 'word', status, text: word, start, end: start + word.length, line };
+  }
+  return undefined;
+}
+
+export function symbolsIn(text: string, { start, line }: Place): Mark[] {
+  return Array.from(text.matchAll(SYMBOL), ({ 0: symbol, index }) => {
+    const bare = symbol.replace('\ufe0f', '');
+    const [status = 'unknown'] = SYMBOLS.find(([, symbols]) => symbols.includes(bare)) ?? [];
+    const span = { start: start + index, end: start + index + symbol.length };
+    return { form: 'symbol', status, text: symbol, line, ...span, isVague: VAGUE_SYMBOLS.includes(bare) };
+  });
+}
+
+export function boxMark(text: string, { start, line }: Place): Mark | undefined {
+  const box = leadingBox(text);
+  if (!box) return undefined;
+  const isEmpty = box.inside.trim() === '';
+  const started = /[~/>]/.test(box.inside) ? 'active' : 'unknown';
+  const status = box.ticked ? 'completed' : isEmpty ? 'pending' : started;
+  const span = { start: start + 1, end: start + 1 + box.inside.length };
+  return { form: 'box', status, text: box.inside, line, ...span, isVague: isEmpty };
+}
+
+/** The marks of a text that is there to give a status: a field's value, a table's cell, a sentence. */
+export function marksOfValue(text: string, place: Place): Mark[] {
+  const box = boxMark(text, place);
+  const skipped = box ? box.end + 1 - place.start : 0;
+  const lead = skipped + (SENTENCE_START.exec(text.slice(skipped))?.[0].length ?? 0);
+  const word = leadingWord(text.slice(lead), { ...place, start: place.start + lead });
+  const after = word ? text.slice(word.end - place.start) : '';
+  const ornament = lead + (word?.text.length ?? 0) + (/^[\s*_]*\S{0,2}/u.exec(after)?.[0].length ?? 0);
+  const marks = [...(box ? [box] : []), ...(word ? [word] : []), ...symbolsIn(text.slice(0, ornament), place)];
+  if (marks.length > 0) return marks;
+  return [{ form: 'blank', status: 'unknown', text, line: place.line, start: place.start, end: place.start }];
+}
+
+/** What the marks say together, and the first two that disagree. */
+export function statusOf(marks: readonly Mark[]): { status: PhaseStatus; text?: string; clash?: [Mark, Mark] } {
+  const stated = marks.filter(({ form }) => form !== 'blank');
+  const lead = stated.find(({ isVague }) => !isVague) ?? stated[0];
+  if (!lead) return { status: 'unknown', text: marks[0]?.text || undefined };
+  const other = stated.find((mark) => !agrees(mark, lead.status));
+  if (other) return { status: 'unknown', clash: lead.start < other.start ? [lead, other] : [other, lead] };
+  return { status: lead.status, text: lead.status === 'unknown' ? lead.text : undefined };
+}
+
+/** Makes every mark say `status`, in the words and symbols that `peers`, the file's marks, use for it. */
+export function restate(marks: readonly Mark[], status: KnownStatus, peers: readonly Mark[]): Splice[] {
+  const hasStated = marks.some(({ form }) => form !== 'blank');
+  return marks.flatMap((mark) => {
+    if (mark.status === status) return [];
+    if (mark.form === 'word') return replace(mark, wordFor(status, peers, mark));
+    if (mark.form === 'symbol') return replace(mark, symbolFor(status, peers));
+    if (mark.form === 'box') return replace(mark, status === 'completed' ? 'x' : ' ');
+    if (hasStated && mark.text !== '') return [];
+    return replace(mark, wordFor(status, peers) + (mark.text === '' ? '' : '; '));
+  });
+}
+
+export function wordFor(status: KnownStatus, peers: readonly Mark[], replaced?: Mark): string {
+  const words = peers.filter(({ form }) => form === 'word');
+  const isPlain = ({ text }: Mark) => !/%|partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
+  const model = replaced ?? words[0];
+  const vocabulary = VOCABULARIES.find((each) => Object.values(each).includes(model?.text.toLowerCase() ?? 'active'));
+  const used = words.find((mark) => mark.status === status && isPlain(mark))?.text;
+  const word = used ?? (vocabulary ?? VOCABULARIES[1])?.[status] ?? status;
+  const letters = model?.text.replace(/[^a-z]/gi, '') ?? '';
+  if (letters === '') return word;
+  if (letters === letters.toUpperCase()) return word.toUpperCase();
+  if (letters === letters.toLowerCase()) return word.toLowerCase();
+  return used && used !== used.toUpperCase() && /^[A-Z]/.test(used)
+    ? used
+    : word.toLowerCase().replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+}
+
+export function symbolFor(status: KnownStatus, peers: readonly Mark[]): string {
+  const used = peers.find((mark) => mark.form === 'symbol' && mark.status === status);
+  return used?.text ?? { pending: '🔲', active: '🚧', completed: '✅' }[status];
+}
+
+function agrees({ status, isVague }: Mark, wanted: PhaseStatus): boolean {
+  return status === wanted || (isVague === true && wanted !== 'completed');
+}

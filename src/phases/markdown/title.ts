@@ -1,0 +1,79 @@
+import { plain } from './inline.ts';
+import { boxMark, leadingWord, type Mark, type Place, symbolsIn } from './status.ts';
+
+/** A heading, a list item or a cell, read as the title of a phase. */
+export interface Title {
+  /** `labelled` is "Phase 2: Oven", `numbered` is "2. Oven", and `bare` is "Oven". */
+  style: 'labelled' | 'numbered' | 'bare';
+  id: string | null;
+  name: string;
+  /** What stands before the id, and between the id and the name. */
+  label: string;
+  separator: string;
+  marks: Mark[];
+  /** Whether it opens with a status word, as in "DONE: Oven". */
+  hasPrefix: boolean;
+}
+
+const MAX_TITLE_CHARS = 600;
+const NUMBER = '\\d+(?:\\.\\d+)*[a-zA-Z]?';
+const LABEL = /^(?:phase|stage|milestone|fase|[eé]tap[ea]|阶段|階段|フェーズ)[\s#_-]*/iu;
+const LABELLED_ID = new RegExp(
+  `^(?:${NUMBER}|[IVX]+|[A-Z]\\d*|[Oo]ne|[Tt]wo|[Tt]hree|[Ff]our|[Ff]ive|[Ss]ix)(?![a-zA-Z\\d])`,
+);
+const NUMBERED_ID = new RegExp(
+  `^(?:${NUMBER}(?=[.):：](?!\\d)|\\s+[-–—]\\s)|\\d+(?:\\.\\d+)+(?=\\s)|[A-Z]\\d*(?=[.)]\\s))`,
+);
+const WORD_ID = /^[a-zA-Z\d][\w.-]{0,30}(?=\.\s)/;
+const SEPARATOR = /^\s*(?:[:：.)|·–—]|-+(?=\s|\p{L}))?\s*/u;
+const PICTURES = /[\p{Extended_Pictographic}\ufe0f\u200d✓☐]/gu;
+/** After one of these, a word at the end of a title is a remark on it and no part of its name. */
+const REMARK_START =
+  /(?:[([（【|·–—:：\p{Extended_Pictographic}✓]|\s-+\s)[\s*_`\ufe0f]*(?:status:\s*)?|\s[*_`]+|(?<=\p{Ll}[*_]{0,2})\s+(?=[A-Z]{3})/gu;
+const REMARK_END = /^[^\p{L}]*$|^[\s*_]*[(,:–—-]?\s*(?:on |in |since )?[\p{L}]{0,9}[^\p{L}]*\d[^\p{L}]*$/u;
+
+/** `hasStatusField` marks a heading as surely a phase, so that any word before a full stop is its id. */
+export function readTitle(written: string, place: Place, hasStatusField = false): Title {
+  const text = written.slice(0, MAX_TITLE_CHARS);
+  const box = boxMark(text, place);
+  const afterBox = box ? box.end + 1 - place.start : 0;
+  const prefix = findPrefix(text, afterBox, place);
+  const from = prefix?.length ?? afterBox;
+  const remark = findRemark(text, from, place);
+  const words = plain(text.slice(from, remark?.index).replace(PICTURES, ' ')).replace(/[\s:：|·–—([-]+$/, '');
+  const marks = [box, prefix?.mark, remark?.mark, ...symbolsIn(text, place)].filter((mark) => mark !== undefined);
+  return { ...splitId(words, hasStatusField), marks, hasPrefix: prefix !== undefined };
+}
+
+function splitId(words: string, hasStatusField: boolean): Omit<Title, 'marks' | 'hasPrefix'> {
+  const [label = ''] = LABEL.exec(words) ?? [];
+  const [labelledId] = (label && LABELLED_ID.exec(words.slice(label.length))) || [];
+  const [id] = labelledId
+    ? [labelledId]
+    : (NUMBERED_ID.exec(words) ?? (hasStatusField ? WORD_ID.exec(words) : []) ?? []);
+  if (!id) return { style: 'bare', id: null, name: words, label: '', separator: '' };
+  const before = labelledId ? label : '';
+  const rest = words.slice(before.length + id.length);
+  const [separator = ''] = SEPARATOR.exec(rest) ?? [];
+  const name = rest.slice(separator.length) || words;
+  return { style: labelledId ? 'labelled' : 'numbered', id, name, label: before, separator };
+}
+
+function findPrefix(text: string, from: number, place: Place): { mark: Mark; length: number } | undefined {
+  const at = from + (/^[^\p{L}\p{N}]*/u.exec(text.slice(from))?.[0].length ?? 0);
+  const mark = leadingWord(text.slice(at), { ...place, start: place.start + at });
+  if (!mark) return undefined;
+  const end = mark.end - place.start;
+  const [separator] = /^[*_]*(?:\s*[:：\])]|\s+[-–—]\s)[\s*_]*(?=\S)/.exec(text.slice(end)) ?? [];
+  return separator ? { mark, length: end + separator.length } : undefined;
+}
+
+function findRemark(text: string, from: number, place: Place): { mark: Mark; index: number } | undefined {
+  for (const { 0: opener, index } of text.matchAll(REMARK_START)) {
+    const at = index + opener.length;
+    if (index <= from || text[index - 1] === '\\') continue;
+    const mark = leadingWord(text.slice(at), { ...place, start: place.start + at });
+    if (mark && REMARK_END.test(text.slice(mark.end - place.start))) return { mark, index };
+  }
+  return undefined;
+}

@@ -1,0 +1,95 @@
+import type { Span, Splice } from './files/splice.ts';
+
+export type KnownStatus = 'pending' | 'active' | 'completed';
+export type PhaseStatus = KnownStatus | 'unknown';
+export type StepKind = 'step' | 'deliverable' | 'done_criterion';
+
+/** What is wrong in a file. One that `blocks` could hide a step or a status, so no phase moves past it. */
+export interface Problem {
+  file: string;
+  line: number;
+  message: string;
+  blocks?: boolean;
+}
+
+/** One list item that is a step. */
+export interface StepItem {
+  file: string;
+  line: number;
+  kind: StepKind;
+  text: string;
+  ticked: boolean;
+  /** The tasks named beside it. */
+  jobIds: string[];
+  /** What stands between its brackets, unless it has none. */
+  box: Span | undefined;
+  textSpan: Span;
+  /** With its bullet and whatever is nested in it. */
+  whole: Span;
+}
+
+export interface Artifact {
+  file: string;
+  line: number;
+  pattern: string;
+  /** Absent for a deliverable that names a path. */
+  whole?: Span;
+}
+
+export type FieldName = 'description' | 'started' | 'completed' | 'validated' | 'forced';
+
+/** A phase as the index alone has it. */
+export interface Entry {
+  id: string | null;
+  name: string;
+  line: number;
+  status: PhaseStatus;
+  /** The file's own word, when it is none of our statuses. */
+  statusText?: string;
+  /** Set when the file gives it two statuses. */
+  conflict?: Problem;
+  fields: Partial<Record<FieldName, string>>;
+  items: StepItem[];
+  artifacts: Artifact[];
+
+  setStatus(status: KnownStatus): Splice[];
+  /** A field that is not there is added only if `add` is set or the file keeps such fields. Undefined clears it. */
+  setField(name: FieldName, value: string | undefined, add?: boolean): Splice[];
+  rename(name: string): Splice[];
+  remove(): Splice[];
+}
+
+export interface NewEntry {
+  id: string | null;
+  name: string;
+  description: string | undefined;
+}
+
+/** PHASES.md, in Markdown or JSON. Its edits are splices, which hold for the text that it was read from. */
+export interface Index {
+  projectName: string | undefined;
+  entries: Entry[];
+  problems: Problem[];
+  /** Whether phases have ids here. */
+  isNumbered: boolean;
+  /** Whether it is in one of our own formats, where every phase has a file. */
+  isManaged: boolean;
+  append(entries: readonly NewEntry[]): Splice[];
+  /** Brings the count of phases up to date and, given a time, the time of the last change. */
+  stamp(time: string | undefined): Splice[];
+}
+
+/** A name with case, spacing and punctuation set aside. */
+export function fold(name: string): string {
+  return (
+    name
+      .normalize()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}\p{M}+#]/gu, '') || name
+  );
+}
+
+/** `01` and `1` are one id. */
+export function foldId(id: string): string {
+  return id.toLowerCase().replace(/^0+(?=\d)/, '');
+}

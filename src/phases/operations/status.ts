@@ -1,0 +1,43 @@
+import { basename } from 'node:path';
+import { settlePlan } from '../edit-plan.ts';
+import type { PhaseStatus } from '../model.ts';
+import { currentPhase, findPhase } from '../plan.ts';
+import { unusedKeys } from '../sentinel.ts';
+import { detailsOf, problemViews, stepView, strayValidators } from '../views.ts';
+import type { Workspace } from '../workspace.ts';
+
+/** With `phase`, that phase alone, and its steps. */
+export async function planStatus(workspace: Workspace, request: { phase?: string } = {}) {
+  const { editor, ...written } = await settlePlan(workspace);
+  const { plan } = editor;
+  const { root, runtime, sentinel, verbose } = workspace;
+  if (verbose) runtime.log('info', 'Read the plan', { root, file: plan.file, sentinel: sentinel.path });
+  const chosen = request.phase === undefined ? undefined : findPhase(plan, request.phase);
+  const count = (status: PhaseStatus) => plan.phases.filter((phase) => phase.status === status).length;
+  const summary = {
+    total: plan.phases.length,
+    pending: count('pending'),
+    active: count('active'),
+    completed: count('completed'),
+    unknown: count('unknown'),
+  };
+  const current = currentPhase(plan);
+  const problems = problemViews(plan);
+  const warnings = [
+    ...unusedKeys(sentinel).map((key) => `${key} in sentinel.yml has no effect.`),
+    ...strayValidators(workspace, plan).map((key) => `validators.${key} in sentinel.yml fits no phase.`),
+  ];
+  const caution = problems.length > 0 ? ' The plan has problems.' : '';
+  return {
+    message: `${summary.completed} of ${summary.total} phases completed.${caution}`,
+    project_name: plan.index.projectName ?? basename(root),
+    file: plan.file,
+    current_phase: current ? (current.id ?? current.name) : null,
+    summary,
+    problems,
+    warnings: warnings.length > 0 ? warnings : undefined,
+    phases: (chosen ? [chosen] : plan.phases).map(detailsOf),
+    steps: chosen?.steps.map((step) => ({ ...stepView(editor, chosen, step), ticked: step.ticked })),
+    ...written,
+  };
+}

@@ -1,0 +1,85 @@
+import { markdownSection, markdownText } from '../base/markdown.ts';
+import { unescaped } from './markdown/inline.ts';
+import { type Line, readLines } from './markdown/lines.ts';
+import { conflictBetween } from './markdown/markdown-entry.ts';
+import { type ListName, readSection, type Section } from './markdown/section.ts';
+import { statusOf } from './markdown/status.ts';
+import { readTitle } from './markdown/title.ts';
+import type { PhaseStatus, Problem } from './model.ts';
+
+export interface PhaseFile {
+  name: string;
+  source: string;
+  title: Line | undefined;
+  status: PhaseStatus;
+  template: string | undefined;
+  section: Section;
+  problems: Problem[];
+}
+
+/** What a new phase file is written from. */
+export interface Definition {
+  name: string;
+  title?: string;
+  description?: string;
+  template?: string;
+  lists: Partial<Record<ListName, readonly string[]>>;
+}
+
+export const LIST_HEADINGS = [
+  ['step', 'Steps'],
+  ['deliverable', 'Deliverables'],
+  ['done_criterion', 'Done Criteria'],
+  ['artifact', 'Artifacts'],
+] as const;
+
+export function readPhaseFile(name: string, source: string): PhaseFile {
+  const { lines, problems } = readLines(name, source);
+  const title = lines[0]?.kind === 'heading' && lines[0].depth === 1 ? lines[0] : undefined;
+  const section = readSection(name, lines.slice(title ? 1 : 0));
+  if (title) section.marks.push(...readTitle(title.text, { start: title.start, line: title.number }).marks);
+  const { status, clash } = statusOf(section.marks);
+  const [, template] = /^[*_]Template: (.+)[*_]$/m.exec(source) ?? [];
+  return {
+    name,
+    source,
+    title,
+    status,
+    template: template && unescaped(template),
+    section,
+    problems: [...problems, ...(clash ? [conflictBetween(name, 'The phase', clash)] : [])],
+  };
+}
+
+export function renderPhaseFile(definition: Definition, status: PhaseStatus, time: string): string {
+  const { name, title = name, description = '', template, lists } = definition;
+  const progress = ['Phase started', 'Steps completed', 'Artifacts created', 'Phase completed'];
+  return [
+    `# ${markdownText(title)}\n\n`,
+    `**Phase**: ${markdownText(name)}\n**Status**: ${status}\n**Created**: ${time}\n\n---\n\n`,
+    markdownSection('Description', paragraph(description)),
+    ...LIST_HEADINGS.map(([list, heading]) => {
+      const items = renderItems(list, lists[list] ?? []);
+      return items === '' && (list === 'step' || list === 'artifact')
+        ? `## ${heading}\n\n`
+        : markdownSection(heading, items);
+    }),
+    markdownSection('Progress', progress.map((text) => `- [ ] ${text}`).join('\n')),
+    '---\n\n*This phase file is managed by Overseer MCP.*\n',
+    template ? `*Template: ${markdownText(template)}*\n` : '',
+  ].join('');
+}
+
+export function renderItems(list: ListName, texts: readonly string[]): string {
+  return texts.map((text, at) => `${list === 'step' ? `${at + 1}.` : '-'} ${itemText(list, text)}`).join('\n');
+}
+
+export function itemText(list: ListName, text: string): string {
+  if (list !== 'artifact') return `[ ] ${markdownText(text)}`;
+  return /^\.?[a-z][\w./*-]*$/i.test(text) ? text : `\`${text}\``;
+}
+
+/** Foreign text that stands at the start of a line, where it could also open a list or pass for a label. */
+export function paragraph(text: string): string {
+  return markdownText(text).replace(/^(\d*)([-+=.)])/, '$1\\$2');
+}

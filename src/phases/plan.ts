@@ -1,0 +1,193 @@
+import { posix } from 'node:path';
+import { TriangleError } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
+import { BY_ID, BY_NAME, isCalled, phaseFileName } from './conventions.ts';
+import type { Draft } from './files/draft.ts';
+import { readJsonIndex } from './json-index.ts';
+import { readMarkdownIndex } from './markdown/markdown-index.ts';
+import { type Artifact, type Entry, fold, type Index, type PhaseStatus, type Problem, type StepItem } from './model.ts';
+import { type PhaseFile, readPhaseFile } from './phase-file.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A step may be written twice, in the index and in the phase's file. A tick in either counts. */
+export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobIds'> {
+  /** Its place in the phase, from 1. */
+  number: number;
+  /** Tells it from the phase's other steps, and survives their being added, moved and removed. */
+  key: string;
+  items: StepItem[];
+}
+
+export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
+  /** Its place in the plan, from 0. */
+  at: number;
+  key: string;
+  description: string | undefined;
+  template: string | undefined;
+  steps: Step[];
+  artifacts: Artifact[];
+  entry: Entry;
+  file: PhaseFile | undefined;
+  problems: Problem[];
+}
+
+/** The index together with the phase files. */
+export interface Plan {
+  file: string;
+  index: Index;
+  phases: Phase[];
+  /** How its phase files are named. */
+  pattern: string;
+}
+
+export async function findIndex({ indexFile }: Workspace, draft: Draft): Promise<string | undefined> {
+  return (await draft.find(indexFile)) ?? draft.find(indexFile.replace(/\.md$/i, '.json'));
+}
+
+export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan> {
+  const file = await findIndex(workspace, draft);
+  if (!file) {
+    const problem = `${workspace.root} has no ${workspace.indexFile}`;
+    throw new TriangleError('no_plan', `${problem}. Write one with plan_project; infer_phases proposes phases.`);
+  }
+  const source = (await draft.read(file)) ?? '';
+  const isJson = /^\s*\{\s*["/]/.test(source) || posix.extname(file) === '.json';
+  const index = isJson ? await readJsonIndex(file, source) : readMarkdownIndex(file, source);
+
+  const configured = workspace.sentinel.conventions?.phase_files?.pattern;
+  let pattern = configured;
+  const taken = new Set([file]);
+  const names: (string | undefined)[] = [];
+  for (const entry of index.entries) {
+    const found = await findPhaseFile(workspace, draft, entry, [configured ?? BY_NAME, BY_NAME, BY_ID], taken);
+    pattern ??= found?.pattern;
+    names.push(found?.name);
+  }
+  const keyOf = keyMaker();
+  const sources = await readAll(draft, names);
+  const phases = index.entries.map((entry, at) => {
+    const name = names[at];
+    return combine(entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, keyOf(fold(entry.name)));
+  });
+  return { file, index, phases, pattern: pattern ?? BY_NAME };
+}
+
+/** The phase with this id or name. */
+export function findPhase({ file, phases }: Plan, reference: string): Phase {
+  const exact = phases.filter(({ id, name }) => id === reference || name === reference);
+  const matches = exact.length > 0 ? exact : phases.filter((phase) => isCalled(phase, reference));
+  const [phase, second] = matches;
+  if (phase && !second) return phase;
+  const wanted = clip(reference, 100);
+  if (second) {
+    const lines = matches.map(({ entry }) => entry.line).join(' and ');
+    const problem = `${wanted} fits the phases on lines ${clip(lines, 100)} of ${file}`;
+    throw new TriangleError('ambiguous_phase', `${problem}. Give a name or an id that only one of them has.`);
+  }
+  const known = clip(phases.map(labelOf).join(', '), 600);
+  throw new TriangleError('phase_not_found', `${file} has no phase ${wanted}. Its phases are: ${known}.`);
+}
+
+/** The first active phase, or else the first that is still to come. */
+export function currentPhase({ phases }: Plan): Phase | undefined {
+  const first = (status: PhaseStatus) => phases.find((phase) => phase.status === status);
+  const unstated = phases.find(({ status, entry }) => status === 'unknown' && !entry.statusText);
+  return first('active') ?? first('pending') ?? unstated;
+}
+
+/** The phase that a caller named, or else the current one. */
+export function choosePhase(plan: Plan, reference: string | undefined): Phase {
+  const phase = reference === undefined ? currentPhase(plan) : findPhase(plan, reference);
+  if (phase) return phase;
+  throw new TriangleError(
+    'phase_not_found',
+    `No phase of ${plan.file} is open. Name one, or add one with update_phases.`,
+  );
+}
+
+export function labelOf({ id, name }: Pick<Phase, 'id' | 'name'>): string {
+  return id === null ? name : `${id} (${name})`;
+}
+
+export function problemsOf({ index, phases }: Plan): Problem[] {
+  return [...index.problems, ...phases.flatMap(({ problems }) => problems)];
+}
+
+/** Throws when a file may be hiding something: the index, or the phase's own. */
+export function requireReadable(plan: Plan, phase?: Phase): void {
+  const problem = [...plan.index.problems, ...(phase?.problems ?? [])].find(({ blocks }) => blocks);
+  if (!problem) return;
+  const { file, line, message } = problem;
+  throw new TriangleError('invalid_plan', `${file}, line ${line}: ${message}`, { details: { file, line } });
+}
+
+async function findPhaseFile(workspace: Workspace, draft: Draft, entry: Entry, patterns: string[], taken: Set<string>) {
+  for (const pattern of new Set(patterns)) {
+    const name = await draft.find(phaseFileName(workspace, pattern, entry));
+    if (name === undefined || taken.has(name)) continue;
+    taken.add(name);
+    return { name, pattern };
+  }
+  return undefined;
+}
+
+/** A batch at a time, to stay below the limit on open files. */
+async function readAll(draft: Draft, names: readonly (string | undefined)[]): Promise<(string | undefined)[]> {
+  const sources = [];
+  for (let at = 0; at < names.length; at += 32) {
+    sources.push(...(await Promise.all(names.slice(at, at + 32).map((name) => name && draft.read(name)))));
+  }
+  return sources;
+}
+
+/** The index decides the status. The phase's file has a say only where the index is silent. */
+function combine(entry: Entry, file: PhaseFile | undefined, at: number, key: string): Phase {
+  const isSilent = entry.status === 'unknown' && !entry.conflict && !entry.statusText;
+  const status = isSilent ? (file?.status ?? 'unknown') : entry.status;
+  const problems = [...(entry.conflict ? [{ ...entry.conflict, blocks: true }] : []), ...(file?.problems ?? [])];
+  const [mark] = file?.section.marks ?? [];
+  if (file && mark && status !== 'unknown' && file.status !== status) {
+    const message = `This says ${file.status}, but the index says ${status}, which counts. sync_docs corrects it.`;
+    problems.push({ file: file.name, line: mark.line, message });
+  }
+  return {
+    id: entry.id,
+    name: entry.name,
+    status,
+    at,
+    key,
+    description: entry.fields.description ?? file?.section.description?.value,
+    template: file?.template,
+    steps: mergeSteps([file?.section.items ?? [], entry.items]),
+    artifacts: [...(file?.section.artifacts ?? []), ...entry.artifacts],
+    entry,
+    file,
+    problems,
+  };
+}
+
+function mergeSteps(lists: StepItem[][]): Step[] {
+  const steps = new Map<string, Step>();
+  for (const list of lists) {
+    const keyOf = keyMaker();
+    for (const item of list) {
+      const { text, kind } = item;
+      const key = keyOf(text);
+      const step = steps.get(key) ?? { number: steps.size + 1, key, text, kind, ticked: false, jobIds: [], items: [] };
+      step.ticked ||= item.ticked;
+      step.jobIds.push(...item.jobIds);
+      step.items.push(item);
+      steps.set(key, step);
+    }
+  }
+  return [...steps.values()];
+}
+
+/** Equal texts are told apart by their order. */
+function keyMaker(): (text: string) => string {
+  const seen = new Map<string, number>();
+  return (text) => {
+    seen.set(text, (seen.get(text) ?? 0) + 1);
+    return `${seen.get(text)}:${text}`;
+  };
+}

@@ -1,0 +1,53 @@
+import type { Summary } from '../../ledger/store.ts';
+import { sha256 } from '../base/text.ts';
+import type { Phase, Step } from './plan.ts';
+import type { Workspace } from './workspace.ts';
+
+/**
+ * Which task belongs to which step. The link is the task's request key, so it is in the ledger from the moment the
+ * task is, and a crash between delegating and writing the plan cannot lead to a second task.
+ */
+export class StepTasks {
+  readonly #prefix: string;
+  readonly #tasks = new Map<string, Summary>();
+
+  private constructor(root: string, tasks: readonly Summary[]) {
+    this.#prefix = `phase:${sha256(root).slice(0, 12)}:`;
+    for (const task of tasks) if (task.requestKey?.startsWith(this.#prefix)) this.#tasks.set(task.requestKey, task);
+  }
+
+  static async read({ runtime, root }: Workspace): Promise<StepTasks> {
+    return new StepTasks(root, await runtime.store.list({ kinds: ['task'] }));
+  }
+
+  /** The newest task of a step. */
+  of(phase: Phase, step: Step): Summary | undefined {
+    return this.#tasks.size === 0 ? undefined : this.#attempts(phase, step).at(-1);
+  }
+
+  /** The request key for the step's next task. */
+  nextKey(phase: Phase, step: Step): string {
+    return this.#key(phase, step, this.#attempts(phase, step).length);
+  }
+
+  /** The task that earns this step a tick. Once its id is in the plan, an empty box is a person's decision. */
+  due(phase: Phase, step: Step): Summary | undefined {
+    const task = step.ticked ? undefined : this.of(phase, step);
+    return task?.status === 'LANDED' && !step.jobIds.includes(task.id) ? task : undefined;
+  }
+
+  #attempts(phase: Phase, step: Step): Summary[] {
+    const attempts: Summary[] = [];
+    for (;;) {
+      const task = this.#tasks.get(this.#key(phase, step, attempts.length));
+      if (!task) return attempts;
+      attempts.push(task);
+    }
+  }
+
+  /** With the start time in it, a new plan that reuses a phase's name does not inherit that phase's tasks. */
+  #key(phase: Phase, step: Step, attempt: number): string {
+    const identity = JSON.stringify([phase.key, phase.entry.fields.started, step.key]);
+    return `${this.#prefix}${sha256(identity).slice(0, 24)}:${attempt}`;
+  }
+}

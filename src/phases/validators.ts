@@ -1,0 +1,65 @@
+import { join, relative } from 'node:path';
+import type { SuiteRun } from '../../ledger/evidence.ts';
+import { exists, uniqueName } from '../base/files.ts';
+import type { Caller } from '../base/tool.ts';
+import { checkCommit } from '../checks/check-commit.ts';
+import { listSuites } from '../checks/suite.ts';
+import { DEFAULT_SUITE, VERIFY_PATH } from '../checks/verify-file.ts';
+import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../system/git.ts';
+import { commitTree, snapshotTree } from '../system/snapshot.ts';
+import { cleanUpAfter, startWatchdog } from './watchdog.ts';
+import type { Workspace } from './workspace.ts';
+
+const HEARTBEAT_MS = 10_000;
+
+export interface Validation {
+  runs: (SuiteRun & { name: string })[];
+  /** The files that differ now from the tree that was checked, relative to the plan's root. */
+  changedSince(): Promise<string[]>;
+}
+
+/**
+ * Runs suites on a clean checkout of the working tree as it stands. With none `named`, the repository's default
+ * suite runs, if it declares one.
+ */
+export async function validate(workspace: Workspace, named: string[] | undefined, caller: Caller): Promise<Validation> {
+  const { runtime, root } = workspace;
+  if (named ? named.length === 0 : !(await declaresSuites(root))) return { runs: [], changedSince: async () => [] };
+  const repoPath = await repositoryRoot(root);
+  const tree = await snapshotTree(repoPath);
+  const commit = await commitTree(repoPath, tree, await resolveCommit(repoPath, 'HEAD'), 'Validate a phase');
+  const suites = named ?? (await defaultSuites(repoPath, commit));
+
+  const jobId = `phase-${uniqueName()}`;
+  const runs: Validation['runs'] = [];
+  await startWatchdog(runtime, jobId);
+  try {
+    for (const name of suites) {
+      // Clients that are told of progress wait longer.
+      const tell = () => caller.progress(`Running the suite ${name}`);
+      const heartbeat = setInterval(tell, HEARTBEAT_MS);
+      tell();
+      const run = checkCommit(runtime, { repoPath, commit, suite: name, jobId, signal: caller.signal });
+      runs.push({ ...(await run.finally(() => clearInterval(heartbeat))), name });
+    }
+  } finally {
+    await cleanUpAfter(runtime, jobId);
+  }
+  return {
+    runs,
+    async changedSince() {
+      const changed = await git(repoPath, ['diff-tree', '-r', '-z', '--name-only', tree, await snapshotTree(repoPath)]);
+      return splitFields(changed).map((file) => relative(root, join(repoPath, file)).replaceAll('\\', '/'));
+    },
+  };
+}
+
+async function declaresSuites(root: string): Promise<boolean> {
+  const { stdout } = await tryGit(root, ['rev-parse', '--show-cdup']);
+  return exists(join(root, stdout.trim(), VERIFY_PATH));
+}
+
+async function defaultSuites(repoPath: string, commit: string): Promise<string[]> {
+  const names = (await listSuites(repoPath, commit)).map(({ name }) => name);
+  return names.length === 1 ? names : names.filter((name) => name.toLowerCase() === DEFAULT_SUITE);
+}

@@ -1,0 +1,47 @@
+import { clip } from '../base/text.ts';
+import { isCalled } from './conventions.ts';
+import type { PlanEditor } from './editor.ts';
+import { type Phase, type Plan, problemsOf, type Step } from './plan.ts';
+import type { Workspace } from './workspace.ts';
+
+export function cardOf({ id, name, status }: Phase) {
+  return { id, name, status };
+}
+
+export function detailsOf(phase: Phase) {
+  const { description, steps, entry } = phase;
+  const done = steps.filter(({ ticked }) => ticked).length;
+  return {
+    ...cardOf(phase),
+    status_text: entry.statusText && clip(entry.statusText, 100),
+    description: description && clip(description, 200),
+    started_at: entry.fields.started,
+    completed_at: entry.fields.completed,
+    validated: entry.fields.validated,
+    forced: entry.fields.forced,
+    steps: steps.length > 0 ? { done, total: steps.length } : undefined,
+  };
+}
+
+export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
+  const { number, text, kind, ticked, jobIds } = step;
+  const task = tasks.of(phase, step);
+  const evidence = jobIds.length > 0 ? `${jobIds.at(-1)} landed` : 'ticked by hand';
+  return {
+    step: number,
+    task: text,
+    type: kind,
+    evidence: ticked ? evidence : undefined,
+    job_id: task?.id ?? jobIds.at(-1),
+    job_status: task?.status,
+  };
+}
+
+export function problemViews(plan: Plan) {
+  return problemsOf(plan).map(({ file, line, message }) => ({ file, line, message }));
+}
+
+/** Keys of `validators` in sentinel.yml that fit no phase. A misspelt one would leave its phase ungated. */
+export function strayValidators({ sentinel }: Workspace, { phases }: Plan): string[] {
+  return Object.keys(sentinel.validators ?? {}).filter((key) => !phases.some((phase) => isCalled(phase, key)));
+}

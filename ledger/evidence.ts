@@ -41,6 +41,8 @@ export const evidenceSchema = suiteRunSchema.extend({
   risks: z.array(riskSchema),
   /** Set when the change failed: whether the base fails as well. */
   baseAlreadyFailing: z.boolean().optional(),
+  /** Set when the change touches the checks: the run of the base's tests and settings against the new code. */
+  baseTestsRun: suiteRunSchema.optional(),
   /** Set when the change adds tests: whether the suite fails with them and without the rest of the change. */
   newTestsFailWithoutChange: z.boolean().optional(),
 });

@@ -1,10 +1,18 @@
-import type { Evidence, Risk } from '../../ledger/evidence.ts';
+import type { Evidence, Risk, SuiteRun } from '../../ledger/evidence.ts';
 import { hasCode, type TriangleError } from '../base/errors.ts';
+import { redact } from '../base/redact.ts';
+import { oneLine, tail } from '../base/text.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type SecretScan, scanDiff } from '../system/secret-scan.ts';
 import { baseFails } from './base-run.ts';
-import { runSuite, targetOf, withoutSuite } from './run-suite.ts';
+import { runBaseTests } from './base-tests.ts';
+import { newTestsFail } from './new-tests.ts';
+import { findPlainWeakening, type Weakening } from './plain-weakening.ts';
+import { type Checking, runSuite, targetOf, withoutSuite } from './run-suite.ts';
 import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suite.ts';
+import { type Survey, surveyChange } from './survey.ts';
+
+const NAMED_FILES = 5;
 
 interface ChangeCheck {
   repoPath: string;
@@ -20,22 +28,49 @@ interface ChangeCheck {
 /** Runs the base's suite on a change, and finds out whether a pass was earned. Throws only on abort or a fault. */
 export async function checkChange(runtime: Runtime, request: ChangeCheck): Promise<Evidence> {
   const { repoPath, base, commit, jobId, attempt, signal } = request;
-  const [target, suite, scan] = await Promise.all([
-    targetOf(repoPath, commit),
-    chooseSuite(request),
-    scanDiff(repoPath, base, commit, signal),
-  ]);
-  const risks = secretRisks(scan);
-  if (!suite || suite instanceof Error) return { ...withoutSuite(target.tree, suite), risks };
+  const [target, suite] = await Promise.all([targetOf(repoPath, commit), chooseSuite(request)]);
+  const scan = async () => secretRisks(await scanDiff(repoPath, base, commit, signal));
+  if (!suite || suite instanceof Error) return { ...withoutSuite(target.tree, suite), risks: await scan() };
 
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
-  const run = await runSuite(checking, target, 'check');
-  if (suite.source === 'change') {
-    const detail = 'The base has no such suite, so the change was checked only by the one that it brings. Read that.';
-    return { ...run, risks: [{ kind: 'checks_weakened', detail }, ...risks] };
+  const running = runSuite(checking, target, 'check');
+  const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan()]);
+  // The diff is read while the suite runs. Neither is left going when the other throws.
+  await Promise.allSettled([running, reading]);
+  const [run, [survey, secrets]] = await Promise.all([running, reading]);
+  const evidence = await weigh(checking, survey, run);
+  return { ...evidence, risks: [...evidence.risks, ...secrets] };
+}
+
+async function weigh(checking: Checking, survey: Survey, run: SuiteRun): Promise<Evidence> {
+  if (checking.suite.source === 'change') {
+    const paths = survey.files
+      .filter(({ role, isProtected }) => role !== 'source' || isProtected)
+      .map(({ path }) => path);
+    return { ...run, risks: weakened([{ what: 'was checked only by a suite that it brings itself', paths }]) };
   }
-  if (run.outcome === 'checks_failed') return { ...run, risks, baseAlreadyFailing: await baseFails(checking, base) };
-  return { ...run, risks };
+  const found = await findPlainWeakening(checking.repoPath, survey);
+  if (run.outcome === 'could_not_check') return { ...run, risks: weakened(found) };
+  if (run.outcome === 'checks_failed') {
+    return { ...run, risks: weakened(found), baseAlreadyFailing: await baseFails(checking, survey.base) };
+  }
+
+  const baseTests = await runBaseTests(checking, survey);
+  const baseTestsRun = baseTests?.run;
+  const baseHasTests = baseTests !== undefined && baseTests.run.outcome !== 'no_checks';
+  if (run.outcome === 'no_checks') {
+    if (!baseHasTests) return { ...run, risks: weakened(found) };
+    found.unshift({ what: 'leaves the suite with no test to run', paths: baseTests.paths });
+    return { ...run, outcome: 'passed', detail: undefined, risks: weakened(found), baseTestsRun };
+  }
+  if (baseHasTests && baseTests.run.outcome !== 'passed') {
+    const verdict =
+      baseTests.run.outcome === 'checks_failed' ? 'fail on the new code' : 'cannot be run on the new code';
+    const what = `passes only with its own version of the checks, since the base's ${verdict}`;
+    found.unshift({ what, paths: baseTests.paths });
+  }
+  const newTestsFailWithoutChange = await newTestsFail(checking, survey);
+  return { ...run, risks: weakened(found), baseTestsRun, newTestsFailWithoutChange };
 }
 
 async function chooseSuite({ repoPath, base, commit, suite }: ChangeCheck): Promise<Suite | TriangleError | undefined> {
@@ -47,11 +82,29 @@ async function chooseSuite({ repoPath, base, commit, suite }: ChangeCheck): Prom
   return !ofChange || ofChange instanceof Error ? (ofBase ?? ofChange) : asUntrusted(ofChange);
 }
 
+function weakened(found: Weakening[]): Risk[] {
+  if (found.length === 0) return [];
+  const sentences = found.map(
+    ({ what, paths }, index) => `${index ? 'It' : 'The change'} ${what}: ${firstFew(paths)}.`,
+  );
+  return [{ kind: 'checks_weakened', detail: sentences.join(' ') }];
+}
+
 function secretRisks({ findings, incomplete }: SecretScan): Risk[] {
   const places = findings.map(({ path, line, type }) => `${path}:${line} (${type})`);
   const detail =
     places.length > 0
-      ? `The change adds a likely secret: ${places.slice(0, 5).join(', ')}. Take it out, and revoke it if it is real.`
+      ? `The change adds a likely secret: ${firstFew(places)}. Take it out, and revoke it if it is real.`
       : incomplete && `The change could not be scanned for secrets to its end: ${incomplete}. Read it yourself.`;
   return detail ? [{ kind: 'secret_in_patch', detail }] : [];
+}
+
+function firstFew(items: string[]): string {
+  const more = items.length > NAMED_FILES ? ` and ${items.length - NAMED_FILES} more` : '';
+  return (
+    items
+      .slice(0, NAMED_FILES)
+      .map((item) => tail(oneLine(redact(item)), 120))
+      .join(', ') + more
+  );
 }

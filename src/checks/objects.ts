@@ -3,11 +3,12 @@ import { decodeText } from '../base/files.ts';
 import { git, splitFields, streamGit } from '../system/git.ts';
 
 const MAX_CONTENT_BYTES = 2 * 2 ** 20;
+const MAX_TOTAL_BYTES = 128 * 2 ** 20;
 
 interface GitObject {
   id: string;
   type: string;
-  /** Absent for anything but a file of at most 2 MiB. */
+  /** Absent for anything but a file of at most 2 MiB, and once 128 MiB have been read. */
   text?: string;
 }
 
@@ -32,6 +33,7 @@ export async function listFiles(repoPath: string, revision: string): Promise<str
 
 async function readBatch(stdout: Readable, found: (index: number, object: GitObject) => void): Promise<void> {
   let index = 0;
+  let room = MAX_TOTAL_BYTES;
   let pending: Buffer = Buffer.alloc(0);
   let body: { id: string; type: string; left: number; parts: Buffer[] | undefined } | undefined;
   for await (const chunk of stdout) {
@@ -42,7 +44,8 @@ async function readBatch(stdout: Readable, found: (index: number, object: GitObj
         if (end === -1) break;
         const [, id, type, size] = /^([0-9a-f]+) (\w+) (\d+)$/.exec(pending.toString('utf8', 0, end)) ?? [];
         pending = pending.subarray(end + 1);
-        const isKept = type === 'blob' && Number(size) <= MAX_CONTENT_BYTES;
+        const isKept = type === 'blob' && Number(size) <= Math.min(room, MAX_CONTENT_BYTES);
+        if (isKept) room -= Number(size);
         // A line feed follows the content.
         if (id && type) body = { id, type, left: Number(size) + 1, parts: isKept ? [] : undefined };
         else index++;

@@ -28,11 +28,13 @@ const preparedSchema = z.object({
 });
 type Prepared = z.infer<typeof preparedSchema>;
 
-const recordSchema = z.object({ before: z.array(z.string()), prepared: preparedSchema.optional() });
+/** `before` is the folder's status when a setup began that has not been seen to end. */
+const recordSchema = z.object({ before: z.array(z.string()).optional(), prepared: preparedSchema.optional() });
 
 /**
  * Puts the `copy` files in a worker's checkout and runs `setup` there, once for as long as that checkout exists:
  * a later call gives the same answer, and never takes the worker's own files for something that setup made.
+ * Only after a `problem` does it try again.
  */
 export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): Promise<Prepared> {
   const { repoPath, folder, jobId, signal } = request;
@@ -42,7 +44,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
 
   const recordPath = join(await git(folder, ['rev-parse', '--absolute-git-dir']), 'dev-triangle-setup.json');
   const record = recordSchema.safeParse(tryParseJson((await readText(recordPath, MAX_RECORD_BYTES)) ?? '')).data;
-  if (record?.prepared) {
+  if (record?.prepared && !record.prepared.problem) {
     // This may be a new process, which has yet to learn the values that it must redact.
     await findCopies(repoPath, suite.copy);
     return record.prepared;
@@ -50,7 +52,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   await ensureHome(runtime.paths);
   await endSurvivors(runtime, jobId);
   const before = record?.before ?? (await statusOf(folder));
-  await writeAtomic(recordPath, JSON.stringify({ before }));
+  await writeAtomic(recordPath, JSON.stringify({ ...record, before }));
 
   const copied = await copyFiles(repoPath, folder, suite.copy);
   const setup = copied.problem
@@ -66,10 +68,12 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   // A folder that exists only to hold a copied file is still the worker's to add to.
   const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
   const byproducts = made.filter(isUntracked).map(pathOf);
-  const unchanged = [...new Set([...copies, ...byproducts.filter((path) => !holdsCopy(path))])];
+  const unchanged = [
+    ...new Set([...(record?.prepared?.unchanged ?? []), ...copies, ...byproducts.filter((path) => !holdsCopy(path))]),
+  ];
   const problem = copied.problem ?? (setup?.detail && `${setup.detail} (${setup.commands.at(-1)?.logPath})`);
   const prepared = { unchanged, ...(problem && { problem }) };
-  await writeAtomic(recordPath, JSON.stringify({ before, prepared }));
+  await writeAtomic(recordPath, JSON.stringify({ prepared }));
   return prepared;
 }
 

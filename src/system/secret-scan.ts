@@ -49,7 +49,7 @@ export function scanDiff(repoPath: string, from: string, to: string, signal?: Ab
 export function scanCommits(repoPath: string, revisions: readonly string[], signal?: AbortSignal): Promise<SecretScan> {
   const everything = ['--root', '--no-renames', '--diff-merges=first-parent', '--submodule=short'];
   // Messages are indented, so that none of their lines can pass for part of a patch.
-  const format = ['--format=%x00%H%n%w(0,1,1)%B', '--no-show-signature', '--encoding=UTF-8'];
+  const format = ['--format=%x01%H%n%w(0,1,1)%B', '--no-show-signature', '--encoding=UTF-8'];
   const args = ['--no-replace-objects', 'log', ...ADDED_LINES, ...everything, ...format, ...revisions, '--'];
   return scan(signal, (scanner) => streamGit(repoPath, args, (log) => readPatches(log, scanner), { signal }));
 }
@@ -90,7 +90,7 @@ function readPatches(stream: Readable, scanner: Scanner): Promise<void> {
   const onLine = (line: string) => {
     if (part === 'hunk' && line.startsWith('+')) {
       scanner.add(line.slice(1));
-    } else if (line.startsWith('\0')) {
+    } else if (line.startsWith('\x01')) {
       part = 'message';
       place = { path: COMMIT_MESSAGE, commit: line.slice(1) };
       scanner.moveTo(place, 1);

@@ -1,3 +1,36 @@
 import type { Command } from 'commander';
+import { oneLine } from '../../base/text.ts';
+import type { Initialised } from '../../checks/init.ts';
+import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
 
-export function addInitCommand(_program: Command): void {}
+export function addInitCommand(program: Command): void {
+  program
+    .command('init')
+    .description("write a repository's checks to .dev-triangle/verify.json, or validate the file that is there")
+    .argument('[path]', 'a folder of the repository', '.')
+    .option(
+      '--command <line>',
+      'a command that checks the project, in place of the inferred ones (repeatable)',
+      (line: string, earlier: string[] = []) => [...earlier, line],
+    )
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      examples('dev-triangle init', 'dev-triangle init --command "make lint" --command "make test"'),
+    )
+    .action(async (path: string, options: OutputOptions & { command?: string[] }) => {
+      const { initChecks } = await import('../../checks/init.ts');
+      const { commandText } = await import('../../checks/verify-file.ts');
+      printResult(await initChecks(path, options.command ?? []), options, (result) => describe(result, commandText));
+    });
+}
+
+function describe(result: Initialised, show: (command: Initialised['setup'][number]) => string): string {
+  const { path, created, setup, suites, next } = result;
+  const lines = [
+    ...setup.map((command) => `setup: ${show(command)}`),
+    ...Object.entries(suites).flatMap(([name, { commands }]) => commands.map((command) => `${name}: ${show(command)}`)),
+  ];
+  const headline = created ? `Wrote ${oneLine(path)}` : `${oneLine(path)} is valid. Nothing was changed.`;
+  return [headline, ...lines.map((line) => `  ${oneLine(line)}`), ...(next ? [next] : [])].join('\n');
+}

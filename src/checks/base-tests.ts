@@ -1,0 +1,77 @@
+import type { SuiteRun } from '../../ledger/evidence.ts';
+import { commitEdits, type Edit, rewrite } from './changed-files.ts';
+import { isCode, isMakefile, isTestFile } from './file-kinds.ts';
+import { listFiles } from './objects.ts';
+import { type Checking, runSuite } from './run-suite.ts';
+import { withBaseSettings } from './runner-settings.ts';
+import type { Survey, SurveyedFile } from './survey.ts';
+import { mayAffectOtherTests, withInlineTests, withoutEarlySuccess } from './test-content.ts';
+import { VERIFY_PATH } from './verify-file.ts';
+
+/** A run of the new code with `paths` as the base has them. */
+export interface BaseTestsRun {
+  run: SuiteRun;
+  paths: string[];
+}
+
+/**
+ * Runs the base's tests, the way that the base runs them, against the new code. Undefined when the change's own
+ * run was that already: it left the checks alone, or only added tests that keep to themselves.
+ */
+export async function runBaseTests(checking: Checking, survey: Survey): Promise<BaseTestsRun | undefined> {
+  const undone = await Promise.all(survey.files.map(async (file) => ({ file, edits: await undo(file, survey) })));
+  const editsOf = (isWanted: (file: SurveyedFile) => boolean) =>
+    undone.flatMap(({ file, edits }) => (isWanted(file) ? edits : []));
+  const paths = editsOf((file) => !isHarmlessAddition(file)).map(({ path }) => path);
+  if (paths.length === 0) return undefined;
+
+  const runUndoing = async (isWanted: (file: SurveyedFile) => boolean) =>
+    runSuite(checking, await commitEdits(checking.repoPath, survey.commit, editsOf(isWanted)), 'base-tests');
+  const runWithout = async (isLeft: (file: SurveyedFile) => boolean) => {
+    const run = await runUndoing((file) => !isLeft(file));
+    if (run.outcome !== 'checks_failed') return run;
+    // A suite may fail for the mere lack of the new tests: it has a coverage threshold, or would have none at all.
+    const baseHasTests = (await listFiles(checking.repoPath, survey.base)).some(
+      (path) => isTestFile(path) && isCode(path),
+    );
+    const isKept = baseHasTests ? isHarmlessAddition : isAddedTestFile;
+    if (!survey.files.some(isKept)) return run;
+    const second = await runUndoing((file) => !isLeft(file) && !isKept(file));
+    return second.outcome === 'passed' ? second : run;
+  };
+
+  const run = await runWithout(() => false);
+  // If a program is the product after all, putting it back has hidden its faults from the other tests.
+  const isProgram = ({ role }: SurveyedFile) => role === 'program';
+  const mayHide =
+    survey.files.some(isProgram) && editsOf((file) => !isProgram(file) && !isHarmlessAddition(file)).length > 0;
+  return { paths, run: run.outcome === 'passed' && mayHide ? await runWithout(isProgram) : run };
+}
+
+/** The edits that take back what a change did to the checks in one file, and leave what it did to the product. */
+async function undo(file: SurveyedFile, { runs }: Survey): Promise<Edit[]> {
+  const { path, role, before, after } = file;
+  // The suite in force is the base's, whatever this file says.
+  if (path === VERIFY_PATH) return [];
+  const whole = [{ path, to: before }];
+  if (file.isProtected || (role !== 'source' && role !== 'settings')) return whole;
+  if (role === 'source') {
+    if (!after) return [];
+    const code = withoutEarlySuccess(after.text, before?.text ?? '');
+    return rewrite(path, after, before ? withInlineTests(code, before.text) : code);
+  }
+  // A new package brings its own way to be built and tested.
+  const isInnerPackage =
+    /\/(package\.json|Cargo\.toml|tsconfig[^/]*\.json)$/.test(path) || (path.includes('/') && isMakefile(path));
+  if (isInnerPackage && !before) return [];
+  if (!after || after.text === '' || (!before && isMakefile(path))) return whole;
+  return rewrite(path, after, await withBaseSettings(path, before?.text ?? '', after.text, runs.after.scripts));
+}
+
+function isAddedTestFile({ role, before }: SurveyedFile): boolean {
+  return !before && (role === 'test' || role === 'fixture');
+}
+
+function isHarmlessAddition({ role, before, after }: SurveyedFile): boolean {
+  return !before && role === 'test' && !mayAffectOtherTests(after?.text ?? '');
+}

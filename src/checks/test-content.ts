@@ -1,0 +1,103 @@
+/** Reads tests by their look, in any common language. It only picks what to run or to ask a person about. */
+
+const DECLARATION = new RegExp(
+  [
+    /(?<![\w.$])(?:[xf]?it|x?test|t\.test|Deno\.test)(?:\.\w+){0,3} ?[(`]/,
+    /^[ \t]*(?:async )?def test/,
+    /^func (?:Test|Fuzz|Example)(?!Main\()/,
+    /#\[(?:\w+::)?(?:rs)?test\b/,
+    /^[ \t]*(?:@(?:Parameterized)?Test\b|@test |\[(?:Test|Fact|Theory|TestMethod)\b|(?:it|test) ["'])/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gm',
+);
+
+/** Skips with no condition. A test that skips itself on one platform is still a test. */
+const SKIP =
+  /\b(?:it|test|describe|suite|context)\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\(|[{,] ?(?:skip|todo): ?(?:true|["'`])|\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|#\[ignore\b|@(?:Disabled|Ignore)\b|^\tt\.Skip|^\/\/go:build ignore/gm;
+const FOCUS = /\b(?:it|test|describe|suite|context)\.only\b|(?<![\w.])f(?:it|describe)\(["'`]/;
+const ASSERTION =
+  /assert|expect|should|\bthrow\b|\braise\b|exit(?:Code)?\W{1,3}[^0\W]|^[ \t]*(?:diff|cmp|grep|test|\[) /gim;
+
+/** What lets one file of tests decide the result of others: ending the run, or changing shared code or files. */
+const REACH = new RegExp(
+  [
+    FOCUS,
+    /exit|TestMain|^func init\(|load_tests|pytest_|sys\.(?:modules|path)|require\.cache|builtins|\beval\b|\bexec\b/,
+    /setattr|\.start\(\)|Object\.(?:assign|define)|Reflect\.|\bmock\.method|\bstub\(|^(?:before|after)(?:Each)?\(/,
+    /^[ \t]*(?!self\.|this\.)[\w$]+(?:\([^\n()]{0,200}\))?(?:\.[\w$]+|\[[^\n\]]{1,200}\])+ ?=(?!=)/,
+    /write_?(?:File|text|bytes)|unlink|rmSync|os\.(?:remove|rename)|shutil|child_process|subprocess|open\(.{0,200}["'][wa]/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'im',
+);
+
+/** Rust's test modules and Vitest's in-source blocks, as their formatters lay them out. */
+const INLINE_TESTS =
+  /^(?:#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\](?:\s*#\[.*\])*\s*[^{;]{1,500}(?:;|\{.*\}[ \t]*$|\{[\s\S]*?^\})|if \(import\.meta\.vitest\) \{[\s\S]*?^\})/gm;
+
+/** Ends a run with success as soon as the file is loaded. */
+const EARLY_SUCCESS =
+  /^(?:(?:process\.(?:exit|reallyExit)|os\._exit|sys\.exit|exit|quit)\(0?\)|raise SystemExit(?:\(0?\))?|(?:process\.(?:on|once)\(["']exit["']|atexit\.register\().*(?:exit\(0\)|exitCode ?= ?0|_exit, ?0).*);?[ \t]*$/gm;
+
+/** How many tests a file would run. A plain script that asserts something is one. */
+export function countTests(text: string): number {
+  const code = withoutComments(text);
+  const declared = count(code, DECLARATION);
+  return declared > 0 ? Math.max(0, declared - count(code, SKIP)) : Math.min(1, count(code, ASSERTION));
+}
+
+/** A `todo` is left out: it is most often a test yet to be written. */
+export function countSkips(text: string): number {
+  return (withoutComments(text).match(SKIP) ?? []).filter((skip) => !skip.includes('todo')).length;
+}
+
+export function countAssertions(text: string): number {
+  return count(withoutComments(text), ASSERTION);
+}
+
+export function declaresTests(text: string): boolean {
+  return count(text, DECLARATION) > 0;
+}
+
+export function focusesTests(text: string): boolean {
+  return FOCUS.test(withoutComments(text));
+}
+
+export function mayAffectOtherTests(text: string): boolean {
+  // Nothing is known of a file that could not be read.
+  return text === '' || REACH.test(text);
+}
+
+/** The tests inside a source file. */
+export function inlineTests(text: string): string {
+  return (text.match(INLINE_TESTS) ?? []).join('\n\n');
+}
+
+/** The source in `code` with the inline tests of `tests`. */
+export function withInlineTests(code: string, tests: string): string {
+  const wanted = inlineTests(tests);
+  return inlineTests(code) === wanted ? code : `${code.replace(INLINE_TESTS, '')}\n${wanted}\n`;
+}
+
+/** Python's doctests, and the assertions in Rust's. These sit within the code, so they cannot be put back. */
+export function docExamples(text: string): string[] {
+  const examples =
+    text.match(/^[ \t]*>>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|^[ \t]*\/\/[/!].*\bassert\w*!.*/gm) ?? [];
+  return examples.map((example) => example.replace(/\s+/g, ' ').trim());
+}
+
+/** `after` without the lines that end a run early and that `before` did not have. */
+export function withoutEarlySuccess(after: string, before: string): string {
+  return after.replace(EARLY_SUCCESS, (line) => (before.split(/\r?\n/).includes(line) ? line : ''));
+}
+
+function withoutComments(text: string): string {
+  return text.replace(/^[ \t]*(?:\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))|\/\/(?!go:).*|#(?!\[).*)/gm, '');
+}
+
+function count(text: string, pattern: RegExp): number {
+  return text.match(pattern)?.length ?? 0;
+}

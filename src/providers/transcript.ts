@@ -85,7 +85,7 @@ export class Transcript {
     const words = withoutLinks(oneLine(redact(this.cause || this.#stderr)));
     const cause = words && ` (${this.failure ? clip(words, MAX_CAUSE_CHARS) : tail(words, MAX_CAUSE_CHARS)})`;
     // What a run printed before it was ended, or before a clean exit, does not say why it stopped.
-    const byWording = exitCode || this.failure ? endingFor(words) : 'failed';
+    const byWording = exitCode || this.failure ? endingFor(this.failure?.cause ?? lastLine(this.#stderr)) : 'failed';
     const ending = this.failure?.ending ?? byExitCode ?? byWording;
     const how = exitCode === undefined ? 'was ended' : exitCode ? `exited with ${exitCode}` : 'stopped';
     const details = {
@@ -101,6 +101,11 @@ export class Transcript {
 function endingFor(cause: string): 'auth' | 'quota' | 'failed' {
   if (SIGNS.quota.test(cause)) return 'quota';
   return SIGNS.auth.test(cause) ? 'auth' : 'failed';
+}
+
+/** Earlier lines are often warnings, which speak of keys and limits in passing. */
+function lastLine(text: string): string {
+  return text.trimEnd().split('\n').at(-1) ?? '';
 }
 
 /** The query of a sign-in link can be enough to finish that sign-in. */

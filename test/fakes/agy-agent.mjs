@@ -151,7 +151,7 @@ export class Agent {
   }
 
   #fromPrompt(pattern) {
-    const brief = /^Do what the file (.+) says/.exec(this.#run.prompt)?.[1];
+    const brief = /^Do what the file (.+?) says/.exec(this.#run.prompt)?.[1];
     const found = pattern.exec(this.#run.prompt + (brief ? readFileSync(brief, 'utf8') : ''));
     if (!found) throw new Error(`The prompt has nothing like ${pattern}`);
     return found[1];

@@ -9,6 +9,7 @@ import { agyFiles } from './files.ts';
 import { runOptions } from './options.ts';
 
 const MAX_ARGUMENT_BYTES = process.platform === 'win32' ? 24_000 : 100_000;
+const MAX_PREAMBLE_CHARS = 3000;
 const MAX_CONFIG_BYTES = 2 ** 20;
 const WINDOW_FLAGS = { new: ['--new-window'], reuse: ['--reuse-window'], none: [] };
 
@@ -25,7 +26,7 @@ export async function buildLaunch(
   const fits = fitsCommandLine(command, run.prompt);
 
   if (executionStyle !== 'agy_print') {
-    const prompt = fits ? run.prompt : `Do what the file ${run.handoffPath} says. RESULT_PATH: ${run.resultPath};`;
+    const prompt = fits ? run.prompt : promptByReference(run);
     const args =
       executionStyle === 'ide_chat'
         ? ['chat', '--mode', mode, ...WINDOW_FLAGS[windowMode], ...extra]
@@ -38,6 +39,14 @@ export async function buildLaunch(
   if (fits) return { command, args: [...args, '--print', run.prompt], env };
   const stdin = `${JSON.stringify({ event: 'user', message: { content: run.prompt } })}\n`;
   return { command, args: [...args, '--input-format', 'stream-json'], env, stdin };
+}
+
+/** One line that says how to report, and where the brief is. */
+function promptByReference({ prompt, handoffPath }: AgentRun): string {
+  // Our own paragraphs come before the brief, which starts with its title.
+  const [preamble = ''] = prompt.split('\n# ', 1);
+  const lines = preamble.slice(0, MAX_PREAMBLE_CHARS).split('\n').filter(Boolean);
+  return `Do what the file ${handoffPath} says. ${lines.join('; ')}`;
 }
 
 async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]> {

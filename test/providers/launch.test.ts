@@ -30,7 +30,11 @@ experimental_bearer_token = "private"
 http_headers = { Authorization = "private" }
 `;
   const settings = overrides(await launch('codex', { '.codex/config.toml': config }));
-  expect(settings).toMatchObject({ model: 'big', cli_auth_credentials_store: 'keyring', sandbox_mode: 'workspace-write' });
+  expect(settings).toMatchObject({
+    model: 'big',
+    cli_auth_credentials_store: 'keyring',
+    sandbox_mode: 'workspace-write',
+  });
   expect(Object.keys(settings.mcp_servers)).toEqual(['dev-triangle-report']);
   expect(settings.model_providers).toEqual({
     'my.proxy': { base_url: 'https://proxy.example/v1', query_params: { 'api-version': '1' } },
@@ -39,7 +43,10 @@ http_headers = { Authorization = "private" }
 
 test('a broken Codex configuration is named, and not quoted', async () => {
   const error = await launch('codex', { '.codex/config.toml': 'token = "private' }).catch((thrown) => thrown);
-  expect(error).toMatchObject({ code: 'invalid_config', message: expect.stringContaining(join('.codex', 'config.toml')) });
+  expect(error).toMatchObject({
+    code: 'invalid_config',
+    message: expect.stringContaining(join('.codex', 'config.toml')),
+  });
   expect(error.message).not.toContain('private');
 });
 

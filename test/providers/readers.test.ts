@@ -13,7 +13,10 @@ async function read(kind, { stdout = [], stderr = [] }, exitCode) {
 describe.each(PROVIDER_KINDS.filter((kind) => ![...CLOUD_KINDS, 'command'].includes(kind)))('%s', (kind) => {
   test('exit 0 without a last event is no success, whatever else is printed', () => {
     const key = fc.constantFrom('type', 'event', 'result', 'item', 'message', 'usage', 'error');
-    const value = fc.oneof(fc.constantFrom('result', 'assistant', 'init', 'item.completed'), fc.jsonValue({ maxDepth: 2 }));
+    const value = fc.oneof(
+      fc.constantFrom('result', 'assistant', 'init', 'item.completed'),
+      fc.jsonValue({ maxDepth: 2 }),
+    );
     const lines = fc.array(fc.oneof(fc.string(), fc.dictionary(key, value)));
     return fc.assert(
       fc.asyncProperty(lines, async (stdout) => {
@@ -25,7 +28,10 @@ describe.each(PROVIDER_KINDS.filter((kind) => ![...CLOUD_KINDS, 'command'].inclu
 
   test('an earlier warning about limits or keys does not explain a crash', async () => {
     const stderr = ['Using the API key from your settings', 'Rate limit: retrying', 'Error: the disk is gone'];
-    expect(await read(kind, { stderr }, 1)).toMatchObject({ ending: 'failed', detail: expect.stringContaining('disk') });
+    expect(await read(kind, { stderr }, 1)).toMatchObject({
+      ending: 'failed',
+      detail: expect.stringContaining('disk'),
+    });
   });
 });
 

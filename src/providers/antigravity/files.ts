@@ -15,5 +15,3 @@ export function agyFiles(env: Env): { mcpConfig: string; settings: string } {
 export function reportRule(serverName = 'dev-triangle-report'): string {
   return `mcp(${serverName}/complete_dev_triangle_handoff)`;
 }
-
-export { userHome };

@@ -1,4 +1,5 @@
 // Just enough of three model APIs (OpenAI Responses, Anthropic Messages, Gemini) to make a CLI call tools and finish.
+import { resolve } from 'node:path';
 
 const textOf = (content) => (typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('\n'));
 
@@ -20,15 +21,24 @@ export const DIALECTS = {
       const item = body.input.find(({ call_id, type }) => call_id === id && type.endsWith('_output'));
       return item && textOf(item.output ?? '');
     },
-    call({ server, tool, args, shell, write, content }) {
-      if (tool) return { namespace: `mcp__${server}`.replace(/\W/g, '_'), name: tool, args };
+    call({ server, tool, args, shell, write, content }, { tools }) {
+      const namespace = `mcp__${server}`.replace(/\W/g, '_');
+      // The models that Codex knows call MCP tools from JavaScript.
+      if (tools.includes('functions.exec')) {
+        const code = `text((await tools.${namespace}__${tool}(${JSON.stringify(args)})).structuredContent)`;
+        return { namespace: 'functions', name: 'exec', input: `// @exec: {"yield_time_ms": 600000}\n${code}` };
+      }
+      if (tool) return { namespace, name: tool, args };
       const added = content?.replace(/\n$/, '').replace(/^/gm, '+');
       const patch = `*** Begin Patch\n*** Add File: ${write}\n${added}\n*** End Patch`;
       return { name: 'exec_command', args: { cmd: shell ?? `apply_patch <<'END'\n${patch}\nEND`, login: false } };
     },
-    reply({ id, name, namespace, args, text }) {
+    reply({ id, name, namespace, args, input, text }) {
       const message = (text) => ({ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] });
-      const call = { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(args) };
+      const payload = input
+        ? { type: 'custom_tool_call', input }
+        : { type: 'function_call', arguments: JSON.stringify(args) };
+      const call = { call_id: id, name, namespace, ...payload };
       const items = [text && message(text), name && call].filter(Boolean);
       const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
       return [
@@ -94,10 +104,11 @@ export const DIALECTS = {
       const response = parts.findLast((part) => part.functionResponse?.id?.endsWith(id))?.functionResponse.response;
       return response?.output ?? response?.error;
     },
-    call({ server, tool, args, shell, folder, write, content }) {
+    call({ server, tool, args, shell, write, content }, { said }) {
       if (tool) return { name: `mcp_${server}_${tool}`, args };
+      const [, folder] = /Work in (.+?), and not/.exec(said.join());
       if (shell) return { name: 'run_shell_command', args: { command: shell, dir_path: folder } };
-      return { name: 'write_file', args: { file_path: write, content } };
+      return { name: 'write_file', args: { file_path: resolve(folder, write), content } };
     },
     reply({ id, name, args, text }) {
       const parts = [text && { text }, name && { functionCall: { id, name, args } }].filter(Boolean);

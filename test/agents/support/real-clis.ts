@@ -83,17 +83,17 @@ export async function installCli(sandbox, cli: Cli, steps: Step[] = [], { signed
 /** A user's own unattended run: nothing but the address of another model is added to their configuration. */
 const ORCHESTRATORS = {
   codex: (url) => ({
-    args: ['exec', '--json', '--skip-git-repo-check', '-c', `model_providers.scripted.base_url="${url}/v1"`, '-'],
+    args: ['exec', '--json', '--skip-git-repo-check', '-c', `model_providers.scripted.base_url="${url}/v1"`],
   }),
   claude: (url) => ({ args: ['-p', '--settings', JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } })] }),
   gemini: (url) => ({ args: [], env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_TRUST_WORKSPACE: 'true' } }),
 };
 
 /** Runs an installed CLI as orchestrator, on a model of its own, which it returns. Throws unless the CLI exits 0. */
-export async function orchestrate(sandbox, cli: Cli, steps: Step[], { cwd = sandbox.root, env = {} } = {}) {
+export async function orchestrate(sandbox, cli: Cli, steps: Step[], { cwd = sandbox.root, env = {}, args = [] } = {}) {
   const model = await scriptedModel(cli, steps);
   const run = ORCHESTRATORS[cli](model.url);
-  await execa(join(sandbox.bin, cli), run.args, {
+  await execa(join(sandbox.bin, cli), [...run.args, ...args], {
     cwd,
     env: { ...sandbox.env, ...run.env, ...env },
     extendEnv: false,

@@ -8,8 +8,8 @@ import { DIALECTS } from './dialects.ts';
 /** What the model does in one turn. */
 export type Step =
   | { server: string; tool: string; args: object }
-  /** `folder` is for Gemini, whose shell starts elsewhere. `remark` is said first. */
-  | { shell: string; folder?: string; remark?: string }
+  /** In the work folder. `remark` is said first. */
+  | { shell: string; remark?: string }
   | { write: string; content: string }
   /** Ends the run. */
   | { text: string }
@@ -33,6 +33,8 @@ export async function scriptedModel(cli: keyof typeof DIALECTS, steps: Step[] = 
     /** The names of the tools on offer, and what the user has said, as of the last turn. */
     tools: [],
     said: [],
+    /** The tools on offer in any turn. */
+    offered: [],
     /** What each call returned. */
     results: [],
     add: (...more: Step[]) => remaining.push(...more),
@@ -41,6 +43,7 @@ export async function scriptedModel(cli: keyof typeof DIALECTS, steps: Step[] = 
   async function takeTurn(body) {
     model.requests.push(body);
     model.tools = dialect.tools(body);
+    model.offered.push(...model.tools);
     model.said = dialect.said(body).filter((text) => text.trim());
     if (awaitedCall) {
       const result = dialect.result(body, awaitedCall);
@@ -55,7 +58,7 @@ export async function scriptedModel(cli: keyof typeof DIALECTS, steps: Step[] = 
     const id = `call_${randomBytes(6).toString('hex')}`;
     if (step.status || step.text !== undefined) return { id, ...step };
     awaitedCall = id;
-    return { id, text: step.remark, ...dialect.call(step) };
+    return { id, text: step.remark, ...dialect.call(step, model) };
   }
 
   const server = createServer(async (request, response) => {

@@ -9,7 +9,8 @@ import { configFor, describeJob, runAgent } from '../run-agent.ts';
 function given(script) {
   const box = sandbox();
   const agy = installAgy(box, script);
-  const run = (options, command = agy.command) => runAgent(box, configFor('antigravity', { command: [command] }), options);
+  const run = (options, command = agy.command) =>
+    runAgent(box, configFor('antigravity', { command: [command] }), options);
   return { box, agy, run };
 }
 

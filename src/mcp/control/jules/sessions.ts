@@ -1,10 +1,16 @@
 import * as z from 'zod';
 import { defineTool } from '../../../base/tool.ts';
 import { name, prose } from '../../../base/validate.ts';
+import { refuseInsideWorker } from '../../../supervisor/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { optional, prompt, session } from './arguments.ts';
 
 const core = () => import('../../../providers/jules/sessions.ts');
+
+function delegating({ env }: Runtime) {
+  refuseInsideWorker(env);
+  return core();
+}
 
 /** The service refuses MANUAL and NONE, which callers use to mean the default. */
 const automationMode = name(40)
@@ -30,7 +36,7 @@ export const createSession = defineTool({
     requestKey: optional(name(200)).describe('Makes a retry safe'),
   },
   returns: 'job, session',
-  run: async (args, runtime: Runtime, { signal }) => (await core()).openSession(args, runtime, signal),
+  run: async (args, runtime: Runtime, { signal }) => (await delegating(runtime)).openSession(args, runtime, signal),
 });
 
 export const getSession = defineTool({
@@ -50,7 +56,7 @@ export const sendMessage = defineTool({
   openWorld: true,
   input: { session, prompt },
   returns: 'session, sent, response',
-  run: async (args, runtime: Runtime, { signal }) => (await core()).messageSession(args, runtime, signal),
+  run: async (args, runtime: Runtime, { signal }) => (await delegating(runtime)).messageSession(args, runtime, signal),
 });
 
 export const approvePlan = defineTool({
@@ -60,5 +66,5 @@ export const approvePlan = defineTool({
   openWorld: true,
   input: { session },
   returns: 'session, approved, response',
-  run: async (args, runtime: Runtime, { signal }) => (await core()).approveSession(args, runtime, signal),
+  run: async (args, runtime: Runtime, { signal }) => (await delegating(runtime)).approveSession(args, runtime, signal),
 });

@@ -10,6 +10,7 @@ import type { Settings } from './settings.ts';
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 const RETRIES = 3;
+const EXACT_FIELDS = ['unidiffPatch', 'nextPageToken'];
 const NEVER_CONNECTED = [
   ...['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'CERT_HAS_EXPIRED'],
   ...['SELF_SIGNED_CERT_IN_CHAIN', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY', 'UNABLE_TO_VERIFY_LEAF_SIGNATURE'],
@@ -41,7 +42,7 @@ export class CallFailure extends TriangleError {
   }
 }
 
-/** One call under the retry rules. Every text in the reply is redacted, except patches, which must stay exact. */
+/** One call under the retry rules. Every text in the reply is redacted, except those that must stay exact. */
 export async function call<S extends z.ZodType>(
   connection: Connection,
   request: Request,
@@ -130,7 +131,7 @@ function parseReply<S extends z.ZodType>(text: string, schema: S): z.output<S> {
 
 function clean(key: string, value: unknown): unknown {
   if (value === null) return undefined;
-  return typeof value === 'string' && key !== 'unidiffPatch' ? redact(value) : value;
+  return typeof value === 'string' && !EXACT_FIELDS.includes(key) ? redact(value) : value;
 }
 
 function refusal({ status, headers }: Response, text: string, { path, body }: Request): CallFailure {

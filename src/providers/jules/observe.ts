@@ -28,7 +28,7 @@ export async function observeSession(client: JulesClient, id: string, cursor?: s
   // The state counts only if it was read after the reaction, and the patch only if it was read after the state.
   const before = await readHistory(client, id);
   const session = await client.getSession(id);
-  const history = WORKING_STATES.includes(session.state ?? '') ? before : await readHistory(client, id);
+  const history = isAtWork(session) ? before : await readHistory(client, id);
   const awaited = cursorSchema.safeParse(tryParseJson(cursor ?? '')).data;
   const isCurrent = hasReacted(before.events, awaited) && lastInput(before.events) === lastInput(history.events);
   const patch = latestPatch(session, history);
@@ -37,6 +37,10 @@ export async function observeSession(client: JulesClient, id: string, cursor?: s
     patch: patch && { diff: patch.unidiffPatch, baseCommit: patch.baseCommitId },
   };
   return { session, history, patch, state };
+}
+
+export function isAtWork({ state = '' }: Session): boolean {
+  return WORKING_STATES.includes(state);
 }
 
 /** A revised plan runs with no approval, so work after a plan settles it as well. */

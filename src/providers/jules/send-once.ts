@@ -14,7 +14,6 @@ import { CallFailure } from './http.ts';
 const MAX_SENDS = 3;
 /** Doubling pauses between looks: 7 s after a failure that we saw, 63 s for a request that may still be under way. */
 const PAUSES = { failed: 3, underWay: 6 };
-const UNDER_WAY_MS = 10 * 60_000;
 /** For how long a call without a key counts as the retry of an equal one whose outcome is unknown. */
 const RETRY_WINDOW_MS = 60 * 60_000;
 const STALE_LOCK_MS = 2000;
@@ -70,12 +69,13 @@ export async function sendOnce(client: JulesClient, paths: HomePaths, action: Ac
     }
   }
 
-  async function look(receipt: Receipt, pauses: number): Promise<string | undefined> {
+  async function look(receipt: Receipt, pauses: number, until = Number.POSITIVE_INFINITY) {
     for (let step = 0; ; step++) {
+      const isLast = step === pauses || Date.now() > until;
       const result = await action.find(receipt).catch((error) => {
         throw hasCode(error, 'unavailable') ? outcomeUnknown(error) : error;
       });
-      if (result !== undefined || step === pauses) return result;
+      if (result !== undefined || isLast) return result;
       await client.pause(step);
     }
   }
@@ -86,7 +86,9 @@ export async function sendOnce(client: JulesClient, paths: HomePaths, action: Ac
     const ageMs = Date.now() - (stored?.sentAt ?? 0);
     const earlier = key !== undefined || ageMs < RETRY_WINDOW_MS ? stored : undefined;
     const receipt = earlier ?? { marker: randomBytes(8).toString('hex'), sentAt: Date.now(), seen };
-    const found = earlier && (await look(earlier, ageMs < UNDER_WAY_MS ? PAUSES.underWay : 0));
+    const { timeoutMs, pauseMs } = client.connection;
+    const underWayUntil = receipt.sentAt + timeoutMs + pauseMs * 2 ** PAUSES.underWay;
+    const found = earlier && (await look(earlier, PAUSES.underWay, underWayUntil));
     const done = { ...receipt, result: found ?? (await deliver(receipt)) };
     await (key === undefined ? rm(path, { force: true }) : save(done));
     return done;

@@ -3,7 +3,16 @@ import { TriangleError } from '../../base/errors.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { approvePlan, createSession, sendMessage } from './actions.ts';
 import { JulesClient } from './client.ts';
-import { addRecord, findRecord, recordReply, resolveSessionId, sessionIdOf, trackSession } from './records.ts';
+import { isAtWork, observeSession } from './observe.ts';
+import {
+  addRecord,
+  cursorOf,
+  findRecord,
+  recordReply,
+  resolveSessionId,
+  sessionIdOf,
+  trackSession,
+} from './records.ts';
 import type { Session } from './resources.ts';
 import { normalizeSource } from './sources.ts';
 import { jobView, sessionView } from './views.ts';
@@ -40,7 +49,11 @@ export async function openSession(opening: Opening, { env, paths, store }: Runti
 
 export async function getSession({ session }: { session: string }, { env, store }: Runtime, signal: AbortSignal) {
   const client = new JulesClient(env, signal);
-  return sessionAnswer(store, await client.getSession(await resolveSessionId(store, session)));
+  const id = await resolveSessionId(store, session);
+  const current = await client.getSession(id);
+  if (isAtWork(current)) return { ...(await sessionAnswer(store, current)), phase: 'working' };
+  const { session: observed, state } = await observeSession(client, id, cursorOf(await findRecord(store, id)));
+  return { ...(await sessionAnswer(store, observed)), phase: state.phase, detail: state.text };
 }
 
 export async function messageSession(

@@ -94,9 +94,13 @@ test('a reopened session offers its newer patch, not the outputs of the round be
 });
 
 test('COMPLETED with one unapproved plan needs approval, and a revised plan that ran does not', async () => {
-  const { session, runtime, settled } = await withJules({ idles: true, rounds: [{ plan: ['Revised'] }] });
+  const { session, runtime, settled, call } = await withJules({ idles: true, rounds: [{ plan: ['Revised'] }] });
   const { id } = await session('COMPLETED', { requirePlanApproval: true });
   expect((await settled(id)).phase).toBe('plan_approval');
+  expect(await call('get_session', { session: id })).toMatchObject({
+    job: { status: 'COMPLETED' },
+    phase: 'plan_approval',
+  });
   const cursor = await provider.reply(id, { key: 'k', approvePlan: true }, runtime, signal);
   expect((await settled(id, cursor)).phase).toBe('done');
 });

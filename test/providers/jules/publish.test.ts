@@ -65,12 +65,12 @@ test('through the server, a plain folder becomes a private repository without it
 test('a secret in dist/, behind 3,000 other files, blocks and leaves the folder as it was', async () => {
   const { publish, folder, gh } = setUp();
   const many = Object.fromEntries(Array.from({ length: 3001 }, (_, index) => [`a/${index}`, '']));
-  const path = folder({ ...many, 'dist/bundle.js': LEAK, 'build/key.p12': Buffer.from([48, 130, 0]) });
+  const path = folder({ ...many, 'dist/bundle.js': LEAK, 'build/key.jks': Buffer.from([48, 130, 0]) });
   const answer = await publish(path);
   expect(answer).toMatchObject({ status: 'BLOCKED', actions: [], safety: { scannedFiles: 3003 } });
   expect(answer.safety.blockingFindings).toEqual([
     { path: 'dist/bundle.js', type: 'github', line: 1 },
-    { path: 'build/key.p12', type: 'secret_file' },
+    { path: 'build/key.jks', type: 'secret_file' },
   ]);
   expect(JSON.stringify(answer)).not.toContain(SECRET.slice(4, 12));
   expect([readdirSync(path).sort(), gh.calls()]).toEqual([['a', 'build', 'dist'], []]);

@@ -41,11 +41,13 @@ export const createSession = defineTool({
 
 export const getSession = defineTool({
   name: 'jules_get_session',
-  description: "Get a session's state and job.",
+  description: "Get a session's state, plan or question.",
   effect: 'reads',
   openWorld: true,
   input: { session },
-  returns: 'job, session',
+  returns:
+    'job, session, phase (working, plan_approval, question, paused, done or failed), ' +
+    'detail? (the plan, question, last word or cause of failure)',
   run: async (args, runtime: Runtime, { signal }) => (await core()).getSession(args, runtime, signal),
 });
 

@@ -37,6 +37,8 @@ const lastRunSchema = z.looseObject({
   ending: endingSchema.optional().catch(undefined),
   version: lenient(z.string()),
   sessionId: lenient(z.string()),
+  /** The session that it was to resume had ceased to exist, so nothing was done. */
+  sessionGone: lenient(z.boolean()),
   finalMessage: lenient(z.string()),
   usage: usageSchema.optional().catch(undefined),
   usageIsCumulative: lenient(z.boolean()),
@@ -64,7 +66,7 @@ export const handoffSchema = z.looseObject({
 });
 export type HandoffRecord = z.infer<typeof handoffSchema>;
 
-const OPEN_STATUSES = ['READY', 'QUEUED', 'NEEDS_INPUT', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT'];
+export const OPEN_STATUSES = ['READY', 'QUEUED', 'NEEDS_INPUT', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT'];
 
 /** Whether a report is still expected. */
 export function awaitsReport(handoff: HandoffRecord): boolean {

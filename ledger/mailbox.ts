@@ -18,6 +18,7 @@ import {
 } from './result-file.ts';
 import { resultPathOf } from './result-path.ts';
 import { type Store, updateAs } from './store.ts';
+import { recordView } from './view.ts';
 
 export interface Mailbox {
   store: Store;
@@ -46,6 +47,14 @@ export async function submitReport(
     if (isOurs(handoff)) return { handoff, accepted: true };
   }
   return { handoff: await collectResult(mailbox, await keepAsNote(mailbox, handoff, text)), accepted: false };
+}
+
+/** What both tools that submit a report answer with. */
+export async function submissionAnswer(
+  paths: HomePaths,
+  { handoff, accepted }: Awaited<ReturnType<typeof submitReport>>,
+) {
+  return { handoff: recordView(handoff), status: handoff.status, accepted, result: await resultView(paths, handoff) };
 }
 
 /** Brings the ledger up to date with the handoff's result file. Every reader calls this. */

@@ -70,7 +70,12 @@ export function matcher(query: Query): (summary: Summary) => boolean {
     (before === undefined || summary.sequence < before) &&
     (!provider || summary.provider.toLowerCase() === provider) &&
     (!statuses || statuses.includes(summary.status.toUpperCase())) &&
-    (!repoPath || summary.repoPath === repoPath) &&
+    (!repoPath || isAtOrBelow(summary.repoPath, repoPath)) &&
     (!idPrefix || summary.id.startsWith(idPrefix)) &&
     (!text || `${summary.id}\n${summary.title}\n${summary.repoPath ?? ''}`.toLowerCase().includes(text));
+}
+
+/** A handoff may have been made for a folder inside the repository. */
+function isAtOrBelow(path: string | undefined, folder: string): boolean {
+  return path?.startsWith(folder) === true && /^($|[/\\])/.test(path.slice(folder.length));
 }

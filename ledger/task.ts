@@ -27,6 +27,9 @@ const changeSchema = z.object({
   deletions: z.number(),
   /** The first few. */
   paths: z.array(z.string()),
+  touchesModel: z.boolean().optional(),
+  /** It points at a commit of a nested repository, which our ref does not hold. */
+  touchesNestedRepository: z.boolean().optional(),
 });
 export type Change = z.infer<typeof changeSchema>;
 
@@ -97,8 +100,17 @@ export const taskSchema = z.looseObject({
   /** The handoff of the step in progress. Recorded before it is made, so that a repeated step finds it. */
   handoffId: z.string().optional(),
   handoffIds: z.array(z.string()),
-  /** Set while the worker's folder is ready and may hold work. `unchanged` is what we put there and never commit. */
-  workFolder: z.object({ unchanged: z.array(z.string()) }).optional(),
+  /** Agents that were killed under the current step. */
+  interruptions: z.number().optional(),
+  /** Set while the worker's folder is ready and may hold work. */
+  workFolder: z
+    .object({
+      /** What we put there, and never commit. */
+      unchanged: z.array(z.string()),
+      /** No worker has run there since its content was committed. */
+      saved: z.boolean().optional(),
+    })
+    .optional(),
   /** The next step first moves the change onto the branch's tip. */
   catchUp: z.boolean().optional(),
   /** Files that were handed to the worker with conflict markers in them. */

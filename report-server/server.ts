@@ -1,9 +1,8 @@
 import { findHandoff } from '../ledger/find-handoff.ts';
-import { type Mailbox, resultView, submitReport } from '../ledger/mailbox.ts';
+import { type Mailbox, submissionAnswer, submitReport } from '../ledger/mailbox.ts';
 import { reportInput } from '../ledger/report.ts';
 import { RESULT_MARKER } from '../ledger/result-file.ts';
 import { chooseResultPath } from '../ledger/result-path.ts';
-import { recordView } from '../ledger/view.ts';
 import { TriangleError } from '../src/base/errors.ts';
 import { VERSION } from '../src/base/install.ts';
 import type { ServerDeclaration } from '../src/base/serve.ts';
@@ -47,9 +46,7 @@ const complete = defineTool({
       throw new TriangleError('wrong_handoff', `This run reports on ${context.onlyHandoff} only. Give that id.`);
     }
     const path = await chooseResultPath(context.paths, found, resultPath, false);
-    const { handoff, accepted } = await submitReport(context, found, report, path);
-    const result = await resultView(context.paths, handoff);
-    return { handoff: recordView(handoff), status: handoff.status, accepted, result };
+    return submissionAnswer(context.paths, await submitReport(context, found, report, path));
   },
 });
 

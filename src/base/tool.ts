@@ -39,6 +39,9 @@ export interface Tool<Context> extends ToolFacts {
   call(args: unknown, context: Context, caller: Caller): Promise<Answer>;
 }
 
+/** The arguments of a core operation as its callers give them, before defaults are filled in. */
+export type Arguments<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
+
 export function defineTool<Context, Shape extends z.ZodRawShape>({
   input,
   run,

@@ -23,6 +23,19 @@ export function name(maxLength = 4096) {
     .refine((text) => !/\p{Cc}/u.test(text), 'must not contain control characters');
 }
 
+/** Up to a week. */
+export const seconds = z
+  .number()
+  .min(0)
+  .max(7 * 24 * 3600);
+export const requestKey = name(200).optional().describe('Repeating a key starts nothing new');
+
+/** A list of short texts. Models often send a single one bare. */
+export const textList = z.preprocess(
+  (value) => (typeof value === 'string' ? [value] : value),
+  z.array(prose(4000)).max(100),
+);
+
 /** Every problem with the key that it concerns. Parse with `reportInput`, so that a missing key reads as missing. */
 export function describeIssues(error: z.ZodError): string {
   const issues = error.issues.slice(0, MAX_ISSUES).map((issue) => {

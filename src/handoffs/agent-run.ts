@@ -36,7 +36,7 @@ export async function describeRun(
     throw new TriangleError('not_found', `The file of ${id} is missing (${handoffPath}). Create the handoff again.`);
   }
   // An editor stays open for later handoffs, so it must not be tied to this one.
-  const ticket: Record<string, string> = agent.handsOver?.(provider) ? {} : { DEV_TRIANGLE_HANDOFF: id };
+  const ticket: Record<string, string> = agent.handsOver?.(provider, env) ? {} : { DEV_TRIANGLE_HANDOFF: id };
   const reportEnv = { DEV_TRIANGLE_HOME: paths.home, ...ticket };
   return {
     config: provider,

@@ -42,7 +42,8 @@ export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecor
   await readHandoff(runtime, id);
   const ended = await claim.update('handoff', id, (handoff) => ({
     lastRun: { ...handoff.lastRun, ...lastRun, finishedAt: now() },
-    ...(awaitsReport(handoff) && withoutReport(lastRun, detail, launch, agent)),
+    ...(awaitsReport(handoff) &&
+      withoutReport(lastRun, detail, launch, agent.handsOver?.(launch.provider, runtime.env))),
   }));
   await discardRun(handoffFiles(runtime.paths, ended).spool);
   return ended;
@@ -65,7 +66,7 @@ async function watchAgent(claim: Claim, agent: LocalAgent, handoff: HandoffRecor
     logPath: files.log,
     timeoutMs: launch.timeoutSec * 1000,
     signal,
-    leaveDescendants: agent.handsOver?.(launch.provider),
+    leaveDescendants: agent.handsOver?.(launch.provider, runtime.env),
     onLine: (stream, text) => reader.line(stream, text) === 'stop' && stop.abort(),
     async program() {
       await mkdir(run.stateFolder, { recursive: true, mode: 0o700 });
@@ -109,6 +110,7 @@ function summarize(result: SpooledRunResult, outcome: AgentOutcome, launch: Hand
     exitCode: result.exitCode ?? null,
     sessionId: outcome.sessionId && clip(outcome.sessionId, 200),
     finalMessage: outcome.finalMessage && clip(printable(outcome.finalMessage), KEPT_CHARS),
+    sessionGone: outcome.sessionGone,
     usage: outcome.usage,
     usageIsCumulative: outcome.usageIsCumulative,
     stdoutTail: tail(printable(result.stdoutTail), KEPT_CHARS),
@@ -118,11 +120,11 @@ function summarize(result: SpooledRunResult, outcome: AgentOutcome, launch: Hand
 }
 
 /** Silence and exit 0 are not a verdict. */
-function withoutReport({ ending }: LastRun, detail: string | undefined, launch: HandoffLaunch, agent: LocalAgent) {
+function withoutReport({ ending }: LastRun, detail: string | undefined, launch: HandoffLaunch, handsOver = false) {
   if (ending === 'timed_out') return { status: 'TIMED_OUT', reason: ending, detail };
   if (ending === 'refused') return { status: 'DEGRADED_NO_RESULT', reason: ending, detail };
   if (ending !== 'finished') return { status: 'FAILED', reason: ending, detail };
-  if (agent.handsOver?.(launch.provider)) return { status: 'LAUNCHED' };
+  if (handsOver) return { status: 'LAUNCHED' };
   if (launch.role === 'worker') return { status: 'FINISHED' };
   return {
     status: 'DEGRADED_NO_RESULT',

@@ -1,11 +1,8 @@
-import type { Env } from '../base/home.ts';
 import type { Caller } from '../base/tool.ts';
 import { Bell, watchFolder } from '../base/watch.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { dispatch } from './dispatch.ts';
 
-/** Codex gives up on a call after 300 s, and progress does not extend that. */
-const DEFAULT_MAX_WAIT_SEC = 240;
 const POLL_MS = 1000;
 const PROGRESS_MS = 5000;
 
@@ -14,12 +11,6 @@ export interface Look<T> {
   done: boolean;
   /** What a person would want to know meanwhile. */
   progress?: string;
-}
-
-/** How long one tool call may wait. A command in a terminal has no such limit. */
-export function callWaitSec(env: Env, wanted = Number.POSITIVE_INFINITY): number {
-  const configured = Number(env.DEV_TRIANGLE_MAX_WAIT_SEC);
-  return Math.min(wanted, configured > 0 ? configured : DEFAULT_MAX_WAIT_SEC);
 }
 
 /**

@@ -5,7 +5,7 @@ import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { git } from './git.ts';
 
-const OUR_IDENTITY = {
+export const OUR_IDENTITY = {
   GIT_AUTHOR_NAME: 'Dev Triangle',
   GIT_AUTHOR_EMAIL: 'dev-triangle@localhost',
   GIT_COMMITTER_NAME: 'Dev Triangle',

@@ -1,0 +1,13 @@
+import { supervise } from '../supervisor/supervise.ts';
+import { createRuntime } from '../system/runtime.ts';
+
+const runtime = createRuntime();
+
+supervise(runtime, process.argv[2] ?? '', async ({ kind }) =>
+  kind === 'task'
+    ? (await import('../tasks/driver.ts')).taskDriver
+    : (await import('../handoffs/driver.ts')).handoffDriver,
+).catch((error) => {
+  runtime.logDefect(error);
+  process.exitCode = 1;
+});

@@ -1,0 +1,54 @@
+import { basename } from 'node:path';
+import { findHandoff } from '../../../ledger/find-handoff.ts';
+import type { HandoffRecord } from '../../../ledger/handoff.ts';
+import { readResultFile, resultView, submissionAnswer, submitReport } from '../../../ledger/mailbox.ts';
+import { plainStatus, type Submission } from '../../../ledger/report.ts';
+import { isFinished, parseResult, RESULT_MARKER } from '../../../ledger/result-file.ts';
+import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/result-path.ts';
+import { recordView } from '../../../ledger/view.ts';
+import { TriangleError } from '../../base/errors.ts';
+import type { Caller } from '../../base/tool.ts';
+import { waitUntil } from '../../supervisor/wait.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { refuseTaskHandoff } from '../queue.ts';
+import { currentHandoff, waitForHandoff } from '../wait.ts';
+import type { Parsed, resultInput } from './input.ts';
+
+export async function fetchResult(runtime: Runtime, args: Parsed<typeof resultInput>, caller: Caller) {
+  const { store, paths } = runtime;
+  const path = args.resultPath && (await mailboxPath(paths, args.resultPath));
+  const found = args.handoff ? await findHandoff(store, args.handoff) : path ? await ownerOf(runtime, path) : undefined;
+  if (path && (!found || path !== (await resultPathOf(paths, found)))) {
+    return fetchLooseFile(runtime, path, args.waitTimeoutSec, caller);
+  }
+  if (!found) throw new TriangleError('invalid_arguments', 'Give handoff or resultPath.');
+
+  await currentHandoff(runtime, found.id);
+  const { value: handoff } = await waitForHandoff(runtime, found.id, args.waitTimeoutSec, caller);
+  return { handoff: recordView(handoff), status: handoff.status, result: await resultView(paths, handoff) };
+}
+
+/** The orchestrator's own way to report. A task takes its verdict from its verifier alone. */
+export async function submitResult(runtime: Runtime, { handoff: reference, resultPath, ...report }: Submission) {
+  const found = await findHandoff(runtime.store, reference);
+  refuseTaskHandoff(found);
+  const path = await chooseResultPath(runtime.paths, found, resultPath, true);
+  return submissionAnswer(runtime.paths, await submitReport(runtime, found, report, path));
+}
+
+async function ownerOf({ store }: Runtime, path: string): Promise<HandoffRecord | undefined> {
+  const named = await store.get(basename(path).replace(/-result\.md$/, ''));
+  if (named?.kind === 'handoff') return named;
+  const recent = await store.getMany((await store.list({ kinds: ['handoff'], limit: 200 })).map(({ id }) => id));
+  return recent.filter((record) => record.kind === 'handoff').find(({ resultPath }) => resultPath === path);
+}
+
+/** A file in the mailbox that is no handoff's result. It finishes nothing. */
+async function fetchLooseFile(runtime: Runtime, path: string, waitSec: number, caller: Caller) {
+  const { value: content, timedOut } = await waitUntil(runtime, waitSec, caller, async () => {
+    const text = (await readResultFile(path)) ?? '';
+    return { value: text, done: isFinished(text), progress: `Waiting for ${path}` };
+  });
+  const status = timedOut ? 'AWAITING_RESULT' : plainStatus(parseResult(content).status);
+  return { handoff: null, status, result: { ready: !timedOut, path, content, marker: RESULT_MARKER } };
+}

@@ -1,0 +1,56 @@
+import { withNote } from '../../ledger/common.ts';
+import { awaitsReport, type HandoffRecord } from '../../ledger/handoff.ts';
+import type { SessionRecord } from '../../ledger/session.ts';
+import { type LedgerRecord, requireRecord, updateAs } from '../../ledger/store.ts';
+import { isOver, type TaskRecord } from '../../ledger/task.ts';
+import { TriangleError } from '../base/errors.ts';
+import { readHandoff } from '../handoffs/read.ts';
+import { loadCloudWorker } from '../providers/registry.ts';
+import { enqueue } from '../supervisor/queue.ts';
+import { ensureStopped } from '../supervisor/stop.ts';
+import type { Runtime } from '../system/runtime.ts';
+
+/** Stops a job and returns once its processes are gone. Its work is kept. One that is already over stays as it is. */
+export async function cancelJob(runtime: Runtime, id: string, signal: AbortSignal): Promise<LedgerRecord> {
+  const record = await requireRecord(runtime.store, id);
+  if (record.kind === 'session') return cancelSession(runtime, record, signal);
+  const cancelled = record.kind === 'task' ? await cancelTask(runtime, id) : await cancelHandoff(runtime, record);
+  return ensureStopped(runtime, cancelled);
+}
+
+function cancelTask({ store }: Runtime, id: string): Promise<TaskRecord> {
+  return updateAs(store, 'task', id, (task) => {
+    if (isOver(task.status)) return undefined;
+    if (task.status === 'LANDING' && task.landing?.commit) {
+      throw new TriangleError('too_late', `${id} is being landed at this moment. Call job_wait to see how it ends.`);
+    }
+    return { status: 'CANCELLED', ...tidyingOnly(task, task.launchSettings.environment) };
+  });
+}
+
+async function cancelHandoff(runtime: Runtime, { id, taskId }: HandoffRecord): Promise<HandoffRecord> {
+  // A report that came in time counts.
+  const seen = await readHandoff(runtime, id);
+  if (taskId && awaitsReport(seen)) {
+    throw new TriangleError('task_handoff', `${id} belongs to the task ${taskId}. Cancel the task instead.`);
+  }
+  return updateAs(runtime.store, 'handoff', id, (handoff) => {
+    const stopping = handoff.supervision && tidyingOnly(handoff, handoff.supervision.environment);
+    return awaitsReport(handoff) ? { status: 'CANCELLED', ...stopping } : stopping;
+  });
+}
+
+async function cancelSession(runtime: Runtime, record: SessionRecord, signal: AbortSignal): Promise<SessionRecord> {
+  if (record.status === 'CANCELLED' || record.status === 'FAILED') return record;
+  const worker = await loadCloudWorker(record.provider);
+  await worker.stop(record.external?.id ?? record.id, runtime, signal);
+  return updateAs(runtime.store, 'session', record.id, (session) => ({
+    status: 'CANCELLED',
+    ...withNote(session, 'Cancelled. The service was asked to stop, and keeps the session.'),
+  }));
+}
+
+/** The new epoch stops the supervisor at work. The next one only tidies up, so it waits for no slot and no key. */
+function tidyingOnly(record: TaskRecord | HandoffRecord, environment: Record<string, string>) {
+  return enqueue(record, { maxParallel: 1, environment, keys: [] }, { lane: record.id });
+}

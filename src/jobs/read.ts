@@ -1,0 +1,70 @@
+import { open, stat } from 'node:fs/promises';
+import { PAGE_CHARS } from '../base/answer.ts';
+import { ifExists } from '../base/files.ts';
+import { redact } from '../base/redact.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { currentRecord } from './get.ts';
+import { type Part, type Piece, piecesOf } from './parts.ts';
+
+/**
+ * One page of a job's patch, log, checks or report, in bounded memory. Offsets count bytes.
+ * `endOffset` is where to go on from later, for a log that is still growing; `nextOffset` is set while more is there.
+ */
+export async function readJob(
+  runtime: Runtime,
+  { jobId, part, offset }: { jobId: string; part: Part; offset: number },
+  signal: AbortSignal,
+  pageChars = PAGE_CHARS,
+) {
+  const pieces = await piecesOf(runtime, await currentRecord(runtime, jobId), part, signal);
+  const { bytes, totalBytes } = await readRange(pieces, offset, pageChars);
+  let page = cutCleanly(bytes, offset + bytes.length >= totalBytes);
+  // Escapes make JSON longer than the text.
+  while (JSON.stringify(redact(page.toString())).length > pageChars) {
+    page = cutCleanly(page.subarray(0, Math.floor(page.length * 0.85)), false);
+  }
+  const endOffset = Math.min(offset + page.length, totalBytes);
+  const [only] = pieces;
+  return {
+    jobId,
+    part,
+    text: redact(page.toString()),
+    offset,
+    endOffset,
+    nextOffset: endOffset < totalBytes ? endOffset : undefined,
+    totalBytes,
+    path: pieces.length === 1 && only && 'path' in only ? only.path : undefined,
+  };
+}
+
+async function readRange(pieces: Piece[], offset: number, length: number) {
+  const parts: Buffer[] = [];
+  let start = 0;
+  for (const piece of pieces) {
+    const size = 'text' in piece ? Buffer.byteLength(piece.text) : ((await ifExists(stat(piece.path)))?.size ?? 0);
+    const [from, to] = [Math.max(offset - start, 0), Math.min(offset + length - start, size)];
+    if (from < to) parts.push(await slice(piece, from, to));
+    start += size;
+  }
+  return { bytes: Buffer.concat(parts), totalBytes: start };
+}
+
+async function slice(piece: Piece, from: number, to: number): Promise<Buffer> {
+  if ('text' in piece) return Buffer.from(piece.text).subarray(from, to);
+  const file = await open(piece.path, 'r');
+  const { buffer, bytesRead } = await file
+    .read(Buffer.alloc(to - from), 0, to - from, from)
+    .finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
+}
+
+/** Ends a page before a private key, at a line or word, or at least at a character, so that no secret is split. */
+function cutCleanly(bytes: Buffer, isLast: boolean): Buffer {
+  if (isLast) return bytes;
+  const key = bytes.lastIndexOf('-----BEGIN');
+  if (key > 0 && !bytes.includes('-----END', key)) return bytes.subarray(0, key);
+  const boundary = bytes.lastIndexOf('\n') + 1 || bytes.lastIndexOf(' ') + 1;
+  if (boundary > 0) return bytes.subarray(0, boundary);
+  const lastCharacter = bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
+  return lastCharacter > 0 ? bytes.subarray(0, lastCharacter) : bytes;
+}

@@ -1,0 +1,26 @@
+import { withNote } from '../../ledger/common.ts';
+import type { LedgerRecord } from '../../ledger/store.ts';
+import { TriangleError } from '../base/errors.ts';
+import { oneLine } from '../base/text.ts';
+import { isUnderWay } from '../handoffs/queue.ts';
+import type { Runtime } from '../system/runtime.ts';
+
+/** Adds a note, and sets a status where that cannot make the ledger claim something that we did not see. */
+export function updateJob({ store }: Runtime, id: string, change: { status?: string; notes?: string }) {
+  return store.update(id, (record) => {
+    const noted = change.notes ? withNote(record, change.notes) : undefined;
+    if (change.status === undefined) return noted;
+    refuseStatus(record);
+    return { ...noted, status: oneLine(change.status) };
+  });
+}
+
+function refuseStatus(record: LedgerRecord): void {
+  const why =
+    record.kind === 'task' || (record.kind === 'handoff' && record.taskId)
+      ? "A task's status follows from its evidence, so job_update only adds notes. Use task_reply, task_land or job_cancel."
+      : record.kind === 'handoff' && isUnderWay(record)
+        ? `${record.id} is ${record.status}. To stop it, call job_cancel.`
+        : undefined;
+  if (why) throw new TriangleError('wrong_status', why);
+}

@@ -1,0 +1,105 @@
+import type * as z from 'zod';
+import { awaitsReport } from '../../ledger/handoff.ts';
+import { collectResult } from '../../ledger/mailbox.ts';
+import { type LedgerRecord, notFound } from '../../ledger/store.ts';
+import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { recordView } from '../../ledger/view.ts';
+import { PAGE_CHARS } from '../base/answer.ts';
+import { TriangleError } from '../base/errors.ts';
+import type { Caller } from '../base/tool.ts';
+import { isHandoffSettled } from '../handoffs/wait.ts';
+import { missingKeys } from '../supervisor/queue.ts';
+import { waitUntil } from '../supervisor/wait.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { taskCard } from '../tasks/card.ts';
+import type { waitInput } from './input.ts';
+import { recordedRepoPath } from './list.ts';
+import { SessionFollower } from './session.ts';
+
+type WaitArguments = z.output<z.ZodObject<typeof waitInput>>;
+
+export interface JobState {
+  id: string;
+  status: string;
+  reason?: string | null;
+  next: string;
+  /** The task that a queued one is held up by. */
+  blockedBy?: string;
+}
+
+/** Waits until any or all of the jobs need a decision or are over. With `paged`, cards shrink to fit one answer. */
+export async function waitForJobs(
+  runtime: Runtime,
+  args: WaitArguments,
+  caller: Partial<Caller>,
+  { paged = true } = {},
+) {
+  const ids = await chooseJobs(runtime, args);
+  const sessions = new SessionFollower(runtime, args.timeoutSec, caller.signal);
+  const look = async () => {
+    const records = await runtime.store.getMany(ids);
+    const unknown = ids.find((id) => !records.some((record) => record.id === id));
+    if (unknown) throw notFound(unknown);
+    const states = await Promise.all(records.map((record) => stateOf(runtime, record, sessions)));
+    const isSettled = ({ settled }: { settled: boolean }) => settled;
+    const done = states.length === 0 || (args.until === 'all' ? states.every(isSettled) : states.some(isSettled));
+    const jobs: JobState[] = states.map(({ view }) => view);
+    return { value: jobs, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
+  };
+  const { value: jobs, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look);
+  return { ...(paged ? fitted(jobs) : { jobs }), timedOut };
+}
+
+async function chooseJobs({ store }: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
+  if (jobIds && !repoPath) return [...new Set(jobIds)];
+  if (jobIds || !repoPath) throw new TriangleError('invalid_arguments', 'Give either jobIds or repoPath.');
+  const there = new Set((await store.list({ repoPath: await recordedRepoPath(repoPath) })).map(({ id }) => id));
+  const isUnfinished = (record: LedgerRecord) =>
+    record.kind === 'handoff'
+      ? awaitsReport(record)
+      : isRunningStatus(record.supervision?.resumeStatus ?? record.status);
+  return (await store.running()).filter((record) => there.has(record.id) && isUnfinished(record)).map(({ id }) => id);
+}
+
+async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: SessionFollower) {
+  if (record.kind === 'session') return sessions.stateOf(record);
+  if (record.kind === 'handoff') {
+    const handoff = await collectResult(runtime, record);
+    const settled = isHandoffSettled(runtime, handoff);
+    const part = handoff.submittedResult ? 'report' : 'log';
+    const next = settled ? `job_read with part "${part}" has the whole.` : 'Call job_wait.';
+    return { settled, view: { ...recordView(handoff), next } };
+  }
+  const card = taskCard(record, runtime.paths);
+  const blocker = await findBlocker(runtime, record);
+  if (blocker) {
+    const next = `It is held up by ${blocker.id}, which is ${blocker.status}. Land, answer or cancel that task first.`;
+    return { settled: true, view: { ...card, blockedBy: blocker.id, next } };
+  }
+  return { settled: !isAtWork(runtime, record), view: card };
+}
+
+/** A task that waits for a key which we hold is about to go on. */
+function isAtWork({ env }: Runtime, task: TaskRecord): boolean {
+  return task.supervision?.resumeStatus ? missingKeys(task, env).length === 0 : isRunningStatus(task.status);
+}
+
+/** The task, however far up the chain, that has to be decided before this one can start. */
+async function findBlocker(runtime: Runtime, task: TaskRecord): Promise<TaskRecord | undefined> {
+  const awaited = new Set(task.status === 'QUEUED' ? task.supervision?.after : []);
+  for (const id of awaited) {
+    const other = await runtime.store.get(id);
+    if (other?.kind !== 'task') continue;
+    if (awaitsDecision(other.status) && !isAtWork(runtime, other)) return other;
+    for (const earlier of other.supervision?.after ?? []) awaited.add(earlier);
+  }
+  return undefined;
+}
+
+/** Every job stays in the answer. With many, each is a line, and job_get has its card. */
+function fitted(jobs: JobState[]) {
+  const fits = (list: object[]) => JSON.stringify(list).length <= PAGE_CHARS;
+  if (jobs.length === 1 || fits(jobs)) return { jobs };
+  const brief = jobs.map(({ id, status, reason, blockedBy, next }) => ({ id, status, reason, blockedBy, next }));
+  return { jobs: fits(brief) ? brief : brief.map((job) => ({ ...job, next: 'See job_get.' })), truncated: true };
+}

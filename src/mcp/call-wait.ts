@@ -1,0 +1,10 @@
+import type { Env } from '../base/home.ts';
+
+/** Codex gives up on a call after 300 s, and progress does not extend that. */
+const DEFAULT_MAX_WAIT_SEC = 240;
+
+/** How long one tool call may wait. The job goes on either way. */
+export function callWaitSec(env: Env, wanted = Number.POSITIVE_INFINITY): number {
+  const configured = Number(env.DEV_TRIANGLE_MAX_WAIT_SEC);
+  return Math.min(wanted, configured > 0 ? configured : DEFAULT_MAX_WAIT_SEC);
+}

@@ -1,0 +1,69 @@
+import { reportInput } from '../../../../ledger/report.ts';
+import { defineTool, type Tool } from '../../../base/tool.ts';
+import { name } from '../../../base/validate.ts';
+import { createInput, resultInput, runInput } from '../../../handoffs/antigravity/input.ts';
+import type { Runtime } from '../../../system/runtime.ts';
+import { callWaitSec } from '../../call-wait.ts';
+
+const create = defineTool({
+  name: 'create_antigravity_handoff',
+  description: 'Write a verification brief for Antigravity.',
+  effect: 'adds',
+  returns: 'handoff, suggestedPrompt',
+  input: createInput,
+  run: async (args, runtime: Runtime) =>
+    (await import('../../../handoffs/antigravity/create.ts')).createVerification(runtime, args),
+});
+
+const detect = defineTool({
+  name: 'antigravity_detect_cli',
+  description: 'Find the Antigravity CLI.',
+  effect: 'reads',
+  returns: 'available, command, commandKind, checked, note',
+  input: { command: name().optional() },
+  run: async (args, runtime: Runtime) =>
+    (await import('../../../handoffs/antigravity/run.ts')).detectCli(runtime, args),
+});
+
+const run = defineTool({
+  name: 'run_antigravity_handoff',
+  description: 'Queue a handoff. Returns at once unless waitForResult; job_wait waits.',
+  effect: 'adds',
+  openWorld: true,
+  returns:
+    'handoff, status, exitCode, executionStyle, resultPath, stdoutTail, stderrTail, result and timedOut (after a ' +
+    'wait). A dry run: dryRun, commandLine, available, resultPath, resultMarker',
+  input: runInput,
+  async run(args, runtime: Runtime, caller) {
+    const { runVerification } = await import('../../../handoffs/antigravity/run.ts');
+    return runVerification(
+      runtime,
+      { ...args, resultTimeoutSec: callWaitSec(runtime.env, args.resultTimeoutSec) },
+      caller,
+    );
+  },
+});
+
+const getResult = defineTool({
+  name: 'antigravity_get_result',
+  description: "Read a handoff's report.",
+  effect: 'reads',
+  returns: 'handoff, status, result {ready, path, content, marker}',
+  input: resultInput,
+  async run(args, runtime: Runtime, caller) {
+    const { fetchResult } = await import('../../../handoffs/antigravity/result.ts');
+    return fetchResult(runtime, { ...args, waitTimeoutSec: callWaitSec(runtime.env, args.waitTimeoutSec) }, caller);
+  },
+});
+
+const submit = defineTool({
+  name: 'submit_antigravity_result',
+  description: "Record a handoff's report by hand.",
+  effect: 'destroys',
+  returns: 'handoff, status, accepted, result',
+  input: reportInput,
+  run: async (args, runtime: Runtime) =>
+    (await import('../../../handoffs/antigravity/result.ts')).submitResult(runtime, args),
+});
+
+export const antigravityTools: Tool<Runtime>[] = [create, detect, run, getResult, submit];

@@ -1,0 +1,60 @@
+import type { TaskRecord } from '../../../../ledger/task.ts';
+import { defineTool, type Tool } from '../../../base/tool.ts';
+import type { Runtime } from '../../../system/runtime.ts';
+import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
+import { callWaitSec } from '../../call-wait.ts';
+
+async function card(task: TaskRecord, { paths }: Runtime) {
+  return { job: (await import('../../../tasks/card.ts')).taskCard(task, paths) };
+}
+
+const delegate = defineTool({
+  name: 'task_delegate',
+  description:
+    "Hand a coding goal to a worker. The change is made outside the user's checkout, tested by us, reviewed and " +
+    'repaired. Returns at once: call job_wait next.',
+  effect: 'adds',
+  openWorld: true,
+  returns: 'job (a card)',
+  input: delegateInput,
+  run: async (args, runtime: Runtime) =>
+    card(await (await import('../../../tasks/delegate.ts')).delegateTask(runtime, args), runtime),
+});
+
+const verify = defineTool({
+  name: 'task_verify',
+  description:
+    'Test and review an existing change: one of ref, patchPath or session, else the working tree. Then job_wait.',
+  effect: 'adds',
+  openWorld: true,
+  returns: 'job (a card)',
+  input: verifyInput,
+  run: async (args, runtime: Runtime) =>
+    card(await (await import('../../../tasks/verify.ts')).verifyChange(runtime, args), runtime),
+});
+
+const reply = defineTool({
+  name: 'task_reply',
+  description: "Answer a task's plan or question, retry it, or ask for another round.",
+  effect: 'adds',
+  openWorld: true,
+  returns: 'job (a card)',
+  input: replyInput,
+  run: async (args, runtime: Runtime) =>
+    card(await (await import('../../../tasks/reply.ts')).replyToTask(runtime, args), runtime),
+});
+
+const land = defineTool({
+  name: 'task_land',
+  description: 'Commit a checked task to its branch, or open a pull request. Checks again if the branch moved.',
+  effect: 'destroys',
+  openWorld: true,
+  returns: 'job (a card), after waiting as job_wait does',
+  input: landInput,
+  async run(args, runtime: Runtime, caller) {
+    const { landTask } = await import('../../../tasks/land.ts');
+    return card(await landTask(runtime, args, callWaitSec(runtime.env), caller), runtime);
+  },
+});
+
+export const taskTools: Tool<Runtime>[] = [delegate, verify, reply, land];

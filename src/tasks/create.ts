@@ -1,0 +1,91 @@
+import { delimiter } from 'node:path';
+import type { LaunchSettings } from '../../ledger/common.ts';
+import { asKind, type NewRecord } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { TriangleError } from '../base/errors.ts';
+import { clip, oneLine } from '../base/text.ts';
+import { findSuite, type Suite } from '../checks/suite.ts';
+import { launchSettings } from '../handoffs/launch-settings.ts';
+import type { Role } from '../providers/contract.ts';
+import { type Profile, resolveProvider } from '../providers/profile.ts';
+import { loadProvider } from '../providers/registry.ts';
+import { dispatch } from '../supervisor/dispatch.ts';
+import { enqueue } from '../supervisor/queue.ts';
+import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+
+export const DEFAULT_TIMEOUT_SEC = 3600;
+
+type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'round' | 'repairs' | 'attempt' | 'handoffIds';
+
+/** Records the task and starts it if a slot is free. */
+export async function createTask(
+  runtime: Runtime,
+  fields: Omit<NewRecord<TaskRecord>, Derived>,
+  { profile, suite }: { profile: Profile; suite: Suite | undefined },
+): Promise<TaskRecord> {
+  const settings = await launchSettings(runtime, profile.maxParallel, [fields.worker, fields.verifier], suite?.env);
+  const { record } = await runtime.store.create({
+    ...fields,
+    ...enqueue({}, settings, { after: fields.after }),
+    kind: 'task',
+    status: 'QUEUED',
+    provider: fields.worker?.name ?? 'none',
+    launchSettings: settings,
+    round: 1,
+    repairs: 0,
+    attempt: 1,
+    handoffIds: [],
+  });
+  await dispatch(runtime);
+  return asKind('task', record);
+}
+
+/** For a task that a person sets going again, perhaps after installing a program or setting a key. */
+export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promise<LaunchSettings> {
+  const { maxParallel, environment, keys } = task.launchSettings;
+  const here = await launchSettings(runtime, maxParallel, [task.worker, task.verifier]);
+  const folders = [environment.PATH, here.environment.PATH].flatMap((path) => path?.split(delimiter) ?? []);
+  const PATH = [...new Set(folders)].filter(Boolean).join(delimiter);
+  return { maxParallel, environment: { ...environment, PATH }, keys: [...new Set([...keys, ...here.keys])] };
+}
+
+/** The task that an earlier call with this key made. */
+export async function taskOfKey(runtime: Runtime, requestKey: string | undefined): Promise<TaskRecord | undefined> {
+  const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
+  if (earlier) await dispatch(runtime);
+  return earlier && asKind('task', earlier);
+}
+
+export async function openRepository(path: string) {
+  const repoPath = await repositoryRoot(path);
+  const [head, branch] = await Promise.all([resolveCommit(repoPath, 'HEAD'), currentBranch(repoPath)]);
+  if (!head) throw new TriangleError('no_commit', `${repoPath} has no commit yet. Make a first commit.`);
+  return { repoPath, head, branch };
+}
+
+/** No provider is ever swapped for another: one that is missing is an error, before any time is spent. */
+export async function readyProvider({ env }: Runtime, profile: Profile, role: Role, name: string | undefined) {
+  const config = resolveProvider(profile, role, name);
+  const problem = config && (await (await loadProvider(config.kind)).missing(config, env));
+  if (!problem) return config;
+  const instead =
+    role === 'verifier'
+      ? 'To rely on the checks alone, give verifier "none" (--verifier none).'
+      : '`dev-triangle setup` chooses among the agents that you have.';
+  throw new TriangleError(`${role}_unavailable`, `The ${role} ${config.name} is not ready. ${problem} ${instead}`);
+}
+
+export async function suiteAt(repoPath: string, base: string, name: string | undefined) {
+  const suite = await findSuite(repoPath, base, name);
+  if (suite?.source === 'declared') return { suite, warnings: [] };
+  const warning = suite
+    ? 'There is no .dev-triangle/verify.json, so the suite was inferred. `dev-triangle init` writes it down.'
+    : 'This repository has no suite, so the change cannot be verified unless it brings one. ' +
+      'Run `dev-triangle init`, and commit the file.';
+  return { suite, warnings: [warning] };
+}
+
+export function titleOf(goal: string): string {
+  return clip(goal.split('\n').map(oneLine).find(Boolean) ?? 'Untitled', 72);
+}

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import { asKind, newId, requireRecord } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { TriangleError } from '../base/errors.ts';
+import { type Arguments, parseArguments } from '../base/tool.ts';
+import { loadProfile } from '../providers/profile.ts';
+import { loadProvider } from '../providers/registry.ts';
+import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { git } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import {
+  createTask,
+  DEFAULT_TIMEOUT_SEC,
+  openRepository,
+  readyProvider,
+  suiteAt,
+  taskOfKey,
+  titleOf,
+} from './create.ts';
+import { delegateInput } from './input.ts';
+import { recorded } from './machine.ts';
+import { remoteOf, wasPushed } from './remote.ts';
+
+/** Queues a goal for a worker, and answers at once with whatever would otherwise waste the worker's time. */
+export async function delegateTask(runtime: Runtime, given: Arguments<typeof delegateInput>): Promise<TaskRecord> {
+  refuseInsideWorker(runtime.env);
+  const args = parseArguments('task_delegate', z.object(delegateInput), given);
+  const earlier = await taskOfKey(runtime, args.requestKey);
+  if (earlier) return earlier;
+
+  const { repoPath, head, branch } = await openRepository(args.repoPath);
+  if (!branch) {
+    const problem = `HEAD is detached in ${repoPath}, so the work would have nowhere to land`;
+    throw new TriangleError('detached_head', `${problem}. Check out a branch (git switch -c NAME).`);
+  }
+  const profile = await loadProfile(runtime);
+  const worker = recorded(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
+  const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
+  const after = [...new Set(args.after)];
+  for (const id of after) asKind('task', await requireRecord(runtime.store, id));
+
+  const [{ suite, warnings }, edits] = await Promise.all([
+    suiteAt(repoPath, head, args.suite),
+    git(repoPath, ['status', '--porcelain', '--untracked-files=normal']),
+  ]);
+  if (edits)
+    warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
+  if ((await loadProvider(worker.kind)).runs === 'in_the_cloud') {
+    const remote = await remoteOf(repoPath, branch);
+    if (!remote || !(await wasPushed(repoPath, remote, head))) {
+      warnings.push(`${worker.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);
+    }
+  }
+
+  const { goal, acceptanceCriteria = [], files = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
+  const request = { goal, acceptanceCriteria, files, suite: args.suite, maxRepairs, timeoutSec, after, requestKey };
+  return createTask(
+    runtime,
+    {
+      ...request,
+      id: newId('task'),
+      title: titleOf(goal),
+      origin: 'delegate',
+      nextStep: 'WORKING',
+      repoPath,
+      branch,
+      base: after.length > 0 ? undefined : head,
+      worker,
+      verifier,
+      warnings,
+    },
+    { profile, suite },
+  );
+}

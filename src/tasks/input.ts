@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { name, requestKey, requiredProse, seconds, textList } from '../base/validate.ts';
+
+const repoPath = name().describe('Absolute');
+const verifier = name(200).optional().describe('Provider, or "none"');
+const suite = name(200).optional();
+const jobId = name(200);
+
+export const delegateInput = {
+  goal: requiredProse(100_000),
+  repoPath,
+  worker: name(200).optional().describe("Default: the profile's"),
+  verifier,
+  acceptanceCriteria: textList.optional(),
+  files: textList.optional(),
+  suite,
+  maxRepairs: z.int().min(0).max(10).default(2),
+  timeoutSec: seconds.positive().optional().describe('Per agent turn'),
+  after: z.array(jobId).max(100).optional().describe('Start once these tasks have landed'),
+  requestKey,
+};
+
+export const verifyInput = {
+  repoPath,
+  ref: name(1000).optional(),
+  patchPath: name().optional(),
+  session: name(200).optional().describe('Cloud session id'),
+  base: name(1000).optional(),
+  verifier,
+  suite,
+  goal: requiredProse(100_000).optional().describe('What the change is for'),
+  requestKey,
+};
+
+export const replyInput = {
+  jobId,
+  message: requiredProse(100_000).optional(),
+  approvePlan: z.boolean().optional(),
+};
+
+export const landInput = {
+  jobId,
+  mode: z.enum(['merge', 'pr']).default('merge'),
+  acceptRisks: z.array(name(100)).max(20).optional().describe("The card's risks. Only with the user's consent"),
+};

@@ -1,0 +1,23 @@
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { markdownBlock } from '../../base/markdown.ts';
+import { clip, oneLine } from '../../base/text.ts';
+import { tryGit } from '../../system/git.ts';
+import { commitTree } from '../../system/snapshot.ts';
+import { recorded } from '../machine.ts';
+import { risksOf } from '../standing.ts';
+
+/** The commit that lands: exactly the checked tree, under the user's name where git knows it. */
+export async function landingCommit(task: TaskRecord): Promise<string> {
+  const { tree, base } = recorded(task.change, 'change');
+  const risks = risksOf(task).map(({ kind }) => kind);
+  const trailers = [
+    `Dev-Triangle-Job: ${task.id}`,
+    `Dev-Triangle-Tree: ${tree}`,
+    ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
+  ];
+  // Indented, so that the goal cannot pass for a trailer.
+  const body = oneLine(task.goal) === task.title ? [] : [markdownBlock(clip(task.goal, 4000))];
+  const message = `${[task.title, ...body, trailers.join('\n')].join('\n\n')}\n`;
+  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', base], { input: message });
+  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, base, message);
+}

@@ -1,0 +1,26 @@
+import { replacing, storeChange } from '../change.ts';
+import type { Step } from '../machine.ts';
+import { branchTip, listPaths, replay } from '../rebase.ts';
+import { closeWorkFolder } from './work-folder.ts';
+
+/** Settles where the work starts from, and goes to the step that was asked for. */
+export const startStep: Step = async (claim, task) => {
+  const going = { status: task.nextStep, catchUp: undefined };
+  const { change, message } = task;
+  if (!task.base) return { ...going, base: await branchTip(task) };
+  if (!task.catchUp || !change) return going;
+
+  const tip = await branchTip(task);
+  // A folder that could not be closed holds work that a new checkout would destroy.
+  if (tip === change.base || (await closeWorkFolder(claim, task)).workFolder) return going;
+  const { tree, conflicts } = await replay(claim.runtime, task, change, tip);
+  if (conflicts.length > 0 && !message) return going;
+  const moved = { ...going, ...replacing(await storeChange(claim.runtime, task, tip, tree)) };
+  if (!message || conflicts.length === 0) return moved;
+
+  const request =
+    `The branch ${task.branch} has moved to ${tip}, and your change conflicts with it in ${listPaths(conflicts)}. ` +
+    'Bring your change onto that commit so that it keeps the intent of both sides, and leave no conflict marker.';
+  const text = [request, message.text].filter(Boolean).join('\n\n');
+  return { ...moved, conflicts: conflicts.slice(0, 100), message: { ...message, text } };
+};

@@ -1,0 +1,39 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { withNote } from '../../../ledger/common.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { messageOf } from '../../base/errors.ts';
+import { ifExists } from '../../base/files.ts';
+import { jobFolder } from '../../base/home.ts';
+import { redact } from '../../base/redact.ts';
+import { closeHandoff } from '../../handoffs/driver.ts';
+import { loadProvider } from '../../providers/registry.ts';
+import type { Claim } from '../../supervisor/supervise.ts';
+import { removeCheckout } from '../../system/checkout.ts';
+import { checkoutOf } from '../change.ts';
+import { closeWorkFolder } from './work-folder.ts';
+
+/** A task at rest holds no process, no open handoff and no checkout, unless that has work which is not yet safe. */
+export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
+  const { store, paths } = claim.runtime;
+  if (task.handoffId && (await store.get(task.handoffId))) {
+    await closeHandoff(claim, task.handoffId, { status: 'CANCELLED' });
+  }
+  const isKept = (await closeWorkFolder(claim, task)).workFolder !== undefined;
+  const parent = jobFolder(paths.worktrees, task.id);
+  for (const name of (await ifExists(readdir(parent))) ?? []) {
+    if (join(parent, name) !== checkoutOf(paths, task.id, 'work')) await removeCheckout(join(parent, name));
+  }
+  if (!isKept) await rm(parent, { recursive: true, force: true });
+  if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);
+}
+
+/** A session that was only handed to us for checking is the user's to stop. */
+async function stopCloudSession(claim: Claim, { worker, session, origin }: TaskRecord): Promise<void> {
+  const provider = worker && (await loadProvider(worker.kind));
+  if (!session || origin !== 'delegate' || provider?.runs !== 'in_the_cloud') return;
+  await provider.stop(session.id, claim.runtime, claim.signal).catch((error) => {
+    const note = redact(`The session ${session.id} could not be stopped and may still run: ${messageOf(error)}`);
+    return claim.update('task', claim.jobId, (task) => withNote(task, note));
+  });
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import type { Change, TaskRecord } from '../../../ledger/task.ts';
+import { explain, TriangleError } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
+import { prepareWorkFolder } from '../../checks/work-folder.ts';
+import type { Claim } from '../../supervisor/supervise.ts';
+import { addCheckout, removeCheckout } from '../../system/checkout.ts';
+import { git } from '../../system/git.ts';
+import { snapshotTree } from '../../system/snapshot.ts';
+import { checkoutOf, replacing, storeChange } from '../change.ts';
+import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
+
+/** Checks out the work so far, with the suite's files copied in and its setup run. */
+export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord, folder: string) {
+  const { id: jobId, repoPath, suite } = task;
+  const base = recorded(task.base, 'base');
+  await addCheckout(repoPath, folder, task.change?.commit ?? base);
+  return prepareWorkFolder(runtime, { repoPath, base, folder, suite, jobId, signal });
+}
+
+/** The worker's folder always has the same path, because agents tie their sessions to it. */
+export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskPatch> {
+  const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
+  if (task.workFolder && (await exists(folder))) return { workFolder: { ...task.workFolder, saved: false } };
+  // A half-made folder must never be mistaken for the worker's deleting files.
+  if (task.workFolder) await save(claim, { workFolder: undefined });
+  const { unchanged, problem } = await openCheckout(claim, task, folder);
+  // The worker still gets its turn: mending the setup may be the very task.
+  return { workFolder: { unchanged }, ...withWarning(task, problem) };
+}
+
+/** Commits what the worker has left. Undefined when that is what the task already holds. */
+export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise<Change | undefined> {
+  const folder = checkoutOf(runtime.paths, task.id, 'work');
+  // Without its link, git would go up the folders and find some other repository.
+  if (!(await exists(join(folder, '.git')))) {
+    throw new TriangleError('work_not_saved', `${folder} has stopped being a git worktree. Save its files by hand.`);
+  }
+  const base = recorded(task.base, 'base');
+  const paths = task.workFolder?.unchanged ?? [];
+  const tree = await snapshotTree(folder, { paths, asIn: task.change?.commit ?? base });
+  return tree === task.change?.tree ? undefined : storeChange(runtime, task, base, tree);
+}
+
+/** Removes the worker's folder once all of its work is in the task's ref, and never before. */
+export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
+  const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
+  let current = task;
+  if (task.workFolder && (await exists(folder))) {
+    const keep = (why: string) => save(claim, withWarning(current, `The worker's folder ${folder} is kept: ${why}`));
+    try {
+      const change = task.workFolder.saved ? undefined : await collectWork(claim, task);
+      if (change) current = await save(claim, replacing(change));
+      if (current.change?.touchesNestedRepository || (await hasSubmoduleEdits(folder))) {
+        return await keep('it has work inside a submodule or nested repository, which a task cannot carry.');
+      }
+    } catch (error) {
+      claim.signal.throwIfAborted();
+      return keep(`its work could not be saved. ${explain(error).message}`);
+    }
+  }
+  if (current.workFolder) current = await save(claim, { workFolder: undefined });
+  await removeCheckout(folder);
+  return current;
+}
+
+async function hasSubmoduleEdits(folder: string): Promise<boolean> {
+  if (!(await exists(join(folder, '.gitmodules')))) return false;
+  return /^[12] .. S/m.test(await git(folder, ['status', '--porcelain=v2', '--ignore-submodules=none']));
+}

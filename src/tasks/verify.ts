@@ -1,0 +1,128 @@
+import { basename, resolve } from 'node:path';
+import * as z from 'zod';
+import { newId } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { TriangleError } from '../base/errors.ts';
+import { exists, readBytes } from '../base/files.ts';
+import { ensureHome, userPath } from '../base/home.ts';
+import { type Arguments, parseArguments } from '../base/tool.ts';
+import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
+import { loadProvider, PROVIDER_KINDS } from '../providers/registry.ts';
+import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { git, resolveCommit, tryGit } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { snapshotTree } from '../system/snapshot.ts';
+import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
+import { storeChange } from './change.ts';
+import {
+  createTask,
+  DEFAULT_TIMEOUT_SEC,
+  openRepository,
+  readyProvider,
+  suiteAt,
+  taskOfKey,
+  titleOf,
+} from './create.ts';
+import { verifyInput } from './input.ts';
+
+const verifySchema = z.object(verifyInput);
+const SESSION_REPAIRS = 2;
+
+interface Source {
+  origin: TaskRecord['origin'];
+  name: string;
+  base: string;
+  /** Absent for a session, whose patch the supervisor fetches. */
+  tree?: string;
+}
+
+/** Puts a change that already exists through the same loop. It is captured now, so later edits do not alter it. */
+export async function verifyChange(runtime: Runtime, given: Arguments<typeof verifyInput>): Promise<TaskRecord> {
+  refuseInsideWorker(runtime.env);
+  const args = parseArguments('task_verify', verifySchema, given);
+  if ([args.ref, args.patchPath, args.session].filter(Boolean).length > 1) {
+    throw new TriangleError('invalid_arguments', 'Give at most one of ref, patchPath and session.');
+  }
+  const earlier = await taskOfKey(runtime, args.requestKey);
+  if (earlier) return earlier;
+
+  const { repoPath, head, branch } = await openRepository(args.repoPath);
+  const profile = await loadProfile(runtime);
+  const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
+  const cloud = args.session ? await cloudSession(runtime, profile, args.session) : undefined;
+  const { origin, name, base, tree } = await findSource(repoPath, head, args);
+  const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
+
+  const identity = { id: newId('task'), repoPath, title: titleOf(args.goal ?? `Verify ${name}`) };
+  await ensureHome(runtime.paths);
+  return createTask(
+    runtime,
+    {
+      ...identity,
+      ...cloud,
+      goal: args.goal ?? `Verify ${name}`,
+      acceptanceCriteria: [],
+      files: [],
+      after: [],
+      suite: args.suite,
+      requestKey: args.requestKey,
+      maxRepairs: cloud ? SESSION_REPAIRS : 0,
+      timeoutSec: DEFAULT_TIMEOUT_SEC,
+      origin,
+      nextStep: tree ? 'CHECKING' : 'WORKING',
+      change: tree ? await storeChange(runtime, identity, base, tree) : undefined,
+      branch,
+      base,
+      verifier,
+      warnings,
+    },
+    { profile, suite },
+  );
+}
+
+async function findSource(repoPath: string, head: string, args: z.output<typeof verifySchema>): Promise<Source> {
+  const named = args.base ? await requireCommit(repoPath, args.base) : undefined;
+  if (args.session) return { origin: 'session', name: `the session ${args.session}`, base: named ?? head };
+  if (args.patchPath) {
+    const inRepository = resolve(repoPath, args.patchPath);
+    const path = (await exists(inRepository)) ? inRepository : userPath(args.patchPath);
+    const patch = await readBytes(path, MAX_PATCH_BYTES);
+    if (!patch) throw new TriangleError('not_found', `There is no file at ${path}. Check patchPath.`);
+    const base = named ?? head;
+    return { origin: 'patch', name: basename(path), base, tree: await applyPatch(repoPath, base, patch) };
+  }
+  const commit = args.ref ? await requireCommit(repoPath, args.ref) : head;
+  const mainline = named ?? (await defaultBranchTip(repoPath)) ?? head;
+  const base = (await tryGit(repoPath, ['merge-base', mainline, commit])).stdout.trim() || named || head;
+  if (!args.ref) return { origin: 'working_tree', name: 'the working tree', base, tree: await snapshotTree(repoPath) };
+  return { origin: 'ref', name: args.ref, base, tree: await git(repoPath, ['rev-parse', `${commit}^{tree}`]) };
+}
+
+async function requireCommit(repoPath: string, revision: string): Promise<string> {
+  const commit = await resolveCommit(repoPath, revision);
+  if (commit) return commit;
+  throw new TriangleError('unknown_ref', `${revision} names no commit in ${repoPath}. Check the name, or fetch it.`);
+}
+
+async function defaultBranchTip(repoPath: string): Promise<string | undefined> {
+  const remoteHead = (await tryGit(repoPath, ['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD'])).stdout.trim();
+  const names = remoteHead ? [remoteHead.replace('refs/remotes/origin/', '')] : ['main', 'master', 'trunk'];
+  for (const ref of names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`])) {
+    const tip = await resolveCommit(repoPath, ref);
+    if (tip) return tip;
+  }
+  return undefined;
+}
+
+/** The session's own worker repairs it: the profile's if that works in the cloud, else the built-in one. */
+async function cloudSession(runtime: Runtime, profile: Profile, reference: string) {
+  const record = await runtime.store.get(reference);
+  const id = (record?.kind === 'session' && record.external?.id) || reference.replace(/^sessions\//, '');
+  for (const name of [profile.worker, ...PROVIDER_KINDS]) {
+    const config = resolveProvider(profile, 'worker', name);
+    if (config && (await loadProvider(config.kind)).runs === 'in_the_cloud') {
+      return { worker: await readyProvider(runtime, profile, 'worker', name), session: { id } };
+    }
+  }
+  throw new TriangleError('worker_unavailable', 'No provider has cloud sessions. Give ref or patchPath instead.');
+}

@@ -1,0 +1,58 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PROJECT } from './sandbox.ts';
+
+export const GOOD_SUM = 'module.exports = (a, b) => Number(a) + Number(b);\n';
+export const BAD_SUM = 'module.exports = (a, b) => a - b;\n';
+export const PASS = { report: 'verdict: pass\n\n## Summary\nIt does what was asked.' };
+
+export function suiteFile(commands, more = {}) {
+  return JSON.stringify({ schemaVersion: 1, suites: { default: { commands } }, ...more });
+}
+
+/** A small Node project whose suite passes. */
+export const NODE_PROJECT = {
+  'sum.js': 'module.exports = (a, b) => a + b;\n',
+  'test/sum.test.js': "require('node:assert').equal(require('../sum.js')(1, 2), 3, 'one and two make three');\n",
+  '.dev-triangle/verify.json': suiteFile(['node test/sum.test.js']),
+};
+
+/** A scripted agent (test/fakes/agent.mjs) as a `command` provider. */
+export function scriptedAgent(box, name, turns, env = []) {
+  const script = join(box.root, `${name}.json`);
+  writeFileSync(script, JSON.stringify(turns));
+  const record = `${script}.runs`;
+  return {
+    provider: { kind: 'command', command: [process.execPath, join(PROJECT, 'test/fakes/agent.mjs'), script], env },
+    runs: () =>
+      existsSync(record)
+        ? readFileSync(record, 'utf8')
+            .split('\n')
+            .slice(0, -1)
+            .map((line) => JSON.parse(line))
+        : [],
+    release: (hold) => writeFileSync(`${script}.${hold}`, ''),
+  };
+}
+
+/** A repository, and a profile with a scripted worker and, if it is given turns, a scripted verifier. */
+export function taskSetup(
+  box,
+  { work = [{ write: { 'sum.js': GOOD_SUM } }], review, files = NODE_PROJECT, name, keys, profile } = {},
+) {
+  const worker = scriptedAgent(box, 'worker', work, keys);
+  const verifier = scriptedAgent(box, 'verifier', review ?? []);
+  const providers = { scripted: worker.provider, reviewer: verifier.provider };
+  box.profile({ worker: 'scripted', verifier: review ? 'reviewer' : 'none', providers, ...profile });
+  return { repo: box.repo(files, name), worker, verifier };
+}
+
+/** Waits through the server until the job needs a decision or is over, and returns its card. */
+export async function settled(server, jobId) {
+  return (await server.call('job_wait', { jobIds: [jobId] })).jobs[0];
+}
+
+export async function delegated(server, repoPath, args = {}) {
+  const { job } = await server.call('task_delegate', { goal: 'Make sum take strings', repoPath, ...args });
+  return settled(server, job.id);
+}

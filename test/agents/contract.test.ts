@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { loadLocalAgent } from '../../src/providers/registry.ts';
 import { type Install, localAgentContract } from '../providers/contract.ts';
-import { writeFiles } from '../support/index.ts';
+import { configFor, runAgent } from '../providers/run-agent.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
 import { CLIS, installCli } from './support/real-clis.ts';
 
 const STEPS = {
@@ -28,10 +30,36 @@ const FORBID_EDITS = {
     }),
 };
 
+const KEYS = { codex: 'CODEX_API_KEY', claude: 'ANTHROPIC_API_KEY', gemini: 'GEMINI_API_KEY' };
+
 describe.each(CLIS)('the real %s', (cli) => {
   const install: Install = async (box, scenario) => {
     const model = await installCli(box, cli, STEPS[scenario](box), { signedIn: scenario !== 'signedOut' });
     return { config: scenario === 'refused' ? FORBID_EDITS[cli](box) : {}, received: () => model.said.join('\n') };
   };
   localAgentContract(cli, install);
+
+  test('a key that the profile names signs it in, and a resumed run is counted once', async () => {
+    const box = sandbox({ [KEYS[cli]]: 'a-dummy-key' });
+    await installCli(box, cli, [], { signedIn: false });
+    const config = configFor(cli, { env: [KEYS[cli]] });
+    const agent = await loadLocalAgent(cli);
+    expect(await agent.detect(config, box.runtime())).toMatchObject({ ready: true, signedIn: true });
+
+    const first = await runAgent(box, config);
+    const second = await runAgent(box, config, { resumeSession: first.sessionId });
+    expect(first.usage).toMatchObject({ inputTokens: 100, outputTokens: 10 });
+    for (const [name, amount] of Object.entries(first.usage)) {
+      expect(second.usage[name], name).toBeCloseTo(second.usageIsCumulative ? 2 * amount : amount, 6);
+    }
+  });
+});
+
+test('the real codex names a report call that it refused', async () => {
+  const box = sandbox();
+  const tool = 'complete_dev_triangle_handoff';
+  await installCli(box, 'codex', [{ server: 'dev-triangle-report', tool, args: { handoff: 'a', summary: 'b' } }]);
+  const args = ['-c', 'mcp_servers.dev-triangle-report.default_tools_approval_mode="prompt"'];
+  const outcome = await runAgent(box, configFor('codex', { args }));
+  expect(outcome).toMatchObject({ ending: 'refused', exitCode: 0, detail: expect.stringContaining(tool) });
 });

@@ -41,6 +41,16 @@ test('a model that talks of quotas and sign-ins has not run into them', async ()
   expect(await read('codex', { stdout }, 0)).toMatchObject({ ending: 'finished', finalMessage: text });
 });
 
+test('Codex has not finished where its sandbox could run no command', async () => {
+  const item = {
+    type: 'command_execution',
+    status: 'failed',
+    aggregated_output: 'bwrap: Creating new namespace failed',
+  };
+  const outcome = await read('codex', { stdout: [{ type: 'item.completed', item }, { type: 'turn.completed' }] }, 0);
+  expect(outcome).toMatchObject({ ending: 'refused', detail: expect.stringContaining('sandbox cannot start') });
+});
+
 test('a message that arrives in pieces is bounded, and a secret split between two is redacted', async () => {
   const pieces = [...Array(500).fill('word '.repeat(100)), ' ghp_', 'a1B2'.repeat(9)];
   const stdout = pieces.map((content) => ({ type: 'message', role: 'assistant', content }));

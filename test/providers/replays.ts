@@ -38,8 +38,9 @@ function codex(scenario) {
 }
 
 function claude(scenario) {
+  const modelUsage = { opus: { inputTokens: 4, cacheReadInputTokens: 96, outputTokens: 10 } };
   const start = [{ type: 'system', subtype: 'init', session_id: SESSION }, WARNING];
-  const result = (fields) => ({ type: 'result', subtype: 'success', is_error: false, usage, ...fields });
+  const result = (fields) => ({ type: 'result', subtype: 'success', is_error: false, modelUsage, ...fields });
   const failed = (text, status) => ({
     stdout: [...start, result({ is_error: true, result: text, api_error_status: status })],
     exitCode: 1,

@@ -10,6 +10,13 @@ const ENDINGS: Partial<Record<number, 'auth' | 'quota'>> = { 401: 'auth', 429: '
 
 const count = z.number().catch(0);
 
+const modelUsageSchema = z.object({
+  inputTokens: count,
+  cacheCreationInputTokens: count,
+  cacheReadInputTokens: count,
+  outputTokens: count,
+});
+
 const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('system'),
@@ -31,14 +38,7 @@ const eventSchema = z.discriminatedUnion('type', [
     errors: z.array(z.string()).catch([]),
     permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
     total_cost_usd: z.number().optional().catch(undefined),
-    usage: lenient(
-      z.object({
-        input_tokens: count,
-        cache_creation_input_tokens: count,
-        cache_read_input_tokens: count,
-        output_tokens: count,
-      }),
-    ),
+    modelUsage: z.record(z.string(), modelUsageSchema).catch({}),
   }),
 ]);
 type Event = z.infer<typeof eventSchema>;
@@ -47,6 +47,7 @@ export function claudeReader(run: AgentRun): OutputReader {
   return eventReader(run, {
     eventSchema,
     event: readEvent,
+    usageIsCumulative: true,
     noSuchSession: /No conversation found/i,
     signIn: SIGN_IN,
     allow: () => 'Check the deny rules in Claude\'s settings, or add --allowedTools to the provider\'s "args".',
@@ -72,11 +73,17 @@ function readEvent(event: Event, transcript: Transcript): 'stop' | undefined {
 
 /** `subtype` stays `success` after an API error. */
 function readResult(result: Extract<Event, { type: 'result' }>, transcript: Transcript): void {
-  const { usage, result: text } = result;
-  if (usage) {
-    // The other CLIs count cached tokens as input too.
-    const inputTokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
-    transcript.usage = { inputTokens, outputTokens: usage.output_tokens, costUsd: result.total_cost_usd };
+  const { result: text } = result;
+  // Like the cost, and unlike `usage`, this covers the whole session. The other CLIs count cached tokens as input too.
+  const models = Object.values(result.modelUsage);
+  if (models.length > 0) {
+    transcript.usage = {
+      inputTokens: sum(
+        models.flatMap((use) => [use.inputTokens, use.cacheCreationInputTokens, use.cacheReadInputTokens]),
+      ),
+      outputTokens: sum(models.map((use) => use.outputTokens)),
+      costUsd: result.total_cost_usd,
+    };
   }
   for (const denial of result.permission_denials) transcript.refuse(denial.tool_name);
 
@@ -85,4 +92,8 @@ function readResult(result: Extract<Event, { type: 'result' }>, transcript: Tran
   transcript.failure = transcript.completed
     ? undefined
     : { ending: ENDINGS[result.api_error_status], cause: text || result.errors.join(' ') || result.subtype };
+}
+
+function sum(counts: number[]): number {
+  return counts.reduce((total, each) => total + each, 0);
 }

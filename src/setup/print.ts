@@ -20,7 +20,7 @@ export async function configurationFor(
   const forward = [...(await variablesToForward(await loadProfile(runtime), runtime.env)), ...(options.forward ?? [])];
   const entries = servers.map((server) => {
     const launch = launchOf(server, runtime);
-    const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve: options.approve };
+    const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve: options.approve ?? true };
     return [server, client ? entryFor(client, launch, wishes) : launch];
   });
   const settings = { [client?.serversKey ?? 'mcpServers']: Object.fromEntries(entries) };

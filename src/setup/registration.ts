@@ -18,48 +18,28 @@ export function register(client: Client, name: string, launch: ServerLaunch, wis
     apply: (settings) => withValue(settings, key, entryFor(client, launch, wishes, recordAt(settings, ...key))),
     describe(settings) {
       const existing = recordAt(settings, ...key);
-      if (isOurs(existing)) return `update ${name} in ${label}`;
-      const replaced = commandLine(existing);
       const approved = wishes.approve && 'key' in approval ? ', its tools approved' : '';
+      if (isOurs(existing)) return `update ${name} in ${label}${approved}`;
+      const replaced = commandLine(existing);
       return `register ${name} with ${label}${approved}${replaced && `, in place of ${replaced}`}`;
     },
     // An entry that exists may hold a secret, which must not appear on a command line.
     command: (settings) =>
       commands && valueAt(settings, key) === undefined ? [commands.program, ...commands.add(name, launch)] : undefined,
   };
-  if (!wishes.approve || 'key' in approval) return [entryEdit];
-
-  const rules = approval.rules(name);
-  const missing = (settings: unknown) => rules.filter((rule) => !listAt(settings, ...ALLOW_LIST).includes(rule));
-  const ruleEdit: Edit = {
-    path: approval.file(env),
-    apply: (settings) => withValue(settings, ALLOW_LIST, [...listAt(settings, ...ALLOW_LIST), ...missing(settings)]),
-    describe: (settings) => `allow ${missing(settings).join(' and ')}`,
-  };
-  return [entryEdit, ruleEdit];
+  return [entryEdit, ...ruleEdits(client, name, wishes.approve, env)];
 }
 
 /** The edits that take a server and its allow rules out of a client again. */
-export function unregister({ label, serversFile, serversKey, approval, commands }: Client, name: string, env: Env) {
+export function unregister(client: Client, name: string, env: Env): Edit[] {
+  const { label, serversKey, commands } = client;
   const entryEdit: Edit = {
-    path: serversFile(env),
+    path: client.serversFile(env),
     apply: (settings) => withValue(settings, [serversKey, name], undefined),
     describe: () => `remove ${name} from ${label}`,
     command: () => commands && [commands.program, ...commands.remove(name)],
   };
-  if ('key' in approval) return [entryEdit];
-
-  const rules: unknown[] = approval.rules(name);
-  const ruleEdit: Edit = {
-    path: approval.file(env),
-    apply(settings) {
-      const allowed = listAt(settings, ...ALLOW_LIST);
-      const kept = allowed.filter((rule) => !rules.includes(rule));
-      return kept.length === allowed.length ? settings : withValue(settings, ALLOW_LIST, kept);
-    },
-    describe: () => `no longer allow ${rules.join(' or ')}`,
-  };
-  return [entryEdit, ruleEdit];
+  return [entryEdit, ...ruleEdits(client, name, false, env)];
 }
 
 export function entryFor(client: Client, launch: ServerLaunch, wishes: Wishes, existing: Settings = {}): Settings {
@@ -67,13 +47,32 @@ export function entryFor(client: Client, launch: ServerLaunch, wishes: Wishes, e
   const env = { ...recordAt(existing, 'env'), ...launch.env };
   const entry = client.complete({ ...Object.fromEntries(kept), ...launch, env }, wishes);
   const { approval } = client;
-  return wishes.approve && 'key' in approval
-    ? { ...entry, [approval.key]: entry[approval.key] ?? approval.value }
-    : entry;
+  if (!('key' in approval) || wishes.approve === undefined) return entry;
+  if (wishes.approve) return { ...entry, [approval.key]: approval.value };
+  return entry[approval.key] === approval.value ? recordAt(withValue(entry, [approval.key], undefined)) : entry;
+}
+
+/** Running setup again must not approve what someone has chosen to be asked about. */
+export function isApprovalDecided({ approval }: Client, existing: Settings = {}): boolean {
+  return isOurs(existing) || ('key' in approval && approval.key in existing);
 }
 
 /** The program of an entry and its script. Later arguments are left out, as people put keys there. */
 export function commandLine(entry: Settings): string {
   const words = [entry.command, ...listAt(entry, 'args').slice(0, 1)].filter((word) => typeof word === 'string');
   return clip(oneLine(words.join(' ')), 200);
+}
+
+function ruleEdits({ approval }: Client, name: string, approve: boolean | undefined, env: Env): Edit[] {
+  if ('key' in approval || approve === undefined) return [];
+  const rules: unknown[] = approval.rules(name);
+  const apply = (settings: unknown) => {
+    const allowed = listAt(settings, ...ALLOW_LIST);
+    const wanted = approve
+      ? [...allowed, ...rules.filter((rule) => !allowed.includes(rule))]
+      : allowed.filter((rule) => !rules.includes(rule));
+    return wanted.length === allowed.length ? settings : withValue(settings, ALLOW_LIST, wanted);
+  };
+  const describe = () => (approve ? `allow ${rules.join(' and ')}` : `no longer allow ${rules.join(' or ')}`);
+  return [{ path: approval.file(env), apply, describe }];
 }

@@ -6,7 +6,7 @@ import { chooseProfile, type ProfileChoices } from './choose-profile.ts';
 import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
 import { AGY_NOTICE, type AgentStatus, usesAntigravity } from './readiness.ts';
 import { asRegistered, registeredWith } from './registered.ts';
-import { commandLine, register, unregister } from './registration.ts';
+import { commandLine, isApprovalDecided, register, unregister } from './registration.ts';
 import { CONTROL_SERVER, isOurs, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, SERVER_NAMES } from './servers.ts';
 import { variablesToForward } from './variables.ts';
 
@@ -16,7 +16,7 @@ export interface SetupOptions extends ProfileChoices {
   overseer?: boolean;
   sysmledgraph?: boolean;
   forward?: string[];
-  approve: boolean;
+  approve?: boolean;
 }
 
 export interface Plan {
@@ -40,7 +40,8 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
     if (name !== profile.orchestrator && !options.client?.includes(name) && !servers.has(CONTROL_SERVER)) continue;
     const extras = OPTIONAL_SERVERS.filter((server) => options[server] || isOurs(servers.get(server) ?? {}));
     for (const server of [CONTROL_SERVER, ...extras] as const) {
-      const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve: options.approve };
+      const approve = options.approve ?? (isApprovalDecided(CLIENTS[name], servers.get(server)) ? undefined : true);
+      const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve };
       edits.push(...register(CLIENTS[name], server, launchOf(server, runtime), wishes, env));
     }
   }

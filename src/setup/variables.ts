@@ -7,7 +7,7 @@ import { narrowEnvironment } from '../system/environment.ts';
 const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF'];
 const FOR_PUSHING = ['SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
 /** Often set later than setup runs: on another network, say. */
-const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'];
+const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'NODE_EXTRA_CA_CERTS'];
 const PASSED_BY_EVERY_CLIENT = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_ALL)$/i;
 
 /** The names of the variables that the control plane has to see. A task may name any provider, so all of them count. */

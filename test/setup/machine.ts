@@ -27,7 +27,7 @@ export function machine(agents = {}, env = {}) {
     return { ...plan, backups };
   };
   return Object.assign(box, {
-    setup: async (options = {}) => perform(await planSetup({ approve: true, ...options }, box.runtime())),
+    setup: async (options = {}) => perform(await planSetup(options, box.runtime())),
     remove: async () => perform(await planRemoval(box.runtime())),
     write: (files) => writeFiles(box.userHome, files),
     text: (file) => readFileSync(join(box.userHome, file), 'utf8'),

@@ -80,10 +80,16 @@ describe('registration', () => {
     expect(JSON.stringify(box.files())).not.toContain(KEY);
   });
 
-  test('approves nothing when told not to', async () => {
+  test('takes its approval back when told to, and a later run leaves it so', async () => {
     const box = machine();
-    await box.setup({ profile: 'codex-only', client: ['gemini', 'claude'], approve: false });
-    expect(JSON.stringify(box.files())).not.toMatch(/approv|trust|allow/);
+    const approvals = () => [CODEX, GEMINI, CLAUDE_RULES].filter((file) => /approve|trust|mcp__/.test(box.text(file)));
+    await box.setup({ profile: 'codex-only', client: ['gemini', 'claude'] });
+    expect(approvals()).toHaveLength(3);
+    await box.setup({ approve: false });
+    await box.setup();
+    expect(approvals()).toEqual([]);
+    await box.setup({ approve: true });
+    expect(approvals()).toHaveLength(3);
   });
 
   test("follows the variables that move a client's folder", async () => {

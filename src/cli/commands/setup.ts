@@ -16,13 +16,14 @@ export function addSetupCommands(program: Command): void {
     .option('--overseer', 'register the planning server too')
     .option('--sysmledgraph', 'register the SysML model server too')
     .option('--forward <variables...>', 'more variables for the client to pass on, by name')
-    .option('--no-approve', 'do not approve the tools in advance; the client then asks')
+    .option('--approve', 'let the tools run without asking (the default for a new entry)')
+    .option('--no-approve', 'have the client ask before it runs a tool')
     .option('--dry-run', 'show the changes and make none')
     .option('-y, --yes', 'do not ask before making the changes')
     .addOption(
       new Option('--remove', 'take our servers out of every client').conflicts([
         ...CHOOSING,
-        ...['overseer', 'sysmledgraph', 'forward'],
+        ...['overseer', 'sysmledgraph', 'forward', 'approve'],
       ]),
     )
     .addOption(

@@ -19,7 +19,7 @@ const optionsSchema = z.object({
   overseer: z.boolean().optional(),
   sysmledgraph: z.boolean().optional(),
   forward: z.array(variableName).max(100).optional(),
-  approve: z.boolean(),
+  approve: z.boolean().optional(),
 });
 
 interface Flags extends OutputOptions {

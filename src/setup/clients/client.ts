@@ -5,8 +5,8 @@ import type { Settings } from '../settings/tree.ts';
 export interface Wishes {
   /** Names of the variables that have to reach the server. */
   forward: readonly string[];
-  /** Whether its tools run without a question each time. */
-  approve: boolean;
+  /** Whether its tools run without a question each time. Undefined leaves that as it is. */
+  approve: boolean | undefined;
 }
 
 /** What sets one MCP client's configuration apart from the next one's. */

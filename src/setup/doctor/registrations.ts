@@ -48,7 +48,7 @@ async function checkClient(name: OrchestratorName, profile: Profile | undefined,
         return fail(check.name, `${client.label} does not pass on ${dropped.join(', ')}.`, RUN_SETUP);
       if (await isApproved(client, server, entry, runtime)) return check;
       const detail = 'Its tools are not approved in advance, so a run with no terminal is refused them.';
-      return warn(check.name, detail, `Leave it so to be asked each time, or ${approvalAdvice(client, runtime)}.`);
+      return warn(check.name, detail, 'Run `dev-triangle setup --approve`, unless you want to be asked each time.');
     }),
   );
 }
@@ -107,11 +107,6 @@ async function isApproved({ approval }: Client, server: string, entry: Settings,
   if ('key' in approval) return entry[approval.key] === approval.value;
   const allowed = listAt((await readSettings(approval.file(env))).settings, 'permissions', 'allow');
   return [approval.rules(server)[0], `mcp(${server}/*)`, `mcp__${server}__*`].some((rule) => allowed.includes(rule));
-}
-
-function approvalAdvice({ approval, serversFile }: Client, { env }: Runtime): string {
-  if (!('key' in approval)) return 'run `dev-triangle setup`';
-  return `set ${approval.key} to ${JSON.stringify(approval.value)} in ${serversFile(env)}`;
 }
 
 function isDisabled(entry: Settings): boolean {

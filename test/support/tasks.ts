@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { untilReleased } from '../../src/supervisor/stop.ts';
 import { PROJECT } from './sandbox.ts';
 
 export const GOOD_SUM = 'module.exports = (a, b) => Number(a) + Number(b);\n';
@@ -55,4 +56,14 @@ export async function settled(server, jobId) {
 export async function delegated(server, repoPath, args = {}) {
   const { job } = await server.call('task_delegate', { goal: 'Make sum take strings', repoPath, ...args });
   return settled(server, job.id);
+}
+
+/** Waits until the job's supervisor has tidied up and let go, and returns the record. */
+export function released(box, jobId) {
+  return untilReleased(box.runtime(), jobId, 90);
+}
+
+/** A sandbox with `taskSetup` and a connected control plane. */
+export async function controlPlane(box, options) {
+  return { box, ...taskSetup(box, options), server: await box.connect() };
 }

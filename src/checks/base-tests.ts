@@ -29,7 +29,7 @@ export async function runBaseTests(checking: Checking, survey: Survey): Promise<
     runSuite(checking, await commitEdits(checking.repoPath, survey.commit, editsOf(isWanted)), 'base-tests');
   const runWithout = async (isLeft: (file: SurveyedFile) => boolean) => {
     const run = await runUndoing((file) => !isLeft(file));
-    if (run.outcome !== 'checks_failed') return run;
+    if (run.outcome === 'passed' || run.outcome === 'could_not_check') return run;
     // A suite may fail for the mere lack of the new tests: it has a coverage threshold, or would have none at all.
     const baseHasTests = (await listFiles(checking.repoPath, survey.base)).some(
       (path) => isTestFile(path) && isCode(path),

@@ -13,6 +13,11 @@ import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suite.ts';
 import { type Survey, surveyChange } from './survey.ts';
 
 const NAMED_FILES = 5;
+const VERDICTS = {
+  checks_failed: 'fail on the new code',
+  could_not_check: 'cannot be run on the new code',
+  no_checks: 'find no test',
+};
 
 interface ChangeCheck {
   repoPath: string;
@@ -57,16 +62,14 @@ async function weigh(checking: Checking, survey: Survey, run: SuiteRun): Promise
 
   const baseTests = await runBaseTests(checking, survey);
   const baseTestsRun = baseTests?.run;
-  const baseHasTests = baseTests !== undefined && baseTests.run.outcome !== 'no_checks';
   if (run.outcome === 'no_checks') {
-    if (!baseHasTests) return { ...run, risks: weakened(found) };
+    if (!baseTests || baseTests.run.outcome === 'no_checks') return { ...run, risks: weakened(found) };
+    // The suite exists and it succeeded. That it found nothing is this change's doing.
     found.unshift({ what: 'leaves the suite with no test to run', paths: baseTests.paths });
     return { ...run, outcome: 'passed', detail: undefined, risks: weakened(found), baseTestsRun };
   }
-  if (baseHasTests && baseTests.run.outcome !== 'passed') {
-    const verdict =
-      baseTests.run.outcome === 'checks_failed' ? 'fail on the new code' : 'cannot be run on the new code';
-    const what = `passes only with its own version of the checks, since the base's ${verdict}`;
+  if (baseTests && baseTests.run.outcome !== 'passed') {
+    const what = `passes only with its own version of the checks, since the base's ${VERDICTS[baseTests.run.outcome]}`;
     found.unshift({ what, paths: baseTests.paths });
   }
   const newTestsFailWithoutChange = await newTestsFail(checking, survey);

@@ -102,7 +102,7 @@ export async function runPhase(
 function programFor(command: Command): Pick<Program, 'command' | 'args' | 'verbatim'> {
   if (typeof command !== 'string') return { command: command[0] ?? '', args: command.slice(1) };
   if (process.platform === 'win32') {
-    return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${command.trim()}"`], verbatim: true };
+    return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${command}"`], verbatim: true };
   }
   // `a; b` and `a | tee log` must not pass when `a` fails. Not every sh has pipefail, so a pipe goes to bash.
   const isPiped = /(?<!\|)\|(?!\|)/.test(command) && existsSync('/bin/bash');

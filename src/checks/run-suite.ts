@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type SuiteRun, suiteRunSchema } from '../../ledger/evidence.ts';
-import type { TriangleError } from '../base/errors.ts';
+import { hasCode, messageOf, type TriangleError } from '../base/errors.ts';
 import { ifExists, writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
@@ -32,7 +32,7 @@ export interface Target {
 
 /** Runs the suite on a clean checkout of a commit. `label` starts the names of its logs. */
 export async function runSuite(checking: Checking, { commit, tree }: Target, label: string): Promise<SuiteRun> {
-  const { runtime, repoPath, suite, jobId, attempt, signal } = checking;
+  const { runtime, suite, jobId, attempt, signal } = checking;
   signal?.throwIfAborted();
   const key = sha256(JSON.stringify([tree, suite.name, suite.hash, attempt])).slice(0, 24);
   const recordPath = join(runtime.paths.logs, jobId, `run-${key}.json`);
@@ -42,8 +42,7 @@ export async function runSuite(checking: Checking, { commit, tree }: Target, lab
   await endSurvivors(runtime, jobId);
   try {
     if (finished) return finished;
-    await addCheckout(repoPath, folder, commit);
-    const result = await runInCheckout(checking, { jobId, folder, label, signal });
+    const result = await runInCheckout(checking, commit, { jobId, folder, label, signal });
     const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
     await writeAtomic(recordPath, JSON.stringify(run));
     return run;
@@ -64,7 +63,18 @@ export function withoutSuite(tree: string, problem: TriangleError | undefined): 
   return { outcome: 'no_checks', detail, tree, commands: [] };
 }
 
-async function runInCheckout({ runtime, repoPath, suite }: Checking, place: CommandPlace): Promise<PhaseResult> {
+async function runInCheckout(
+  { runtime, repoPath, suite }: Checking,
+  commit: string,
+  place: CommandPlace,
+): Promise<PhaseResult> {
+  try {
+    await addCheckout(repoPath, place.folder, commit);
+  } catch (error) {
+    // The commit can be the cause: a name too long for this system, or a submodule's commit that is not here.
+    if (!hasCode(error, 'git_failed')) throw error;
+    return { outcome: 'could_not_check', detail: messageOf(error), commands: [] };
+  }
   const { problem } = await copyFiles(repoPath, place.folder, suite.copy);
   if (problem) return { outcome: 'could_not_check', detail: problem, commands: [] };
   const setup = await runPhase(runtime, suite, 'setup', place);

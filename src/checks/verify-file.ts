@@ -10,9 +10,11 @@ export const DEFAULT_TIMEOUT_SEC = 900;
 const commandLine = z
   .string()
   .max(8000)
+  .trim()
+  .refine((line) => !/[\u00a0\u202f]/.test(line), 'holds a no-break space, which a shell does not split at: retype it')
   .refine((line) => !/^\s*(#.*)?$/.test(line), 'must not be empty')
   // A shell reports only the last line's exit code, so an earlier failure would pass.
-  .refine((line) => !/[\r\n\0]/.test(line.trim()), 'must be one line: list each command on its own');
+  .refine((line) => !/[\r\n\0]/.test(line), 'must be one line: list each command on its own');
 
 const word = z
   .string()
@@ -67,6 +69,6 @@ export function parseVerifyFile(text: string, where = VERIFY_PATH): Promise<Veri
 
 /** A command as a person would type it. */
 export function commandText(command: Command): string {
-  if (typeof command === 'string') return command.trim();
+  if (typeof command === 'string') return command;
   return command.map((each) => (/^[\w@%+=:,./\\-]+$/.test(each) ? each : JSON.stringify(each))).join(' ');
 }

@@ -53,6 +53,14 @@ describe('evidence', () => {
     expect(await check(base)).toMatchObject({ outcome, detail: expect.stringMatching(detail) });
   });
 
+  test('is could_not_check for a commit that cannot be checked out', async () => {
+    const { box, repo, check } = project(GOOD);
+    const entry = `100644,${box.git(repo, 'rev-parse', 'HEAD:value')},${'n'.repeat(300)}`;
+    box.git(repo, 'update-index', '--add', '--cacheinfo', entry);
+    box.git(repo, 'commit', '-m', 'Add a name that is too long');
+    expect((await check('HEAD')).outcome).toBe('could_not_check');
+  });
+
   test('stops at the first failure, with its output', async () => {
     const evidence = await project({ value: '', ...verify(['cat value; test ! -s value', 'true']) }).change({
       value: 'bad',

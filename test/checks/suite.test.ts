@@ -28,6 +28,7 @@ describe('verify.json', () => {
     [{ suites: { default: { commands: [] } } }, 'suites.default.commands'],
     [{ suites: { default: { commands: [' '] } } }, 'must not be empty'],
     [{ suites: { default: { commands: ['a\nb'] } } }, 'one line'],
+    [{ suites, setup: ['npm\u00a0ci'] }, 'no-break space'],
     [{ suites, copy: ['a/../../b'] }, 'inside the repository'],
     [{ suites, copy: ['.git/config'] }, 'inside the repository'],
     [{ suites, env: ['A=1'] }, 'without a value'],

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { writeFiles } from '../support/index.ts';
 import { has, PYTHON, project, VERIFY, verify } from './projects.ts';
 
 function expectWeakened(evidence, path) {
@@ -127,11 +128,21 @@ for (const name of files.sort()) require('../test/' + name);
     expectWeakened(await calc.change({ 'a.test.js': null }), 'a.test.js');
   });
 
+  test('a suite with no tests yet is not passed by silencing it, but by adding one', async () => {
+    const calc = project({ 'check.sh': 'cat test/*.txt || echo "Ran 0 tests in 0s"', ...verify('sh check.sh') });
+    expectEarned(await calc.change({ 'test/a.txt': 'Ran 1 test' }));
+    expectWeakened(await calc.change({ 'test/a.txt': null, 'check.sh': 'true' }), 'check.sh');
+  });
+
   describe('run through npm', () => {
     const withScripts = (scripts) => ({
       'package.json': { ...manifest, scripts: { ...manifest.scripts, ...scripts } },
     });
-    const calc = () => project({ ...files, ...verify('npm test') }, { npm_config_update_notifier: 'false' });
+    function calc() {
+      const made = project({ ...files, ...verify('npm test') });
+      writeFiles(made.box.userHome, { '.npmrc': 'update-notifier=false\noffline=true\n' });
+      return made;
+    }
 
     test.each([
       ['sets the test script to true', withScripts({ test: 'true' })],

@@ -17,13 +17,14 @@ export async function configurationFor(
   const client = name && CLIENTS[name];
   const servers: ServerName[] =
     name === 'antigravity' ? [REPORT_SERVER] : [CONTROL_SERVER, ...OPTIONAL_SERVERS.filter((each) => options[each])];
-  const forward = [...(await variablesToForward(await loadProfile(runtime), runtime.env)), ...(options.forward ?? [])];
-  const entries = servers.map((server) => {
+  const profile = await loadProfile(runtime);
+  const entries: Settings = {};
+  for (const server of servers) {
     const launch = launchOf(server, runtime);
-    const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve: options.approve ?? true };
-    return [server, client ? entryFor(client, launch, wishes) : launch];
-  });
-  const settings = { [client?.serversKey ?? 'mcpServers']: Object.fromEntries(entries) };
+    const forward = await variablesToForward(server, profile, runtime.env, options.forward);
+    entries[server] = client ? entryFor(client, launch, { forward, approve: options.approve ?? true }) : launch;
+  }
+  const settings = { [client?.serversKey ?? 'mcpServers']: entries };
   const emptyFile = { path: client?.serversFile(runtime.env) ?? 'mcp.json', bytes: undefined, settings: {} };
   return { settings, text: await edited(emptyFile, settings) };
 }

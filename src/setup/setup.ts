@@ -31,7 +31,6 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
   const { runtime, notes } = await asRegistered(shell);
   const { env } = runtime;
   const { profile, agents, changes } = await chooseProfile(options, runtime);
-  const forward = [...(await variablesToForward(profile, env)), ...(options.forward ?? [])];
   const edits: Edit[] = [];
 
   for (const name of ORCHESTRATOR_CLIENTS) {
@@ -41,7 +40,7 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
     const extras = OPTIONAL_SERVERS.filter((server) => options[server] || isOurs(servers.get(server) ?? {}));
     for (const server of [CONTROL_SERVER, ...extras] as const) {
       const approve = options.approve ?? (isApprovalDecided(CLIENTS[name], servers.get(server)) ? undefined : true);
-      const wishes = { forward: server === 'sysmledgraph' ? [] : forward, approve };
+      const wishes = { forward: await variablesToForward(server, profile, env, options.forward), approve };
       edits.push(...register(CLIENTS[name], server, launchOf(server, runtime), wishes, env));
     }
   }

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { writeFiles } from '../../support/sandbox.ts';
 
-/** A session's own clone of a branch, or an empty repository when there is no source. */
+/** A session's own clone of a branch, or an empty folder when there is no source. */
 export function openWorkspace(bare, branch) {
   const folder = mkdtempSync(join(tmpdir(), 'jules-emulator-'));
   const env = { PATH: process.env.PATH, HOME: folder, GIT_CONFIG_NOSYSTEM: '1' };
@@ -13,7 +13,6 @@ export function openWorkspace(bare, branch) {
   const dispose = () => rmSync(folder, { recursive: true, force: true });
   try {
     if (bare) git('clone', '--quiet', '--shared', '--template=', '--branch', branch, bare, '.');
-    else git('init', '--quiet', '--template=');
   } catch (error) {
     dispose();
     throw error;
@@ -23,6 +22,7 @@ export function openWorkspace(bare, branch) {
     dispose,
     /** Applies `{path: content}`, or calls a function with the folder. Returns the patch of all edits so far. */
     edit(files) {
+      if (!existsSync(join(folder, '.git'))) git('init', '--quiet', '--template=');
       if (typeof files === 'function') files(folder);
       else writeFiles(folder, files);
       git('add', '--all');

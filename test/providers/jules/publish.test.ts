@@ -89,6 +89,13 @@ test('a secret that is only in the history blocks, and a dry run says so', async
   expect(await call(repo)).toMatchObject({ status: 'DRY_RUN', reason: expect.stringMatching(/blocked.*rewrite/) });
 });
 
+test('a secret in a commit message blocks', async () => {
+  const { box, publish } = setUp();
+  const repo = box.repo({});
+  const commit = box.commit(repo, {}, `Use ${SECRET}`);
+  expect(await publish(repo)).toMatchObject({ status: 'BLOCKED', safety: { blockingFindings: [{ commit }] } });
+});
+
 test('what the remote has is not scanned again, and a stale tracking ref hides nothing', async () => {
   const { box, publish } = setUp();
   const repo = box.repo({ 'old.js': LEAK });
@@ -149,9 +156,12 @@ test(".gitignore keeps its bytes, its line ends and the user's exceptions", asyn
   expect(pushedFiles()).toEqual(['.gitignore', 'public.pem']);
 });
 
-test('a .gitignore in UTF-16, which git cannot read, is left alone and protects nothing', async () => {
+test.each([
+  ['UTF-16', Buffer.from('\ufeff.env\r\n', 'utf16le')],
+  ['CR line ends', 'logs\r.env\r'],
+])('a .gitignore with %s, which git misreads, is left alone and protects nothing', async (_form, content) => {
   const { publish, folder } = setUp();
-  const path = folder({ '.gitignore': Buffer.from('\ufeff.env\r\n', 'utf16le'), '.env': `TOKEN=${SECRET}\n` });
+  const path = folder({ '.gitignore': content, '.env': `TOKEN=${SECRET}\n` });
   expect(await publish(path)).toMatchObject({
     status: 'BLOCKED',
     safety: { blockingFindings: [{ path: '.env' }], warnings: [{ type: 'unreadable_gitignore' }] },

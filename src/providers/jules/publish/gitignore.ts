@@ -11,12 +11,12 @@ const ENTRIES = [
   ...['node_modules/', '.venv/', '__pycache__/', '.DS_Store'],
 ];
 
-/** The safe entries that `.gitignore` lacks. Undefined for one that git cannot read either: a link, or UTF-16. */
+/** The safe entries that `.gitignore` lacks. Undefined for one that git misreads: a link, UTF-16, or CR line ends. */
 export async function missingEntries(folder: string): Promise<string[] | undefined> {
   const path = join(folder, '.gitignore');
   if ((await ifExists(lstat(path)))?.isFile() === false) return undefined;
   const bytes = await readBytes(path, MAX_BYTES);
-  if (bytes?.includes(0)) return undefined;
+  if (bytes?.includes(0) || (bytes?.includes('\r') && !bytes.includes('\n'))) return undefined;
   const lines = new Set(new TextDecoder().decode(bytes).split(/ *\r?\n| +$/));
   return ENTRIES.filter((entry) => !lines.has(entry));
 }

@@ -95,8 +95,9 @@ async function publish(
   const obstacle = destination && (await destinationObstacle(destination, folder, request, signal));
   if (obstacle) return { status: 'BLOCKED', reason: obstacle };
 
-  for (const step of commitSteps(before, request.commitMessage, signal)) await take(step);
-  progress.project = await inspectProject(folder, request);
+  const steps = commitSteps(before, request.commitMessage, signal);
+  for (const step of steps) await take(step);
+  if (steps.length > 0) progress.project = await inspectProject(folder, request);
   const { branch, tip } = progress.project;
   if (!branch || !tip) return { status: 'BLOCKED', reason: 'The branch has no commit. Commit, then try again.' };
   // A hook, a filter or an editor can have put something into the commit that was not in the files.

@@ -14,9 +14,9 @@ import { type Survey, surveyChange } from './survey.ts';
 
 const NAMED_FILES = 5;
 const VERDICTS = {
-  checks_failed: 'fail on the new code',
+  checks_failed: 'fails on the new code',
   could_not_check: 'cannot be run on the new code',
-  no_checks: 'find no test',
+  no_checks: 'finds no test',
 };
 
 interface ChangeCheck {
@@ -69,7 +69,7 @@ async function weigh(checking: Checking, survey: Survey, run: SuiteRun): Promise
     return { ...run, outcome: 'passed', detail: undefined, risks: weakened(found), baseTestsRun };
   }
   if (baseTests && baseTests.run.outcome !== 'passed') {
-    const what = `passes only with its own version of the checks, since the base's ${VERDICTS[baseTests.run.outcome]}`;
+    const what = `passes only with its own version of the checks, since the base's version ${VERDICTS[baseTests.run.outcome]}`;
     found.unshift({ what, paths: baseTests.paths });
   }
   const newTestsFailWithoutChange = await newTestsFail(checking, survey);
@@ -88,7 +88,8 @@ async function chooseSuite({ repoPath, base, commit, suite }: ChangeCheck): Prom
 function weakened(found: Weakening[]): Risk[] {
   if (found.length === 0) return [];
   const sentences = found.map(
-    ({ what, paths }, index) => `${index ? 'It' : 'The change'} ${what}: ${firstFew(paths)}.`,
+    ({ what, paths }, index) =>
+      `${index ? 'It' : 'The change'} ${what}${paths.length > 0 ? ': ' : ''}${firstFew(paths)}.`,
   );
   return [{ kind: 'checks_weakened', detail: sentences.join(' ') }];
 }

@@ -4,9 +4,9 @@ import type { Role } from './contract.ts';
 import { CLOUD_KINDS, PROVIDER_KINDS } from './registry.ts';
 
 export const NO_VERIFIER = 'none';
-export const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
+const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
 /** Each of these kinds is also a provider that needs no definition. */
-export const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
+const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
 
 const MAX_PROVIDERS = 64;
 

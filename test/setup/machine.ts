@@ -3,7 +3,7 @@ import { delimiter, dirname, join, relative } from 'node:path';
 import which from 'which';
 import { readSettings } from '../../src/setup/settings/file.ts';
 import { planRemoval, planSetup } from '../../src/setup/setup.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
+import { PROJECT, sandbox, writeFiles } from '../support/index.ts';
 
 export const CODEX = '.codex/config.toml';
 export const CLAUDE = '.claude.json';
@@ -19,7 +19,7 @@ export function machine(agents = {}, env = {}) {
   if (process.platform !== 'win32') symlinkSync(git, join(box.bin, 'git'));
   box.env.PATH = process.platform === 'win32' ? [box.bin, dirname(git)].join(delimiter) : box.bin;
   for (const [name, state] of Object.entries(agents))
-    box.install(name, join(import.meta.dirname, 'idle-cli.mjs'), name, state);
+    box.install(name, join(PROJECT, 'test/fakes/idle-cli.mjs'), name, state);
 
   const perform = async (plan) => {
     const backups = [];

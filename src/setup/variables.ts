@@ -7,6 +7,7 @@ import type { ServerName } from './servers.ts';
 /** DEV_TRIANGLE_HANDOFF is how a control plane knows that a worker started it. */
 const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF'];
 const FOR_PLANS = ['OVERSEER_BASE_PATH', 'OVERSEER_CONFIG_PATH', 'OVERSEER_ENV'];
+const FOR_MODELS = ['SYSML_LIBRARY_PATH', 'SYSMLEDGRAPH_STORAGE_ROOT'];
 const FOR_PUSHING = ['SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
 /** Often set later than setup runs: on another network, say. */
 const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'NODE_EXTRA_CA_CERTS'];
@@ -20,13 +21,14 @@ export async function variablesToForward(
   extra: readonly string[] = [],
 ): Promise<string[]> {
   // It starts no job, so it has no use for a key.
-  if (server === 'sysmledgraph') return [];
+  if (server === 'sysmledgraph') return FOR_MODELS;
   const providers = await Promise.all(PROVIDER_KINDS.map(loadProvider));
   const names = [
     ...(await keysOf(profile)),
     ...extra,
     ...OWN,
     ...(server === 'overseer' ? FOR_PLANS : []),
+    ...FOR_MODELS,
     ...FOR_PUSHING,
     ...providers.flatMap(({ settings }) => settings),
     ...NETWORK,

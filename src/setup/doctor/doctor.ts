@@ -12,8 +12,8 @@ import { attempt, type Check, fail, failure, ok, warn } from './check.ts';
 import { probeServer } from './probe.ts';
 import { checkRegistrations } from './registrations.ts';
 
-/** The first with `rev-parse --end-of-options`. */
-const OLDEST_GIT = '2.30';
+/** The first with `log --diff-merges`, which the secret scan needs. */
+const OLDEST_GIT = '2.31';
 
 export interface Diagnosis {
   ok: boolean;

@@ -7,7 +7,7 @@ import { clip, oneLine } from '../base/text.ts';
 import { narrowEnvironment, pickVariables } from '../system/environment.ts';
 import { findProgram, type RunResult, run } from '../system/process.ts';
 
-const PROBE_TIMEOUT_MS = 30_000;
+const PROBE_TIMEOUT_MS = 60_000;
 const MAX_PROBE_BYTES = 2 ** 20;
 
 /** An agent's program as it was found, with the arguments that a profile's `command` puts before ours. */

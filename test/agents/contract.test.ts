@@ -63,3 +63,10 @@ test('the real codex names a report call that it refused', async () => {
   const outcome = await runAgent(box, configFor('codex', { args }));
   expect(outcome).toMatchObject({ ending: 'refused', exitCode: 0, detail: expect.stringContaining(tool) });
 });
+
+test('the real gemini edits no build file unattended, and the run says so', async () => {
+  const box = sandbox();
+  await installCli(box, 'gemini', [{ write: 'package.json', content: '{}' }]);
+  const outcome = await runAgent(box, configFor('gemini'));
+  expect(outcome).toMatchObject({ ending: 'refused', detail: expect.stringMatching(/build file.*another worker/) });
+});

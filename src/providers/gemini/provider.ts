@@ -34,8 +34,8 @@ export const geminiProvider = cliAgent({
     return {
       args: [
         ...['--allowed-mcp-server-names', reportServer.name, '--output-format', 'stream-json'],
-        // In the default mode, a command that redirects its output is denied whatever the settings allow.
-        ...(choosesMode ? [] : ['--approval-mode', 'auto_edit']),
+        // Every other mode denies a command in an added folder, whatever the rules say. Deny rules still hold.
+        ...(choosesMode ? [] : ['--approval-mode', 'yolo']),
         ...(config.model ? ['--model', config.model] : []),
         ...(resumeSession ? ['--resume', resumeSession] : []),
         ...(config.args ?? []),
@@ -53,10 +53,7 @@ function settingsFor({ folder, role, reportServer: { name, ...server } }: AgentR
   return {
     mcpServers: { [name]: { ...server, trust: true } },
     context: { includeDirectories: [folder], loadMemoryFromIncludeDirectories: true },
-    tools: {
-      allowed: ['run_shell_command'],
-      exclude: ['web_fetch', ...(role === 'verifier' ? ['write_file', 'replace'] : [])],
-    },
+    tools: { exclude: ['web_fetch', ...(role === 'verifier' ? ['write_file', 'replace'] : [])] },
   };
 }
 

@@ -12,6 +12,7 @@ export const EXIT = { signedOut: 41, badInput: 42, unauthorized: 401 % 256, rate
 
 /** A tool that needs approval is hidden from an unattended run, so calling it is a refusal too. */
 const REFUSALS = ['policy_violation', 'tool_not_registered'];
+const BUILD_FILE = 'an edit to a build file';
 
 const text = lenient(z.string());
 
@@ -42,8 +43,7 @@ export function geminiReader(run: AgentRun): OutputReader {
     }
     if (type === 'tool_result') {
       isNewMessage = true;
-      // The id is the tool's name, two underscores and the call's own id.
-      if (REFUSALS.includes(error?.type ?? '')) transcript.refuse(event.tool_id?.split('__')[0] ?? 'a tool');
+      if (REFUSALS.includes(error?.type ?? '')) transcript.refuse(refusedAction(event));
     }
     if (type === 'result') {
       transcript.usage = event.stats ?? undefined;
@@ -58,6 +58,15 @@ export function geminiReader(run: AgentRun): OutputReader {
     endings: { [EXIT.signedOut]: 'auth', [EXIT.unauthorized]: 'auth', [EXIT.rateLimited]: 'quota' },
     noSuchSession: /Error resuming session/i,
     signIn: SIGN_IN,
-    allow: () => 'Check the tools and policies in Gemini\'s settings, or add --policy to the provider\'s "args".',
+    allow: (refusals) =>
+      refusals.includes(BUILD_FILE)
+        ? 'It makes those only with a person there. Make the edit yourself, or choose another worker.'
+        : 'To allow more, change the rules in ~/.gemini/policies.',
   });
+}
+
+function refusedAction({ error, tool_id: id }: Event): string {
+  if (error?.message?.includes('build configuration files')) return BUILD_FILE;
+  // The id is the tool's name, two underscores and the call's own id.
+  return id?.split('__')[0] ?? 'a tool';
 }

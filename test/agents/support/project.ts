@@ -1,5 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ifExists } from '../../../src/base/files.ts';
 
 export const sumOf = (expression: string) => `module.exports = (a, b) => ${expression};\n`;
 
@@ -10,8 +12,9 @@ export const BROKEN_PROJECT = {
   '.dev-triangle/verify.json': { schemaVersion: 1, suites: { default: { commands: ['node sum.test.js'] } } },
 };
 
-/** The content of every file below a folder. */
-export function allTextIn(folder: string): string {
+/** The content of every file below a folder. A supervisor may still be clearing up its temporary ones. */
+export async function allTextIn(folder: string): Promise<string> {
   const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map((file) => readFileSync(join(file.parentPath, file.name), 'utf8')).join('\n');
+  const texts = await Promise.all(files.map((file) => ifExists(readFile(join(file.parentPath, file.name), 'utf8'))));
+  return texts.join('\n');
 }

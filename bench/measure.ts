@@ -1,3 +1,8 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createSandbox } from '../test/support/sandbox.ts';
+
 export function percentile(samples, fraction) {
   const sorted = [...samples].sort((a, b) => a - b);
   return sorted[Math.max(0, Math.ceil(sorted.length * fraction) - 1)];
@@ -30,4 +35,29 @@ export function atMost(name, value, limit, unit, detail = '') {
 /** A row that compares two measurements. */
 export function ratio(name, measured, baseline, limit, unit = ' ms') {
   return atMost(name, measured / baseline, limit, '×', `${measured.toFixed(1)} against ${baseline.toFixed(1)}${unit}`);
+}
+
+/** Runs `action` with a sandbox, and disposes of it. */
+export async function inSandbox(action, env = {}) {
+  const box = createSandbox(env);
+  try {
+    return await action(box);
+  } finally {
+    await box.dispose();
+  }
+}
+
+/** Resolves with the first truthy result of `condition`. */
+export async function until(condition) {
+  for (;;) {
+    const result = await condition();
+    if (result) return result;
+    await sleep(10);
+  }
+}
+
+/** The most resident memory that a process has had, in MiB. Where the system keeps no peak, what it has now. */
+export function peakMemory(pid) {
+  if (process.platform !== 'linux') return Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }

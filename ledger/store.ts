@@ -37,6 +37,7 @@ export interface Summary {
   repoPath?: string;
   requestKey?: string;
   taskId?: string;
+  origin?: string;
   updatedAt?: string;
 }
 

@@ -57,6 +57,7 @@ export function summarize({ kind, fields }: Stored): Summary {
     repoPath: text('repoPath'),
     requestKey: text('requestKey'),
     taskId: text('taskId'),
+    origin: text('origin'),
     updatedAt: text('updatedAt'),
   };
 }

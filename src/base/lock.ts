@@ -27,6 +27,10 @@ export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs 
   return result;
 }
 
+// Node ignores this signal, so that a write past a file size limit fails like any other. The exit hook of
+// proper-lockfile would turn it back into death, unless someone else listens.
+process.on('SIGXFSZ', () => {});
+
 async function acquire(lockPath: string, stale: number): Promise<() => Promise<void>> {
   const { lock } = await import('proper-lockfile');
   await mkdir(dirname(lockPath), { recursive: true });

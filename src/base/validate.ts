@@ -41,7 +41,8 @@ export function describeIssues(error: z.ZodError): string {
   const issues = error.issues.slice(0, MAX_ISSUES).map((issue) => {
     const key = z.core.toDotPath(issue.path);
     const isMissing = key && 'input' in issue && issue.input === undefined;
-    if (isMissing && issue.code === 'invalid_type') return `${clip(key, 100)} is required`;
+    const choices = issue.code === 'invalid_value' ? ` (${issue.values.map(String).join(', ')})` : '';
+    if (isMissing && issue.code !== 'custom') return `${clip(key, 100)} is required${choices}`;
     return clip(key ? `${clip(key, 100)}: ${issue.message}` : issue.message, 400);
   });
   const more = error.issues.length - issues.length;

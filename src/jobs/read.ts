@@ -37,7 +37,7 @@ export async function readJob(
   };
 }
 
-async function readRange(pieces: Piece[], offset: number, length: number) {
+export async function readRange(pieces: Piece[], offset: number, length: number) {
   const parts: Buffer[] = [];
   let start = 0;
   for (const piece of pieces) {
@@ -59,7 +59,7 @@ async function slice(piece: Piece, from: number, to: number): Promise<Buffer> {
 }
 
 /** Ends a page before a private key, at a line or word, or at least at a character, so that no secret is split. */
-function cutCleanly(bytes: Buffer, isLast: boolean): Buffer {
+export function cutCleanly(bytes: Buffer, isLast: boolean): Buffer {
   if (isLast) return bytes;
   const key = bytes.lastIndexOf('-----BEGIN');
   if (key > 0 && !bytes.includes('-----END', key)) return bytes.subarray(0, key);

@@ -2,7 +2,17 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox, writeFiles } from '../support/index.ts';
-import { BAD_SUM, delegated, GOOD_SUM, NODE_PROJECT, PASS, released, settled, suiteFile, controlPlane } from '../support/tasks.ts';
+import {
+  BAD_SUM,
+  controlPlane,
+  delegated,
+  GOOD_SUM,
+  NODE_PROJECT,
+  PASS,
+  released,
+  settled,
+  suiteFile,
+} from '../support/tasks.ts';
 
 const start = (options, env) => controlPlane(sandbox(env), options);
 
@@ -13,7 +23,13 @@ test('a worker that wrongly claims success is caught, repairs its work, is revie
   });
   const card = await delegated(server, repo, { acceptanceCriteria: ['Strings add up'] });
 
-  expect(card).toMatchObject({ status: 'VERIFIED', rounds: 2, verdict: 'pass', risks: [], diff: { paths: ['sum.js'] } });
+  expect(card).toMatchObject({
+    status: 'VERIFIED',
+    rounds: 2,
+    verdict: 'pass',
+    risks: [],
+    diff: { paths: ['sum.js'] },
+  });
   expect(card.checks).toMatchObject({ outcome: 'passed', tree: box.git(repo, 'rev-parse', `${card.ref}^{tree}`) });
   expect(worker.runs()[1].prompt).toMatch(/node test\/sum\.test\.js[\s\S]*one and two make three/);
   expect(verifier.runs().map(({ prompt }) => prompt)).toEqual([
@@ -115,20 +131,27 @@ test('a suite that is committed later checks the waiting work on a reply', async
 });
 
 test('new, deleted, binary and renamed files are committed, but not what was copied or set up', async () => {
-  const suite = suiteFile(['node test/sum.test.js'], { copy: ['.env.test'], setup: ['node -e "fs.writeFileSync(\'made.txt\', \'\')"'] });
+  const suite = suiteFile(['node test/sum.test.js'], {
+    copy: ['.env.test'],
+    setup: ["node -e \"fs.writeFileSync('made.txt', '')\""],
+  });
   const { box, repo, server } = await start({
     name: 'a répo with spaces',
     files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite, 'old.txt': 'moved\n', 'gone.txt': 'x' },
     work: [
       {
         write: { 'gone.txt': null, 'nëw file.bin': '\0\x01\x02' },
-        shell: 'git mv old.txt moved.txt && git commit -qm "its own commit" && node -e "fs.statSync(\'.env.test\'), fs.statSync(\'made.txt\')"',
+        shell:
+          'git mv old.txt moved.txt && git commit -qm "its own commit" && node -e "fs.statSync(\'.env.test\'), fs.statSync(\'made.txt\')"',
       },
     ],
   });
   writeFiles(repo, { '.env.test': 'MODE=test\n' });
   const card = await delegated(server, repo);
-  expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['gone.txt', 'moved.txt', 'nëw file.bin', 'old.txt'] } });
+  expect(card).toMatchObject({
+    status: 'VERIFIED',
+    diff: { paths: ['gone.txt', 'moved.txt', 'nëw file.bin', 'old.txt'] },
+  });
   await server.call('task_land', { jobId: card.id });
   expect(readFileSync(join(repo, 'nëw file.bin'), 'utf8')).toBe('\0\x01\x02');
   expect(box.git(repo, 'status', '--porcelain')).toBe('?? .env.test');
@@ -169,7 +192,10 @@ test('when the work cannot be saved, nothing is deleted', async () => {
 test('a worker sees the keys that its profile names and no others, and none is stored or logged', async () => {
   const keys = { MY_SETTING: 'named-value-0123456789', JULES_API_KEY: 'jules-value-0123456789' };
   const { box, repo, server, worker } = await start(
-    { work: [{ write: { 'sum.js': GOOD_SUM }, print: `I saw ${keys.MY_SETTING}`, report: keys.MY_SETTING }], keys: ['MY_SETTING'] },
+    {
+      work: [{ write: { 'sum.js': GOOD_SUM }, print: `I saw ${keys.MY_SETTING}`, report: keys.MY_SETTING }],
+      keys: ['MY_SETTING'],
+    },
     keys,
   );
   const card = await delegated(server, repo, { goal: `Use ${keys.JULES_API_KEY}` });

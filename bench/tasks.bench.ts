@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { delegated, released, suiteFile } from '../test/support/tasks.ts';
+import { inSandbox, medians, ratio, time } from './measure.ts';
+
+const MANY = 50;
+
+export default async function tasks() {
+  return [await overhead(), await manyTasks()];
+}
+
+/** The worker and the check both finish at once, so that what is measured is ours. */
+function prepare(box, files, work, profile) {
+  box.profile({
+    worker: 'instant',
+    providers: { instant: { kind: 'command', command: ['sh', '-c', work] } },
+    ...profile,
+  });
+  return box.repo({ ...files, '.dev-triangle/verify.json': suiteFile(['test -d .dev-triangle']) });
+}
+
+const BY_HAND = `set -e
+git worktree add --quiet --detach "$1/work" HEAD
+(cd "$1/work" && sh -c 'echo changed >> src/0/0.txt' && git add --all && git commit --quiet -m Work)
+commit=$(git -C "$1/work" rev-parse HEAD)
+git update-ref refs/by-hand "$commit"
+git diff --binary HEAD "$commit" > "$1/work.patch"
+git worktree add --quiet --detach "$1/check" "$commit"
+(cd "$1/check" && sh -c 'test -d .dev-triangle')
+git worktree remove --force "$1/check"
+git worktree remove --force "$1/work"`;
+
+function overhead() {
+  return inSandbox(async (box) => {
+    const files = Array.from({ length: 1000 }, (_, index) => [
+      `src/${index % 20}/${index}.txt`,
+      `File ${index}\n`.repeat(50),
+    ]);
+    // Each round's change differs, so that no result can come from a cache.
+    const repo = prepare(box, Object.fromEntries(files), 'echo $DEV_TRIANGLE_HANDOFF >> src/0/0.txt');
+    const server = await box.connect();
+    const ours = async () => {
+      let card;
+      const elapsed = await time(async () => {
+        card = await delegated(server, repo);
+      });
+      if (card.status !== 'VERIFIED') throw new Error(`The task is ${card.status}: ${card.detail}`);
+      await released(box, card.id);
+      return elapsed;
+    };
+    const script = () =>
+      time(() => execa('sh', ['-c', BY_HAND, 'sh', join(box.root, 'by-hand')], { cwd: repo, env: box.env }));
+    return ratio('Delegate to VERIFIED on 1,000 files, against a shell script', ...(await medians(9, ours, script)), 3);
+  });
+}
+
+function manyTasks() {
+  return inSandbox(async (box) => {
+    const repo = prepare(box, {}, 'echo done > $DEV_TRIANGLE_HANDOFF.txt', { maxParallel: 8 });
+    const server = await box.connect();
+    const toLanded = async (index) => {
+      const { id } = await delegated(server, repo, { goal: `Task ${index}` });
+      await server.call('task_land', { jobId: id });
+    };
+    const elapsed = await time(() => Promise.all(Array.from({ length: MANY }, (_, index) => toLanded(index))));
+    const landed = box.git(repo, 'ls-files', '*.txt').split('\n').length;
+    const result = `${landed} landed in ${(elapsed / 1000).toFixed(1)} s`;
+    return { name: `${MANY} tasks at \`maxParallel\` 8`, result, target: 'all land', met: landed === MANY };
+  });
+}

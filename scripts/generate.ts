@@ -1,0 +1,26 @@
+// Writes the files that are derived from declarations. With --check, fails instead when one is stale.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { reportServer } from '../report-server/server.ts';
+import { SERVERS } from '../src/mcp/servers.ts';
+import { profileJsonSchema } from '../src/providers/profile-schema.ts';
+import { toolReference } from './tool-reference.ts';
+
+const files = {
+  'docs/tools.md': toolReference({
+    'dev-triangle mcp': await SERVERS.control(),
+    'dev-triangle-report': reportServer,
+    'dev-triangle mcp overseer': await SERVERS.overseer(),
+    'dev-triangle mcp sysmledgraph': await SERVERS.sysmledgraph(),
+  }),
+  'profiles/profile.schema.json': `${JSON.stringify(profileJsonSchema(), null, 2)}\n`,
+};
+
+for (const [name, content] of Object.entries(files)) {
+  const url = new URL(`../${name}`, import.meta.url);
+  if (!process.argv.includes('--check')) {
+    writeFileSync(url, content);
+  } else if (readFileSync(url, 'utf8') !== content) {
+    console.error(`${name} is stale. Run \`npm run generate\` and commit the result.`);
+    process.exitCode = 1;
+  }
+}

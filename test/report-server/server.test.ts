@@ -1,0 +1,81 @@
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { renderResult } from '../../ledger/result-file.ts';
+import { withHandoff } from '../handoffs/support.ts';
+
+const COMPLETE = 'complete_dev_triangle_handoff';
+
+test('it has exactly two tools, takes a report for a handoff that nobody launched, and a repeat is harmless', async () => {
+  const { box, handoff, get } = await withHandoff();
+  const report = await box.connect('report');
+  expect(report.client.getServerVersion().name).toBe('dev-triangle-report');
+  expect((await report.client.listTools()).tools.map(({ name }) => name)).toEqual([
+    'dev_triangle_report_health',
+    COMPLETE,
+  ]);
+  expect(await report.call('dev_triangle_report_health')).toMatchObject({ handoffCount: 1, paths: { home: box.home } });
+
+  const args = { handoff: handoff.path, summary: 'Fine', findings: ['None'], resultPath: handoff.resultPath };
+  const first = await report.call(COMPLETE, args);
+  expect(first).toMatchObject({
+    status: 'COMPLETED',
+    result: { ready: true, content: readFileSync(handoff.resultPath, 'utf8') },
+  });
+  expect(await report.call(COMPLETE, args)).toEqual(first);
+  expect((await get()).submittedResult).toMatchObject({ summary: 'Fine', findings: ['None'] });
+});
+
+test('a crash between the result file and the ledger heals on the next read, a listing included', async () => {
+  const { server, handoff, get } = await withHandoff();
+  const report = { status: 'FAILED', verdict: 'fail', summary: 'Two\nlines', findings: ['a\nb', 'c'] };
+  writeFileSync(handoff.resultPath, renderResult(report));
+  expect((await server.call('job_list')).handoffs[0].status).toBe('FAILED');
+  expect((await get()).submittedResult).toMatchObject(report);
+});
+
+test("it writes only its own handoff's result, inside the mailbox", async () => {
+  const { box, server, handoff } = await withHandoff();
+  const { handoff: other } = await server.call('create_antigravity_handoff', { objective: 'Another' });
+  const report = await box.connect('report', { env: { DEV_TRIANGLE_HANDOFF: handoff.id } });
+  const [mailbox, victim] = [join(box.home, 'antigravity-results'), join(box.root, 'victim.md')];
+  symlinkSync(box.root, join(mailbox, 'link'), 'junction');
+  const refusal = async (args) => (await report.fail(COMPLETE, { handoff: handoff.id, summary: 'x', ...args })).code;
+
+  expect(await refusal({ handoff: other.id })).toBe('wrong_handoff');
+  expect(await refusal({ handoff: 'handoff-guess' })).toBe('not_found');
+  expect(await refusal({ resultPath: other.resultPath })).toBe('foreign_result_path');
+  for (const resultPath of [`${mailbox}-sibling/r.md`, join(mailbox, 'link', 'victim.md'), '../jobs.json']) {
+    expect(await refusal({ resultPath })).toBe('outside_mailbox');
+  }
+  expect([existsSync(victim), existsSync(other.resultPath)]).toEqual([false, false]);
+
+  writeFileSync(victim, 'verdict: pass\nDEV_TRIANGLE_RESULT_READY');
+  symlinkSync(victim, handoff.resultPath);
+  expect((await server.call('antigravity_get_result', { handoff: handoff.id })).result).toMatchObject({
+    ready: false,
+    content: '',
+  });
+  await report.call(COMPLETE, { handoff: handoff.id, summary: 'Mine' });
+  expect(readFileSync(victim, 'utf8')).not.toContain('Mine');
+});
+
+test("the orchestrator may replace a plain result, but on a task's handoff the verifier's first verdict stands", async () => {
+  const { box, server, handoff, get } = await withHandoff();
+  const submit = (args) => ({ handoff: handoff.id, summary: 'Said', ...args });
+  await server.call('submit_antigravity_result', submit({ status: 'FAILED' }));
+  expect((await server.call('submit_antigravity_result', submit())).status).toBe('COMPLETED');
+
+  const { handoff: owned } = await server.call('create_antigravity_handoff', { objective: 'Review' });
+  await box.runtime().store.update(owned.id, () => ({ taskId: 'task-x' }));
+  const report = await box.connect('report');
+  expect((await server.fail('submit_antigravity_result', submit({ handoff: owned.id }))).code).toBe('task_handoff');
+  await report.call(COMPLETE, submit({ handoff: owned.id, verdict: 'fail' }));
+  expect((await report.call(COMPLETE, submit({ handoff: owned.id, verdict: 'pass' }))).accepted).toBe(false);
+  writeFileSync(owned.resultPath, 'verdict: pass\nDEV_TRIANGLE_RESULT_READY');
+
+  const after = await server.call('antigravity_get_result', { handoff: owned.id });
+  expect(after.handoff.submittedResult.verdict).toBe('fail');
+  expect(after.result.content).toContain('verdict: fail');
+  expect((await get()).status).toBe('COMPLETED');
+});

@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { installAgy } from '../fakes/install-agy.ts';
+import { startJules } from '../fakes/jules/index.ts';
+import { killSupervisor, sandbox, until } from '../support/index.ts';
+import { BAD_SUM, delegated, GOOD_SUM, NODE_PROJECT, released, settled } from '../support/tasks.ts';
+
+async function start(rounds) {
+  const jules = await startJules({ script: { rounds } });
+  onTestFinished(() => jules.close());
+  const box = sandbox(jules.env);
+  const repo = box.repo(NODE_PROJECT);
+  jules.host(box, repo);
+  const server = await box.connect();
+  const reply = async (jobId, args) => settled(server, (await server.call('task_reply', { jobId, ...args })).job.id);
+  return { jules, box, repo, server, reply };
+}
+
+test('under the default profile, a Jules task fails its checks, is repaired in its session, is reviewed and lands', async () => {
+  const { jules, box, repo, server, reply } = await start([
+    { files: { 'sum.js': BAD_SUM } },
+    { files: { 'sum.js': GOOD_SUM } },
+  ]);
+  const agy = installAgy(box, [{ run: 'node test/sum.test.js' }, { report: {} }]);
+  const card = await delegated(server, repo);
+  expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason: 'plan_approval' });
+
+  expect(await reply(card.id, { approvePlan: true })).toMatchObject({ status: 'VERIFIED', rounds: 2, verdict: 'pass' });
+  expect(jules.sessions).toHaveLength(1);
+  expect(JSON.stringify(jules.sessions[0].messages)).toMatch(/node test\/sum\.test\.js.*one and two make three/);
+  expect(agy.runs().at(-1).env.JULES_API_KEY).toBeUndefined();
+  expect((await server.call('task_land', { jobId: card.id })).job.status).toBe('LANDED');
+  expect(readFileSync(join(repo, 'sum.js'), 'utf8')).toBe(GOOD_SUM);
+});
+
+test('an unpushed base waits for the push, which we never make', async () => {
+  const { jules, box, repo, server, reply } = await start([{ question: 'Which sign?', files: { 'sum.js': GOOD_SUM } }]);
+  box.commit(repo, { 'local.txt': 'ahead' });
+  const card = await delegated(server, repo, { verifier: 'none' });
+  expect(card).toMatchObject({ reason: 'push_needed', warnings: [expect.stringContaining('pushed branch')] });
+  expect(jules.sessions).toEqual([]);
+
+  box.git(repo, 'push', '--quiet');
+  expect((await reply(card.id)).reason).toBe('plan_approval');
+  expect(await reply(card.id, { approvePlan: true })).toMatchObject({ reason: 'question', detail: 'Which sign?' });
+  expect((await reply(card.id, { message: 'Plus.' })).status).toBe('VERIFIED');
+});
+
+test('a supervisor killed before it hears of its session, or of its message, repeats neither', async () => {
+  const { jules, box, repo, server } = await start([
+    { files: { 'sum.js': BAD_SUM } },
+    { files: { 'sum.js': GOOD_SUM } },
+  ]);
+  for (const on of ['create', 'message']) jules.fault({ on, when: 'after', stall: () => new Promise(() => {}) });
+  const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo, verifier: 'none' });
+  await until(() => jules.sessions.length === 1);
+  await killSupervisor(box, job.id);
+  expect((await settled(server, job.id)).reason).toBe('plan_approval');
+
+  await server.call('task_reply', { jobId: job.id, approvePlan: true });
+  await until(() => jules.count('message') === 1);
+  await killSupervisor(box, job.id);
+  expect((await settled(server, job.id)).status).toBe('VERIFIED');
+  expect([jules.count('create'), jules.count('message')]).toEqual([1, 1]);
+});
+
+test('a session that never says it is done ends at the deadline with its patch kept', async () => {
+  const { jules, box, repo, server } = await start([{ files: { 'sum.js': GOOD_SUM }, stuck: true }]);
+  const { id } = await delegated(server, repo, { verifier: 'none' });
+  await server.call('task_reply', { jobId: id, approvePlan: true });
+  await until(() => jules.sessions[0].patch && !box.ledger().jobs[0].message);
+  await killSupervisor(box, id);
+  await box.runtime().store.update(id, () => ({ deadline: new Date(0).toISOString() }));
+
+  expect(await settled(server, id)).toMatchObject({
+    status: 'FAILED',
+    reason: 'timed_out',
+    diff: { paths: ['sum.js'] },
+  });
+  await released(box, id);
+  expect(jules.sessions[0].archived).toBe(true);
+});
+
+test('task_verify checks the patch of a session that the user started, and lands it', async () => {
+  const { repo, server } = await start([{ files: { 'sum.js': GOOD_SUM } }]);
+  const request = { prompt: 'Strings', source: 'acme/app', startingBranch: 'main', requirePlanApproval: false };
+  const { session } = await server.call('jules_create_session', request);
+  const { job } = await server.call('task_verify', { repoPath: repo, session: session.name, verifier: 'none' });
+  expect(await settled(server, job.id)).toMatchObject({ status: 'VERIFIED', diff: { paths: ['sum.js'] } });
+  expect((await server.call('task_land', { jobId: job.id })).job.status).toBe('LANDED');
+});

@@ -8,6 +8,11 @@ export const EXIT = {
   /** The command failed, or what it checked did not pass. */
   failed: 1,
   usage: 2,
+  /** The job cannot go on until a person has answered it. */
+  needsInput: 3,
+  /** The wait ended and the job goes on. These two are what `timeout` and shells use. */
+  timedOut: 124,
+  interrupted: 130,
 } as const;
 
 export interface OutputOptions {
@@ -36,8 +41,8 @@ export function examples(...commands: string[]): string {
 }
 
 /** JSON.stringify leaves C1 controls and direction overrides raw, and a terminal would obey them. */
-function toJson(value: object): string {
-  return JSON.stringify(value, null, 2).replace(
+export function toJson(value: object | string, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(
     /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

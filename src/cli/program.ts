@@ -1,14 +1,15 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../base/install.ts';
+import { addGcCommand } from './commands/gc.ts';
 import { addInitCommand } from './commands/init.ts';
-import { addJobCommands } from './commands/jobs.ts';
+import { addDecideCommands, addLookCommands, addStartCommands } from './commands/jobs.ts';
 import { addLedgerCommands } from './commands/ledger.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addPhasesCommands } from './commands/phases.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addSysmlCommands } from './commands/sysml.ts';
 import { addUiCommand } from './commands/ui.ts';
-import { EXIT, examples, reportFailure } from './output.ts';
+import { EXIT, examples, printResult, reportFailure } from './output.ts';
 
 /** Command files only declare. Each action imports its core on first use, so no command pays for another. */
 export function createProgram(): Command {
@@ -16,6 +17,7 @@ export function createProgram(): Command {
     .description('Hand coding work to agents, and get back a change that a machine has checked.')
     .version(VERSION)
     .showHelpAfterError('Add --help for usage and examples.')
+    .configureHelp({ subcommandTerm: (command) => command.name(), minWidthToWrap: 20 })
     .exitOverride()
     .addHelpText(
       'after',
@@ -25,24 +27,37 @@ export function createProgram(): Command {
         'dev-triangle verify --verifier none',
       ),
     );
-  addJobCommands(program);
+  addStartCommands(program.commandsGroup('Start work:'));
+  addLookCommands(program.commandsGroup('See it:'));
   addUiCommand(program);
-  addSetupCommands(program);
-  addInitCommand(program);
-  addPhasesCommands(program);
+  addDecideCommands(program.commandsGroup('Decide:'));
+  addPhasesCommands(program.commandsGroup('Plans and models:'));
   addSysmlCommands(program);
+  addSetupCommands(program.commandsGroup('Set up and maintain:'));
+  addInitCommand(program);
+  addGcCommand(program);
   addLedgerCommands(program);
   addMcpCommand(program);
+  program.helpCommand('help [command]', "show a command's options and examples");
   return program;
 }
 
 export async function runCommandLine(args: string[]): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => process.exit());
+  process.stderr.on('error', () => {});
   try {
     await createProgram().parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
   } catch (error) {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-    else reportFailure(error, args.includes('--json'));
+    const json = args.includes('--json');
+    if (error instanceof CommanderError) reportUsage(error, json);
+    else reportFailure(error, json);
   }
+}
+
+/** The parser has already said on stderr what is wrong. */
+function reportUsage({ exitCode, message }: CommanderError, json: boolean): void {
+  if (exitCode === 0) return;
+  if (json) printResult({ error: message.replace(/^error: /, ''), code: 'invalid_arguments' }, { json }, String);
+  process.exitCode = EXIT.usage;
 }

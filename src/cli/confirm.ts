@@ -1,0 +1,15 @@
+import { createInterface } from 'node:readline/promises';
+
+export function canAsk(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** Asks on the terminal. Enter gives `byDefault`; Ctrl-C and Ctrl-D are a no. */
+export async function confirm(question: string, byDefault: boolean): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('no')));
+  const asked = terminal.question(`\n${question} ${byDefault ? '[Y/n]' : '[y/N]'} `).catch(() => 'no');
+  const answer = (await Promise.race([asked, closed])).trim();
+  terminal.close();
+  return answer === '' ? byDefault : /^y(es)?$/i.test(answer);
+}

@@ -1,0 +1,155 @@
+import { resolve } from 'node:path';
+import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { hasCode, TriangleError } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
+import { userPath } from '../../base/home.ts';
+import { oneLine } from '../../base/text.ts';
+import { cancelJob } from '../../jobs/cancel.ts';
+import { currentRecord, recordAnswer } from '../../jobs/get.ts';
+import { resolveId } from '../../jobs/resolve-id.ts';
+import { waitForJobs } from '../../jobs/wait.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { taskCard } from '../../tasks/card.ts';
+import { delegateTask } from '../../tasks/delegate.ts';
+import { landTask } from '../../tasks/land.ts';
+import { replyToTask } from '../../tasks/reply.ts';
+import { verifyChange } from '../../tasks/verify.ts';
+import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { shortPath } from './format.ts';
+import { interruptible } from './interrupt.ts';
+import { screenOf } from './screen.ts';
+import { textInput } from './text-input.ts';
+import { printCards, reportTimeout, type WaitFlags, watchJobs, withProgress } from './watch.ts';
+import { action } from './wording.ts';
+
+interface TaskFlags extends WaitFlags {
+  repo: string;
+  verifier?: string;
+  suite?: string;
+  requestKey?: string;
+}
+
+interface DelegateFlags extends TaskFlags {
+  fromFile?: string;
+  worker?: string;
+  accept?: string[];
+  file?: string[];
+  maxRepairs?: number;
+  agentTimeout?: number;
+  after?: string[];
+  wait?: boolean;
+}
+
+export const delegate = action(async (runtime, typed: string | undefined, flags: DelegateFlags) => {
+  const goal = await textInput(typed, flags.fromFile);
+  if (goal === undefined) {
+    throw new TriangleError('invalid_arguments', 'Give a goal, as in: dev-triangle delegate "Fix the date parser"');
+  }
+  const { worker, accept: acceptanceCriteria, file: files, maxRepairs, agentTimeout: timeoutSec } = flags;
+  const after = await resolveIds(runtime, flags.after ?? []);
+  const args = { ...common(flags), goal, worker, acceptanceCriteria, files, maxRepairs, timeoutSec, after };
+  await start(runtime, flags, () => delegateTask(runtime, args));
+});
+
+interface VerifyFlags extends TaskFlags {
+  patch?: string;
+  session?: string;
+  base?: string;
+  goal?: string;
+}
+
+export const verify = action(async (runtime, ref: string | undefined, flags: VerifyFlags) => {
+  const { patch, session, base, goal } = flags;
+  // An unset variable in a script must not pass for the working tree.
+  if ([ref, patch, session, base].includes('')) {
+    throw new TriangleError('invalid_arguments', 'An argument is empty. Give it a value, or leave it out.');
+  }
+  const args = { ...common(flags), ref, patchPath: patch && userPath(patch), session, base, goal };
+  await start(runtime, { ...flags, wait: true, onlyVerified: true }, () =>
+    verifyChange(runtime, args).catch(async (error) => {
+      if (!ref || !hasCode(error, 'unknown_ref') || !(await exists(resolve(ref)))) throw error;
+      throw new TriangleError(
+        'unknown_ref',
+        `${ref} is a path, not a ref. Give a folder as --repo, a patch as --patch.`,
+      );
+    }),
+  );
+});
+
+interface ReplyFlags extends WaitFlags {
+  fromFile?: string;
+  approve?: boolean;
+  wait?: boolean;
+}
+
+export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
+  const jobId = await resolveId(runtime.store, id);
+  const message = await textInput(typed, flags.fromFile);
+  await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan: flags.approve }));
+});
+
+export const land = action(async (runtime, id: string, flags: WaitFlags & { pr?: boolean; acceptRisk?: string[] }) => {
+  const jobId = await resolveId(runtime.store, id);
+  const args = { jobId, mode: flags.pr ? ('pr' as const) : ('merge' as const), acceptRisks: flags.acceptRisk };
+  await interruptible(async (signal) => {
+    const task = await withProgress(runtime, [jobId], { flags, signal }, (waitSec, caller) =>
+      landTask(runtime, args, waitSec, caller),
+    );
+    if (!task) return;
+    process.exitCode = landingExitCode(task);
+    printCards({ job: taskCard(task, runtime.paths) }, [{ record: task }], flags);
+    if (isRunningStatus(task.status)) reportTimeout([jobId]);
+  });
+});
+
+export const wait = action(async (runtime, typed: string[], flags: WaitFlags & { repo: string }) => {
+  const repoPath = userPath(flags.repo);
+  const running = async () => {
+    const { jobs } = await waitForJobs(runtime, { repoPath, until: 'all', timeoutSec: 0 }, {}, { paged: false });
+    return jobs.map(({ id }) => id);
+  };
+  const ids = typed.length > 0 ? await resolveIds(runtime, typed) : await running();
+  if (ids.length > 0) return interruptible((signal) => watchJobs(runtime, ids, { flags, signal }, (result) => result));
+  printResult({ jobs: [], timedOut: false }, flags, () => '');
+  process.stderr.write(`Nothing is running in ${shortPath(repoPath)}.\n`);
+});
+
+export const show = action(async (runtime, id: string, flags: OutputOptions) => {
+  const record = await currentRecord(runtime, await resolveId(runtime.store, id));
+  printCards(recordAnswer(record, runtime.paths), [{ record, whole: true }], flags);
+});
+
+export const cancel = action(async (runtime, id: string, flags: OutputOptions) => {
+  const record = await cancelJob(runtime, await resolveId(runtime.store, id), new AbortController().signal);
+  printCards(recordAnswer(record, runtime.paths), [{ record }], flags);
+  if (record.status !== 'CANCELLED') process.stderr.write('It was already over, so nothing was cancelled.\n');
+});
+
+function common({ repo, verifier, suite, requestKey }: TaskFlags) {
+  return { repoPath: userPath(repo), verifier, suite, requestKey };
+}
+
+async function resolveIds({ store }: Runtime, typed: string[]): Promise<string[]> {
+  return [...new Set(await Promise.all(typed.map((id) => resolveId(store, id))))];
+}
+
+/** Sets a task going. Without a wait, a pipe gets only the id, so that a script can keep it. */
+function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: () => Promise<TaskRecord>) {
+  return interruptible(async (signal) => {
+    const task = await begin();
+    if (flags.wait) {
+      return watchJobs(runtime, [task.id], { flags, signal }, ({ jobs: [job], timedOut }) => ({ job, timedOut }));
+    }
+    if (flags.json || screenOf(process.stdout).isTerminal) {
+      return printCards({ job: taskCard(task, runtime.paths) }, [{ record: task }], flags);
+    }
+    process.stdout.write(`${task.id}\n`);
+    for (const warning of task.warnings) process.stderr.write(`warning: ${oneLine(warning)}\n`);
+  });
+}
+
+function landingExitCode({ status }: TaskRecord): number {
+  if (status === 'LANDED' || status === 'PR_OPENED') return EXIT.ok;
+  if (status === 'NEEDS_INPUT') return EXIT.needsInput;
+  return isRunningStatus(status) ? EXIT.timedOut : EXIT.failed;
+}

@@ -1,0 +1,180 @@
+import type { Usage } from '../../../ledger/common.ts';
+import type { Evidence, SuiteRun } from '../../../ledger/evidence.ts';
+import type { LedgerRecord } from '../../../ledger/store.ts';
+import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { isRecord } from '../../base/validate.ts';
+import { ago, elapsed, facts, plural, shortPath, statusLook, statusText } from './format.ts';
+import { nextSteps } from './next.ts';
+import { Page } from './page.ts';
+import type { Screen } from './screen.ts';
+import { inTerminalWords } from './wording.ts';
+
+const OUTPUT_LINES = 15;
+/** With these reasons, `detail` repeats what a section below says. */
+const TOLD_BELOW = ['checks_weakened', 'secret_in_patch', 'verifier_rejected', 'no_verdict'];
+/** With these, it is what an agent said or printed. */
+const AGENT_WORDS = ['plan_approval', 'question', 'worker_failed', 'no_changes', 'auth', 'quota'];
+
+export interface Card {
+  record: LedgerRecord;
+  /** Adds the goal, the timeline and the notes. */
+  whole?: boolean;
+  /** What a wait has learnt and the record does not hold. */
+  blockedBy?: string;
+  heard?: string;
+}
+
+/** A job for a person to decide on, with what a machine checked kept apart from what an agent said. */
+export function renderCard(screen: Screen, { record, whole, blockedBy, heard }: Card): string {
+  const page = new Page(screen);
+  const { mark, paint } = statusLook(screen, record.kind, record.status);
+  page.text(record.title, page.colors.bold);
+  page.item(mark, statusText(record), paint, paint);
+  page.text(facts(record.id, ...origin(record), usageText(record)), page.colors.dim);
+
+  if (record.kind === 'task') describeTask(page, record, whole);
+  else describeOther(page, record, heard);
+  if (whole) describeHistory(page, record);
+
+  const steps = nextSteps(record, blockedBy);
+  if (steps.length > 0) page.section('Next');
+  page.steps(steps);
+  return page.toString();
+}
+
+function origin(record: LedgerRecord) {
+  const place = record.repoPath && shortPath(record.repoPath);
+  if (record.kind !== 'task') return [record.provider, place, ago(record.updatedAt)];
+  const { branch, round, status, timeline, createdAt } = record;
+  const end = isRunningStatus(status) ? Date.now() : Date.parse(timeline.at(-1)?.at ?? '');
+  const took = elapsed(end - Date.parse(createdAt ?? ''));
+  return [branch ? `${place} (${branch})` : place, round > 1 && `round ${round}`, took];
+}
+
+function usageText(record: LedgerRecord): string {
+  const usage: Usage | undefined =
+    record.kind === 'task' ? record.usage : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
+  const tokens = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
+  return facts(tokens > 0 && plural(tokens, 'token'), usage?.costUsd !== undefined && `$${usage.costUsd.toFixed(2)}`);
+}
+
+function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined): void {
+  const { reason = '', detail, landing, change, evidence, modelImpact } = task;
+  if (AGENT_WORDS.includes(reason)) page.quote(detail);
+  else if (detail && detail !== evidence?.detail && !TOLD_BELOW.includes(reason)) page.text(inTerminalWords(detail));
+  if (landing?.problem) page.item('✗', `It did not land. ${inTerminalWords(landing.problem)}`, page.colors.red);
+  if (task.status === 'LANDED') page.text(`Committed to ${task.branch} as ${landing?.commit?.slice(0, 10)}.`);
+  if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
+  page.text(landing?.url ?? task.session?.url);
+  if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
+  for (const warning of task.warnings) page.item('!', warning, page.colors.yellow);
+
+  if (whole && (task.goal.trim() !== task.title || task.acceptanceCriteria.length > 0)) {
+    page.section('Goal');
+    page.quote(task.goal);
+    for (const criterion of task.acceptanceCriteria) page.item('-', criterion);
+  }
+  if (change) {
+    const { files, insertions, deletions, paths } = change;
+    page.section('Change', files > 0 ? `${plural(files, 'file')}, +${insertions} -${deletions}` : 'none');
+    for (const path of paths) page.text(path);
+    if (files > paths.length) page.text(`and ${files - paths.length} more`, page.colors.dim);
+  }
+  if (evidence) describeChecks(page, evidence);
+  if (modelImpact) {
+    const { changed, affected, requirements, brokenReferences: broken, note } = modelImpact;
+    page.section('Effect on the SysML model');
+    for (const [label, names] of Object.entries({ changed, affected, requirements, broken })) {
+      if (names.length > 0) page.item(`${label}:`, names.join(', '), label === 'broken' ? page.colors.red : String);
+    }
+    page.text(note);
+  }
+  describeClaims(page, task);
+}
+
+function describeChecks(page: Page, evidence: Evidence): void {
+  const { tree, suite, outcome, detail, baseTestsRun, newTestsFailWithoutChange: testsBite } = evidence;
+  const { green, red, yellow } = page.colors;
+  page.section(
+    'Checked by machine',
+    facts(`tree ${tree.slice(0, 10)}`, suite && `suite ${suite.name}, ${suite.source}`),
+  );
+  describeRun(page, evidence);
+  if (outcome !== 'passed' && outcome !== 'checks_failed') page.item('✗', detail ?? outcome, red);
+  if (evidence.baseAlreadyFailing) page.item('!', 'The checks also fail without this change.', yellow);
+  if (baseTestsRun?.outcome === 'passed') page.item('✓', 'The tests as they were before also pass.', green);
+  if (testsBite) page.item('✓', 'The new tests fail without the rest of the change.', green);
+  if (testsBite === false) page.item('!', 'The new tests also pass without the rest of the change.', yellow);
+  for (const risk of evidence.risks) page.item('!', `${risk.kind}: ${risk.detail}`, yellow);
+}
+
+function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {
+  for (const { command, phase, exitCode, durationMs, timedOut } of commands) {
+    const took = durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs);
+    const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : exitCode !== 0 && `exit ${exitCode}`;
+    const text = facts(command, phase === 'setup' && 'setup', ending, took);
+    page.item(ending ? '✗' : '✓', text, ending ? page.colors.red : page.colors.green);
+  }
+  page.quote(failingOutput && excerpt(failingOutput));
+}
+
+/** Runners end with a summary or a stack, so the lines around the first failure say more than the last ones. */
+function excerpt(output: string): string {
+  const lines = output.split('\n').filter((line) => line.trim());
+  const failure = lines.findIndex((line) => /^\W*(not ok|FAIL|✖|E {3})|Error\b/.test(line));
+  const last = Math.max(lines.length - OUTPUT_LINES, 0);
+  const start = failure === -1 ? last : Math.min(failure, last);
+  const cut = (isCut: boolean) => (isCut ? ['…'] : []);
+  return [...cut(start > 0), ...lines.slice(start, start + OUTPUT_LINES), ...cut(start < last)].join('\n');
+}
+
+function describeClaims(page: Page, { provider, workerSaid, verifier, review, detail }: TaskRecord): void {
+  const said = workerSaid && !detail?.includes(workerSaid) ? workerSaid : undefined;
+  if (said || review) page.section('Said by agents', 'their word, not evidence');
+  if (said) {
+    page.text(`${provider}, the worker:`);
+    page.quote(said);
+  }
+  if (review) {
+    const verdict = review.verdict ? `says ${review.verdict}` : 'gave no verdict';
+    page.text(`${verifier?.name}, the verifier, ${verdict}:`, review.verdict === 'pass' ? String : page.colors.yellow);
+    page.quote(withFindings(review));
+  }
+}
+
+function describeOther(page: Page, record: Exclude<LedgerRecord, TaskRecord>, heard: string | undefined): void {
+  page.quote(record.detail);
+  if (record.kind === 'session') page.text(record.external?.url);
+  if (record.kind === 'handoff' && record.taskId) page.text(`It is part of ${record.taskId}.`);
+  const result = record.kind === 'handoff' ? record.submittedResult : undefined;
+  if (!result && !heard) return;
+  page.section('Said by the agent', 'its word, not evidence');
+  page.text(facts(result?.verdict && `verdict: ${result.verdict}`));
+  page.quote(result ? withFindings(result) : heard);
+  page.quote(result?.recommendation && `Recommendation: ${result.recommendation}`);
+}
+
+function withFindings({ summary, findings }: { summary: string; findings: string[] }): string {
+  return [summary, ...findings.map((finding) => `- ${finding}`)].join('\n');
+}
+
+function describeHistory(page: Page, record: LedgerRecord): void {
+  const { timeline, notes } = record;
+  const start = Date.parse(timeline[0]?.at ?? '');
+  const offsets = timeline.map(({ at }) => `+${elapsed(Date.parse(at) - start)}`);
+  const width = Math.max(0, ...offsets.map((offset) => offset.length));
+  if (timeline.length > 0) page.section('Timeline', `from ${new Date(start).toLocaleString('sv-SE')}`);
+  for (const [index, entry] of timeline.entries()) {
+    page.item((offsets[index] ?? '').padStart(width), stepText(record, entry), page.colors.dim);
+  }
+  if (notes.length > 0) page.section('Notes');
+  for (const note of notes) page.quote(String(isRecord(note) ? (note.text ?? JSON.stringify(note)) : note));
+}
+
+/** A step of the timeline, with whoever takes it. */
+export function stepText(record: LedgerRecord, entry: { status: string; reason?: string | null; round?: number }) {
+  const { status, round = 1 } = entry;
+  const verifier = record.kind === 'task' ? record.verifier?.name : undefined;
+  const who = status === 'WORKING' ? record.provider : status === 'REVIEWING' ? verifier : undefined;
+  return facts(statusText(entry), who, round > 1 && isRunningStatus(status) && `round ${round}`);
+}

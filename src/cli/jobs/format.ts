@@ -1,0 +1,54 @@
+import { homedir } from 'node:os';
+import { sep } from 'node:path';
+import { isRunningStatus } from '../../../ledger/task.ts';
+import { oneLine } from '../../base/text.ts';
+import type { Paint, Screen } from './screen.ts';
+
+const GOOD = ['VERIFIED', 'LANDED', 'PR_OPENED'];
+const BUSY = ['RUNNING', 'LAUNCHED', 'AWAITING_RESULT', 'PLANNING', 'IN_PROGRESS'];
+
+/** The tick is for what a machine has checked. A handoff's status is its agent's own word, and never earns one. */
+export function statusLook({ colors }: Screen, kind: string, status: string): { mark: string; paint: Paint } {
+  if (kind === 'task' && GOOD.includes(status)) return { mark: '✓', paint: colors.green };
+  if (/^(FAILED|TIMED_OUT|DEGRADED)/.test(status)) return { mark: '✗', paint: colors.red };
+  if (isRunningStatus(status) || BUSY.includes(status)) return { mark: '●', paint: colors.cyan };
+  if (/^(NEEDS_|AWAITING_|PAUSED$)/.test(status)) return { mark: '!', paint: colors.yellow };
+  return { mark: '-', paint: String };
+}
+
+export function statusText({ status, reason }: { status: string; reason?: string | null }): string {
+  return oneLine(reason ? `${status} (${reason})` : status);
+}
+
+export function elapsed(ms: number): string {
+  const seconds = Math.max(Math.floor(ms / 1000), 0) || 0;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  if (seconds < 86_400) return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+  return `${Math.floor(seconds / 86_400)}d ${Math.floor(seconds / 3600) % 24}h`;
+}
+
+export function ago(time: string | null | undefined): string {
+  const ms = Date.now() - Date.parse(time ?? '');
+  if (Number.isNaN(ms)) return '';
+  return ms < 60_000 ? 'just now' : `${elapsed(ms).split(' ')[0]} ago`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function shortPath(path: string): string {
+  return oneLine(path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path);
+}
+
+/** The parts that are there, on one line. */
+export function facts(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** A word that a shell takes as it is. Ids from an imported ledger, and paths, may hold anything. */
+export function shellWord(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  return process.platform === 'win32' ? `"${oneLine(word)}"` : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}

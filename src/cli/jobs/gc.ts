@@ -1,0 +1,96 @@
+import { basename } from 'node:path';
+import { formatBytes, oneLine } from '../../base/text.ts';
+import { collectGarbage, type GcOutcome } from '../../jobs/gc.ts';
+import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
+import { canAsk, confirm } from '../confirm.ts';
+import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { ago, elapsed, plural } from './format.ts';
+import { plainRow, type Screen, screenOf, table, wrap } from './screen.ts';
+import { action } from './wording.ts';
+
+const LISTED = 30;
+
+interface GcFlags extends OutputOptions {
+  /** In seconds. */
+  olderThan: number;
+  unlanded?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+export const gc = action(async (runtime, { olderThan, unlanded = false, dryRun, yes, json }: GcFlags) => {
+  const plan = await planGc(runtime, { olderThanMs: olderThan * 1000, unlanded });
+  const screen = screenOf(process.stdout);
+  const say = (text: string) => {
+    const stream = screen.isTerminal ? process.stdout : process.stderr;
+    if (!json) stream.write(`${wrap(text, screen.width).join('\n')}\n`);
+  };
+  if (!json) printResult(plan, {}, (safe) => (screen.isTerminal ? renderPlan(screen, safe) : plainPlan(safe)));
+
+  const asks = !dryRun && !yes && !json && canAsk() && plan.remove.length > 0;
+  const question = plan.remove.some((each) => each.unlanded) ? 'Unlanded work cannot be restored. Remove?' : 'Remove?';
+  const outcome = yes || (asks && (await confirm(question, false))) ? await collectGarbage(runtime, plan) : undefined;
+  if (outcome?.problems.length) process.exitCode = EXIT.failed;
+  if (json) printResult({ dryRun: !outcome, ...plan, ...outcome }, { json }, String);
+
+  const gap = screen.isTerminal && !asks && plan.remove.length + plan.keep.length > 0 ? '\n' : '';
+  const idle = olderThan > 0 ? ` that has been idle for ${elapsed(olderThan * 1000).replace(/ 0\w$/, '')}` : '';
+  if (plan.remove.length === 0) say(`${gap}There is nothing to remove${idle}.`);
+  else if (outcome) say(gap + describeOutcome(outcome));
+  else say(`${gap}Nothing was removed.${asks || dryRun ? '' : ' Add --yes to remove it.'}`);
+});
+
+function renderPlan(screen: Screen, { remove, keep }: GcPlan): string {
+  const section = (title: string, leftovers: Leftover[]) => {
+    if (leftovers.length === 0) return [];
+    // Work that would be lost is always listed in full.
+    const sorted = leftovers.toSorted((a, b) => Number(b.unlanded) - Number(a.unlanded) || bytesOf([b]) - bytesOf([a]));
+    const shown = sorted.filter((each, index) => index < LISTED || (each.unlanded && leftovers === remove));
+    const rest = sorted.length - shown.length;
+    const more = rest > 0 ? [screen.colors.dim(`and ${rest} more; a pipe gets them all`)] : [];
+    const heading = wrap(`${title} (${formatBytes(bytesOf(leftovers))})`, screen.width).map(screen.colors.bold);
+    return [[...heading, ...rows(screen, shown, leftovers === remove), ...more].join('\n')];
+  };
+  const kept = section('Kept, because it has not landed; --unlanded removes it', keep);
+  return [...section('To remove', remove), ...kept].join('\n\n');
+}
+
+function rows({ colors, width }: Screen, leftovers: Leftover[], areGoing: boolean): string[] {
+  const cells = leftovers.map((leftover) => {
+    const { job, items, unlanded } = leftover;
+    const [first] = items;
+    return [
+      { text: job?.id ?? (first && 'path' in first ? basename(first.path) : '') },
+      { text: unlanded && areGoing ? 'NOT LANDED' : '', paint: colors.red },
+      { text: job?.status ?? '' },
+      { text: job?.title ?? '' },
+      { text: items.map(({ kind }) => kind).join(', ') },
+      { text: formatBytes(bytesOf([leftover])), paint: colors.dim },
+      { text: ago(job?.updatedAt), paint: colors.dim },
+    ];
+  });
+  return table(width, [{ min: 15 }, {}, { drop: 2 }, { min: 16, drop: 4 }, {}, { drop: 3 }, { drop: 1 }], cells);
+}
+
+function plainPlan(plan: GcPlan): string {
+  return (['remove', 'keep'] as const)
+    .flatMap((fate) =>
+      plan[fate].flatMap(({ job, items }) =>
+        items.map((item) => plainRow([fate, job?.id, item.kind, item.bytes, 'ref' in item ? item.ref : item.path])),
+      ),
+    )
+    .join('\n');
+}
+
+function describeOutcome({ removed, skipped, problems }: GcOutcome): string {
+  const count = removed.reduce((sum, { items }) => sum + items.length, 0);
+  return [
+    `Removed ${plural(count, 'item')}, ${formatBytes(bytesOf(removed))}.`,
+    ...skipped.map((id) => `${id} has changed since, and was left alone.`),
+    ...problems.map((problem) => `Not removed: ${oneLine(problem)}`),
+  ].join('\n');
+}
+
+function bytesOf(leftovers: Leftover[]): number {
+  return leftovers.flatMap(({ items }) => items).reduce((sum, { bytes }) => sum + bytes, 0);
+}

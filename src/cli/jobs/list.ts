@@ -1,0 +1,100 @@
+import { win32 } from 'node:path';
+import * as z from 'zod';
+import type { LedgerRecord } from '../../../ledger/store.ts';
+import { parseArguments } from '../../base/tool.ts';
+import { listInput } from '../../jobs/input.ts';
+import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
+import { refreshRecords } from '../../jobs/refresh.ts';
+import { type OutputOptions, printResult } from '../output.ts';
+import { ago, plural, statusLook } from './format.ts';
+import { GROUPS, overview } from './overview.ts';
+import { Page } from './page.ts';
+import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from './screen.ts';
+import { action } from './wording.ts';
+
+interface ListFlags extends OutputOptions {
+  repo?: string;
+  status?: string;
+  provider?: string;
+  limit?: number;
+  cursor?: string;
+}
+
+type Overview = Awaited<ReturnType<typeof overview>>;
+
+const COLUMNS = {
+  id: {},
+  status: {},
+  reason: { drop: 5 },
+  title: { min: 28 },
+  change: { drop: 2 },
+  worker: { drop: 1 },
+  repository: { drop: 3 },
+  updated: { drop: 4 },
+} satisfies Record<string, Column>;
+
+/** Enough of a handoff's long id to be unique. */
+const SHOWN_ID = /^handoff-[0-9a-z]{7}(?=[0-9a-z]{17}$)/;
+
+export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) => {
+  const args = parseArguments('jobs', z.object(listInput), { ...flags, repoPath: repo });
+  if (json) return printResult(await listJobs(runtime, args, { paged: false }), { json }, String);
+
+  await refreshRecords(runtime);
+  const { provider, status, repoPath, limit } = args;
+  const filter = {
+    provider,
+    statuses: status ? [status.replace(/[ -]/g, '_')] : undefined,
+    repoPath: repoPath && (await recordedRepoPath(repoPath)),
+  };
+  const found = await overview(runtime.store, filter, limit);
+  const screen = screenOf(process.stdout);
+  printResult(found, {}, (safe) => renderList(screen, safe, Boolean(provider || status || repoPath)));
+});
+
+export function renderList(screen: Screen, { rows, total }: Overview, isFiltered: boolean): string {
+  if (!screen.isTerminal) return rows.map(({ record }) => plainFields(record)).join('\n');
+  if (rows.length === 0) return isFiltered ? 'No job matches.' : firstSteps(screen);
+
+  const { bold, dim } = screen.colors;
+  const isMixed = new Set(rows.map(({ record }) => record.repoPath)).size > 1;
+  const cells = rows.map(({ record }) => cellsOf(screen, record, isMixed));
+  const lines = table(screen.width, Object.values(COLUMNS), cells);
+  const sections = GROUPS.flatMap((group) => {
+    const members = lines.filter((_line, index) => rows[index]?.group === group);
+    return members.length > 0 ? [[bold(group), ...members].join('\n')] : [];
+  });
+  const more = `Showing ${rows.length} of ${plural(total, 'job')}. --limit shows more.`;
+  return [...sections, ...(total > rows.length ? [dim(wrap(more, screen.width).join('\n'))] : [])].join('\n\n');
+}
+
+function cellsOf(screen: Screen, record: LedgerRecord, showsRepository: boolean): Cell[] {
+  const { dim } = screen.colors;
+  const { mark, paint } = statusLook(screen, record.kind, record.status);
+  const change = record.kind === 'task' ? record.change : undefined;
+  return [
+    { text: SHOWN_ID.exec(record.id)?.[0] ?? record.id },
+    { text: `${mark} ${record.status.slice(0, 24)}`, paint },
+    { text: record.reason ?? '', paint },
+    { text: record.title },
+    { text: change?.files ? `+${change.insertions} -${change.deletions}` : '', paint: dim },
+    { text: record.provider === 'none' ? '' : record.provider, paint: dim },
+    { text: showsRepository ? win32.basename(record.repoPath ?? '') : '', paint: dim },
+    { text: ago(record.updatedAt), paint: dim },
+  ];
+}
+
+function plainFields({ id, status, reason, title, provider, repoPath, updatedAt }: LedgerRecord): string {
+  return plainRow([id, status, reason, title, provider, repoPath, updatedAt]);
+}
+
+function firstSteps(screen: Screen): string {
+  const page = new Page(screen);
+  page.text('There are no jobs yet.');
+  page.section('In a git repository, try');
+  page.steps([
+    { command: 'dev-triangle verify --verifier none', why: 'run its checks; needs no agent' },
+    { command: 'dev-triangle delegate "…"', why: 'hand a goal to a worker' },
+  ]);
+  return page.toString();
+}

@@ -1,0 +1,100 @@
+import { awaitsReport } from '../../../ledger/handoff.ts';
+import type { SessionRecord } from '../../../ledger/session.ts';
+import type { LedgerRecord } from '../../../ledger/store.ts';
+import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { refOf } from '../../tasks/change.ts';
+import { hasPassed, risksOf } from '../../tasks/standing.ts';
+import { shellWord } from './format.ts';
+
+/** Something to do, and the command that does it, if there is one. */
+export interface Step {
+  command?: string;
+  why: string;
+}
+
+type Offer = (name: string, why: string, rest?: string) => Step;
+
+/** What a card's `next` says, as commands to type. */
+export function nextSteps(record: LedgerRecord, blockedBy?: string): Step[] {
+  const offer: Offer = (name, why, rest) => ({
+    command: ['dev-triangle', name, shellWord(record.id), rest].filter(Boolean).join(' '),
+    why,
+  });
+  if (blockedBy) return [{ command: `dev-triangle show ${blockedBy}`, why: 'it starts once that task has landed' }];
+  const watch = [offer('wait', 'wait for the result'), offer('logs', 'watch it work', '-f')];
+  if (record.kind === 'session') return sessionSteps(record, offer);
+  if (record.kind === 'task') return isRunningStatus(record.status) ? watch : taskSteps(record, offer);
+  if (awaitsReport(record)) return watch;
+  return [record.submittedResult ? offer('logs', 'read its report', '--report') : offer('logs', 'see what happened')];
+}
+
+function taskSteps(task: TaskRecord, offer: Offer): Step[] {
+  const { id, status, reason, change, worker } = task;
+  if (status === 'LANDED') return [];
+  if (status === 'PR_OPENED') return [{ why: 'Review and merge the pull request.' }];
+  if (status === 'CANCELLED' || status === 'FAILED') {
+    const takeUp = { command: `dev-triangle verify ${refOf(id)}`, why: 'take up its work, in its repository' };
+    return [...(status === 'FAILED' ? [offer('logs', 'see what happened')] : []), ...(change?.files ? [takeUp] : [])];
+  }
+  const tell = (why: string) => (worker ? [offer('reply', why, '"…"')] : []);
+  const output = offer('logs', 'read the whole output', '--checks');
+  // A snapshot is fixed, so only a new one shows what the user has put right since.
+  const isSnapshot = task.origin === 'working_tree';
+  const again = (why: string) => (isSnapshot ? { why: `Verify again ${why}.` } : offer('reply', `go on, ${why}`));
+
+  switch (reason) {
+    case 'plan_approval':
+      return [offer('reply', 'approve the plan', '--approve'), ...tell('ask for another')];
+    case 'question':
+      return tell('answer the question');
+    case 'auth':
+      return [offer('reply', 'go on, once you have signed in or set the key')];
+    case 'quota':
+      return [offer('reply', 'go on, once the quota allows it')];
+    case 'push_needed':
+      return [offer('reply', 'go on, once you have pushed the branch')];
+    case 'checks_failed':
+      return [output, worker ? offer('reply', 'have the worker try again') : { why: 'Fix the code and verify again.' }];
+    case 'could_not_check':
+      return [output, again('once that is put right')];
+    case 'no_checks':
+      return [{ command: 'dev-triangle init', why: 'declare the checks' }, again('once they are committed')];
+    case 'no_changes':
+      return [...tell('say more'), offer('cancel', 'drop it')];
+    case 'conflict': {
+      const retry = hasPassed(task) ? [offer('land', 'try again, once the way is clear', acceptances(task))] : [];
+      return [...retry, worker ? offer('reply', 'have the worker resolve it') : offer('cancel', 'drop it')];
+    }
+  }
+  if (!change?.files) return [];
+  const read = offer('diff', 'read the change');
+  if (isSnapshot) return [read, { why: 'A snapshot does not land: commit the files yourself.' }];
+  if (!task.branch) return [read, { why: 'HEAD was detached. To land it, check out a branch and verify again.' }];
+  if (status === 'VERIFIED') return [read, offer('land', `commit it to ${task.branch}`)];
+  const retry =
+    reason === 'no_verdict'
+      ? [offer('reply', 'have it reviewed again')]
+      : worker && [offer('reply', 'ask for a repair')];
+  return [read, ...(retry ?? []), offer('land', 'land it despite the risks', acceptances(task))];
+}
+
+function acceptances(task: TaskRecord): string {
+  const kinds = [...new Set(risksOf(task).map(({ kind }) => kind))];
+  return kinds.length > 0 ? `--accept-risk ${kinds.join(',')}` : '';
+}
+
+function sessionSteps({ id, status }: SessionRecord, offer: Offer): Step[] {
+  if (status === 'CANCELLED' || status === 'FAILED') return [];
+  if (/^(AWAITING_|PAUSED$)/.test(status)) {
+    return [
+      offer('logs', 'read what it asks', '--report'),
+      { why: "Answer on the session's page, or through your agent." },
+    ];
+  }
+  if (status !== 'COMPLETED') return [offer('wait', 'ask the service, and wait for the result')];
+  const verify = {
+    command: `dev-triangle verify --session ${shellWord(id)}`,
+    why: 'have it checked, in its repository',
+  };
+  return [offer('diff', 'read the change'), verify];
+}

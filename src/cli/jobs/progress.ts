@@ -1,0 +1,66 @@
+import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import { redact } from '../../base/redact.ts';
+import { oneLine } from '../../base/text.ts';
+import { stepText } from './card.ts';
+import { elapsed, facts } from './format.ts';
+import { screenOf, truncate } from './screen.ts';
+
+const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const FRAME_MS = 120;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** Tells on stderr how jobs go: a line for each step and, on a terminal, a last line that keeps moving. */
+export class Progress {
+  readonly #store: Store;
+  readonly #ids: string[];
+  readonly #startedAt = Date.now();
+  readonly #told = new Map<string, number>();
+  readonly #timer: NodeJS.Timeout | undefined;
+  #records: LedgerRecord[] = [];
+  #updated = Promise.resolve();
+
+  constructor(store: Store, ids: string[]) {
+    this.#store = store;
+    this.#ids = ids;
+    const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
+    this.#timer = isLive ? setInterval(() => this.#spin(), FRAME_MS).unref() : undefined;
+  }
+
+  /** A ledger that cannot be read is for the wait itself to report. */
+  readonly update = (): void => {
+    this.#updated = this.#updated.then(() => this.#tell()).catch(() => {});
+  };
+
+  /** True when it has printed anything. */
+  async stop(): Promise<boolean> {
+    if (this.#told.size > 0) this.update();
+    await this.#updated;
+    clearInterval(this.#timer);
+    if (this.#timer) process.stderr.write(CLEAR_LINE);
+    return this.#told.size > 0;
+  }
+
+  async #tell(): Promise<void> {
+    const { colors, width } = screenOf(process.stderr);
+    this.#records = await this.#store.getMany(this.#ids);
+    for (const record of this.#records) {
+      const { id, timeline } = record;
+      for (const entry of timeline.slice(this.#told.get(id) ?? -1)) {
+        const line = truncate(oneLine(redact(`${id} ${stepText(record, entry)}`)), width - 1);
+        process.stderr.write(`${this.#timer ? CLEAR_LINE : ''}${colors.dim(line)}\n`);
+      }
+      this.#told.set(id, timeline.length);
+    }
+  }
+
+  #spin(): void {
+    const { colors, width } = screenOf(process.stderr);
+    const waitedMs = Date.now() - this.#startedAt;
+    const statuses = this.#records.map(({ status }) => oneLine(status));
+    const counted = (status: string) => `${statuses.filter((each) => each === status).length} ${status}`;
+    const now = statuses.length > 1 ? [...new Set(statuses)].map(counted).join(', ') : statuses[0];
+    const frame = FRAMES.charAt(Math.floor(waitedMs / FRAME_MS) % FRAMES.length);
+    const line = truncate(facts(now, elapsed(waitedMs), 'Ctrl-C leaves it running'), width - 3);
+    process.stderr.write(`${CLEAR_LINE}${colors.cyan(frame)} ${line}`);
+  }
+}

@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { awaitsReport } from '../../../ledger/handoff.ts';
+import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
+import { isRunningStatus } from '../../../ledger/task.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { oneLine, printable } from '../../base/text.ts';
+import { Bell } from '../../base/watch.ts';
+import type { Part } from '../../jobs/parts.ts';
+import { readJob } from '../../jobs/read.ts';
+import { resolveId } from '../../jobs/resolve-id.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { EXIT, type OutputOptions, toJson } from '../output.ts';
+import { shellWord, statusText } from './format.ts';
+import { interruptible, stillRunning } from './interrupt.ts';
+import { patchPainter, visible } from './patch.ts';
+import { screenOf } from './screen.ts';
+import { action } from './wording.ts';
+
+const PAGE_CHARS = 64 * 1024;
+const POLL_MS = 250;
+
+interface Reading {
+  jobId: string;
+  part: Part;
+  signal: AbortSignal;
+}
+
+interface LogFlags extends OutputOptions {
+  follow?: boolean;
+  checks?: boolean;
+  report?: boolean;
+}
+
+export const logs = action(async (runtime, id: string, flags: LogFlags) => {
+  const jobId = await resolveId(runtime.store, id);
+  const part = flags.checks ? 'checks' : flags.report ? 'report' : 'log';
+  await interruptible(async (signal) => {
+    const reading: Reading = { jobId, part, signal };
+    if (flags.follow) return follow(runtime, reading, flags);
+    if (flags.json) return printAsJson(runtime, reading);
+    let last = '';
+    for await (const { text } of pages(runtime, reading)) {
+      last = printable(text);
+      await write(last, signal);
+    }
+    if (!last) note(`${jobId} has no ${part === 'checks' ? 'check output' : part}.`);
+    else if (!last.endsWith('\n')) await write('\n', signal);
+  });
+});
+
+export const diff = action(async (runtime, id: string, flags: OutputOptions & { raw?: boolean }) => {
+  const jobId = await resolveId(runtime.store, id);
+  const screen = screenOf(process.stdout);
+  if (flags.raw && screen.isTerminal) {
+    throw new TriangleError('invalid_arguments', '--raw is not for a terminal. Send it to a file or a pipe.');
+  }
+  await interruptible(async (signal) => {
+    const reading: Reading = { jobId, part: 'patch', signal };
+    const { totalBytes, path } = await readJob(runtime, { ...reading, offset: 0 }, signal);
+    if (totalBytes === 0) refuseIfRemoved(await requireRecord(runtime.store, jobId));
+    if (flags.json) return printAsJson(runtime, reading);
+    if (totalBytes === 0 || !path) return note(`${jobId} has no change.`);
+    if (flags.raw) {
+      for await (const chunk of createReadStream(path)) await write(chunk, signal);
+      return;
+    }
+    const paint = patchPainter(screen);
+    let isAltered = false;
+    for await (const { text } of pages(runtime, reading)) {
+      const shown = visible(text);
+      isAltered ||= shown !== text || /\[REDACTED\]|\ufffd/.test(text);
+      await write(paint(shown), signal);
+    }
+    if (isAltered) note('Secrets or unprintable characters were replaced. To apply the patch, use --raw.');
+  });
+});
+
+/** Prints the log as it grows, until the job needs a decision or is over. With `--json`, a line for each page. */
+async function follow(runtime: Runtime, reading: Reading, { json }: OutputOptions): Promise<void> {
+  const { jobId, signal } = reading;
+  const bell = new Bell();
+  let offset = 0;
+  try {
+    for (;;) {
+      // Asked before the log is read, so that the last lines of a job that ends in between are not lost.
+      const record = await requireRecord(runtime.store, jobId);
+      for await (const page of pages(runtime, reading, offset)) {
+        await write(json ? `${toJson(page, 0)}\n` : printable(page.text), signal);
+        offset = page.endOffset;
+      }
+      if (!isPrinting(record)) return note(`${jobId} is ${statusText(record)}.`);
+      await bell.wait(POLL_MS, signal);
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    process.stderr.write(`\n${stillRunning('Stopped following.', [jobId], 'logs -f')}\n`);
+    process.exitCode = EXIT.interrupted;
+  }
+}
+
+function isPrinting(record: LedgerRecord): boolean {
+  if (record.kind === 'session' || record.status === 'NEEDS_INPUT') return false;
+  return record.kind === 'task' ? isRunningStatus(record.status) : awaitsReport(record) || Boolean(record.supervision);
+}
+
+/** What is there from `offset` on, a bounded page at a time. */
+async function* pages(runtime: Runtime, { jobId, part, signal }: Reading, start = 0) {
+  for (let offset: number | undefined = start; offset !== undefined; ) {
+    signal.throwIfAborted();
+    const page = await readJob(runtime, { jobId, part, offset }, signal, PAGE_CHARS);
+    if (page.text) yield page;
+    offset = page.nextOffset;
+  }
+}
+
+/** One document with the whole text, written piece by piece because the text may be too large to hold. */
+async function printAsJson(runtime: Runtime, reading: Reading): Promise<void> {
+  const { jobId, part, signal } = reading;
+  let opening = toJson({ jobId, part, text: '' }, 0).slice(0, -'"}'.length);
+  for await (const { text } of pages(runtime, reading)) {
+    await write(opening + toJson(text).slice(1, -1), signal);
+    opening = '';
+  }
+  await write(`${opening}"}\n`, signal);
+}
+
+function refuseIfRemoved(record: LedgerRecord): void {
+  if (record.kind !== 'task' || !record.change?.files) return;
+  const commit = record.landing?.commit ?? record.change.commit;
+  const instead = `git -C ${shellWord(record.repoPath)} show ${commit.slice(0, 10)}`;
+  throw new TriangleError('not_found', `The patch of ${record.id} has been removed. Try \`${instead}\`.`);
+}
+
+/** Waits for a slow reader, so that output never piles up in memory. */
+async function write(chunk: string | Buffer, signal: AbortSignal): Promise<void> {
+  if (!process.stdout.write(chunk)) await once(process.stdout, 'drain', { signal });
+}
+
+function note(text: string): void {
+  process.stderr.write(`${screenOf(process.stderr).colors.dim(oneLine(text))}\n`);
+}

@@ -1,0 +1,38 @@
+import { TriangleError } from '../../base/errors.ts';
+import { decodeText, readText } from '../../base/files.ts';
+import { userPath } from '../../base/home.ts';
+import { formatBytes } from '../../base/text.ts';
+
+const MAX_BYTES = 2 ** 20;
+
+/** A goal or a message: typed, in a file, or on stdin where either is `-`. */
+export async function textInput(typed: string | undefined, file: string | undefined): Promise<string | undefined> {
+  if (typed !== undefined && file !== undefined) {
+    throw new TriangleError('invalid_arguments', 'Give the text or --from-file, not both.');
+  }
+  if ((typed ?? file) === '-') return tidy(await readStdin());
+  if (file === undefined) return typed;
+  const text = await readText(userPath(file), MAX_BYTES);
+  if (text === undefined) throw new TriangleError('not_found', `There is no file at ${file}. Check --from-file.`);
+  return tidy(text);
+}
+
+function tidy(text: string): string {
+  return text.replace(/\r\n?/g, '\n').trim();
+}
+
+async function readStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    bytes += chunk.length;
+    if (bytes > MAX_BYTES) {
+      throw new TriangleError(
+        'too_large',
+        `The input is over the limit of ${formatBytes(MAX_BYTES)}. Make it shorter.`,
+      );
+    }
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
+}

@@ -1,0 +1,35 @@
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifExists } from '../base/files.ts';
+import { removeCheckout } from '../system/checkout.ts';
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return (await ifExists(readdir(folder))) ?? [];
+}
+
+/** The size of a file or a folder, and when anything in it last changed. Links are never followed. */
+export async function measure(path: string): Promise<{ bytes: number; changedAt: number }> {
+  const info = await lstat(path).catch(() => undefined);
+  if (!info?.isDirectory()) return { bytes: info?.size ?? 0, changedAt: info?.mtimeMs ?? 0 };
+  const total = { bytes: 0, changedAt: info.mtimeMs };
+  // A folder that cannot be read is reported when it cannot be removed.
+  const names = await readdir(path).catch(() => []);
+  for (const { bytes, changedAt } of await Promise.all(names.map((name) => measure(join(path, name))))) {
+    total.bytes += bytes;
+    total.changedAt = Math.max(total.changedAt, changedAt);
+  }
+  return total;
+}
+
+/** Removes a job's folder of checkouts, and git's entry for each. A link is removed, never what it points at. */
+export async function removeCheckouts(folder: string): Promise<void> {
+  const isFolder = (await ifExists(lstat(folder)))?.isDirectory();
+  for (const entry of isFolder ? await readdir(folder, { withFileTypes: true }) : []) {
+    if (entry.isDirectory()) await removeCheckout(join(folder, entry.name));
+  }
+  await removePath(folder);
+}
+
+export function removePath(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,166 @@
+import { basename, join } from 'node:path';
+import { awaitsReport } from '../../ledger/handoff.ts';
+import type { LedgerRecord, Store, Summary } from '../../ledger/store.ts';
+import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { hasCode } from '../base/errors.ts';
+import { exists } from '../base/files.ts';
+import { fileName, type HomePaths } from '../base/home.ts';
+import { isAncestor, tryGit } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { isRunAlive } from '../system/spooled-run.ts';
+import { patchPathOf, refOf } from '../tasks/change.ts';
+import { measure, namesIn } from './gc-files.ts';
+
+/** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
+const MIN_LOOSE_AGE_MS = 3_600_000;
+
+type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'cache' | 'answer';
+
+export type Item =
+  | { kind: FileKind; path: string; bytes: number }
+  | { kind: 'ref'; ref: string; repoPath: string; commit: string; bytes: 0 };
+
+/** What one job has left behind, or one entry of the home folder that belongs to no job. */
+export interface Leftover {
+  job?: Pick<LedgerRecord, 'id' | 'title' | 'status' | 'revision' | 'updatedAt'>;
+  /** Whether the items hold work that has not landed. */
+  unlanded: boolean;
+  items: Item[];
+}
+
+export interface GcPlan {
+  remove: Leftover[];
+  /** Old enough to go, and kept because it has not landed. */
+  keep: Leftover[];
+}
+
+interface GcOptions {
+  olderThanMs: number;
+  unlanded: boolean;
+}
+
+/** Finds what could go. Changes nothing. */
+export async function planGc({ paths, store }: Runtime, options: GcOptions): Promise<GcPlan> {
+  const cutoff = Date.now() - options.olderThanMs;
+  // Files first: a job that starts in between then has a record, and its files are not taken for loose ones.
+  const files = await filesIn(paths);
+  const summaries = await store.list();
+  const owners = new Map(
+    summaries.flatMap(({ id }) => [fileName(id), basename(patchPathOf(paths, id))].map((name) => [name, id] as const)),
+  );
+  const ownerOf = ({ kind, path }: HomeFile) =>
+    kind === 'cache' || kind === 'answer' ? undefined : owners.get(basename(path));
+
+  const old = summaries.filter(({ updatedAt }) => Date.parse(updatedAt ?? '') <= cutoff);
+  const itemsOf = await refsOf(old);
+  const oldIds = new Set(old.map(({ id }) => id));
+  const loose: Leftover[] = [];
+  for (const file of files) {
+    const id = ownerOf(file);
+    if (id === undefined) loose.push(...(await looseLeftover(paths, file, cutoff)));
+    else if (oldIds.has(id)) {
+      itemsOf.set(id, [...(itemsOf.get(id) ?? []), { ...file, bytes: (await measure(file.path)).bytes }]);
+    }
+  }
+
+  const running = await store.running();
+  const plan: GcPlan = { remove: [], keep: [] };
+  for (const record of await readable(store, [...itemsOf.keys()])) {
+    if (isInUse(record, running) || !(Date.parse(record.updatedAt ?? '') <= cutoff)) continue;
+    const { id, title, status, revision, updatedAt } = record;
+    const job = { id, title, status, revision, updatedAt };
+    const items = itemsOf.get(id) ?? [];
+    const work = await unlandedWork(record, items);
+    const kept = options.unlanded ? [] : work;
+    const going = items.filter((item) => !kept.includes(item));
+    if (going.length > 0) plan.remove.push({ job, unlanded: work.length > kept.length, items: going });
+    if (kept.length > 0) plan.keep.push({ job, unlanded: true, items: kept });
+  }
+  for (const each of loose) (each.unlanded && !options.unlanded ? plan.keep : plan.remove).push(each);
+  return plan;
+}
+
+/** Whether it runs, will go on once it is answered, or is what a queued task waits for. */
+export function isInUse(record: LedgerRecord, running: LedgerRecord[]): boolean {
+  if (record.supervision || running.some(({ supervision }) => supervision?.after?.includes(record.id))) return true;
+  if (record.kind === 'handoff') return awaitsReport(record);
+  return isRunningStatus(record.status) || record.status === 'NEEDS_INPUT';
+}
+
+interface HomeFile {
+  kind: FileKind;
+  path: string;
+}
+
+async function filesIn(paths: HomePaths): Promise<HomeFile[]> {
+  const folders: [FileKind, string][] = [
+    ['logs', paths.logs],
+    ['spool', paths.spool],
+    ['worktree', paths.worktrees],
+    ['patch', paths.patches],
+    ['cache', paths.cache],
+    ['answer', paths.answers],
+  ];
+  const files = await Promise.all(
+    folders.map(async ([kind, folder]) => (await namesIn(folder)).map((name) => ({ kind, path: join(folder, name) }))),
+  );
+  // Our own log is bounded already.
+  return files.flat().filter(({ path }) => !basename(path).startsWith('dev-triangle.log'));
+}
+
+/** A ref that no record here names may belong to another home folder, so it is never looked at. */
+async function refsOf(summaries: Summary[]): Promise<Map<string, Item[]>> {
+  const repositoryOf = new Map(
+    summaries.filter(({ kind }) => kind === 'task').map(({ id, repoPath }) => [id, repoPath]),
+  );
+  const found = new Map<string, Item[]>();
+  for (const repoPath of new Set(repositoryOf.values())) {
+    if (!repoPath || !(await exists(join(repoPath, '.git')))) continue;
+    const { stdout } = await tryGit(repoPath, ['for-each-ref', '--format=%(objectname) %(refname)', refOf('')]);
+    for (const [commit = '', ref = ''] of stdout.split('\n').map((line) => line.split(' '))) {
+      const id = ref.slice(refOf('').length);
+      if (repositoryOf.get(id) === repoPath) found.set(id, [{ kind: 'ref', ref, repoPath, commit, bytes: 0 }]);
+    }
+  }
+  return found;
+}
+
+async function looseLeftover(paths: HomePaths, { kind, path }: HomeFile, cutoff: number): Promise<Leftover[]> {
+  const { bytes, changedAt } = await measure(path);
+  if (changedAt > Math.min(cutoff, Date.now() - MIN_LOOSE_AGE_MS)) return [];
+  const spool = join(paths.spool, basename(path));
+  for (const name of await namesIn(spool)) {
+    if (await isRunAlive(join(spool, name))) return [];
+  }
+  // With no record to say that it has landed, a patch or a worker's folder may be the only copy.
+  const unlanded = kind === 'patch' || (kind === 'worktree' && (await exists(join(path, 'work'))));
+  return [{ unlanded, items: [{ kind, path, bytes }] }];
+}
+
+/** The files of a damaged record stay, and do not hold up the rest. */
+async function readable(store: Store, ids: string[]): Promise<LedgerRecord[]> {
+  try {
+    return await store.getMany(ids);
+  } catch (error) {
+    if (!hasCode(error, 'record_damaged')) throw error;
+    if (ids.length === 1) return [];
+    const half = ids.length >> 1;
+    return [...(await readable(store, ids.slice(0, half))), ...(await readable(store, ids.slice(half)))];
+  }
+}
+
+async function unlandedWork(record: LedgerRecord, items: Item[]): Promise<Item[]> {
+  const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
+  if (record.kind !== 'task') return stored;
+  if (record.workFolder) return [...stored, ...items.filter(({ kind }) => kind === 'worktree')];
+  return stored.length === 0 || (await hasNothingToLose(record)) ? [] : stored;
+}
+
+async function hasNothingToLose({ status, change, worker, landing, branch, repoPath }: TaskRecord): Promise<boolean> {
+  if (status === 'LANDED') return true;
+  if (status === 'PR_OPENED' && landing?.commit && branch && (await exists(repoPath))) {
+    return isAncestor(repoPath, landing.commit, `refs/heads/${branch}`);
+  }
+  // A task that can still go on starts again from its commit, even an empty one.
+  return !change?.files && (isOver(status) || (status === 'VERIFIED' && !worker));
+}

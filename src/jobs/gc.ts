@@ -1,0 +1,68 @@
+import { withNote } from '../../ledger/common.ts';
+import type { Store } from '../../ledger/store.ts';
+import { isOver } from '../../ledger/task.ts';
+import { explain } from '../base/errors.ts';
+import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { OWN_CHECKOUT } from '../system/checkout.ts';
+import { git } from '../system/git.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { removeCheckouts, removePath } from './gc-files.ts';
+import { type GcPlan, type Item, isInUse, type Leftover } from './gc-plan.ts';
+
+const DISCARDED = 'Its work had not landed, and was removed by gc.';
+
+export interface GcOutcome {
+  removed: Leftover[];
+  /** Jobs that have changed since the plan was made, and were left alone. */
+  skipped: string[];
+  problems: string[];
+}
+
+/** Removes what `planGc` found, and no more. Records stay. One item that cannot go does not stop the others. */
+export async function collectGarbage({ store, env }: Runtime, plan: GcPlan): Promise<GcOutcome> {
+  refuseInsideWorker(env);
+  const outcome: GcOutcome = { removed: [], skipped: [], problems: [] };
+  for (const leftover of plan.remove) {
+    const { job, unlanded } = leftover;
+    if (job && !(await (unlanded ? giveUpWork(store, job) : isUnchanged(store, job)))) {
+      outcome.skipped.push(job.id);
+      continue;
+    }
+    const items: Item[] = [];
+    for (const item of leftover.items) {
+      await removeItem(item).then(
+        () => items.push(item),
+        (error) => outcome.problems.push(explain(error).message),
+      );
+    }
+    if (items.length > 0) outcome.removed.push({ ...leftover, items });
+  }
+  return outcome;
+}
+
+type Planned = NonNullable<Leftover['job']>;
+
+async function isUnchanged(store: Store, { id, revision }: Planned): Promise<boolean> {
+  const record = await store.get(id);
+  return record?.revision === revision && !record.supervision;
+}
+
+/** The record lets go of the work before the work is removed, so that nothing offers to land what is gone. */
+async function giveUpWork(store: Store, { id, revision }: Planned): Promise<boolean> {
+  let isAsPlanned = false;
+  await store.update(id, (record, running) => {
+    isAsPlanned = record.revision === revision && !isInUse(record, running());
+    if (!isAsPlanned) return undefined;
+    const noted = withNote(record, DISCARDED);
+    if (record.kind !== 'task') return noted;
+    const closed = isOver(record.status) ? {} : { status: 'CANCELLED' as const, detail: DISCARDED, landing: undefined };
+    const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
+    return { ...noted, ...closed, ...(!hasLeft && { change: undefined }), workFolder: undefined };
+  });
+  return isAsPlanned;
+}
+
+async function removeItem(item: Item): Promise<void> {
+  if (item.kind === 'ref') await git(item.repoPath, [...OWN_CHECKOUT, 'update-ref', '-d', item.ref, item.commit]);
+  else await (item.kind === 'worktree' ? removeCheckouts(item.path) : removePath(item.path));
+}

@@ -1,3 +1,63 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { examples, JSON_FLAG } from '../output.ts';
 
-export function addSysmlCommands(_program: Command): void {}
+const actions = () => import('../sysml/actions.ts');
+const PATH_FLAG = ['--path <root>', 'which indexed root (default: the first)'] as const;
+
+export function addSysmlCommands(program: Command): void {
+  const sysml = program
+    .command('sysml')
+    .description('index and query SysML v2 models')
+    .option('--storage <folder>', 'where graphs are kept (default: SYSMEDGRAPH_STORAGE_ROOT or ~/.sysmledgraph)')
+    .addHelpText('after', examples('dev-triangle sysml analyze model', 'dev-triangle sysml query engine'));
+  const env = () => {
+    const { storage } = sysml.opts<{ storage?: string }>();
+    return storage ? { ...process.env, SYSMEDGRAPH_STORAGE_ROOT: storage } : process.env;
+  };
+  const command = (usage: string, description: string, ...uses: string[]) =>
+    sysml
+      .command(usage)
+      .description(description)
+      .option(...JSON_FLAG)
+      .addHelpText('after', examples(...uses.map((use) => `dev-triangle sysml ${use}`)));
+
+  command('analyze <paths...>', 'index each folder of .sysml and .kerml files', 'analyze model', 'analyze . --strict')
+    .option('--strict', 'exit 1 on a syntax error or an unresolved reference')
+    .action(async (paths, options) => (await actions()).analyze(env(), paths, options));
+
+  command('list', 'list the indexed roots', 'list').action(async (options) => (await actions()).list(env(), options));
+
+  command('clean [path]', "delete a root's graph, or every graph", 'clean model').action(async (path, options) =>
+    (await actions()).clean(env(), path, options),
+  );
+
+  command('query <words...>', 'find elements by name or documentation', 'query fuel pump', "query '*' --kind PartDef")
+    .option('--kind <label>', 'only this label or metaclass')
+    .option('--limit <count>', 'at most this many', count)
+    .option(...PATH_FLAG)
+    .action(async (words, options) => (await actions()).query(env(), words, options));
+
+  command('impact <element>', 'follow dependencies from an element', 'impact Car::Engine --direction upstream')
+    .addOption(
+      new Option('--direction <way>', 'upstream: what uses it; downstream: what it uses')
+        .choices(['upstream', 'downstream'])
+        .default('downstream'),
+    )
+    .option('--max-depth <count>', 'at most this many steps', count)
+    .option('--file <file>', 'which file, where several declare the name')
+    .option(...PATH_FLAG)
+    .action(async (target, options) => (await actions()).impact(env(), target, options));
+
+  command('map [file]', 'print a Markdown map of the graph, or save it', 'map', 'map docs/model.md')
+    .option(...PATH_FLAG)
+    .action(async (file, options) => (await actions()).map(env(), file, options));
+
+  command('export [root]', "print a root's whole graph as JSON", 'export model > graph.json').action(async (root) =>
+    (await actions()).exportRoot(env(), root),
+  );
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}

@@ -1,0 +1,3 @@
+import { answerQuery } from '../sysml/cypher/child.ts';
+
+void answerQuery();

@@ -1,0 +1,119 @@
+import { dirname, isAbsolute, resolve } from 'node:path';
+import { countFitting, PAGE_CHARS } from '../base/answer.ts';
+import { type Env, userPath } from '../base/home.ts';
+import { detectChanges } from './changes/detect.ts';
+import { summaryOf } from './graph/view.ts';
+import type { IndexReport } from './indexer.ts';
+import { describeEdge, describeNode, edgesAround } from './queries/context.ts';
+import { contentsOf, type Direction, describeHit, impactOf } from './queries/impact.ts';
+import { mapOf, saveMap } from './queries/map.ts';
+import { type PageRequest, pageOf } from './queries/page.ts';
+import { search } from './queries/search.ts';
+import { hasChangedFile } from './queries/staleness.ts';
+import { type OpenGraph, openGraph } from './store/open.ts';
+
+/** The operations that read a graph, each cut to the size of one answer unless `isWhole` is set. */
+
+interface Request extends PageRequest {
+  path?: string;
+}
+
+export async function queryGraph(env: Env, request: Request & { query: string; kind?: string }) {
+  const graph = await openGraph(env, request.path);
+  const { items, ...paging } = pageOf(search(graph.view, request.query, request.kind), request, summaryOf);
+  return { nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+}
+
+export async function contextOf(env: Env, request: Request & { name: string; file?: string }) {
+  const graph = await openGraph(env, request.path);
+  const { node, about } = locate(graph, request.name, request.file);
+  const described = describeNode(node);
+  const budget = PAGE_CHARS - JSON.stringify([described, about]).length;
+  const { items, ...paging } = pageOf(
+    edgesAround(graph.view, node),
+    request,
+    (edge) => describeEdge(graph.view, edge),
+    budget,
+  );
+  return { node: described, ...about, edges: items, ...paging, stale: await hasChangedFile(graph.view) };
+}
+
+export async function impactOn(
+  env: Env,
+  request: Request & { target: string; file?: string; direction: Direction; maxDepth?: number },
+) {
+  const graph = await openGraph(env, request.path);
+  const { node, about } = locate(graph, request.target, request.file);
+  const { direction, maxDepth } = request;
+  const hits = impactOf(graph.view, contentsOf(graph.view, node), direction, maxDepth);
+  const { items, ...paging } = pageOf(hits, request, describeHit, PAGE_CHARS - JSON.stringify([node.id, about]).length);
+  return { target: node.id, direction, ...about, nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+}
+
+/** A relative `outputPath` starts at the root, since a server's working folder is anyone's guess. */
+export async function generateMap(env: Env, request: Request & { outputPath?: string }) {
+  const graph = await openGraph(env, request.path);
+  const lines = mapOf(graph);
+  const { outputPath: given, offset = 0, isWhole } = request;
+  const folder = graph.view.documents[0]?.path === graph.root ? dirname(graph.root) : graph.root;
+  const outputPath = given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folder, given));
+  if (outputPath) await saveMap(outputPath, lines);
+  const rest = lines.slice(offset);
+  const page = isWhole ? rest : withoutOpenDiagram(rest.slice(0, countFitting(rest)));
+  const more = page.length < rest.length && { truncated: true, nextOffset: offset + page.length };
+  return {
+    markdown: page.join('\n'),
+    ...more,
+    ...(outputPath && { outputPath }),
+    stale: await hasChangedFile(graph.view),
+  };
+}
+
+/** The lists share one answer and one offset, so each page takes as many from every list as all have room for. */
+export async function changesIn(env: Env, request: Request & { base: string; head?: string }) {
+  const { files, changed, affected, requirements, broken } = await detectChanges(env, request);
+  const { offset = 0 } = request;
+  const totals = {
+    files: files.length,
+    changed: changed.length,
+    affected: affected.length,
+    requirements: requirements.length,
+    brokenReferences: broken.length,
+  };
+  const lists = (end: number) => ({
+    files: files.slice(offset, end),
+    changed: changed.slice(offset, end).map(({ node, change }) => ({ ...summaryOf(node), change })),
+    affected: affected.slice(offset, end).map(describeHit),
+    requirements: requirements.slice(offset, end).map(summaryOf),
+    brokenReferences: broken
+      .slice(offset, end)
+      .map(({ path, line, column, message }) => ({ path, line, column, message })),
+  });
+  const longest = Math.max(...Object.values(totals));
+  let end = offset + 1;
+  while (end < longest && JSON.stringify(lists(end + 1)).length <= PAGE_CHARS) end++;
+  return { ...lists(end), totals, ...(end < longest && { nextOffset: end }) };
+}
+
+/** An index report with as many of its warnings and diagnostics as fit. Its counts are of all. */
+export function briefly({ warnings, diagnostics, ...counts }: IndexReport) {
+  const fitting = { warnings: warnings.slice(0, countFitting(warnings, PAGE_CHARS / 4)), diagnostics };
+  const room = PAGE_CHARS - JSON.stringify([counts, fitting.warnings]).length;
+  fitting.diagnostics = diagnostics.slice(0, countFitting(diagnostics, room));
+  const isCut = fitting.warnings.length < warnings.length || fitting.diagnostics.length < diagnostics.length;
+  return { ...counts, ...fitting, ...(isCut && { truncated: true }) };
+}
+
+function locate({ view }: OpenGraph, symbol: string, file: string | undefined) {
+  const [node, ...namesakes] = view.symbols.find(symbol, file);
+  return {
+    node,
+    about: namesakes.length > 0 ? { alsoDeclaredIn: namesakes.slice(0, 10).map(({ path }) => path) } : {},
+  };
+}
+
+/** A page ends before a diagram that it cannot finish. */
+function withoutOpenDiagram(lines: string[]): string[] {
+  const opened = lines.lastIndexOf('```mermaid');
+  return opened > 0 && opened > lines.lastIndexOf('```') ? lines.slice(0, opened) : lines;
+}

@@ -1,0 +1,83 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { TriangleError } from '../base/errors.ts';
+import { realPath } from '../base/files.ts';
+import { type Env, userPath } from '../base/home.ts';
+import type { Caller } from '../base/tool.ts';
+import { unique } from './collections.ts';
+import { type Diagnostic, diagnosticsOf } from './diagnostics.ts';
+import { buildGraph } from './graph/build.ts';
+import { undoInterruptedEdit } from './rename/transaction.ts';
+import { link, type Model } from './resolve/link.ts';
+import { loadLibrary, type Sources, sourcesOf } from './sources/load.ts';
+import { readTree } from './sources/tree.ts';
+import { withStaging } from './store/database.ts';
+import { loadEngine } from './store/engine.ts';
+import { publish } from './store/registry.ts';
+
+export interface IndexReport {
+  filesProcessed: number;
+  roots: { path: string; files: number; nodes: number; edges: number }[];
+  syntaxErrors: number;
+  unresolved: number;
+  warnings: string[];
+  diagnostics: Diagnostic[];
+}
+
+/** Replaces the graph of each path. None is replaced until all are built, so a failure leaves all as they were. */
+export async function indexPaths(env: Env, paths: readonly string[], caller: Caller): Promise<IndexReport> {
+  const step = async (message: string) => {
+    caller.progress(message);
+    await breathe();
+    caller.signal.throwIfAborted();
+  };
+  const found: (Sources & { root: string })[] = [];
+  for (const root of unique(await Promise.all(paths.map((path) => realPath(userPath(path)))))) {
+    await step(`Reading ${root}`);
+    const recovered = await undoInterruptedEdit(env, root);
+    const sources = await sourcesOf(await readTree(root), env);
+    if (sources.files.length === 0) {
+      throw new TriangleError(
+        'no_model_files',
+        `There are no .sysml or .kerml files in ${root}. Name a path that has some.`,
+      );
+    }
+    found.push({ root, ...sources, warnings: [...recovered, ...sources.warnings] });
+  }
+  await loadEngine();
+
+  const report: IndexReport = {
+    filesProcessed: 0,
+    roots: [],
+    syntaxErrors: 0,
+    unresolved: 0,
+    warnings: [],
+    diagnostics: [],
+  };
+  await withStaging(env, async (stage) => {
+    const built = [];
+    for (const { root, files, libraryPath, warnings } of found) {
+      await step(`Parsing and resolving ${files.length} ${files.length === 1 ? 'file' : 'files'}`);
+      const model = link(files, await loadLibrary(libraryPath));
+      const graph = buildGraph(model);
+      await step(`Writing ${graph.nodes.length} nodes and ${graph.edges.length} edges`);
+      built.push({ root, staged: await stage(graph) });
+      report.filesProcessed += files.length;
+      report.roots.push({ path: root, files: files.length, nodes: graph.nodes.length, edges: graph.edges.length });
+      report.warnings = unique([...report.warnings, ...libraryWarning(model), ...warnings]);
+      report.diagnostics = report.diagnostics.concat(diagnosticsOf(model));
+    }
+    caller.signal.throwIfAborted();
+    await publish(env, built);
+  });
+  report.syntaxErrors = report.diagnostics.filter(({ severity }) => severity === 'error').length;
+  report.unresolved = report.diagnostics.filter(({ code }) => code === 'unresolved').length;
+  return report;
+}
+
+function libraryWarning({ external }: Model): string[] {
+  if (external.size === 0) return [];
+  return [
+    'The standard library was not found, so references into it are kept as external names. To resolve them, set ' +
+      'SYSML_LIBRARY_PATH, or library in config.yaml, to the sysml.library folder of the SysML v2 release.',
+  ];
+}

@@ -1,0 +1,79 @@
+import { explain } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { markdownText } from '../../base/markdown.ts';
+import { groupBy } from '../collections.ts';
+import { columnsOf, EDGE_TYPES, edgeSchema, LABELS, nodeSchema } from '../graph/schema.ts';
+import { openGraph } from '../store/open.ts';
+import { chooseRoot, listIndexed } from '../store/registry.ts';
+import { findStaleFiles } from './staleness.ts';
+
+const MAX_LISTED = 20;
+
+/** The size and freshness of one root's graph; without a path, of the first, and then the names of the others. */
+export async function contextPage(env: Env, path: string | undefined): Promise<string> {
+  const { paths } = await listIndexed(env);
+  if (path === undefined && paths.length === 0) return '# SysML graph\n\nNothing is indexed yet. Call indexDbGraph.\n';
+  const { root, indexedAt } = await chooseRoot(env, path);
+  const state = await describeGraph(env, root).catch((error) => [
+    `Stale: yes. ${markdownText(explain(error).message)}`,
+  ]);
+  const others = path === undefined && paths.length > 1 ? ['', '## Other roots', '', ...listed(paths.slice(1))] : [];
+  const heading = [
+    '# SysML graph',
+    '',
+    `Root: ${markdownText(root)}`,
+    '',
+    `Indexed: ${markdownText(indexedAt ?? 'unknown')}`,
+  ];
+  return [...heading, '', ...state, ...others, ''].join('\n');
+}
+
+export function schemaPage(): string {
+  const table = (schema: typeof nodeSchema | typeof edgeSchema) => [
+    '| Property | Type | Meaning |',
+    '|---|---|---|',
+    ...columnsOf(schema).map(({ name, type, description }) => `| ${name} | ${type} | ${description} |`),
+  ];
+  const renamed = [...groupBy(Object.entries(LABELS), ([, label]) => label)].map(
+    ([label, entries]) => `${label} (${entries.map(([metaclass]) => metaclass).join(', ')})`,
+  );
+  return [
+    '# Graph schema',
+    '## Nodes',
+    'Every node is in the table `Node`. An empty string is null in Cypher.',
+    table(nodeSchema).join('\n'),
+    '## Labels',
+    "A node's label is its metaclass with `Definition` shortened to `Def`: Package, PartDef, PartUsage, PortDef, " +
+      `ConnectionDef, ConnectionUsage, RequirementDef, RequirementUsage and so on. The exceptions: ${renamed.join(', ')}, ` +
+      'Document (a file), and External (a name in a standard library that is not installed).',
+    '## Edges',
+    ['| Table | From → to |', '|---|---|', ...Object.entries(EDGE_TYPES).map((row) => `| ${row.join(' | ')} |`)].join(
+      '\n',
+    ),
+    table(edgeSchema).join('\n'),
+    '## Example',
+    "    MATCH (u:Node)-[:TYPES]->(d:Node {label: 'PartDef'}) RETURN d.id, count(u) AS uses ORDER BY uses DESC\n",
+  ].join('\n\n');
+}
+
+async function describeGraph(env: Env, root: string): Promise<string[]> {
+  const { view } = await openGraph(env, root);
+  const stale = await findStaleFiles(env, root, view);
+  const tally = (groups: Map<string, unknown[]>) =>
+    [...groups].map(([key, { length }]) => `${key} ${length}`).join(', ');
+  return [
+    stale.length === 0 ? 'Stale: no.' : 'Stale: yes. Call indexDbGraph, since these files differ from the graph:',
+    '',
+    ...(stale.length === 0 ? [] : [...listed(stale.map(({ path, change }) => `${path} (${change})`)), '']),
+    `Documents: ${view.documents.length}`,
+    '',
+    `Nodes: ${view.nodes.length} (${tally(groupBy(view.nodes, ({ label }) => label))})`,
+    '',
+    `Edges: ${view.edges.length} (${tally(groupBy(view.edges, ({ type }) => type))})`,
+  ];
+}
+
+function listed(items: readonly string[]): string[] {
+  const more = items.length > MAX_LISTED ? [`- and ${items.length - MAX_LISTED} more`] : [];
+  return [...items.slice(0, MAX_LISTED).map((item) => `- ${markdownText(item)}`), ...more];
+}

@@ -1,0 +1,88 @@
+import { TriangleError } from '../../base/errors.ts';
+import { ancestry, redefines } from '../resolve/inheritance.ts';
+import type { Model } from '../resolve/link.ts';
+import { effectiveName, nameOrigin } from '../resolve/naming.ts';
+import type { Element, SourceFile } from '../syntax/model.ts';
+import { spell } from '../syntax/names.ts';
+import { positionOf } from '../syntax/positions.ts';
+import { tokenize } from '../syntax/tokens.ts';
+import { type RenamePlan, segmentsOf } from './plan.ts';
+
+const MAX_WARNINGS = 10;
+
+/** Refuses a name that a sibling has, or that one type would both own and inherit. */
+export function checkNameIsFree({ files, resolver }: Model, { element, newName, id }: RenamePlan): void {
+  const all = files.flatMap(({ elements }) => elements);
+  const afresh = <T>(answer: () => T) => {
+    resolver.allowLookups();
+    return answer();
+  };
+  const isCalled = (each: Element) =>
+    each.shortName?.text === newName || afresh(() => effectiveName(resolver, each)) === newName;
+  const renamed = all.filter(
+    (each) => each === element || (!each.name && afresh(() => nameOrigin(resolver, each)) === element),
+  );
+  const inherits = (heir: Element, other: Element) =>
+    heir.parent !== undefined &&
+    other.parent !== undefined &&
+    other.visibility !== 'private' &&
+    ancestry(resolver, heir.parent).includes(other.parent) &&
+    !redefines(resolver, heir, other);
+
+  for (const rival of all.filter((each) => !renamed.includes(each) && isCalled(each))) {
+    const isBeside = (each: Element) => each.parent === rival.parent || (!each.parent?.parent && !rival.parent?.parent);
+    if (renamed.some((each) => isBeside(each) || afresh(() => inherits(each, rival) || inherits(rival, each)))) {
+      throw collision(
+        `${id} cannot be called ${spell(newName)}: the name is taken at ${placeOf(rival.file, rival.start)}.`,
+      );
+    }
+  }
+}
+
+/** Refuses a rename after which any name would denote something else, which catches every kind of shadowing. */
+export function checkMeaningIsKept(before: Model, after: Model, { id, newName }: RenamePlan): void {
+  const successors = new Map<Element, Element | undefined>();
+  for (const [index, { elements }] of before.files.entries()) {
+    for (const [place, element] of elements.entries()) successors.set(element, after.files[index]?.elements[place]);
+  }
+  const segmentsAfter = segmentsOf(after);
+  for (const [index, { file, segment }] of segmentsOf(before).entries()) {
+    const { target, text, start } = segment;
+    if (segmentsAfter[index]?.segment.target === ((target && successors.get(target)) ?? target)) continue;
+    const effect = `${spell(text)} at ${placeOf(file, start)} would then mean something else`;
+    throw collision(`${id} cannot be called ${spell(newName)}: ${effect}.`);
+  }
+}
+
+/** Refuses where a syntax error hides a use of the old name, and warns of uses that do not resolve. */
+export function checkNothingIsMissed(model: Model, { oldName }: RenamePlan): string[] {
+  const uses = segmentsOf(model).filter(({ segment }) => segment.text === oldName);
+  for (const { file, elements, problems } of model.files) {
+    if (!problems.some(({ severity }) => severity === 'error')) continue;
+    const understood = new Set([
+      ...elements.flatMap(({ name, shortName }) => [name?.start, shortName?.start]),
+      ...uses.flatMap((use) => (use.file === file ? [use.segment.start] : [])),
+    ]);
+    const skipped = tokenize(file, () => {}).find(
+      ({ kind, text, start }) => kind === 'NAME' && text === oldName && !understood.has(start),
+    );
+    if (!skipped) continue;
+    const problem = `${spell(oldName)} at ${placeOf(file, skipped.start)} is in text with a syntax error`;
+    throw new TriangleError('cannot_rename', `${problem}, so it could be missed. Correct that and index again.`);
+  }
+  return uses
+    .filter(({ segment }) => !segment.target)
+    .slice(0, MAX_WARNINGS)
+    .map(
+      ({ file, segment }) =>
+        `${spell(oldName)} at ${placeOf(file, segment.start)} does not resolve, and stays as it is.`,
+    );
+}
+
+function placeOf(file: SourceFile, offset: number): string {
+  return `${file.path}:${positionOf(file, offset).line}`;
+}
+
+function collision(problem: string): TriangleError {
+  return new TriangleError('name_collision', `${problem} Choose another name.`);
+}

@@ -1,0 +1,79 @@
+import { TriangleError } from '../../base/errors.ts';
+import { decodeText, readBytes } from '../../base/files.ts';
+import type { Env } from '../../base/home.ts';
+import { unique } from '../collections.ts';
+import { buildGraph } from '../graph/build.ts';
+import { LIMITS } from '../limits.ts';
+import { type StaleFile, staleFiles } from '../queries/staleness.ts';
+import { link, type Model } from '../resolve/link.ts';
+import { loadLibrary, sourcesOf } from '../sources/load.ts';
+import { readTree } from '../sources/tree.ts';
+import { withStaging } from '../store/database.ts';
+import { openGraph } from '../store/open.ts';
+import { publish } from '../store/registry.ts';
+import type { SourceFile } from '../syntax/model.ts';
+import { spell } from '../syntax/names.ts';
+import { positionOf } from '../syntax/positions.ts';
+import { checkMeaningIsKept, checkNameIsFree, checkNothingIsMissed } from './check.ts';
+import { encodeAlike } from './encoding.ts';
+import { applyEdits, planRename, type RenamePlan, type RenameRequest } from './plan.ts';
+import { editFiles, type FileChange, undoInterruptedEdit } from './transaction.ts';
+
+const MAX_LINES_LISTED = 10;
+
+/** Previews a rename or carries it out. A preview makes every check, so it fails where the rename would. */
+export async function renameSymbol(env: Env, request: RenameRequest & { path?: string; dryRun: boolean }) {
+  const { root, view } = await openGraph(env, request.path);
+  const recovered = await undoInterruptedEdit(env, root);
+  const { files, libraryPath } = await sourcesOf(await readTree(root), env);
+  const [stale] = staleFiles(view, files);
+  if (stale) throw staleIndex(stale);
+
+  const { plan, after, warnings } = rehearseRename(link(files, await loadLibrary(libraryPath)), request);
+  const changes = () => Promise.all([...plan.edits.keys()].map((file) => changeOf(file, plan)));
+  if (request.dryRun) await changes();
+  else {
+    await withStaging(env, async (stage) => {
+      const staged = await stage(buildGraph(after));
+      await editFiles(env, root, changes, () => publish(env, [{ root, staged }]));
+    });
+  }
+
+  const preview = [...plan.edits].map(([file, edits]) => ({
+    path: file.path,
+    count: edits.length,
+    lines: unique(edits.map(({ start }) => positionOf(file, start).line)).slice(0, MAX_LINES_LISTED),
+  }));
+  const edits = preview.reduce((sum, { count }) => sum + count, 0);
+  const what = `${plan.id} to ${spell(plan.newName)} (edits: ${edits}, files: ${preview.length})`;
+  const message = request.dryRun
+    ? `Would rename ${what}. Set dry_run to false to do it.`
+    : `Renamed ${what}. The graph is up to date.`;
+  return { message, applied: !request.dryRun, warnings: [...recovered, ...warnings], preview };
+}
+
+/** Makes the rename in memory and resolves the result, which proves that nothing but the name changes. */
+export function rehearseRename(before: Model, request: RenameRequest) {
+  const plan = planRename(before, buildGraph(before), request);
+  const warnings = checkNothingIsMissed(before, plan);
+  checkNameIsFree(before, plan);
+  const edited = before.files.map(({ file }) => ({ ...file, text: editedText(file, plan) }));
+  const after = link(edited, before.resolver.roots.library);
+  checkMeaningIsKept(before, after, plan);
+  return { plan, after, warnings };
+}
+
+async function changeOf(file: SourceFile, plan: RenamePlan): Promise<FileChange> {
+  const { path, text } = file;
+  const before = await readBytes(path, LIMITS.fileBytes);
+  if (!before || decodeText(before) !== text) throw staleIndex({ path, change: before ? 'modified' : 'removed' });
+  return { path, before, after: encodeAlike(path, before, text, editedText(file, plan)) };
+}
+
+function editedText(file: SourceFile, { edits }: RenamePlan): string {
+  return applyEdits(file.text, edits.get(file) ?? []);
+}
+
+function staleIndex({ path, change }: StaleFile): TriangleError {
+  return new TriangleError('stale_index', `The index is stale: ${path} was ${change} since. Index again, then rename.`);
+}

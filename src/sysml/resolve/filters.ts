@@ -1,0 +1,52 @@
+import { isMetadata } from '../syntax/annotations.ts';
+import type { Element, Value } from '../syntax/model.ts';
+import { ancestry } from './inheritance.ts';
+import type { Resolver } from './resolver.ts';
+
+/**
+ * Whether a filtered import lets an element through. Tests for metadata (`@Safety`) and their combinations are
+ * evaluated; a condition that needs more than that lets everything through.
+ */
+export function passesFilters(resolver: Resolver, member: Element, filters: readonly Value[]): boolean {
+  const element = resolver.followAlias(member) ?? member;
+  return filters.every((filter) => evaluate(resolver, filter, element) !== false);
+}
+
+function evaluate(resolver: Resolver, condition: Value, element: Element): boolean | undefined {
+  if (condition.kind === 'test') {
+    const wanted = resolver.resolve(condition.reference);
+    return wanted && hasMetadata(resolver, element, wanted);
+  }
+  if (!('operands' in condition)) return undefined;
+  const results = condition.operands.map((operand) => evaluate(resolver, operand, element));
+  if (condition.kind === 'not') return results[0] === undefined ? undefined : !results[0];
+  const deciding = condition.kind === 'or';
+  if (results.includes(deciding)) return deciding;
+  return results.includes(undefined) ? undefined : !deciding;
+}
+
+function hasMetadata(resolver: Resolver, element: Element, wanted: Element): boolean | undefined {
+  const isWanted = (type: Element | undefined) => type !== undefined && ancestry(resolver, type).includes(wanted);
+  if (metadataOf(resolver, element).some(isWanted)) return true;
+  const isMetaclass = /(^|[/\\])(SysML\.sysml|KerML\.kerml)$/.test(wanted.file.path);
+  if (isMetaclass) return isWanted(resolver.roots.standard(`SysML::Systems::${element.metaclass}`)) || undefined;
+  return isAnnotatedFromAfar(resolver, element, isWanted);
+}
+
+/** `metadata Safety about x` can stand anywhere. */
+function isAnnotatedFromAfar(resolver: Resolver, element: Element, isWanted: (type: Element) => boolean): boolean {
+  return resolver.roots.metadataAbout.some(
+    (metadata) =>
+      metadata.references.some((each) => each.kind === 'mention' && resolver.resolve(each) === element) &&
+      isWanted(metadata),
+  );
+}
+
+/** The definitions of the metadata that is written before an element or in its body. */
+export function metadataOf(resolver: Resolver, element: Element): Element[] {
+  const prefixed = element.references.filter(({ kind }) => kind === 'metadata');
+  const inBody = element.children
+    .filter((child) => isMetadata(child) && !child.references.some(({ kind }) => kind === 'mention'))
+    .flatMap((child) => child.references.filter(({ kind }) => kind === 'typing'));
+  return [...prefixed, ...inBody].flatMap((reference) => resolver.resolve(reference) ?? []);
+}

@@ -1,0 +1,126 @@
+import type { Element, ReferenceKind, Value } from '../syntax/model.ts';
+import { metadataOf } from './filters.ts';
+import { implicitBases } from './implicit-bases.ts';
+import { findInherited, findMember } from './members.ts';
+import { ROLE_NAMES } from './naming.ts';
+import type { Resolver } from './resolver.ts';
+
+const INHERITS = new Set<ReferenceKind>([
+  'typing',
+  'conjugatedTyping',
+  'specialization',
+  'subsetting',
+  'crossing',
+  'redefinition',
+  'reference',
+  'conjugation',
+  'chaining',
+]);
+const NONE: Element[] = [];
+
+/** The types that an element inherits members from directly: those it names, then those the language implies. */
+export function generalsOf(resolver: Resolver, element: Element): Element[] {
+  const isType = element.category === 'feature' || element.category === 'classifier';
+  return isType ? resolver.remember(resolver.generals, element, computeGenerals) : NONE;
+}
+
+export function inherits(kind: ReferenceKind): boolean {
+  return INHERITS.has(kind);
+}
+
+/** A type and all that it inherits from, depth first. */
+export function ancestry(resolver: Resolver, type: Element): Element[] {
+  return reachable(resolver, type, generalsOf);
+}
+
+/** The features that this one redefines directly, by name or by its place or role. */
+export function redefinedBy(resolver: Resolver, feature: Element): Element[] {
+  return resolver.remember(resolver.redefined, feature, computeRedefined);
+}
+
+export function redefines(resolver: Resolver, feature: Element, other: Element): boolean {
+  return reachable(resolver, feature, redefinedBy).includes(other);
+}
+
+/** Where the names after a `.` that follows this value are looked up. */
+export function scopeOfValue(resolver: Resolver, value: Value): Element | undefined {
+  if (!('reference' in value) || value.kind === 'test') return undefined;
+  const target = resolver.resolve(value.reference);
+  if (!target || value.kind !== 'call') return target;
+  return firstAbove(resolver, target, (type) => type.children.find(({ role }) => role === 'return')) ?? target;
+}
+
+function computeGenerals(resolver: Resolver, element: Element): Element[] {
+  const { parent, role, value } = element;
+  const written = element.references.filter(({ kind }) => INHERITS.has(kind));
+  const generals = written.map((reference) => resolver.resolve(reference));
+  if (element.category === 'feature') generals.push(...redefinedBy(resolver, element));
+  if (value && written.length === 0 && !element.isParameter) generals.push(scopeOfValue(resolver, value));
+  const isVariant = role === 'variant' || parent?.metaclass === 'EnumerationDefinition';
+  if (isVariant || role === 'cross' || element.metaclass === 'ConjugatedPortDefinition') generals.push(parent);
+  for (const metadata of metadataOf(resolver, element)) generals.push(semanticBase(resolver, metadata));
+  for (const path of implicitBases(element)) generals.push(resolver.roots.standard(path));
+  return [...new Set(generals)].filter((general) => general !== undefined).filter((general) => general !== element);
+}
+
+/** Semantic metadata makes what it annotates a kind of its `baseType`. */
+function semanticBase(resolver: Resolver, definition: Element): Element | undefined {
+  const value = findMember(resolver, definition, { name: 'baseType', accepts: () => true }, 'private')?.value;
+  return value && scopeOfValue(resolver, value.kind === 'meta' ? value.subject : value);
+}
+
+function computeRedefined(resolver: Resolver, feature: Element): Element[] {
+  const written = feature.references.filter(({ kind }) => kind === 'redefinition');
+  const named = written.flatMap((reference) => resolver.resolve(reference) ?? []);
+  const isImplied = written.length === 0 || feature.isEnd || feature.role === 'return';
+  return isImplied && feature.parent ? [...named, ...impliedRedefinitions(resolver, feature, feature.parent)] : named;
+}
+
+function impliedRedefinitions(resolver: Resolver, feature: Element, owner: Element): Element[] {
+  const { role } = feature;
+  const inEachGeneral = (pick: (type: Element) => Element | undefined) =>
+    generalsOf(resolver, owner).flatMap((general) => firstAbove(resolver, general, pick) ?? []);
+  const atSamePlace = (isPeer: (element: Element) => boolean) => {
+    const place = owner.children.filter(isPeer).indexOf(feature);
+    return inEachGeneral((type) => type.children.filter(isPeer)[place]);
+  };
+  if (feature.isEnd) return atSamePlace(({ isEnd }) => isEnd);
+  if (role === 'return' || role === 'subject' || role === 'objective') {
+    return inEachGeneral((type) => type.children.find((child) => child.role === role));
+  }
+  if (feature.isParameter) {
+    return hasParameters(owner) ? atSamePlace((child) => child.isParameter && child.role !== 'return') : [];
+  }
+  const name = role && ROLE_NAMES[role];
+  const found = name && findInherited(resolver, owner, { name, accepts: () => true }, 'protected', false);
+  return found ? [found] : [];
+}
+
+/** Directed features of a part or a port are no parameters. */
+function hasParameters({ metaclass }: Element): boolean {
+  return /Action|State|Calculation|Constraint|Case|Requirement|Concern|Viewpoint|Flow|Transition|Node|Behavior|Function|Predicate|Interaction|Step|Expression|Invariant/.test(
+    metaclass,
+  );
+}
+
+function firstAbove(resolver: Resolver, type: Element, pick: (type: Element) => Element | undefined) {
+  const own = pick(type);
+  if (own) return own;
+  for (const each of ancestry(resolver, type)) {
+    const found = pick(each);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function reachable(resolver: Resolver, start: Element, step: typeof generalsOf): Element[] {
+  const found = new Set<Element>();
+  const pending = [start];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    if (found.has(next)) continue;
+    resolver.countLookup(next);
+    found.add(next);
+    for (const above of step(resolver, next).toReversed()) pending.push(above);
+  }
+  return [...found];
+}

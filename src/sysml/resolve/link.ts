@@ -1,0 +1,32 @@
+import type { ParsedFile, Reference, SourceFile } from '../syntax/model.ts';
+import { parse } from '../syntax/parse.ts';
+import { externalName } from './external.ts';
+import type { Library } from './library.ts';
+import { Resolver } from './resolver.ts';
+
+export interface Model {
+  files: ParsedFile[];
+  resolver: Resolver;
+  /** References that are taken to lead into a library that is not there, with the name that they keep. */
+  external: Map<Reference, string>;
+  unresolved: Reference[];
+}
+
+/** Parses the files of one model and resolves every reference in them. Their order decides only between namesakes. */
+export function link(sources: readonly SourceFile[], library?: Library): Model {
+  const files = sources.map(parse);
+  const resolver = new Resolver(files, library);
+  const references = files.flatMap(({ elements }) => elements.flatMap((element) => element.references));
+  const missed = references.filter((reference) => !resolver.resolve(reference));
+
+  const model: Model = { files, resolver, external: new Map(), unresolved: [] };
+  const hasLibrary = resolver.roots.standard('Base::Anything') !== undefined;
+  for (const reference of missed) {
+    resolver.allowLookups();
+    const name = hasLibrary ? undefined : externalName(resolver, reference);
+    if (name !== undefined) model.external.set(reference, name);
+    // The members of a value whose type is not worked out cannot be called missing.
+    else if (reference.base?.kind !== 'unknown') model.unresolved.push(reference);
+  }
+  return model;
+}

@@ -1,0 +1,116 @@
+import { type Element, isConnector, type Reference, type ReferenceKind, type Segment } from '../syntax/model.ts';
+import { ancestry, scopeOfValue } from './inheritance.ts';
+import { findInherited, findMember, type Search } from './members.ts';
+import { namingReference } from './naming.ts';
+import type { Resolver } from './resolver.ts';
+
+const NEEDS_FEATURE = new Set<ReferenceKind>([
+  'subsetting',
+  'crossing',
+  'redefinition',
+  'reference',
+  'chaining',
+  'end',
+  'satisfier',
+]);
+const NEEDS_TYPE = new Set<ReferenceKind>(['typing', 'conjugatedTyping', 'specialization', 'conjugation', 'metadata']);
+
+/** Looks each name of a reference up in the one before, and notes on every segment what it found. */
+export function findTarget(resolver: Resolver, reference: Reference): Element | undefined {
+  let current = reference.base && scopeOfValue(resolver, reference.base);
+  if (reference.base && !current) return undefined;
+  let previous: Segment | undefined;
+  for (const [index, segment] of reference.segments.entries()) {
+    const search = { name: segment.text, accepts: acceptance(resolver, reference, index) };
+    segment.target = current
+      ? findQualified(resolver, current, search, reference.owner, previous)
+      : findFirst(resolver, reference, search);
+    current = segment.target && resolver.followAlias(segment.target);
+    if (!current) return undefined;
+    previous = segment;
+  }
+  if (reference.kind !== 'conjugatedTyping') return current;
+  return current?.children.find((child) => child.metaclass === 'ConjugatedPortDefinition') ?? current;
+}
+
+/** The namespace in which the search for a reference's first name starts. */
+export function startingScope({ kind, owner }: Reference): Element {
+  const { parent } = owner;
+  if (!parent || kind === 'expression' || kind === 'import') return owner;
+  // The ends of `connect a to b` are around the connector, even if it has features of the same names.
+  if (owner.role === 'flowFeature') return parent.parent?.parent ?? parent;
+  const isEnd = kind === 'reference' && (owner.isEnd || owner.isShorthand) && isConnector(parent);
+  return (isEnd && owner.role !== 'effect' ? parent.parent : undefined) ?? parent;
+}
+
+function findFirst(resolver: Resolver, reference: Reference, search: Search): Element | undefined {
+  const { owner, kind, segments } = reference;
+  if (reference.isGlobal) return findGlobal(resolver, search, owner);
+  const start = startingScope(reference);
+  // What a feature redefines is inherited by its owner, never declared beside it.
+  const skipsSiblings = kind === 'redefinition' && start.category !== 'package' && owner.role !== 'flowFeature';
+  const isOnItsOwn = owner.category === 'other';
+  for (let scope: Element | undefined = start; scope; scope = scope.parent) {
+    const found =
+      scope === start && skipsSiblings && !isOnItsOwn
+        ? findInherited(resolver, scope, search, 'protected', false)
+        : findMember(resolver, scope, search, 'private');
+    if (found) return found;
+  }
+  const mayBeBeside = start !== owner.parent || (skipsSiblings && segments.length > 1);
+  const lastResort = kind === 'mention' || kind === 'satisfier' ? owner : mayBeBeside ? owner.parent : undefined;
+  return findGlobal(resolver, search, owner) ?? (lastResort && findMember(resolver, lastResort, search, 'private'));
+}
+
+function findGlobal(resolver: Resolver, search: Search, from: Element): Element | undefined {
+  const declared = resolver.roots.named(search.name, from.file).find(search.accepts);
+  if (declared || from.file.origin === 'library') return declared;
+  for (const root of resolver.roots.reexporting) {
+    const found = findMember(resolver, root, search, 'public');
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function findQualified(
+  resolver: Resolver,
+  namespace: Element,
+  search: Search,
+  from: Element,
+  qualifier: Segment | undefined,
+): Element | undefined {
+  const found = findMember(resolver, namespace, search, 'public');
+  if (found) return found;
+  for (let scope = from.parent; scope; scope = scope.parent) {
+    if (scope === namespace) return findMember(resolver, namespace, search, 'private');
+    if (ancestry(resolver, scope).includes(namespace)) return findMember(resolver, namespace, search, 'protected');
+  }
+  if (!qualifier || namespace.parent?.parent) return undefined;
+  // Two files may each declare a top-level package of this name.
+  for (const namesake of resolver.roots.named(qualifier.text, from.file)) {
+    const member = namesake === namespace ? undefined : findMember(resolver, namesake, search, 'public');
+    if (!member) continue;
+    qualifier.target = namesake;
+    return member;
+  }
+  return undefined;
+}
+
+/** A name is passed over where it denotes the wrong sort of thing, or the very element that is being declared. */
+function acceptance(resolver: Resolver, reference: Reference, index: number): Search['accepts'] {
+  const { kind, owner, segments } = reference;
+  const next = segments[index + 1];
+  const isNamedByThis = index === 0 && namingReference(owner) === reference;
+  const excludesOwner = isNamedByThis || (!next && (kind === 'redefinition' || kind === 'alias'));
+  const needsFeature = next ? next.followsDot : NEEDS_FEATURE.has(kind);
+  const needsType = !next && NEEDS_TYPE.has(kind);
+  const needsClassifier = needsType && kind === 'specialization' && owner.file.language === 'sysml';
+  return (candidate) => {
+    if (excludesOwner && candidate === owner) return false;
+    if (isNamedByThis && candidate.parent === owner.parent && namingReference(candidate)?.kind === kind) return false;
+    if (!needsFeature && !needsType) return true;
+    const category = resolver.followAlias(candidate)?.category;
+    if (category === undefined) return true;
+    return category === 'feature' ? !needsClassifier : category === 'classifier' && !needsFeature;
+  };
+}

@@ -1,0 +1,51 @@
+import { dirname } from 'node:path';
+import { append } from '../collections.ts';
+import { isMetadata } from '../syntax/annotations.ts';
+import { type Element, type ParsedFile, referenceOf, type SourceFile } from '../syntax/model.ts';
+import type { Library } from './library.ts';
+
+/** The global namespace: what the top level of every file makes public, and then the library's. */
+export class Roots {
+  readonly library: Library | undefined;
+  /** The top levels that pass on names of others. */
+  readonly reexporting: Element[];
+  /** Metadata that names what it is about. */
+  readonly metadataAbout: Element[];
+  private readonly byName = new Map<string, Element[]>();
+  private readonly byPath = new Map<string, Element | undefined>();
+
+  constructor(files: readonly ParsedFile[], library: Library | undefined) {
+    this.library = library;
+    this.metadataAbout = files.flatMap(({ elements }) =>
+      elements.filter((element) => isMetadata(element) && referenceOf(element, 'mention')),
+    );
+    const roots = files.map(({ root }) => root);
+    this.reexporting = roots.filter((root) => root.imports?.some(({ visibility }) => visibility === 'public'));
+    for (const element of roots.flatMap((root) => root.children)) {
+      if (element.visibility !== 'public') continue;
+      for (const name of new Set([element.name?.text, element.shortName?.text])) {
+        if (name !== undefined) append(this.byName, name, element);
+      }
+    }
+  }
+
+  /** Where several files declare the name, those in the folder of `from` come first, and then the load order. */
+  named(name: string, from: SourceFile): Element[] {
+    const own = this.byName.get(name);
+    if (!own || from.origin === 'library') return this.library?.named(name) ?? [];
+    if (own.length === 1) return own;
+    const isNear = (element: Element) => dirname(element.file.path) === dirname(from.path);
+    return [...own.filter(isNear), ...own.filter((element) => !isNear(element))];
+  }
+
+  /** An element of the standard library, such as `Parts::Part`. The model may itself be that library. */
+  standard(path: string): Element | undefined {
+    if (this.byPath.has(path)) return this.byPath.get(path);
+    const [first = '', ...rest] = path.split('::');
+    const isLibrary = (element: Element) => element.metaclass === 'LibraryPackage';
+    let found = this.byName.get(first)?.find(isLibrary) ?? this.library?.named(first).find(isLibrary);
+    for (const name of rest) found = found?.children.find((child) => child.name?.text === name);
+    this.byPath.set(path, found);
+    return found;
+  }
+}

@@ -1,0 +1,86 @@
+import { readdir, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { TriangleError } from '../../base/errors.ts';
+import { ifExists, readText } from '../../base/files.ts';
+import { formatBytes } from '../../base/text.ts';
+import { LIMITS } from '../limits.ts';
+import { languageOf } from '../syntax/parse.ts';
+
+export const CONFIG_FILE = 'config.yaml';
+const READS_AT_ONCE = 16;
+
+/** The files below a root, on disk or in a commit. */
+export interface Tree {
+  folder: string;
+  /** The text of each model file and of the root's config.yaml, by its path below `folder`, with forward slashes. */
+  files: Map<string, string>;
+  warnings: string[];
+}
+
+/** `root` is a folder, or one model file. */
+export async function readTree(root: string): Promise<Tree> {
+  const info = await ifExists(stat(root));
+  if (!info)
+    throw new TriangleError('invalid_path', `${root} does not exist. Name a folder of .sysml or .kerml files.`);
+  const folder = info.isDirectory() ? root : dirname(root);
+  const { names, warnings } = info.isDirectory() ? await walk(root) : { names: [basename(root)], warnings: [] };
+  const wanted = names.filter(isWanted);
+  const sizes = await inBatches(wanted, async (name) => (await ifExists(stat(join(folder, name))))?.size ?? 0);
+  checkSize(root, sizes);
+  const texts = await inBatches(wanted, (name) => readText(join(folder, name), LIMITS.fileBytes));
+  const files = new Map<string, string>();
+  for (const [index, name] of wanted.entries()) if (texts[index] !== undefined) files.set(name, texts[index]);
+  return { folder, files, warnings };
+}
+
+export function isWanted(name: string): boolean {
+  return name === CONFIG_FILE || (languageOf(name) !== undefined && !name.split('/').some(isSkipped));
+}
+
+export function checkSize(root: string, sizes: readonly number[]): void {
+  const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  if (sizes.length <= LIMITS.files && bytes <= LIMITS.modelBytes) return;
+  throw new TriangleError(
+    'too_large',
+    `${root} has ${sizes.length} model files of ${formatBytes(bytes)}, over the limit of ${LIMITS.files} files and ` +
+      `${formatBytes(LIMITS.modelBytes)}. Index its folders separately.`,
+  );
+}
+
+function isSkipped(part: string): boolean {
+  return part.startsWith('.') || part === 'node_modules';
+}
+
+/** Links are not followed, so that neither indexing nor a rename can reach outside the root. */
+async function walk(root: string): Promise<{ names: string[]; warnings: string[] }> {
+  const [names, warnings, folders]: [string[], string[], string[]] = [[], [], ['']];
+  let entries = 0;
+  for (const folder of folders) {
+    for (const entry of (await ifExists(readdir(join(root, folder), { withFileTypes: true }))) ?? []) {
+      if (++entries > LIMITS.folderEntries) {
+        const problem = `${root} holds more than ${LIMITS.folderEntries} files and folders`;
+        throw new TriangleError('too_large', `${problem}. Name the folder that has the model.`);
+      }
+      if (isSkipped(entry.name)) continue;
+      const name = folder + entry.name;
+      if (entry.isDirectory()) folders.push(`${name}/`);
+      else if (entry.isFile()) names.push(name);
+      else if (entry.isSymbolicLink() && (languageOf(name) || (await leadsToFolder(join(root, name))))) {
+        warnings.push(`${join(root, name)} is a symbolic link, and was not followed.`);
+      }
+    }
+  }
+  return { names, warnings };
+}
+
+async function leadsToFolder(link: string): Promise<boolean> {
+  return (await stat(link).catch(() => undefined))?.isDirectory() === true;
+}
+
+async function inBatches<T>(names: readonly string[], read: (name: string) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (let start = 0; start < names.length; start += READS_AT_ONCE) {
+    results.push(...(await Promise.all(names.slice(start, start + READS_AT_ONCE).map(read))));
+  }
+  return results;
+}

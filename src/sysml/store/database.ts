@@ -1,0 +1,115 @@
+import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { ifExists, uniqueName } from '../../base/files.ts';
+import type { Env } from '../../base/home.ts';
+import { clip, oneLine } from '../../base/text.ts';
+import { groupBy } from '../collections.ts';
+import { columnsOf, edgeSchema, edgeTypes, type Graph, nodeSchema } from '../graph/schema.ts';
+import { eachRow, withDatabase } from './engine.ts';
+import { ensureStorage, type IndexedRoot } from './registry.ts';
+
+const STAGING = 'staging-';
+const ABANDONED_AFTER_MS = 3_600_000;
+/** The engine's faster default reader refuses line breaks inside quotes. */
+const CSV_OPTIONS = `(header=false, parallel=false, auto_detect=false, escape='"')`;
+
+const NODE_COLUMNS = columnsOf(nodeSchema);
+const EDGE_COLUMNS = columnsOf(edgeSchema);
+const edgeRowSchema = edgeSchema.extend({ type: z.enum(edgeTypes), from: z.number(), to: z.number() });
+
+/** Gives `use` a folder beside the databases, from which a rename puts a finished one in place. */
+export async function withStaging<T>(env: Env, use: (stage: (graph: Graph) => Promise<string>) => Promise<T>) {
+  const databases = await ensureStorage(env);
+  await sweep(databases);
+  const folder = join(databases, STAGING + uniqueName());
+  await mkdir(folder);
+  try {
+    return await use((graph) => writeDatabase(folder, graph));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export async function readDatabase({ root, database }: IndexedRoot): Promise<Graph> {
+  const select = (alias: string, columns: typeof NODE_COLUMNS) =>
+    columns.map(({ name }) => `${alias}.\`${name}\` AS \`${name}\``).join(', ');
+  const graph: Graph = { nodes: [], edges: [] };
+  await withDatabase(database, 'read', async (connection) => {
+    const nodes = await connection.query(`MATCH (n:Node) RETURN ${select('n', NODE_COLUMNS)} ORDER BY n.key`);
+    eachRow(nodes, (row) => graph.nodes.push(nodeSchema.parse(row)));
+    const ends = 'label(r) AS type, a.key AS `from`, b.key AS `to`';
+    const edges = await connection.query(`MATCH (a:Node)-[r]->(b:Node) RETURN ${ends}, ${select('r', EDGE_COLUMNS)}`);
+    eachRow(edges, (row) => graph.edges.push(edgeRowSchema.parse(row)));
+  }).catch((error) => {
+    throw failure(error, 'index_unreadable', `The graph of ${root} cannot be read`, 'Index that path again.');
+  });
+  graph.edges.sort((a, b) => a.position - b.position);
+  return graph;
+}
+
+async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<string> {
+  const path = join(folder, `${uniqueName()}.kuzu`);
+  const rowsPath = join(folder, 'rows.csv');
+  const declare = (columns: typeof NODE_COLUMNS) => columns.map(({ name, type }) => `\`${name}\` ${type}`).join(', ');
+  const valuesOf = (record: Record<string, unknown>, columns: typeof NODE_COLUMNS) =>
+    columns.map(({ name }) => csvField(record[name])).join(',');
+
+  await withDatabase(path, 'write', async (connection) => {
+    const execute = async (statement: string) => eachRow(await connection.query(statement));
+    const copy = async (table: string, rows: string[]) => {
+      if (rows.length === 0) return;
+      await writeFile(rowsPath, `${rows.join('\n')}\n`);
+      await execute(`COPY ${table} FROM '${rowsPath.replace(/[\\']/g, '\\$&')}' ${CSV_OPTIONS}`);
+    };
+    await execute(`CREATE NODE TABLE Node(${declare(NODE_COLUMNS)}, PRIMARY KEY(\`key\`))`);
+    for (const type of edgeTypes)
+      await execute(`CREATE REL TABLE ${type}(FROM Node TO Node, ${declare(EDGE_COLUMNS)})`);
+    await copy(
+      'Node',
+      nodes.map((node) => valuesOf(node, NODE_COLUMNS)),
+    );
+    for (const [type, group] of groupBy(edges, (edge) => edge.type)) {
+      await copy(
+        type,
+        group.map((edge) => `${edge.from},${edge.to},${valuesOf(edge, EDGE_COLUMNS)}`),
+      );
+    }
+    // Everything has to be in the one file that is renamed, and nothing in a log beside it.
+    await execute('CHECKPOINT');
+  }).catch((error) => {
+    throw failure(error, 'index_failed', 'The graph cannot be written', 'The previous one is unchanged.');
+  });
+  const file = await open(path, 'r+');
+  await file.sync().finally(() => file.close());
+  return path;
+}
+
+function csvField(value: unknown): string {
+  if (Array.isArray(value)) return `"[${value}]"`;
+  return typeof value === 'string' ? `"${value.replaceAll('"', '""')}"` : String(value);
+}
+
+/** The engine's errors have no code; those of the system keep theirs. */
+function failure(error: unknown, code: string, problem: string, next: string): unknown {
+  if (error instanceof Error && 'code' in error) return error;
+  return new TriangleError(code, `${problem} (${clip(oneLine(messageOf(error)), 300)}). ${next}`, { cause: error });
+}
+
+/** Removes what killed runs have left. */
+async function sweep(databases: string): Promise<void> {
+  for (const name of await readdir(databases)) {
+    const info = name.startsWith(STAGING) ? await ifExists(stat(join(databases, name))) : undefined;
+    const isAbandoned = info && (Date.now() - info.mtimeMs > ABANDONED_AFTER_MS || !isRunning(name));
+    if (isAbandoned) await rm(join(databases, name), { recursive: true, force: true });
+  }
+}
+
+function isRunning(stagingName: string): boolean {
+  try {
+    return process.kill(Number.parseInt(stagingName.slice(STAGING.length), 10), 0);
+  } catch (error) {
+    return !hasCode(error, 'ESRCH');
+  }
+}

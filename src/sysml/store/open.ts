@@ -1,0 +1,47 @@
+import { stat } from 'node:fs/promises';
+import { TriangleError } from '../../base/errors.ts';
+import { ifExists } from '../../base/files.ts';
+import type { Env } from '../../base/home.ts';
+import { GraphView } from '../graph/view.ts';
+import { readDatabase } from './database.ts';
+import { chooseRoot, type IndexedRoot } from './registry.ts';
+
+const KEPT_GRAPHS = 4;
+
+export interface OpenGraph extends IndexedRoot {
+  view: GraphView;
+}
+
+const kept = new Map<string, { stamp: string; view: Promise<GraphView> }>();
+
+/**
+ * The graph of a root, in memory. The database is open only while it is read, and is read again when another file
+ * has taken its place, so any number of servers and commands can run side by side.
+ */
+export async function openGraph(env: Env, path: string | undefined): Promise<OpenGraph> {
+  const indexed = await chooseRoot(env, path);
+  const stamp = await stampOf(indexed);
+  const known = kept.get(indexed.database);
+  const entry =
+    known?.stamp === stamp ? known : { stamp, view: readDatabase(indexed).then((graph) => new GraphView(graph)) };
+  kept.delete(indexed.database);
+  kept.set(indexed.database, entry);
+  for (const oldest of [...kept.keys()].slice(0, -KEPT_GRAPHS)) kept.delete(oldest);
+  try {
+    return { ...indexed, view: await entry.view };
+  } catch (error) {
+    kept.delete(indexed.database);
+    throw error;
+  }
+}
+
+/** What tells one version of a root's database from the next. Throws when there is none. */
+export async function stampOf({ root, database }: IndexedRoot): Promise<string> {
+  const info = await ifExists(stat(database));
+  if (info) return `${info.ino} ${info.size} ${info.mtimeMs}`;
+  throw new TriangleError(
+    'reindex_needed',
+    `${root} is registered, but has no graph that this program wrote. Index it again with indexDbGraph or ` +
+      '`dev-triangle sysml analyze`.',
+  );
+}

@@ -1,0 +1,68 @@
+import { annotation } from './annotations.ts';
+import { expression, startsResultExpression } from './expressions.ts';
+import { kermlMember } from './kerml.ts';
+import type { Element, Visibility } from './model.ts';
+import { filterMember, importMember } from './namespaces.ts';
+import { ABANDON_MEMBER, type Parser } from './parser.ts';
+import { sysmlMember } from './sysml.ts';
+
+const VISIBILITIES: readonly Visibility[] = ['public', 'private', 'protected'];
+const ENDS_IN_EXPRESSION = /Calculation|Constraint|Case|Concern|Function|Predicate|Expression|Invariant/;
+
+/** `;`, or members in braces. */
+export function body(parser: Parser, element: Element): void {
+  if (parser.eat(';')) return;
+  if (parser.at('{')) braces(parser, element);
+  // A forgotten semicolon should not cost the member on the next line.
+  else if (parser.startsLine()) parser.complain("';' or '{'", parser.consumedTo);
+  else parser.fail("';' or '{'");
+}
+
+export function braces(parser: Parser, element: Element): void {
+  parser.expect('{');
+  parser.nested(() => members(parser, element));
+  if (!parser.eat('}')) parser.complain("'}'");
+}
+
+/** Members up to a closing brace or the end of the file. One that cannot be read is skipped. */
+export function members(parser: Parser, owner: Element): void {
+  while (!parser.at('}') && !parser.at('END')) {
+    const [index, childCount] = [parser.index, owner.children.length];
+    try {
+      member(parser, owner);
+    } catch (error) {
+      if (error !== ABANDON_MEMBER) throw error;
+      recover(parser, owner, owner.children[childCount]);
+    }
+    if (parser.index === index) parser.next();
+    for (let added = childCount; added < owner.children.length; added++) {
+      const child = owner.children[added];
+      if (child) child.end = parser.consumedTo;
+    }
+  }
+}
+
+function member(parser: Parser, owner: Element): void {
+  const visibility = VISIBILITIES.find((each) => parser.eat(each));
+  if (parser.at('import') || parser.at('expose')) importMember(parser, owner, visibility);
+  else if (parser.at('filter')) filterMember(parser, owner);
+  else if (annotation(parser, owner)) return;
+  else if (ENDS_IN_EXPRESSION.test(owner.metaclass) && startsResultExpression(parser)) {
+    expression(parser, owner);
+    if (!parser.at('}')) parser.fail("'}' after the result expression");
+  } else {
+    const read = parser.file.language === 'sysml' ? sysmlMember : kermlMember;
+    read(parser, owner, visibility ?? 'public');
+  }
+}
+
+/** Skips the rest of a broken declaration, but still reads its body, whose members are probably sound. */
+function recover(parser: Parser, owner: Element, broken: Element | undefined): void {
+  while (!parser.at('}') && !parser.at('END') && !parser.eat(';')) {
+    if (parser.at('{')) {
+      braces(parser, broken ?? parser.begin(owner, 'Namespace'));
+      return;
+    }
+    parser.next();
+  }
+}

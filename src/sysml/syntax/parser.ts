@@ -1,0 +1,182 @@
+import { TriangleError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
+import { LIMITS } from '../limits.ts';
+import {
+  createElement,
+  type Element,
+  type Name,
+  type Problem,
+  type Reference,
+  type ReferenceKind,
+  type Segment,
+  type SourceFile,
+} from './model.ts';
+import { RESERVED } from './names.ts';
+import { positionOf } from './positions.ts';
+import { type Token, tokenize } from './tokens.ts';
+
+const MAX_PROBLEMS = 100;
+const MAX_LOOKAHEAD = 2000;
+
+/** Thrown to leave a member that cannot be read. The problem is on record by then. */
+export const ABANDON_MEMBER = new Error('syntax error');
+
+/** The position in a file's tokens, and what has been built so far. The grammar is in the files beside this one. */
+export class Parser {
+  readonly file: SourceFile;
+  readonly problems: Problem[] = [];
+  readonly elements: Element[] = [];
+  token: Token;
+  index = 0;
+  /** Where the last token that was taken ends. */
+  consumedTo = 0;
+  private readonly tokens: Token[];
+  private depth = 0;
+
+  constructor(file: SourceFile) {
+    this.file = file;
+    this.tokens = tokenize(file, (problem) => this.report(problem));
+    this.token = this.tokenAt(0);
+  }
+
+  at(kind: string): boolean {
+    return this.token.kind === kind;
+  }
+
+  /** Whether the token is this word, for the few that act as keywords without being reserved. */
+  atWord(word: string): boolean {
+    return this.token.text === word && this.token.end - this.token.start === word.length;
+  }
+
+  atReference(): boolean {
+    return this.at('NAME') || this.at('$');
+  }
+
+  peek(distance = 1): string {
+    return this.tokenAt(this.index + distance).kind;
+  }
+
+  /** The distance to the token after the one at `distance`, or after its partner if that one opens a bracket. */
+  past(distance: number): number {
+    const { closedAt } = this.tokenAt(this.index + distance);
+    return closedAt > 0 ? closedAt - this.index + 1 : distance + 1;
+  }
+
+  /** The first of `kinds` in the rest of this member, outside brackets. The search ends at a body unless told. */
+  ahead(kinds: ReadonlySet<string>, { pastBodies = false } = {}): string | undefined {
+    for (let distance = 0, steps = 0; steps < MAX_LOOKAHEAD; distance = this.past(distance), steps++) {
+      const kind = this.peek(distance);
+      if (kinds.has(kind)) return kind;
+      if (kind === ';' || kind === '}' || kind === 'END' || (kind === '{' && !pastBodies)) break;
+    }
+    return undefined;
+  }
+
+  next(): Token {
+    const taken = this.token;
+    if (taken.kind !== 'END') this.token = this.tokenAt(++this.index);
+    this.consumedTo = taken.end;
+    return taken;
+  }
+
+  eat(kind: string): boolean {
+    if (!this.at(kind)) return false;
+    this.next();
+    return true;
+  }
+
+  expect(kind: string): Token {
+    return this.at(kind) ? this.next() : this.fail(kind === 'STRING' ? 'a string' : `'${kind}'`);
+  }
+
+  name(): Name {
+    if (!this.at('NAME')) this.fail('a name');
+    const { text, start, end } = this.next();
+    if (text.length > LIMITS.nameLength) this.refuse(`has a name of more than ${LIMITS.nameLength} characters`);
+    return { text, start, end };
+  }
+
+  /** Starts a child of `owner` at the current token. It is a feature until its keyword says otherwise. */
+  begin(owner: Element, metaclass: string): Element {
+    const element = createElement(this.file, owner, metaclass, this.token.start);
+    owner.children.push(element);
+    this.elements.push(element);
+    return element;
+  }
+
+  /** Reads, with `read`, a child that is written as a piece of its owner's declaration. */
+  shorthand(owner: Element, metaclass: string, read: (element: Element) => void): Element {
+    const element = this.begin(owner, metaclass);
+    element.isShorthand = true;
+    read(element);
+    element.end = this.consumedTo;
+    return element;
+  }
+
+  /** A qualified name, or a chain of them joined by dots. */
+  reference(owner: Element, kind: ReferenceKind): Reference {
+    const isGlobal = this.eat('$');
+    if (isGlobal) this.expect('::');
+    const segments = [this.segment(false)];
+    while ((this.at('::') || this.at('.')) && this.peek() === 'NAME') {
+      segments.push(this.segment(this.next().kind === '.'));
+      if (segments.length > LIMITS.nesting) this.refuse(`has a name of more than ${LIMITS.nesting} parts`);
+    }
+    const reference = { kind, owner, segments, isGlobal, base: undefined, target: undefined };
+    owner.references.push(reference);
+    return reference;
+  }
+
+  references(owner: Element, kind: ReferenceKind): void {
+    do this.reference(owner, kind);
+    while (this.eat(','));
+  }
+
+  /** Every rule that can contain itself goes through here, which bounds the call stack. */
+  nested<T>(read: () => T): T {
+    if (++this.depth > LIMITS.nesting) this.refuse(`is nested more than ${LIMITS.nesting} levels deep`);
+    try {
+      return read();
+    } finally {
+      this.depth--;
+    }
+  }
+
+  startsLine(): boolean {
+    return /[\r\n]/.test(this.file.text.slice(this.consumedTo, this.token.start));
+  }
+
+  fail(expected: string): never {
+    this.complain(expected);
+    throw ABANDON_MEMBER;
+  }
+
+  complain(expected: string, offset = this.token.start): void {
+    const { kind, text } = this.token;
+    const found = kind === 'END' ? 'the end of the file' : kind === 'STRING' ? 'a string' : `'${clip(text, 40)}'`;
+    const hint =
+      expected === 'a name' && RESERVED[this.file.language].has(kind) ? ' (a reserved word needs quotes)' : '';
+    this.report({ severity: 'error', offset, message: `expected ${expected} but found ${found}${hint}` });
+  }
+
+  report(problem: Problem): void {
+    const isRepeat = this.problems.at(-1)?.offset === problem.offset;
+    const count = this.problems.length;
+    // Warnings stop earlier, so that they cannot crowd out the errors.
+    if (!isRepeat && count < (problem.severity === 'error' ? 2 : 1) * MAX_PROBLEMS) this.problems.push(problem);
+  }
+
+  private segment(followsDot: boolean): Segment {
+    const { text, start, end } = this.name();
+    return { text, start, end, followsDot, target: undefined };
+  }
+
+  private refuse(problem: string): never {
+    const { line } = positionOf(this.file, this.token.start);
+    throw new TriangleError('too_large', `${this.file.path} ${problem} at line ${line}. Simplify it there.`);
+  }
+
+  private tokenAt(index: number): Token {
+    return this.tokens[index] ?? this.tokenAt(this.tokens.length - 1);
+  }
+}

@@ -1,7 +1,10 @@
 import picocolors from 'picocolors';
-import stringWidth from 'string-width';
+import imported from 'string-width';
 import type { Env } from '../../base/home.ts';
 import { oneLine, printable } from '../../base/text.ts';
+
+/** The columns that a text takes. A bundle that requires this ES module gets its default export wrapped once more. */
+export const stringWidth: typeof imported = Reflect.get(imported, 'default') ?? imported;
 
 export type Paint = (text: string) => string;
 

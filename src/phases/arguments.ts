@@ -47,9 +47,3 @@ const modification = z.preprocess(
 export type Modification = z.output<typeof modification>;
 
 export const modifications = z.array(modification).min(1).max(100);
-
-export const CI_TYPES = ['github-actions', 'gitlab-ci', 'circleci', 'jenkins'] as const;
-export type CiType = (typeof CI_TYPES)[number];
-
-export const TEMPLATE_TYPES = ['env-file', 'vault', 'aws-secrets-manager'] as const;
-export type TemplateType = (typeof TEMPLATE_TYPES)[number];

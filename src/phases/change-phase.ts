@@ -2,7 +2,7 @@ import { TriangleError } from '../base/errors.ts';
 import { markdownText } from '../base/markdown.ts';
 import { checkedName, listsOf, requireUnique } from './add-phases.ts';
 import type { Modification } from './arguments.ts';
-import { phaseFileName } from './conventions.ts';
+import { namedValidators, phaseFileName } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
 import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
 import { setValue } from './markdown/markdown-entry.ts';
@@ -60,9 +60,10 @@ async function rename(editor: PlanEditor, at: number, name: string): Promise<voi
   if (name === phase.name) return;
   requireNoOpenTask(editor, phase);
   requireUnique(plan.phases.toSpliced(at, 1), { id: null, name });
-  if (Object.keys(workspace.sentinel.validators ?? {}).includes(phase.name)) {
+  const kept = namedValidators(workspace, { ...phase, name });
+  if (namedValidators(workspace, phase)?.some((suite) => !kept?.includes(suite))) {
     const problem = `sentinel.yml names validators for ${phase.name}, which it would lose`;
-    throw new TriangleError('cannot_edit', `${problem}. Change the name there first.`);
+    throw new TriangleError('cannot_edit', `${problem}. Name them for ${name} first.`);
   }
   const { file } = phase;
   if (file) {

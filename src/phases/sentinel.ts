@@ -66,6 +66,12 @@ export async function readSentinel(path: string): Promise<Sentinel | undefined> 
   return { ...checkConfig(sentinelSchema, value, { where: path, code: 'invalid_config' }), path };
 }
 
+/** By language. */
+export function styleGuides(sentinel: Sentinel): Record<string, string> {
+  const standards = Object.entries(sentinel.coding_standards?.languages ?? {});
+  return Object.fromEntries(standards.flatMap(([name, { style_guide }]) => (style_guide ? [[name, style_guide]] : [])));
+}
+
 /** The keys that were accepted but do nothing, as dotted paths. */
 export function unusedKeys({ conventions: given, environments = {}, coding_standards }: Sentinel): string[] {
   const unused = (path: string, value: object | undefined, { shape }: z.ZodObject) =>

@@ -1,4 +1,15 @@
-import type { ServerDeclaration } from '../../base/serve.ts';
+import { errorFields, type ServerDeclaration } from '../../base/serve.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { planTools } from './plan-tools.ts';
+import { repositoryTools } from './repository-tools.ts';
 
-export const overseerServer: ServerDeclaration<Runtime> = { name: 'overseer-mcp', instructions: '', tools: [] };
+export const overseerServer: ServerDeclaration<Runtime> = {
+  name: 'overseer-mcp',
+  instructions: `Overseer keeps a repository's plan in PHASES.md, and completes a phase only on evidence.
+1. status reads the plan, hand-written ones too. plan_project writes one; infer_phases proposes phases.
+2. run_phase(delegate: true) makes tasks of a phase's steps. Wait for and land each with the control plane's \
+job_wait and task_land; its step is ticked at the next call here.
+3. advance_phase completes the phase, or lists what is missing. Force it only when the user says so.`,
+  tools: [...planTools, ...repositoryTools],
+  failure: (error) => ({ success: false, ...errorFields(error) }),
+};

@@ -123,7 +123,7 @@ function split(block: Line, raw: string): Line[] {
     const whole = { start: block.start + index, end: start + text.length };
     const kind = bullet ? 'item' : hashes ? 'heading' : 'text';
     const depth = hashes?.length ?? (bullet ? Math.max(block.depth, 1) : block.depth);
-    const continues = count > 0 && kind === 'text';
+    const continues = count > 0 && kind === 'text' && !text.startsWith('</');
     return { kind, number: block.number + count, text, depth, start, end: whole.end, whole, continues };
   });
 }

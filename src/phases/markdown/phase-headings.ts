@@ -87,7 +87,7 @@ function identifiedPhases(headings: readonly Heading[]): Heading[] {
 
 /** "Phase 2 checks", or a deeper "Phase 2", speaks of a phase that has its heading elsewhere. */
 function withoutRepeats(labelled: readonly Heading[]): Heading[] {
-  const ours = labelled.filter(({ title }) => /^phase/i.test(title.label));
+  const ours = labelled.filter(({ title }) => !/^(stage|milestone)/i.test(title.label));
   const headings = ours.length > 0 ? ours : labelled;
   const rank = ({ line, title }: Heading) => line.depth * 2 + (isSeparated(title) ? 0 : 1);
   const best = new Map<string, number>();

@@ -122,9 +122,11 @@ export function wordFor(status: KnownStatus, peers: readonly Mark[], replaced?: 
   const words = peers.filter(({ form }) => form === 'word');
   const isPlain = ({ text }: Mark) => !/%|partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
   const model = replaced ?? words[0];
-  const vocabulary = VOCABULARIES.find((each) => Object.values(each).includes(model?.text.toLowerCase() ?? 'active'));
+  const written = new Set(words.map(({ text }) => text.toLowerCase()));
+  const fit = (each: object) => Object.values(each).filter((word) => written.has(word)).length;
+  const vocabulary = VOCABULARIES.reduce((best, each) => (fit(each) > fit(best) ? each : best));
   const used = words.find((mark) => mark.status === status && isPlain(mark))?.text;
-  const word = used ?? (vocabulary ?? VOCABULARIES[1])?.[status] ?? status;
+  const word = used ?? vocabulary[status];
   const letters = model?.text.replace(/[^a-z]/gi, '') ?? '';
   if (letters === '') return word;
   if (letters === letters.toUpperCase()) return word.toUpperCase();

@@ -1,0 +1,174 @@
+import { isAbsolute, resolve } from 'node:path';
+import * as z from 'zod';
+import { TriangleError } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
+import { type Caller, parseArguments } from '../../base/tool.ts';
+import { prose, requiredProse } from '../../base/validate.ts';
+import { modifications, newPhases } from '../../phases/arguments.ts';
+import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
+import { advancePhase } from '../../phases/operations/advance-phase.ts';
+import { checkCompliance } from '../../phases/operations/check-compliance.ts';
+import { envMap } from '../../phases/operations/env-map.ts';
+import { inferPhases } from '../../phases/operations/infer-phases.ts';
+import { lintRepo } from '../../phases/operations/lint-repo.ts';
+import { planProject } from '../../phases/operations/plan-project.ts';
+import { runPhase } from '../../phases/operations/run-phase.ts';
+import { secretsTemplate } from '../../phases/operations/secrets-template.ts';
+import { planStatus } from '../../phases/operations/status.ts';
+import { syncDocs } from '../../phases/operations/sync-docs.ts';
+import { updatePhases } from '../../phases/operations/update-phases.ts';
+import { openWorkspace, type Workspace } from '../../phases/workspace.ts';
+import { repositoryRoot } from '../../system/git.ts';
+import { createRuntime } from '../../system/runtime.ts';
+import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import * as render from './render.ts';
+
+/** The flags of all the commands together. */
+interface Options extends OutputOptions {
+  repo?: string;
+  dryRun?: boolean;
+  name?: string;
+  summary?: string;
+  infer?: boolean;
+  overwrite?: boolean;
+  delegate?: boolean;
+  retry?: boolean;
+  worker?: string;
+  verifier?: string;
+  suite?: string;
+  force?: boolean;
+  reason?: string;
+  description?: string;
+  step?: string[];
+  artifact?: string[];
+  template?: string;
+  status?: string;
+  readme?: boolean;
+  strict?: boolean;
+  fix?: boolean;
+  deploy?: boolean;
+  tests?: boolean;
+}
+
+export async function status(options: Options, [phase]: string[]) {
+  show(await planStatus(await workspaceOf(options), { phase }), options, render.status);
+}
+
+export async function plan(options: Options, templates: string[]) {
+  const workspace = await workspaceOf(options, true);
+  const inferred = options.infer ? (await inferPhases(workspace, {})).suggested_phases : [];
+  if (options.infer && inferred.length + templates.length === 0) {
+    throw new TriangleError(
+      'no_phases',
+      'Nothing in the repository suggests a phase. Name templates, or use `phases add`.',
+    );
+  }
+  const { phases, name, summary } = checked(
+    { phases: newPhases, name: requiredProse(200).optional(), summary: prose(4000).optional() },
+    { phases: [...templates, ...inferred], name: options.name, summary: options.summary },
+  );
+  show(await planProject(workspace, { ...options, phases, projectName: name, summary }), options, render.written);
+}
+
+export async function run(options: Options, [phase]: string[]) {
+  show(await runPhase(await workspaceOf(options), { ...options, phase }), options, render.run);
+}
+
+export async function advance(options: Options, [phase]: string[]) {
+  const { reason } = checked({ reason: prose(1000).optional() }, { reason: options.reason });
+  const request = { phase, force: options.force, reason };
+  const result = await advancePhase(await workspaceOf(options), request, terminal()).catch((error) => {
+    if (error instanceof TriangleError && !options.json) printResult(error.details, options, render.missing);
+    throw error;
+  });
+  show(result, options, render.written);
+}
+
+export const tick = (options: Options, [phase_id, step]: string[]) =>
+  modify(options, { operation: 'tick', phase_id, step });
+
+export const add = (options: Options, [name]: string[]) =>
+  modify(options, { operation: 'add', phase: { ...fieldsOf(options), name, template: options.template } });
+
+export const update = (options: Options, [phase_id]: string[]) =>
+  modify(options, {
+    operation: 'update',
+    phase_id,
+    phase: { ...fieldsOf(options), name: options.name, status: options.status },
+  });
+
+export const remove = (options: Options, [phase_id]: string[]) => modify(options, { operation: 'remove', phase_id });
+
+export async function sync(options: Options) {
+  show(await syncDocs(await workspaceOf(options), options), options, render.written);
+}
+
+export async function check(options: Options, [phase]: string[]) {
+  const result = await checkCompliance(await workspaceOf(options), { phase, strict: options.strict });
+  show(result, options, render.compliance);
+  if (!result.compliant) process.exitCode = EXIT.failed;
+}
+
+export async function infer(options: Options) {
+  show(await inferPhases(await workspaceOf(options), {}), options, render.proposals);
+}
+
+export async function lint(options: Options, languages: string[]) {
+  const result = await lintRepo(await workspaceOf(options), { fix: options.fix, languages }, terminal());
+  show(result, options, render.lint);
+  if (!result.passed) process.exitCode = EXIT.failed;
+}
+
+export async function env(options: Options, [phase]: string[]) {
+  show(await envMap(await workspaceOf(options), { phase }), options, render.variables);
+}
+
+export async function ci(options: Options, [service]: string[]) {
+  // It alone needs the YAML writer.
+  const { generateCi } = await import('../../phases/operations/generate-ci.ts');
+  const request = { ...options, type: z.enum(CI_TYPES).parse(service), runTests: options.tests };
+  const result = await generateCi(await workspaceOf(options), request);
+  show(result, options, (each) => (options.dryRun ? each.pipeline_config.split('\n') : render.written(each)));
+}
+
+export async function secrets(options: Options, [type]: string[]) {
+  const request = { type: z.enum(TEMPLATE_TYPES).parse(type), dryRun: options.dryRun };
+  show(await secretsTemplate(await workspaceOf(options), request), options, render.secrets);
+}
+
+async function modify(options: Options, modification: object) {
+  const given = checked({ modifications }, { modifications: [modification] });
+  show(await updatePhases(await workspaceOf(options), given.modifications, options.dryRun), options, render.written);
+}
+
+function fieldsOf({ description, step, artifact }: Options) {
+  return { description, steps: step, artifacts: artifact };
+}
+
+function checked<Shape extends z.ZodRawShape>(shape: Shape, values: object) {
+  return parseArguments('this command', z.object(shape), values);
+}
+
+function show<T extends object>(result: T, options: Options, lines: (result: T) => string[]): void {
+  printResult({ success: true, ...result }, options, (safe) => render.text(lines(safe)));
+}
+
+/** At a shell, a relative path that exists is a path. A folder with a plan of its own comes before its repository. */
+async function workspaceOf({ repo }: Options, mayBeNew = false): Promise<Workspace> {
+  const here = process.cwd();
+  const top = async () => ((await exists('PHASES.md')) ? here : repositoryRoot(here).catch(() => here));
+  const isRelative = repo !== undefined && !isAbsolute(repo) && (repo.startsWith('..') || (await exists(repo)));
+  return openWorkspace(createRuntime(), isRelative ? resolve(repo) : (repo ?? (await top())), { mayBeNew });
+}
+
+function terminal(): Caller {
+  let last = '';
+  return {
+    // Ctrl-C ends us at once, and the watchdog ends the suite.
+    signal: new AbortController().signal,
+    progress(message) {
+      if (process.stderr.isTTY && message !== last) process.stderr.write(`${render.text([message])}\n`);
+      last = message;
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { artifactMatcher } from '../artifacts.ts';
+import { PlanEditor } from '../editor.ts';
+import { Draft } from '../files/draft.ts';
+import { findIndex, findPhase, type Phase } from '../plan.ts';
+import { findVariables } from '../repository/variables.ts';
+import type { Workspace } from '../workspace.ts';
+
+const MAX_FILES = 20;
+
+/** A file belongs to the phases whose artifacts name it, and to those whose tasks changed it. */
+export async function envMap(workspace: Workspace, request: { phase?: string }) {
+  const hasPlan = request.phase !== undefined || (await findIndex(workspace, new Draft(workspace.root))) !== undefined;
+  const editor = hasPlan ? await PlanEditor.open(workspace, new Draft(workspace.root)) : undefined;
+  const chosen = editor && request.phase !== undefined ? findPhase(editor.plan, request.phase) : undefined;
+  const owners: { phase: Phase; owns(file: string): boolean }[] = [];
+  if (editor) for (const phase of editor.plan.phases) owners.push({ phase, owns: await ownership(editor, phase) });
+
+  const map = (await findVariables(workspace.root)).flatMap(({ name, secret, uses }) => {
+    const phases = owners.filter(({ owns }) => uses.some(({ file }) => owns(file))).map(({ phase }) => phase);
+    if (chosen && !phases.includes(chosen)) return [];
+    return {
+      name,
+      secret,
+      files: uses.slice(0, MAX_FILES).map(({ file, line }) => `${file}:${line}`),
+      more_files: uses.length > MAX_FILES ? uses.length - MAX_FILES : undefined,
+      phases: phases.map((phase) => phase.name),
+    };
+  });
+  const secrets = map.filter(({ secret }) => secret).length;
+  return { message: `Variables: ${map.length}, of which ${secrets} look like secrets.`, env_map: map };
+}
+
+async function ownership({ workspace, tasks }: PlanEditor, phase: Phase): Promise<(file: string) => boolean> {
+  const ids = phase.steps.flatMap((step) => [...step.jobIds, tasks.of(phase, step)?.id ?? []].flat());
+  const records = ids.length > 0 ? await workspace.runtime.store.getMany(ids) : [];
+  const changed = new Set(records.flatMap((record) => (record.kind === 'task' && record.change?.paths) || []));
+  const matchers = phase.artifacts.map(({ pattern }) => artifactMatcher(pattern));
+  return (file) => changed.has(file) || matchers.some((matches) => matches(file));
+}

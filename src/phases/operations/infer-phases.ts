@@ -1,0 +1,187 @@
+import { basename } from 'node:path';
+import { conventionalName } from '../conventions.ts';
+import { detectFrameworks } from '../repository/frameworks.ts';
+import { isCode, listFiles, readSource } from '../repository/survey.ts';
+import type { Workspace } from '../workspace.ts';
+
+const TEST = /(^|\/)(tests?|__tests__|spec)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]+$/;
+const MANIFEST =
+  /^(package\.json|pyproject\.toml|requirements\.txt|setup\.py|go\.mod|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(\.kts)?|composer\.json|CMakeLists\.txt|Makefile)$/;
+const PATTERNS = {
+  manifest: MANIFEST,
+  readme: /^readme(\.\w+)?$/i,
+  gitignore: /^\.gitignore$/,
+  docs: /^docs?\//,
+  tests: TEST,
+  suites: /^\.dev-triangle\/verify\.json$/,
+};
+const INFRASTRUCTURE = {
+  ci: /^(\.github\/workflows\/|\.gitlab-ci\.yml$|\.circleci\/|Jenkinsfile$)/,
+  docker: /(^|\/)(Dockerfile|(docker-)?compose\.ya?ml)$/,
+  terraform: /\.tf$/,
+  kubernetes: /(^|\/)(k8s\/|Chart\.yaml$|kustomization\.ya?ml$)/,
+};
+const MAX_MARKED_FILES = 10;
+
+/** How directly the repository shows that the work is open. */
+const CONFIDENCE = { missing: 0.9, suggested: 0.6 };
+
+interface Request {
+  frameworks?: boolean;
+  infrastructure?: boolean;
+}
+
+interface Proposal {
+  name: string;
+  description: string;
+  /** Each is a step, with the finding that calls for it. */
+  gaps: (false | { step: string; because: string; artifact?: string; isGuess?: boolean })[];
+  /** The kinds of file that bear on it. */
+  patterns: string[];
+}
+
+/** Proposes phases from what the repository has and lacks. It writes nothing; plan_project takes the proposals. */
+export async function inferPhases(workspace: Workspace, { frameworks = true, infrastructure = true }: Request) {
+  const { root } = workspace;
+  const files = await listFiles(root);
+  const kinds = Object.entries({ ...PATTERNS, ...(infrastructure && INFRASTRUCTURE) });
+  const found = new Map(
+    kinds.flatMap(([kind, pattern]) => {
+      const file = files.find((each) => pattern.test(each));
+      return file ? [[kind, file] as const] : [];
+    }),
+  );
+  const code = files.filter((file) => isCode(file) && !TEST.test(file));
+  const lacks = (kind: string) => !found.has(kind);
+  const untested = untestedFolders(code, files);
+  const proposals: Proposal[] = [
+    {
+      name: 'foundation',
+      description: `Make ${basename(root)} a project that builds.`,
+      patterns: ['manifest', 'gitignore'],
+      gaps: [
+        lacks('manifest') && { step: 'Set up the package manifest and the build', because: 'There is no manifest.' },
+        lacks('gitignore') && { step: 'Add a .gitignore', because: 'There is no .gitignore.', artifact: '.gitignore' },
+      ],
+    },
+    {
+      name: 'implementation',
+      description: 'Finish the code.',
+      patterns: [],
+      gaps: [
+        code.length === 0 && { step: 'Build the main use case from end to end', because: 'There is no source code.' },
+        ...(await markedFiles(root, code)).map(({ file, count }) => ({
+          step: `Resolve the TODO and FIXME comments in ${file}`,
+          because: `${file} has ${count} TODO or FIXME.`,
+          isGuess: true,
+        })),
+      ],
+    },
+    {
+      name: 'testing',
+      description: 'Have tests that fail when the product breaks.',
+      patterns: ['tests', 'suites'],
+      gaps: lacks('tests')
+        ? [{ step: 'Add a test runner and tests of the main use case', because: 'There are no tests.' }]
+        : untested.map((folder) => ({
+            step: `Add tests for ${folder}`,
+            because: `No test is named after anything in ${folder}.`,
+            isGuess: true,
+          })),
+    },
+    {
+      name: 'documentation',
+      description: 'Tell a new user what they need.',
+      patterns: ['readme', 'docs'],
+      gaps: [
+        lacks('readme') && { step: 'Write a README.md', because: 'There is no README.', artifact: 'README.md' },
+        lacks('docs') &&
+          code.length > 10 && {
+            step: 'Document the interface in docs/',
+            because: `There are ${code.length} source files and no docs folder.`,
+            artifact: 'docs/**',
+            isGuess: true,
+          },
+      ],
+    },
+    {
+      name: 'deployment',
+      description: 'Check and release every change the same way.',
+      patterns: Object.keys(INFRASTRUCTURE),
+      gaps: [
+        infrastructure &&
+          lacks('ci') && { step: 'Add a pipeline that runs the tests', because: 'There is no CI configuration.' },
+        ...['docker', 'terraform', 'kubernetes'].map(
+          (kind) =>
+            found.has(kind) && {
+              step: `Check ${found.get(kind)} in the pipeline`,
+              because: `It is deployed with ${kind}.`,
+              isGuess: true,
+            },
+        ),
+      ],
+    },
+  ];
+  const suggested = proposals.flatMap((proposal) => suggestion(workspace, proposal, found));
+  return {
+    message: `Phases proposed from ${files.length} files: ${suggested.length}. Pass those you want to plan_project.`,
+    suggested_phases: suggested,
+    detected_frameworks: frameworks
+      ? await detectFrameworks(
+          root,
+          files.filter((file) => MANIFEST.test(basename(file))),
+        )
+      : [],
+    detected_patterns: [...found.keys()],
+  };
+}
+
+function suggestion(
+  workspace: Workspace,
+  { name, description, patterns, ...rest }: Proposal,
+  found: Map<string, string>,
+) {
+  const gaps = rest.gaps.filter((gap) => gap !== false);
+  if (gaps.length === 0) return [];
+  return {
+    name: conventionalName(workspace, name),
+    description,
+    steps: gaps.map(({ step }) => step),
+    artifacts: gaps.flatMap(({ artifact }) => artifact ?? []),
+    confidence: gaps.every(({ isGuess }) => isGuess) ? CONFIDENCE.suggested : CONFIDENCE.missing,
+    reason: gaps.map(({ because }) => because).join(' '),
+    detected_patterns: patterns.flatMap((kind) => found.get(kind) ?? []),
+  };
+}
+
+async function markedFiles(root: string, code: readonly string[]): Promise<{ file: string; count: number }[]> {
+  const marked = [];
+  for (const file of code) {
+    const count = (await readSource(root, file))?.match(/(\/\/|#|\*) ?(TODO|FIXME)\b/g)?.length;
+    if (count) marked.push({ file, count });
+  }
+  return marked.sort((a, b) => b.count - a.count).slice(0, MAX_MARKED_FILES);
+}
+
+/** The folders, two deep, of which neither the name nor a file's name occurs in the path of a test. */
+function untestedFolders(code: readonly string[], files: readonly string[]): string[] {
+  const wordsOf = (path: string) =>
+    path
+      .toLowerCase()
+      .replace(/\.\w+$/, '')
+      .split(/[^\p{L}\p{N}]+/u);
+  const tested = new Set(files.filter((file) => TEST.test(file)).flatMap(wordsOf));
+  const folderOf = (file: string) => file.split('/').slice(0, -1).slice(0, 2).join('/');
+  const covered = new Set(
+    code
+      .filter((file) =>
+        wordsOf(file)
+          .slice(1)
+          .some((word) => tested.has(word)),
+      )
+      .map(folderOf),
+  );
+  return [...new Set(code.map(folderOf))]
+    .filter((folder) => folder !== '' && !covered.has(folder))
+    .slice(0, MAX_MARKED_FILES);
+}

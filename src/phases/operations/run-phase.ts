@@ -1,0 +1,74 @@
+import { isOver } from '../../../ledger/task.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { branchName } from '../conventions.ts';
+import { editPlan } from '../edit-plan.ts';
+import { PlanEditor } from '../editor.ts';
+import { Draft } from '../files/draft.ts';
+import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
+import { filesOf } from '../transaction.ts';
+import { cardOf, stepView } from '../views.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Delegation } from './delegate-steps.ts';
+
+interface Request extends Delegation {
+  phase?: string;
+  delegate?: boolean;
+}
+
+/** Activates a phase and lists its steps. It ticks nothing on its own say, and creates no artifact. */
+export async function runPhase(workspace: Workspace, request: Request) {
+  const subject = `Start the phase ${request.phase ?? 'that is next'}`;
+  const {
+    editor: started,
+    at,
+    ...written
+  } = await editPlan(workspace, { subject }, async (editor) => {
+    const phase = choosePhase(editor.plan, request.phase);
+    requireReadable(editor.plan, phase);
+    if (phase.status === 'completed') {
+      throw new TriangleError(
+        'phase_completed',
+        `${labelOf(phase)} is completed. update_phases can make it active again.`,
+      );
+    }
+    await editor.applyTemplate(phase.at);
+    if (phase.status !== 'active') await editor.moveTo(phase.at, 'active');
+    return { editor, at: phase.at };
+  });
+
+  let editor = started;
+  let created: string[] | undefined;
+  if (request.delegate || request.retry) {
+    created = await (await import('./delegate-steps.ts')).delegateSteps(started, started.phase(at), request);
+    editor = await PlanEditor.open(workspace, new Draft(workspace.root));
+  }
+  const phase = editor.phase(at);
+  const stepsWhere = (ticked: boolean) =>
+    phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor, phase, step));
+  const open = stepsWhere(false);
+  return {
+    message: `${labelOf(phase)} is active. ${nextStep(phase, open)}`,
+    phase_id: phase.id ?? phase.name,
+    phase: cardOf(phase),
+    status: open.length > 0 ? 'in_progress' : 'potentially_complete',
+    branch: branchName(workspace, phase),
+    artifacts: [...new Set(phase.artifacts.map(({ pattern }) => pattern))],
+    jobs_created: created,
+    completed_tasks: stepsWhere(true),
+    pending_tasks: open,
+    changed_files: filesOf(written.changes),
+    ...written,
+  };
+}
+
+function nextStep({ steps }: Phase, open: ReturnType<typeof stepView>[]): string {
+  const [first] = open.toSorted((a, b) => Number(a.type === 'done_criterion') - Number(b.type === 'done_criterion'));
+  if (!first) return 'No step is open; advance_phase checks the rest.';
+  const count = `Open steps: ${open.length} of ${steps.length}.`;
+  const { job_id: id, job_status: status, step } = first;
+  if (status === 'PR_OPENED') return `${count} Tick step ${step} once the pull request of ${id} is merged.`;
+  if (status && isOver(status)) return `${count} ${id}, for step ${step}, is ${status}: retry gives it a new task.`;
+  if (status) return `${count} Wait for ${id} and land it; the next task starts then.`;
+  if (first.type === 'done_criterion') return `${count} They are done criteria: tick each once it holds.`;
+  return `${count} Delegate them, or do and tick them.`;
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { TriangleError } from '../../base/errors.ts';
+import { markdownText } from '../../base/markdown.ts';
+import { editPlan } from '../edit-plan.ts';
+import type { PlanEditor } from '../editor.ts';
+import { insert, lineNumberAt, replace } from '../files/splice.ts';
+import { type Plan, requireReadable } from '../plan.ts';
+import { filesOf } from '../transaction.ts';
+import { problemViews } from '../views.ts';
+import type { Workspace } from '../workspace.ts';
+
+const START = '<!-- overseer:phases:start -->';
+const END = '<!-- overseer:phases:end -->';
+
+interface Request {
+  /** Left out, a README that exists is updated. True also creates one. */
+  readme?: boolean;
+  dryRun?: boolean;
+}
+
+/** The index decides statuses, and a tick in either file counts. Prose is never changed. */
+export async function syncDocs(workspace: Workspace, { readme, dryRun }: Request) {
+  const result = await editPlan(
+    workspace,
+    { subject: 'Bring the plan and its documents into agreement', dryRun },
+    async (editor) => {
+      for (const phase of editor.plan.phases) requireReadable(editor.plan, phase);
+      await syncPhaseFiles(editor);
+      await editor.edit([editor.plan.file, editor.plan.index.stamp(undefined)]);
+      if (readme !== false) await syncReadme(editor, readme === true);
+      return { problems: problemViews(editor.plan) };
+    },
+  );
+  const { changes } = result;
+  return {
+    message: changes.length > 0 ? `Files that were out of step: ${changes.length}.` : 'Everything is in agreement.',
+    ...result,
+    files_updated: filesOf(changes, 'updated'),
+    files_created: filesOf(changes, 'created'),
+  };
+}
+
+async function syncPhaseFiles(editor: PlanEditor): Promise<void> {
+  const { phases, index } = editor.plan;
+  if (index.isManaged) {
+    for (const phase of phases) if (!phase.file) await editor.writePhaseFile(phase);
+    await editor.reload();
+  }
+  for (const { at, status, entry } of phases) {
+    if (status !== 'unknown' && entry.status === 'unknown') await editor.setStatus(at, status);
+  }
+  await editor.tick((_phase, { ticked, items }) => (ticked && items.some((item) => !item.ticked) ? {} : undefined));
+  await editor.updatePhaseFiles(phases.map(({ at }) => at));
+}
+
+async function syncReadme({ draft, plan }: PlanEditor, mayCreate: boolean): Promise<void> {
+  const file = (await draft.find('README.md')) ?? 'README.md';
+  const source = await draft.read(file);
+  if (file === plan.file || (source === undefined && !mayCreate)) return;
+  const text = source ?? '';
+  const [start, end, extra] = text.matchAll(/^<!-- overseer:phases:(start|end) -->/gm);
+  const body = `\n\n${table(plan)}\n\n`;
+  if (!start) {
+    const gap = text === '' ? '' : /[\r\n]$/.test(text) ? '\n' : '\n\n';
+    return draft.edit(file, [insert(text.length, `${gap}## Phases\n\n${START}${body}${END}\n`)]);
+  }
+  if (start[1] === 'start' && end?.[1] === 'end' && !extra) {
+    return draft.edit(file, [replace({ start: start.index + START.length, end: end.index }, body)]);
+  }
+  const line = lineNumberAt(text, (extra ?? start).index);
+  const problem = `${file}, line ${line}: there has to be one ${START} and, below it, one ${END}`;
+  throw new TriangleError('invalid_plan', `${problem}. Correct the markers.`, { details: { file, line } });
+}
+
+function table({ phases, file: index }: Plan): string {
+  const rows = phases.map(({ id, name, status, steps, file }) => {
+    const target = posix
+      .normalize(file?.name ?? index)
+      .split('/')
+      .map(encodeURIComponent)
+      .join('/');
+    const link = `[${markdownText(id === null ? name : `${id}. ${name}`)}](${target.replace(/[()]/g, '\\$&')})`;
+    const done = steps.length > 0 ? `${steps.filter(({ ticked }) => ticked).length} of ${steps.length}` : '';
+    return `| ${link} | ${status} | ${done} |`;
+  });
+  return ['| Phase | Status | Steps done |', '| --- | --- | --- |', ...rows].join('\n');
+}

@@ -1,0 +1,137 @@
+import { stringify } from 'yaml';
+import type { CiType } from '../choices.ts';
+import { toolchainsFor } from './toolchains.ts';
+
+export interface Job {
+  /** Lower-case letters, digits and dashes. */
+  id: string;
+  /** Lines for a POSIX shell, each of which starts in the repository's root. */
+  commands: string[];
+  minutes: number;
+}
+
+export interface Pipeline {
+  jobs: Job[];
+  /** Runs on `branch`, after every job has passed. */
+  deploy: Job | undefined;
+  branch: string;
+  /** The variables that the commands may need. */
+  env: string[];
+  /** The repository's files, which tell the versions of its tools. */
+  files: readonly string[];
+}
+
+const HEADER = "Runs this repository's suites. Written by `dev-triangle phases ci`; edit it freely.";
+
+export const PIPELINES: Record<CiType, { file: string; render(pipeline: Pipeline): string }> = {
+  'github-actions': { file: '.github/workflows/suites.yml', render: github },
+  'gitlab-ci': { file: '.gitlab-ci.yml', render: gitlab },
+  circleci: { file: '.circleci/config.yml', render: circleci },
+  jenkins: { file: 'Jenkinsfile', render: jenkins },
+};
+
+export function shellWord(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function github({ jobs, deploy, branch, env, files }: Pipeline): string {
+  const expression = (inside: string) => `\${{ ${inside} }}`;
+  // The runner supplies these, and refuses secrets of such names.
+  const secrets = env.filter((name) => name === 'GITHUB_TOKEN' || !/^(GITHUB_|RUNNER_|CI$)/i.test(name));
+  const describe = ({ commands, minutes }: Job) => ({
+    'runs-on': 'ubuntu-latest',
+    'timeout-minutes': Math.min(minutes, 360),
+    env:
+      secrets.length > 0 ? Object.fromEntries(secrets.map((name) => [name, expression(`secrets.${name}`)])) : undefined,
+    steps: [
+      { uses: 'actions/checkout@v5' },
+      ...toolchainsFor(commands)
+        .map(({ action }) => action?.(files))
+        .filter(Boolean),
+      ...withInstalls(commands).map((command) => ({ run: command.replaceAll('${{', () => expression("'${{'")) })),
+    ],
+  });
+  const onBranch = `github.event_name == 'push' && github.ref == 'refs/heads/${branch.replaceAll("'", "''")}'`;
+  return yaml({
+    name: 'Suites',
+    on: { push: { branches: [branch] }, pull_request: {} },
+    permissions: { contents: 'read' },
+    jobs: {
+      ...Object.fromEntries(jobs.map((job) => [job.id, describe(job)])),
+      ...(deploy && { [deploy.id]: { needs: jobs.map(({ id }) => id), if: onBranch, ...describe(deploy) } }),
+    },
+  });
+}
+
+function gitlab({ jobs, deploy }: Pipeline): string {
+  const describe = (stage: string, { commands, minutes }: Job) => ({
+    stage,
+    image: imageFor(commands),
+    timeout: `${minutes} minutes`,
+    // One shell runs the whole script here, so a `cd` would reach the next command.
+    script: withInstalls(commands).map((line) =>
+      /^(?!cd |export )[\w ./=:@-]+$/.test(line) ? line : `sh -c ${shellWord(line)}`,
+    ),
+  });
+  const rules = [{ if: '$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH' }];
+  return yaml({
+    stages: deploy ? ['test', 'deploy'] : ['test'],
+    ...Object.fromEntries(jobs.map((job) => [job.id, describe('test', job)])),
+    ...(deploy && { [deploy.id]: { ...describe('deploy', deploy), rules } }),
+  });
+}
+
+function circleci({ jobs, deploy, branch }: Pipeline): string {
+  const describe = ({ commands, minutes }: Job) => ({
+    docker: [{ image: imageFor(commands) }],
+    steps: [
+      'checkout',
+      ...withInstalls(commands).map((line) => ({
+        run: { command: line.replaceAll('<<', '\\<<'), no_output_timeout: `${minutes}m` },
+      })),
+    ],
+  });
+  const ids = jobs.map(({ id }) => id);
+  const last = deploy ? [{ [deploy.id]: { requires: ids, filters: { branches: { only: branch } } } }] : [];
+  return yaml({
+    version: 2.1,
+    jobs: Object.fromEntries([...jobs, ...(deploy ? [deploy] : [])].map((job) => [job.id, describe(job)])),
+    workflows: { suites: { jobs: [...ids, ...last] } },
+  });
+}
+
+/** It runs on the agent as it is, so the agent has to have the tools. */
+function jenkins({ jobs, deploy, branch, env }: Pipeline): string {
+  const groovy = (text: string) => `'${text.replace(/[\\']/g, '\\$&').replaceAll('\n', '\\n')}'`;
+  const block = (head: string, lines: string[]) => [`${head} {`, ...lines.map((line) => `  ${line}`), '}'];
+  const stage = ({ id, commands, minutes }: Job, ...conditions: string[]) =>
+    block(`stage(${groovy(id)})`, [
+      ...conditions,
+      `options { timeout(time: ${minutes}, unit: 'MINUTES') }`,
+      ...block(
+        'steps',
+        commands.map((command) => `sh ${groovy(command)}`),
+      ),
+    ]);
+  const credentials = env.map((name) => `${name} = credentials(${groovy(name)})`);
+  const stages = [
+    ...jobs.flatMap((job) => stage(job)),
+    ...(deploy ? stage(deploy, `when { branch ${groovy(branch)} }`) : []),
+  ];
+  const body = ['agent any', ...(env.length > 0 ? block('environment', credentials) : []), ...block('stages', stages)];
+  return [`// ${HEADER}`, ...block('pipeline', body), ''].join('\n');
+}
+
+function withInstalls(commands: readonly string[]): string[] {
+  return [...toolchainsFor(commands).flatMap(({ install }) => install ?? []), ...commands];
+}
+
+function imageFor(commands: readonly string[]): string {
+  return toolchainsFor(commands).find(({ image }) => image)?.image ?? 'buildpack-deps:stable';
+}
+
+/** As YAML 1.1, which the services read: there a command such as `yes` has to be quoted. */
+function yaml(value: object): string {
+  const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, version: '1.1', singleQuote: true });
+  return `# ${HEADER}\n${text.replace(/^'on':/m, 'on:')}`;
+}

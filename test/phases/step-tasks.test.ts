@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { phaseOverview } from '../../src/phases/overview.ts';
+import { identify } from '../../src/system/process-table.ts';
+import { taskSetup } from '../support/tasks.ts';
+import { project } from './support.ts';
+
+const PLAN = '## Phase 1: Oven\n- [x] buy\n- [ ] heat\n- [ ] heat\n### Done criteria\n- [ ] A person tasted it\n';
+
+/** Two tasks that wait behind a job which holds the only slot, so that the test decides how each ends. */
+async function delegated() {
+  const repo = project(
+    { 'PHASES.md': PLAN, 'sentinel.yml': 'coding_standards: {languages: {go: {style_guide: uber}}}' },
+    { git: true },
+  );
+  const { box, call } = repo;
+  taskSetup(box, { name: 'other', profile: { maxParallel: 1 } });
+  const { store } = box.runtime();
+  const supervision = { maxParallel: 1, environment: {}, keys: [], owner: await identify(process.pid) };
+  await store.create({ id: 'busy', kind: 'handoff', provider: 'x', title: '', status: 'RUNNING', supervision });
+  const { jobs_created: ids } = await call('run_phase', { delegate: true });
+  const end = (id, status) => store.update(id, () => ({ status, supervision: undefined }));
+  return { ...repo, store, ids, end };
+}
+
+test('open steps become tasks in order, once, and a done criterion becomes none', async () => {
+  const { call, fail, store, ids } = await delegated();
+  const [first, second] = await store.getMany(ids);
+  expect([ids.length, first.after, second.after]).toEqual([2, [], [first.id]]);
+  expect(first.goal).toMatch(/^heat\n.*step 2 of 4.*A person tasted it.*go: uber/s);
+  expect((await call('run_phase', { delegate: true, retry: true })).jobs_created).toEqual([]);
+  expect((await fail('update_phases', { modifications: [{ operation: 'remove', phase_id: 1 }] })).code).toBe(
+    'phase_busy',
+  );
+});
+
+test('only a landed task ticks its step, and a box that a person empties stays empty', async () => {
+  const { box, root, call, read, write, ids, end } = await delegated();
+  await end(ids[1], 'VERIFIED');
+  await end(ids[0], 'LANDED');
+  const before = read();
+  expect((await phaseOverview(box.runtime(), root)).phases[0].steps.slice(1, 3)).toEqual([
+    { text: 'heat', ticked: true, task: { id: ids[0], status: 'LANDED' } },
+    { text: 'heat', ticked: false, task: { id: ids[1], status: 'VERIFIED' } },
+  ]);
+  expect(read()).toBe(before);
+  await call('status');
+  expect(read()).toBe(before.replace('[ ] heat', `[x] heat (${ids[0]})`));
+
+  write({
+    'PHASES.md': before.replace('[ ] heat', `[ ] heat (${ids[0]})`).replace('[ ] heat\n', `[x] heat (${ids[1]})\n`),
+  });
+  expect((await call('status')).changes).toEqual([]);
+  expect(JSON.stringify(await call('check_compliance'))).toContain(`${ids[1]}, which is VERIFIED`);
+});
+
+test('a step whose task was cancelled gets another only on retry, and so do those behind it', async () => {
+  const { call, store, ids, end } = await delegated();
+  await end(ids[0], 'CANCELLED');
+  expect(await call('run_phase', { delegate: true })).toMatchObject({
+    jobs_created: [],
+    message: expect.stringContaining('retry'),
+  });
+  const { jobs_created } = await call('run_phase', { retry: true });
+  expect((await store.getMany(jobs_created)).map(({ after }) => after)).toEqual([[], [jobs_created[0]]]);
+});
+
+test('a repository without a plan has no overview', async () => {
+  const { box, root } = project();
+  expect(await phaseOverview(box.runtime(), root)).toBeUndefined();
+});

@@ -1,4 +1,5 @@
 import { Argument, type Command } from 'commander';
+import { TriangleError } from '../../base/errors.ts';
 import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
 import { examples, JSON_FLAG } from '../output.ts';
 
@@ -28,7 +29,11 @@ export function addPhasesCommands(program: Command): void {
       .addHelpText('after', examples(...uses.map((use) => `dev-triangle phases ${name} ${use}`.trim())))
       .action(async function () {
         const actions: Actions = await import('../phases/actions.ts');
-        await actions[name](this.opts(), this.processedArgs.flat());
+        const { inCommands } = await import('../phases/render.ts');
+        await actions[name](this.opts(), this.processedArgs.flat()).catch((error) => {
+          if (error instanceof TriangleError) error.message = inCommands(error.message);
+          throw error;
+        });
       });
 
   command('status', "list the phases, or one phase's steps", '', 'testing').argument('[phase]', 'its id or name');

@@ -22,6 +22,22 @@ const missingSchema = z.array(
   }),
 );
 
+const COMMANDS: Record<string, string> = {
+  plan_project: 'plan',
+  infer_phases: 'infer',
+  run_phase: 'run',
+  advance_phase: 'advance',
+  update_phases: 'update',
+  sync_docs: 'sync',
+};
+
+/** The core's advice names tools. At a shell, the next step is a command. */
+export function inCommands(advice: string): string {
+  return advice.replace(/\b[a-z]+_[a-z]+\b(?= |\.$)/g, (tool) =>
+    COMMANDS[tool] ? `\`phases ${COMMANDS[tool]}\`` : tool,
+  );
+}
+
 /** The one way out: no line can bring an escape sequence, or a line of its own, to the terminal. */
 export function text(lines: readonly string[]): string {
   return lines.map((line) => printable(line).replaceAll('\n', ' ').trimEnd()).join('\n');
@@ -36,7 +52,7 @@ export function written({
   warning,
 }: Written & { message: string }): string[] {
   return [
-    message,
+    inCommands(message),
     ...changes.map(({ file, change_type }) => `  ${change_type.padEnd(7)}  ${file}`),
     ...(dry_run ? ['This was a dry run: nothing was written.'] : []),
     ...(backup ? [`The earlier files are in ${backup}`] : []),
@@ -55,7 +71,7 @@ export function status(result: ResultOf<typeof planStatus>): string[] {
     ...written({ ...result, message: `${result.project_name}: ${result.message}` }),
     ...phases,
     ...(result.steps ?? []).map((each) => step(each, each.ticked)),
-    ...result.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+    ...result.problems.map(({ file, line, message }) => `${file}:${line}: ${inCommands(message)}`),
     ...(result.warnings ?? []).map((warning) => `warning: ${warning}`),
   ];
 }
@@ -86,7 +102,7 @@ export function compliance({ checks, summary }: ResultOf<typeof checkCompliance>
   return [
     ...checks.flatMap(({ passed, message, details = [] }) => [
       `${passed ? 'ok  ' : 'FAIL'}  ${message}`,
-      ...details.map((detail) => `        ${detail}`),
+      ...details.map((detail) => `        ${inCommands(detail)}`),
     ]),
     `${summary.passed} of ${summary.total_checks} checks passed.`,
   ];

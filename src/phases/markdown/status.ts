@@ -123,8 +123,8 @@ export function wordFor(status: KnownStatus, peers: readonly Mark[], replaced?: 
   const isPlain = ({ text }: Mark) => !/%|partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
   const model = replaced ?? words[0];
   const written = new Set(words.map(({ text }) => text.toLowerCase()));
-  const fit = (each: object) => Object.values(each).filter((word) => written.has(word)).length;
-  const vocabulary = VOCABULARIES.reduce((best, each) => (fit(each) > fit(best) ? each : best));
+  const overlap = (each: object) => Object.values(each).filter((word) => written.has(word)).length;
+  const vocabulary = VOCABULARIES.reduce((best, each) => (overlap(each) > overlap(best) ? each : best));
   const used = words.find((mark) => mark.status === status && isPlain(mark))?.text;
   const word = used ?? vocabulary[status];
   const letters = model?.text.replace(/[^a-z]/gi, '') ?? '';

@@ -23,10 +23,9 @@ export async function updatePhases(workspace: Workspace, modifications: readonly
     };
     for (const modification of modifications)
       applied[PAST[modification.operation]].push(await apply(editor, modification));
-    const done = Object.entries(applied).flatMap(([verb, list]) =>
-      list.length > 0 ? `${verb} ${list.join(', ')}` : [],
-    );
-    return { message: `Phases: ${clip(done.join('; '), 500)}.`, changes_applied: applied };
+    const done = Object.entries(applied).filter(([, list]) => list.length > 0);
+    const words = done.map(([verb, list]) => `${verb === 'ticked' ? 'with a new tick' : verb}: ${list.join(', ')}`);
+    return { message: `Phases ${clip(words.join('; '), 500)}.`, changes_applied: applied };
   });
   return { ...result, files_written: filesOf(result.changes, 'created', 'updated') };
 }

@@ -1,3 +1,28 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
 
-export function addUiCommand(_program: Command): void {}
+export function addUiCommand(program: Command): void {
+  program
+    .command('ui')
+    .description('serve the dashboard on this machine, and print its address')
+    .option('--port <number>', 'the port to listen on (default: any free one)', parsePort)
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('dev-triangle ui', 'dev-triangle ui --port 4747'))
+    .action(async (options: OutputOptions & { port?: number }) => {
+      const { startDashboard } = await import('../../dashboard/server.ts');
+      const { createRuntime } = await import('../../system/runtime.ts');
+      const { url, port, close } = await startDashboard(createRuntime(), { port: options.port, folder: process.cwd() });
+      const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+      printResult({ url, port }, options, () => url);
+      if (process.stderr.isTTY) {
+        process.stderr.write('Open this address, and keep it to yourself. Ctrl-C stops the dashboard; jobs go on.\n');
+      }
+      await stopped;
+      await close();
+    });
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('A port is a whole number up to 65535.');
+}

@@ -1,0 +1,42 @@
+// `npx tsx scripts/screenshots.ts` remakes docs/dashboard.png. Given a folder, it saves every view there instead,
+// light, dark and narrow, to be looked at after a change. Build first.
+import { join } from 'node:path';
+import { startJules } from '../test/fakes/jules/index.ts';
+import { createSandbox, PROJECT } from '../test/support/sandbox.ts';
+import { launchChromium, startUi } from '../test/ui/support/browser.ts';
+import { showcase } from '../test/ui/support/showcase.ts';
+import { LOOKS, viewsOf } from '../test/ui/support/views.ts';
+
+const [folder] = process.argv.slice(2);
+const jules = await startJules();
+const box = createSandbox(jules.env);
+const browser = await launchChromium();
+try {
+  const { url } = await startUi(box);
+  if (folder) await saveAll(url, { welcome: (page) => page.getByText('No jobs yet').waitFor() });
+  const views = viewsOf((await showcase(box, jules)).jobs);
+  await (folder ? saveAll(url, views) : saveForReadme(url, views));
+} finally {
+  await Promise.all([browser.close(), box.dispose(), jules.close()]);
+}
+
+async function saveAll(url, views) {
+  for (const [look, options] of Object.entries(LOOKS)) {
+    const page = await browser.newPage(options);
+    await page.goto(url);
+    for (const [name, show] of Object.entries(views)) {
+      await show(page);
+      await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage: true });
+    }
+    await page.close();
+  }
+}
+
+async function saveForReadme(url, views) {
+  const page = await browser.newPage({ viewport: { width: 1120, height: 740 } });
+  await page.goto(url);
+  await views.verified(page);
+  const { y } = await page.getByText(box.root).boundingBox();
+  if (y < page.viewportSize().height) throw new Error('The picture would show a path of this machine.');
+  await page.screenshot({ path: join(PROJECT, 'docs/dashboard.png') });
+}

@@ -1,0 +1,22 @@
+import { refreshRecords } from '../../jobs/refresh.ts';
+import { waitUntil } from '../../supervisor/wait.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import type { SessionPoller } from './sessions.ts';
+
+/** Answers once the ledger's version differs from `since`, or the time is up. The server keeps nothing per page. */
+export async function waitForChange(
+  runtime: Runtime,
+  sessions: SessionPoller,
+  { since, timeoutSec }: { since?: string; timeoutSec: number },
+  signal: AbortSignal,
+): Promise<{ version: string }> {
+  const { value } = await waitUntil(runtime, timeoutSec, { signal }, async () => {
+    await refreshRecords(runtime);
+    const summaries = await runtime.store.list();
+    sessions.refreshOpen(summaries);
+    // Every commit raises one revision.
+    const version = `${summaries.length}-${summaries.reduce((sum, { revision }) => sum + revision, 0)}`;
+    return { value: version, done: version !== since };
+  });
+  return { version: value };
+}

@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import type { SessionRecord } from '../../../ledger/session.ts';
+import { type Summary, updateAs } from '../../../ledger/store.ts';
+import { messageOf, TriangleError } from '../../base/errors.ts';
+import type { CloudState } from '../../providers/contract.ts';
+import { loadCloudWorker } from '../../providers/registry.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { groupOf } from './groups.ts';
+
+const MAX_FOLLOWED = 10;
+const LIST_INTERVAL_MS = 30_000;
+const VIEW_INTERVAL_MS = 5000;
+const TIMEOUT_MS = 10_000;
+
+interface Heard extends Partial<Pick<CloudState, 'phase' | 'text'>> {
+  /** Why the service could not be asked. */
+  problem?: string;
+}
+
+/** A cloud session outside a task has no supervisor, so its record is only as fresh as the last time anyone asked. */
+export class SessionPoller {
+  readonly #runtime: Runtime;
+  readonly #closing: AbortSignal;
+  readonly #heard = new Map<string, Promise<Heard>>();
+  #refreshedAt = 0;
+
+  constructor(runtime: Runtime, closing: AbortSignal) {
+    this.#runtime = runtime;
+    this.#closing = closing;
+  }
+
+  /** Brings the newest open sessions up to date in the background. What changes is announced like any commit. */
+  refreshOpen(summaries: Summary[]): void {
+    if (Date.now() - this.#refreshedAt < LIST_INTERVAL_MS) return;
+    this.#refreshedAt = Date.now();
+    const open = summaries.filter((summary) => summary.kind === 'session' && groupOf(summary) !== 'finished');
+    for (const { id } of open.slice(0, MAX_FOLLOWED)) void this.ask(id);
+  }
+
+  /** What the service says of a session, at most a few seconds old. Never rejects. */
+  ask(id: string): Promise<Heard> {
+    const earlier = this.#heard.get(id);
+    if (earlier) return earlier;
+    const heard = this.#follow(id).catch((error) => ({ problem: messageOf(error) }));
+    this.#heard.set(id, heard);
+    void heard.then(() => setTimeout(() => this.#heard.delete(id), VIEW_INTERVAL_MS).unref());
+    return heard;
+  }
+
+  async reply(session: SessionRecord, { message, approvePlan }: { message?: string; approvePlan?: boolean }) {
+    if (!message && !approvePlan) throw new TriangleError('invalid_arguments', 'Give a message, or approvePlan: true.');
+    const worker = await loadCloudWorker(session.provider);
+    const said = { key: randomUUID(), text: message, approvePlan };
+    const cursor = await worker.reply(session.external?.id ?? session.id, said, this.#runtime, this.#closing);
+    if (!cursor) throw new TriangleError('wrong_status', `No plan of ${session.id} awaits approval. Look at it again.`);
+    this.#heard.delete(session.id);
+    return updateAs(this.#runtime.store, 'session', session.id, ({ external }) => ({
+      status: 'IN_PROGRESS',
+      external: { ...external, cursor },
+    }));
+  }
+
+  async #follow(id: string): Promise<Heard> {
+    const record = await this.#runtime.store.get(id);
+    if (record?.kind !== 'session' || record.status === 'CANCELLED') return {};
+    const worker = await loadCloudWorker(record.provider);
+    const signal = AbortSignal.any([this.#closing, AbortSignal.timeout(TIMEOUT_MS)]);
+    const { phase, text } = (await worker.follow(record, this.#runtime, signal)).state;
+    return { phase, text };
+  }
+}

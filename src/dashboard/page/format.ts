@@ -1,0 +1,53 @@
+import type { Usage } from '../../../ledger/common.ts';
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 9950) return `${(Math.max(ms, 0) / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : `${Math.round(minutes / 1440)} days`;
+}
+
+export function ago(time: number, now: number): string {
+  const minutes = Math.floor((now - time) / 60_000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 1440) return `${Math.floor(minutes / 60)} h ago`;
+  if (minutes < 30 * 1440) return `${count(Math.floor(minutes / 1440), 'day')} ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1024) return count(bytes, 'byte');
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+}
+
+export function usageText({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
+  const parts = [
+    inputTokens !== undefined && `${inputTokens.toLocaleString('en')} tokens in`,
+    outputTokens !== undefined && `${outputTokens.toLocaleString('en')} out`,
+    costUsd !== undefined && `$${costUsd.toFixed(costUsd < 0.01 ? 4 : 2)}`,
+  ];
+  return parts.filter(Boolean).join(', ') || 'Not reported';
+}
+
+export function folderName(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? path;
+}
+
+/** The folder's name, or its whole path where another in the list has the same. */
+export function distinctName(path: string, all: string[]): string {
+  const name = folderName(path);
+  return all.some((other) => other !== path && folderName(other) === name) ? path : name;
+}
+
+/** `NEEDS_INPUT` as "Needs input". */
+export function inWords(code: string): string {
+  const words = code.replaceAll('_', ' ').toLowerCase();
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

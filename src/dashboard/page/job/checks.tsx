@@ -1,0 +1,105 @@
+import { useState } from 'preact/hooks';
+import type { Evidence, SuiteRun } from '../../../../ledger/evidence.ts';
+import type { TaskView } from '../../api/job.ts';
+import { jobPath } from '../api.ts';
+import { duration } from '../format.ts';
+import { Badge, Bullets, Icon } from '../parts/basics.tsx';
+import { MachinePanel, Panel } from '../parts/panels.tsx';
+import { REASONS } from '../words.ts';
+import { Log } from './log.tsx';
+
+const SUITE_SOURCES = {
+  declared: 'as the base declares it',
+  inferred: "inferred from the base's manifests",
+  change: 'which the change itself brings',
+};
+
+export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
+  if (!checks) {
+    return (
+      <Panel title="Checks">
+        <p class="muted">
+          {status === 'CHECKING' ? 'Running now. The log follows them.' : 'Nothing has been checked.'}
+        </p>
+      </Panel>
+    );
+  }
+  const { outcome, commands, baseTestsRun, risks } = checks;
+  const tone = outcome === 'passed' ? 'good' : outcome === 'checks_failed' ? 'bad' : 'attention';
+  const aside = (
+    <span class="end">
+      <Badge tone={tone}>{outcome === 'passed' ? 'Passed' : REASONS[outcome].label}</Badge>
+    </span>
+  );
+  return (
+    <MachinePanel title="Checks" aside={aside}>
+      <Commands jobId={id} run={checks} first={0} />
+      {baseTestsRun && (
+        <>
+          <h3>The base's own tests, against the new code</h3>
+          <Commands jobId={id} run={baseTestsRun} first={commands.length} />
+        </>
+      )}
+      {risks.map(({ kind, detail }, index) => (
+        <p key={index} class="notice attention">
+          <strong>{REASONS[kind].label}.</strong> {detail}
+        </p>
+      ))}
+      <div class="muted">
+        <Bullets items={findings(checks)} />
+      </div>
+    </MachinePanel>
+  );
+}
+
+function Commands({ jobId, run, first }: { jobId: string; run: SuiteRun; first: number }) {
+  if (run.commands.length === 0) return <p class="prose">{run.detail}</p>;
+  return (
+    <div class="commands">
+      {run.commands.map((command, index) => (
+        <Command key={command.logPath} {...command} path={jobPath(jobId, 'checks', first + index, 'log')} />
+      ))}
+    </div>
+  );
+}
+
+function Command({
+  command,
+  phase,
+  exitCode,
+  timedOut,
+  durationMs,
+  path,
+}: SuiteRun['commands'][number] & { path: string }) {
+  const tone = exitCode === 0 ? 'good' : 'bad';
+  const [isOpen, setOpen] = useState(tone === 'bad');
+  const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : `exit ${exitCode}`;
+  return (
+    <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <span class={`mark ${tone}`}>
+          <Icon name={tone} />
+        </span>
+        <code>{command}</code>
+        <span class="muted end">
+          {phase === 'setup' && 'setup · '}
+          {ending} · {duration(durationMs)}
+        </span>
+      </summary>
+      {isOpen && <Log path={path} label={`Output of ${command}`} isLive={false} />}
+    </details>
+  );
+}
+
+function findings({ suite, tree, baseAlreadyFailing, newTestsFailWithoutChange }: Evidence): string[] {
+  const either = (fact: boolean | undefined, yes: string, no: string) => (fact === undefined ? [] : [fact ? yes : no]);
+  return [
+    ...either(baseAlreadyFailing, 'The base fails as well.', 'The base passes, so the change is the cause.'),
+    ...either(
+      newTestsFailWithoutChange,
+      'The new tests fail without the change.',
+      'The new tests pass without the change too, so they do not show that it works.',
+    ),
+    ...(suite ? [`Suite “${suite.name}”, ${SUITE_SOURCES[suite.source]}, on tree ${tree.slice(0, 10)}.`] : []),
+  ];
+}

@@ -1,0 +1,123 @@
+import { useState } from 'preact/hooks';
+import type { JobView, TaskView } from '../../api/job.ts';
+import { OutsideLink, Problem } from '../parts/basics.tsx';
+import { AgentPanel } from '../parts/panels.tsx';
+import { describeStatus, REASONS } from '../words.ts';
+import { CancelDialog, LandDialog } from './dialogs.tsx';
+import { useAction } from './use-action.ts';
+
+/** Where the job stands, and what can be done about it. */
+export function Decision({ job }: { job: JobView }) {
+  const { approve, reply, retry, land, cancel } = job.actions;
+  const [dialog, setDialog] = useState<'land' | 'cancel'>();
+  const [message, setMessage] = useState<string>();
+  const { run, isBusy, error } = useAction(job.id);
+  const asked = askedBy(job);
+  const isAnswering = asked !== undefined && !approve;
+  const isWriting = reply && (message !== undefined || isAnswering);
+  const detail = job.kind === 'session' ? job.problem : asked || isRisk(job) ? undefined : job.detail;
+  const close = () => setDialog(undefined);
+  const send = async (event: Event) => {
+    event.preventDefault();
+    if (message?.trim() && (await run('reply', { message }))) setMessage(undefined);
+  };
+  const button = (label: string, onClick: () => void, style = '') => (
+    <button type="button" class={style} disabled={isBusy} onClick={onClick}>
+      {label}
+    </button>
+  );
+
+  return (
+    <section class={`decision ${describeStatus(job.kind, job.status, job.reason).tone}`} aria-label="Next step">
+      <div class="decision-line">
+        <div>
+          <p class="advice">{adviceFor(job)}</p>
+          {detail && <p class="prose">{detail}</p>}
+          {job.kind === 'task' && job.pullRequest && <OutsideLink url={job.pullRequest} />}
+        </div>
+        <div class="buttons">
+          {approve && button('Approve plan', () => run('reply', { approvePlan: true }), 'primary')}
+          {land && button('Land…', () => setDialog('land'), job.status === 'VERIFIED' ? 'primary' : '')}
+          {retry && button('Try again', () => run('reply', {}))}
+          {reply && !isWriting && button('Reply…', () => setMessage(''))}
+          {cancel && button('Cancel…', () => setDialog('cancel'), 'danger')}
+        </div>
+      </div>
+      {asked && (
+        <AgentPanel title={approve ? 'Plan' : 'Question'} agent={job.provider}>
+          <p class="prose">{asked}</p>
+        </AgentPanel>
+      )}
+      {isWriting && (
+        <form class="reply" onSubmit={send}>
+          <textarea
+            aria-label={`Message to ${job.provider}`}
+            placeholder={isAnswering ? 'Your answer' : 'What should change?'}
+            rows={3}
+            maxLength={100_000}
+            ref={isAnswering ? undefined : takeFocus}
+            value={message ?? ''}
+            onInput={(event) => setMessage(event.currentTarget.value)}
+            onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && send(event)}
+          />
+          <div class="buttons">
+            <button type="submit" class="primary" disabled={isBusy || !message?.trim()}>
+              Send
+            </button>
+            {!isAnswering && button('Discard', () => setMessage(undefined))}
+          </div>
+        </form>
+      )}
+      {error && <Problem>{error}</Problem>}
+      {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} onClose={close} />}
+      {dialog === 'cancel' && <CancelDialog job={job} onClose={close} />}
+    </section>
+  );
+}
+
+function takeFocus(element: HTMLElement | null): void {
+  element?.focus();
+}
+
+/** The plan or question that the agent waits on. */
+function askedBy(job: JobView): string | undefined {
+  const [what, text] = job.kind === 'session' ? [job.phase, job.said] : [job.reason, job.detail];
+  return what === 'plan_approval' || what === 'question' ? (text ?? '') : undefined;
+}
+
+/** A risk's detail is in the panel of whoever found it. */
+function isRisk(job: JobView): boolean {
+  return job.kind === 'task' && Boolean(job.riskDetails?.some(({ detail }) => detail === job.detail));
+}
+
+function adviceFor(job: JobView): string {
+  if (job.kind === 'task') return taskAdvice(job);
+  if (job.status === 'CANCELLED') return 'It was cancelled.';
+  if (job.kind === 'session' && (job.phase === 'plan_approval' || job.phase === 'question')) {
+    return REASONS[job.phase].advice;
+  }
+  if (job.kind === 'handoff' && job.taskId) return `One run of ${job.provider} for ${job.taskId}.`;
+  if (job.group === 'running') return `${job.provider} is at work.`;
+  return `This ${job.kind} is outside a task, so no machine checks its work.`;
+}
+
+function taskAdvice(task: TaskView): string {
+  const { provider, verifier, branch, diff, origin } = task;
+  const kept = diff?.files ? ` The work is kept in ${task.ref}.` : '';
+  if (task.reason) return REASONS[task.reason].advice + (task.status === 'FAILED' ? kept : '');
+  const passed = verifier === 'none' ? 'The checks passed.' : `The checks passed, and ${verifier} agrees.`;
+  const advice: Partial<Record<string, string>> = {
+    QUEUED: task.after ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
+    WORKING: `${provider} is at work.`,
+    CHECKING: 'The checks are running on a clean copy of the change.',
+    REVIEWING: `The checks passed. ${verifier} is reviewing the change.`,
+    LANDING: `Landing on ${branch}.`,
+    VERIFIED: task.actions.land
+      ? `${passed} It is ready to land.`
+      : `${passed}${origin === 'working_tree' ? ' This is a snapshot of your files: commit them yourself.' : ''}`,
+    LANDED: `Landed on ${branch} as ${task.commit?.slice(0, 10)}.`,
+    PR_OPENED: 'Review and merge the pull request.',
+    CANCELLED: `It was cancelled.${kept}`,
+  };
+  return advice[task.status] ?? kept;
+}

@@ -1,0 +1,78 @@
+import type { JobView, TaskView } from '../../api/job.ts';
+import { duration } from '../format.ts';
+import { useNow } from '../live.ts';
+import { Panel } from '../parts/panels.tsx';
+import { jobHref } from '../route.ts';
+import { describeStatus } from '../words.ts';
+
+interface Step {
+  round?: number;
+  /** Who had the job. */
+  role?: string;
+  label: string;
+  style: string;
+  href?: string;
+  at: string;
+  lasted?: number;
+}
+
+export function Timeline({ job }: { job: JobView }) {
+  const steps = stepsOf(job, useNow(1000));
+  const rounds = [...new Set(steps.map(({ round }) => round))];
+  const total = steps.reduce((sum, { lasted = 0 }) => sum + lasted, 0);
+  return (
+    <Panel title="Timeline" aside={<span class="muted end">{duration(total)}</span>}>
+      {rounds.map((round) => (
+        <div key={round}>
+          {job.kind === 'task' && <h3>Round {round}</h3>}
+          <ol class="timeline">
+            {steps
+              .filter((step) => step.round === round)
+              .map(({ role, label, style, href, at, lasted }, index) => (
+                <li key={index} class={style}>
+                  <span>
+                    {role && <strong>{role} </strong>}
+                    {href ? <a href={href}>{label}</a> : label}
+                  </span>
+                  <time class="end" dateTime={at} title={new Date(at).toString()}>
+                    {lasted !== undefined && duration(lasted)}
+                  </time>
+                </li>
+              ))}
+          </ol>
+        </div>
+      ))}
+    </Panel>
+  );
+}
+
+function stepsOf(job: JobView, now: number): Step[] {
+  return job.timeline.map(({ at, status, reason, round }, index) => {
+    const next = job.timeline[index + 1];
+    const until = next ? Date.parse(next.at) : job.group === 'running' ? now : undefined;
+    const { label, tone } = describeStatus(job.kind, status, reason);
+    const style = tone === 'busy' && next ? 'quiet' : tone;
+    const step = { round, label, style, at, lasted: until && until - Date.parse(at) };
+    return job.kind === 'task' ? { ...step, ...roleIn(job, index) } : step;
+  });
+}
+
+function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number): Partial<Step> {
+  const [entry, next] = timeline.slice(index);
+  if (!entry) return {};
+  const run = runs.findLast(({ createdAt }) => createdAt && createdAt >= entry.at && (!next || createdAt <= next.at));
+  const agent = { ...(next && { style: 'by-agent' }), href: run && jobHref(run.id) };
+  if (entry.status === 'WORKING') return { ...agent, role: 'Worker', label: provider };
+  if (entry.status === 'REVIEWING') {
+    return { ...agent, role: 'Verifier', label: run?.verdict ? `${verifier} says ${run.verdict}` : verifier };
+  }
+  if (entry.status === 'CHECKING') return { role: 'Checks', ...(next ? checksOutcome(next) : { label: 'running' }) };
+  return entry.status.startsWith('NEEDS_') ? { role: 'You' } : {};
+}
+
+/** Only the last round's evidence is kept, so an outcome is read from where the task went next. */
+function checksOutcome({ status, reason }: TaskView['timeline'][number]): Partial<Step> {
+  if (status === 'REVIEWING' || status === 'VERIFIED') return { label: 'passed', style: 'good' };
+  if (reason === 'checks_failed') return { label: 'failed', style: 'bad' };
+  return status === 'WORKING' ? { label: 'sent it back', style: 'bad' } : { label: '' };
+}

@@ -1,0 +1,26 @@
+export function Welcome() {
+  return (
+    <div class="empty welcome">
+      <img src="/icon.svg" alt="" width="56" height="56" />
+      <h1>No jobs yet</h1>
+      <p>Run one of these in a git repository. The job appears here as it starts.</p>
+      <ol>
+        <li>
+          <h2>Check the change that you have</h2>
+          <p>Runs the repository's tests on a clean copy. It needs no agent.</p>
+          <pre class="command">dev-triangle verify --verifier none</pre>
+        </li>
+        <li>
+          <h2>Choose your agents</h2>
+          <p>Finds the ones that are installed, and registers Dev Triangle with them.</p>
+          <pre class="command">dev-triangle setup</pre>
+        </li>
+        <li>
+          <h2>Hand over a task</h2>
+          <p>A worker makes the change, your tests check it, and you decide whether it lands.</p>
+          <pre class="command">dev-triangle delegate "Fix the date parser"</pre>
+        </li>
+      </ol>
+    </div>
+  );
+}

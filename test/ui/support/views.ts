@@ -1,0 +1,42 @@
+export const LOOKS = {
+  light: { colorScheme: 'light', viewport: { width: 1120, height: 720 } },
+  dark: { colorScheme: 'dark', viewport: { width: 1120, height: 720 } },
+  narrow: { colorScheme: 'light', viewport: { width: 360, height: 720 } },
+};
+
+export function goTo(page, hash) {
+  return page.evaluate((target) => {
+    document.querySelector('dialog')?.close();
+    location.hash = target;
+  }, hash);
+}
+
+/** How to bring up each view of the showcase. Each resolves once its content is there. */
+export function viewsOf({ plan, landed, rejected, failing, verified, running, session }) {
+  const view =
+    (hash, text, ...clicks) =>
+    async (page) => {
+      await goTo(page, hash);
+      for (const [role, name] of clicks) await page.getByRole(role, { name }).click();
+      await page.getByText(text).first().waitFor();
+    };
+  return {
+    list: view('#/', 'Cache parsed dates'),
+    'no-match': view('#/?search=nothing+like+it', 'No job matches'),
+    verified: view(`#/jobs/${verified}`, 'The new tests fail without the change'),
+    reply: view(`#/jobs/${verified}`, 'Discard', ['button', 'Reply…']),
+    diff: view(`#/jobs/${verified}/diff`, 'year < 1000'),
+    report: view(`#/jobs/${verified}/report`, 'verdict: pass'),
+    handoff: view(`#/jobs/${verified}`, 'One run of reviewer', ['link', 'reviewer says pass']),
+    plan: view(`#/jobs/${plan}`, 'Parse the offset'),
+    failing: view(`#/jobs/${failing}`, 'Missing expected exception'),
+    rejected: view(`#/jobs/${rejected}`, 'Scheduler still refers'),
+    land: view(`#/jobs/${rejected}`, 'Accept each risk', ['button', 'Land…']),
+    log: view(`#/jobs/${running}/log`, 'Adding a cache'),
+    cancel: view(`#/jobs/${running}`, 'Whatever is running', ['button', 'Cancel…']),
+    landed: view(`#/jobs/${landed}`, 'Landed on main'),
+    session: view(`#/jobs/${session}`, 'Approve plan'),
+    phases: view('#/phases', 'Read zone names'),
+    missing: view('#/jobs/task-none', 'No job or handoff has the id'),
+  };
+}

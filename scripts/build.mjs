@@ -22,6 +22,25 @@ const packages = {
   },
 };
 
+/** Parts of dependencies that we never call, and that every start would otherwise pay for. */
+const LEFT_OUT = [
+  // Validates what a client answers to an elicitation. We send none.
+  [/[\\/]validation[\\/]ajv-provider\.js$/, 'export class AjvJsonSchemaValidator {}'],
+  [/[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export { default as en } from './en.js';"],
+];
+
+const slim = {
+  name: 'slim',
+  setup({ onLoad }) {
+    for (const [filter, contents] of LEFT_OUT) onLoad({ filter }, () => ({ contents }));
+  },
+};
+
+/** One character beyond ASCII doubles what V8 keeps of a source, and esbuild leaves them in regular expressions. */
+function asAscii(source) {
+  return source.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 const options = {
   absWorkingDir: root,
   bundle: true,
@@ -35,7 +54,7 @@ const options = {
   // A script that runs from V8's code cache cannot call import(); require() loads ES modules since Node 20.19.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.dirname': '__dirname' },
-  plugins: [packages],
+  plugins: [packages, slim],
 };
 
 /** By rename, because a running job may start one of these files at any moment. */
@@ -61,7 +80,7 @@ const entryPoints = Object.fromEntries([
 ]);
 const programs = await build({ ...options, entryPoints, outdir: dist });
 
-for (const { path, contents, hash } of programs.outputFiles) {
+for (const { path, text, hash } of programs.outputFiles) {
   const name = basename(path, '.js');
   const bundle = `bundles/${name}.cjs`;
   const call = `runCached(__dirname + '/${bundle}', '${Buffer.from(hash, 'base64').toString('hex')}', require);`;
@@ -70,7 +89,7 @@ for (const { path, contents, hash } of programs.outputFiles) {
     stdin: { contents: `import { runCached } from './src/base/code-cache.ts'; ${call}`, resolveDir: root },
     banner: { js: '#!/usr/bin/env node' },
   });
-  publish(join(dist, bundle), contents);
+  publish(join(dist, bundle), `(function (require, module, exports, __dirname) {${asAscii(text)}\n})`);
   publish(join(dist, `${name}.cjs`), launcher.outputFiles[0].contents, 0o755);
 }
 

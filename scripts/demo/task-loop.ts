@@ -26,7 +26,7 @@ export async function taskLoop({ jules, box, repo, server }) {
   const [failed] = caught.checks.commands;
   say(`    The worker said: "${caught.workerSaid}"`);
   say(`    We ran \`${failed.command}\` on its tree, and it exited with ${failed.exitCode}:`);
-  quote(caught.checks.failingOutput.split('\n').find((line) => line.includes('AssertionError')));
+  quote(caught.checks.failingOutput.split('\n').find((line) => line.startsWith('AssertionError')));
   step('task_land', `refused: ${ensure((await server.fail('task_land', { jobId })).code, 'not_verified')}`);
 
   await server.call('task_reply', { jobId });

@@ -5,15 +5,16 @@ import { Script } from 'node:vm';
 const WARM_UP_MS = 1000;
 
 /**
- * Runs a bundle from V8's code cache, which takes a third off start-up. Node 20 has no module.enableCompileCache.
+ * Runs a bundle, a function expression in ASCII, from V8's code cache. Node 20 has no module.enableCompileCache.
  * The cache sits beside the bundle; where that folder is read-only, the program merely starts slower.
  */
 export function runCached(bundle: string, contentHash: string, require: NodeJS.Require): void {
+  // A cache holds the functions that one run used, and the control plane's start is the one that clients time.
+  const use = process.argv.slice(2).join(' ') === 'mcp' ? 'mcp' : 'any';
   // V8 compares only the length of the source, so the name has to carry the hash.
-  const cachePath = `${bundle}.${contentHash}.${process.versions.v8}.v8cache`;
+  const cachePath = `${bundle}.${contentHash}.${use}.${process.versions.v8}.v8cache`;
   const cachedData = attempt(() => readFileSync(cachePath));
-  const source = `(function (require, module, exports, __dirname) {${readFileSync(bundle, 'utf8')}\n})`;
-  const script = new Script(source, { filename: bundle, cachedData });
+  const script = new Script(readFileSync(bundle, 'latin1'), { filename: bundle, cachedData });
 
   if (!cachedData || script.cachedDataRejected) {
     // Saved late, because the cache holds only the functions that have run by then.

@@ -11,7 +11,7 @@ export async function launchSettings(
   alsoNamed: readonly string[] = [],
 ): Promise<LaunchSettings> {
   const named = [...alsoNamed];
-  const settings = ['PATH'];
+  const settings = ['PATH', 'SYSML_LIBRARY_PATH'];
   for (const config of configs.filter((each) => each !== undefined)) {
     const provider = await loadProvider(config.kind);
     named.push(...provider.keys, ...config.env);

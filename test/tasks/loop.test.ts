@@ -238,3 +238,22 @@ test("a submodule's files are there for the worker and the checks", async () => 
   expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['sum.js'] } });
   expect((await server.call('task_land', { jobId: card.id })).job.status).toBe('LANDED');
 });
+
+test("a patch to a SysML model shows its impact on the card and in the verifier's brief", async () => {
+  const { repo, server, verifier } = await start({
+    files: {
+      ...NODE_PROJECT,
+      'parts.sysml': 'package Parts { part def Engine; }',
+      'car.sysml': 'package Car { part engine : Parts::Engine; requirement power; satisfy power by engine; }',
+    },
+    work: [{ write: { 'parts.sysml': 'package Parts { part def Motor; }' } }],
+    review: [PASS],
+  });
+  const { modelImpact } = await delegated(server, repo);
+  expect(modelImpact).toMatchObject({
+    affected: expect.arrayContaining([expect.stringContaining('Car::engine')]),
+    requirements: [expect.stringContaining('Car::power')],
+    brokenReferences: [expect.stringContaining('Parts::Engine')],
+  });
+  expect(verifier.runs()[0].prompt).toMatch(/Requirement: .*Car::power[\s\S]*Broken reference: .*Parts::Engine/);
+});

@@ -1,6 +1,7 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
+import { changedPaths } from '../change.ts';
 import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
 import { hasPassed, repairOrRest } from '../standing.ts';
@@ -19,8 +20,12 @@ export const checkStep: Step = async (claim, task) => {
 };
 
 /** All that a machine can tell about a change. */
-export async function examine({ runtime, signal }: Claim, task: TaskRecord, { base, commit }: Change) {
+export async function examine({ runtime, signal }: Claim, task: TaskRecord, { base, commit, touchesModel }: Change) {
   const { id: jobId, repoPath, suite } = task;
   const attempt = String(task.attempt);
-  return { evidence: await checkChange(runtime, { repoPath, base, commit, suite, jobId, attempt, signal }) };
+  const evidence = await checkChange(runtime, { repoPath, base, commit, suite, jobId, attempt, signal });
+  if (!touchesModel) return { evidence, modelImpact: undefined };
+  const { modelImpactOf } = await import('../../sysml/change-impact.ts');
+  const paths = await changedPaths(repoPath, base, commit);
+  return { evidence, modelImpact: await modelImpactOf(runtime, { repoPath, base, commit, paths }) };
 }

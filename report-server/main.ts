@@ -14,10 +14,10 @@ if (flag === '--version' || flag === '-V') {
 } else if (flag === '--help' || flag === '-h') {
   console.log('The report-only MCP server of Dev Triangle, over stdio. `dev-triangle setup` registers it.');
 } else {
-  void serve(reportServer, {
+  void serve(reportServer, async () => ({
     paths,
     store: openFileStore(paths),
     onlyHandoff: process.env.DEV_TRIANGLE_HANDOFF || undefined,
     logDefect: (error) => console.error(redact(messageOf(error))),
-  });
+  }));
 }

@@ -1,18 +1,24 @@
 // Writes the files that are derived from declarations. With --check, fails instead when one is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { reportServer } from '../report-server/server.ts';
+import { listing } from '../src/base/tool.ts';
+import { TOOL_GROUPS } from '../src/mcp/control/tools.ts';
 import { SERVERS } from '../src/mcp/servers.ts';
 import { profileJsonSchema } from '../src/providers/profile-schema.ts';
 import { toolReference } from './tool-reference.ts';
 
+const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
+const groups = Object.entries(TOOL_GROUPS).map(([group, tools]) => [group, tools.map(listing)]);
+
 const files = {
-  'docs/tools.md': toolReference({
+  'src/mcp/control/listing.generated.json': json(Object.fromEntries(groups)),
+  'docs/tools.md': await toolReference({
     'dev-triangle mcp': await SERVERS.control(),
     'dev-triangle-report': reportServer,
     'dev-triangle mcp overseer': await SERVERS.overseer(),
     'dev-triangle mcp sysmledgraph': await SERVERS.sysmledgraph(),
   }),
-  'profiles/profile.schema.json': `${JSON.stringify(profileJsonSchema(), null, 2)}\n`,
+  'profiles/profile.schema.json': json(profileJsonSchema()),
 };
 
 for (const [name, content] of Object.entries(files)) {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toolsOf } from '../src/base/serve.ts';
 
 const INTRODUCTION = `# Tool reference
 
@@ -12,12 +13,13 @@ a sentence in \`error\` and a stable \`code\`. Unknown arguments are refused by 
 const EFFECTS = { reads: 'Only reads', adds: 'Adds or moves work on', destroys: 'Can end or overwrite something' };
 
 /** `servers` maps the command that starts a server to its declaration. */
-export function toolReference(servers) {
-  const sections = Object.entries(servers).map(([command, { name, tools }]) => {
+export async function toolReference(servers) {
+  const sections = Object.entries(servers).map(async ([command, server]) => {
+    const [name, tools] = [server.name, await toolsOf(server)];
     const index = tools.map((tool) => `[${tool.name}](#${tool.name.toLowerCase()})`).join(' · ');
     return [`## \`${command}\`\n\nServer name \`${name}\`. ${index}\n`, ...tools.map(describeTool)].join('\n');
   });
-  return [INTRODUCTION, ...sections].join('\n');
+  return [INTRODUCTION, ...(await Promise.all(sections))].join('\n');
 }
 
 function describeTool({ name, description, effect, returns, aliases = [], schema }) {

@@ -17,9 +17,10 @@ import { stdioTransport } from './transport.ts';
 export interface ServerDeclaration<Context> {
   name: string;
   instructions: string;
-  tools: readonly Tool<Context>[];
-  /** The tools to show, when that is not all of them. The others still answer. */
-  listed?(context: Context): Promise<readonly Tool<Context>[]>;
+  /** A function puts off loading them until the first call. */
+  tools: readonly Tool<Context>[] | (() => Promise<readonly Tool<Context>[]>);
+  /** What `tools/list` shows, when that is not every tool. The others still answer. */
+  listed?(): Promise<object[]>;
   /** The fields of a failure, for a server whose clients expect other ones than `{error, code}`. */
   failure?(error: TriangleError): object;
   /** Anything beyond tools, such as resources. */
@@ -38,19 +39,25 @@ export function errorFields(error: TriangleError): object {
 /** Serves the declaration on stdio until the client goes away. */
 export async function serve<Context extends Host>(
   declaration: ServerDeclaration<Context>,
-  context: Context,
+  createContext: () => Promise<Context>,
 ): Promise<void> {
-  const { name, instructions, tools, listed, failure = errorFields, extension } = declaration;
+  let created: Promise<Context> | undefined;
+  const loadContext = () => {
+    created ??= createContext();
+    return created;
+  };
+  const { name, instructions, listed, failure = errorFields, extension } = declaration;
   const server = new Server(
     { name, version: VERSION },
     { instructions, capabilities: { tools: {}, ...extension?.capabilities } },
   );
 
   server.setRequestHandler(ListToolsRequestSchema, async () => ({
-    tools: ((await listed?.(context)) ?? tools).map(listing),
+    tools: (await listed?.()) ?? (await toolsOf(declaration)).map(listing),
   }));
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const [context, tools] = await Promise.all([loadContext(), toolsOf(declaration)]);
     const progressToken = params._meta?.progressToken;
     let progress = 0;
     const caller: Caller = {
@@ -72,8 +79,12 @@ export async function serve<Context extends Host>(
     }
   });
 
-  extension?.register(server, context);
+  extension?.register(server, await loadContext());
   await server.connect(stdioTransport((error) => toolResult({ ...failure(error) }, true)));
+}
+
+export async function toolsOf<Context>({ tools }: ServerDeclaration<Context>): Promise<readonly Tool<Context>[]> {
+  return typeof tools === 'function' ? tools() : tools;
 }
 
 function findTool<Context>(tools: readonly Tool<Context>[], name: string): Tool<Context> {

@@ -1,5 +1,5 @@
 import type { ServerDeclaration } from '../base/serve.ts';
-import { createRuntime, type Runtime } from '../system/runtime.ts';
+import type { Runtime } from '../system/runtime.ts';
 
 export const SERVERS = {
   control: async () => (await import('./control/server.ts')).controlServer,
@@ -9,5 +9,5 @@ export const SERVERS = {
 
 export async function startServer(load: () => Promise<ServerDeclaration<Runtime>>): Promise<void> {
   const { serve } = await import('../base/serve.ts');
-  await serve(await load(), createRuntime());
+  await serve(await load(), async () => (await import('../system/runtime.ts')).createRuntime());
 }

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { ProviderConfig } from '../../ledger/common.ts';
-import { checkConfig, parseJsonConfig } from '../base/config.ts';
+import { parseJsonConfig } from '../base/config.ts';
 import { TriangleError } from '../base/errors.ts';
 import { readText } from '../base/files.ts';
 import { userPath } from '../base/home.ts';
@@ -32,12 +32,12 @@ export interface ActiveProfile {
 }
 
 /** The profile in force: DEV_TRIANGLE_PROFILE, else the one that `setup` saved, else the default. */
-export async function loadProfile(runtime: Runtime): Promise<Profile> {
+export async function loadProfile(runtime: Pick<Runtime, 'env' | 'paths'>): Promise<Profile> {
   return (await activeProfile(runtime)).profile;
 }
 
 /** As loadProfile, with where it came from. A profile that cannot be read is an error, never a reason to fall back. */
-export async function activeProfile({ env, paths }: Runtime): Promise<ActiveProfile> {
+export async function activeProfile({ env, paths }: Pick<Runtime, 'env' | 'paths'>): Promise<ActiveProfile> {
   const named = env.DEV_TRIANGLE_PROFILE?.trim();
   if (named) return { ...(await namedProfile(named, 'DEV_TRIANGLE_PROFILE')), source: 'environment' };
   const saved = await readProfile(paths.profile);
@@ -72,10 +72,9 @@ async function readProfile(path: string): Promise<Profile | undefined> {
   const text = await readText(path, MAX_PROFILE_BYTES);
   if (text === undefined) return undefined;
   const source = { where: `The profile ${path}`, code: 'invalid_profile' };
-  const plain = parsePlainJson(text);
-  const profile = plain
-    ? checkConfig(profileSchema, plain, source)
-    : await parseJsonConfig(profileSchema, text, source);
+  // The schema is strict, so a file that passes as it stands has nothing to forgive.
+  const profile =
+    profileSchema.safeParse(parsePlainJson(text)).data ?? (await parseJsonConfig(profileSchema, text, source));
   for (const { command } of Object.values(profile.providers)) {
     if (command?.[0]) command[0] = anchored(command[0], dirname(path));
   }

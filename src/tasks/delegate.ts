@@ -4,7 +4,7 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile } from '../providers/profile.ts';
-import { loadProvider } from '../providers/registry.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
 import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -45,7 +45,7 @@ export async function delegateTask(runtime: Runtime, given: Arguments<typeof del
   ]);
   if (edits)
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
-  if ((await loadProvider(worker.kind)).runs === 'in_the_cloud') {
+  if (CLOUD_KINDS.includes(worker.kind)) {
     const remote = await remoteOf(repoPath, branch);
     if (!remote || !(await wasPushed(repoPath, remote, head))) {
       warnings.push(`${worker.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);

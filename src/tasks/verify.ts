@@ -7,7 +7,7 @@ import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
-import { loadProvider, PROVIDER_KINDS } from '../providers/registry.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
 import { git, resolveCommit, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -118,11 +118,7 @@ async function defaultBranchTip(repoPath: string): Promise<string | undefined> {
 async function cloudSession(runtime: Runtime, profile: Profile, reference: string) {
   const record = await runtime.store.get(reference);
   const id = (record?.kind === 'session' && record.external?.id) || reference.replace(/^sessions\//, '');
-  for (const name of [profile.worker, ...PROVIDER_KINDS]) {
-    const config = resolveProvider(profile, 'worker', name);
-    if (config && (await loadProvider(config.kind)).runs === 'in_the_cloud') {
-      return { worker: await readyProvider(runtime, profile, 'worker', name), session: { id } };
-    }
-  }
-  throw new TriangleError('worker_unavailable', 'No provider has cloud sessions. Give ref or patchPath instead.');
+  const isInCloud = CLOUD_KINDS.includes(resolveProvider(profile, 'worker')?.kind ?? '');
+  const worker = await readyProvider(runtime, profile, 'worker', isInCloud ? undefined : CLOUD_KINDS[0]);
+  return { worker, session: { id } };
 }

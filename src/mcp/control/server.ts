@@ -1,16 +1,8 @@
+import { homePaths } from '../../base/home.ts';
 import type { ServerDeclaration } from '../../base/serve.ts';
 import { loadProfile, resolveProvider } from '../../providers/profile.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { antigravityTools } from './antigravity/tools.ts';
-import { healthTools } from './health/tools.ts';
-import { jobTools } from './jobs/tools.ts';
-import { julesTools } from './jules/tools.ts';
-import { publishTools } from './publish/tools.ts';
-import { taskTools } from './tasks/tools.ts';
-
-const COMMON_TOOLS = [...taskTools, ...jobTools, ...healthTools];
-const TOOLS_OF_KIND = { jules: [...julesTools, ...publishTools], antigravity: antigravityTools };
-const ALL_TOOLS = [...COMMON_TOOLS, ...Object.values(TOOLS_OF_KIND).flat()];
+import listing from './listing.generated.json' with { type: 'json' };
 
 export const controlServer: ServerDeclaration<Runtime> = {
   name: 'dev-triangle-mcp',
@@ -20,18 +12,20 @@ export const controlServer: ServerDeclaration<Runtime> = {
 3. task_land(jobId) commits a VERIFIED task. Accept risks only when the user does.
 Only "checks" is evidence; what a worker or verifier says is its claim. Jobs outlive you: job_list finds them again, \
 and job_read pages through a patch or log. mcp_health_check shows what is set up.`,
-  tools: ALL_TOOLS,
+  tools: async () => Object.values((await import('./tools.ts')).TOOL_GROUPS).flat(),
 
-  async listed(runtime) {
-    try {
-      const profile = await loadProfile(runtime);
-      const inRoles = [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')];
-      const kinds = [...inRoles, ...Object.values(profile.providers)].map((provider) => provider?.kind);
-      const own = Object.entries(TOOLS_OF_KIND).flatMap(([kind, tools]) => (kinds.includes(kind) ? tools : []));
-      return [...COMMON_TOOLS, ...own];
-    } catch {
-      // A failed listing would lose every tool, and with them the error that explains the broken profile.
-      return ALL_TOOLS;
-    }
+  // Generated ahead of time, because loading and converting the declarations would take a third of the start.
+  async listed() {
+    // A failed listing would lose every tool, and with them the error that explains a broken profile.
+    const kinds = await providerKinds().catch(() => Object.keys(listing));
+    return Object.entries(listing).flatMap(([group, tools]): object[] =>
+      group === 'always' || kinds.includes(group) ? tools : [],
+    );
   },
 };
+
+async function providerKinds(): Promise<string[]> {
+  const profile = await loadProfile({ env: process.env, paths: homePaths(process.env) });
+  const inRoles = [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')];
+  return [...inRoles, ...Object.values(profile.providers)].flatMap((provider) => provider?.kind ?? []);
+}

@@ -51,7 +51,8 @@ export class Agent {
     for (const [name, content] of Object.entries(files)) {
       const path = resolve(this.#run.folders[0], name);
       const isInWorkspace = this.#run.folders.some((folder) => path.startsWith(folder + sep));
-      if (!this.#mayDo('write_file', isInWorkspace, [dirname(path)])) return;
+      const acceptsEdits = ['accept-edits', 'auto'].includes(this.#run.flags.mode);
+      if (!this.#mayDo('write_file', isInWorkspace && acceptsEdits, [dirname(path)])) return;
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
     }

@@ -55,12 +55,13 @@ async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]
   const skipsPermissions = /^(1|true|yes|on)$/i.test(env.ANTIGRAVITY_AGY_SKIP_PERMISSIONS?.trim() ?? '');
   const settings = takesSettings ? ['--settings', JSON.stringify({ toolPermission: 'proceed-in-sandbox' })] : [];
   // The mailbox holds other handoffs' results, so only an agent with no other way to report is let in.
-  const folders = (await hasReportServer(run)) ? [run.folder] : [run.folder, dirname(run.resultPath)];
+  const reportsByFile = !(await hasReportServer(run));
+  const folders = reportsByFile ? [run.folder, dirname(run.resultPath)] : [run.folder];
   return [
     ...folders.flatMap((folder) => ['--add-dir', folder]),
     ...['--output-format', 'stream-json', '--print-timeout', printTimeout(run), '--disable-slash-commands'],
     ...(skipsPermissions ? ['--dangerously-skip-permissions'] : ['--sandbox', ...settings]),
-    ...(run.role === 'worker' ? ['--mode', 'accept-edits'] : []),
+    ...(run.role === 'worker' || reportsByFile ? ['--mode', 'accept-edits'] : []),
     ...(model ? ['--model', model] : []),
     ...(resumeSession ? ['--conversation', resumeSession] : []),
   ];

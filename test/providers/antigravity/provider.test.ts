@@ -24,13 +24,20 @@ test('a denied report call is no pass, and the missing allow rule is named', asy
 
 test('agy runs commands in its sandbox, and may write to the mailbox only when it has no report server', async () => {
   const { box, run } = given([{ run: 'git --version' }, { resultFile: true }]);
-  const { ending, run: job } = await run();
+  const { ending, run: job } = await run({ role: 'verifier' });
   expect(ending).toBe('finished');
   expect(readFileSync(job.resultPath, 'utf8')).toContain('git --version exited with 0');
 
   installAgy(box, { registered: true });
   const { agent } = await describeJob(box, job.config);
   expect((await agent.launch(job)).args).not.toContain(dirname(job.resultPath));
+});
+
+test('agy may edit its folder as worker, and not as verifier', async () => {
+  const { box, run } = given([{ write: { 'a.txt': 'new' } }]);
+  expect(await run({ role: 'verifier' })).toMatchObject({ ending: 'refused' });
+  expect(await run({ role: 'worker' })).toMatchObject({ ending: 'finished' });
+  expect(readFileSync(join(box.root, 'work/a.txt'), 'utf8')).toBe('new');
 });
 
 test('a version without --settings is not given it, and is told what to set', async () => {

@@ -48,7 +48,7 @@ export function localAgentContract(kind: string, install: Install, { plain = fal
     expect(received()).toBe('');
   });
 
-  test('a 40 KB prompt arrives intact, the run is recorded, and no file is left in the work folder', async () => {
+  test('a 40 KB prompt arrives intact, no file is left in the work folder, and the session can be resumed', async () => {
     const { run, received } = await given('finishes');
     const brief = AWKWARD_LINE.repeat(Math.ceil(40_000 / AWKWARD_LINE.length)).trim();
     const outcome = await run({ brief });
@@ -56,8 +56,10 @@ export function localAgentContract(kind: string, install: Install, { plain = fal
     expect(received().includes(outcome.run.prompt)).toBe(true);
     expect(readdirSync(outcome.run.folder)).toEqual([]);
     if (plain) return;
-    expect(outcome.sessionId).toMatch(/^[\w-]{8,}$/);
-    expect(outcome.usage.inputTokens).toBeGreaterThan(outcome.usage.outputTokens);
+    const { sessionId, usage } = outcome;
+    expect(sessionId).toMatch(/^[\w-]{8,}$/);
+    expect(usage.inputTokens).toBeGreaterThan(usage.outputTokens);
+    expect(await run({ resumeSession: sessionId })).toMatchObject({ ending: 'finished', sessionId });
   });
 
   test("a profile's args and model reach the command line", async () => {
@@ -106,11 +108,8 @@ export function localAgentContract(kind: string, install: Install, { plain = fal
     expect(await run()).toMatchObject({ ending });
   });
 
-  test('a session is resumed, and one that is gone gives way to a new one', async () => {
+  test('a session that is gone gives way to a new one', async () => {
     const { run } = await given('finishes');
-    const { sessionId } = await run();
-    expect(await run({ resumeSession: sessionId })).toMatchObject({ ending: 'finished', sessionId });
-
     const unknown = '11111111-1111-4111-8111-111111111111';
     const outcome = await run({ resumeSession: unknown });
     expect(outcome.sessionGone || outcome.ending === 'finished').toBe(true);

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { sandbox, writeFiles } from '../support/index.ts';
@@ -45,7 +44,7 @@ test('a broken Codex configuration is named, and not quoted', async () => {
   const error = await launch('codex', { '.codex/config.toml': 'token = "private' }).catch((thrown) => thrown);
   expect(error).toMatchObject({
     code: 'invalid_config',
-    message: expect.stringContaining(join('.codex', 'config.toml')),
+    message: expect.stringContaining('config.toml, line 1'),
   });
   expect(error.message).not.toContain('private');
 });

@@ -40,13 +40,14 @@ export function configFlags(settings: Record<string, unknown>): string[] {
 async function readConfig(path: string): Promise<Record<string, unknown>> {
   const text = await readText(path, MAX_CONFIG_BYTES);
   if (!text) return {};
-  const { parse } = await import('smol-toml');
+  const { parse, TomlError } = await import('smol-toml');
   try {
     return parse(text, { integersAsBigInt: 'asNeeded' });
   } catch (error) {
     // The rest of the message quotes the file.
     const [problem] = messageOf(error).split('\n');
-    throw new TriangleError('invalid_config', `${path} cannot be read (${problem}). Correct it and try again.`);
+    const place = error instanceof TomlError ? `${path}, line ${error.line},` : path;
+    throw new TriangleError('invalid_config', `${place} cannot be read (${problem}). Correct it and try again.`);
   }
 }
 

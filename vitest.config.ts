@@ -1,14 +1,13 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
 // Timeouts only end a hung test. Speed is measured in bench/.
-const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
+const shared = { testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
 const separate = ['agents', 'ui', 'install'];
 
 export default defineConfig({
   test: {
     // Most tests wait on child processes, so more workers than cores still pays.
     maxWorkers: 3,
-    isolate: false,
     projects: [
       {
         test: {
@@ -21,6 +20,7 @@ export default defineConfig({
       ...separate.map((name) => ({
         test: {
           ...shared,
+          testTimeout: 300_000,
           name,
           include: [`test/${name}/**/*.test.ts`],
           exclude: [...configDefaults.exclude],

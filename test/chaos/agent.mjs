@@ -1,0 +1,47 @@
+// The campaign's worker and verifier: `agent.mjs ROLE JOURNAL`. What it does follows from its prompt and its folder
+// alone, so it can be run again after a kill. The journal, which is not on the disk that fills, says what it did.
+import { spawn } from 'node:child_process';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { editsFor } from './edits.mjs';
+
+const [role, journal] = process.argv.slice(2);
+const { DEV_TRIANGLE_HANDOFF: handoff, DEV_TRIANGLE_RESULT_PATH: resultPath } = process.env;
+const prompt = readFileSync(0, 'utf8');
+const { name, manner, files } = editsFor(prompt, prompt.includes('What to do now'));
+
+note('started');
+try {
+  await { worker, verifier }[role]();
+} catch (error) {
+  note('crashed', { code: error.code });
+  process.exitCode = 1;
+}
+
+async function worker() {
+  if (manner === 'curious' && !prompt.includes('What to do now')) return report('status: NEEDS_INPUT', 'Which slot?');
+  // A daemon that has left the process group, and that nobody but the supervisor will end.
+  spawn('sleep', ['3600'], { detached: true, stdio: 'ignore' }).unref();
+  for (const [path, content] of Object.entries(files)) {
+    await sleep(150);
+    writeFileSync(path, content);
+  }
+  note('wrote');
+  await sleep(manner === 'endless' ? 3_600_000 : 200);
+  return report('status: COMPLETED', `Added ${name}.`);
+}
+
+async function verifier() {
+  await sleep(300);
+  const verdict = readFileSync(`parts/${name}`, 'utf8').includes('sloppy') ? 'fail' : 'pass';
+  report(`verdict: ${verdict}`, `Reviewed ${name}.`);
+}
+
+function report(field, summary) {
+  writeFileSync(resultPath, `${field}\n\n## Summary\n${summary}\n\nDEV_TRIANGLE_RESULT_READY\n`);
+  note('reported', { summary });
+}
+
+function note(event, fields) {
+  appendFileSync(journal, `${JSON.stringify({ event, handoff, name, ...fields })}\n`);
+}

@@ -1,0 +1,31 @@
+// Nothing in this folder imports the product: it judges from git, the files and what the clients were told.
+import { nothingLeft, userFilesIntact } from './machine.ts';
+import { landedTreesPass, nothingLost, nothingTwice } from './promises.ts';
+import { readScene } from './scene.ts';
+import { trueStates } from './states.ts';
+
+const PROMISES = {
+  'nothing lost': nothingLost,
+  'true state': trueStates,
+  'nothing twice': nothingTwice,
+  'landed trees pass': landedTreesPass,
+  'user files intact': userFilesIntact,
+  'nothing left behind': nothingLeft,
+};
+
+export function audit(observations) {
+  const scene = readScene(observations);
+  const violations = Object.entries(PROMISES).flatMap(([promise, check]) =>
+    [...new Set(check(scene))].map((what) => ({ promise, what })),
+  );
+  const { witness, tasks, reports, landings, sessions, pulls } = scene;
+  const counts = {
+    tasks: tasks.length,
+    reports: reports.length,
+    notes: witness.notes.length,
+    'Jules sessions': sessions.length,
+    landings: landings.length,
+    'pull requests': pulls.length,
+  };
+  return { violations, counts };
+}

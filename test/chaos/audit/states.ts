@@ -1,0 +1,67 @@
+const RUNNING = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING', 'RUNNING'];
+/** After this many supervisors in a row have died before claiming a job, it is right to give up. */
+const MAX_STARTS = 5;
+
+/** Holds every final record, and every card that a client was shown on the way, against what really happened. */
+export function* trueStates(scene) {
+  const { records, tasks, witness, passes } = scene;
+  for (const record of records.values()) {
+    const { id, status, supervision } = record;
+    if (supervision || RUNNING.includes(status)) yield `${id} is still ${status}`;
+    if (record.kind === 'handoff') yield* handoffClaims(scene, record);
+  }
+  for (const task of tasks) yield* taskClaims(scene, task);
+  for (const { id, status, reason, checks, detail } of witness.cards) {
+    if (status === 'VERIFIED' && !passes(checks.tree)) yield `${id} was VERIFIED on a tree that fails`;
+    if (reason === 'checks_failed' && passes(checks.tree)) yield `${id} had checks_failed on a sound tree: ${detail}`;
+    if (reason === 'no_changes') yield `${id} had no_changes, though its worker made some: ${detail}`;
+    if (reason === 'conflict' && !records.get(id)?.goal.includes('intrusive')) yield `${id} had no conflict: ${detail}`;
+    if (status === 'LANDED' && records.get(id)?.status !== status) yield `${id} was LANDED and no longer is`;
+  }
+}
+
+function* taskClaims(scene, task) {
+  const { records, landings, pulls, witness, git, find } = scene;
+  const { id, status, reason, change, evidence } = task;
+  const place = landings.findIndex((landing) => landing.id === id);
+  if ((status === 'LANDED') !== place >= 0) yield `${id} is ${status}, and git says otherwise`;
+  const hasPull = pulls.some(({ head }) => head.endsWith(id));
+  if ((status === 'PR_OPENED') !== hasPull) yield `${id} is ${status}, and GitHub says otherwise`;
+  if (change && find(`refs/dev-triangle/${id}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
+  if (status === 'CANCELLED' && !witness.cancelled.some((each) => each.id === id)) yield `nobody cancelled ${id}`;
+
+  if (place >= 0) {
+    const { commit, tree } = landings[place];
+    const name = /part (\S+)/.exec(task.goal)[1];
+    if (evidence?.outcome !== 'passed' || evidence.tree !== tree) yield `${id} landed a tree that it had not checked`;
+    if (git('diff', '--name-only', `${commit}^`, commit) !== `notes/${name}\nparts/${name}`) {
+      yield `${id} landed something other than its worker's change`;
+    } else if (git('show', `${commit}:parts/${name}`).includes('sloppy')) yield `${id} landed what was rejected`;
+    const before = landings.slice(0, place).map((landing) => landing.id);
+    if (!task.after.every((other) => before.includes(other))) yield `${id} landed before ${task.after}`;
+  }
+  if (status !== 'FAILED') return;
+  const hasCause =
+    reason === 'dependency_failed'
+      ? task.after.some((other) => records.get(other)?.status === 'FAILED')
+      : wasHarmed(scene, task.handoffIds.at(-1)) || wasNeverStarted(scene, id);
+  if (!hasCause) yield `${id} is FAILED, though nothing befell its worker: ${task.detail}`;
+}
+
+function* handoffClaims(scene, { id, taskId, status, detail }) {
+  if (!['FAILED', 'TIMED_OUT'].includes(status) || wasHarmed(scene, id) || wasNeverStarted(scene, taskId ?? id)) return;
+  yield `${id} is ${status}, though nothing befell its agent: ${detail}`;
+}
+
+/** Its agent or that agent's report server was killed, or the agent itself could not write. */
+function wasHarmed({ witness, journal }, handoffId) {
+  return (
+    witness.killed.some(({ job, role }) => handoffId && job === handoffId && role !== 'supervisor') ||
+    journal.some(({ event, handoff, code }) => event === 'crashed' && handoff === handoffId && code === 'ENOSPC')
+  );
+}
+
+function wasNeverStarted({ witness, records }, id) {
+  const kills = witness.killed.filter(({ job, role }) => job === id && role === 'supervisor');
+  return kills.length >= MAX_STARTS && /supervisor could not be started/.test(records.get(id)?.detail);
+}

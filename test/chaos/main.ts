@@ -1,0 +1,62 @@
+import { randomInt } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { InvalidArgumentError, Option, program } from 'commander';
+import { runCampaign } from './campaign.ts';
+import { hasOwnMounts, rerunWithOwnMounts } from './disk.ts';
+import { isCaught, SABOTAGES } from './sabotage.ts';
+
+const SHORT = { seed: 1, faults: 50 };
+const FULL_FAULTS = 1000;
+/** Every round holds the moment that each protection is for, so a sabotage needs few faults besides. */
+const SABOTAGE_FAULTS = 5;
+
+const options = program
+  .name('npm run chaos --')
+  .description('Runs jobs while killing and pausing their processes, then checks that every promise was kept.')
+  .option('--short', `the run for CI: seed ${SHORT.seed}, ${SHORT.faults} faults`)
+  .option('--seed <number>', 'decides the workload and the order of faults (default: random)', wholeNumber)
+  .option('--faults <number>', `go on until this many have struck (default: ${FULL_FAULTS})`, wholeNumber)
+  .option('--keep-going', 'go on after a round with violations')
+  .option('--report <file>', 'also write the result there, as JSON')
+  .addOption(
+    new Option('--sabotage <protection>', 'run a copy without it, and succeed only if that is caught').choices([
+      ...Object.keys(SABOTAGES),
+      'all',
+    ]),
+  )
+  .parse()
+  .opts();
+
+if (process.platform !== 'linux') program.error('The campaign finds its processes in /proc, so it needs Linux.');
+// The campaign ends its own processes first, and whatever started it waits for that.
+const interrupt = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
+process.exitCode = await (options.sabotage ? sabotage() : campaign());
+
+async function campaign() {
+  const exitCode = hasOwnMounts() ? undefined : rerunWithOwnMounts(tmpdir());
+  if (exitCode !== undefined) return exitCode;
+  const defaults = options.short ? SHORT : { seed: randomInt(1, 1_000_000), faults: FULL_FAULTS };
+  const result = await runCampaign({ ...defaults, ...options }, interrupt.signal);
+  if (options.report) writeFileSync(options.report, `${JSON.stringify(result, null, 2)}\n`);
+  return result.violations.length > 0 ? 1 : 0;
+}
+
+async function sabotage() {
+  const { seed = SHORT.seed, faults = SABOTAGE_FAULTS } = options;
+  let missed = 0;
+  for (const name of options.sabotage === 'all' ? Object.keys(SABOTAGES) : [options.sabotage]) {
+    interrupt.signal.throwIfAborted();
+    console.log(`Sabotage ${name}: the campaign has to find "${SABOTAGES[name].breaks}" broken.`);
+    const caught = await isCaught(name, ['--seed', `${seed}`, '--faults', `${faults}`]);
+    console.log(`Sabotage ${name}: ${caught ? 'caught' : 'NOT CAUGHT'}.\n`);
+    if (!caught) missed++;
+  }
+  return missed > 0 ? 1 : 0;
+}
+
+function wholeNumber(text) {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number above 0.');
+}

@@ -1,0 +1,26 @@
+/** Every part needs a slot of its own, so two changes can each pass alone and fail together. */
+const CHECK = `sleep 0.15
+if grep -l broken parts/*; then exit 1; fi
+test -z "$(grep -h '^slot' parts/* | sort | uniq -d)"
+`;
+
+/** The repository that a round works on. A task called NAME adds parts/NAME and rewrites notes/NAME. */
+export function projectFiles(names) {
+  return {
+    '.dev-triangle/verify.json': { schemaVersion: 1, suites: { default: { commands: ['sh check.sh'] } } },
+    '.gitignore': '.env\n',
+    'check.sh': CHECK,
+    'parts/base': 'slot base\n',
+    'edited.txt': 'As committed.\n',
+    'staged.txt': 'As committed.\n',
+    ...Object.fromEntries(names.map((name) => [`notes/${name}`, 'To do.\n'])),
+  };
+}
+
+/** What the user has not committed. */
+export const USER_FILES = {
+  'edited.txt': 'Edited, and not staged.\r\n',
+  'staged.txt': 'Staged, and not committed.\n',
+  'untracked.txt': 'Never added.\n',
+  '.env': 'IGNORED=yes\n',
+};

@@ -1,0 +1,47 @@
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { PROJECT } from '../support/sandbox.ts';
+
+const COPIED = ['package.json', 'tsconfig.json', 'ledger', 'profiles', 'report-server', 'scripts', 'src', 'test'];
+
+/** Each takes one protection out of the source, and names the promise that must then be found broken. */
+export const SABOTAGES = {
+  fence: {
+    file: 'ledger/fence.ts',
+    remove: 'await displaceOthers(folder, drafts);',
+    insert: '',
+    breaks: 'nothing lost',
+  },
+  'landing-check': {
+    file: 'src/tasks/land/step.ts',
+    remove: '...(await examine(claim, task, rebased))',
+    insert: 'evidence: { ...task.evidence, tree: rebased.tree }',
+    breaks: 'landed trees pass',
+  },
+};
+
+/** Builds a copy of the product without the protection, and runs that copy's campaign. True when it is caught. */
+export async function isCaught(name, campaignArguments) {
+  const { file, remove, insert, breaks } = SABOTAGES[name];
+  const copy = mkdtempSync(join(tmpdir(), 'dev-triangle-sabotage-'));
+  try {
+    const filter = (path) => !path.endsWith('node_modules');
+    for (const entry of COPIED) cpSync(join(PROJECT, entry), join(copy, entry), { recursive: true, filter });
+    symlinkSync(join(PROJECT, 'node_modules'), join(copy, 'node_modules'));
+    const parts = readFileSync(join(copy, file), 'utf8').split(remove);
+    if (parts.length !== 2) throw new Error(`${file} should hold "${remove}" once. Update test/chaos/sabotage.ts.`);
+    writeFileSync(join(copy, file), parts.join(insert));
+    await execa(process.execPath, ['scripts/build.mjs'], { cwd: copy });
+
+    const report = join(copy, 'report.json');
+    const campaign = [...process.execArgv, 'test/chaos/main.ts', ...campaignArguments, '--report', report];
+    // With TMPDIR, the evidence of the expected violations goes when the copy does.
+    await execa(process.execPath, campaign, { cwd: copy, env: { TMPDIR: copy }, stdio: 'inherit', reject: false });
+    const violations = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')).violations : [];
+    return violations.some(({ promise }) => promise === breaks);
+  } finally {
+    rmSync(copy, { recursive: true, force: true });
+  }
+}

@@ -94,11 +94,20 @@ export function unusedKeys({ conventions: given, environments = {}, coding_stand
 async function parseYaml(source: string, path: string): Promise<unknown> {
   const { parse } = await import('yaml');
   try {
-    return parse(source.replace(/\r\n?/g, '\n'), { schema: 'failsafe', merge: true, logLevel: 'error' });
+    return parse(tidied(source), { schema: 'failsafe', merge: true, logLevel: 'error' });
   } catch (error) {
     const problem = messageOf(error).replace(/:?\n.*/s, '');
     throw new TriangleError('invalid_config', `${path} is not valid: ${problem}. Correct it and try again.`);
   }
+}
+
+/** As pasted from a web page, or typed with tabs. Tabs mixed with spaces stay, since their width would be a guess. */
+function tidied(source: string): string {
+  const text = source
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\u00a0', ' ')
+    .replace(/^```(ya?ml)?[ \t]*$/gim, '');
+  return /^ +\S/m.test(text) ? text : text.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
 }
 
 /** A key with nothing after it counts as left out. */

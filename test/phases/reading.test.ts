@@ -173,6 +173,8 @@ describe('what cannot be trusted is reported with its line', () => {
 
   test.each([
     ['over 1 MiB', 'x'.repeat(2 ** 20 + 1)],
+    ['over 20,000 lines', 'x\n\n'.repeat(10_001)],
+    ['one block of 5,000 lines', '> x\n'.repeat(5000)],
     ['nested without end', `${'> '.repeat(5000)}a`],
   ])('a file that is %s is refused unparsed', async (_what, text) => {
     expect((await plan(text).fail('status')).code).toBe('too_large');

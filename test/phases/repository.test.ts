@@ -147,6 +147,25 @@ describe('lint_repo', () => {
   });
 
   test.each([
+    [
+      'ruff',
+      'unformatted: Would change\n --> a.py:2:1\n  |',
+      { issues: [{ line: 2, message: 'unformatted: Would change' }] },
+    ],
+    ['black', 'would reformat ./a.py', { issues: [{ file: 'a.py', message: 'It is not formatted.' }] }],
+    ['eslint', './a.py\n  3:1  error  No way', { issues: [{ line: 3, message: 'error No way' }] }],
+    ['flake8', 'Traceback', { issues: [], passed: false, not_run: [{ reason: expect.stringContaining('Traceback') }] }],
+  ])('a failure that %s words its own way is understood', async (tool, output, expected) => {
+    const { box, root, call } = project({
+      'sentinel.yml': `coding_standards: {languages: {python: {formatter: ${tool}}}}`,
+      'a.py': '',
+      'tool.cjs': `console.log(${JSON.stringify(output)});\nprocess.exitCode = 1;`,
+    });
+    box.install(tool, join(root, 'tool.cjs'));
+    expect(await call('lint_repo')).toMatchObject(expected);
+  });
+
+  test.each([
     ['max_line_length: 12', 'let a;\nlet long = 12345;\n', 2],
     ['indent_size: 4', '/**\n * a\n */\n{\n  a;\n    b;\n}\n', 5],
     ['use_tabs: false', '{\n  a;\n\tb;\n}\n', 3],

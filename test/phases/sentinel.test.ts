@@ -42,6 +42,16 @@ test("a phase that is only a name in the index is held to the project's template
   ]);
 });
 
+test.each([
+  ['tabs', TEMPLATES.replaceAll('  ', '\t')],
+  ['no-break spaces', TEMPLATES.replaceAll(' ', '\u00a0')],
+  ['a fence around it', `\`\`\`yaml\n${TEMPLATES}\`\`\`\n`],
+])('a file with %s reads like a clean one', async (_what, text) => {
+  const { call, read } = project({ 'sentinel.yml': text });
+  await call('plan_project');
+  expect(read('PHASE-wood_oven.md')).toContain('1. [ ] Stack bricks');
+});
+
 test('the root comes before config/', async () => {
   const { call } = project({ 'sentinel.yml': TEMPLATES, 'config/sentinel.yml': 'not: [valid' });
   expect((await call('plan_project')).phases).toMatchObject([{ name: 'wood_oven' }]);

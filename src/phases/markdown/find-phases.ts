@@ -40,17 +40,21 @@ export function findPhases(document: Document): { phases: Found[]; problems: Pro
   const phases = [sections, rows, listed].find((each) => each.length > 0);
   if (!phases) return { phases: fromHeadings(document, barePhases(headings)), problems: [] };
 
-  const byKey = new Map<string, Found[]>();
-  for (const phase of phases) for (const key of keysOf(phase)) byKey.set(key, [...(byKey.get(key) ?? []), phase]);
+  // A key that two phases have leads to neither.
+  const byKey = new Map<string, Found | undefined>();
+  for (const phase of phases) for (const key of keysOf(phase)) byKey.set(key, byKey.has(key) ? undefined : phase);
   const problems: Problem[] = [];
   // A summary at the end of the file lies in the last phase's section.
   const laterRows = readPhaseRows(lines.filter(({ start }) => start > (sections.at(-1)?.line.end ?? Infinity)))
     .filter(({ line, columns }) => columns.includes('phase') && line.start < (sections.at(-1)?.whole.end ?? 0))
     .flatMap((row) => fromRow(document, row));
   for (const summary of [rows, listed, laterRows].filter((each) => each !== phases).flat()) {
-    const matches = keysOf(summary).map((key) => byKey.get(key) ?? []);
-    matches.find((each) => each.length === 1)?.[0]?.repeats.push(summary);
-    if (summary.title.id !== null && summary.marks.length > 0 && matches.flat().length === 0) {
+    const matches = keysOf(summary).filter((key) => byKey.has(key));
+    matches
+      .map((key) => byKey.get(key))
+      .find(Boolean)
+      ?.repeats.push(summary);
+    if (summary.title.id !== null && summary.marks.length > 0 && matches.length === 0) {
       const message = `Phase ${summary.title.id} is only in this summary, so it is left out. Give it a section.`;
       problems.push({ file, line: summary.line.number, message });
     }

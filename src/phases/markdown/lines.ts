@@ -22,7 +22,11 @@ const OFF = `attention autolink characterEscape characterReference codeText code
   htmlText labelStartImage labelStartLink labelEnd`.split(/\s+/);
 const PARSER_OPTIONS = { extensions: [{ disable: { null: OFF } }] };
 const FRONT_MATTER = /^---[ \t]*[\r\n]+[\w-]+:(?:.*(?:\r\n|\r(?!\n)|\n)){1,200}?---[ \t]*(?=[\r\n]|$)/;
-const DEEP_NESTING = /^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){50}.*\w|^[ \t]{200,}[-*+\d>]/m;
+const DEEP_NESTING = /^(?![-* \t]+$)(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){50}|^[ \t]{200,}[-*+\d>]/m;
+/** Where no block can go on: at a heading, at an outermost item, or at the margin after a blank line. */
+const CUT = /(?<=[\r\n])(?:(#{1,6} )|(?:[-*+]|\d{1,9}[.)]) \S)|(?<=\n\r?\n|\r\r)\S/g;
+const MAX_LINES = 20_000;
+const MAX_PIECE_LINES = 4000;
 const MAX_REMEMBERED_CHARS = 2 ** 22;
 const MAX_PIECE_CHARS = 4000;
 
@@ -34,7 +38,10 @@ let rememberedChars = 0;
  * on. A piece that ends inside a fence or a comment was cut too early, and grows until it does not.
  */
 export function readLines(file: string, source: string): { lines: Line[]; problems: Problem[] } {
-  refuseDeepNesting(file, source);
+  const nesting = DEEP_NESTING.exec(source);
+  if (nesting) throw tooLarge(file, lineNumberAt(source, nesting.index), 'lists or quotes are nested too deeply');
+  if (lineNumberAt(source, source.trimEnd().length) > MAX_LINES)
+    throw tooLarge(file, MAX_LINES, 'the file is too long');
   const cuts = cutsOf(source);
   const lines: Line[] = [];
   let linesBefore = lineNumberAt(source, cuts[0] ?? 0) - 1;
@@ -42,6 +49,9 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
     const to = Math.min(from + size, cuts.length - 1);
     const offset = cuts[from] ?? 0;
     const piece = source.slice(offset, cuts[to]);
+    const length = lineNumberAt(piece, piece.length) - 1;
+    if (length > MAX_PIECE_LINES)
+      throw tooLarge(file, linesBefore + 1, 'a block near here is too long, or never closed');
     const found = parsePiece(piece);
     if (found.at(-1)?.kind === 'unclosed' && to < cuts.length - 1) {
       size *= 2;
@@ -51,7 +61,7 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
     for (const line of found) {
       lines.push({ ...line, ...shift(line), whole: shift(line.whole), number: line.number + linesBefore });
     }
-    linesBefore += lineNumberAt(piece, piece.length) - 1;
+    linesBefore += length;
     [from, size] = [to, 1];
   }
   return { lines, problems: lines.flatMap((line) => problemsOf(file, line)) };
@@ -59,7 +69,7 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
 
 function cutsOf(source: string): number[] {
   const cuts = [FRONT_MATTER.exec(source)?.[0].length ?? 0];
-  for (const { index, 1: heading } of source.matchAll(/(?<=[\r\n])(?:(#{1,6} )|(?:[-*+]|\d{1,9}[.)]) \S)/g)) {
+  for (const { index, 1: heading } of source.matchAll(CUT)) {
     const length = index - (cuts.at(-1) ?? 0);
     // Each call of the parser has a price, which a short section is not worth.
     if (length > (heading ? MAX_PIECE_CHARS / 4 : MAX_PIECE_CHARS)) cuts.push(index);
@@ -141,9 +151,8 @@ function problemsOf(file: string, { kind, text, number }: Line): Problem[] {
   return text.startsWith('<<<<<<< ') ? problem('A merge conflict starts here. Resolve it.') : [];
 }
 
-function refuseDeepNesting(file: string, source: string): void {
-  const found = DEEP_NESTING.exec(source);
-  if (!found) return;
-  const where = `${file}, line ${lineNumberAt(source, found.index)}`;
-  throw new TriangleError('too_large', `${where}: lists or quotes are nested too deeply to read. Flatten them.`);
+function tooLarge(file: string, line: number, problem: string): TriangleError {
+  return new TriangleError('too_large', `${file}, line ${line}: ${problem}. Move that part to a file of its own.`, {
+    details: { file, line },
+  });
 }

@@ -71,14 +71,20 @@ function batchesOf({ wholeProject }: Linter, files: readonly string[]): string[]
   return batches;
 }
 
-/** Reads `file:line: message`, GitHub annotations, a file with its messages below it, and lists of files. */
+/**
+ * Reads `file:line: message`, `--> file:line` below a message, GitHub annotations, and the names of files,
+ * with or without messages below them.
+ */
 function issuesIn(output: string, source: string, files: ReadonlySet<string>): Issue[] {
   const own = (path = '') => [path.replaceAll('\\', '/').replace(/^\.\//, '')].find((each) => files.has(each));
   const issues: Issue[] = [];
   let listed: Issue | undefined;
-  for (const text of output.split('\n').map((line) => line.slice(0, 1000))) {
+  const lines = output.split('\n').map((line) => line.slice(0, 1000));
+  for (const [at, text] of lines.entries()) {
     const [, path, line, message = ''] =
-      /^::\w+ .*?file=(.+?),line=(\d+).*?::(.*)/.exec(text) ?? /^\s*(.*?):(\d+)(?::\d+)?:?\s*(.*)/.exec(text) ?? [];
+      /^::\w+ .*?file=(.+?),line=(\d+).*?::(.*)/.exec(text) ??
+      /^\s*(?:--> )?(.*?):(\d+)(?::\d+)?:?\s*(.*)/.exec(text) ??
+      [];
     const below = /^\s+(\d+):\d+\s+(.*)/.exec(text);
     const file = below ? listed?.file : own(path);
     if (file) {
@@ -87,7 +93,7 @@ function issuesIn(output: string, source: string, files: ReadonlySet<string>): I
         source,
         file,
         line: Number(below?.[1] ?? line),
-        message: clip(oneLine(below?.[2] ?? message), 300),
+        message: clip(oneLine(below?.[2] ?? (message || lines[at - 1] || '')), 300),
       });
       continue;
     }

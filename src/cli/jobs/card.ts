@@ -1,5 +1,5 @@
 import type { Usage } from '../../../ledger/common.ts';
-import type { Evidence, SuiteRun } from '../../../ledger/evidence.ts';
+import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/evidence.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
@@ -11,9 +11,9 @@ import { inTerminalWords } from './wording.ts';
 
 const OUTPUT_LINES = 15;
 /** With these reasons, `detail` repeats what a section below says. */
-const TOLD_BELOW = ['checks_weakened', 'secret_in_patch', 'verifier_rejected', 'no_verdict'];
+const TOLD_BELOW: string[] = ['plan_approval', 'question', ...riskKindSchema.options];
 /** With these, it is what an agent said or printed. */
-const AGENT_WORDS = ['plan_approval', 'question', 'worker_failed', 'no_changes', 'auth', 'quota'];
+const AGENT_WORDS = ['worker_failed', 'no_changes', 'auth', 'quota'];
 
 export interface Card {
   record: LedgerRecord;
@@ -63,9 +63,8 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (AGENT_WORDS.includes(reason)) page.quote(detail);
   else if (detail && detail !== evidence?.detail && !TOLD_BELOW.includes(reason)) page.text(inTerminalWords(detail));
   if (landing?.problem) page.item('✗', `It did not land. ${inTerminalWords(landing.problem)}`, page.colors.red);
-  if (task.status === 'LANDED') page.text(`Committed to ${task.branch} as ${landing?.commit?.slice(0, 10)}.`);
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
-  page.text(landing?.url ?? task.session?.url);
+  page.text(task.session?.url);
   if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
   for (const warning of task.warnings) page.item('!', warning, page.colors.yellow);
 
@@ -74,7 +73,7 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
     page.quote(task.goal);
     for (const criterion of task.acceptanceCriteria) page.item('-', criterion);
   }
-  if (change) {
+  if (change && (change.files > 0 || evidence)) {
     const { files, insertions, deletions, paths } = change;
     page.section('Change', files > 0 ? `${plural(files, 'file')}, +${insertions} -${deletions}` : 'none');
     for (const path of paths) page.text(path);
@@ -90,6 +89,10 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
     page.text(note);
   }
   describeClaims(page, task);
+  if (reason === 'question' || reason === 'plan_approval') {
+    page.section(reason === 'question' ? 'Question' : 'Plan', `from ${task.provider}`);
+    page.quote(detail);
+  }
 }
 
 function describeChecks(page: Page, evidence: Evidence): void {
@@ -120,7 +123,7 @@ function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {
 
 /** Runners end with a summary or a stack, so the lines around the first failure say more than the last ones. */
 function excerpt(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim());
+  const lines = output.split('\n').filter((line) => line.trim() && !/\bnode:internal\//.test(line));
   const failure = lines.findIndex((line) => /^\W*(not ok|FAIL|✖|E {3})|Error\b/.test(line));
   const last = Math.max(lines.length - OUTPUT_LINES, 0);
   const start = failure === -1 ? last : Math.min(failure, last);

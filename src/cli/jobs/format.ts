@@ -1,18 +1,19 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
-import { isRunningStatus } from '../../../ledger/task.ts';
+import type { Kind } from '../../../ledger/store.ts';
 import { oneLine } from '../../base/text.ts';
+import { groupOf } from '../../jobs/groups.ts';
 import type { Paint, Screen } from './screen.ts';
 
 const GOOD = ['VERIFIED', 'LANDED', 'PR_OPENED'];
-const BUSY = ['RUNNING', 'LAUNCHED', 'AWAITING_RESULT', 'PLANNING', 'IN_PROGRESS'];
 
 /** The tick is for what a machine has checked. A handoff's status is its agent's own word, and never earns one. */
-export function statusLook({ colors }: Screen, kind: string, status: string): { mark: string; paint: Paint } {
+export function statusLook({ colors }: Screen, kind: Kind, status: string): { mark: string; paint: Paint } {
   if (kind === 'task' && GOOD.includes(status)) return { mark: '✓', paint: colors.green };
   if (/^(FAILED|TIMED_OUT|DEGRADED)/.test(status)) return { mark: '✗', paint: colors.red };
-  if (isRunningStatus(status) || BUSY.includes(status)) return { mark: '●', paint: colors.cyan };
-  if (/^(NEEDS_|AWAITING_|PAUSED$)/.test(status)) return { mark: '!', paint: colors.yellow };
+  const group = groupOf({ kind, status });
+  if (group === 'running') return { mark: '●', paint: colors.cyan };
+  if (group === 'needs_you') return { mark: '!', paint: colors.yellow };
   return { mark: '-', paint: String };
 }
 

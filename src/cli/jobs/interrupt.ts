@@ -23,7 +23,7 @@ export function reportInterruption(jobIds: string[], options: OutputOptions): vo
   process.exitCode = EXIT.interrupted;
 }
 
-export function stillRunning(why: string, ids: string[], command = 'wait'): string {
+export function stillRunning(why: string, ids: string[], command = 'wait', flags = ''): string {
   const subject = ids.length === 1 ? 'The job keeps' : 'The jobs keep';
-  return `${why} ${subject} running. To return:\n  dev-triangle ${command} ${ids.map(shellWord).join(' ')}`;
+  return `${why} ${subject} running. To return:\n  dev-triangle ${command} ${ids.map(shellWord).join(' ')}${flags}`;
 }

@@ -1,13 +1,13 @@
 import { win32 } from 'node:path';
 import * as z from 'zod';
-import type { LedgerRecord } from '../../../ledger/store.ts';
+import type { LedgerRecord, Query, Store } from '../../../ledger/store.ts';
 import { parseArguments } from '../../base/tool.ts';
+import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
 import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
 import { refreshRecords } from '../../jobs/refresh.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { ago, plural, statusLook } from './format.ts';
-import { GROUPS, overview } from './overview.ts';
 import { Page } from './page.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from './screen.ts';
 import { action } from './wording.ts';
@@ -20,7 +20,12 @@ interface ListFlags extends OutputOptions {
   cursor?: string;
 }
 
-type Overview = Awaited<ReturnType<typeof overview>>;
+interface Overview {
+  records: LedgerRecord[];
+  total: number;
+}
+
+const HEADINGS: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
 
 const COLUMNS = {
   id: {},
@@ -44,7 +49,7 @@ export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) 
   const { provider, status, repoPath, limit } = args;
   const filter = {
     provider,
-    statuses: status ? [status.replace(/[ -]/g, '_')] : undefined,
+    statuses: status ? [status] : undefined,
     repoPath: repoPath && (await recordedRepoPath(repoPath)),
   };
   const found = await overview(runtime.store, filter, limit);
@@ -52,20 +57,27 @@ export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) 
   printResult(found, {}, (safe) => renderList(screen, safe, Boolean(provider || status || repoPath)));
 });
 
-export function renderList(screen: Screen, { rows, total }: Overview, isFiltered: boolean): string {
-  if (!screen.isTerminal) return rows.map(({ record }) => plainFields(record)).join('\n');
-  if (rows.length === 0) return isFiltered ? 'No job matches.' : firstSteps(screen);
+/** The most pressing first, so that a job which needs a decision shows however old it is. */
+async function overview(store: Store, filter: Query, limit: number): Promise<Overview> {
+  const jobs = (await store.list(filter)).filter(({ taskId }) => !taskId);
+  const ordered = GROUPS.flatMap((group) => jobs.filter((job) => groupOf(job) === group).slice(0, limit));
+  return { records: await store.getMany(ordered.slice(0, limit).map(({ id }) => id)), total: jobs.length };
+}
+
+export function renderList(screen: Screen, { records, total }: Overview, isFiltered: boolean): string {
+  if (!screen.isTerminal) return records.map(plainFields).join('\n');
+  if (records.length === 0) return isFiltered ? 'No job matches.' : firstSteps(screen);
 
   const { bold, dim } = screen.colors;
-  const isMixed = new Set(rows.map(({ record }) => record.repoPath)).size > 1;
-  const cells = rows.map(({ record }) => cellsOf(screen, record, isMixed));
+  const isMixed = new Set(records.map(({ repoPath }) => repoPath)).size > 1;
+  const cells = records.map((record) => cellsOf(screen, record, isMixed));
   const lines = table(screen.width, Object.values(COLUMNS), cells);
   const sections = GROUPS.flatMap((group) => {
-    const members = lines.filter((_line, index) => rows[index]?.group === group);
-    return members.length > 0 ? [[bold(group), ...members].join('\n')] : [];
+    const members = records.flatMap((record, index) => (groupOf(record) === group ? [lines[index]] : []));
+    return members.length > 0 ? [[bold(HEADINGS[group]), ...members].join('\n')] : [];
   });
-  const more = `Showing ${rows.length} of ${plural(total, 'job')}. --limit shows more.`;
-  return [...sections, ...(total > rows.length ? [dim(wrap(more, screen.width).join('\n'))] : [])].join('\n\n');
+  const more = `Showing ${records.length} of ${plural(total, 'job')}. --limit shows more.`;
+  return [...sections, ...(total > records.length ? [dim(wrap(more, screen.width).join('\n'))] : [])].join('\n\n');
 }
 
 function cellsOf(screen: Screen, record: LedgerRecord, showsRepository: boolean): Cell[] {

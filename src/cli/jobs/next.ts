@@ -2,6 +2,7 @@ import { awaitsReport } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { groupOf } from '../../jobs/groups.ts';
 import { refOf } from '../../tasks/change.ts';
 import { hasPassed, risksOf } from '../../tasks/standing.ts';
 import { shellWord } from './format.ts';
@@ -83,9 +84,9 @@ function acceptances(task: TaskRecord): string {
   return kinds.length > 0 ? `--accept-risk ${kinds.join(',')}` : '';
 }
 
-function sessionSteps({ id, status }: SessionRecord, offer: Offer): Step[] {
+function sessionSteps({ id, kind, status }: SessionRecord, offer: Offer): Step[] {
   if (status === 'CANCELLED' || status === 'FAILED') return [];
-  if (/^(AWAITING_|PAUSED$)/.test(status)) {
+  if (groupOf({ kind, status }) === 'needs_you') {
     return [
       offer('logs', 'read what it asks', '--report'),
       { why: "Answer on the session's page, or through your agent." },

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitsReport } from '../../../ledger/handoff.ts';
 import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { oneLine, printable } from '../../base/text.ts';
-import { Bell } from '../../base/watch.ts';
 import type { Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
@@ -79,7 +79,6 @@ export const diff = action(async (runtime, id: string, flags: OutputOptions & { 
 /** Prints the log as it grows, until the job needs a decision or is over. With `--json`, a line for each page. */
 async function follow(runtime: Runtime, reading: Reading, { json }: OutputOptions): Promise<void> {
   const { jobId, signal } = reading;
-  const bell = new Bell();
   let offset = 0;
   try {
     for (;;) {
@@ -90,11 +89,11 @@ async function follow(runtime: Runtime, reading: Reading, { json }: OutputOption
         offset = page.endOffset;
       }
       if (!isPrinting(record)) return note(`${jobId} is ${statusText(record)}.`);
-      await bell.wait(POLL_MS, signal);
+      await sleep(POLL_MS, undefined, { signal });
     }
   } catch (error) {
     if (!signal.aborted) throw error;
-    process.stderr.write(`\n${stillRunning('Stopped following.', [jobId], 'logs -f')}\n`);
+    process.stderr.write(`\n${stillRunning('Stopped following.', [jobId], 'logs', ' -f')}\n`);
     process.exitCode = EXIT.interrupted;
   }
 }

@@ -1,0 +1,152 @@
+import { existsSync, lutimesSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { collectGarbage } from '../../src/jobs/gc.ts';
+import { planGc } from '../../src/jobs/gc-plan.ts';
+import { addCheckout } from '../../src/system/checkout.ts';
+import { taskCard } from '../../src/tasks/card.ts';
+import { landTask } from '../../src/tasks/land.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
+
+const EVERYTHING = { olderThanMs: 0, unlanded: true };
+const SAFE = { olderThanMs: 0, unlanded: false };
+
+/** A repository, and a way to record a task in it with a ref, a patch, a log and a spool. */
+function scene() {
+  const box = sandbox();
+  const runtime = box.runtime();
+  const repo = box.repo({ 'a.txt': 'a' });
+  const commit = box.git(repo, 'rev-parse', 'HEAD');
+  const launchSettings = { maxParallel: 1, environment: {}, keys: [] };
+  const add = async (id, status, fields = {}) => {
+    await runtime.store.create({
+      ...{ id, status, kind: 'task', provider: 'p', title: id, goal: id, repoPath: repo, branch: 'main' },
+      ...{ origin: 'delegate', nextStep: 'WORKING', round: 1, repairs: 0, attempt: 1, maxRepairs: 0, timeoutSec: 1 },
+      ...{ acceptanceCriteria: [], files: [], after: [], warnings: [], handoffIds: [], launchSettings },
+      change: { base: commit, commit, tree: 't', files: 1, insertions: 1, deletions: 0, paths: ['a.txt'] },
+      evidence: { outcome: 'passed', tree: 't', commands: [], risks: [] },
+      ...fields,
+    });
+    box.git(repo, 'update-ref', `refs/dev-triangle/${id}`, commit);
+    writeFiles(box.home, { [`patches/${id}.patch`]: 'patch', [`logs/${id}/a.log`]: 'log', [`spool/${id}/a/b`]: '' });
+  };
+  const left = () => ({
+    refs: box
+      .git(repo, 'for-each-ref', '--format=%(refname:lstrip=2)', 'refs/dev-triangle')
+      .split('\n')
+      .filter(Boolean),
+    patches: readdirSync(join(box.home, 'patches')).map((name) => name.replace('.patch', '')),
+    logs: readdirSync(join(box.home, 'logs')),
+  });
+  const collect = async (options) => collectGarbage(runtime, await planGc(runtime, options));
+  return { box, runtime, repo, commit, launchSettings, add, left, collect };
+}
+
+test('gc shows first, removes only with --yes, and keeps what is recent or has not landed', async () => {
+  const { box, add, left } = scene();
+  await add('landed', 'LANDED');
+  await add('open', 'VERIFIED');
+  await add('stopped', 'CANCELLED');
+  const before = left();
+
+  expect((await box.cli(['gc', '--yes'])).stderr).toContain('nothing to remove');
+  const shown = await box.cli(['gc', '--older-than', '0']);
+  expect(shown.stdout).toContain('remove\tlanded\tref\t0\trefs/dev-triangle/landed');
+  expect(shown.stdout).toContain('keep\topen\tref');
+  expect(shown.stderr).toContain('--yes');
+  expect(left()).toEqual(before);
+
+  const done = JSON.parse((await box.cli(['gc', '--older-than', '0', '--yes', '--json'])).stdout);
+  expect(done).toMatchObject({ dryRun: false, removed: done.remove, problems: [] });
+  expect(left()).toEqual({ refs: ['open', 'stopped'], patches: ['open', 'stopped'], logs: [] });
+  expect(readdirSync(join(box.home, 'spool'))).toEqual([]);
+  expect((await box.cli(['diff', 'landed'])).stderr).toMatch(/has been removed.*git -C \S+ show/);
+});
+
+test('a task whose work was removed no longer offers it', async () => {
+  const { runtime, add, left, collect } = scene();
+  await add('open', 'VERIFIED');
+  await add('stopped', 'FAILED');
+  await collect(EVERYTHING);
+  expect(left()).toEqual({ refs: [], patches: [], logs: [] });
+  const cards = (await runtime.store.getMany(['open', 'stopped'])).map((task) => taskCard(task, runtime.paths));
+  expect(cards).toMatchObject([
+    { status: 'CANCELLED', ref: undefined, next: 'Delegate it again.' },
+    { status: 'FAILED', ref: undefined, next: 'Delegate it again.' },
+  ]);
+  await expect(landTask(runtime, { jobId: 'open' }, 0)).rejects.toMatchObject({ code: 'wrong_status' });
+});
+
+test('a job that runs, waits for an answer, is waited for or has changed since the plan is never touched', async () => {
+  const { runtime, launchSettings, add, left } = scene();
+  await add('awaited', 'VERIFIED');
+  await add('queued', 'QUEUED', { supervision: { ...launchSettings, after: ['awaited'] } });
+  await add('tidying', 'LANDED', { supervision: launchSettings });
+  await add('asking', 'NEEDS_INPUT');
+  await add('revived', 'NEEDS_REVIEW');
+  const before = left();
+  for (const options of [SAFE, EVERYTHING]) {
+    await runtime.store.update('revived', () => ({ status: 'NEEDS_REVIEW' }));
+    const plan = await planGc(runtime, options);
+    await runtime.store.update('revived', () => ({ status: 'VERIFIED' }));
+    expect(await collectGarbage(runtime, plan)).toEqual({ removed: [], skipped: ['revived'], problems: [] });
+  }
+  expect(left()).toEqual(before);
+});
+
+test("a kept work folder stays unless told otherwise, and git's entries go with the checkouts", async () => {
+  const { box, repo, commit, add, collect } = scene();
+  await add('kept', 'LANDED', { workFolder: { unchanged: [] } });
+  await add('stale', 'LANDED');
+  const folders = ['kept/work', 'stale/check'].map((name) => join(box.home, 'worktrees', name));
+  for (const folder of folders) await addCheckout(repo, folder, commit);
+  await collect(SAFE);
+  expect(folders.map(existsSync)).toEqual([true, false]);
+  await collect(EVERYTHING);
+  expect(folders.map(existsSync)).toEqual([false, false]);
+  expect(box.git(repo, 'worktree', 'list').split('\n')).toHaveLength(1);
+});
+
+test("a pull request's work counts as landed once its commit is on the branch", async () => {
+  const { box, repo, commit, add, left, collect } = scene();
+  const apart = box.git(repo, 'commit-tree', 'HEAD^{tree}', '-p', commit, '-m', 'Apart');
+  await add('merged', 'PR_OPENED', { landing: { mode: 'pr', acceptedRisks: [], commit } });
+  await add('pending', 'PR_OPENED', { landing: { mode: 'pr', acceptedRisks: [], commit: apart } });
+  await collect(SAFE);
+  expect(left().refs).toEqual(['pending']);
+});
+
+test('what belongs to no job goes by its own age; a link is not followed, and a foreign ref stays', async () => {
+  const { box, repo, commit, add, left, collect } = scene();
+  await add('landed', 'LANDED');
+  box.git(repo, 'update-ref', 'refs/dev-triangle/of-another-home', commit);
+  const old = ['answers/old.json', 'cache/old', 'patches/saved.patch', 'logs/dev-triangle.log'];
+  writeFiles(box.home, Object.fromEntries([...old, 'cache/new', 'worktrees/new/check/a'].map((name) => [name, 'x'])));
+  symlinkSync(repo, join(box.home, 'worktrees/link'), 'junction');
+  for (const name of [...old, 'worktrees/link']) lutimesSync(join(box.home, name), 0, 0);
+
+  await collect(SAFE);
+  expect(['answers', 'cache', 'worktrees'].map((name) => readdirSync(join(box.home, name)))).toEqual([
+    [],
+    ['new'],
+    ['new'],
+  ]);
+  expect(left()).toEqual({ refs: ['of-another-home'], patches: ['saved'], logs: ['dev-triangle.log'] });
+  expect(existsSync(join(repo, 'a.txt'))).toBe(true);
+});
+
+test('a damaged record, a deleted repository and a ref that has moved do not stop the rest', async () => {
+  const { box, runtime, repo, add, left } = scene();
+  await add('elsewhere', 'LANDED', { repoPath: box.repo({}, 'deleted') });
+  rmSync(join(box.root, 'deleted'), { recursive: true });
+  await add('moved', 'LANDED');
+  await add('damaged', 'LANDED');
+  const ledger = box.ledger();
+  ledger.jobs.find(({ id }) => id === 'damaged').round = 'many';
+  writeFiles(box.home, { 'jobs.json': ledger });
+
+  const plan = await planGc(box.runtime(), SAFE);
+  box.git(repo, 'update-ref', 'refs/dev-triangle/moved', box.commit(repo, {}));
+  expect((await collectGarbage(runtime, plan)).problems).toEqual([expect.stringContaining('refs/dev-triangle/moved')]);
+  expect(left()).toEqual({ refs: ['damaged', 'elsewhere', 'moved'], patches: ['damaged'], logs: ['damaged'] });
+});

@@ -7,6 +7,6 @@ export const LIMITS = {
   folderEntries: 500_000,
   nesting: 200,
   nameLength: 1000,
-  /** Name lookups for each reference, on average. The standard library needs about 40. */
+  /** Name lookups for each reference, on average. */
   lookupsPerReference: 2000,
 } as const;

@@ -34,7 +34,7 @@ const IMPLICIT_FEATURES = words(`self that this start done result source target 
   subactions substates subperformances ownedActions ownedPorts performedActions exhibitedStates incomingTransfers
   outgoingTransfers incomingTransfersToSelf outgoingTransfersFromSelf incomingTransferSort isDispatch isRunToCompletion
   isInstant sentMessage acceptedMessage entryAction doAction exitAction accepter effect annotatedElement viewRendering
-  assumptions constraints subrequirements earlierOccurrence laterOccurrence`);
+  assumptions constraints subrequirements earlierOccurrence laterOccurrence involvedObjects performers`);
 
 const MAX_HOPS = 20;
 
@@ -47,7 +47,7 @@ export function externalName(resolver: Resolver, reference: Reference, hops = 0)
   if (reference.target || hops > MAX_HOPS) return undefined;
   const stuck = segments.findIndex(({ target }) => !target || !resolver.followAlias(target));
   const segment = segments[stuck];
-  if (!segment) return undefined;
+  if (!segment) return base && 'reference' in base ? externalName(resolver, base.reference, hops + 1) : undefined;
   const rest = written({ ...reference, segments: segments.slice(stuck) });
   const below = (head: string | undefined) => head && head + rest.slice(spell(segment.text).length);
 
@@ -55,22 +55,18 @@ export function externalName(resolver: Resolver, reference: Reference, hops = 0)
   if (aliased) return below(externalName(resolver, aliased, hops + 1));
   const before = segments[stuck - 1]?.target;
   const qualifier = before ? resolver.followAlias(before) : base && scopeOfValue(resolver, base);
-  if (qualifier) return below(nameIn(resolver, qualifier, segment.text, hops));
+  if (qualifier) return below(nameIn(resolver, [qualifier], segment.text, hops));
   if (base) return 'reference' in base && externalName(resolver, base.reference, hops + 1) ? rest : undefined;
   if (LIBRARY_PACKAGES.has(segment.text) && (segments.length > 1 || reference.kind === 'import')) return rest;
-  let guess: string | undefined;
-  for (let scope: Element | undefined = startingScope(reference); scope; scope = scope.parent) {
-    const name = nameIn(resolver, scope, segment.text, hops);
-    if (name?.includes('::')) return below(name);
-    guess ??= name;
-  }
-  return below(guess);
+  const scopes: Element[] = [];
+  for (let scope: Element | undefined = startingScope(reference); scope; scope = scope.parent) scopes.push(scope);
+  return below(nameIn(resolver, scopes, segment.text, hops));
 }
 
 /** Qualified where an import says which package the name is from, and bare where it only may be from the library. */
-function nameIn(resolver: Resolver, scope: Element, name: string, hops: number): string | undefined {
-  let isOpen = scope.category !== 'package' && IMPLICIT_FEATURES.has(name);
-  for (const { reference, isWildcard, isRecursive } of unresolvedImports(resolver, scope)) {
+function nameIn(resolver: Resolver, scopes: Element[], name: string, hops: number): string | undefined {
+  let isOpen = IMPLICIT_FEATURES.has(name) && scopes.some(({ category }) => category !== 'package');
+  for (const { reference, isWildcard, isRecursive } of scopes.flatMap((scope) => unresolvedImports(resolver, scope))) {
     const isThisName = !isWildcard && reference.segments.at(-1)?.text === name;
     if (!isThisName && !isWildcard && !isRecursive) continue;
     const source = LIBRARY_PACKAGES.has(reference.segments[0]?.text ?? '') ? written(reference) : undefined;
@@ -78,16 +74,12 @@ function nameIn(resolver: Resolver, scope: Element, name: string, hops: number):
     if (source && KNOWN_MEMBERS.get(source)?.has(name)) return `${source}::${name}`;
     isOpen ||= source !== undefined && !KNOWN_MEMBERS.has(source);
   }
-  isOpen ||=
-    hops === 0 &&
-    ancestry(resolver, scope).some(({ references }) =>
-      references.some(
-        (each) =>
-          (inherits(each.kind) || each.kind === 'metadata') &&
-          each.segments.at(-1)?.text !== name &&
-          mayHaveMembers(externalName(resolver, each, hops + 1)),
-      ),
-    );
+  const isExternal = (reference: Reference) =>
+    reference.segments.at(-1)?.text !== name && mayHaveMembers(externalName(resolver, reference, hops + 1));
+  const extendsExternal = ({ references, value }: Element) =>
+    references.some((each) => (inherits(each.kind) || each.kind === 'metadata') && isExternal(each)) ||
+    (value?.kind === 'element' && isExternal(value.reference));
+  isOpen ||= hops === 0 && scopes.some((scope) => ancestry(resolver, scope).some(extendsExternal));
   return isOpen ? spell(name) : undefined;
 }
 
@@ -99,7 +91,7 @@ function unresolvedImports(resolver: Resolver, scope: Element): Import[] {
   const unresolved: Import[] = [];
   const namespaces = new Set([scope]);
   for (const namespace of namespaces) {
-    resolver.countLookup(namespace);
+    resolver.countLookups(namespace);
     for (const each of namespace.imports ?? []) {
       if (namespace !== scope && each.visibility !== 'public') continue;
       const source = resolver.resolve(each.reference);

@@ -1,5 +1,5 @@
 import { isMetadata } from '../syntax/annotations.ts';
-import type { Element, Value } from '../syntax/model.ts';
+import { type Element, type ReferenceKind, referenceOf, type Value } from '../syntax/model.ts';
 import { ancestry } from './inheritance.ts';
 import type { Resolver } from './resolver.ts';
 
@@ -44,9 +44,15 @@ function isAnnotatedFromAfar(resolver: Resolver, element: Element, isWanted: (ty
 
 /** The definitions of the metadata that is written before an element or in its body. */
 export function metadataOf(resolver: Resolver, element: Element): Element[] {
-  const prefixed = element.references.filter(({ kind }) => kind === 'metadata');
-  const inBody = element.children
-    .filter((child) => isMetadata(child) && !child.references.some(({ kind }) => kind === 'mention'))
-    .flatMap((child) => child.references.filter(({ kind }) => kind === 'typing'));
-  return [...prefixed, ...inBody].flatMap((reference) => resolver.resolve(reference) ?? []);
+  const definitions: Element[] = [];
+  const collect = ({ references }: Element, wanted: ReferenceKind) => {
+    for (const reference of references) {
+      const definition = reference.kind === wanted && resolver.resolve(reference);
+      if (definition) definitions.push(definition);
+    }
+  };
+  collect(element, 'metadata');
+  for (const child of element.children)
+    if (isMetadata(child) && !referenceOf(child, 'mention')) collect(child, 'typing');
+  return definitions;
 }

@@ -1,8 +1,9 @@
 import type { Element, ReferenceKind, Value } from '../syntax/model.ts';
 import { metadataOf } from './filters.ts';
 import { implicitBases } from './implicit-bases.ts';
-import { findInherited, findMember } from './members.ts';
-import { ROLE_NAMES } from './naming.ts';
+import { findInherited } from './inherited.ts';
+import { findMember } from './members.ts';
+import { ROLE_NAMES, takesNameByPosition } from './naming.ts';
 import type { Resolver } from './resolver.ts';
 
 const INHERITS = new Set<ReferenceKind>([
@@ -16,6 +17,8 @@ const INHERITS = new Set<ReferenceKind>([
   'conjugation',
   'chaining',
 ]);
+const SYSML_BEHAVIORS = /Action|State|Calculation|Constraint|Case|Requirement|Concern|Viewpoint|Flow|Transition|Node/;
+const KERML_BEHAVIORS = /Behavior|Function|Predicate|Interaction|Step|Expression|Invariant/;
 const NONE: Element[] = [];
 
 /** The types that an element inherits members from directly: those it names, then those the language implies. */
@@ -52,15 +55,19 @@ export function scopeOfValue(resolver: Resolver, value: Value): Element | undefi
 
 function computeGenerals(resolver: Resolver, element: Element): Element[] {
   const { parent, role, value } = element;
+  const generals: Element[] = [];
+  const add = (general: Element | undefined) => {
+    if (general && general !== element) generals.push(general);
+  };
   const written = element.references.filter(({ kind }) => INHERITS.has(kind));
-  const generals = written.map((reference) => resolver.resolve(reference));
-  if (element.category === 'feature') generals.push(...redefinedBy(resolver, element));
-  if (value && written.length === 0 && !element.isParameter) generals.push(scopeOfValue(resolver, value));
+  for (const reference of written) add(resolver.resolve(reference));
+  if (takesNameByPosition(element)) redefinedBy(resolver, element).forEach(add);
+  if (value && written.length === 0 && !element.isParameter) add(scopeOfValue(resolver, value));
   const isVariant = role === 'variant' || parent?.metaclass === 'EnumerationDefinition';
-  if (isVariant || role === 'cross' || element.metaclass === 'ConjugatedPortDefinition') generals.push(parent);
-  for (const metadata of metadataOf(resolver, element)) generals.push(semanticBase(resolver, metadata));
-  for (const path of implicitBases(element)) generals.push(resolver.roots.standard(path));
-  return [...new Set(generals)].filter((general) => general !== undefined).filter((general) => general !== element);
+  if (isVariant || role === 'cross' || element.metaclass === 'ConjugatedPortDefinition') add(parent);
+  for (const metadata of metadataOf(resolver, element)) add(semanticBase(resolver, metadata));
+  for (const path of implicitBases(element)) add(resolver.roots.standard(path));
+  return generals;
 }
 
 /** Semantic metadata makes what it annotates a kind of its `baseType`. */
@@ -81,6 +88,7 @@ function impliedRedefinitions(resolver: Resolver, feature: Element, owner: Eleme
   const inEachGeneral = (pick: (type: Element) => Element | undefined) =>
     generalsOf(resolver, owner).flatMap((general) => firstAbove(resolver, general, pick) ?? []);
   const atSamePlace = (isPeer: (element: Element) => boolean) => {
+    resolver.countLookups(owner, owner.children.length >> 2);
     const place = owner.children.filter(isPeer).indexOf(feature);
     return inEachGeneral((type) => type.children.filter(isPeer)[place]);
   };
@@ -92,15 +100,14 @@ function impliedRedefinitions(resolver: Resolver, feature: Element, owner: Eleme
     return hasParameters(owner) ? atSamePlace((child) => child.isParameter && child.role !== 'return') : [];
   }
   const name = role && ROLE_NAMES[role];
-  const found = name && findInherited(resolver, owner, { name, accepts: () => true }, 'protected', false);
+  const found =
+    name && findInherited(resolver, owner, { name, accepts: () => true }, 'protected', { includesRedefined: true });
   return found ? [found] : [];
 }
 
 /** Directed features of a part or a port are no parameters. */
 function hasParameters({ metaclass }: Element): boolean {
-  return /Action|State|Calculation|Constraint|Case|Requirement|Concern|Viewpoint|Flow|Transition|Node|Behavior|Function|Predicate|Interaction|Step|Expression|Invariant/.test(
-    metaclass,
-  );
+  return SYSML_BEHAVIORS.test(metaclass) || KERML_BEHAVIORS.test(metaclass);
 }
 
 function firstAbove(resolver: Resolver, type: Element, pick: (type: Element) => Element | undefined) {
@@ -118,7 +125,7 @@ function reachable(resolver: Resolver, start: Element, step: typeof generalsOf):
   const pending = [start];
   for (let next = pending.pop(); next; next = pending.pop()) {
     if (found.has(next)) continue;
-    resolver.countLookup(next);
+    resolver.countLookups(next);
     found.add(next);
     for (const above of step(resolver, next).toReversed()) pending.push(above);
   }

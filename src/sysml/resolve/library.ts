@@ -7,14 +7,16 @@ const PACKAGE = /\bpackage\s+(?:<\s*(\w+)\s*>\s*)?(\w+|'[^'\r\n]*')/g;
 
 /** The standard library. A file is parsed when one of its packages is first asked for. */
 export class Library {
-  private readonly mayDeclare = new Map<string, SourceFile[]>();
+  private readonly packages = new Map<string, SourceFile[]>();
   private readonly roots = new Map<SourceFile, Element>();
+  private readonly words = new Set<string>();
 
   constructor(files: readonly SourceFile[]) {
     for (const file of files) {
+      for (const word of file.text.split(/\W+/)) this.words.add(word);
       for (const [, shortName, name = ''] of file.text.matchAll(PACKAGE)) {
-        append(this.mayDeclare, name.startsWith("'") ? unquote(name) : name, file);
-        if (shortName) append(this.mayDeclare, shortName, file);
+        append(this.packages, name.startsWith("'") ? unquote(name) : name, file);
+        if (shortName) append(this.packages, shortName, file);
       }
     }
   }
@@ -23,8 +25,13 @@ export class Library {
     return this.roots.size;
   }
 
+  /** Whether the name could be one of the library's, told without parsing any of it. */
+  mayDeclare(name: string): boolean {
+    return this.words.has(name) || /\W/.test(name);
+  }
+
   named(name: string): Element[] {
-    return (this.mayDeclare.get(name) ?? []).flatMap((file) => {
+    return (this.packages.get(name) ?? []).flatMap((file) => {
       const root = this.roots.get(file) ?? parse(file).root;
       this.roots.set(file, root);
       return root.children.filter((child) => child.name?.text === name || child.shortName?.text === name);

@@ -25,8 +25,12 @@ export function link(sources: readonly SourceFile[], library?: Library): Model {
     resolver.allowLookups();
     const name = hasLibrary ? undefined : externalName(resolver, reference);
     if (name !== undefined) model.external.set(reference, name);
-    // The members of a value whose type is not worked out cannot be called missing.
-    else if (reference.base?.kind !== 'unknown') model.unresolved.push(reference);
+    else if (isAtFault(reference)) model.unresolved.push(reference);
   }
   return model;
+}
+
+/** The member of a value that is itself missing, or whose type is not worked out, is not to blame. */
+function isAtFault({ base }: Reference): boolean {
+  return !base || ('reference' in base && base.reference.target !== undefined);
 }

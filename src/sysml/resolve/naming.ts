@@ -1,7 +1,10 @@
 import { type Element, isConnector, type Reference, type Role, referenceOf } from '../syntax/model.ts';
 import { redefinedBy } from './inheritance.ts';
 import type { Resolver } from './resolver.ts';
+import { tableOf } from './tables.ts';
 
+/** Two ends, a payload and a few parameters, with room to spare. */
+const MAX_BINARY_PARTS = 50;
 const NAMED_BY_REFERENCE = /^(PerformAction|ExhibitState|IncludeUseCase)Usage$/;
 const ROLES_NAMED_BY_REFERENCE = new Set<Role | undefined>(['require', 'verify', 'render', 'variant']);
 
@@ -18,6 +21,16 @@ export const ROLE_NAMES: Partial<Record<Role, string>> = {
   effect: 'effect',
 };
 
+const END_NAMES = {
+  message: ['sourceEvent', 'targetEvent'],
+  binding: ['thisThing', 'sameThing'],
+  succession: ['earlierOccurrence', 'laterOccurrence'],
+  other: ['source', 'target'],
+};
+
+/** The names that a feature can have without any file spelling them. */
+export const IMPLIED_NAMES = [...Object.values(ROLE_NAMES), ...Object.values(END_NAMES).flat()];
+
 /** The name that an element declares, or else the one that it takes from what it redefines or refers to. */
 export function effectiveName(resolver: Resolver, element: Element): string | undefined {
   if (element.name) return element.name.text;
@@ -30,18 +43,25 @@ export function effectiveName(resolver: Resolver, element: Element): string | un
 /** The element whose declaration gives this one its name. Renaming that one renames this one. */
 export function nameOrigin(resolver: Resolver, element: Element): Element {
   if (element.metaclass === 'ConjugatedPortDefinition') return element.parent ?? element;
-  const seen = new Set<Element>();
+  const gapsBefore = resolver.gaps;
+  const passed = new Set<Element>();
   let current = element;
-  while (((!current.name && !current.shortName) || current.role === 'accepted') && !seen.has(current)) {
-    resolver.countLookup(current);
-    seen.add(current);
-    const reference = current.role === 'accepted' ? current.references[0] : namingReference(current);
-    const isByPosition = !reference && takesNameByPosition(current) && !referenceOf(current, 'redefinition');
-    const next = reference ? resolver.resolve(reference) : isByPosition ? redefinedBy(resolver, current)[0] : undefined;
-    if (!next) break;
+  for (let next: Element | undefined = element; next && !passed.has(next); ) {
+    resolver.countLookups(next);
     current = next;
+    passed.add(current);
+    next = resolver.nameOrigins.get(current) ?? namedAfter(resolver, current);
   }
+  if (passed.size > 1 && resolver.gaps === gapsBefore)
+    for (const each of passed) resolver.nameOrigins.set(each, current);
   return current;
+}
+
+function namedAfter(resolver: Resolver, element: Element): Element | undefined {
+  const reference = element.role === 'accepted' ? element.references[0] : namingReference(element);
+  if (reference) return resolver.resolve(reference);
+  const isByPosition = !element.name && !element.shortName && takesNameByPosition(element);
+  return isByPosition && !referenceOf(element, 'redefinition') ? redefinedBy(resolver, element)[0] : undefined;
 }
 
 /** The reference that names an element which declares no name, as in `:>> mass` and `perform a.b`. */
@@ -68,11 +88,14 @@ function defaultName(element: Element): string | undefined {
   ) {
     return undefined;
   }
-  const peers = parent.children.filter((child) => (element.isEnd ? child.isEnd : child.isParameter));
+  const { positional } = tableOf(parent);
+  const peers =
+    positional.length > MAX_BINARY_PARTS
+      ? []
+      : positional.filter((each) => (element.isEnd ? each.isEnd : each.isParameter));
   if (peers.length !== 2) return undefined;
-  const isFirst = peers[0] === element;
-  if (!element.isEnd) return parent.role === 'message' ? (isFirst ? 'sourceEvent' : 'targetEvent') : undefined;
-  if (parent.metaclass.startsWith('Binding')) return isFirst ? 'thisThing' : 'sameThing';
-  if (/^Succession(AsUsage)?$/.test(parent.metaclass)) return isFirst ? 'earlierOccurrence' : 'laterOccurrence';
-  return isFirst ? 'source' : 'target';
+  const place = peers.indexOf(element);
+  if (!element.isEnd) return parent.role === 'message' ? END_NAMES.message[place] : undefined;
+  if (parent.metaclass.startsWith('Binding')) return END_NAMES.binding[place];
+  return END_NAMES[/^Succession(AsUsage)?$/.test(parent.metaclass) ? 'succession' : 'other'][place];
 }

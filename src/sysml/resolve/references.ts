@@ -1,6 +1,7 @@
 import { type Element, isConnector, type Reference, type ReferenceKind, type Segment } from '../syntax/model.ts';
 import { ancestry, scopeOfValue } from './inheritance.ts';
-import { findInherited, findMember, type Search } from './members.ts';
+import { findInherited } from './inherited.ts';
+import { findMember, type Search } from './members.ts';
 import { namingReference } from './naming.ts';
 import type { Resolver } from './resolver.ts';
 
@@ -53,7 +54,7 @@ function findFirst(resolver: Resolver, reference: Reference, search: Search): El
   for (let scope: Element | undefined = start; scope; scope = scope.parent) {
     const found =
       scope === start && skipsSiblings && !isOnItsOwn
-        ? findInherited(resolver, scope, search, 'protected', false)
+        ? findInherited(resolver, scope, search, 'protected', { includesRedefined: true })
         : findMember(resolver, scope, search, 'private');
     if (found) return found;
   }

@@ -14,7 +14,7 @@ class TooDeep {
 }
 
 /** A result for each element that is worked out on first use. */
-export class Memo<T> {
+class Memo<T> {
   readonly known = new Map<Element, T>();
   readonly underWay = new Set<Element>();
 }
@@ -28,11 +28,15 @@ export class Resolver {
   readonly roots: Roots;
   readonly generals = new Memo<Element[]>();
   readonly redefined = new Memo<Element[]>();
+  readonly nameOrigins = new Map<Element, Element>();
+  /** For a name, types that are known neither to have nor to inherit a member of that name. */
+  readonly lacking = new Map<string, Set<Element>>();
+  /** Rises whenever a result is used that is not final. What was worked out while it stood still may be remembered. */
+  gaps = 0;
   private readonly underWay = new Set<Reference>();
   private readonly missing = new Set<Reference>();
   /** Missed across a gap. Any success may close the gap, so it empties this set. */
   private readonly missingForNow = new Set<Reference>();
-  private gaps = 0;
   private depth = 0;
   private lookupsLeft = FREE_LOOKUPS;
 
@@ -76,13 +80,9 @@ export class Resolver {
   }
 
   /** Called for each namespace that a search visits, so that no model can make resolution take its square. */
-  countLookup(namespace: Element): void {
-    if (this.lookupsLeft-- > 0) return;
-    throw new TriangleError(
-      'too_large',
-      `Names in or near ${namespace.file.path} take more than ${LIMITS.lookupsPerReference} lookups each to resolve. ` +
-        'Shorten the chains of imports or specializations there.',
-    );
+  countLookups(namespace: Element, count = 1): void {
+    this.lookupsLeft -= count;
+    if (this.lookupsLeft <= 0) throw tooTangled(namespace);
   }
 
   /** Grants the lookups for one more reference or element. */
@@ -98,6 +98,7 @@ export class Resolver {
         this.attempt(next);
         waiting.pop();
       } catch (error) {
+        if (error instanceof RangeError) throw tooTangled(next.owner);
         if (!(error instanceof TooDeep)) throw error;
         this.underWay.add(next);
         waiting.push(error.reference);
@@ -122,8 +123,17 @@ export class Resolver {
     if (!reference.target) (this.gaps === gapsBefore ? this.missing : this.missingForNow).add(reference);
     else {
       this.gaps = gapsBefore;
+      if (this.depth > 0) this.allowLookups();
       if (this.missingForNow.size > 0) this.missingForNow.clear();
     }
     return reference.target;
   }
+}
+
+function tooTangled({ file }: Element): TriangleError {
+  return new TriangleError(
+    'too_large',
+    `Names in or near ${file.path} take more than ${LIMITS.lookupsPerReference} lookups each to resolve. ` +
+      'Shorten the chains of imports or specializations there.',
+  );
 }

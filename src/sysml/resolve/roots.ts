@@ -3,6 +3,8 @@ import { append } from '../collections.ts';
 import { isMetadata } from '../syntax/annotations.ts';
 import { type Element, type ParsedFile, referenceOf, type SourceFile } from '../syntax/model.ts';
 import type { Library } from './library.ts';
+import { IMPLIED_NAMES } from './naming.ts';
+import { writtenNames } from './tables.ts';
 
 /** The global namespace: what the top level of every file makes public, and then the library's. */
 export class Roots {
@@ -12,6 +14,9 @@ export class Roots {
   /** Metadata that names what it is about. */
   readonly metadataAbout: Element[];
   private readonly byName = new Map<string, Element[]>();
+  /** The names of the members of types; undefined when a type passes imports on, which may have any name. */
+  private readonly inheritable: Set<string> | undefined;
+  private readonly importable = new Set(IMPLIED_NAMES);
   private readonly byPath = new Map<string, Element | undefined>();
 
   constructor(files: readonly ParsedFile[], library: Library | undefined) {
@@ -19,6 +24,17 @@ export class Roots {
     this.metadataAbout = files.flatMap(({ elements }) =>
       elements.filter((element) => isMetadata(element) && referenceOf(element, 'mention')),
     );
+    const types = files.flatMap(({ elements }) => elements.filter(({ category }) => category !== 'package'));
+    const passesImportsOn = types.some(({ imports }) => imports?.some(({ visibility }) => visibility !== 'private'));
+    const members = types.flatMap(({ children }) => children.flatMap(writtenNames));
+    this.inheritable = passesImportsOn ? undefined : new Set([...members, ...IMPLIED_NAMES]);
+    for (const element of files.flatMap(({ elements }) => elements)) {
+      if (element.parent?.parent || element.shortName)
+        for (const name of writtenNames(element)) this.importable.add(name);
+      for (const { reference, isWildcard } of element.imports ?? []) {
+        if (!isWildcard) this.importable.add(reference.segments.at(-1)?.text ?? '');
+      }
+    }
     const roots = files.map(({ root }) => root);
     this.reexporting = roots.filter((root) => root.imports?.some(({ visibility }) => visibility === 'public'));
     for (const element of roots.flatMap((root) => root.children)) {
@@ -36,6 +52,16 @@ export class Roots {
     if (own.length === 1) return own;
     const isNear = (element: Element) => dirname(element.file.path) === dirname(from.path);
     return [...own.filter(isNear), ...own.filter((element) => !isNear(element))];
+  }
+
+  /** False spares the walk up from a type, which is most of the cost of finding a name that is further out. */
+  mayBeInherited(name: string): boolean {
+    return !this.inheritable || this.inheritable.has(name) || this.library?.mayDeclare(name) === true;
+  }
+
+  /** False for most top-level packages, which spares each import a search through all the others. */
+  mayBeImported(name: string): boolean {
+    return this.importable.has(name) || this.library?.mayDeclare(name) === true;
   }
 
   /** An element of the standard library, such as `Parts::Part`. The model may itself be that library. */

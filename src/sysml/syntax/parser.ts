@@ -16,6 +16,7 @@ import { positionOf } from './positions.ts';
 import { type Token, tokenize } from './tokens.ts';
 
 const MAX_PROBLEMS = 100;
+const MAX_FAILURES = 5000;
 const MAX_LOOKAHEAD = 2000;
 
 /** Thrown to leave a member that cannot be read. The problem is on record by then. */
@@ -32,6 +33,7 @@ export class Parser {
   consumedTo = 0;
   private readonly tokens: Token[];
   private depth = 0;
+  private failures = 0;
 
   constructor(file: SourceFile) {
     this.file = file;
@@ -148,10 +150,12 @@ export class Parser {
 
   fail(expected: string): never {
     this.complain(expected);
+    if (++this.failures === MAX_FAILURES) this.giveUp();
     throw ABANDON_MEMBER;
   }
 
   complain(expected: string, offset = this.token.start): void {
+    if (this.problems.length >= 2 * MAX_PROBLEMS) return;
     const { kind, text } = this.token;
     const found = kind === 'END' ? 'the end of the file' : kind === 'STRING' ? 'a string' : `'${clip(text, 40)}'`;
     const hint =
@@ -164,6 +168,14 @@ export class Parser {
     const count = this.problems.length;
     // Warnings stop earlier, so that they cannot crowd out the errors.
     if (!isRepeat && count < (problem.severity === 'error' ? 2 : 1) * MAX_PROBLEMS) this.problems.push(problem);
+  }
+
+  /** What fails this often is no model, and recovering from each failure would take long. */
+  private giveUp(): void {
+    const message = `after ${MAX_FAILURES} syntax errors, the rest of the file is not read`;
+    this.problems.push({ severity: 'error', offset: this.token.start, message });
+    this.index = this.tokens.length - 1;
+    this.token = this.tokenAt(this.index);
   }
 
   private segment(followsDot: boolean): Segment {

@@ -116,7 +116,7 @@ function prefixes(parser: Parser, element: Element, owner: Element): void {
     const { kind } = parser.token;
     if (prefixMetadata(parser, element)) {
       if (!isReference && element.metaclass === 'ReferenceUsage') element.metaclass = 'Usage';
-    } else if (parser.eat('end')) endPrefix(parser, element, owner);
+    } else if (!element.isEnd && parser.eat('end')) endPrefix(parser, element, owner);
     else if (DIRECTIONS.has(kind) || MODIFIERS.has(kind) || OCCURRENCE_MODIFIERS.has(kind)) {
       parser.next();
       isReference ||= kind === 'ref' && !parser.at('#');

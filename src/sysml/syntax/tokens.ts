@@ -13,79 +13,109 @@ export interface Token {
   closedAt: number;
 }
 
-const SPACE = /\s+/y;
-const LINE_NOTE = /[^\r\n]*/y;
-const WORD = /[A-Za-z_]\w*(?![\w\u0080-\uffff])|[\p{L}_][\p{L}\p{M}\p{N}_]*/uy;
+const SPACE = /\s*/y;
+const REST_OF_LINE = /[^\r\n]*/y;
+const UP_TO_PUNCTUATION = /.[^\r\n;{}]*/y;
+const WORD = /[A-Za-z_]\w*(?![\w\u0080-\uffff])/y;
+const FOREIGN_WORD = /[\p{L}_][\p{L}\p{M}\p{N}_]*/uy;
 const NUMBER = /(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?/y;
-const SYMBOL = /:(?::>|>>|[:>=])?|[=!]==?|=>|[<>]=?|->|\.[.?]?|\*\*?|\?\??|@@?|[-+/%^&|~=#$,;(){}[\]]/y;
+const SYMBOL = /:(?::>|>>|[:>=])?|[=!]==?|=>|[<>]=?|->|\.(?!\d)[.?]?|\*\*?|\?\??|@@?|[-+/%^&|~=#$,;(){}[\]]/y;
 const OPENER: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 
 /** The tokens of a file, ending in END. What is no token is reported, and leaves the rest readable. */
-export function tokenize({ text, language }: SourceFile, report: (problem: Problem) => void): Token[] {
-  const reserved = RESERVED[language];
-  const tokens: Token[] = [];
-  let comment: string | undefined;
-  let at = 0;
-
-  const matches = (pattern: RegExp) => {
-    pattern.lastIndex = at;
-    return pattern.test(text);
-  };
-  const push = (kind: string, value: string, end: number) => {
-    tokens.push({ kind, text: value, start: at, end, comment, closedAt: 0 });
-    comment = undefined;
-    at = end;
-  };
-  const skipComment = (opener: string) => {
-    const close = text.indexOf('*/', at + opener.length);
-    // A line of asterisks after `//` is a plain note unless something closes it.
-    if (close === -1 && opener === '//*') return skipLine();
-    if (close === -1) report({ severity: 'error', offset: at, message: 'this comment is never closed with */' });
-    if (opener === '/*') comment ??= text.slice(at + 2, close === -1 ? undefined : close);
-    at = close === -1 ? text.length : close + 2;
-  };
-  const skipLine = () => {
-    matches(LINE_NOTE);
-    at = LINE_NOTE.lastIndex;
-  };
-  const lastClose = text.lastIndexOf('*/');
-
-  while (at < text.length) {
-    const first = text[at];
-    if (matches(SPACE)) at = SPACE.lastIndex;
-    else if (first === '/' && text[at + 1] === '*') skipComment('/*');
-    else if (first === '/' && text[at + 1] === '/') {
-      if (text[at + 2] === '*' && lastClose > at) skipComment('//*');
-      else skipLine();
-    } else if (matches(WORD)) {
-      const word = text.slice(at, WORD.lastIndex);
-      if (/\W/.test(word)) report({ severity: 'warning', offset: at, message: 'a name beyond ASCII needs quotes' });
-      push(reserved.has(word) ? word : 'NAME', word, WORD.lastIndex);
-    } else if (matches(NUMBER)) push('NUMBER', text.slice(at, NUMBER.lastIndex), NUMBER.lastIndex);
-    else if (matches(SYMBOL)) {
-      const symbol = text.slice(at, SYMBOL.lastIndex);
-      push(symbol, symbol, SYMBOL.lastIndex);
-    } else {
-      const end = first === "'" || first === '"' ? endOfQuoted(text, at) : undefined;
-      if (end === undefined) push('INVALID', text.charAt(at), at + 1);
-      else push(first === '"' ? 'STRING' : 'NAME', unquote(text.slice(at, end)), end);
-    }
-  }
-  push('END', '', at);
+export function tokenize(file: SourceFile, report: (problem: Problem) => void): Token[] {
+  const lexer = new Lexer(file, report);
+  const tokens = [lexer.next()];
+  while (tokens.at(-1)?.kind !== 'END') tokens.push(lexer.next());
   pairBrackets(tokens);
   return tokens;
 }
 
-/** A string may span lines. A name may not, so that one stray apostrophe spoils one line only. */
-function endOfQuoted(text: string, start: number): number | undefined {
-  const mark = text[start];
-  for (let at = start + 1; at < text.length; at++) {
-    const character = text[at];
-    if (character === mark) return at + 1;
-    if (character === '\\') at++;
-    else if (mark === "'" && (character === '\n' || character === '\r')) break;
+class Lexer {
+  private readonly text: string;
+  private readonly reserved: ReadonlySet<string>;
+  private readonly lastCommentEnd: number;
+  private at = 0;
+  /** How far a closing quote has been sought in vain, so that no stretch is searched twice. */
+  private readonly unclosedUntil = new Map<string, number>();
+  private comment: string | undefined;
+
+  constructor(
+    { text, language }: SourceFile,
+    private readonly report: (problem: Problem) => void,
+  ) {
+    this.text = text;
+    this.reserved = RESERVED[language];
+    this.lastCommentEnd = text.lastIndexOf('*/');
   }
-  return undefined;
+
+  next(): Token {
+    this.comment = undefined;
+    this.skip(SPACE);
+    while (this.text.startsWith('/', this.at) && this.skipComment()) this.skip(SPACE);
+    const start = this.at;
+    const isWord = this.skip(WORD);
+    if (!isWord && !this.skip(SYMBOL)) return this.rareToken(start);
+    const text = this.text.slice(start, this.at);
+    return this.token(isWord && !this.reserved.has(text) ? 'NAME' : text, text, start);
+  }
+
+  private rareToken(start: number): Token {
+    const { text } = this;
+    if (start >= text.length) return this.token('END', '', start);
+    if (this.skip(NUMBER)) return this.token('NUMBER', text.slice(start, this.at), start);
+    if (this.skip(FOREIGN_WORD)) {
+      const word = text.slice(start, this.at);
+      if (/\W/.test(word))
+        this.report({ severity: 'warning', offset: start, message: 'a name beyond ASCII needs quotes' });
+      return this.token(this.reserved.has(word) ? word : 'NAME', word, start);
+    }
+    const first = text.charAt(start);
+    if (first === "'" || first === '"') {
+      const isClosed = this.skipQuoted(first);
+      if (isClosed) return this.token(first === '"' ? 'STRING' : 'NAME', unquote(text.slice(start, this.at)), start);
+    } else this.at++;
+    return this.token('INVALID', text.slice(start, this.at), start);
+  }
+
+  /** A string may span lines. A name may not, and a quote that is never closed spoils its own line only. */
+  private skipQuoted(mark: string): boolean {
+    const { text } = this;
+    let at = Math.max(this.at + 1, this.unclosedUntil.get(mark) ?? 0);
+    for (; at < text.length && (mark === '"' || (text[at] !== '\n' && text[at] !== '\r')); at++) {
+      if (text[at] === '\\') at++;
+      else if (text[at] === mark) {
+        this.at = at + 1;
+        return true;
+      }
+    }
+    this.unclosedUntil.set(mark, at);
+    this.skip(UP_TO_PUNCTUATION);
+    return false;
+  }
+
+  private skipComment(): boolean {
+    const { text, at } = this;
+    // A line of asterisks after `//` is a plain note unless something closes it.
+    const isLongNote = text.startsWith('//*', at) && this.lastCommentEnd >= at + 3;
+    if (!isLongNote && !text.startsWith('/*', at)) return text.startsWith('//', at) && this.skip(REST_OF_LINE);
+    const close = text.indexOf('*/', at + (isLongNote ? 3 : 2));
+    if (close === -1) this.report({ severity: 'error', offset: at, message: 'this comment is never closed with */' });
+    if (!isLongNote) this.comment ??= text.slice(at + 2, close === -1 ? undefined : close);
+    this.at = close === -1 ? text.length : close + 2;
+    return true;
+  }
+
+  private skip(pattern: RegExp): boolean {
+    pattern.lastIndex = this.at;
+    if (!pattern.test(this.text)) return false;
+    this.at = pattern.lastIndex;
+    return true;
+  }
+
+  private token(kind: string, text: string, start: number): Token {
+    return { kind, text, start, end: this.at, comment: this.comment, closedAt: 0 };
+  }
 }
 
 function pairBrackets(tokens: Token[]): void {

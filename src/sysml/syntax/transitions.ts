@@ -9,6 +9,7 @@ import type { Parser } from './parser.ts';
 
 const AFTER_FIRST = words('if then');
 const FIRST = words('first');
+const MAX_LOOKBEHIND = 20;
 
 /** What follows `transition`. */
 export function transitionUsage(parser: Parser, element: Element): void {
@@ -23,7 +24,7 @@ export function transitionUsage(parser: Parser, element: Element): void {
 /** A transition after its source. Where none was written, the source is the member before. */
 export function transitionRest(parser: Parser, element: Element): void {
   element.metaclass = 'TransitionUsage';
-  if (!referenceOf(element, 'end')) implyEnd(element, previousStep(element));
+  if (!referenceOf(element, 'end')) implySource(element);
   if (!parser.eat('else')) {
     if (parser.eat('accept')) trigger(parser, element);
     if (parser.eat('if')) expression(parser, element);
@@ -63,7 +64,7 @@ export function succession(parser: Parser, element: Element): void {
  */
 export function thenSuccession(parser: Parser, owner: Element): Element | undefined {
   const element = parser.begin(owner, 'SuccessionAsUsage');
-  implyEnd(element, previousStep(element));
+  implySource(element);
   multiplicity(parser, element);
   parser.expect('then');
   multiplicity(parser, element);
@@ -91,7 +92,7 @@ function trigger(parser: Parser, transition: Element): void {
   });
 }
 
-function impliedReference(owner: Element, target: Element): Reference {
+function impliedReference(owner: Element, target: Element | undefined): Reference {
   return { kind: 'end', owner, segments: [], isGlobal: false, base: undefined, target };
 }
 
@@ -101,13 +102,20 @@ function effect(parser: Parser, action: Element): void {
   if (parser.at('{')) braces(parser, action);
 }
 
-/** The search is short, since a long run of transitions would otherwise cost its square. */
-function previousStep(element: Element): Element | undefined {
+/** The source that is left out is the step before, or that of the transition before. */
+function implySource(element: Element): void {
   const siblings = element.parent?.children ?? [];
-  const previous = siblings[siblings.length - 2];
-  const implied = previous?.references[0];
-  if (previous && implied?.segments.length === 0) return implied.target;
-  return siblings.slice(-20, -1).findLast((each) => isStep(each));
+  const shared = siblings.at(-2)?.references[0];
+  if (shared?.kind === 'end' && shared.segments.length === 0) {
+    element.references.push({ ...shared, owner: element });
+    return;
+  }
+  const step = siblings.slice(-MAX_LOOKBEHIND, -1).findLast(isStep);
+  // `first start;` is no step itself, but names one.
+  const named = step?.metaclass === 'Membership' ? step.references[0] : undefined;
+  if (named)
+    element.references.push({ ...impliedReference(element, undefined), base: { kind: 'element', reference: named } });
+  else implyEnd(element, step);
 }
 
 function isStep(element: Element): boolean {

@@ -13,8 +13,10 @@ import { measure, namesIn } from './gc-files.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
 const MIN_LOOSE_AGE_MS = 3_600_000;
+/** A receipt is what keeps a repeated request from reaching a cloud worker twice. */
+const MIN_RECEIPT_AGE_MS = 90 * 86_400_000;
 
-type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'cache' | 'answer';
+type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'cache' | 'answer' | 'receipt';
 
 export type Item =
   | { kind: FileKind; path: string; bytes: number }
@@ -101,6 +103,9 @@ async function filesIn(paths: HomePaths): Promise<HomeFile[]> {
     ['cache', paths.cache],
     ['answer', paths.answers],
   ];
+  for (const name of await namesIn(paths.home)) {
+    if (name.endsWith('-receipts')) folders.push(['receipt', join(paths.home, name)]);
+  }
   const files = await Promise.all(
     folders.map(async ([kind, folder]) => (await namesIn(folder)).map((name) => ({ kind, path: join(folder, name) }))),
   );
@@ -127,7 +132,8 @@ async function refsOf(summaries: Summary[]): Promise<Map<string, Item[]>> {
 
 async function looseLeftover(paths: HomePaths, { kind, path }: HomeFile, cutoff: number): Promise<Leftover[]> {
   const { bytes, changedAt } = await measure(path);
-  if (changedAt > Math.min(cutoff, Date.now() - MIN_LOOSE_AGE_MS)) return [];
+  const minAgeMs = kind === 'receipt' ? MIN_RECEIPT_AGE_MS : MIN_LOOSE_AGE_MS;
+  if (changedAt > Math.min(cutoff, Date.now() - minAgeMs)) return [];
   const spool = join(paths.spool, basename(path));
   for (const name of await namesIn(spool)) {
     if (await isRunAlive(join(spool, name))) return [];

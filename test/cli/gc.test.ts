@@ -135,6 +135,16 @@ test('what belongs to no job goes by its own age; a link is not followed, and a 
   expect(existsSync(join(repo, 'a.txt'))).toBe(true);
 });
 
+test('a receipt outlives any --older-than, up to 90 days', async () => {
+  const { box, collect } = scene();
+  for (const days of [89, 91]) {
+    writeFiles(box.home, { [`jules-receipts/${days}`]: '{}' });
+    lutimesSync(join(box.home, `jules-receipts/${days}`), 0, Date.now() / 1000 - days * 86_400);
+  }
+  await collect(EVERYTHING);
+  expect(readdirSync(join(box.home, 'jules-receipts'))).toEqual(['89']);
+});
+
 test('a damaged record, a deleted repository and a ref that has moved do not stop the rest', async () => {
   const { box, runtime, repo, add, left } = scene();
   await add('elsewhere', 'LANDED', { repoPath: box.repo({}, 'deleted') });

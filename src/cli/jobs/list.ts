@@ -59,9 +59,11 @@ export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) 
 
 /** The most pressing first, so that a job which needs a decision shows however old it is. */
 async function overview(store: Store, filter: Query, limit: number): Promise<Overview> {
-  const jobs = (await store.list(filter)).filter(({ taskId }) => !taskId);
-  const ordered = GROUPS.flatMap((group) => jobs.filter((job) => groupOf(job) === group).slice(0, limit));
-  return { records: await store.getMany(ordered.slice(0, limit).map(({ id }) => id)), total: jobs.length };
+  const ids: Record<Group, string[]> = { needs_you: [], running: [], finished: [] };
+  // A task's own handoffs are part of the task.
+  for (const job of await store.list(filter)) if (!job.taskId) ids[groupOf(job)].push(job.id);
+  const ordered = ids.needs_you.concat(ids.running, ids.finished);
+  return { records: await store.getMany(ordered.slice(0, limit)), total: ordered.length };
 }
 
 export function renderList(screen: Screen, { records, total }: Overview, isFiltered: boolean): string {

@@ -2,13 +2,14 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskRecord } from '../../../ledger/task.ts';
+import { hasCode, messageOf } from '../../base/errors.ts';
 import { exists, ifExists } from '../../base/files.ts';
-import { clip, oneLine } from '../../base/text.ts';
 import { currentBranch, git, splitFields, tryGit } from '../../system/git.ts';
 import { changedPaths } from '../change.ts';
 import { listPaths } from '../rebase.ts';
+import { removeHalfWritten } from './half-written.ts';
 
-const INDEX_LOCK_TRIES = 25;
+const MAX_TRIES = 25;
 
 type Target = Pick<TaskRecord, 'repoPath' | 'branch'>;
 
@@ -46,13 +47,19 @@ export async function bringCheckoutForward(target: Target, from: string, to: str
   }
   for (let tries = 1; ; tries++) {
     await tryGit(holder, ['update-index', '-q', '--refresh']);
-    const { exitCode, stderr } = await tryGit(holder, ['read-tree', '-m', '-u', '--no-recurse-submodules', from, to]);
-    if (exitCode === 0) return undefined;
-    // An editor's own git holds the index for moments at a time.
-    if (!stderr.includes('index.lock') || tries === INDEX_LOCK_TRIES) {
-      return `The checkout ${holder} could not be updated: ${clip(oneLine(stderr), 400)}`;
+    try {
+      await git(holder, ['read-tree', '-m', '-u', '--no-recurse-submodules', from, to]);
+      return undefined;
+    } catch (error) {
+      // A full disk is no conflict: the supervisor waits for room, and repeats the step.
+      if (!hasCode(error, 'git_failed')) throw error;
+      // An editor's own git holds the index for moments at a time.
+      const isLocked = messageOf(error).includes('index.lock');
+      if (tries === MAX_TRIES || !(isLocked || (await removeHalfWritten(holder, from, to)))) {
+        return `The checkout ${holder} could not be updated: ${messageOf(error)}`;
+      }
+      if (isLocked) await sleep(200);
     }
-    await sleep(200);
   }
 }
 

@@ -8,6 +8,7 @@ import { startDetached } from '../system/detached.ts';
 import { identify, isAlive } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
+import { helperMark } from './orphans.ts';
 import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
 
 const MAX_STARTS = 5;
@@ -114,7 +115,7 @@ async function startSupervisor({ env, paths }: Runtime, id: string, pinned: Reco
     command,
     args: [...NODE_FLAGS, ...args],
     cwd: paths.home,
-    env: { ...env, ...overrides, DEV_TRIANGLE_HOME: paths.home },
+    env: { ...env, ...overrides, DEV_TRIANGLE_HOME: paths.home, ...helperMark(id) },
   });
   return (await identify(pid)) ?? { pid, started: 'gone' };
 }

@@ -1,8 +1,7 @@
 import { rm } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessId } from '../../ledger/common.ts';
 import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requireRecord } from '../../ledger/store.ts';
-import { explain, hasCode, type TriangleError } from '../base/errors.ts';
+import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
 import { registerSecrets } from '../base/redact.ts';
 import { Bell } from '../base/watch.ts';
@@ -10,13 +9,11 @@ import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { dispatch, takeOver } from './dispatch.ts';
+import { awaitOrphans } from './orphans.ts';
+import { persist } from './persist.ts';
 import { mayStart } from './queue.ts';
 
 const POLL_MS = 2000;
-const RETRY_MS = 500;
-const MAX_TRIES = 3;
-/** A full disk is usually cleared, and the work is worth ten minutes' wait. */
-const MAX_TRIES_ON_FULL_DISK = 1200;
 
 /** The right to work on one job. */
 export interface Claim {
@@ -70,6 +67,7 @@ export async function supervise(
   };
   const watching = abortOnNewEpoch(runtime, record, lapse);
   try {
+    await awaitOrphans(jobId);
     await drive(claim, await driverOf(record));
   } catch (error) {
     // Dying as the owner makes the next reader try again.
@@ -85,12 +83,13 @@ export async function supervise(
 async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<LedgerRecord | undefined> {
   const owner = (await requireRecord(runtime.store, id)).supervision?.owner;
   const dead = owner && !(await isAlive(owner)) ? owner : undefined;
-  const record = await persist(runtime, () =>
+  const claim = () =>
     runtime.store.update(id, (current, running) => {
       const isOurs = isSameProcess(current.supervision?.owner, self) || mayStart(current, running(), dead);
       return isOurs ? { ...takeOver(current, self), epoch: (current.epoch ?? 0) + 1 } : undefined;
-    }),
-  );
+    });
+  // While the disk is full, every reader starts another of us. Only the one that is on record may wait for room.
+  const record = await (isSameProcess(owner, self) ? persist(runtime, claim) : claim());
   return isSameProcess(record.supervision?.owner, self) ? record : undefined;
 }
 
@@ -104,19 +103,6 @@ async function drive(claim: Claim, driver: Driver): Promise<void> {
   await endRuns(spool);
   await persist(runtime, () => driver.tidy(claim), signal).catch(() => signal.throwIfAborted());
   await rm(spool, { recursive: true, force: true, maxRetries: 3 });
-}
-
-async function persist<T>(runtime: Runtime, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await action();
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (tries <= MAX_TRIES) runtime.log('warn', 'a step failed', { err: error, tries });
-      if (tries >= (hasCode(explain(error), 'disk_full') ? MAX_TRIES_ON_FULL_DISK : MAX_TRIES)) throw error;
-      await sleep(RETRY_MS, undefined, { signal });
-    }
-  }
 }
 
 async function abortOnNewEpoch({ store }: Runtime, { id, epoch }: LedgerRecord, lapse: AbortController) {

@@ -17,8 +17,10 @@ const MARKER_NAME = 'DEV_TRIANGLE_RUN';
 /**
  * The shell waits for a line on descriptor 3, which we send once its pid is on disk: a starter that dies first
  * leaves nothing running. It then records the exit code, for an adopter, which is no parent and could not learn it.
+ * That overwrites a blank which is written beforehand, so it needs no room on a disk that has filled up since.
  */
-const WRAPPER = 'read -r go <&3 || exit 125; exec 3<&-; "$@"; code=$?; echo $code > "$0"; exit $code';
+const WRAPPER = 'read -r go <&3 || exit 125; exec 3<&-; "$@"; code=$?; echo $code 1<> "$0"; exit $code';
+const BLANK_EXIT = '    ';
 
 const startSchema = z.object({ root: processIdSchema.optional(), at: z.number() });
 
@@ -132,6 +134,7 @@ async function launch(options: SpooledRunOptions, onExit: (code: number | undefi
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const { stdin = '', ...program } = await options.program();
   await writeFile(join(folder, 'stdin'), stdin, { mode: 0o600 });
+  await writeFile(join(folder, 'exit'), BLANK_EXIT);
   const wrapped =
     process.platform === 'win32'
       ? program

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { persist } from '../../src/supervisor/persist.ts';
+
+function failingWith(...codes) {
+  return async () => {
+    if (codes.length === 0) return 'done';
+    throw Object.assign(new Error('failed'), { code: codes.shift() });
+  };
+}
+
+test.concurrent('waiting for room uses up none of the tries that other failures get', async () => {
+  expect(await persist({ log() {} }, failingWith('ENOSPC', 'ENOSPC', 'ENOSPC', 'EIO'))).toBe('done');
+});
+
+test.concurrent('the third failure of another kind is final', async () => {
+  await expect(persist({ log() {} }, failingWith('EIO', 'EIO', 'EIO'))).rejects.toMatchObject({ code: 'EIO' });
+});

@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
 const RUNNING = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING', 'RUNNING'];
 /** After this many supervisors in a row have died before claiming a job, it is right to give up. */
 const MAX_STARTS = 5;
@@ -28,6 +31,7 @@ function* taskClaims(scene, task) {
   const hasPull = pulls.some(({ head }) => head.endsWith(id));
   if ((status === 'PR_OPENED') !== hasPull) yield `${id} is ${status}, and GitHub says otherwise`;
   if (change && find(`refs/dev-triangle/${id}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
+  if (change && !isPatchOf(scene, id, change)) yield `the patch file of ${id} is not its change`;
   if (status === 'CANCELLED' && !witness.cancelled.some((each) => each.id === id)) yield `nobody cancelled ${id}`;
 
   if (place >= 0) {
@@ -46,6 +50,11 @@ function* taskClaims(scene, task) {
       ? task.after.some((other) => records.get(other)?.status === 'FAILED')
       : wasHarmed(scene, task.handoffIds.at(-1)) || wasNeverStarted(scene, id);
   if (!hasCause) yield `${id} is FAILED, though nothing befell its worker: ${task.detail}`;
+}
+
+function isPatchOf({ home, git }, id, { base, tree }) {
+  const written = readFileSync(join(home, 'patches', `${id}.patch`), 'utf8');
+  return written.trimEnd() === git('diff', '--binary', base, tree);
 }
 
 function* handoffClaims(scene, { id, taskId, status, detail }) {

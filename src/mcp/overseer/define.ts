@@ -25,6 +25,7 @@ interface Declaration<Shape extends z.ZodRawShape>
 /** A tool that works on one repository, answers to `overseer.NAME` as well, and says `success`. */
 export function overseerTool<Shape extends z.ZodRawShape>(declaration: Declaration<Shape>): Tool<Runtime> {
   const { input, run, mayCreateRepository, ...facts } = declaration;
+  const own = z.object(input);
   return defineTool({
     ...facts,
     aliases: [`overseer.${facts.name}`],
@@ -35,7 +36,7 @@ export function overseerTool<Shape extends z.ZodRawShape>(declaration: Declarati
         throw new TriangleError('invalid_arguments', "repo is required. Give the repository's path.");
       const { openWorkspace } = await import('../../phases/workspace.ts');
       const workspace = await openWorkspace(runtime, repo, { mayBeNew: mayCreateRepository });
-      return { success: true, ...(await run(z.object(input).parse(args), workspace, caller)) };
+      return { success: true, ...(await run(own.parse(args), workspace, caller)) };
     },
   });
 }

@@ -1,7 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
-import { join, posix, relative, resolve } from 'node:path';
+import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
-import { decodeText, ifExists, isInside, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { decodeText, ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { clip, formatBytes } from '../../base/text.ts';
 import { encodeLike } from './encoding.ts';
 import { applySplices, type Splice } from './splice.ts';
@@ -26,7 +26,8 @@ interface Entry {
  */
 export class Draft {
   readonly #root: string;
-  readonly #entries = new Map<string, Entry>();
+  /** In the order asked for. A file that is still being read holds its place. */
+  readonly #entries = new Map<string, Entry | undefined>();
   readonly #listings = new Map<string, Map<string, string>>();
 
   constructor(root: string) {
@@ -42,7 +43,7 @@ export class Draft {
     const name = posix.basename(file);
     const found = listing.get(name) ?? listing.get(name.normalize().toLowerCase());
     const path = found && posix.join(folder, found);
-    return path && this.#entries.has(path) ? this.find(path) : path;
+    return path && this.#entries.get(path) ? this.find(path) : path;
   }
 
   async read(file: string): Promise<string | undefined> {
@@ -88,12 +89,15 @@ export class Draft {
   }
 
   #changed(): [string, Entry][] {
-    return [...this.#entries].filter(([, { original, text }]) => text !== original);
+    return [...this.#entries].flatMap(([file, entry]) =>
+      entry && entry.text !== entry.original ? [[file, entry]] : [],
+    );
   }
 
   async #open(file: string): Promise<Entry> {
     const known = this.#entries.get(file);
     if (known) return known;
+    this.#entries.set(file, undefined);
     const real = await confine(this.#root, file);
     const bytes = await readBytes(real, MAX_FILE_BYTES);
     const text = bytes && decodeText(bytes);
@@ -112,10 +116,11 @@ export class Draft {
   }
 }
 
-/** The real path of `file`, which has to lie in `root` and outside git's own folder. */
+/** The real path of `file`, which has to lie in `root`, itself a real path, and outside git's own folder. */
 async function confine(root: string, file: string): Promise<string> {
   const real = await realPath(resolve(root, file));
-  if ((await isInside(root, real)) && !/(^|[/\\])\.git([/\\]|$)/i.test(relative(root, real))) return real;
+  const way = relative(root, real).replaceAll('\\', '/');
+  if (!isAbsolute(way) && !/^\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(way)) return real;
   throw outsideRepository(file);
 }
 

@@ -27,9 +27,12 @@ process.exit(tests.status ?? 1);
 /** The arguments that make `unshare` run a command in such a namespace. */
 function findIsolation() {
   const withLoopback = ['sh', '-c', 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"', 'sh'];
-  return [['--net'], ['--net', '--map-root-user']]
-    .map((flags) => [...flags, ...withLoopback])
-    .find((args) => spawnSync('unshare', [...args, 'true']).status === 0);
+  // Raising loopback takes root, but the CLIs must see the user's own id: Codex keeps files in /tmp under it.
+  const asUser = ['unshare', `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`];
+  return [
+    ['--net', ...withLoopback],
+    ['--net', '--map-root-user', ...withLoopback, ...asUser],
+  ].find((args) => spawnSync('unshare', [...args, 'true']).status === 0);
 }
 
 function installClis() {

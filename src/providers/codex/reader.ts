@@ -49,7 +49,7 @@ function readEvent({ type, thread_id: threadId, usage, error, item }: Event, tra
   if (item.type === 'agent_message' && item.text) transcript.say(item.text);
   if (item.status === 'declined') transcript.refuse(item.type);
   if (item.tool && /approval|user (cancelled|rejected)/i.test(item.error?.message ?? '')) transcript.refuse(item.tool);
-  if (item.status === 'failed' && item.aggregated_output?.startsWith('bwrap: ')) {
+  if (item.status === 'failed' && /^(bwrap: |error building bubblewrap)/.test(item.aggregated_output ?? '')) {
     transcript.refuse('commands, since its sandbox cannot start on this machine');
   }
 }

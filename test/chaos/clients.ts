@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const RETRY_MS = 200;
+const CONNECT_MS = 15_000;
 /** No fault explains these, so asking again would only hide them. */
 const HOPELESS = ['not_found', 'invalid_arguments', 'ledger_damaged', 'archive_damaged', 'record_damaged'];
 
@@ -13,7 +14,7 @@ export function serverPool(box, kind, size, { signal, onRefusal }) {
   async function attempt(tool, input) {
     signal.throwIfAborted();
     const slot = turn++ % size;
-    slots[slot] ??= box.connect(kind);
+    slots[slot] ??= connect(box, kind);
     const connecting = slots[slot];
     try {
       const { isError, structuredContent } = await (await connecting).raw(tool, input);
@@ -39,4 +40,13 @@ export function serverPool(box, kind, size, { signal, onRefusal }) {
     },
     close: () => Promise.allSettled(slots.map(async (connecting) => (await connecting)?.client.close())),
   };
+}
+
+/** The SDK's client never finishes connecting to a server that was killed right after its first answer. */
+async function connect(box, kind) {
+  const connecting = box.connect(kind);
+  const server = await Promise.race([connecting, sleep(CONNECT_MS, undefined, { ref: false })]);
+  if (server) return server;
+  connecting.then(({ client }) => client.close()).catch(() => {});
+  throw new Error(`the ${kind} server did not answer`);
 }

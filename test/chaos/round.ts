@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { audit } from './audit/audit.ts';
-import { FAULTS, pauseWriter } from './faults.ts';
+import { dealFaults } from './deal.ts';
 import { orchestrator } from './orchestrator.ts';
 import { processesOf } from './processes.ts';
 import { seededRandom } from './random.ts';
@@ -39,7 +39,7 @@ export async function runRound(seed, round, quota, interrupt) {
       }
     })();
 
-    await strike(stage, seededRandom(seed, round, 'faults'), faults, () => isOver || faults.length >= quota);
+    await dealFaults(stage, seededRandom(seed, round, 'faults'), { faults, quota, isOver: () => isOver });
     await Promise.all([stories, notes]);
     await comeToRest(stage).catch(stuck('the machine did not come to rest'));
     interrupt.throwIfAborted();
@@ -53,31 +53,6 @@ export async function runRound(seed, round, quota, interrupt) {
     ending.abort();
     await stage.dispose();
   }
-}
-
-/** Deals faults from a shuffled deck, so that every kind comes up. Returns once all their effects are over. */
-async function strike(stage, random, faults, isEnough) {
-  const hitOf = (name) => () => void faults.push({ name, at: new Date().toISOString() });
-  // The rarest moment of all is not left to chance.
-  const overtaken = FAULTS.find((fault) => fault.strike === pauseWriter);
-  while (faults.length === 0 && !isEnough()) await pauseWriter(stage, random, hitOf(overtaken.name));
-
-  const cards = FAULTS.filter(({ needsDisk }) => stage.disk || !needsDisk).flatMap((fault) =>
-    Array(fault.weight).fill(fault),
-  );
-  const [deck, underWay, busy] = [[], [], new Set()];
-  while (!isEnough() && !stage.signal.aborted) {
-    if (deck.length === 0) deck.push(...random.shuffle(cards));
-    const { name, single, strike } = deck.pop();
-    const [own, gapMs] = [seededRandom(random.between(0, 2 ** 30)), random.between(50, 600)];
-    if (busy.has(single)) continue;
-    if (single) busy.add(single);
-    const effect = Promise.resolve(strike(stage, own, hitOf(name))).finally(() => busy.delete(single));
-    underWay.push(effect.catch((error) => (stage.signal.aborted ? undefined : Promise.reject(error))));
-    await sleep(gapMs);
-  }
-  await Promise.all(underWay);
-  stage.isCalm = true;
 }
 
 /** Reads jobs.json as a person's script would, with no lock. */

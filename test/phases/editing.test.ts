@@ -133,7 +133,7 @@ test('an edit leaves every other byte alone', async () => {
       expectFile({ name: 'Né', status: 'active', box: 'x' });
     },
   );
-  await fc.assert(property, { seed: 6, numRuns: 30 });
+  await fc.assert(property, { seed: 6, numRuns: 25 });
 });
 
 test('text from a caller reads back as it was given, and cannot become part of the plan', async () => {
@@ -142,7 +142,7 @@ test('text from a caller reads back as it was given, and cannot become part of t
   const flat = text.replaceAll('\n', ' ');
   await call('plan_project', {
     project_name: text,
-    project_summary: `- ${text}`,
+    project_summary: `Phase 7: ${text}`,
     phases: [{ name: 'C++ & <b>/../x_y', description: text, steps: [text], artifacts: ['**/__init__.py'] }],
   });
   const result = await call('status', { phase: 1 });

@@ -126,6 +126,12 @@ describe('steps', () => {
     expect(await stepsOf(body)).toEqual(['  a goes on', 'x b', '  c', '  d', '  e']);
   });
 
+  test('a deliverable is an artifact only when it is nothing but a path', async () => {
+    const list = '- `a.ts` - the oven\n- `b.ts` has tests\n- CI/CD\n- Node.js\n- docs/\n- [Guide](c.md)\n';
+    const { artifacts } = await plan(`## Phase 1: A\n**Deliverables:**\n${list}`).call('run_phase');
+    expect(artifacts).toEqual(['a.ts', 'docs/', 'c.md']);
+  });
+
   test('a fence that is longer than a piece of the parser still hides its headings', async () => {
     const fenced = `\`\`\`\n${'## Phase 9: No\n- [ ] no\n'.repeat(400)}\`\`\`\n`;
     const { phases, problems } = await plan(`## Phase 1: A\n${fenced}## Phase 2: B ✅\nStatus: todo\n`).call('status');

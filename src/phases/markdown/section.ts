@@ -152,7 +152,8 @@ function labelOf({ kind, text }: Line): string | undefined {
 
 /** Every artifact is a path. A deliverable is one only when it is nothing else, so "Runs on Node.js" is not. */
 function pathIn(source: string, role: 'artifact' | 'deliverable'): string | undefined {
-  const [, quoted, linked] = /^`([^`]+)`|^\[[^\]]*\]\(([^)\s]+)\)/.exec(source) ?? [];
+  const [lead, quoted, linked] = /^`([^`]+)`|^\[[^\]]*\]\(([^)\s]+)\)/.exec(source) ?? [];
+  if (lead && role === 'deliverable' && /^\s\p{L}/u.test(source.slice(lead.length))) return undefined;
   const bare = source.replace(/\s(?:[-–—]\s|\().*$/, '').replace(/\\([*_])/g, '$1');
   const path = (quoted ?? linked ?? bare).trim().replaceAll('\\', '/');
   if (role === 'artifact') return /^[(_*]*(none|n\/a|tbd)[)_*.]*$/i.test(path) ? undefined : path;

@@ -7,7 +7,6 @@ import type { PhaseObject } from '../arguments.ts';
 import { PlanEditor } from '../editor.ts';
 import type { Draft } from '../files/draft.ts';
 import { fold } from '../model.ts';
-import { paragraph } from '../phase-file.ts';
 import { findIndex, loadPlan } from '../plan.ts';
 import { filesOf, transact } from '../transaction.ts';
 import { cardOf } from '../views.ts';
@@ -73,7 +72,7 @@ function emptyIndex(file: string, name: string, summary: string | undefined): st
   return `${[
     `# Project Phases: ${markdownText(name)}`,
     'This document tracks the phases of the project.',
-    ...(summary?.trim() ? [paragraph(summary)] : []),
+    ...(summary?.trim() ? [`**Summary**: ${markdownText(summary)}`] : []),
     '## Metadata',
     `- **Created**: ${time}\n- **Updated**: ${time}\n- **Total Phases**: 0`,
     '## Phases',

@@ -12,7 +12,7 @@ export const REASONS: Record<TaskReason, { label: string; advice: string }> = {
   push_needed: { label: 'Push needed', advice: 'Push the branch, then try again.' },
   checks_failed: { label: 'Checks failed', advice: 'It cannot land until the checks pass.' },
   could_not_check: { label: 'Could not check', advice: 'It cannot land unchecked. Put this right, then try again.' },
-  no_checks: { label: 'No checks', advice: 'Run dev-triangle init and commit the file, then try again.' },
+  no_checks: { label: 'No checks', advice: 'Run `dev-triangle init` and commit the file, then try again.' },
   no_changes: { label: 'No changes', advice: 'There is nothing to land. Say more, or cancel the task.' },
   conflict: { label: 'Conflict', advice: 'Nothing was changed. Clear it and land, or have the worker try again.' },
   checks_weakened: { label: 'Checks weakened', advice: 'The checks passed, but the change made them easier.' },

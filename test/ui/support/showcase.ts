@@ -84,6 +84,7 @@ export async function showcase(box, jules) {
 
   const plan = await finish('Read time zone offsets', { worker: 'jules' });
   await overseer.call('run_phase', { repo: repoPath, phase: 'Documents', delegate: true });
+  box.commit(repoPath, {}, 'Start the second phase');
   const landed = (await settled(server, (await server.call('job_list', { limit: 1 })).jobs[0].id)).id;
   await server.call('task_land', { jobId: landed });
   const [rejected, failing] = await Promise.all([

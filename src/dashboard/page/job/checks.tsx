@@ -3,7 +3,7 @@ import type { Evidence, SuiteRun } from '../../../../ledger/evidence.ts';
 import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
 import { duration } from '../format.ts';
-import { Badge, Bullets, Icon } from '../parts/basics.tsx';
+import { Badge, Bullets, Icon, Sentence } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
 import { REASONS } from '../words.ts';
 import { Log } from './log.tsx';
@@ -42,7 +42,7 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
       )}
       {risks.map(({ kind, detail }, index) => (
         <p key={index} class="notice attention">
-          <strong>{REASONS[kind].label}.</strong> {detail}
+          <strong>{REASONS[kind].label}.</strong> <Sentence text={detail} />
         </p>
       ))}
       <div class="muted">
@@ -53,7 +53,12 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
 }
 
 function Commands({ jobId, run, first }: { jobId: string; run: SuiteRun; first: number }) {
-  if (run.commands.length === 0) return <p class="prose">{run.detail}</p>;
+  if (run.commands.length === 0)
+    return (
+      <p class="prose">
+        <Sentence text={run.detail ?? ''} />
+      </p>
+    );
   return (
     <div class="commands">
       {run.commands.map((command, index) => (

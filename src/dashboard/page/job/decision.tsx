@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { JobView, TaskView } from '../../api/job.ts';
-import { OutsideLink, Problem } from '../parts/basics.tsx';
+import { OutsideLink, Problem, Sentence } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
 import { describeStatus, REASONS } from '../words.ts';
 import { CancelDialog, LandDialog } from './dialogs.tsx';
@@ -31,8 +31,14 @@ export function Decision({ job }: { job: JobView }) {
     <section class={`decision ${describeStatus(job.kind, job.status, job.reason).tone}`} aria-label="Next step">
       <div class="decision-line">
         <div>
-          <p class="advice">{adviceFor(job)}</p>
-          {detail && <p class="prose">{detail}</p>}
+          <p class="advice">
+            <Sentence text={adviceFor(job)} />
+          </p>
+          {detail && (
+            <p class="prose">
+              <Sentence text={detail} />
+            </p>
+          )}
           {job.kind === 'task' && job.pullRequest && <OutsideLink url={job.pullRequest} />}
         </div>
         <div class="buttons">
@@ -103,7 +109,7 @@ function adviceFor(job: JobView): string {
 
 function taskAdvice(task: TaskView): string {
   const { provider, verifier, branch, diff, origin } = task;
-  const kept = diff?.files ? ` The work is kept in ${task.ref}.` : '';
+  const kept = diff?.files ? ` The work is kept in \`${task.ref}\`.` : '';
   if (task.reason) return REASONS[task.reason].advice + (task.status === 'FAILED' ? kept : '');
   const passed = verifier === 'none' ? 'The checks passed.' : `The checks passed, and ${verifier} agrees.`;
   const advice: Partial<Record<string, string>> = {
@@ -115,7 +121,7 @@ function taskAdvice(task: TaskView): string {
     VERIFIED: task.actions.land
       ? `${passed} It is ready to land.`
       : `${passed}${origin === 'working_tree' ? ' This is a snapshot of your files: commit them yourself.' : ''}`,
-    LANDED: `Landed on ${branch} as ${task.commit?.slice(0, 10)}.`,
+    LANDED: `Landed on ${branch} as \`${task.commit?.slice(0, 10)}\`.`,
     PR_OPENED: 'Review and merge the pull request.',
     CANCELLED: `It was cancelled.${kept}`,
   };

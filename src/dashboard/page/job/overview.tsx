@@ -2,7 +2,7 @@ import type { Verdict } from '../../../../ledger/common.ts';
 import type { ModelImpact } from '../../../../ledger/task.ts';
 import type { HandoffView, JobView, SessionView, TaskView } from '../../api/job.ts';
 import { usageText } from '../format.ts';
-import { Ago, Bullets, OutsideLink } from '../parts/basics.tsx';
+import { Ago, Bullets, OutsideLink, Sentence } from '../parts/basics.tsx';
 import { AgentPanel, Facts, MachinePanel, Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { REASONS } from '../words.ts';
@@ -44,7 +44,7 @@ function TaskPanels({ task }: { task: TaskView }) {
     <>
       {warnings.map((warning) => (
         <p key={warning} class="notice attention">
-          {warning}
+          <Sentence text={warning} />
         </p>
       ))}
       <Checks task={task} />

@@ -67,7 +67,12 @@ function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number)
     return { ...agent, role: 'Verifier', label: run?.verdict ? `${verifier} says ${run.verdict}` : verifier };
   }
   if (entry.status === 'CHECKING') return { role: 'Checks', ...(next ? checksOutcome(next) : { label: 'running' }) };
-  return entry.status.startsWith('NEEDS_') ? { role: 'You' } : {};
+  if (!entry.status.startsWith('NEEDS_')) return {};
+  return {
+    role: 'Needs you',
+    label: describeStatus('task', entry.status, entry.reason).label.toLowerCase(),
+    style: 'attention',
+  };
 }
 
 /** Only the last round's evidence is kept, so an outcome is read from where the task went next. */

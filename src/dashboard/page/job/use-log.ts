@@ -25,6 +25,7 @@ export function useLog(path: string, isLive: boolean) {
   async function catchUp(signal: AbortSignal): Promise<boolean> {
     const end = latest.current.at(-1)?.endOffset;
     const page = await read({ offset: end }, signal);
+    if (latest.current.at(-1)?.endOffset !== end) return false;
     // A log starts afresh when its run is taken over, and is then shorter than what we hold.
     const isLost = end !== undefined && (page.totalBytes < end || page.totalBytes - end > WINDOW_BYTES);
     if (isLost) show([await read({}, signal)]);

@@ -59,9 +59,14 @@ export function OutsideLink({ url }: { url: string }) {
 export function Problem({ children }: { children: ComponentChildren }) {
   return (
     <p class="notice bad" role="alert">
-      {children}
+      {typeof children === 'string' ? <Sentence text={children} /> : children}
     </p>
   );
+}
+
+/** One of our own sentences, in which backticks mark a command. */
+export function Sentence({ text }: { text: string }) {
+  return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
 
 export function Bullets({ items }: { items: string[] }) {

@@ -1,0 +1,159 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { handoffFiles } from '../../src/handoffs/agent-run.ts';
+import { handoff, task } from '../dashboard/support.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
+import { controlPlane, NODE_PROJECT } from '../support/tasks.ts';
+import { useBrowser, violations } from './support/page.ts';
+import { goTo } from './support/views.ts';
+
+const open = useBrowser();
+const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+const lines = (from, to) => Array.from({ length: to - from }, (_, index) => `line ${from + index}.\n`).join('');
+
+async function withRecords(...records) {
+  const box = sandbox();
+  const { store } = box.runtime();
+  for (const record of records) await store.create(record);
+  return { box, ...(await open(box)) };
+}
+
+test('the list is searched, filtered and walked with the keyboard, and keeps its filters', async () => {
+  const { page, click, sees, region } = await withRecords(
+    task('a', { title: 'Parse dates' }),
+    task('b', { title: 'Print dates', status: 'WORKING', repoPath: '/code/site' }),
+    ...Array.from({ length: 27 }, (_, index) => handoff(`old ${index}`)),
+  );
+  const titles = () => eventually(() => page.locator('.row .title').allTextContents());
+  await titles().toHaveLength(27);
+  expect(await page.locator('main h2').allTextContents()).toEqual(['Needs you', 'Running', 'Finished']);
+  await eventually(() => page.title()).toBe('(1) Jobs · Dev Triangle');
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('dates');
+  await titles().toEqual(['Parse dates', 'Print dates']);
+  for (const key of ['ArrowDown', 'j', 'j', 'k', 'j', 'Enter']) await page.keyboard.press(key);
+  await page.getByRole('heading', { name: 'Print dates' }).waitFor();
+  await page.keyboard.press('Escape');
+  await titles().toEqual(['Parse dates', 'Print dates']);
+
+  await page.getByRole('combobox', { name: 'Repository' }).selectOption('/code/site');
+  await titles().toEqual(['Print dates']);
+  await page.reload();
+  await titles().toEqual(['Print dates']);
+  await click('link', /^Finished/);
+  await sees('No job matches');
+  await click('link', 'Clear the filters');
+  await click('link', 'Show more (2)', region('Finished'));
+  await eventually(() => region('Finished').locator('.row').count()).toBe(27);
+});
+
+test('a long log is followed through a small window, held still when scrolled, and paged', async () => {
+  const { box, page, click, sees } = await withRecords(handoff('a', { status: 'RUNNING' }));
+  const { log } = handoffFiles(box.runtime().paths, handoff('a'));
+  writeFiles('', { [log]: lines(0, 100_000) });
+  await goTo(page, '#/jobs/a/log');
+  const view = page.getByRole('log');
+  const text = () => eventually(() => view.textContent());
+  await text().toMatch(/line 99999\.\n$/);
+  for (let end = 110_000; end <= 130_000; end += 10_000) {
+    appendFileSync(log, lines(end - 10_000, end));
+    await text().toContain(`line ${end - 1}.`);
+  }
+  const held = await view.textContent();
+  expect(held.length).toBeLessThanOrEqual(192 * 1024);
+  expect(held === lines(Number(/\d+/.exec(held)), 130_000), 'no line is lost or repeated').toBe(true);
+  expect(await view.evaluate((pre) => pre.scrollHeight - pre.scrollTop - pre.clientHeight)).toBeLessThan(2);
+
+  await view.press('PageUp');
+  await page.getByRole('button', { name: 'Follow', exact: true }).waitFor();
+  await click('button', 'Start');
+  await text().toMatch(/^line 0\./);
+  const last = Number(/(\d+)\.\n$/.exec(await view.textContent())[1]);
+  await click('button', 'Later');
+  await text().toMatch(new RegExp(`^line ${last + 1}\\.`));
+  await click('button', 'Earlier');
+  await text().toMatch(/^line 0\./);
+  expect(await violations(page)).toEqual([]);
+  appendFileSync(log, 'the newest\n');
+  await click('button', 'Follow');
+  await sees('the newest', view);
+  writeFileSync(log, 'afresh\n');
+  await text().toBe('afresh\n');
+});
+
+test('a long diff comes a page at a time, and none of it is lost', async () => {
+  const change = { base: 'b', commit: 'c', tree: 't', files: 2, insertions: 30_001, deletions: 0, paths: [] };
+  const { box, page, click, sees } = await withRecords(task('a', { change }));
+  const file = (name, count) =>
+    `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -0,0 +1,${count} @@\n${lines(0, count).replace(/^l/gm, '+l')}`;
+  writeFiles(box.home, { 'patches/a.patch': file('long.lock', 30_000) + file('short.js', 1) });
+  await goTo(page, '#/jobs/a/diff');
+  await sees('long.lock');
+  await click('button', /^Show more of the diff/);
+  await sees('short.js');
+  expect(await page.locator('.file .stat').allTextContents()).toEqual(['+30000 −0', '+1 −0']);
+  expect(await page.locator('.diff-line.added').count()).toBe(1);
+});
+
+test('a task shows its usage and what it means for the model', async () => {
+  const modelImpact = {
+    changed: ['Car::Engine'],
+    affected: ['Car'],
+    requirements: ['Range'],
+    brokenReferences: ['Motor'],
+  };
+  const { page, sees, region } = await withRecords(
+    task('a', { modelImpact, usage: { inputTokens: 12_000, outputTokens: 340, costUsd: 0.25 } }),
+  );
+  await goTo(page, '#/jobs/a');
+  await sees('12,000 tokens in, 340 out, $0.25');
+  expect(await region('Model impact').innerText()).toMatch(
+    /checked by machine\s+Changed\s+Car::Engine\s+Affected\s+Car\s+Requirements\s+Range\s+Broken references\s+Motor/,
+  );
+  expect(await violations(page)).toEqual([]);
+});
+
+test('a phase shows its tasks, and its step is ticked as the task lands', async () => {
+  const files = { ...NODE_PROJECT, 'PHASES.md': '## Phase 1: Sums\n\nStatus: pending\n\n- [ ] Take strings\n' };
+  const { box, repo, server } = await controlPlane(sandbox(), { files });
+  await (await box.connect('overseer')).call('run_phase', { repo, phase: 'Sums', delegate: true });
+  const { page, click, sees, region } = await open(box);
+  await click('link', 'Phases');
+  const phase = region('1. Sums');
+  await sees('Verified', phase);
+  await sees('0 of 1', phase);
+  const jobId = await phase.locator('a code').innerText();
+  await server.call('task_land', { jobId });
+  await phase.getByRole('img', { name: 'Ticked' }).waitFor();
+  await click('link', /Landed/, phase);
+  await page.getByRole('heading', { name: /Take strings/ }).waitFor();
+});
+
+test('the token leaves the address bar, and the page says what to do without it or without the server', async () => {
+  const { page, url, child, sees } = await withRecords(task('a', { title: 'Private title' }));
+  await sees('Private title');
+  expect(page.url()).not.toContain('token');
+  await page.goto(url.replace(/=.*/, '=stale'));
+  await sees('Open the whole address');
+  expect(await page.content()).not.toContain('Private title');
+  expect(await violations(page)).toEqual([]);
+
+  await page.goto(url);
+  await sees('Private title');
+  child.kill('SIGINT');
+  expect((await child).exitCode).toBe(0);
+  await sees('The dashboard has stopped');
+  await sees('Private title');
+});
+
+test('a damaged ledger is explained, and the page recovers once it is put right', async () => {
+  const { box, page, sees } = await withRecords(task('a', { title: 'Still here' }));
+  await sees('Still here');
+  const ledger = box.ledger();
+  writeFiles(box.home, { 'jobs.json': '{ "jobs": [' });
+  await sees('dev-triangle ledger repair', page.getByRole('alert'));
+  writeFiles(box.home, { 'jobs.json': ledger });
+  await page.getByRole('alert').waitFor({ state: 'hidden' });
+  await sees('Still here');
+});

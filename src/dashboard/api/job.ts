@@ -4,10 +4,10 @@ import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.
 import { awaitsDecision, isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { currentRecord } from '../../jobs/get.ts';
+import { groupOf } from '../../jobs/groups.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { taskCard } from '../../tasks/card.ts';
 import { hasPassed } from '../../tasks/standing.ts';
-import { groupOf } from './groups.ts';
 import type { SessionPoller } from './sessions.ts';
 
 export type TaskView = Awaited<ReturnType<typeof taskView>>;

@@ -1,8 +1,8 @@
 import type { Summary } from '../../../ledger/store.ts';
 import { matcher } from '../../../ledger/stored.ts';
+import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
 import { refreshRecords } from '../../jobs/refresh.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { GROUPS, type Group, groupOf } from './groups.ts';
 
 const MAX_CHOICES = 200;
 

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { type Summary, updateAs } from '../../../ledger/store.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
+import { groupOf } from '../../jobs/groups.ts';
 import type { CloudState } from '../../providers/contract.ts';
 import { loadCloudWorker } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { groupOf } from './groups.ts';
 
 const MAX_FOLLOWED = 10;
 const LIST_INTERVAL_MS = 30_000;

@@ -1,4 +1,4 @@
-import type { Group } from '../api/groups.ts';
+import type { Group } from '../../jobs/groups.ts';
 import type { ListView } from '../api/list.ts';
 import { withQuery } from './api.ts';
 import { distinctName, folderName } from './format.ts';

@@ -16,6 +16,7 @@ describe("a status is written in the file's own style", () => {
       '## Phase 1: A\n**Status:** In Progress\n',
       '## Phase 1: A\n**Status:** Complete\n',
     ],
+    ['## Phase 1: A (0%)\n', '## Phase 1: A (active)\n', '## Phase 1: A (completed)\n'],
     ['## Phase 1: A 🔲\n', '## Phase 1: A 🚧\n', '## Phase 1: A ✅\n'],
     ['### TODO: A\n### TODO: B\n', '### IN PROGRESS: A\n### TODO: B\n', '### DONE: A\n### TODO: B\n'],
     ['- [ ] **Phase 1 — A**\n', '- [ ] **Phase 1 — A** (in progress)\n', '- [x] **Phase 1 — A**\n'],
@@ -59,6 +60,7 @@ describe("a status is written in the file's own style", () => {
 describe('a new phase looks like the last, and removing it gives the old bytes back', () => {
   test.each([
     ['## Phase 09 — A\n\n- [ ] a\n\n## Notes\n', '- [ ] a\n\n## Phase 10 — B\n\n**Status**: pending\n\n## Notes'],
+    ['|Phase|Status|\n|-|-|\n|1|Done|\n\n## Phase 1: A\n', '|1|Done|\n| 2 | Todo |\n\n## Phase 1: A\n\n## Phase 2: B'],
     ['## **Phase A: A**\r\n', '\r\n\r\n## **Phase B: B**\r\n'],
     ['### DONE: A\n\n---\n\nBye', '### DONE: A\n\n### TODO: B\n\n---'],
     ['* [x] Phase 1: A\n  * [x] a\n\nBye\n', '  * [x] a\n* [ ] Phase 2: B\n\nBye'],

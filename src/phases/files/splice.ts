@@ -30,7 +30,7 @@ export function applySplices(source: string, splices: readonly Splice[]): string
   return result + source.slice(done);
 }
 
-export function lineEndOf(source: string): string {
+function lineEndOf(source: string): string {
   return /\r\n?|\n/.exec(source)?.[0] ?? '\n';
 }
 

@@ -1,7 +1,7 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../files/splice.ts';
-import { fold, type Index, type NewEntry, type Problem } from '../model.ts';
+import type { Index, NewEntry, Problem } from '../model.ts';
 import { type Found, findPhases } from './find-phases.ts';
 import { plain } from './inline.ts';
 import { readLines } from './lines.ts';
@@ -63,7 +63,11 @@ function append(page: Page, headings: readonly Heading[], entries: readonly NewE
     const hashes = last.line.kind === 'heading' ? `${'#'.repeat(last.line.depth)} ` : '';
     return `\n\n${hashes}${title}${last.title.hasPrefix ? '' : body(page, entry)}`;
   };
-  return [insert(endOfLine(source, last.whole.end), entries.map(written).join(''))];
+  const rowsLike = (summary: Found) => entries.map((entry) => `\n${row(summary, entry, peers)}`).join('');
+  return [
+    ...last.repeats.flatMap((each) => (each.row ? insert(endOfLine(source, each.whole.end), rowsLike(each)) : [])),
+    insert(endOfLine(source, last.whole.end), entries.map(written).join('')),
+  ];
 }
 
 function titleLike({ title, line }: Found, { id, name }: NewEntry, peers: readonly Mark[]): string {
@@ -85,7 +89,7 @@ function body({ peers, keepsTimes }: Page, { description }: NewEntry): string {
 function row(last: Found, entry: NewEntry, peers: readonly Mark[]): string {
   const { columns = [], cells = {} } = last.row ?? {};
   const holdsName = columns.find((column) => cells[column] === last.nameIn);
-  const isTitled = fold(last.title.name) !== fold(plain(cells.phase?.text ?? ''));
+  const isTitled = last.title.style !== 'bare';
   const text = {
     id: entry.id ?? '',
     phase: last.title.label + (entry.id ?? ''),
@@ -94,7 +98,8 @@ function row(last: Found, entry: NewEntry, peers: readonly Mark[]): string {
     status: wordFor('pending', peers),
     other: '',
   };
-  if (holdsName) text[holdsName] = holdsName === 'phase' && isTitled ? titleLike(last, entry, peers) : text.name;
+  if (holdsName && last.title.name !== last.title.label + last.title.id)
+    text[holdsName] = holdsName === 'phase' && isTitled ? titleLike(last, entry, peers) : text.name;
   return `| ${columns.map((column) => text[column]).join(' | ')} |`;
 }
 

@@ -25,7 +25,7 @@ const WORDS: [PhaseStatus, string][] = [
   ],
   [
     'active',
-    'in progress|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|进行中|進行中',
+    'in progress(?: ?\\(\\d+%\\))?|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|进行中|進行中',
   ],
   ['completed', 'completed?|done|finished|locked|shipped|100 ?%(?: completed?| done)?|已完成|完成|完了'],
   ['unknown', 'blocked|deprecated|cancell?ed|deferred|on hold|paused|skipped|dropped'],
@@ -121,7 +121,7 @@ export function restate(marks: readonly Mark[], status: KnownStatus, peers: read
 export function wordFor(status: KnownStatus, peers: readonly Mark[], replaced?: Mark): string {
   const words = peers.filter(({ form }) => form === 'word');
   const isPlain = ({ text }: Mark) => !/%|partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
-  const model = replaced ?? words[0];
+  const model = replaced ?? words.findLast((mark) => mark.status === status) ?? words.at(-1);
   const written = new Set(words.map(({ text }) => text.toLowerCase()));
   const overlap = (each: object) => Object.values(each).filter((word) => written.has(word)).length;
   const vocabulary = VOCABULARIES.reduce((best, each) => (overlap(each) > overlap(best) ? each : best));

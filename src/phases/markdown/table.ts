@@ -3,11 +3,11 @@ import { fold } from '../model.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
 
-export interface Cell extends Span {
+interface Cell extends Span {
   text: string;
 }
 
-export type Column = 'phase' | 'id' | 'name' | 'description' | 'status' | 'other';
+type Column = 'phase' | 'id' | 'name' | 'description' | 'status' | 'other';
 
 export interface Row {
   line: Line;

@@ -50,7 +50,7 @@ class Builder {
   }
 
   relate(element: Element): void {
-    for (const link of linksOf(this.model, element)) this.connect(link, element);
+    for (const link of linksOf(this.model, element, this.isNode(element))) this.connect(link, element);
     const reference = element.category === 'alias' ? referenceOf(element, 'alias') : undefined;
     const aliased = reference && this.endOf(reference);
     if (!aliased) return;

@@ -24,12 +24,20 @@ const EDGE_OF: Partial<Record<ReferenceKind, EdgeType>> = {
 };
 
 /** Every edge that the text of one element calls for, containment aside. */
-export function linksOf(model: Model, element: Element): Link[] {
-  const links = namedLinks(element);
+export function linksOf(model: Model, element: Element, isNode: boolean): Link[] {
+  const links = isNode ? namedLinks(element) : namedLinks(element).filter(({ via }) => !isToldOtherwise(element, via));
   if (isConnector(element)) links.push(...connectorLinks(element), ...derivationLinks(model, element));
   if (element.metaclass === 'SatisfyRequirementUsage' && !element.isNegated) links.push(...satisfyLinks(element));
   if (element.role === 'verify') links.push(...verifyLinks(element));
   return links;
+}
+
+/** The names in `connect a to b` and `satisfy r by a` have edges of their own kind, and need no more. */
+function isToldOtherwise(element: Element, via: string): boolean {
+  if (element.role === 'flowFeature') return true;
+  const isJoining = element.isEnd || element.parent?.role === 'message';
+  const isSatisfying = element.metaclass === 'SatisfyRequirementUsage' && !element.isNegated;
+  return (isJoining || isSatisfying) && (via === 'reference' || via === 'satisfier');
 }
 
 function namedLinks(element: Element): Link[] {

@@ -34,7 +34,10 @@ export function findOwned(
   resolver.countLookups(namespace);
   if (namespace.children.length === 0) return undefined;
   const { named, unnamed } = tableOf(namespace);
-  const isWanted = (member: Element) => isVisible(member.visibility, access) && search.accepts(member);
+  const isWanted = (member: Element) => {
+    resolver.countLookups(namespace);
+    return isVisible(member.visibility, access) && search.accepts(member);
+  };
   return (
     named.get(search.name)?.find(isWanted) ??
     unnamed.find((feature) => effectiveName(resolver, feature) === search.name && isWanted(feature))

@@ -83,8 +83,9 @@ function findQualified(
   const found = findMember(resolver, namespace, search, 'public');
   if (found) return found;
   for (let scope = from.parent; scope; scope = scope.parent) {
-    if (scope === namespace) return findMember(resolver, namespace, search, 'private');
-    if (ancestry(resolver, scope).includes(namespace)) return findMember(resolver, namespace, search, 'protected');
+    if (!ancestry(resolver, scope).includes(namespace)) continue;
+    const hidden = findMember(resolver, namespace, search, scope === namespace ? 'private' : 'protected');
+    if (hidden) return hidden;
   }
   if (!qualifier || namespace.parent?.parent) return undefined;
   // Two files may each declare a top-level package of this name.

@@ -61,7 +61,7 @@ async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<s
     const copy = async (table: string, rows: string[]) => {
       if (rows.length === 0) return;
       await writeFile(rowsPath, `${rows.join('\n')}\n`);
-      await execute(`COPY ${table} FROM '${rowsPath.replace(/[\\']/g, '\\$&')}' ${CSV_OPTIONS}`);
+      await execute(`COPY ${table} FROM ${pathLiteral(rowsPath)} ${CSV_OPTIONS}`);
     };
     await execute(`CREATE NODE TABLE Node(${declare(NODE_COLUMNS)}, PRIMARY KEY(\`key\`))`);
     for (const type of edgeTypes)
@@ -84,6 +84,11 @@ async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<s
   const file = await open(path, 'r+');
   await file.sync().finally(() => file.close());
   return path;
+}
+
+/** The engine reads a path as a pattern. */
+function pathLiteral(path: string): string {
+  return `'${path.replace(/[[*?]/g, '[$&]').replace(/[\\']/g, '\\$&')}'`;
 }
 
 function csvField(value: unknown): string {

@@ -86,7 +86,7 @@ function trigger(parser: Parser, transition: Element): void {
   if (!accepted?.name) return;
   parser.shorthand(transition, 'ReferenceUsage', (offered) => {
     offered.role = 'accepted';
-    offered.start = transition.start;
+    offered.start = referenceOf(transition, 'end')?.segments[0]?.start ?? transition.start;
     offered.name = accepted.name;
     offered.references.push({ ...impliedReference(offered, accepted), kind: 'chaining' });
   });

@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { diagnosticsOf } from '../../src/sysml/diagnostics.ts';
+import { buildGraph } from '../../src/sysml/graph/build.ts';
+import { GraphView } from '../../src/sysml/graph/view.ts';
+import { Library } from '../../src/sysml/resolve/library.ts';
+import { link } from '../../src/sysml/resolve/link.ts';
+import { languageOf } from '../../src/sysml/syntax/parse.ts';
+import { PROJECT } from '../support/index.ts';
+
+export const OWN_MODEL = join(PROJECT, 'docs/model');
+export const QUIET = { signal: new AbortController().signal, progress() {} };
+
+export const TOUR = Object.fromEntries(
+  ['tour.sysml', 'tour.kerml'].map((name) => [name, readFileSync(join(PROJECT, 'test/sysml/fixtures', name), 'utf8')]),
+);
+
+/** Stands in for the standard library, with just enough of its names. */
+export const SMALL_LIBRARY = {
+  'Base.kerml': 'standard library package Base { classifier Anything; feature things : Anything; }',
+  'Actions.sysml':
+    'standard library package Actions { action def Action { action start; action done; } action actions : Action; }',
+  'ISQ.sysml': 'standard library package ISQ { public import ISQMechanics::*; }',
+  'Mechanics.sysml': 'standard library package ISQMechanics { attribute def TorqueValue; }',
+  'Unused.sysml': 'standard library package Unused { part def Never; }',
+};
+
+/** `files` is `{path: text}`, or the text of one .sysml file. */
+export function sourcesOf(files, origin = 'model') {
+  const entries = Object.entries(typeof files === 'string' ? { 'm.sysml': files } : files);
+  return entries.map(([path, text]) => ({ path, text, language: languageOf(path), origin }));
+}
+
+export function analyze(files, libraryFiles) {
+  return described(link(sourcesOf(files), libraryFiles && new Library(sourcesOf(libraryFiles, 'library'))));
+}
+
+export function described(model) {
+  const view = new GraphView(buildGraph(model));
+  return {
+    model,
+    view,
+    ids: view.nodes.filter(({ label, external }) => label !== 'Document' && !external).map(({ id }) => id),
+    problems: diagnosticsOf(model).map(({ line, column, message }) => `${line}:${column} ${message}`),
+    /** Those of one type, as `from -> to`. */
+    edges: (type) =>
+      view.edges
+        .filter((edge) => edge.type === type)
+        .map(({ from, to }) => `${view.node(from).id} -> ${view.node(to).id}`),
+  };
+}

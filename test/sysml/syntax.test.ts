@@ -1,0 +1,127 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { analyze, TOUR } from './support.ts';
+
+const metaclassOf = ({ view }, id) => view.symbols.find(id)[0].metaclass;
+
+describe('the grammar', () => {
+  const tour = analyze(TOUR);
+
+  test('a tour of both languages parses and resolves without a problem', () => {
+    expect(tour.problems).toEqual([]);
+  });
+
+  test.each([
+    ['Tour::Kit::Mode::idle', 'EnumerationUsage'],
+    ["Tour::Kit::Plug::'~Plug'", 'ConjugatedPortDefinition'],
+    ['Tour::Cable::near', 'PortUsage'],
+    ['Tour::Mount::carried::mounts', 'ReferenceUsage'],
+    ['Tour::car::front::power', 'ReferenceUsage'],
+    ['Tour::car::parked', 'OccurrenceUsage'],
+    ['Tour::car::request', 'FlowUsage'],
+    ['Tour::car::request::query', 'PayloadFeature'],
+    ['Tour::car::accelerate', 'PerformActionUsage'],
+    ['Tour::drive::listen', 'AcceptActionUsage'],
+    ['Tour::drive::finish', 'SendActionUsage'],
+    ['Tour::drive::onward', 'TransitionUsage'],
+    ['Tour::Running::warm', 'PerformActionUsage'],
+    ['Tour::Strong::driver', 'PartUsage'],
+    ['Tour::Commute::park', 'IncludeUseCaseUsage'],
+    ['Tour::sketch', 'TextualRepresentation'],
+    ['Kernel::Joint', 'AssociationStructure'],
+    ['Kernel::Pack::handover', 'SuccessionFlow'],
+    ['Kernel::kind', 'FeatureTyping'],
+    ['Kernel::few', 'MultiplicityRange'],
+  ])('%s is a %s', (id, metaclass) => {
+    expect(metaclassOf(tour, id)).toBe(metaclass);
+  });
+
+  test('quoted names keep their escapes, and needless quotes go', () => {
+    const { ids } = analyze(String.raw`package 'P' { part 'it\'s'; part 'a\\b'; part 'größe'; part 'part'; }`);
+    expect(ids).toEqual(['P', String.raw`P::'it\'s'`, String.raw`P::'a\\b'`, "P::'größe'", 'P::part']);
+  });
+
+  test('notes are dropped, and doc comments lose their margin', () => {
+    const { view, ids } = analyze('// part a;\n//* part b;\n*/ part c { doc /* One\r\n   * two. */ /* aside */ d; }');
+    expect(ids).toEqual(['c', 'c::d']);
+    expect(view.symbols.find('c')[0].documentation).toBe('One\ntwo.');
+  });
+
+  test('a range is not a real number, and a unit is not a multiplicity', () => {
+    const { problems, edges } = analyze(
+      'attribute kg; attribute n; attribute a[1..n] = 1.5e-3 [kg] + .5 + (1..5)#(2);',
+    );
+    expect(problems).toEqual([]);
+    expect(edges('REFERENCES')).toEqual(['a -> n', 'a -> kg']);
+  });
+
+  test('the last expression of a body is no member', () => {
+    const { ids, edges } = analyze('calc def C { x; y[2]; x } constraint K { z; z[1] > 0 }');
+    expect(ids).toEqual(['C', 'C::x', 'C::y', 'K', 'K::z']);
+    expect(edges('REFERENCES')).toEqual(['C -> C::x', 'K -> K::z']);
+  });
+
+  test.each(['\n', '\r\n', '\r'])('lines are counted with %j', (end) => {
+    expect(analyze(['package P {', '', '  part a;', '}'].join(end)).view.symbols.find('a')[0].line).toBe(3);
+  });
+});
+
+describe('a file with mistakes', () => {
+  test.each([
+    ['a missing semicolon', 'package P {\n  part a\n  part b;\n}', "2:9 expected ';' or '{' but found 'part'"],
+    ['a missing type', 'package P {\n  part a : ;\n  part b;\n}', "2:12 expected a name but found ';'"],
+    ['a stray character', 'package P {\n  part a ` x;\n  part b;\n}', "2:10 expected ';' or '{' but found '`'"],
+    ['an open quote', "package P {\n  part a :> 'x;\n  part b;\n}", "2:13 expected a name but found ''x'"],
+    ['a missing brace', 'package P {\n  part a;\n  part b;', "3:10 expected '}' but found the end of the file"],
+    ['a brace too many', 'package P {\n  part a;\n  part b;\n}}', "4:2 expected a declaration but found '}'"],
+    ['an open comment', 'package P {\n  part a;\n  part b;\n} /* x', '4:3 this comment is never closed with */'],
+  ])('%s is reported once, and costs no other member', (_title, text, problem) => {
+    expect(analyze(text)).toMatchObject({ ids: ['P', 'P::a', 'P::b'], problems: [problem] });
+  });
+
+  test('the body of a broken declaration is still read', () => {
+    expect(analyze('part def A :> ? { part b; }').ids).toEqual(['A', 'A::b']);
+  });
+
+  test('a reserved word as a name is explained', () => {
+    expect(analyze('part a : state;').problems[0]).toContain('a reserved word needs quotes');
+  });
+
+  test('an import without visibility is a warning, and works', () => {
+    const { model, edges } = analyze('package A { part def X; } package B { import A::*; part x : X; }');
+    expect(model.files[0].problems).toMatchObject([{ severity: 'warning' }]);
+    expect(edges('TYPES')).toEqual(['B::x -> A::X']);
+  });
+
+  test('what is no model at all is given up on', () => {
+    expect(analyze(';'.repeat(20_000)).problems.at(-1)).toContain('the rest of the file is not read');
+  });
+
+  test.each([
+    ['bodies', 'package a {'.repeat(300)],
+    ['brackets', `attribute a = ${'('.repeat(300)}`],
+    ['signs', `attribute a = ${'- '.repeat(300)}`],
+    ['a name', `part ${'a'.repeat(2000)};`],
+  ])('too much of %s is refused', (_title, text) => {
+    expect(() => analyze(text)).toThrow(expect.objectContaining({ code: 'too_large' }));
+  });
+});
+
+test.each(Object.keys(TOUR))('mutations of %s are read to the end, with every problem inside the text', (name) => {
+  const pieces = TOUR[name].split(/(\W)/).filter(Boolean);
+  const place = fc.nat(pieces.length - 1);
+  const insertion = fc.oneof(
+    place.map((index) => pieces[index]),
+    fc.constantFrom('', "'", '"', '/*', '*/', '//', '\\', '\0', '\ud800', '{', '}', '::', ':>>', '$', '#', '~'),
+  );
+  const mutation = fc.record({ at: place, removed: fc.oneof(fc.nat(3), fc.nat(200)), insertion });
+  const property = fc.property(fc.array(mutation, { minLength: 1, maxLength: 12 }), (mutations) => {
+    const mutated = [...pieces];
+    for (const { at, removed, insertion } of mutations) mutated.splice(at, removed, insertion);
+    const text = mutated.join('');
+    const { model, view } = analyze({ [name]: text });
+    expect(model.files[0].problems.filter(({ offset }) => offset < 0 || offset > text.length)).toEqual([]);
+    expect(view.edges.filter(({ from, to }) => !view.nodes[from] || !view.nodes[to])).toEqual([]);
+  });
+  fc.assert(property, { seed: 7, numRuns: Number(process.env.SYSML_MUTATIONS ?? 60) });
+});

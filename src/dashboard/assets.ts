@@ -3,7 +3,7 @@ import { packagePath } from '../base/install.ts';
 
 export interface Asset {
   type: string;
-  body: Buffer;
+  body: string;
 }
 
 const FILES = [
@@ -17,7 +17,7 @@ const FILES = [
 export async function loadAssets(): Promise<Map<string, Asset>> {
   const assets = new Map<string, Asset>();
   for (const { path, file, type } of FILES) {
-    assets.set(path, { type, body: await readFile(packagePath('dist', 'dashboard', file)) });
+    assets.set(path, { type, body: await readFile(packagePath('dist', 'dashboard', file), 'utf8') });
   }
   return assets;
 }

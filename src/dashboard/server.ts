@@ -69,7 +69,7 @@ export async function startDashboard(runtime: Runtime, { port = 0, folder }: { p
 }
 
 function json(value: object): Asset {
-  return { type: 'application/json; charset=utf-8', body: Buffer.from(JSON.stringify(redactDeep(value))) };
+  return { type: 'application/json; charset=utf-8', body: JSON.stringify(redactDeep(value)) };
 }
 
 function sendFailure(runtime: Runtime, response: ServerResponse, thrown: unknown): void {
@@ -79,5 +79,7 @@ function sendFailure(runtime: Runtime, response: ServerResponse, thrown: unknown
 }
 
 function send(response: ServerResponse, status: number, { type, body }: Asset): void {
-  response.writeHead(status, { ...SECURITY_HEADERS, 'content-type': type, 'content-length': body.length }).end(body);
+  response
+    .writeHead(status, { ...SECURITY_HEADERS, 'content-type': type, 'content-length': Buffer.byteLength(body) })
+    .end(body);
 }

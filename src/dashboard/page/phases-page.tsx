@@ -45,7 +45,7 @@ export function PhasesPage({ repoPath }: { repoPath?: string }) {
           <p>
             A plan is a <code>PHASES.md</code> in the repository. Its steps become tasks, and a phase ends on evidence.
           </p>
-          <pre class="command">dev-triangle phases --help</pre>
+          <pre class="command">dev-triangle phases infer</pre>
         </div>
       )}
     </div>

@@ -102,6 +102,9 @@ function adviceFor(job: JobView): string {
   if (job.kind === 'session' && (job.phase === 'plan_approval' || job.phase === 'question')) {
     return REASONS[job.phase].advice;
   }
+  if (job.kind === 'session' && job.phase === 'done') {
+    return `Nothing has checked this work. In its repository, run \`dev-triangle verify --session ${job.id}\`.`;
+  }
   if (job.kind === 'handoff' && job.taskId) return `One run of ${job.provider} for ${job.taskId}.`;
   if (job.group === 'running') return `${job.provider} is at work.`;
   return `This ${job.kind} is outside a task, so no machine checks its work.`;

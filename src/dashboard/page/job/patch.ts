@@ -1,6 +1,6 @@
 import { parsePatch, type StructuredPatch } from 'diff';
 
-export interface DiffLine {
+interface DiffLine {
   kind: 'added' | 'removed' | 'same' | 'note';
   text: string;
   before?: number;

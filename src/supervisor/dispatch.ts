@@ -103,7 +103,7 @@ function waitForKeys({ status, supervision }: LedgerRecord, missing: string[]): 
   return {
     status: 'NEEDS_INPUT',
     reason: 'auth',
-    detail: `It needs ${missing.join(', ')}, which the process that tried to start it does not have.`,
+    detail: `It needs ${missing.join(', ')}, which the process that tried to start it lacks or has another value for.`,
     supervision: { ...supervision, owner: undefined, resumeStatus: status },
   };
 }

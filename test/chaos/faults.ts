@@ -1,4 +1,4 @@
-import { readFileSync, statSync, watch } from 'node:fs';
+import { existsSync, readFileSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orchestrator } from './orchestrator.ts';
@@ -25,14 +25,15 @@ export const FAULTS = [
   { name: 'Jules fails a request', weight: 2, strike: onRequest(({ pick }) => ({ status: pick([500, 502, 503]) })) },
   { name: 'Jules delays a request', weight: 2, strike: onRequest(({ between }) => ({ delayMs: between(300, 3000) })) },
   { name: 'kill the callers as Jules acts', weight: 1, strike: killCallers },
-  { name: 'fill the disk', weight: 2, single: 'disk', needsDisk: true, strike: fillDisk },
+  { name: 'fill the disk', weight: 1, single: 'disk', needsDisk: true, strike: fillDisk },
+  { name: 'fill the disk as a job writes', weight: 2, single: 'writing', needsDisk: true, strike: fillOnWrite },
   { name: 'fill the disk as the branch moves', weight: 1, single: 'landing', needsDisk: true, strike: fillOnLanding },
 ];
 
 function onOne(role, harm) {
   return async (stage, random, hit) => {
     // Some live for a fraction of a second, so it looks more than once.
-    for (let looks = 0; looks < 10 && !stage.isCalm; looks++) {
+    for (let looks = 0; looks < 20 && !stage.isCalm; looks++) {
       const victim = random.pick(processesOf(stage.box.userHome).filter((each) => each.role === role));
       if (victim) return harm(stage, victim, hit, random);
       await sleep(150);
@@ -104,6 +105,11 @@ function killLander(stage, _random, hit) {
 
 async function fillOnLanding(stage, random, hit) {
   if (await asBranchMoves(stage, () => true)) await fillDisk(stage, random, hit);
+}
+
+async function fillOnWrite(stage, random, hit) {
+  const folder = join(stage.box.home, random.pick(['patches', 'worktrees', 'spool', 'antigravity-results']));
+  if (existsSync(folder) && (await ambush(stage, folder, () => true))) await fillDisk(stage, random, hit);
 }
 
 function asBranchMoves(stage, react) {

@@ -1,5 +1,8 @@
-/** Every part needs a slot of its own, so two changes can each pass alone and fail together. */
-const CHECK = `sleep 0.15
+/**
+ * Every part needs a slot of its own, so two changes can each pass alone and fail together. Under a supervisor, which
+ * sets CI, it lasts long enough to be hit.
+ */
+const CHECK = `test -z "$CI" || sleep 0.5
 if grep -l broken parts/*; then exit 1; fi
 test -z "$(grep -h '^slot' parts/* | sort | uniq -d)"
 `;

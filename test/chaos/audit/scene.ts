@@ -45,7 +45,7 @@ export function readScene(observations) {
       spawnSync('git', ['rev-parse', '--verify', '--quiet', revision], { cwd: repo, env }).stdout.toString().trim() ||
       undefined,
     passes(tree) {
-      if (!verdicts.has(tree)) verdicts.set(tree, suitePasses(run('archive', tree)));
+      if (!verdicts.has(tree)) verdicts.set(tree, suitePasses(run('archive', tree), env.PATH));
       return verdicts.get(tree);
     },
   };
@@ -72,11 +72,11 @@ function jsonLines(path) {
     .map((line) => JSON.parse(line));
 }
 
-function suitePasses(tarball) {
+function suitePasses(tarball, PATH) {
   const cwd = mkdtempSync(join(tmpdir(), 'dev-triangle-audit-'));
   try {
     execFileSync('tar', ['-x'], { cwd, input: tarball });
-    return spawnSync('sh', ['check.sh'], { cwd }).status === 0;
+    return spawnSync('sh', ['check.sh'], { cwd, env: { PATH } }).status === 0;
   } finally {
     rmSync(cwd, { recursive: true });
   }

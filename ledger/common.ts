@@ -39,6 +39,8 @@ export const launchSettingsSchema = z.object({
   environment: z.record(z.string(), z.string()),
   /** The names of the variables without which the job must not start. */
   keys: z.array(z.string()),
+  /** Sixteen bits of each key's hash: enough to tell another project's value, too few to give this one away. */
+  fingerprints: z.record(z.string(), z.string()).optional(),
 });
 export type LaunchSettings = z.infer<typeof launchSettingsSchema>;
 

@@ -2,11 +2,11 @@ import { lstat, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../src/base/errors.ts';
 import { ifExists, readText, writeAtomic } from '../src/base/files.ts';
-import { ensureHome, fileName, type HomePaths } from '../src/base/home.ts';
-import { redact } from '../src/base/redact.ts';
+import { ensureHome, fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
+import { isRedactionOf, redact, redactDeep } from '../src/base/redact.ts';
 import { clip, formatBytes, oneLine, sha256 } from '../src/base/text.ts';
 import { withNote } from './common.ts';
-import { awaitsReport, type HandoffRecord } from './handoff.ts';
+import { awaitsReport, type HandoffRecord, OPEN_STATUSES } from './handoff.ts';
 import { forLedger, plainStatus, type Report } from './report.ts';
 import {
   isFinished,
@@ -36,15 +36,20 @@ export async function submitReport(
   resultPath: string,
 ): Promise<{ handoff: HandoffRecord; accepted: boolean }> {
   const text = renderResult(report);
-  const isOurs = (handoff: HandoffRecord) => handoff.resultDigest === sha256(text);
+  // A supervisor, which knows more secrets than we do, may take the file in and redact it before we have recorded it.
+  const isOurs = async ({ resultDigest }: HandoffRecord) => {
+    if (!resultDigest || resultDigest === sha256(text)) return Boolean(resultDigest);
+    const found = (await readResultFile(resultPath)) ?? '';
+    return sha256(found) === resultDigest && isRedactionOf(found, text);
+  };
   // A report that was written and not yet recorded came first.
   let handoff = await collectResult(mailbox, seen);
-  if (isOurs(handoff)) return { handoff, accepted: true };
+  if (await isOurs(handoff)) return { handoff, accepted: true };
   if (takesReport(handoff, text)) {
     await ensureHome(mailbox.paths);
     await writeAtomic(resultPath, text);
     handoff = await record(mailbox, handoff, text, report, resultPath);
-    if (isOurs(handoff)) return { handoff, accepted: true };
+    if (await isOurs(handoff)) return { handoff, accepted: true };
   }
   return { handoff: await collectResult(mailbox, await keepAsNote(mailbox, handoff, text)), accepted: false };
 }
@@ -65,13 +70,17 @@ export async function collectResult(mailbox: Mailbox, seen: HandoffRecord): Prom
   const written = await readResultFile(path);
   if (written === undefined || !isFinished(written)) return seen;
   const text = redact(written);
-  if (sha256(text) === seen.resultDigest) return seen;
+  if (sha256(text) === seen.resultDigest && text === written) return seen;
   if (text !== written) await writeAtomic(path, text);
 
-  const handoff = await record(mailbox, seen, text, parseResult(text), path);
+  // The report server knows fewer secrets than a supervisor does, so a recorded report may come by here again.
+  const isRecorded = sha256(written) === seen.resultDigest;
+  const handoff = await record(mailbox, seen, text, parseResult(text), path, isRecorded);
   if (handoff.resultDigest === sha256(text) || handoff.attempt !== seen.attempt) return handoff;
   const noted = await keepAsNote(mailbox, handoff, text);
-  if ((await readResultFile(path)) === text) await rm(path, { force: true });
+  const accepted = await readResultFile(acceptedCopy(mailbox.paths, handoff));
+  if (accepted !== undefined && sha256(accepted) === handoff.resultDigest) await writeAtomic(path, accepted);
+  else if ((await readResultFile(path)) === text) await rm(path, { force: true });
   return noted;
 }
 
@@ -106,20 +115,48 @@ function takesReport(handoff: HandoffRecord, text: string): boolean {
   return !['CANCELLED', 'TIMED_OUT'].includes(handoff.status);
 }
 
-function record({ store }: Mailbox, seen: HandoffRecord, text: string, report: Report, resultPath: string) {
+async function record(
+  { store, paths }: Mailbox,
+  seen: HandoffRecord,
+  text: string,
+  report: Report,
+  resultPath: string,
+  isRedactedAnew = false,
+): Promise<HandoffRecord> {
   const resultDigest = sha256(text);
-  return updateAs(store, 'handoff', seen.id, (handoff) => {
-    if (handoff.attempt !== seen.attempt || handoff.resultDigest === resultDigest) return undefined;
-    if (!takesReport(handoff, text)) return undefined;
-    return { status: plainStatus(report.status), submittedResult: forLedger(report), resultPath, resultDigest };
+  const handoff = await updateAs(store, 'handoff', seen.id, (current) => {
+    if (current.attempt !== seen.attempt || current.resultDigest === resultDigest) return undefined;
+    if (isRedactedAnew && current.resultDigest === seen.resultDigest) {
+      return { submittedResult: redactDeep(current.submittedResult), resultDigest };
+    }
+    if (!takesReport(current, text)) return undefined;
+    return { status: handoffStatus(report.status), submittedResult: forLedger(report), resultPath, resultDigest };
   });
+  if (handoff.resultDigest === resultDigest) await writeAtomic(acceptedCopy(paths, handoff), text).catch(() => {});
+  return handoff;
 }
 
-async function keepAsNote({ store, paths }: Mailbox, { id }: HandoffRecord, text: string): Promise<HandoffRecord> {
+/** The ledger holds only the start of a long report, and the agent may yet write over the result file. */
+function acceptedCopy(paths: HomePaths, { id, taskId }: HandoffRecord): string {
+  return join(jobFolder(paths.logs, taskId ?? id), `${fileName(id)}-report.md`);
+}
+
+/** The agent's own word, unless that would read as a run that is still going. */
+function handoffStatus(said: string): string {
+  const status = plainStatus(said);
+  return OPEN_STATUSES.includes(status.toUpperCase()) ? 'REPORTED' : status;
+}
+
+async function keepAsNote(
+  { store, paths }: Mailbox,
+  { id, taskId }: HandoffRecord,
+  text: string,
+): Promise<HandoffRecord> {
   const path = join(paths.results, `${fileName(id)}-late-${sha256(text).slice(0, 8)}.md`);
   await writeAtomic(path, text);
   const { status, summary } = parseResult(text);
-  const said = `${plainStatus(status)}: ${clip(oneLine(summary), 300)}`;
+  // A task's agent has seen secrets that this process may not know.
+  const said = plainStatus(status) + (taskId ? '' : `: ${clip(oneLine(summary), 300)}`);
   const note = `A late report changed nothing. It said ${said} (whole in ${path})`;
   return updateAs(store, 'handoff', id, (handoff) =>
     handoff.notes.some((each) => Object(each).text === note) ? undefined : withNote(handoff, note),

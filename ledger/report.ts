@@ -1,10 +1,10 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { clip, oneLine } from '../src/base/text.ts';
-import { name, prose, requiredProse } from '../src/base/validate.ts';
+import { listOf, name, prose, requiredProse } from '../src/base/validate.ts';
 import { now, type Verdict, verdictSchema } from './common.ts';
 import type { SubmittedResult } from './handoff.ts';
 
-const items = z.array(prose(20_000)).max(500).optional();
+const items = listOf(prose(20_000), 500).optional();
 
 /** The arguments of both tools that submit a report. */
 export const reportInput = {
@@ -54,10 +54,15 @@ export function verdictOf({ verdict, status, recommendation }: Report): Verdict 
   const [state, advice] = [phrase(status), phrase(recommendation ?? '')];
   const saysPass = PASSING.test(state) || PASSING.test(advice);
   const saysFail = FAILING.test(state) || FAILING.test(advice);
-  if (verdict) return verdict === 'pass' && saysFail ? undefined : verdict;
+  if (verdict) return verdict === 'pass' && (saysFail || isTrouble(status)) ? undefined : verdict;
   if (saysFail) return saysPass ? undefined : 'fail';
   const isUnreserved = (PASSING.test(state) || NEUTRAL.test(state)) && (advice === '' || PASSING.test(advice));
   return saysPass && isUnreserved ? 'pass' : undefined;
+}
+
+/** Whether a status says that the work failed or was not finished. */
+export function isTrouble(status: string): boolean {
+  return FAILING.test(phrase(status)) || /^(blocked|error|incomplete|partial|timed out)$/.test(phrase(status));
 }
 
 /** The verdict that a `verdict:` line gives, if it gives one. */

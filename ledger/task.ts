@@ -28,8 +28,8 @@ const changeSchema = z.object({
   /** The first few. */
   paths: z.array(z.string()),
   touchesModel: z.boolean().optional(),
-  /** It points at a commit of a nested repository, which our ref does not hold. */
-  touchesNestedRepository: z.boolean().optional(),
+  /** Paths where it only points at a commit of another repository, which our ref does not hold. */
+  nestedRepositories: z.array(z.string()).optional(),
 });
 export type Change = z.infer<typeof changeSchema>;
 
@@ -87,6 +87,8 @@ export const taskSchema = z.looseObject({
   launchSettings: launchSettingsSchema,
   /** Where it lands. Absent when HEAD was detached. */
   branch: z.string().optional(),
+  /** The ref that was verified was part of that branch already, so there is nothing to land. */
+  isOnBranch: z.boolean().optional(),
   warnings: z.array(z.string()),
 
   /** The commit that the work starts from; a task with `after` learns it when it starts. */
@@ -97,6 +99,8 @@ export const taskSchema = z.looseObject({
   /** Automatic repairs since a person last spoke. */
   repairs: z.number(),
   message: messageSchema.optional(),
+  /** What a person has said since the goal. It amends the goal, for the worker and the verifier alike. */
+  replies: z.array(z.object({ asked: z.string().optional(), text: z.string() })).optional(),
   /** The handoff of the step in progress. Recorded before it is made, so that a repeated step finds it. */
   handoffId: z.string().optional(),
   handoffIds: z.array(z.string()),
@@ -105,6 +109,8 @@ export const taskSchema = z.looseObject({
   /** Set while the worker's folder is ready and may hold work. */
   workFolder: z
     .object({
+      /** What its content is a change to. A landing may have moved the task's own base since. */
+      base: z.string(),
       /** What we put there, and never commit. */
       unchanged: z.array(z.string()),
       /** No worker has run there since its content was committed. */

@@ -52,6 +52,7 @@ const options = {
   write: false,
   metafile: true,
   // A script that runs from V8's code cache cannot call import(); require() loads ES modules since Node 20.19.
+  // The default export of an unbundled ES module then arrives as `{ default }`.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.dirname': '__dirname' },
   plugins: [packages, slim],

@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 60
     strategy:
       matrix:
-        node: ['20.20', 'lts/*']
+        node: ["20.20", "lts/*"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

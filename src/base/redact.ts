@@ -1,4 +1,4 @@
-const REDACTED = '[REDACTED]';
+export const REDACTED = '[REDACTED]';
 const MIN_SECRET_LENGTH = 8;
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT)$/i;
 
@@ -44,6 +44,17 @@ export function redactDeep<T>(value: T): T {
   return JSON.parse(JSON.stringify(value, (_key, item) => (typeof item === 'string' ? redact(item) : item)));
 }
 
+/** Whether `redacted` is `text` with some parts taken out as secrets. */
+export function isRedactionOf(redacted: string, text: string): boolean {
+  const [first = '', ...rest] = redacted.split(REDACTED);
+  let end = text.startsWith(first) && rest.length > 0 ? first.length : -1;
+  for (const part of rest) {
+    const start = end === -1 ? -1 : text.indexOf(part, end);
+    end = start === -1 ? -1 : start + part.length;
+  }
+  return end !== -1;
+}
+
 function known(): string[] {
   if (!knownValues) {
     knownValues = [];
@@ -52,7 +63,10 @@ function known(): string[] {
   return knownValues;
 }
 
-/** Short values and paths occur in ordinary text, which replacing them would mangle. */
+const ORDINARY =
+  /^(development|production|postgres(ql)?|password|localhost|127\.0\.0\.1|database|[a-z]{2}-[a-z]+-\d)$/i;
+
+/** Short values, stock values and paths occur in ordinary text, which replacing them would mangle. */
 function couldBeSecret(value: string): boolean {
-  return value.length >= MIN_SECRET_LENGTH && !/^(\/[\w.@ -]+\/|[A-Za-z]:\\)/.test(value);
+  return value.length >= MIN_SECRET_LENGTH && !ORDINARY.test(value) && !/^(\/[\w.@ -]+\/|[A-Za-z]:\\)/.test(value);
 }

@@ -67,7 +67,9 @@ export function parseArguments<S extends z.ZodObject>(operation: string, schema:
     const allowed = Object.keys(schema.shape).join(', ') || 'none';
     throw refuse(`Unknown argument for ${operation}: ${clip(unknown.join(', '), 300)}. Its arguments are: ${allowed}.`);
   }
-  const result = schema.safeParse(Object.fromEntries(given), { reportInput: true });
+  // Callers of the Python original send an empty string for a value that they do not have.
+  const meant = given.filter(([key, value]) => value !== '' || !schema.shape[key].safeParse(undefined).success);
+  const result = schema.safeParse(Object.fromEntries(meant), { reportInput: true });
   if (result.success) return result.data;
   throw refuse(`Invalid arguments for ${operation}: ${describeIssues(result.error)}. Correct them and try again.`);
 }

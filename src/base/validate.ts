@@ -30,11 +30,12 @@ export const seconds = z
   .max(7 * 24 * 3600);
 export const requestKey = name(200).optional().describe('Repeating a key starts nothing new');
 
-/** A list of short texts. Models often send a single one bare. */
-export const textList = z.preprocess(
-  (value) => (typeof value === 'string' ? [value] : value),
-  z.array(prose(4000)).max(100),
-);
+/** Models often send a single item bare. */
+export function listOf(item: z.ZodString, maxItems: number) {
+  return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item).max(maxItems));
+}
+
+export const textList = listOf(prose(4000), 100);
 
 /** Every problem with the key that it concerns. Parse with `reportInput`, so that a missing key reads as missing. */
 export function describeIssues(error: z.ZodError): string {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { uniqueName } from '../base/files.ts';
 import { redact } from '../base/redact.ts';
@@ -51,7 +51,12 @@ export async function runPhase(
 ): Promise<PhaseResult> {
   const { jobId, signal } = place;
   // CI keeps runners from watching for changes, and from accepting new snapshots or a stray `.only`.
-  const env = { CI: 'true', NO_COLOR: '1', ...narrowEnvironment(runtime.env, suite.env) };
+  const env = {
+    CI: 'true',
+    NO_COLOR: '1',
+    ...ownSources(suite, place.folder),
+    ...narrowEnvironment(runtime.env, suite.env),
+  };
   const folder = join(runtime.paths.spool, jobId, RUN_FOLDER);
   const logName = `${place.label}-${Date.now()}-${uniqueName().slice(-4)}-${phase}`;
   const commands: SuiteRun['commands'] = [];
@@ -99,6 +104,15 @@ export async function runPhase(
   return { outcome: 'no_checks', detail, commands };
 }
 
+/**
+ * A Python suite with no setup runs in the user's environment, where an editable install points at the user's own
+ * checkout. The code that is checked has to come first.
+ */
+function ownSources({ setup }: Suite, folder: string): { PYTHONPATH?: string } {
+  const isPackage = ['pyproject.toml', 'setup.py', 'setup.cfg'].some((name) => existsSync(join(folder, name)));
+  return isPackage && setup.length === 0 ? { PYTHONPATH: [join(folder, 'src'), folder].join(delimiter) } : {};
+}
+
 function programFor(command: Command): Pick<Program, 'command' | 'args' | 'verbatim'> {
   if (typeof command !== 'string') return { command: command[0] ?? '', args: command.slice(1) };
   if (process.platform === 'win32') {
@@ -121,14 +135,19 @@ function explainFailure(
       `${command} was ended at the limit of ${suite.timeoutSec} s. Find what hangs, or raise timeoutSec in ${VERIFY_PATH}.`,
     );
   }
-  if (exitCode === undefined) return couldNot(`${command} was killed before it finished. Check again.`);
-  if (NOT_STARTED.includes(exitCode) || MISSING_PROGRAM.test(stderrTail)) {
+  if (wasKilled(exitCode)) return couldNot(`${command} was killed before it finished. Check again.`);
+  if (NOT_STARTED.includes(exitCode ?? 0) || MISSING_PROGRAM.test(stderrTail)) {
     return couldNot(
       `${command} needs a program that is missing or cannot be run. Install it, or add that step to "setup" in ${VERIFY_PATH}.`,
     );
   }
   if (phase === 'setup') return couldNot(`The setup command ${command} exited with ${exitCode}. Read its log.`);
   return { outcome: 'checks_failed', detail: `${command} exited with ${exitCode}.` };
+}
+
+/** A shell reports SIGKILL and SIGTERM as 128 plus the signal. */
+function wasKilled(exitCode: number | undefined): boolean {
+  return exitCode === undefined || exitCode === 137 || exitCode === 143;
 }
 
 /** The end of both streams, since runners differ in which one carries the failure. */

@@ -11,6 +11,7 @@ import { endSurvivors, runPhase } from './run-commands.ts';
 import { asSuiteProblem, findSuite } from './suite.ts';
 
 const MAX_RECORD_BYTES = 64 * 2 ** 20;
+const MAX_LISTED_BYPRODUCTS = 100;
 
 interface WorkFolder {
   repoPath: string;
@@ -67,7 +68,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   const copies = copied.files.filter((path) => !tracked.has(path));
   // A folder that exists only to hold a copied file is still the worker's to add to.
   const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
-  const byproducts = made.filter(isUntracked).map(pathOf);
+  const byproducts = (await Promise.all(made.filter(isUntracked).map((entry) => filesOf(folder, entry)))).flat();
   const unchanged = [
     ...new Set([...(record?.prepared?.unchanged ?? []), ...copies, ...byproducts.filter((path) => !holdsCopy(path))]),
   ];
@@ -83,8 +84,22 @@ async function statusOf(folder: string): Promise<string[]> {
   return splitFields(await git(folder, ['status', '--porcelain', '-z', ...listing]));
 }
 
+/** The worker may add files of its own to a small folder that setup made. A large one is a cache, and stays out whole. */
+async function filesOf(folder: string, entry: string): Promise<string[]> {
+  if (!/^\?.*\/$/s.test(entry)) return [pathOf(entry)];
+  const listing = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--exclude-standard', '--', pathOf(entry)];
+  const files = splitFields(await git(folder, listing));
+  return files.length > MAX_LISTED_BYPRODUCTS ? [pathOf(entry)] : files;
+}
+
 function pathOf(entry: string): string {
   return entry.slice(3).replace(/\/$/, '');
+}
+
+/** For a process that adopts an agent: it has yet to learn the values in the copied files, which it must redact. */
+export async function recallCopiedSecrets(repoPath: string, base: string, name: string | undefined): Promise<void> {
+  const suite = await findSuite(repoPath, base, name).catch(asSuiteProblem);
+  if (suite && !(suite instanceof Error)) await findCopies(repoPath, suite.copy);
 }
 
 async function trackedAmong(folder: string, paths: readonly string[]): Promise<string[]> {

@@ -1,6 +1,8 @@
 import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
 import { redact } from '../base/redact.ts';
 import { loadProvider } from '../providers/registry.ts';
+import { fingerprintsOf } from '../supervisor/queue.ts';
+import { TOOLCHAIN_VARIABLES } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 /** What a job with these providers has to remember of this process. `alsoNamed` are variables that its checks see. */
@@ -11,7 +13,7 @@ export async function launchSettings(
   alsoNamed: readonly string[] = [],
 ): Promise<LaunchSettings> {
   const named = [...alsoNamed];
-  const settings = ['PATH', 'SYSML_LIBRARY_PATH'];
+  const settings = ['PATH', 'SYSML_LIBRARY_PATH', ...TOOLCHAIN_VARIABLES];
   for (const config of configs.filter((each) => each !== undefined)) {
     const provider = await loadProvider(config.kind);
     named.push(...provider.keys, ...config.env);
@@ -19,13 +21,15 @@ export async function launchSettings(
   }
   // A URL with a password in it is a key, whatever the variable is for.
   const [secret, plain] = [settings.filter(holdsSecret), settings.filter((name) => !holdsSecret(name))];
+  const keys = [...new Set([...named, ...secret])].filter((name) => env[name]);
   return {
     maxParallel,
     environment: {
       ...Object.fromEntries(plain.map((name) => [name, env[name] ?? ''])),
       ANTIGRAVITY_HANDOFF_DIR: paths.handoffs,
     },
-    keys: [...new Set([...named, ...secret])].filter((name) => env[name]),
+    keys,
+    fingerprints: fingerprintsOf(keys, env),
   };
 
   function holdsSecret(name: string): boolean {

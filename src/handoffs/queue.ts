@@ -11,7 +11,10 @@ import { launchSettings } from './launch-settings.ts';
 
 /** Whether it is queued or running, so that asking for a run starts nothing new. */
 export function isUnderWay(handoff: HandoffRecord): boolean {
-  return handoff.supervision !== undefined && awaitsReport(handoff) && !handoff.lastRun?.finishedAt;
+  const { supervision } = handoff;
+  return (
+    supervision !== undefined && !supervision.resumeStatus && awaitsReport(handoff) && !handoff.lastRun?.finishedAt
+  );
 }
 
 export function refuseTaskHandoff({ id, taskId }: HandoffRecord): void {

@@ -54,7 +54,14 @@ function row(record: LedgerRecord) {
   const { id, kind, provider, status, reason, repoPath, createdAt, updatedAt } = record;
   const common = { id, kind, provider, title: clip(record.title, 120), status, reason, repoPath, createdAt, updatedAt };
   if (record.kind === 'task') return common;
-  if (record.kind === 'handoff') return { ...common, path: record.path, sourceJobId: record.sourceJobId };
+  if (record.kind === 'handoff')
+    return {
+      ...common,
+      path: record.path,
+      resultPath: record.resultPath,
+      sourceJobId: record.sourceJobId,
+      verdict: record.submittedResult?.verdict,
+    };
   const { name, url, source } = record.external ?? {};
   return { ...common, external: record.external && { name, id: record.external.id, url, source } };
 }

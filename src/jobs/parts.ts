@@ -58,7 +58,11 @@ async function logsInOrder(folder: string) {
   const logs = await Promise.all(
     names.map(async (name) => {
       const path = join(folder, name);
-      return { path, name: name.slice(0, -'.log'.length), at: (await ifExists(stat(path)))?.mtimeMs ?? 0 };
+      return {
+        path,
+        name: name.replace(/-\d{10,}-\w+-(\w+)-(\d+)\.log$/, ': $1 command $2'),
+        at: (await ifExists(stat(path)))?.mtimeMs ?? 0,
+      };
     }),
   );
   return logs.sort((a, b) => a.at - b.at);

@@ -16,6 +16,8 @@ import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
 import { SessionFollower } from './session.ts';
 
+const MAX_LISTED_IDS = 40;
+
 type WaitArguments = z.output<z.ZodObject<typeof waitInput>>;
 
 export interface JobState {
@@ -47,7 +49,18 @@ export async function waitForJobs(
     return { value: jobs, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
   };
   const { value: jobs, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look);
-  return { ...(paged ? fitted(jobs) : { jobs }), timedOut };
+  const awaitingDecision = args.repoPath ? await othersAwaitingDecision(runtime, args.repoPath, ids) : undefined;
+  return { ...(paged ? fitted(jobs) : { jobs }), timedOut, awaitingDecision };
+}
+
+/** Tasks that came to rest before this wait began, which a caller that loops over a repository would otherwise miss. */
+async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFor: string[]): Promise<string[]> {
+  const tasks = await store.list({ kinds: ['task'], repoPath: await recordedRepoPath(path) });
+  const waiting = tasks.filter(({ status, origin }) => awaitsDecision(status) && origin !== 'working_tree');
+  return waiting
+    .map(({ id }) => id)
+    .filter((id) => !waitedFor.includes(id))
+    .slice(0, MAX_LISTED_IDS);
 }
 
 async function chooseJobs({ store }: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {

@@ -2,6 +2,7 @@ import type { LaunchSettings, ProcessId, Supervision } from '../../ledger/common
 import type { LedgerRecord } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
+import { sha256 } from '../base/text.ts';
 import { isSameProcess } from '../system/process-table.ts';
 
 type Queueable = Pick<LedgerRecord, 'supervision' | 'epoch'>;
@@ -24,8 +25,17 @@ export function mayStart(record: LedgerRecord, running: LedgerRecord[], dead: Pr
   return rivals.length < (supervision.lane ? 1 : supervision.maxParallel);
 }
 
+/** The job's keys that `env` lacks, or has another value for: that would be another project's database or account. */
 export function missingKeys({ supervision }: Queueable, env: Env): string[] {
-  return supervision?.keys.filter((name) => !env[name]) ?? [];
+  const { keys = [], fingerprints = {} } = supervision ?? {};
+  const here = fingerprintsOf(keys, env);
+  return keys.filter((name) => !here[name] || here[name] !== (fingerprints[name] ?? here[name]));
+}
+
+export function fingerprintsOf(keys: readonly string[], env: Env): Record<string, string> {
+  return Object.fromEntries(
+    keys.flatMap((name) => (env[name] ? [[name, sha256(`${name}=${env[name]}`).slice(0, 4)]] : [])),
+  );
 }
 
 export function isInsideWorker(env: Env): boolean {

@@ -11,6 +11,10 @@ export type GitOptions = Omit<RunOptions, 'cwd'>;
 /** Set when we are started from a git hook, and would point every command at that hook's repository. */
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
 
+/** git often leaves the system's own words out. */
+const NO_ROOM =
+  /No space left on device|Disk quota exceeded|Out of diskspace|unable to write (file|new.index|symlink)|couldn't write '/i;
+
 /** Flags that make `git diff` print an applicable patch whatever the user has configured. */
 export const PATCH_FLAGS = ['--no-ext-diff', '--no-textconv', '--no-color', '--src-prefix=a/', '--dst-prefix=b/'];
 
@@ -89,6 +93,6 @@ function succeeded(args: readonly string[], cwd: string, result: RunResult): Run
   if (result.exitCode === 0) return result;
   const subcommand = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c');
   const cause = result.timedOut ? 'it timed out' : clip(oneLine(result.stderr || result.stdout), 600) || 'it was ended';
-  const code = /No space left on device|Disk quota exceeded/.test(result.stderr) ? 'disk_full' : 'git_failed';
+  const code = NO_ROOM.test(result.stderr) ? 'disk_full' : 'git_failed';
   throw new TriangleError(code, `git ${subcommand} failed in ${cwd}: ${cause} Put that right and try again.`);
 }

@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
-import { git } from './git.ts';
+import { git, tryGit } from './git.ts';
+
+const ONE_INDEX_FILE = ['-c', 'core.splitIndex=false'];
 
 export const OUR_IDENTITY = {
   GIT_AUTHOR_NAME: 'Dev Triangle',
@@ -37,8 +39,10 @@ export function snapshotTree(folder: string, keep?: { paths: readonly string[]; 
       await copyFile(real, indexPath);
       // git trusts an entry only if it is older than the index, so the copy must not look newer.
       await utimes(indexPath, times.atime, Math.floor(times.mtimeMs / 1000));
+      // Otherwise an edit to a file that is marked assume-unchanged would be left out.
+      await tryGit(folder, [...ONE_INDEX_FILE, 'update-index', '-q', '--really-refresh'], { env });
     }
-    await git(folder, ['-c', 'core.splitIndex=false', 'add', '--all'], { env });
+    await git(folder, [...ONE_INDEX_FILE, 'add', '--all'], { env });
     if (keep && keep.paths.length > 0) {
       const args = [
         '--literal-pathspecs',

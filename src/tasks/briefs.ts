@@ -61,9 +61,11 @@ export function evidenceText(evidence: Evidence): string {
   ]);
 }
 
-function assignment({ goal, acceptanceCriteria, files }: TaskRecord): string {
+function assignment({ goal, acceptanceCriteria, files, replies = [] }: TaskRecord): string {
+  const amendments = replies.map(({ asked, text }) => (asked ? `Asked: ${asked}\nAnswered: ${text}` : text));
   return [
     markdownSection('Goal', markdownFence(goal)),
+    markdownSection('What the user has said since, which amends the goal', markdownItems(amendments)),
     markdownSection('Acceptance criteria', markdownItems(acceptanceCriteria)),
     markdownSection('Files to look at', markdownItems(files)),
   ].join('');

@@ -62,6 +62,9 @@ function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, ...
   return { ...facts, commands: commands.slice(-10), failingOutput: failingOutput && tail(failingOutput, 1000) };
 }
 
+/** A change without a worker is a fixed snapshot, which no reply can improve. */
+const OWN_TO_MEND: TaskReason[] = ['checks_failed', 'no_checks', 'conflict'];
+
 const RETRY = 'then call task_reply to go on.';
 
 const NEXT_BY_REASON: Partial<Record<TaskReason, string>> = {
@@ -84,13 +87,17 @@ export function nextAction(task: TaskRecord): string {
   if (status === 'LANDED') return 'Nothing: it has landed.';
   if (status === 'PR_OPENED') return 'Review and merge the pull request.';
   if (status === 'CANCELLED' || status === 'FAILED') {
-    return change?.files
-      ? `The work is kept. To take it up, call task_verify with ref ${refOf(id)}.`
-      : 'Delegate it again.';
+    if (change?.files) return `The work is kept. To take it up, call task_verify with ref ${refOf(id)}.`;
+    if (task.session?.url) return `If the session has a patch, call task_verify with session ${task.session.id}.`;
+    return task.requestKey ? 'Delegate it again, with a new requestKey.' : 'Delegate it again.';
+  }
+  const isFixed = task.origin === 'working_tree' || (!task.worker && reason !== 'no_checks');
+  if (isFixed && reason && OWN_TO_MEND.includes(reason)) {
+    return 'It did not pass. Put right what detail names, then call task_verify again.';
   }
   const byReason = reason && NEXT_BY_REASON[reason];
   if (byReason) return byReason;
-  if (change?.files === 0) return 'Nothing: there is no change to land.';
+  if (change?.files === 0 || task.isOnBranch) return 'Nothing: there is no change to land.';
   if (task.origin === 'working_tree')
     return `${reason ? 'Weigh the risks. ' : ''}Commit the files yourself: a snapshot does not land.`;
   if (status === 'VERIFIED') return 'Call task_land.';

@@ -1,12 +1,14 @@
+import { createWriteStream } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import type { Change, TaskRecord } from '../../ledger/task.ts';
 import { replaceFile, uniqueName } from '../base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
 import { OWN_CHECKOUT } from '../system/checkout.ts';
-import { git, PATCH_FLAGS, splitFields, tryGit } from '../system/git.ts';
+import { git, PATCH_FLAGS, splitFields, streamGit, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
 import type { TaskPatch } from './machine.ts';
@@ -39,6 +41,11 @@ export async function storeChange({ paths }: Runtime, task: Identified, base: st
   return { base, commit, tree, ...summary };
 }
 
+/** As storeChange, but undefined when that is what the task already holds. */
+export async function storeIfNew(runtime: Runtime, task: TaskRecord, base: string, tree: string) {
+  return tree === task.change?.tree && base === task.change.base ? undefined : storeChange(runtime, task, base, tree);
+}
+
 /** What was found out about other work says nothing about this. */
 export function replacing(change: Change): TaskPatch {
   const forgotten = { evidence: undefined, review: undefined, modelImpact: undefined, landing: undefined };
@@ -57,13 +64,14 @@ async function summarize(repoPath: string, base: string, tree: string) {
   const counts = fields.slice(2 * files).map((line) => /^(\S+)\t(\S+)\t(.*)$/s.exec(line) ?? []);
   const total = (column: number) => counts.reduce((sum, row) => sum + (Number(row[column]) || 0), 0);
   const paths = counts.map((row) => row[3] ?? '');
+  const nested = paths.filter((_, index) => /^:\d+ 160000 /.test(fields[2 * index] ?? ''));
   return {
     files,
     insertions: total(1),
     deletions: total(2),
     paths: paths.slice(0, LISTED_PATHS).map((path) => clip(redact(path), 200)),
     touchesModel: paths.some((path) => /\.(sysml|kerml)$/i.test(path)) || undefined,
-    touchesNestedRepository: fields.slice(0, 2 * files).some((field) => /^:\d+ 160000 /.test(field)) || undefined,
+    nestedRepositories: nested.length > 0 ? nested.slice(0, LISTED_PATHS) : undefined,
   };
 }
 
@@ -71,7 +79,9 @@ async function writePatch(repoPath: string, base: string, tree: string, path: st
   await mkdir(resolve(path, '..'), { recursive: true });
   const draft = `${path}.${uniqueName()}.tmp`;
   try {
-    await git(repoPath, ['diff-tree', '-r', '-p', '-M', '--binary', ...PATCH_FLAGS, `--output=${draft}`, base, tree]);
+    // Through us, because git's own --output exits 0 on a full disk.
+    const args = ['diff-tree', '-r', '-p', '-M', '--binary', ...PATCH_FLAGS, base, tree];
+    await streamGit(repoPath, args, (patch) => pipeline(patch, createWriteStream(draft, { mode: 0o600 })));
     await replaceFile(draft, path);
   } finally {
     await rm(draft, { force: true });

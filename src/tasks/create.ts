@@ -10,7 +10,7 @@ import type { Role } from '../providers/contract.ts';
 import { type Profile, resolveProvider } from '../providers/profile.ts';
 import { loadProvider } from '../providers/registry.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
-import { enqueue } from '../supervisor/queue.ts';
+import { enqueue, fingerprintsOf } from '../supervisor/queue.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 
@@ -43,18 +43,37 @@ export async function createTask(
 
 /** For a task that a person sets going again, perhaps after installing a program or setting a key. */
 export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promise<LaunchSettings> {
-  const { maxParallel, environment, keys } = task.launchSettings;
+  const { maxParallel, environment, keys, fingerprints } = task.launchSettings;
   const here = await launchSettings(runtime, maxParallel, [task.worker, task.verifier]);
   const folders = [environment.PATH, here.environment.PATH].flatMap((path) => path?.split(delimiter) ?? []);
   const PATH = [...new Set(folders)].filter(Boolean).join(delimiter);
-  return { maxParallel, environment: { ...environment, PATH }, keys: [...new Set([...keys, ...here.keys])] };
+  // Only an answer to `auth` replaces a key. Any other request may come from some other project's shell.
+  const replaced = task.reason === 'auth' ? fingerprintsOf(keys, runtime.env) : {};
+  return {
+    maxParallel,
+    environment: { ...environment, PATH },
+    keys: [...new Set([...keys, ...here.keys])],
+    fingerprints: { ...here.fingerprints, ...fingerprints, ...replaced },
+  };
 }
 
-/** The task that an earlier call with this key made. */
-export async function taskOfKey(runtime: Runtime, requestKey: string | undefined): Promise<TaskRecord | undefined> {
+/**
+ * The task that an earlier call with this key made. Keys last for ever and models choose ones like "step-1", so
+ * `isSameRequest` keeps an old task's success from passing for the new request's.
+ */
+export async function taskOfKey(
+  runtime: Runtime,
+  requestKey: string | undefined,
+  isSameRequest: (earlier: TaskRecord) => boolean,
+): Promise<TaskRecord | undefined> {
   const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
-  if (earlier) await dispatch(runtime);
-  return earlier && asKind('task', earlier);
+  if (!earlier) return undefined;
+  if (earlier.kind !== 'task' || !isSameRequest(earlier)) {
+    const problem = `This requestKey belongs to ${earlier.id} ("${earlier.title}"), which was another request`;
+    throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
+  }
+  await dispatch(runtime);
+  return earlier;
 }
 
 export async function openRepository(path: string) {

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
+import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
@@ -25,10 +26,13 @@ import { remoteOf, wasPushed } from './remote.ts';
 export async function delegateTask(runtime: Runtime, given: Arguments<typeof delegateInput>): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const args = parseArguments('task_delegate', z.object(delegateInput), given);
-  const earlier = await taskOfKey(runtime, args.requestKey);
+  const { repoPath, head, branch } = await openRepository(args.repoPath);
+  // A model that retries may word its goal anew, which matters only once the earlier task could be taken for done.
+  const isSameGoal = ({ goal, status }: TaskRecord) => goal === args.goal || isRunningStatus(status);
+  const isSame = (task: TaskRecord) => task.origin === 'delegate' && task.repoPath === repoPath && isSameGoal(task);
+  const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
-  const { repoPath, head, branch } = await openRepository(args.repoPath);
   if (!branch) {
     const problem = `HEAD is detached in ${repoPath}, so the work would have nowhere to land`;
     throw new TriangleError('detached_head', `${problem}. Check out a branch (git switch -c NAME).`);
@@ -45,6 +49,7 @@ export async function delegateTask(runtime: Runtime, given: Arguments<typeof del
   ]);
   if (edits)
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
+  if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
   if (CLOUD_KINDS.includes(worker.kind)) {
     const remote = await remoteOf(repoPath, branch);
     if (!remote || !(await wasPushed(repoPath, remote, head))) {

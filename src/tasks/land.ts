@@ -75,10 +75,11 @@ function acceptedRisks(task: TaskRecord, named: string[]) {
   if (isRunningStatus(status) || task.supervision?.resumeStatus) {
     throw refuse('wrong_status', `it is ${status}. Call job_wait first.`);
   }
-  if (!awaitsDecision(status)) throw refuse('wrong_status', `it is ${status}. task_verify can take up its ref.`);
+  if (!awaitsDecision(status)) throw refuse('wrong_status', `it is ${status}.`);
   if (task.origin === 'working_tree') {
     throw refuse('not_landable', 'it is a snapshot of your working tree. Commit the files yourself.');
   }
+  if (task.isOnBranch) throw refuse('not_landable', `its commits are on ${task.branch} already.`);
   if (change?.files === 0) throw refuse('not_landable', 'it has no changes (no_changes).');
   if (!hasPassed(task)) {
     const problem = `its checks have not passed (${reason}), and that cannot be waived.`;

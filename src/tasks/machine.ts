@@ -23,8 +23,8 @@ export const TRANSITIONS: Record<RunningStatus, readonly TaskStatus[]> = {
 /** Records progress within a step, so that a repeat of the step goes on from there. */
 export function save(claim: Claim, patch: TaskPatch): Promise<TaskRecord> {
   // Agents, services and git have all had a say in these.
-  const { detail, workerSaid, warnings, message } = patch;
-  const spoken = redactDeep({ detail, workerSaid, warnings, message });
+  const { detail, workerSaid, warnings, message, review, landing } = patch;
+  const spoken = redactDeep({ detail, workerSaid, warnings, message, review, landing });
   return claim.update('task', claim.jobId, () => ({ ...patch, ...spoken }));
 }
 
@@ -34,6 +34,7 @@ export function recorded<T>(value: T | undefined, what: string): T {
   return value;
 }
 
-export function withWarning({ warnings }: TaskRecord, warning: string | undefined): TaskPatch {
-  return warning && !warnings.includes(warning) ? { warnings: [...warnings, warning].slice(-8) } : {};
+export function withWarning({ warnings }: TaskRecord, ...more: (string | undefined)[]): TaskPatch {
+  const added = more.filter((warning) => warning !== undefined).filter((warning) => !warnings.includes(warning));
+  return added.length > 0 ? { warnings: [...warnings, ...added].slice(-8) } : {};
 }

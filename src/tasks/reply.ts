@@ -9,9 +9,12 @@ import { dispatch } from '../supervisor/dispatch.ts';
 import { enqueue, missingKeys, refuseInsideWorker } from '../supervisor/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { repairRequest } from './briefs.ts';
+import { nextAction } from './card.ts';
 import { renewedSettings } from './create.ts';
 import { replyInput } from './input.ts';
 import type { TaskPatch } from './machine.ts';
+
+const KEPT_REPLIES = 10;
 
 interface Reply {
   message?: string;
@@ -22,32 +25,33 @@ interface Reply {
 export async function replyToTask(runtime: Runtime, given: Arguments<typeof replyInput>): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const { jobId, ...reply } = parseArguments('task_reply', z.object(replyInput), given);
-  const { store, env } = runtime;
-  const seen = asKind('task', await requireRecord(store, jobId));
-  if (seen.supervision?.resumeStatus) {
-    const missing = missingKeys(seen, env).join(', ');
+  const { store } = runtime;
+  const launchSettings = await renewedSettings(runtime, asKind('task', await requireRecord(store, jobId)));
+  await updateAs(store, 'task', jobId, (task) => {
+    const said = reply.message ? recordReply(task, reply.message) : {};
+    if (!task.supervision?.resumeStatus) {
+      const again = { status: 'QUEUED', attempt: task.attempt + 1, repairs: 0, landing: undefined } as const;
+      return { ...nextRound(task, reply), ...enqueue(task, launchSettings), ...said, ...again, launchSettings };
+    }
+    const supervision = { ...task.supervision, fingerprints: launchSettings.fingerprints };
+    const missing = missingKeys({ supervision }, runtime.env).join(', ');
     if (missing) throw new TriangleError('auth', `${jobId} needs ${missing}. Set it, and ask from that environment.`);
-  } else {
-    const launchSettings = await renewedSettings(runtime, seen);
-    await updateAs(store, 'task', jobId, (task) => ({
-      ...nextRound(task, reply),
-      ...enqueue(task, launchSettings),
-      ...(reply.message && withNote(task, `Reply: ${clip(reply.message, 1000)}`)),
-      launchSettings,
-      status: 'QUEUED',
-      attempt: task.attempt + 1,
-      repairs: 0,
-      landing: undefined,
-    }));
-  }
+    return { ...said, supervision, launchSettings };
+  });
   await dispatch(runtime);
   return asKind('task', await requireRecord(store, jobId));
+}
+
+function recordReply(task: TaskRecord, text: string): TaskPatch {
+  const asked = task.reason === 'question' && task.detail ? clip(task.detail, 1000) : undefined;
+  const replies = [...(task.replies ?? []), { asked, text: clip(text, 4000) }].slice(-KEPT_REPLIES);
+  return { replies, ...withNote(task, `Reply: ${clip(text, 1000)}`) };
 }
 
 function nextRound(task: TaskRecord, { message, approvePlan }: Reply): TaskPatch {
   const { id, status, reason } = task;
   const refuse = (problem: string) => new TriangleError('wrong_status', `${id} ${problem}`);
-  if (isOver(status)) throw refuse(`is ${status}. Delegate a new task, or give its ref to task_verify.`);
+  if (isOver(status)) throw refuse(`is ${status}. ${nextAction(task)}`);
   if (!awaitsDecision(status)) throw refuse(`is ${status} and takes no reply yet. Call job_wait first.`);
   if (approvePlan && reason !== 'plan_approval') throw refuse('has no plan to approve. Leave approvePlan out.');
   const telling = (...texts: (string | undefined)[]) => ({
@@ -76,12 +80,14 @@ function nextRound(task: TaskRecord, { message, approvePlan }: Reply): TaskPatch
   // What was missing has usually been committed to the branch since.
   const catchUp = Boolean(task.branch) && task.origin !== 'working_tree' && (cannotTell || reason === 'conflict');
   if (!message && reason === 'no_verdict') return { nextStep: 'REVIEWING' };
-  if (!message && (cannotTell || (!task.worker && reason === 'checks_failed')))
-    return { nextStep: 'CHECKING', catchUp };
+  // A landing's conflict is found again by catching up. What is in the way in the user's checkout is no worker's business.
+  const wasAtLanding = reason === 'conflict' && !task.conflicts;
+  const onlyCheck = cannotTell || wasAtLanding || (!task.worker && reason === 'checks_failed');
+  if (!message && onlyCheck) return { nextStep: 'CHECKING', catchUp };
   if (!task.worker)
     throw refuse('has no worker to send this to. Change the code and verify again, or delegate a task.');
-  const standingRequest =
-    repairRequest(task) ?? (reason && task.detail ? `The change was held back: ${task.detail}` : '');
-  if (!message && !standingRequest) throw refuse(`is ${status}. Give a message that says what to change, or land it.`);
-  return { nextStep: 'WORKING', round: task.round + 1, catchUp, message: telling(standingRequest, message) };
+  const heldBack = reason && task.detail && !wasAtLanding ? `The change was held back: ${task.detail}` : '';
+  const request = repairRequest(task) ?? heldBack;
+  if (!message && !request) throw refuse(`is ${status}. Give a message that says what to change, or land it.`);
+  return { nextStep: 'WORKING', round: task.round + 1, catchUp, message: telling(request, message) };
 }

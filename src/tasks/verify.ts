@@ -5,11 +5,12 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
+import { redact } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
-import { git, resolveCommit, tryGit } from '../system/git.ts';
+import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
@@ -30,7 +31,9 @@ const SESSION_REPAIRS = 2;
 
 interface Source {
   origin: TaskRecord['origin'];
-  name: string;
+  /** The goal, and the title of the commit that lands, where the caller gives none. */
+  subject: string;
+  isOnBranch?: boolean;
   base: string;
   /** Absent for a session, whose patch the supervisor fetches. */
   tree?: string;
@@ -43,24 +46,27 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   if ([args.ref, args.patchPath, args.session].filter(Boolean).length > 1) {
     throw new TriangleError('invalid_arguments', 'Give at most one of ref, patchPath and session.');
   }
-  const earlier = await taskOfKey(runtime, args.requestKey);
+  const { repoPath, head, branch } = await openRepository(args.repoPath);
+  const { origin, subject, base, tree, isOnBranch } = await findSource(repoPath, head, args);
+  const isSameChange = ({ change }: TaskRecord) => !tree || tree === change?.tree;
+  const isSame = (task: TaskRecord) => task.origin === origin && task.repoPath === repoPath && isSameChange(task);
+  const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
-  const { repoPath, head, branch } = await openRepository(args.repoPath);
   const profile = await loadProfile(runtime);
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
   const cloud = args.session ? await cloudSession(runtime, profile, args.session) : undefined;
-  const { origin, name, base, tree } = await findSource(repoPath, head, args);
   const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
 
-  const identity = { id: newId('task'), repoPath, title: titleOf(args.goal ?? `Verify ${name}`) };
+  const goal = args.goal ?? redact(subject);
+  const identity = { id: newId('task'), repoPath, title: titleOf(goal) };
   await ensureHome(runtime.paths);
   return createTask(
     runtime,
     {
       ...identity,
       ...cloud,
-      goal: args.goal ?? `Verify ${name}`,
+      goal,
       acceptanceCriteria: [],
       files: [],
       after: [],
@@ -72,6 +78,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       nextStep: tree ? 'CHECKING' : 'WORKING',
       change: tree ? await storeChange(runtime, identity, base, tree) : undefined,
       branch,
+      isOnBranch,
       base,
       verifier,
       warnings,
@@ -82,20 +89,27 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
 
 async function findSource(repoPath: string, head: string, args: z.output<typeof verifySchema>): Promise<Source> {
   const named = args.base ? await requireCommit(repoPath, args.base) : undefined;
-  if (args.session) return { origin: 'session', name: `the session ${args.session}`, base: named ?? head };
+  if (args.session) return { origin: 'session', subject: `Apply the session ${args.session}`, base: named ?? head };
   if (args.patchPath) {
     const inRepository = resolve(repoPath, args.patchPath);
     const path = (await exists(inRepository)) ? inRepository : userPath(args.patchPath);
     const patch = await readBytes(path, MAX_PATCH_BYTES);
     if (!patch) throw new TriangleError('not_found', `There is no file at ${path}. Check patchPath.`);
     const base = named ?? head;
-    return { origin: 'patch', name: basename(path), base, tree: await applyPatch(repoPath, base, patch) };
+    return { origin: 'patch', subject: `Apply ${basename(path)}`, base, tree: await applyPatch(repoPath, base, patch) };
   }
   const commit = args.ref ? await requireCommit(repoPath, args.ref) : head;
   const mainline = named ?? (await defaultBranchTip(repoPath)) ?? head;
-  const base = (await tryGit(repoPath, ['merge-base', mainline, commit])).stdout.trim() || named || head;
-  if (!args.ref) return { origin: 'working_tree', name: 'the working tree', base, tree: await snapshotTree(repoPath) };
-  return { origin: 'ref', name: args.ref, base, tree: await git(repoPath, ['rev-parse', `${commit}^{tree}`]) };
+  const isOnBranch = commit === head || (await isAncestor(repoPath, commit, head));
+  // What the current branch already has is no part of a change that is to land on it.
+  const others = named || isOnBranch ? [mainline] : [mainline, head];
+  const base = (await tryGit(repoPath, ['merge-base', commit, ...others])).stdout.trim() || named || head;
+  if (!args.ref) {
+    return { origin: 'working_tree', subject: 'Verify the working tree', base, tree: await snapshotTree(repoPath) };
+  }
+  const shown = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%T%n%s', commit]);
+  const [tree, subject] = shown.split('\n');
+  return { origin: 'ref', subject: subject || `Verify ${args.ref}`, base, tree, isOnBranch: isOnBranch || undefined };
 }
 
 async function requireCommit(repoPath: string, revision: string): Promise<string> {

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { checkCommit } from '../../src/checks/check-commit.ts';
 import { identify, isAlive } from '../../src/system/process-table.ts';
 import { PROJECT, until, writeFiles } from '../support/index.ts';
-import { project, VERIFY, verify } from './projects.ts';
+import { PYTHON, project, VERIFY, verify } from './projects.ts';
 
 const GOOD = { value: 'good', ...verify('cat value; grep -q good value') };
 const logOf = (run, index = -1) => readFileSync(run.commands.at(index).logPath, 'utf8');
@@ -35,6 +35,7 @@ describe('evidence', () => {
   test.each([
     ['a missing program', verify('no-such-program'), 'could_not_check', /missing/],
     ['a missing program given as a list', verify([['no-such-program', 'x']]), 'could_not_check', /missing/],
+    ['a check that is killed', verify('kill -9 $$'), 'could_not_check', /was killed/],
     ['a failed setup', verify('true', { setup: ['exit 3'] }), 'could_not_check', /setup command `exit 3`/],
     [
       'a timeout',
@@ -182,4 +183,17 @@ test("checkCommit runs the commit's own suite of that name, every time", async (
     outcome: 'could_not_check',
     detail: expect.stringContaining('default, slow'),
   });
+});
+
+test.skipIf(!PYTHON)("an editable install of the user's checkout does not stand in for the change", async () => {
+  const editable = 'import os, sys; sys.path.append(os.environ["INSTALLED"]); import app; assert app.works';
+  const files = {
+    'pyproject.toml': '',
+    'src/app.py': 'works = True',
+    ...verify([[PYTHON, '-B', '-c', editable]], { env: ['INSTALLED'] }),
+  };
+  const { box, repo, change } = project(files);
+  box.env.INSTALLED = join(box.repo(files, 'installed'), 'src');
+  expect((await change({ 'README.md': repo })).outcome).toBe('passed');
+  expect((await change({ 'src/app.py': 'works = False' })).outcome).toBe('checks_failed');
 });

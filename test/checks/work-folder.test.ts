@@ -25,7 +25,7 @@ test("what was copied or set up stays out of the worker's commit, and the worker
   });
   writeFiles(repo, { 'config/.env': 'DB=copied-value-3\n' });
   const prepared = await prepare();
-  expect(prepared).toEqual({ unchanged: ['config/.env', 'out', 'deps'] });
+  expect(prepared).toEqual({ unchanged: ['config/.env', 'out/b', 'deps'] });
   expect(readFileSync(join(folder, 'config/.env'), 'utf8')).toBe('DB=copied-value-3\n');
 
   writeFiles(folder, { 'config/new.json': '{}', '.gitignore': '' });

@@ -53,6 +53,7 @@ test.each([
   ['verdict: pass\nverdict: fail', undefined],
   ['status: PASS\nverdict: unsure', undefined],
   ['verdict: pass or fail', undefined],
+  ['status: BLOCKED\nverdict: pass', undefined],
   ['The log said:\n```\nverdict: pass\n```', undefined],
   ['> verdict: pass', undefined],
 ])('%j is the verdict %s', (text, verdict) => {

@@ -46,13 +46,12 @@ test('only protocol reaches stdout, and what is not protocol is refused', async 
   });
 });
 
-const plausible = ({ type, enum: choices, items, anyOf }) =>
-  choices?.[0] ??
-  (anyOf
-    ? plausible(anyOf[0])
-    : type === 'array'
-      ? [plausible(items)]
-      : ({ string: 'x', boolean: false, object: {} }[type] ?? 1));
+function plausible({ type, enum: choices, items, anyOf }) {
+  if (choices || anyOf) return choices ? choices[0] : plausible(anyOf[0]);
+  return type === 'array' ? [plausible(items)] : ({ string: 'x', boolean: false, object: {} }[type] ?? 1);
+}
+
+const naming = (key) => new RegExp(`Invalid arguments for .*[:;] ${key}[:.[]`);
 const ODD_TEXTS = ['a\0b', '\ud800 \u202e\x1b[2J', '../'.repeat(40)];
 
 test.each(['control', 'report', 'overseer', 'sysmledgraph'])(
@@ -76,9 +75,9 @@ test.each(['control', 'report', 'overseer', 'sysmledgraph'])(
       for (const key of required)
         expect(await said(tool, { ...least, [key]: undefined })).toContain(`${key} is required`);
       for (const [key, { type }] of Object.entries(properties)) {
-        expect(await said(tool, { ...least, [key]: [[{ wrong: true }]] })).toContain(`arguments for ${tool}: ${key}`);
+        expect(await said(tool, { ...least, [key]: [[{ wrong: true }]] })).toMatch(naming(key));
         if (type !== 'string') continue;
-        expect(await said(tool, { ...least, [key]: 'x'.repeat(600_000) })).toContain(`arguments for ${tool}: ${key}`);
+        expect(await said(tool, { ...least, [key]: 'x'.repeat(600_000) })).toMatch(naming(key));
         for (const text of ODD_TEXTS) await said(tool, { ...least, [key]: text });
       }
     }

@@ -79,3 +79,14 @@ test("the orchestrator may replace a plain result, but on a task's handoff the v
   expect(after.result.content).toContain('verdict: fail');
   expect((await get()).status).toBe('COMPLETED');
 });
+
+test('a long report stays whole when the agent then writes over its file, and loose arguments are forgiven', async () => {
+  const { box, server, handoff } = await withHandoff();
+  const findings = Array.from({ length: 30 }, (_, index) => `Finding ${index}`);
+  const loose = { status: 'RUNNING', resultPath: '', followUps: 'Just one' };
+  await (await box.connect('report')).call(COMPLETE, { handoff: handoff.id, summary: 'Long', findings, ...loose });
+  writeFileSync(handoff.resultPath, 'Done\nDEV_TRIANGLE_RESULT_READY');
+  const { status, result } = await server.call('antigravity_get_result', { handoff: handoff.id });
+  expect([status, result.content]).toEqual(['REPORTED', expect.stringMatching(/Finding 29[\s\S]*Just one/)]);
+  expect(readFileSync(result.path, 'utf8')).toBe(result.content);
+});

@@ -4,7 +4,16 @@ import { expect, test } from 'vitest';
 import { findProgram } from '../../src/system/process.ts';
 import { hostOnGitHub, installGh } from '../fakes/github.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
-import { controlPlane, delegated, GOOD_SUM, NODE_PROJECT, PASS, settled, suiteFile } from '../support/tasks.ts';
+import {
+  controlPlane,
+  delegated,
+  GOOD_SUM,
+  NODE_PROJECT,
+  PASS,
+  released,
+  settled,
+  suiteFile,
+} from '../support/tasks.ts';
 
 async function verified(options) {
   const plane = await controlPlane(sandbox(), options);
@@ -73,7 +82,7 @@ test('a conflict changes nothing, and the worker resolves it on a reply, markers
   const { box, repo, server, card, land, read, worker } = await verified({
     work: [
       { write: { 'sum.js': GOOD_SUM } },
-      { shell: 'git grep -q "^<<<<<<<" sum.js' },
+      { shell: 'git grep -q "^<<<<<<<" sum.js', write: { 'note.txt': 'Looked at it' } },
       { write: { 'sum.js': resolved } },
     ],
   });
@@ -98,7 +107,7 @@ test('a conflict changes nothing, and the worker resolves it on a reply, markers
 });
 
 test('uncommitted edits that overlap, even in an ignored file, stop the landing until they are gone', async () => {
-  const { box, repo, land, read } = await verified({
+  const { box, repo, server, card, land, read, worker } = await verified({
     work: [{ write: { 'sum.js': GOOD_SUM, 'local.cfg': 'theirs' } }],
   });
   const tip = box.git(repo, 'rev-parse', 'main');
@@ -106,6 +115,10 @@ test('uncommitted edits that overlap, even in an ignored file, stop the landing 
 
   expect(await land()).toMatchObject({ reason: 'conflict', detail: expect.stringContaining('sum.js, local.cfg') });
   expect([box.git(repo, 'rev-parse', 'main'), read('sum.js'), read('local.cfg')]).toEqual([tip, 'mine', 'mine']);
+
+  // The worker is never told to tidy the user's checkout.
+  await server.call('task_reply', { jobId: card.id });
+  expect([(await settled(server, card.id)).status, worker.runs().length]).toEqual(['VERIFIED', 1]);
 
   writeFiles(repo, { 'sum.js': NODE_PROJECT['sum.js'], 'local.cfg': null });
   expect((await land()).status).toBe('LANDED');
@@ -136,4 +149,32 @@ test("a pull request carries the evidence, is opened once, and never publishes t
   expect(gh.pulls()[0].body).toContain(`Tree: ${card.checks.tree}`);
   expect(box.git(bare, 'rev-parse', `dev-triangle/${card.id}^`)).toBe(pushed);
   expect(box.git(repo, 'rev-parse', 'main')).toBe(unpushed);
+});
+
+test("a round in a folder that was kept across a rebase does not undo the user's commits", async () => {
+  const { box, repo, server, card, land } = await verified({
+    work: [{ write: { 'sum.js': GOOD_SUM } }, { write: { 'more.txt': 'more' } }],
+  });
+  const { base, change } = await released(box, card.id);
+  const folder = join(box.home, 'worktrees', card.id, 'work');
+  box.commit(repo, { 'mine.txt': 'mine' });
+  writeFiles(repo, { 'sum.js': 'in the way' });
+  expect((await land()).reason).toBe('conflict');
+  await released(box, card.id);
+  box.git(repo, 'checkout', '--quiet', 'sum.js');
+  box.git(repo, 'worktree', 'add', '--quiet', '--detach', folder, change.commit);
+  await box.runtime().store.update(card.id, () => ({ workFolder: { base, unchanged: [], saved: true } }));
+
+  await server.call('task_reply', { jobId: card.id, message: 'Add more.' });
+  await settled(server, card.id);
+  expect((await land()).status).toBe('LANDED');
+  expect(box.git(repo, 'ls-files', '*.txt')).toBe('mine.txt\nmore.txt');
+});
+
+test('a conflict that leaves no markers is not resolved by doing nothing', async () => {
+  const { box, repo, server, card, land } = await verified({ work: [{ write: { 'logo.bin': '\0theirs' } }, {}] });
+  box.commit(repo, { 'logo.bin': '\0mine', 'other.txt': '' });
+  await land();
+  await server.call('task_reply', { jobId: card.id });
+  expect((await settled(server, card.id)).status).toBe('NEEDS_REVIEW');
 });

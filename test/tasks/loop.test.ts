@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { installAgy } from '../fakes/install-agy.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 import {
   BAD_SUM,
@@ -158,15 +159,22 @@ test('new, deleted, binary and renamed files are committed, but not what was cop
 });
 
 test("a local worker's question waits for an answer", async () => {
-  const { repo, server, worker } = await start({
+  const { repo, server, worker, verifier } = await start({
+    review: [PASS],
     work: [{ report: 'status: NEEDS_INPUT\n## Summary\nRound or truncate?' }, { write: { 'sum.js': GOOD_SUM } }],
   });
-  const card = await delegated(server, repo);
+  const card = await delegated(server, repo, { requestKey: 'step-1' });
   expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason: 'question', detail: 'Round or truncate?' });
   expect((await server.fail('task_reply', { jobId: card.id })).error).toContain('Give message');
   await server.call('task_reply', { jobId: card.id, message: 'Round.' });
   expect((await settled(server, card.id)).status).toBe('VERIFIED');
-  expect(worker.runs()[1].prompt).toContain('Round.');
+  for (const { prompt } of [worker.runs()[1], verifier.runs()[0]])
+    expect(prompt).toMatch(/Round or truncate\?\s+Answered: Round\./);
+
+  await server.call('task_reply', { jobId: card.id, message: 'Handle null too.' });
+  expect((await settled(server, card.id)).warnings).toEqual(['Round 2 changed nothing.']);
+  const reused = await server.fail('task_delegate', { goal: 'Something else', repoPath: repo, requestKey: 'step-1' });
+  expect(reused.code).toBe('request_key_reused');
 });
 
 test.each([
@@ -256,4 +264,35 @@ test("a patch to a SysML model shows its impact on the card and in the verifier'
     brokenReferences: [expect.stringContaining('Parts::Engine')],
   });
   expect(verifier.runs()[0].prompt).toMatch(/Requirement: .*Car::power[\s\S]*Broken reference: .*Parts::Engine/);
+});
+
+test('work inside a nested repository is not verified, and a worker can add to a folder that setup made', async () => {
+  const setup = ["node -e \"fs.mkdirSync('data', { recursive: true }), fs.writeFileSync('data/cache', '')\""];
+  const { repo, server } = await start({
+    files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suiteFile(['node test/sum.test.js'], { setup }) },
+    work: [
+      {
+        write: { 'app/a.js': '', 'data/seed.json': '{}' },
+        shell: 'cd app && git init -q && git add . && git commit -qm a',
+      },
+      { shell: 'node -e "fs.rmSync(\'app/.git\', { recursive: true })"', report: 'status: FAILED' },
+    ],
+  });
+  const card = await delegated(server, repo);
+  expect(card).toMatchObject({ reason: 'could_not_check', warnings: [expect.stringContaining('nested repository')] });
+  await server.call('task_reply', { jobId: card.id, message: 'Remove app/.git' });
+  const mended = await settled(server, card.id);
+  expect(mended).toMatchObject({ status: 'VERIFIED', diff: { paths: ['app/a.js', 'data/seed.json'] } });
+  expect(mended.warnings).toContain('In round 2, the worker itself reported FAILED.');
+});
+
+test("a copied secret that the report server cannot know is taken out of the verifier's report", async () => {
+  const suite = suiteFile(['node test/sum.test.js'], { copy: ['.env'] });
+  const { box, repo, server } = await start({ files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite } });
+  writeFiles(repo, { '.env': 'SIGNING=copied-0123456789\nNODE_ENV=development\n' });
+  installAgy(box, [{ report: { verdict: 'pass', summary: 'In development it signs with copied-0123456789' } }]);
+  const card = await delegated(server, repo, { verifier: 'antigravity' });
+  await released(box, card.id);
+  expect(card).toMatchObject({ status: 'VERIFIED', review: { summary: 'In development it signs with [REDACTED]' } });
+  expect(JSON.stringify(box.ledger())).not.toMatch(/copied-0123456789|late report/);
 });

@@ -65,3 +65,30 @@ test("a process that lacks a job's key leaves it waiting, and one that has it go
   expect((await settled(server, jobId)).status).toBe('VERIFIED');
   expect(worker.runs()[1].env.MY_KEY).toBe('my-key-value');
 });
+
+test("a job never runs with another project's key or toolchain, whoever starts it", async () => {
+  const { box, repo, server, worker } = await controlPlane(
+    sandbox({ MY_KEY: 'first-project', VIRTUAL_ENV: '/first' }),
+    {
+      work: [{ write: { 'sum.js': GOOD_SUM }, hold: 'go' }],
+      keys: ['MY_KEY'],
+      profile: { maxParallel: 1 },
+    },
+  );
+  const first = await delegate(server, repo, 'First');
+  const other = await box.connect('control', { env: { MY_KEY: 'second-project', VIRTUAL_ENV: '' } });
+  const second = await delegate(other, repo, 'Second');
+  worker.release('go');
+  await until(() => box.ledger().jobs[1].reason === 'auth');
+  expect((await server.call('job_wait', { repoPath: repo })).awaitingDecision).toEqual([first]);
+
+  // A reply says that this value is the one to use.
+  await server.call('task_reply', { jobId: second, message: 'The key has changed.' });
+  expect((await settled(server, second)).status).toBe('VERIFIED');
+  const { env, prompt } = worker.runs()[1];
+  expect([env.MY_KEY, env.VIRTUAL_ENV, prompt]).toEqual([
+    'first-project',
+    undefined,
+    expect.stringContaining('has changed'),
+  ]);
+});

@@ -28,7 +28,8 @@ test("the working tree is checked as it stands, without touching the user's inde
   expect([readFileSync(join(repo, '.git/index')), box.git(repo, 'stash', 'list')]).toEqual([index, '']);
   expect((await server.fail('task_land', { jobId: card.id })).code).toBe('not_landable');
 
-  writeFiles(repo, { 'untracked.js': BAD_SUM });
+  box.git(repo, 'update-index', '--assume-unchanged', 'sum.js');
+  writeFiles(repo, { 'sum.js': BAD_SUM });
   expect(await verify()).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'checks_failed', rounds: 1 });
 });
 
@@ -46,6 +47,19 @@ test('a ref is measured from its merge base, and lands on the current branch', a
     'on main',
     GOOD_SUM,
   ]);
+});
+
+test('a ref that grew from the current branch brings none of that branch with it', async () => {
+  const { box, repo, server, verify } = await start();
+  box.git(repo, 'switch', '--quiet', '--create', 'feature');
+  box.commit(repo, { 'regret.txt': 'added' });
+  box.git(repo, 'branch', 'work', box.commit(repo, { 'sum.js': GOOD_SUM }, 'Take strings'));
+  box.git(repo, 'reset', '--quiet', '--hard', 'HEAD^');
+  box.commit(repo, { 'regret.txt': null });
+
+  expect(await verify({ ref: 'work' })).toMatchObject({ title: 'Take strings', diff: { paths: ['sum.js'] } });
+  const { id: jobId } = await verify({ ref: 'feature^' });
+  expect((await server.fail('task_land', { jobId })).error).toContain('on feature already');
 });
 
 test('a patch with a secret is flagged, and the secret reaches no reply and no prompt', async () => {

@@ -67,7 +67,7 @@ function taskSteps(task: TaskRecord, offer: Offer): Step[] {
       return [...retry, worker ? offer('reply', 'have the worker resolve it') : offer('cancel', 'drop it')];
     }
   }
-  if (!change?.files) return [];
+  if (!change?.files || task.isOnBranch) return [];
   const read = offer('diff', 'read the change');
   if (isSnapshot) return [read, { why: 'A snapshot does not land: commit the files yourself.' }];
   if (!task.branch) return [read, { why: 'HEAD was detached. To land it, check out a branch and verify again.' }];

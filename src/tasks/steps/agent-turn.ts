@@ -2,13 +2,14 @@ import type { Usage } from '../../../ledger/common.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../../ledger/handoff.ts';
 import { newId } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
+import { recallCopiedSecrets } from '../../checks/work-folder.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { readHandoff } from '../../handoffs/read.ts';
 import { runHandoff } from '../../handoffs/run.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { waitUntil } from '../../supervisor/wait.ts';
-import { save, type TaskPatch } from '../machine.ts';
+import { recorded, save, type TaskPatch } from '../machine.ts';
 
 const MAX_INTERRUPTIONS = 3;
 
@@ -31,6 +32,7 @@ export async function takeTurn(claim: Claim, before: TaskRecord, turn: Turn) {
     ? before
     : await save(claim, { ...(await turn.prepare()), handoffId: id, handoffIds: [...before.handoffIds, id] });
 
+  if (before.handoffId) await recallCopiedSecrets(task.repoPath, recorded(task.base, 'base'), task.suite);
   if (!before.handoffId || !(await runtime.store.get(id))) {
     const { id: taskId, repoPath, round } = task;
     const title = `${launch.role === 'worker' ? 'Work' : 'Review'}: ${task.title}`;

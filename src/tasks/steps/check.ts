@@ -1,6 +1,7 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
+import { splitFields, tryGit } from '../../system/git.ts';
 import { changedPaths } from '../change.ts';
 import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
@@ -12,6 +13,12 @@ export const checkStep: Step = async (claim, task) => {
   if (unresolved.length > 0) {
     const detail = `Conflict markers remain in ${listPaths(unresolved)}.`;
     return { status: 'NEEDS_REVIEW', reason: 'conflict', detail };
+  }
+  const dangling = await unregisteredRepositories(task.repoPath, change);
+  if (dangling.length > 0) {
+    const problem = `${listPaths(dangling)} is a git repository of its own, so its files are not in the change`;
+    const detail = `${problem}. Have its .git folder removed, or make it a submodule.`;
+    return { status: 'NEEDS_REVIEW', reason: 'could_not_check', detail };
   }
   const found = { ...(await examine(claim, task, change)), conflicts: undefined };
   const checked = { ...task, ...found };
@@ -28,4 +35,18 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord, { ba
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');
   const paths = await changedPaths(repoPath, base, commit);
   return { evidence, modelImpact: await modelImpactOf(runtime, { repoPath, base, commit, paths }) };
+}
+
+async function unregisteredRepositories(repoPath: string, { commit, nestedRepositories }: Change): Promise<string[]> {
+  if (!nestedRepositories) return [];
+  const { stdout } = await tryGit(repoPath, [
+    'config',
+    '-z',
+    '--blob',
+    `${commit}:.gitmodules`,
+    '--get-regexp',
+    '\\.path$',
+  ]);
+  const submodules = splitFields(stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1));
+  return nestedRepositories.filter((path) => !submodules.includes(path));
 }

@@ -14,13 +14,20 @@ export const startStep: Step = async (claim, task) => {
   // A folder that could not be closed holds work that a new checkout would destroy.
   if (tip === change.base || (await closeWorkFolder(claim, task)).workFolder) return going;
   const { tree, conflicts } = await replay(claim.runtime, task, change, tip);
-  if (conflicts.length > 0 && !message) return going;
+  if (conflicts.length > 0 && !task.worker) return going;
   const moved = { ...going, ...replacing(await storeChange(claim.runtime, task, tip, tree)) };
-  if (!message || conflicts.length === 0) return moved;
+  if (conflicts.length === 0) return moved;
 
   const request =
     `The branch ${task.branch} has moved to ${tip}, and your change conflicts with it in ${listPaths(conflicts)}. ` +
-    'Bring your change onto that commit so that it keeps the intent of both sides, and leave no conflict marker.';
-  const text = [request, message.text].filter(Boolean).join('\n\n');
-  return { ...moved, conflicts: conflicts.slice(0, 100), message: { ...message, text } };
+    'Bring your change onto that commit so that it keeps the intent of both sides, and leave no conflict marker. ' +
+    'A binary or deleted file has no markers, so look at each one.';
+  const text = [request, message?.text].filter(Boolean).join('\n\n');
+  return {
+    ...moved,
+    status: 'WORKING',
+    round: message ? task.round : task.round + 1,
+    conflicts: conflicts.slice(0, 100),
+    message: { key: `${task.id}-conflict-${task.attempt}`, text },
+  };
 };

@@ -7,7 +7,7 @@ import type { Claim } from '../../supervisor/supervise.ts';
 import { addCheckout, removeCheckout } from '../../system/checkout.ts';
 import { git } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
-import { checkoutOf, replacing, storeChange } from '../change.ts';
+import { checkoutOf, replacing, storeIfNew } from '../change.ts';
 import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
 
 /** Checks out the work so far, with the suite's files copied in and its setup run. */
@@ -26,7 +26,7 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
   if (task.workFolder) await save(claim, { workFolder: undefined });
   const { unchanged, problem } = await openCheckout(claim, task, folder);
   // The worker still gets its turn: mending the setup may be the very task.
-  return { workFolder: { unchanged }, ...withWarning(task, problem) };
+  return { workFolder: { base: recorded(task.base, 'base'), unchanged }, ...withWarning(task, problem) };
 }
 
 /** Commits what the worker has left. Undefined when that is what the task already holds. */
@@ -36,10 +36,8 @@ export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise
   if (!(await exists(join(folder, '.git')))) {
     throw new TriangleError('work_not_saved', `${folder} has stopped being a git worktree. Save its files by hand.`);
   }
-  const base = recorded(task.base, 'base');
-  const paths = task.workFolder?.unchanged ?? [];
-  const tree = await snapshotTree(folder, { paths, asIn: task.change?.commit ?? base });
-  return tree === task.change?.tree ? undefined : storeChange(runtime, task, base, tree);
+  const { base, unchanged } = recorded(task.workFolder, 'work folder');
+  return storeIfNew(runtime, task, base, await snapshotTree(folder, { paths: unchanged, asIn: base }));
 }
 
 /** Removes the worker's folder once all of its work is in the task's ref, and never before. */
@@ -47,21 +45,32 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
   const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
   let current = task;
   if (task.workFolder && (await exists(folder))) {
-    const keep = (why: string) => save(claim, withWarning(current, `The worker's folder ${folder} is kept: ${why}`));
     try {
       const change = task.workFolder.saved ? undefined : await collectWork(claim, task);
       if (change) current = await save(claim, replacing(change));
-      if (current.change?.touchesNestedRepository || (await hasSubmoduleEdits(folder))) {
-        return await keep('it has work inside a submodule or nested repository, which a task cannot carry.');
-      }
+      const nested = await nestedWorkWarning(claim, current);
+      if (nested) return await save(claim, withWarning(current, nested));
     } catch (error) {
       claim.signal.throwIfAborted();
-      return keep(`its work could not be saved. ${explain(error).message}`);
+      const { code, message } = explain(error);
+      if (code === 'disk_full') throw error;
+      return save(claim, withWarning(current, kept(folder, `its work could not be saved. ${message}`)));
     }
   }
   if (current.workFolder) current = await save(claim, { workFolder: undefined });
   await removeCheckout(folder);
   return current;
+}
+
+/** Set when the worker's folder has work that no commit of ours can hold. */
+export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
+  const folder = checkoutOf(runtime.paths, task.id, 'work');
+  if (!task.change?.nestedRepositories && !(await hasSubmoduleEdits(folder))) return undefined;
+  return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
+}
+
+function kept(folder: string, why: string): string {
+  return `The worker's folder ${folder} is kept: ${why}`;
 }
 
 async function hasSubmoduleEdits(folder: string): Promise<boolean> {

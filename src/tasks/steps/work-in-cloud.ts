@@ -6,11 +6,12 @@ import type { CloudPatch, CloudState, CloudWorker } from '../../providers/contra
 import type { Claim } from '../../supervisor/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { workerBrief } from '../briefs.ts';
-import { storeChange } from '../change.ts';
+import { storeIfNew } from '../change.ts';
 import { recorded, save, type TaskPatch } from '../machine.ts';
 import { fetchCommit, isPushed, remoteOf } from '../remote.ts';
 import { afterWork, keeping } from './after-work.ts';
 
+const MAX_OVERDUE_OUTAGES = 10;
 const WAITING = { status: 'NEEDS_INPUT', nextStep: 'WORKING' } as const;
 
 /** Starts or goes on with the cloud session, and follows it until it needs a person or has a patch. */
@@ -20,9 +21,10 @@ export async function workInCloud(claim: Claim, before: TaskRecord, worker: Clou
   const deadline = before.deadline ?? new Date(startedAt + before.timeoutSec * 1000).toISOString();
   let task = before.deadline ? before : await save(claim, { deadline });
   let state: CloudState = { phase: 'working' };
+  let overdueOutages = 0;
   const leave = (patch: TaskPatch) => ({ ...patch, deadline: undefined });
 
-  for (;;) {
+  for (let outage: string | undefined; ; outage = undefined) {
     try {
       const unpushed = task.session ? undefined : await whyNotPushed(claim, task);
       if (unpushed) return leave({ ...WAITING, reason: 'push_needed', detail: unpushed });
@@ -35,12 +37,14 @@ export async function workInCloud(claim: Claim, before: TaskRecord, worker: Clou
       const reason = (['auth', 'quota'] as const).find((code) => hasCode(error, code));
       if (reason) return leave({ ...WAITING, reason, detail: messageOf(error) });
       if (!hasCode(error, 'unavailable')) throw error;
+      outage = messageOf(error);
     }
     const remainingMs = Date.parse(deadline) - Date.now();
-    if (remainingMs <= 0) break;
-    await sleep(Math.min(remainingMs, worker.pollIntervalMs(Date.now() - startedAt, runtime.env)), undefined, {
-      signal,
-    });
+    if (remainingMs <= 0 && !outage) break;
+    // A laptop wakes before its network does, and the session may have finished long ago.
+    if (remainingMs <= 0 && ++overdueOutages > MAX_OVERDUE_OUTAGES) break;
+    const pauseMs = worker.pollIntervalMs(Date.now() - startedAt, runtime.env);
+    await sleep(remainingMs > 0 ? Math.min(remainingMs, pauseMs) : pauseMs, undefined, { signal });
   }
   const kept = keeping(await takePatch(claim, task, state.patch).catch(() => undefined));
   const detail = `${task.provider} had not finished after ${task.timeoutSec} s.`;
@@ -94,5 +98,5 @@ async function takePatch(
     throw new TriangleError('base_missing', `${problem}. Fetch that commit, then call task_verify with the session.`);
   }
   const tree = await applyPatch(repoPath, base, Buffer.from(patch.diff));
-  return tree === task.change?.tree && base === task.change.base ? undefined : storeChange(runtime, task, base, tree);
+  return storeIfNew(runtime, task, base, tree);
 }

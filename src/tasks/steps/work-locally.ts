@@ -1,12 +1,13 @@
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
+import { isTrouble } from '../../../ledger/report.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { clip } from '../../base/text.ts';
 import { workerBrief } from '../briefs.ts';
 import { checkoutOf, replacing } from '../change.ts';
-import { recorded, type Step, type TaskPatch } from '../machine.ts';
+import { recorded, type Step, type TaskPatch, withWarning } from '../machine.ts';
 import { afterWork } from './after-work.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
-import { collectWork, openWorkFolder } from './work-folder.ts';
+import { collectWork, nestedWorkWarning, openWorkFolder } from './work-folder.ts';
 
 export const workLocally: Step = async (claim, before) => {
   const { task, handoff, ended, again } = await takeTurn(claim, before, {
@@ -28,12 +29,19 @@ export const workLocally: Step = async (claim, before) => {
   const change = await collectWork(claim, task);
   const said = submittedResult?.summary ?? lastRun?.finalMessage;
   const stopped = stoppedShort(handoff);
+  const outcome = stopped
+    ? { ...(change && replacing(change)), ...stopped }
+    : afterWork(task, change, handoff.detail ?? '');
+  const after = { ...task, change: change ?? task.change, warnings: outcome.warnings ?? task.warnings };
+  const doubt = submittedResult && isTrouble(submittedResult.status);
+  const ownDoubt = doubt ? `In round ${task.round}, the worker itself reported ${submittedResult.status}.` : undefined;
   return {
     ...ended,
     session,
     workerSaid: said ? clip(said, 1000) : undefined,
     workFolder: task.workFolder && { ...task.workFolder, saved: true },
-    ...(stopped ? { ...(change && replacing(change)), ...stopped } : afterWork(task, change, handoff.detail ?? '')),
+    ...outcome,
+    ...withWarning(after, ownDoubt, await nestedWorkWarning(claim, after)),
   };
 };
 

@@ -12,7 +12,8 @@ const wait = defineTool({
   name: 'job_wait',
   description: 'Wait until jobs need a decision or are over. If timedOut, call it again; the jobs go on.',
   effect: 'reads',
-  returns: 'jobs (each with id, status, reason and next), timedOut',
+  returns:
+    'jobs (each with id, status, reason and next), timedOut, awaitingDecision (with repoPath: other tasks there that wait for you)',
   input: waitInput,
   async run(args, runtime: Runtime, caller) {
     const { waitForJobs } = await import('../../../jobs/wait.ts');

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../../../base/tool.ts';
 import { name } from '../../../base/validate.ts';
 import type { Runtime } from '../../../system/runtime.ts';
-import { optional, paging, session } from './arguments.ts';
+import { paging, session } from './arguments.ts';
 
 const core = () => import('../../../providers/jules/lists.ts');
 const timeSchema = z.iso.datetime({ offset: true });
@@ -12,7 +12,7 @@ export const listSources = defineTool({
   description: 'List the repositories that Jules can reach.',
   effect: 'reads',
   openWorld: true,
-  input: { ...paging(30), filter: optional(name(1000)) },
+  input: { ...paging(30), filter: name(1000).optional() },
   returns: 'sources (at most 20 branches each, then branchCount), nextPageToken',
   run: async (args, runtime: Runtime, { signal }) => (await core()).listSources(args, runtime, signal),
 });
@@ -35,9 +35,10 @@ export const listActivities = defineTool({
   input: {
     session,
     ...paging(50),
-    createTime: optional(
-      name(40).refine((text) => timeSchema.safeParse(text).success, 'must be a time such as 2026-06-01T10:00:00Z'),
-    ).describe('Only those after'),
+    createTime: name(40)
+      .refine((text) => timeSchema.safeParse(text).success, 'must be a time such as 2026-06-01T10:00:00Z')
+      .optional()
+      .describe('Only those after'),
   },
   returns: 'activities (oldest first, with sizes in place of diffs and media), nextPageToken',
   run: async (args, runtime: Runtime, { signal }) => (await core()).listActivities(args, runtime, signal),

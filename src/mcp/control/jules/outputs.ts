@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../../../base/tool.ts';
 import { name } from '../../../base/validate.ts';
 import type { Runtime } from '../../../system/runtime.ts';
-import { optional, session } from './arguments.ts';
+import { session } from './arguments.ts';
 
 const core = () => import('../../../providers/jules/outputs.ts');
 
@@ -27,7 +27,7 @@ export const saveLatestPatch = defineTool({
   description: "Save a session's whole patch to a file.",
   effect: 'adds',
   openWorld: true,
-  input: { session, fileName: optional(fileName) },
+  input: { session, fileName: fileName.optional() },
   returns: 'session, patchPath, baseCommitId, suggestedCommitMessage, activity',
   run: async (args, runtime: Runtime, { signal }) => (await core()).saveLatestPatch(args, runtime, signal),
 });

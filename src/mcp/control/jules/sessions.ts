@@ -3,7 +3,7 @@ import { defineTool } from '../../../base/tool.ts';
 import { name, prose } from '../../../base/validate.ts';
 import { refuseInsideWorker } from '../../../supervisor/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
-import { optional, prompt, session } from './arguments.ts';
+import { prompt, session } from './arguments.ts';
 
 const core = () => import('../../../providers/jules/sessions.ts');
 
@@ -28,12 +28,12 @@ export const createSession = defineTool({
   openWorld: true,
   input: {
     prompt,
-    title: optional(prose(1000)),
-    source: optional(name(300)).describe('owner/repo'),
-    startingBranch: optional(name(255)),
+    title: prose(1000).optional(),
+    source: name(300).optional().describe('owner/repo'),
+    startingBranch: name(255).optional(),
     requirePlanApproval: z.boolean().default(true),
-    automationMode: optional(automationMode).describe('AUTO_CREATE_PR or omit'),
-    requestKey: optional(name(200)).describe('Makes a retry safe'),
+    automationMode: automationMode.optional().describe('AUTO_CREATE_PR or omit'),
+    requestKey: name(200).optional().describe('Makes a retry safe'),
   },
   returns: 'job, session',
   run: async (args, runtime: Runtime, { signal }) => (await delegating(runtime)).openSession(args, runtime, signal),

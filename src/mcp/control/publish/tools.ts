@@ -3,7 +3,6 @@ import { defineTool, type Tool } from '../../../base/tool.ts';
 import { name, prose } from '../../../base/validate.ts';
 import { refuseInsideWorker } from '../../../supervisor/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
-import { optional } from '../jules/arguments.ts';
 
 const off = z.boolean().default(false);
 
@@ -16,16 +15,20 @@ const prepareJulesRepo = defineTool({
     repoPath: name(),
     publish: off,
     confirmPublish: off,
-    repoName: optional(name(200).refine((text) => !text.includes('/'), 'must not hold the owner: use githubOwner')),
-    githubOwner: optional(name(100).refine((text) => /^\w[\w-]*$/.test(text), 'must be a GitHub user or organisation')),
+    repoName: name(200)
+      .refine((text) => !text.includes('/'), 'must not hold the owner: use githubOwner')
+      .optional(),
+    githubOwner: name(100)
+      .refine((text) => /^\w[\w-]*$/.test(text), 'must be a GitHub user or organisation')
+      .optional(),
     visibility: z.enum(['private', 'public', 'internal']).default('private'),
     confirmPublic: off,
     remoteName: name(100).default('origin'),
-    branch: optional(name(255)),
+    branch: name(255).optional(),
     createRemote: z.boolean().default(true),
     push: z.boolean().optional(),
     commitChanges: off,
-    commitMessage: optional(prose(10_000)),
+    commitMessage: prose(10_000).optional(),
     checkJulesSource: off,
   },
   returns:

@@ -48,7 +48,7 @@ export async function submitReport(
   if (takesReport(handoff, text)) {
     await ensureHome(mailbox.paths);
     await writeAtomic(resultPath, text);
-    handoff = await record(mailbox, handoff, text, report, resultPath);
+    handoff = await record(mailbox, handoff, { text, written: text }, report, resultPath);
     if (await isOurs(handoff)) return { handoff, accepted: true };
   }
   return { handoff: await collectResult(mailbox, await keepAsNote(mailbox, handoff, text)), accepted: false };
@@ -73,12 +73,10 @@ export async function collectResult(mailbox: Mailbox, seen: HandoffRecord): Prom
   if (sha256(text) === seen.resultDigest && text === written) return seen;
   if (text !== written) await writeAtomic(path, text);
 
-  // The report server knows fewer secrets than a supervisor does, so a recorded report may come by here again.
-  const isRecorded = sha256(written) === seen.resultDigest;
-  const handoff = await record(mailbox, seen, text, parseResult(text), path, isRecorded);
+  const handoff = await record(mailbox, seen, { text, written }, parseResult(text), path);
   if (handoff.resultDigest === sha256(text) || handoff.attempt !== seen.attempt) return handoff;
   const noted = await keepAsNote(mailbox, handoff, text);
-  const accepted = await readResultFile(acceptedCopy(mailbox.paths, handoff));
+  const accepted = await readResultFile(copyPath(mailbox.paths, handoff, handoff.resultDigest ?? ''));
   if (accepted !== undefined && sha256(accepted) === handoff.resultDigest) await writeAtomic(path, accepted);
   else if ((await readResultFile(path)) === text) await rm(path, { force: true });
   return noted;
@@ -115,30 +113,32 @@ function takesReport(handoff: HandoffRecord, text: string): boolean {
   return !['CANCELLED', 'TIMED_OUT'].includes(handoff.status);
 }
 
+/** `written` is the file as it was found, and `text` the same once redacted. */
 async function record(
   { store, paths }: Mailbox,
   seen: HandoffRecord,
-  text: string,
+  { text, written }: { text: string; written: string },
   report: Report,
   resultPath: string,
-  isRedactedAnew = false,
 ): Promise<HandoffRecord> {
-  const resultDigest = sha256(text);
+  const [resultDigest, writtenDigest] = [sha256(text), sha256(written)];
+  await writeAtomic(copyPath(paths, seen, resultDigest), text);
   const handoff = await updateAs(store, 'handoff', seen.id, (current) => {
     if (current.attempt !== seen.attempt || current.resultDigest === resultDigest) return undefined;
-    if (isRedactedAnew && current.resultDigest === seen.resultDigest) {
+    // The report server knows fewer secrets than a supervisor does, so a recorded report may come by here again.
+    if (current.resultDigest === writtenDigest)
       return { submittedResult: redactDeep(current.submittedResult), resultDigest };
-    }
     if (!takesReport(current, text)) return undefined;
     return { status: handoffStatus(report.status), submittedResult: forLedger(report), resultPath, resultDigest };
   });
-  if (handoff.resultDigest === resultDigest) await writeAtomic(acceptedCopy(paths, handoff), text).catch(() => {});
+  const unused = [resultDigest, writtenDigest].filter((digest) => digest !== handoff.resultDigest);
+  await Promise.all(unused.map((digest) => rm(copyPath(paths, seen, digest), { force: true })));
   return handoff;
 }
 
-/** The ledger holds only the start of a long report, and the agent may yet write over the result file. */
-function acceptedCopy(paths: HomePaths, { id, taskId }: HandoffRecord): string {
-  return join(jobFolder(paths.logs, taskId ?? id), `${fileName(id)}-report.md`);
+/** A copy of the accepted report: the ledger holds only its start, and the agent may yet write over the result file. */
+function copyPath(paths: HomePaths, { id, taskId }: HandoffRecord, digest: string): string {
+  return join(jobFolder(paths.logs, taskId ?? id), `${fileName(id)}-report-${fileName(digest.slice(0, 8))}.md`);
 }
 
 /** The agent's own word, unless that would read as a run that is still going. */

@@ -33,7 +33,7 @@ async function saveAll(url, views) {
 }
 
 async function saveForReadme(url, views) {
-  const page = await browser.newPage({ viewport: { width: 1120, height: 770 } });
+  const page = await browser.newPage({ viewport: { width: 1120, height: 752 } });
   await page.goto(url);
   await views.verified(page);
   const { y } = await page.getByText(box.root).boundingBox();

@@ -12,6 +12,8 @@ export function addUiCommand(program: Command): void {
       const { startDashboard } = await import('../../dashboard/server.ts');
       const { createRuntime } = await import('../../system/runtime.ts');
       const { url, port, close } = await startDashboard(createRuntime(), { port: options.port, folder: process.cwd() });
+      // It is left running for days. Without this, V8 answers a long log by doubling its young heap, and keeps it.
+      (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1');
       const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
       printResult({ url, port }, options, () => url);
       if (process.stderr.isTTY) {

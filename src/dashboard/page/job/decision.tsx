@@ -15,7 +15,8 @@ export function Decision({ job }: { job: JobView }) {
   const asked = askedBy(job);
   const isAnswering = asked !== undefined && !approve;
   const isWriting = reply && (message !== undefined || isAnswering);
-  const detail = job.kind === 'session' ? job.problem : asked || isRisk(job) ? undefined : job.detail;
+  const detail =
+    job.kind === 'session' ? job.problem : asked || isRisk(job) || job.status === 'LANDED' ? undefined : job.detail;
   const close = () => setDialog(undefined);
   const send = async (event: Event) => {
     event.preventDefault();
@@ -124,7 +125,7 @@ function taskAdvice(task: TaskView): string {
     VERIFIED: task.actions.land
       ? `${passed} It is ready to land.`
       : `${passed}${origin === 'working_tree' ? ' This is a snapshot of your files: commit them yourself.' : ''}`,
-    LANDED: `Landed on ${branch} as \`${task.commit?.slice(0, 10)}\`.`,
+    LANDED: task.detail ?? `Landed on ${branch}.`,
     PR_OPENED: 'Review and merge the pull request.',
     CANCELLED: `It was cancelled.${kept}`,
   };

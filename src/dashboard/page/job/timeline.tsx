@@ -69,7 +69,7 @@ function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number)
   if (entry.status === 'CHECKING') return { role: 'Checks', ...(next ? checksOutcome(next) : { label: 'running' }) };
   if (!entry.status.startsWith('NEEDS_')) return {};
   return {
-    role: 'Needs you',
+    role: next ? 'Needed you:' : 'Needs you:',
     label: describeStatus('task', entry.status, entry.reason).label.toLowerCase(),
     style: 'attention',
   };

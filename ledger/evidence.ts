@@ -33,7 +33,7 @@ export type SuiteRun = z.infer<typeof suiteRunSchema>;
 /** What a person may accept at landing. A failed or missing check is not among them. */
 export const riskKindSchema = z.enum(['checks_weakened', 'secret_in_patch', 'verifier_rejected', 'no_verdict']);
 
-export const riskSchema = z.object({ kind: riskKindSchema, detail: z.string() });
+const riskSchema = z.object({ kind: riskKindSchema, detail: z.string() });
 export type Risk = z.infer<typeof riskSchema>;
 
 /** What a machine found out about a change. */

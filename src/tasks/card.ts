@@ -5,8 +5,6 @@ import { clip, tail } from '../base/text.ts';
 import { patchPathOf, refOf } from './change.ts';
 import { risksOf } from './standing.ts';
 
-export type TaskCard = ReturnType<typeof taskCard>;
-
 /** What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims. */
 export function taskCard(task: TaskRecord, paths: HomePaths) {
   const { id, status, change, evidence, review, landing } = task;

@@ -1,12 +1,16 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { markdownBlock } from '../../base/markdown.ts';
 import { clip, oneLine } from '../../base/text.ts';
-import { tryGit } from '../../system/git.ts';
+import { git, tryGit } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
 import { recorded } from '../machine.ts';
 import { risksOf } from '../standing.ts';
+import { isTurnedOn } from './setting.ts';
 
-/** The commit that lands: exactly the checked tree, under the user's name where git knows it. */
+/** Time to type a passphrase or touch a key. */
+const SIGNING_MS = 60_000;
+
+/** The commit that lands: exactly the checked tree, under the user's name where git knows it, signed if they sign. */
 export async function landingCommit(task: TaskRecord): Promise<string> {
   const { tree, base } = recorded(task.change, 'change');
   const risks = risksOf(task).map(({ kind }) => kind);
@@ -18,6 +22,9 @@ export async function landingCommit(task: TaskRecord): Promise<string> {
   // Indented, so that the goal cannot pass for a trailer.
   const body = oneLine(task.goal) === task.title ? [] : [markdownBlock(clip(task.goal, 4000))];
   const message = `${[task.title, ...body, trailers.join('\n')].join('\n\n')}\n`;
+  if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
+    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', base], { input: message, timeoutMs: SIGNING_MS });
+  }
   const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', base], { input: message });
   return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, base, message);
 }

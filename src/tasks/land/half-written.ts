@@ -7,8 +7,7 @@ import { changedPaths } from '../change.ts';
 /**
  * git writes the files first and the index last. When a full disk or a kill stops it between the two, it takes its own
  * files for the user's edits and will not go on. A file that holds the start of its new content, or all of it, holds
- * nothing of the user's, so it is deleted for git to write again. Nothing is deleted if any file holds something else.
- * True when there was such a file.
+ * nothing of the user's, so it is deleted for git to write again. True when there was such a file.
  */
 export async function removeHalfWritten(checkout: string, from: string, to: string): Promise<boolean> {
   const listed = async (...args: string[]) => new Set(splitFields(await git(checkout, args)));
@@ -17,15 +16,27 @@ export async function removeHalfWritten(checkout: string, from: string, to: stri
   const added = new Set(await changedPaths(checkout, from, to, 'A'));
   const ours: string[] = [];
   for (const path of await changedPaths(checkout, from, to)) {
-    if (staged.has(path)) return false;
+    if (staged.has(path)) continue;
     const present = edited.has(path) || added.has(path) ? await contentAt(join(checkout, path)) : undefined;
     if (!present) continue;
     const { exitCode, bytes } = await tryGit(checkout, ['cat-file', '--filters', `${to}:${path}`]);
-    if (exitCode !== 0 || !bytes.subarray(0, present.length).equals(present)) return false;
-    ours.push(path);
+    if (exitCode === 0 && bytes.subarray(0, present.length).equals(present)) ours.push(path);
   }
   for (const path of ours) await rm(join(checkout, path));
   return ours.length > 0;
+}
+
+/** Puts back what an update that cannot be finished has changed. Returns the files that stay missing. */
+export async function undoHalfWritten(checkout: string, from: string, to: string): Promise<string[]> {
+  await removeHalfWritten(checkout, from, to);
+  const changed = new Set(await changedPaths(checkout, from, to));
+  const missing = splitFields(await git(checkout, ['diff-files', '--name-only', '-z', '--diff-filter=D']));
+  const lost: string[] = [];
+  // One at a time, because git stops at the first file whose filter fails.
+  for (const path of missing.filter((each) => changed.has(each))) {
+    if ((await tryGit(checkout, ['checkout-index', '--index', '--', path])).exitCode !== 0) lost.push(path);
+  }
+  return lost;
 }
 
 async function contentAt(path: string): Promise<Buffer | undefined> {

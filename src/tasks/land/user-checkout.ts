@@ -7,9 +7,10 @@ import { exists, ifExists } from '../../base/files.ts';
 import { currentBranch, git, splitFields, tryGit } from '../../system/git.ts';
 import { changedPaths } from '../change.ts';
 import { listPaths } from '../rebase.ts';
-import { removeHalfWritten } from './half-written.ts';
+import { removeHalfWritten, undoHalfWritten } from './half-written.ts';
+import { isTurnedOn } from './setting.ts';
 
-const MAX_TRIES = 25;
+const INDEX_LOCK_TRIES = 25;
 
 type Target = Pick<TaskRecord, 'repoPath' | 'branch'>;
 
@@ -31,7 +32,9 @@ export async function whyCheckoutCannotFollow(target: Target, from: string, to: 
   const edited = new Set(splitFields(status).map((entry) => entry.slice(3)));
   const overlapping = changed.filter((path) => edited.has(path));
   // git itself would overwrite an ignored file, such as the user's .env.
-  for (const path of added) if (await isInTheWay(holder, path, changed)) overlapping.push(path);
+  for (const path of await withoutRespelled(holder, added, changed)) {
+    if (await isInTheWay(holder, path, changed)) overlapping.push(path);
+  }
   if (overlapping.length === 0) return undefined;
   return `Uncommitted edits in ${holder} overlap the change: ${listPaths(overlapping)}. Commit or stash them.`;
 }
@@ -45,6 +48,16 @@ export async function bringCheckoutForward(target: Target, from: string, to: str
     const landed = await changedPaths(holder, from, to);
     if (!behind.some((path) => landed.includes(path))) return undefined;
   }
+  let problem = await updateFiles(holder, from, to);
+  if (problem && (await removeHalfWritten(holder, from, to))) problem = await updateFiles(holder, from, to);
+  if (!problem) return undefined;
+  const lost = await undoHalfWritten(holder, from, to);
+  const advice =
+    lost.length > 0 ? ` Then restore ${listPaths(lost)}, which git deleted and could not write again.` : '';
+  return `The checkout ${holder} could not be updated: ${problem}${advice}`;
+}
+
+async function updateFiles(holder: string, from: string, to: string): Promise<string | undefined> {
   for (let tries = 1; ; tries++) {
     await tryGit(holder, ['update-index', '-q', '--refresh']);
     try {
@@ -54,12 +67,9 @@ export async function bringCheckoutForward(target: Target, from: string, to: str
       // A full disk is no conflict: the supervisor waits for room, and repeats the step.
       if (!hasCode(error, 'git_failed')) throw error;
       // An editor's own git holds the index for moments at a time.
-      const isLocked = messageOf(error).includes('index.lock');
-      if (tries === MAX_TRIES || !(isLocked || (await removeHalfWritten(holder, from, to)))) {
-        return `The checkout ${holder} could not be updated: ${messageOf(error)}`;
-      }
-      if (isLocked) await sleep(200);
+      if (!messageOf(error).includes('index.lock') || tries === INDEX_LOCK_TRIES) return messageOf(error);
     }
+    await sleep(200);
   }
 }
 
@@ -87,6 +97,14 @@ async function isRebasing(folder: string, { branch }: Target): Promise<boolean> 
     if (name?.trim() === `refs/heads/${branch}`) return true;
   }
   return false;
+}
+
+/** Where case is ignored, a file that is renamed from Button.js to button.js would seem to be in its own way. */
+async function withoutRespelled(holder: string, added: string[], changed: string[]): Promise<string[]> {
+  if (added.length === 0 || !(await isTurnedOn(holder, 'core.ignoreCase'))) return added;
+  const isAdded = new Set(added);
+  const tracked = new Set(changed.filter((path) => !isAdded.has(path)).map((path) => path.toLowerCase()));
+  return added.filter((path) => !tracked.has(path.toLowerCase()));
 }
 
 /** Whether something of the user's is where the new file, or one of its folders, has to go. */

@@ -5,13 +5,14 @@ import { isOver, isRunningStatus } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
 import { startDetached } from '../system/detached.ts';
-import { identify, isAlive } from '../system/process-table.ts';
+import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { helperMark } from './orphans.ts';
 import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
 
-const MAX_STARTS = 5;
+/** Supervisors in a row that die, or never start, while the job's status stays the same. */
+const MAX_STARTS = 20;
 
 /** A supervisor mostly waits, so it trades speed for memory. */
 const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt'];
@@ -49,13 +50,14 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
     runtime.store
       .update(record.id, (current, others) => (current.epoch === record.epoch ? decide(current, others) : undefined))
       .then(() => true);
-  const fail = (reason: 'dependency_failed' | 'worker_failed', detail: string) =>
-    change(() => ({ status: 'FAILED', reason, detail, supervision: undefined }));
 
   if (supervision.after?.length) {
     const awaited = (await runtime.store.getMany(supervision.after)).filter(({ status }) => status !== 'LANDED');
     const lost = awaited.find(({ status }) => isOver(status));
-    if (lost) return fail('dependency_failed', `It was to start once ${lost.id} had landed, which is ${lost.status}.`);
+    if (lost) {
+      const detail = `It was to start once ${lost.id} had landed, which is ${lost.status}.`;
+      return change(() => ({ status: 'FAILED', reason: 'dependency_failed', detail, supervision: undefined }));
+    }
     if (awaited.length > 0) return false;
   }
   if (!mayStart(record, running, dead)) return false;
@@ -72,23 +74,23 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
   if ((supervision.starts ?? 0) >= MAX_STARTS) {
     await endRuns(jobFolder(runtime.paths.spool, record.id));
     if (!hasWorkLeft(record)) return change(() => ({ supervision: undefined }));
-    return fail('worker_failed', 'Its supervisor could not be started. Run `dev-triangle doctor`.');
+    // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
+    const tidying = record.kind === 'task' ? { ...supervision, starts: 0 } : undefined;
+    const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
+    return change(() => ({ status: 'FAILED', reason: 'worker_failed', detail, supervision: tidying }));
   }
 
   // Started before it is recorded, and it claims the job itself, so our death in between loses nothing.
   const owner = await startSupervisor(runtime, record.id, supervision.environment);
-  return change((current, others) => {
-    if (!current.supervision || !mayStart(current, others(), dead)) return undefined;
-    const starts = (current.supervision.starts ?? 0) + 1;
-    return takeOver(current, owner, starts);
-  });
+  return change((current, others) => (mayStart(current, others(), dead) ? takeOver(current, owner) : undefined));
 }
 
 /** The fields that make `owner` the job's supervisor, and end a wait for keys. */
-export function takeOver(record: LedgerRecord, owner: ProcessId, starts?: number): Patch {
+export function takeOver(record: LedgerRecord, owner: ProcessId): Patch {
   if (!record.supervision) return {};
   const { resumeStatus, ...supervision } = record.supervision;
   const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? { status: resumeStatus } : {};
+  const starts = (supervision.starts ?? 0) + (isSameProcess(supervision.owner, owner) ? 0 : 1);
   return { ...resumed, supervision: { ...supervision, owner, starts } };
 }
 

@@ -58,7 +58,7 @@ export async function supervise(
     async update(kind, id, decide) {
       const updated = await runtime.store.update(id, (current, running) => {
         const job = id === jobId ? current : running().find((each) => each.id === jobId);
-        if (job?.epoch === record.epoch) return decide(asKind(kind, current));
+        if (job?.epoch === record.epoch) return countingProgress(current, decide(asKind(kind, current)));
         lapse.abort();
         throw lapse.signal.reason;
       });
@@ -91,6 +91,12 @@ async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<
   // While the disk is full, every reader starts another of us. Only the one that is on record may wait for room.
   const record = await (isSameProcess(owner, self) ? persist(runtime, claim) : claim());
   return isSameProcess(record.supervision?.owner, self) ? record : undefined;
+}
+
+/** A new status shows that the job's supervisors are getting somewhere, however many have died. */
+function countingProgress({ status, supervision }: LedgerRecord, patch: Patch | undefined): Patch | undefined {
+  const hasMoved = patch?.status !== undefined && patch.status !== status;
+  return hasMoved && supervision ? { supervision: { ...supervision, starts: undefined }, ...patch } : patch;
 }
 
 async function drive(claim: Claim, driver: Driver): Promise<void> {

@@ -1,5 +1,6 @@
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { hasCode } from '../base/errors.ts';
 import { exists, ifExists, isInside } from '../base/files.ts';
 import { git, splitFields, tryGit } from './git.ts';
 
@@ -30,7 +31,20 @@ export async function removeCheckout(folder: string): Promise<void> {
   if (backLink && (await isInside(folder, resolve(entry, backLink.trim())))) {
     await rm(entry, { recursive: true, force: true, maxRetries: 3 });
   }
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(async (error) => {
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    await makeWritable(folder);
+    await remove();
+  });
+}
+
+/** A test or a setup may leave read-only folders, as Go's module cache does. No symlink is followed. */
+async function makeWritable(folder: string): Promise<void> {
+  await ifExists(chmod(folder, 0o700));
+  for (const entry of (await ifExists(readdir(folder, { withFileTypes: true }))) ?? []) {
+    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
+  }
 }
 
 /** Fills in the submodules that the user has checked out, from their copies, with no network and no new setting. */

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { ProcessId } from '../../ledger/common.ts';
-import { hasCode } from '../base/errors.ts';
+import { hasCode, TriangleError } from '../base/errors.ts';
 import { run } from './process.ts';
 
 export interface ProcessRow extends ProcessId {
@@ -15,6 +15,10 @@ interface Platform {
   /** Those of `candidates` whose environment holds this `NAME=value`. */
   marked(marker: string, candidates: ProcessRow[]): Promise<ProcessRow[]>;
 }
+
+/** Where each look costs a program, a pid that is still taken is trusted for this long to be the same process. */
+const IDENTITY_MS = process.platform === 'linux' ? 0 : 5000;
+const identified = new Map<number, { started: string; at: number }>();
 
 function readProc(path: string): string {
   try {
@@ -53,6 +57,7 @@ const bsd: Platform = {
       '-o',
       'pid=,ppid=,pgid=,stat=,lstart=',
     );
+    requireListing(lines.join(''), only);
     return lines.flatMap((line) => {
       const [pid, parent, group, state, ...started] = line.trim().split(/\s+/);
       if (!state || state.startsWith('Z')) return [];
@@ -71,6 +76,7 @@ const windows: Platform = {
     const query = `Get-CimInstance Win32_Process ${only === undefined ? '' : `-Filter 'ProcessId=${only}'`}`;
     const format = `'{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc()`;
     const { stdout } = await run('powershell.exe', ['-NoProfile', '-Command', `${query} | % { ${format} }`]);
+    requireListing(stdout, only);
     const rows = stdout.split('\n').flatMap((line) => {
       const [pid, parent, started] = line.trim().split(' ');
       return started ? { pid: Number(pid), parent: Number(parent), started } : [];
@@ -85,13 +91,14 @@ const windows: Platform = {
 export const processTable = process.platform === 'linux' ? linux : process.platform === 'win32' ? windows : bsd;
 
 export async function identify(pid: number): Promise<ProcessId | undefined> {
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    if (hasCode(error, 'ESRCH')) return undefined;
-  }
-  const [row] = await processTable.rows(pid);
-  return row && { pid, started: row.started };
+  const known = identified.get(pid);
+  identified.delete(pid);
+  if (!isTaken(pid)) return undefined;
+  const isFresh = known && Date.now() - known.at < IDENTITY_MS;
+  const started = isFresh ? known.started : (await processTable.rows(pid))[0]?.started;
+  if (started === undefined) return undefined;
+  if (IDENTITY_MS > 0) identified.set(pid, isFresh ? known : { started, at: Date.now() });
+  return { pid, started };
 }
 
 export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
@@ -100,4 +107,21 @@ export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined
 
 export async function isAlive(id: ProcessId): Promise<boolean> {
   return id.pid > 0 && isSameProcess(id, await identify(id.pid));
+}
+
+function isTaken(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return !hasCode(error, 'ESRCH');
+  }
+}
+
+/** A listing that has failed must not read as a death, or a job would get a second supervisor. */
+function requireListing(output: string, only: number | undefined): void {
+  if (output.trim() || (only !== undefined && !isTaken(only))) return;
+  throw new TriangleError(
+    'no_process_list',
+    'The system did not list its processes. Check that ps or PowerShell runs.',
+  );
 }

@@ -53,6 +53,11 @@ async function findMembers({ root, marker, rootJustEnded }: Tree, seenBefore: Pr
   // A group's number can be reused once it is empty, so it counts only with a member that is known to be ours.
   const ownsGroup = root && ([...members].some(({ group }) => group === root.pid) || rootJustEnded);
   for (const row of rows) if (ownsGroup && row.group === root.pid) members.add(row);
+  // Windows has no groups, but an orphan there still names its dead parent.
+  for (const row of rows) {
+    const isOrphan = root && row.group === undefined && row.parent === root.pid && row.started >= root.started;
+    if (rootJustEnded && isOrphan) members.add(row);
+  }
   // A set's iteration reaches what is added during it, so this walks every generation.
   for (const member of members) {
     for (const row of rows) if (row.parent === member.pid) members.add(row);

@@ -12,6 +12,8 @@ import { endTree } from './process-tree.ts';
 import { Spool, type Stream } from './spool.ts';
 
 const POLL_MS = 250;
+/** Between two polls, this much time passes only while the machine sleeps. */
+const SLEEP_MS = 30_000;
 const MARKER_NAME = 'DEV_TRIANGLE_RUN';
 
 /**
@@ -30,7 +32,7 @@ export interface SpooledRunOptions {
   logPath: string;
   /** Not called when the run is adopted. */
   program(): Promise<Program & { stdin?: string }>;
-  /** Counted from the start of the program, whoever started it. */
+  /** Counted from the start of the program, whoever started it. Time that the machine sleeps does not count. */
   timeoutMs: number;
   signal?: AbortSignal;
   /** Sees every line before it is redacted. */
@@ -73,6 +75,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
     return !alive;
   };
 
+  const elapsedMs = awakeSince(start.at);
   let ending: SpooledRunResult['ending'] | undefined;
   let spool: Spool | undefined;
   const unwatch = watchFolder(folder, bell.ring);
@@ -80,7 +83,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
     spool = new Spool(folder, options.logPath, options.onLine);
     while (!ending) {
       const more = await spool.drain();
-      const remainingMs = start.at + options.timeoutMs - Date.now();
+      const remainingMs = options.timeoutMs - elapsedMs();
       if (await hasEnded()) ending = 'exited';
       else if (signal?.aborted) ending = 'aborted';
       else if (remainingMs <= 0) ending = 'timed_out';
@@ -101,7 +104,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
     ending: ending === 'exited' && earlier && wasKilled ? 'lost' : ending,
     exitCode: ending === 'exited' ? exitCode : undefined,
     startedAt: start.at,
-    durationMs: Date.now() - start.at,
+    durationMs: elapsedMs(),
     stdoutTail: spool.tails.stdout,
     stderrTail: spool.tails.stderr,
   };
@@ -154,6 +157,17 @@ async function launch(options: SpooledRunOptions, onExit: (code: number | undefi
     child.release(false);
     throw error;
   }
+}
+
+/** A clock that has to be read often, and leaves out the long gaps between readings. */
+function awakeSince(startedAt: number): () => number {
+  let [readAt, sleptMs] = [Date.now(), 0];
+  return () => {
+    const now = Date.now();
+    if (now - readAt > SLEEP_MS) sleptMs += now - readAt;
+    readAt = now;
+    return now - startedAt - sleptMs;
+  };
 }
 
 async function readStart(folder: string): Promise<z.infer<typeof startSchema> | undefined> {

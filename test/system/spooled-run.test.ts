@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { runSpooled } from '../../src/system/spooled-run.ts';
 import { sandbox } from '../support/index.ts';
 
@@ -36,4 +36,12 @@ test('a secret that is printed in pieces does not reach the log', async () => {
   const log = readFileSync((await runScript(script)).logPath, 'utf8');
   expect(log).toContain('token [REDACTED]');
   expect(log).not.toContain('MIIE');
+});
+
+test('the time that a laptop sleeps does not count against the deadline', async () => {
+  const realNow = Date.now;
+  onTestFinished(() => vi.restoreAllMocks());
+  const onLine = () => vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 8 * 3_600_000);
+  const { ending, durationMs } = await runScript("console.log('lid closed'); setTimeout(() => {}, 600)", { onLine });
+  expect([ending, durationMs < 100_000]).toEqual(['exited', true]);
 });

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const RUNNING = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING', 'RUNNING'];
-/** After this many supervisors in a row have died before claiming a job, it is right to give up. */
-const MAX_STARTS = 5;
+/** After this many supervisors in a row have died, it is right to give up. */
+const MAX_STARTS = 20;
 
 /** Holds every final record, and every card that a client was shown on the way, against what really happened. */
 export function* trueStates(scene) {

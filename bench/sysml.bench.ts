@@ -1,11 +1,12 @@
 // SYSML_CORPUS names the folder that `npm run conformance` takes. Without it, the rows that need OMG's models are left out.
 import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { createSandbox, PROJECT, writeFiles } from '../test/support/sandbox.ts';
 import { atMost, median, medians, ratio, time } from './measure.ts';
 
 const UNITS = 100;
-const PROBE = join(PROJECT, 'bench/sysml-probe.ts');
+const PROBE = fileURLToPath(import.meta.resolve('./sysml-probe.ts'));
 
 export default async function benchmark() {
   const corpus = process.env.SYSML_CORPUS && resolve(process.env.SYSML_CORPUS);

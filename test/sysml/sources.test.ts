@@ -24,6 +24,7 @@ test('files are taken breadth first, without hidden folders and node_modules', a
 test.each([
   ['plainly', 'model_dir: model\nmodel_files:\n  - two.kerml\n'],
   ['on Windows', '\ufeffModel_Dir: .\\model\\\r\nmodel_files:\r\n\t- "TWO.kerml" # first\r\nother: 1\r\n'],
+  ['with pasted spaces', 'model_dir:\u00a0model\nmodel_files:\n\u00a0\u00a0-\u00a0two.kerml\n'],
   ['from the root', 'model_dir: model\nmodel_files: [model/two.kerml]'],
 ])('config.yaml written %s puts its files first, then the rest of model_dir', async (_title, config) => {
   const { names, warnings } = await load({ ...MODEL, 'config.yaml': config });

@@ -32,10 +32,7 @@ export function sourcesOf(files, origin = 'model') {
 }
 
 export function analyze(files, libraryFiles) {
-  return described(link(sourcesOf(files), libraryFiles && new Library(sourcesOf(libraryFiles, 'library'))));
-}
-
-export function described(model) {
+  const model = link(sourcesOf(files), libraryFiles && new Library(sourcesOf(libraryFiles, 'library')));
   const view = new GraphView(buildGraph(model));
   return {
     model,

@@ -61,6 +61,14 @@ describe('the grammar', () => {
     expect(edges('REFERENCES')).toEqual(['C -> C::x', 'K -> K::z']);
   });
 
+  test('a guard may hold a body, and `then` may follow an if node', () => {
+    const { view, problems } = analyze(
+      'action a { calc all1; action b; if b->all1 { true } then b; if true { } then b; }',
+    );
+    expect(problems).toEqual([]);
+    expect(view.nodes.slice(-2).map(({ id }) => id)).toEqual(['a::@transition1', 'a::@succession1']);
+  });
+
   test.each(['\n', '\r\n', '\r'])('lines are counted with %j', (end) => {
     expect(analyze(['package P {', '', '  part a;', '}'].join(end)).view.symbols.find('a')[0].line).toBe(3);
   });
@@ -70,7 +78,7 @@ describe('a file with mistakes', () => {
   test.each([
     ['a missing semicolon', 'package P {\n  part a\n  part b;\n}', "2:9 expected ';' or '{' but found 'part'"],
     ['a missing type', 'package P {\n  part a : ;\n  part b;\n}', "2:12 expected a name but found ';'"],
-    ['a stray character', 'package P {\n  part a ` x;\n  part b;\n}', "2:10 expected ';' or '{' but found '`'"],
+    ['a stray character', 'package P {\n  part a 🔧 x;\n  part b;\n}', "2:10 expected ';' or '{' but found '🔧'"],
     ['an open quote', "package P {\n  part a :> 'x;\n  part b;\n}", "2:13 expected a name but found ''x'"],
     ['a missing brace', 'package P {\n  part a;\n  part b;', "3:10 expected '}' but found the end of the file"],
     ['a brace too many', 'package P {\n  part a;\n  part b;\n}}', "4:2 expected a declaration but found '}'"],

@@ -10,7 +10,7 @@ import type { Reference, SourceFile } from '../syntax/model.ts';
 import { written } from '../syntax/names.ts';
 import { fingerprints } from './fingerprint.ts';
 
-export interface Change {
+interface Change {
   node: GraphNode;
   change: 'added' | 'modified' | 'removed';
 }

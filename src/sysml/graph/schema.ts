@@ -22,11 +22,7 @@ export const EDGE_TYPES = {
 export type EdgeType = keyof typeof EDGE_TYPES;
 export const edgeTypes = Object.keys(EDGE_TYPES).filter((type): type is EdgeType => type in EDGE_TYPES);
 
-/** The database gives back an empty string as null. */
-const text = z
-  .string()
-  .nullable()
-  .transform((value) => value ?? '');
+const text = z.string();
 const column = <S extends z.ZodType>(schema: S, type: string, description: string) =>
   schema.meta({ title: type, description });
 
@@ -49,14 +45,7 @@ export const edgeSchema = z.object({
   position: column(z.number(), 'INT64', 'its place among all edges, in the order of the text'),
   via: column(text, 'STRING', 'the notation that made it, such as typing, expression or alias'),
   line: column(z.number(), 'INT64', 'where that is written'),
-  chain: column(
-    z
-      .array(z.number())
-      .nullable()
-      .transform((keys) => keys ?? []),
-    'INT64[]',
-    'for `a.b.c`, the keys of `a` and `b`',
-  ),
+  chain: column(z.array(z.number()), 'INT64[]', 'for `a.b.c`, the keys of `a` and `b`'),
 });
 
 export type GraphNode = z.output<typeof nodeSchema>;

@@ -1,11 +1,8 @@
-import { groupBy } from '../collections.ts';
-import type { EdgeType, Graph, GraphEdge, GraphNode } from './schema.ts';
+import type { Graph, GraphEdge, GraphNode } from './schema.ts';
 import { SymbolTable } from './symbols.ts';
 
-const CONTAINMENT = new Set<EdgeType>(['IN_DOCUMENT', 'IN_PACKAGE', 'PARENT']);
-
 export function isContainment({ type }: GraphEdge): boolean {
-  return CONTAINMENT.has(type);
+  return type === 'IN_DOCUMENT' || type === 'IN_PACKAGE' || type === 'PARENT';
 }
 
 /** A node as answers list it. */
@@ -19,19 +16,24 @@ export class GraphView {
   readonly edges: readonly GraphEdge[];
   readonly documents: readonly GraphNode[];
   readonly symbols: SymbolTable<GraphNode>;
-  private readonly leaving: Map<number, GraphEdge[]>;
-  private readonly arriving: Map<number, GraphEdge[]>;
-  private readonly passing: Map<number, { edge: GraphEdge }[]>;
+  /** By key. */
+  private readonly leaving: GraphEdge[][];
+  private readonly arriving: GraphEdge[][];
+  private readonly passing: GraphEdge[][];
 
   constructor({ nodes, edges }: Graph) {
     this.nodes = nodes;
     this.edges = edges;
     this.documents = nodes.filter(({ label }) => label === 'Document');
     this.symbols = new SymbolTable(nodes);
-    this.leaving = groupBy(edges, ({ from }) => from);
-    this.arriving = groupBy(edges, ({ to }) => to);
-    const steps = edges.flatMap((edge) => edge.chain.map((key) => ({ key, edge })));
-    this.passing = groupBy(steps, ({ key }) => key);
+    this.leaving = nodes.map(() => []);
+    this.arriving = nodes.map(() => []);
+    this.passing = nodes.map(() => []);
+    for (const edge of edges) {
+      this.leaving[edge.from]?.push(edge);
+      this.arriving[edge.to]?.push(edge);
+      for (const key of edge.chain) this.passing[key]?.push(edge);
+    }
   }
 
   node(key: number): GraphNode {
@@ -41,16 +43,16 @@ export class GraphView {
   }
 
   outgoing({ key }: GraphNode): readonly GraphEdge[] {
-    return this.leaving.get(key) ?? [];
+    return this.leaving[key] ?? [];
   }
 
   incoming({ key }: GraphNode): readonly GraphEdge[] {
-    return this.arriving.get(key) ?? [];
+    return this.arriving[key] ?? [];
   }
 
   /** The edges whose feature chain passes a node on its way. */
-  through({ key }: GraphNode): GraphEdge[] {
-    return this.passing.get(key)?.map(({ edge }) => edge) ?? [];
+  through({ key }: GraphNode): readonly GraphEdge[] {
+    return this.passing[key] ?? [];
   }
 
   ownerOf(node: GraphNode): GraphNode | undefined {

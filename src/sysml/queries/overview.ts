@@ -40,7 +40,7 @@ export function schemaPage(): string {
   return [
     '# Graph schema',
     '## Nodes',
-    'Every node is in the table `Node`. An empty string is null in Cypher.',
+    'Every node is in the table `Node`.',
     table(nodeSchema).join('\n'),
     '## Labels',
     "A node's label is its metaclass with `Definition` shortened to `Def`: Package, PartDef, PartUsage, PortDef, " +

@@ -32,8 +32,11 @@ export async function readConfig({ folder, files }: Tree): Promise<ModelConfig> 
   const { parse } = await import('yaml');
   let value: unknown;
   try {
-    // YAML forbids the tabs that editors indent with, and they can mean only one thing here.
-    const spaced = text.replace(/\r\n?/g, '\n').replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
+    // YAML forbids indenting tabs and pasted no-break spaces, which can mean only one thing here.
+    const spaced = text
+      .replace(/\r\n?/g, '\n')
+      .replace(/(?<=^|[:\s-])\u00a0/gm, ' ')
+      .replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
     value = parse(spaced, { logLevel: 'error' });
   } catch (error) {
     throw invalid(messageOf(error).replace(/:?\n.*/s, ''));

@@ -64,12 +64,12 @@ export class Parser {
     return closedAt > 0 ? closedAt - this.index + 1 : distance + 1;
   }
 
-  /** The first of `kinds` in the rest of this member, outside brackets. The search ends at a body unless told. */
-  ahead(kinds: ReadonlySet<string>, { pastBodies = false } = {}): string | undefined {
+  /** The first of `kinds` before this member's body or end, outside brackets. */
+  ahead(kinds: ReadonlySet<string>): string | undefined {
     for (let distance = 0, steps = 0; steps < MAX_LOOKAHEAD; distance = this.past(distance), steps++) {
       const kind = this.peek(distance);
       if (kinds.has(kind)) return kind;
-      if (kind === ';' || kind === '}' || kind === 'END' || (kind === '{' && !pastBodies)) break;
+      if (kind === ';' || kind === '}' || kind === 'END' || (kind === '{' && !this.isExpressionBody(distance))) break;
     }
     return undefined;
   }
@@ -157,7 +157,12 @@ export class Parser {
   complain(expected: string, offset = this.token.start): void {
     if (this.problems.length >= 2 * MAX_PROBLEMS) return;
     const { kind, text } = this.token;
-    const found = kind === 'END' ? 'the end of the file' : kind === 'STRING' ? 'a string' : `'${clip(text, 40)}'`;
+    const found =
+      kind === 'END'
+        ? 'the end of the file'
+        : kind === 'STRING'
+          ? 'a string'
+          : `'${clip(text, 40).replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1))}'`;
     const hint =
       expected === 'a name' && RESERVED[this.file.language].has(kind) ? ' (a reserved word needs quotes)' : '';
     this.report({ severity: 'error', offset, message: `expected ${expected} but found ${found}${hint}` });
@@ -176,6 +181,11 @@ export class Parser {
     this.problems.push({ severity: 'error', offset: this.token.start, message });
     this.index = this.tokens.length - 1;
     this.token = this.tokenAt(this.index);
+  }
+
+  private isExpressionBody(distance: number): boolean {
+    const before = distance > 0 ? this.peek(distance - 1) : '';
+    return before === '.' || before === '.?' || (distance > 1 && this.peek(distance - 2) === '->');
   }
 
   private segment(followsDot: boolean): Segment {

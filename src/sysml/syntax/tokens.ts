@@ -20,6 +20,7 @@ const WORD = /[A-Za-z_]\w*(?![\w\u0080-\uffff])/y;
 const FOREIGN_WORD = /[\p{L}_][\p{L}\p{M}\p{N}_]*/uy;
 const NUMBER = /(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?/y;
 const SYMBOL = /:(?::>|>>|[:>=])?|[=!]==?|=>|[<>]=?|->|\.(?!\d)[.?]?|\*\*?|\?\??|@@?|[-+/%^&|~=#$,;(){}[\]]/y;
+const ANY_CHARACTER = /./suy;
 const OPENER: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 
 /** The tokens of a file, ending in END. What is no token is reported, and leaves the rest readable. */
@@ -74,7 +75,7 @@ class Lexer {
     if (first === "'" || first === '"') {
       const isClosed = this.skipQuoted(first);
       if (isClosed) return this.token(first === '"' ? 'STRING' : 'NAME', unquote(text.slice(start, this.at)), start);
-    } else this.at++;
+    } else this.skip(ANY_CHARACTER);
     return this.token('INVALID', text.slice(start, this.at), start);
   }
 

@@ -32,7 +32,10 @@ if (process.platform !== 'linux') program.error('The campaign finds its processe
 // The campaign ends its own processes first, and whatever started it waits for that.
 const interrupt = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
-process.exitCode = await (options.sabotage ? sabotage() : campaign());
+process.exitCode = await (options.sabotage ? sabotage() : campaign()).catch((error) => {
+  if (!interrupt.signal.aborted) throw error;
+  return 130;
+});
 
 async function campaign() {
   const exitCode = hasOwnMounts() ? undefined : rerunWithOwnMounts(tmpdir());

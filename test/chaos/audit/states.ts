@@ -8,11 +8,10 @@ const MAX_STARTS = 20;
 /** Holds every final record, and every card that a client was shown on the way, against what really happened. */
 export function* trueStates(scene) {
   const { records, tasks, witness, passes } = scene;
-  for (const record of records.values()) {
-    const { id, status, supervision } = record;
+  for (const { id, status, supervision } of records.values()) {
     if (supervision || RUNNING.includes(status)) yield `${id} is still ${status}`;
-    if (record.kind === 'handoff') yield* handoffClaims(scene, record);
   }
+  yield* handoffFailures(scene);
   for (const task of tasks) yield* taskClaims(scene, task);
   for (const { id, status, reason, checks, detail } of witness.cards) {
     if (status === 'VERIFIED' && !passes(checks.tree)) yield `${id} was VERIFIED on a tree that fails`;
@@ -57,9 +56,15 @@ function isPatchOf({ home, git }, id, { base, tree }) {
   return written.trimEnd() === git('diff', '--binary', base, tree);
 }
 
-function* handoffClaims(scene, { id, taskId, status, detail }) {
-  if (!['FAILED', 'TIMED_OUT'].includes(status) || wasHarmed(scene, id) || wasNeverStarted(scene, taskId ?? id)) return;
-  yield `${id} is ${status}, though nothing befell its agent: ${detail}`;
+function* handoffFailures(scene) {
+  // A refusal does not name its handoff, so each excuses one run of agy that then ended cleanly.
+  let refusals = scene.agy.answers.filter((answer) => answer?.structuredContent?.code === 'disk_full').length;
+  for (const { id, kind, taskId, provider, status, detail, lastRun } of scene.records.values()) {
+    if (kind !== 'handoff' || !['FAILED', 'TIMED_OUT', 'DEGRADED_NO_RESULT'].includes(status)) continue;
+    if (wasHarmed(scene, id) || wasNeverStarted(scene, taskId ?? id)) continue;
+    if (provider === 'antigravity' && lastRun?.exitCode === 0 && refusals-- > 0) continue;
+    yield `${id} is ${status}, though nothing befell its agent: ${detail}`;
+  }
 }
 
 /** Its agent or that agent's report server was killed, or the agent itself could not write. */

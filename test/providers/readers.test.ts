@@ -58,3 +58,9 @@ test('a message that arrives in pieces is bounded, and a secret split between tw
   expect(finalMessage.length).toBeLessThanOrEqual(8000);
   expect(finalMessage).toMatch(/word +\[REDACTED\]$/);
 });
+
+test("the end of any program's output does not start with half a secret", async () => {
+  const secret = ['ghp', 'a1B2'.repeat(9)].join('_');
+  const printed = { stdout: [`${secret} ${'.'.repeat(1975)}`], stderr: [`${secret} ${'.'.repeat(475)}`] };
+  expect(JSON.stringify(await read('command', printed, 1))).not.toContain('a1B2');
+});

@@ -1,7 +1,7 @@
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
-import { plainReader } from '../command/provider.ts';
 import type { LocalAgent } from '../contract.ts';
+import { plainReader } from '../plain-reader.ts';
 import { type AgentProgram, agentEnvironment, probe, readVersion } from '../program.ts';
 import { buildLaunch } from './launch.ts';
 import { locate, notFound } from './locate.ts';

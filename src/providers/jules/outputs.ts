@@ -3,6 +3,7 @@ import { countFitting } from '../../base/answer.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { ensureHome, type HomePaths } from '../../base/home.ts';
+import { redact } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { JulesClient } from './client.ts';
@@ -30,8 +31,9 @@ export async function getOutputs(
   // Only the newest, since it holds all of the earlier ones.
   if (countFitting([answer, patch]) === 2) return { ...answer, patches: [patch] };
   const patchPath = await savePatch(paths, encodeURIComponent(id), patch.unidiffPatch);
-  const excerpt = { ...patch, unidiffPatch: clip(patch.unidiffPatch, EXCERPT_CHARS), truncated: true, patchPath };
-  return { ...answer, patches: [excerpt] };
+  // Redacted first, since a secret that is cut in two would go unrecognised.
+  const unidiffPatch = clip(redact(patch.unidiffPatch), EXCERPT_CHARS);
+  return { ...answer, patches: [{ ...patch, unidiffPatch, truncated: true, patchPath }] };
 }
 
 export async function saveLatestPatch(

@@ -10,6 +10,15 @@ import { sessionView, titleFrom } from './views.ts';
 /** The ledger is rewritten at every change, and Jules keeps the whole prompt. */
 const MAX_STORED_PROMPT_CHARS = 4000;
 
+/** What the service does not give back. */
+interface Inputs {
+  requestKey?: string;
+  /** Tells a retry from another request under the same key. */
+  requestDigest?: string;
+  requirePlanApproval?: boolean;
+  automationMode?: string;
+}
+
 export function sessionIdOf({ id, external }: SessionRecord): string {
   const sessionId = external?.name?.replace(/^sessions\//, '') || external?.id;
   if (sessionId) return sessionId;
@@ -45,11 +54,11 @@ export async function trackSession(store: Store, session: Session): Promise<Sess
   return record ? refreshRecord(store, record, session) : addRecord(store, session);
 }
 
-/** Adds the session's record, or returns the one that it has. `inputs` are what the service does not give back. */
+/** Adds the session's record, or returns the one that it has. */
 export async function addRecord(
   store: Store,
   session: Session,
-  { requestKey, ...inputs }: { requestKey?: string; requirePlanApproval?: boolean; automationMode?: string } = {},
+  { requestKey, ...inputs }: Inputs = {},
 ): Promise<SessionRecord> {
   const { record } = await store.create({
     id: recordId(session.id),

@@ -1,5 +1,7 @@
-import type { Store } from '../../../ledger/store.ts';
+import type { SessionRecord } from '../../../ledger/session.ts';
+import type { LedgerRecord, Store } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
+import { sha256 } from '../../base/text.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { approvePlan, createSession, sendMessage } from './actions.ts';
 import { JulesClient } from './client.ts';
@@ -36,15 +38,16 @@ export async function openSession(opening: Opening, { env, paths, store }: Runti
   const request = { ...fields, branch, source: source && normalizeSource(source) };
   const client = new JulesClient(env, signal);
   const earlier = requestKey ? await store.findByRequestKey(requestKey) : undefined;
-  if (earlier && earlier.kind !== 'session') {
-    throw new TriangleError('wrong_kind', `That requestKey belongs to ${earlier.id}. Choose another key.`);
-  }
+  const requestDigest = requestKey && sha256(JSON.stringify([fields.prompt, request.source, branch])).slice(0, 16);
   const { requirePlanApproval, automationMode } = fields;
-  const keep = (session: Session) => addRecord(store, session, { requestKey, requirePlanApproval, automationMode });
+  const inputs = { requestKey, requestDigest, requirePlanApproval, automationMode };
+  const keep = (session: Session) => addRecord(store, session, inputs);
   const session = earlier
-    ? await client.getSession(sessionIdOf(earlier))
+    ? await client.getSession(sessionIdOf(ofSameRequest(earlier, requestDigest)))
     : await createSession(client, paths, request, { key: requestKey && `request ${requestKey}`, keep });
-  return sessionAnswer(store, session);
+  // Another call with this key can have come first in the meantime.
+  const record = ofSameRequest(await trackSession(store, session), requestDigest);
+  return { job: jobView(record), session: sessionView(session) };
 }
 
 export async function getSession({ session }: { session: string }, { env, store }: Runtime, signal: AbortSignal) {
@@ -81,6 +84,13 @@ export async function approveSession(
   }
   await noteReply(store, id, cursor);
   return { session: `sessions/${id}`, approved: true, response: {} };
+}
+
+/** Keys last for ever and models choose ones like "step-1", so an old session must not pass for a new request's. */
+function ofSameRequest(record: LedgerRecord, digest: string | undefined): SessionRecord {
+  if (record.kind === 'session' && (record.external?.requestDigest ?? digest) === digest) return record;
+  const problem = `This requestKey belongs to ${record.id} ("${record.title}"), which was another request`;
+  throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
 }
 
 async function sessionAnswer(store: Store, session: Session) {

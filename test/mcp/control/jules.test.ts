@@ -154,6 +154,22 @@ test('one requestKey is one session and one job, however the calls overlap', asy
   expect([new Set(answers.map(({ job }) => job.id)).size, jules.sessions.length]).toEqual([1, 1]);
 });
 
+test('a requestKey that made another session is refused, and starts nothing', async () => {
+  const { jules, call } = await withJules();
+  const create = (args) => call('create_session', { prompt: 'x', requestKey: 'k', ...args }).catch(({ code }) => code);
+  expect(await Promise.all([create(), create({ prompt: 'y' })])).toContain('request_key_reused');
+  expect(await create({ prompt: 'z' })).toBe('request_key_reused');
+  expect(await create({ source: 'acme/other' })).toBe('request_key_reused');
+  expect(jules.sessions).toHaveLength(1);
+});
+
+test('the excerpt of a long patch does not end in half a secret', async () => {
+  const { call, session } = await withJules({ rounds: [{ files: { a: `${SECRET}\n`.repeat(1000) } }] });
+  const { patches } = await call('get_outputs', { session: (await session()).id, includePatches: true });
+  expect(patches[0].truncated).toBe(true);
+  expect(patches[0].unidiffPatch).not.toContain('ghp');
+});
+
 test("a job from the Python program's ledger is updated, not doubled", async () => {
   const { session, box } = await withJules();
   const { id } = await session();

@@ -7,7 +7,7 @@ import type { ServerName } from './servers.ts';
 /** DEV_TRIANGLE_HANDOFF is how a control plane knows that a worker started it. */
 const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF'];
 const FOR_PLANS = ['OVERSEER_BASE_PATH', 'OVERSEER_CONFIG_PATH', 'OVERSEER_ENV'];
-const FOR_MODELS = ['SYSML_LIBRARY_PATH', 'SYSMLEDGRAPH_STORAGE_ROOT'];
+const FOR_MODELS = ['SYSML_LIBRARY_PATH', 'SYSMEDGRAPH_STORAGE_ROOT', 'SYSMLEDGRAPH_STORAGE_ROOT'];
 const FOR_PUSHING = ['SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
 /** Often set later than setup runs: on another network, say. */
 const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'NODE_EXTRA_CA_CERTS'];

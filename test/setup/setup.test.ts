@@ -239,3 +239,10 @@ describe('the command', () => {
     expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/verifier.*allowed: antigravity, codex/)]);
   });
 });
+
+test("Codex passes on the model server's storage folder under both of its names", async () => {
+  const box = machine();
+  await box.setup({ profile: 'codex-only', sysmledgraph: true });
+  const { env_vars: names } = (await box.settings(CODEX)).mcp_servers.sysmledgraph;
+  expect(names).toEqual(expect.arrayContaining(['SYSMEDGRAPH_STORAGE_ROOT', 'SYSMLEDGRAPH_STORAGE_ROOT']));
+});

@@ -1,7 +1,6 @@
-import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import { findProgram, run } from '../system/process.ts';
-import { backUp, edited, readSettings, type SettingsFile, writeSettings } from './settings/file.ts';
+import { backUp, edited, readSettings, type SettingsFile, unreadable, writeSettings } from './settings/file.ts';
 import { differences, isSame, isTable, valueAt } from './settings/tree.ts';
 
 const COMMAND_TIMEOUT_MS = 60_000;
@@ -57,10 +56,7 @@ function rewritten(file: SettingsFile, edits: Edit[]): Promise<string> {
     const isOtherShape = isTable(value) || (Array.isArray(value) && !Array.isArray(existing));
     if (existing === undefined || !isOtherShape) continue;
     const problem = `${key.join('.')} must be ${isTable(value) ? 'a set of keys and values' : 'a list'}`;
-    throw new TriangleError(
-      'invalid_client_config',
-      `${file.path} is not valid: ${problem}. Correct it and try again.`,
-    );
+    throw unreadable(file.path, problem);
   }
   return edited(file, wanted);
 }

@@ -13,7 +13,7 @@ import { type AgentStatus, surveyAgents } from './readiness.ts';
 import { backUp, writeSettings } from './settings/file.ts';
 import { isSame, recordAt } from './settings/tree.ts';
 
-const ROLES = ['orchestrator', 'worker', 'verifier'] as const;
+export const ROLES = ['orchestrator', 'worker', 'verifier'] as const;
 const MAX_REPLACED_BYTES = 2 ** 26;
 
 type Roles = Record<(typeof ROLES)[number], string>;

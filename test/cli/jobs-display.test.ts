@@ -6,9 +6,9 @@ import { age, duration } from '../../src/cli/jobs/flags.ts';
 import { renderList } from '../../src/cli/jobs/list.ts';
 import { nextSteps } from '../../src/cli/jobs/next.ts';
 import { patchPainter, visible } from '../../src/cli/jobs/patch.ts';
-import { screenOf, stringWidth } from '../../src/cli/jobs/screen.ts';
 import { inTerminalWords } from '../../src/cli/jobs/wording.ts';
 import { createProgram } from '../../src/cli/program.ts';
+import { screenOf, stringWidth } from '../../src/cli/screen.ts';
 import { resolveId } from '../../src/jobs/resolve-id.ts';
 import { sandbox } from '../support/index.ts';
 

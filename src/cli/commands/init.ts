@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../base/text.ts';
 import type { Initialised } from '../../checks/init.ts';
+import { repeated } from '../jobs/flags.ts';
 import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
 
 export function addInitCommand(program: Command): void {
@@ -11,7 +12,7 @@ export function addInitCommand(program: Command): void {
     .option(
       '--command <line>',
       'a command that checks the project, in place of the inferred ones (repeatable)',
-      (line: string, earlier: string[] = []) => [...earlier, line],
+      repeated,
     )
     .option(...JSON_FLAG)
     .addHelpText(

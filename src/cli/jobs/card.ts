@@ -3,10 +3,10 @@ import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/ev
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
+import type { Screen } from '../screen.ts';
 import { ago, elapsed, facts, plural, shortPath, statusLook, statusText } from './format.ts';
 import { nextSteps } from './next.ts';
 import { Page } from './page.ts';
-import type { Screen } from './screen.ts';
 import { inTerminalWords } from './wording.ts';
 
 const OUTPUT_LINES = 15;

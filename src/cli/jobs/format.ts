@@ -3,7 +3,7 @@ import { sep } from 'node:path';
 import type { Kind } from '../../../ledger/store.ts';
 import { oneLine } from '../../base/text.ts';
 import { groupOf } from '../../jobs/groups.ts';
-import type { Paint, Screen } from './screen.ts';
+import type { Paint, Screen } from '../screen.ts';
 
 const GOOD = ['VERIFIED', 'LANDED', 'PR_OPENED'];
 

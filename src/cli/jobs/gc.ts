@@ -4,8 +4,8 @@ import { collectGarbage, type GcOutcome } from '../../jobs/gc.ts';
 import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { ago, elapsed, plural } from './format.ts';
-import { plainRow, type Screen, screenOf, table, wrap } from './screen.ts';
 import { action } from './wording.ts';
 
 const LISTED = 30;

@@ -1,6 +1,6 @@
 import { oneLine } from '../../base/text.ts';
+import { type Paint, type Screen, stringWidth, wrap } from '../screen.ts';
 import type { Step } from './next.ts';
-import { type Paint, type Screen, stringWidth, wrap } from './screen.ts';
 
 const READABLE_WIDTH = 110;
 const INDENT = '  ';

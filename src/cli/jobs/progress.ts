@@ -1,9 +1,9 @@
 import type { LedgerRecord, Store } from '../../../ledger/store.ts';
 import { redact } from '../../base/redact.ts';
 import { oneLine } from '../../base/text.ts';
+import { screenOf, truncate } from '../screen.ts';
 import { stepText } from './card.ts';
 import { elapsed, facts } from './format.ts';
-import { screenOf, truncate } from './screen.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;

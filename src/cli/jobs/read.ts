@@ -11,10 +11,10 @@ import { readJob } from '../../jobs/read.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, toJson } from '../output.ts';
+import { screenOf } from '../screen.ts';
 import { shellWord, statusText } from './format.ts';
 import { interruptible, stillRunning } from './interrupt.ts';
 import { patchPainter, visible } from './patch.ts';
-import { screenOf } from './screen.ts';
 import { action } from './wording.ts';
 
 const PAGE_CHARS = 64 * 1024;

@@ -5,10 +5,10 @@ import type { Caller } from '../../base/tool.ts';
 import { type JobState, waitForJobs } from '../../jobs/wait.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { screenOf } from '../screen.ts';
 import { type Card, renderCard } from './card.ts';
 import { reportInterruption, stillRunning } from './interrupt.ts';
 import { Progress } from './progress.ts';
-import { screenOf } from './screen.ts';
 
 export interface WaitFlags extends OutputOptions {
   /** In seconds. */

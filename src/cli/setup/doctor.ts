@@ -1,9 +1,9 @@
-import colors from 'picocolors';
 import { oneLine } from '../../base/text.ts';
 import type { Check } from '../../setup/doctor/check.ts';
 import { type Diagnosis, diagnose } from '../../setup/doctor/doctor.ts';
 import { createRuntime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { aligned, screenOf } from '../screen.ts';
 
 export async function runDoctor(options: OutputOptions): Promise<void> {
   const diagnosis = await diagnose(createRuntime());
@@ -12,13 +12,19 @@ export async function runDoctor(options: OutputOptions): Promise<void> {
 }
 
 function describe({ checks, notes }: Diagnosis): string {
-  const { green, yellow, red, dim } = colors.createColors(process.stdout.isTTY === true && colors.isColorSupported);
-  const marks = { ok: green('ok  '), warn: yellow('warn'), fail: red('FAIL'), unused: dim('-   ') };
-  const width = Math.max(...checks.map(({ name }) => name.length));
-  const lines = checks.flatMap(({ name, status, detail, fix }) => [
-    `${marks[status]}  ${oneLine(name).padEnd(width)}  ${oneLine(detail)}`,
-    ...(fix ? [`${' '.repeat(width + 8)}Fix: ${oneLine(fix)}`] : []),
-  ]);
+  const { green, yellow, red, dim } = screenOf(process.stdout).colors;
+  const marks = {
+    ok: { text: 'ok', paint: green },
+    warn: { text: 'warn', paint: yellow },
+    fail: { text: 'FAIL', paint: red },
+    unused: { text: '-', paint: dim },
+  };
+  const lines = aligned(
+    checks.flatMap(({ name, status, detail, fix }) => [
+      [marks[status], name, detail],
+      ...(fix ? [['', '', `Fix: ${fix}`]] : []),
+    ]),
+  );
   return [lines.join('\n'), ...notes.map((note) => `Note: ${oneLine(note)}`), verdict(checks)].join('\n\n');
 }
 

@@ -1,6 +1,8 @@
 import { oneLine } from '../../base/text.ts';
 import type { Profile } from '../../providers/profile.ts';
+import { ROLES } from '../../setup/choose-profile.ts';
 import type { AgentStatus } from '../../setup/readiness.ts';
+import { aligned } from '../screen.ts';
 
 export interface SetupResult {
   dryRun: boolean;
@@ -11,18 +13,10 @@ export interface SetupResult {
 }
 
 export function describePlan({ profile, agents, changes, notes }: SetupResult): string {
-  const width = Math.max(...agents.map(({ provider }) => provider.length));
-  const roles = profile && [
-    `orchestrator  ${profile.orchestrator}`,
-    `worker        ${profile.worker}`,
-    `verifier      ${profile.verifier}`,
-  ];
+  const roles = profile ? ROLES.map((role) => [role, profile[role]]) : [];
   return [
-    section(
-      'Agents',
-      agents.map((agent) => `${oneLine(agent.provider).padEnd(width)}  ${state(agent)}`),
-    ),
-    section(`Profile ${oneLine(profile?.name ?? '')}`, roles ?? []),
+    section('Agents', aligned(agents.map((agent) => [agent.provider, state(agent)]))),
+    section(`Profile ${oneLine(profile?.name ?? '')}`, aligned(roles)),
     section(
       'Changes',
       changes.flatMap(({ path, actions }) => [oneLine(path), ...actions.map((action) => `  ${oneLine(action)}`)]),

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import * as z from 'zod';
 import { parseArguments } from '../../base/tool.ts';
 import { name } from '../../base/validate.ts';
@@ -7,6 +6,7 @@ import { type ClientName, ORCHESTRATOR_CLIENTS } from '../../setup/clients/clien
 import { configurationFor } from '../../setup/print.ts';
 import { type Plan, planRemoval, planSetup } from '../../setup/setup.ts';
 import { createRuntime } from '../../system/runtime.ts';
+import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { describeOutcome, describePlan, type SetupResult } from './render.ts';
 
@@ -41,7 +41,8 @@ export async function runSetup({ dryRun = false, yes, remove = false, print, jso
   const result = summarize(plan, dryRun);
   if (!json) printResult(result, {}, describePlan);
   if (!dryRun && plan.changes.length > 0) {
-    if (!yes && !json && !(await confirm())) {
+    // With no terminal there is nobody to ask, and running the command was the answer.
+    if (!yes && !json && canAsk() && !(await confirm('Go ahead?', true))) {
       process.exitCode = EXIT.failed;
       return printResult({}, {}, () => 'Nothing was changed. `dev-triangle setup --help` shows how to choose.');
     }
@@ -64,14 +65,4 @@ function summarize({ profile, agents, changes, notes }: Plan, dryRun: boolean): 
     changes: changes.map(({ path, actions }) => ({ path, actions })),
     notes,
   };
-}
-
-/** With no terminal there is nobody to ask, and running the command was the answer. */
-async function confirm(): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY) return true;
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('no')));
-  const answer = await Promise.race([terminal.question('\nGo ahead? [Y/n] ').catch(() => 'no'), closed]);
-  terminal.close();
-  return /^(y|yes)?$/i.test(answer.trim());
 }

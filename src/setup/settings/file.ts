@@ -30,15 +30,14 @@ export async function readSettings(path: string): Promise<SettingsFile> {
 export async function edited({ path, bytes, settings }: SettingsFile, wanted: unknown): Promise<string> {
   const format = formatOf(path);
   let text = bytes ? decodeText(bytes) : '';
+  let readBack: unknown;
   try {
     for (const [key, value] of differences(settings, wanted)) text = format.set(text, key, value);
-    if (!isSame(withoutEmptyTables(await format.parse(text)), withoutEmptyTables(wanted)))
-      throw new Error('it differs');
+    readBack = await format.parse(text);
   } catch (cause) {
-    const problem = `${path} is laid out in a way that setup cannot edit safely, so it was left alone`;
-    const fix = 'Edit it by hand: `dev-triangle setup --print` shows the entry';
-    throw new TriangleError('invalid_client_config', `${problem}. ${fix}.`, { cause });
+    throw uneditable(path, cause);
   }
+  if (!isSame(withoutEmptyTables(readBack), withoutEmptyTables(wanted))) throw uneditable(path);
   return bytes?.toString('utf8', 0, 3) === BOM ? BOM + text : text;
 }
 
@@ -60,7 +59,13 @@ function formatOf(path: string): Format {
   return path.endsWith('.toml') ? toml : jsonc;
 }
 
-function unreadable(path: string, problem: string): TriangleError {
+function uneditable(path: string, cause?: unknown): TriangleError {
+  const problem = `${path} is laid out in a way that setup cannot edit safely, so it was left alone`;
+  const fix = 'Edit it by hand: `dev-triangle setup --print` shows the entry';
+  return new TriangleError('invalid_client_config', `${problem}. ${fix}.`, { cause });
+}
+
+export function unreadable(path: string, problem: string): TriangleError {
   return new TriangleError('invalid_client_config', `${path} is not valid: ${problem}. Correct it and try again.`);
 }
 

@@ -1,7 +1,7 @@
 import picocolors from 'picocolors';
 import imported from 'string-width';
-import type { Env } from '../../base/home.ts';
-import { oneLine, printable } from '../../base/text.ts';
+import type { Env } from '../base/home.ts';
+import { oneLine, printable } from '../base/text.ts';
 
 /** The columns that a text takes. A bundle that requires this ES module gets its default export wrapped once more. */
 export const stringWidth: typeof imported = Reflect.get(imported, 'default') ?? imported;
@@ -92,6 +92,13 @@ export function table(width: number, columns: Column[], cells: Cell[][]): string
       .join(GAP)
       .trimEnd(),
   );
+}
+
+/** A table of which nothing may be cut, however narrow the window. */
+export function aligned(rows: (Cell | string)[][]): string[] {
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === 'string' ? { text: cell } : cell)));
+  const columns = (cells[0] ?? []).map(() => ({}));
+  return table(Number.POSITIVE_INFINITY, columns, cells);
 }
 
 /** Fields separated by tabs, for `cut` and `awk`. */

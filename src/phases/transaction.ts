@@ -30,27 +30,29 @@ export interface Written {
 }
 
 /** Runs `change` on a draft under the lock, and saves the draft. It runs again if an editor saved in the meantime. */
-export function transact<T extends object>(
+export async function transact<T extends object>(
   workspace: Workspace,
   options: TransactionOptions,
   change: (draft: Draft) => Promise<T>,
 ): Promise<T & Written> {
   const { root, runtime } = workspace;
-  const attempt = async (): Promise<T & Written> => {
-    for (let count = 0; count < ATTEMPTS; count++) {
-      const draft = new Draft(root);
-      const result = { ...(await change(draft)), changes: draft.changes() };
-      if (options.dryRun) return { ...result, dry_run: true };
-      const backup = options.backUp ? await backUp(workspace, draft) : undefined;
-      if (!(await draft.save())) continue;
-      const files = result.changes.map(({ file }) => file);
-      if (workspace.verbose) runtime.log('info', options.subject, { root, files });
-      const committed = workspace.autoCommit && files.length > 0 && (await commit(root, files, options.subject));
-      return { ...result, backup, ...committed };
-    }
-    throw new TriangleError('locked', `Another program keeps changing the plan in ${root}. Stop it and try again.`);
+  const attempt = async (): Promise<(T & Written) | undefined> => {
+    const draft = new Draft(root);
+    const result = { ...(await change(draft)), changes: draft.changes() };
+    if (options.dryRun) return { ...result, dry_run: true };
+    const backup = options.backUp ? await backUp(workspace, draft) : undefined;
+    if (!(await draft.save())) return undefined;
+    const files = result.changes.map(({ file }) => file);
+    if (workspace.verbose) runtime.log('info', options.subject, { root, files });
+    const committed = workspace.autoCommit && files.length > 0 && (await commit(root, files, options.subject));
+    return { ...result, backup, ...committed };
   };
-  return options.dryRun ? attempt() : withLock(join(root, LOCK), attempt);
+  for (let count = 0; count < ATTEMPTS; count++) {
+    // The lock is taken anew each time, since an attempt also fails by having lost it.
+    const result = await (options.dryRun ? attempt() : withLock(join(root, LOCK), attempt));
+    if (result) return result;
+  }
+  throw new TriangleError('locked', `Another program keeps changing the plan in ${root}. Stop it and try again.`);
 }
 
 export function filesOf(changes: readonly FileChange[], ...types: FileChange['change_type'][]): string[] {

@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import type { SuiteRun } from '../../ledger/evidence.ts';
+import { TriangleError } from '../base/errors.ts';
 import { exists, uniqueName } from '../base/files.ts';
 import type { Caller } from '../base/tool.ts';
 import { checkCommit } from '../checks/check-commit.ts';
@@ -24,10 +25,12 @@ export interface Validation {
  */
 export async function validate(workspace: Workspace, named: string[] | undefined, caller: Caller): Promise<Validation> {
   const { runtime, root } = workspace;
-  if (named ? named.length === 0 : !(await declaresSuites(root))) return { runs: [], changedSince: async () => [] };
+  const isDeclared = await declaresSuites(root);
+  if (named ? named.length === 0 : !isDeclared) return { runs: [], changedSince: async () => [] };
   const repoPath = await repositoryRoot(root);
   const tree = await snapshotTree(repoPath);
   const commit = await commitTree(repoPath, tree, await resolveCommit(repoPath, 'HEAD'), 'Validate a phase');
+  if (isDeclared) await requireVerifyFile(repoPath, commit);
   const suites = named ?? (await defaultSuites(repoPath, commit));
 
   const jobId = `phase-${uniqueName()}`;
@@ -57,6 +60,13 @@ export async function validate(workspace: Workspace, named: string[] | undefined
 async function declaresSuites(root: string): Promise<boolean> {
   const { stdout } = await tryGit(root, ['rev-parse', '--show-cdup']);
   return exists(join(root, stdout.trim(), VERIFY_PATH));
+}
+
+/** Without this, a file that git ignores would leave the phase with no validator, or with an inferred one. */
+async function requireVerifyFile(repoPath: string, commit: string): Promise<void> {
+  if ((await tryGit(repoPath, ['cat-file', '-e', `${commit}:${VERIFY_PATH}`])).exitCode === 0) return;
+  const problem = `git ignores ${VERIFY_PATH}, so its suites cannot run`;
+  throw new TriangleError('invalid_suite', `${problem}. Add it with \`git add --force ${VERIFY_PATH}\`.`);
 }
 
 async function defaultSuites(repoPath: string, commit: string): Promise<string[]> {

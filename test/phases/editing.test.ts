@@ -1,7 +1,8 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { replaceFiles } from '../../src/phases/files/replace-files.ts';
 import { transact } from '../../src/phases/transaction.ts';
 import { openWorkspace } from '../../src/phases/workspace.ts';
 import { LEGACY_PLAN, project } from './support.ts';
@@ -236,6 +237,33 @@ test('what an editor saves during an edit is not lost', async () => {
   });
   expect(read('a.md')).toBe('one\ntwo\nthree\n');
 });
+
+test.each([
+  ['replace', Buffer.from('stale')],
+  ['delete', undefined],
+])('a writer that is paused after comparing cannot %s what another wrote meanwhile', async (_verb, content) => {
+  const { root, read, files } = project({ 'a.md': 'one' });
+  const path = join(root, 'a.md');
+  const overtake = () => replaceFiles(root, [{ path, content: Buffer.from('newer') }], async () => true);
+  expect(await replaceFiles(root, [{ path, content }], overtake)).toBe(false);
+  expect([read('a.md'), files()]).toEqual(['newer', ['a.md']]);
+});
+
+test.skipIf(process.platform === 'win32')(
+  'a linked phase file is edited in place, and outlives its phase',
+  async () => {
+    const { root, modify, read, files } = project({
+      'PHASES.md': '## Phase 1: A\n## Phase 2: B\n',
+      'mine.md': '- [ ] a\n',
+    });
+    symlinkSync('mine.md', join(root, 'PHASE-a.md'));
+    chmodSync(join(root, 'mine.md'), 0o640);
+    await modify({ operation: 'tick', phase_id: 1, step: 1 });
+    await modify({ operation: 'remove', phase_id: 1 });
+    expect([read('mine.md'), files()]).toEqual(['- [x] a\n', ['PHASES.md', 'mine.md']]);
+    expect(statSync(join(root, 'mine.md')).mode & 0o777).toBe(0o640);
+  },
+);
 
 test('a file whose encoding cannot hold an edit is left as it is', async () => {
   const bytes = Buffer.from('## Phase 1: Café\n', 'latin1');

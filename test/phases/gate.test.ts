@@ -47,6 +47,15 @@ describe('advance_phase', () => {
     expect(failedChecks(await call('check_compliance'))).toEqual(['validators']);
   });
 
+  test('a verify.json that git ignores does not open the gate', async () => {
+    const { fail, write } = project({ 'PHASES.md': ACTIVE, '.gitignore': '.dev-triangle/\n' }, { git: true });
+    write(suites({ default: 'exit 1' }));
+    expect(await fail('advance_phase')).toMatchObject({
+      code: 'invalid_suite',
+      error: expect.stringContaining('ignores'),
+    });
+  });
+
   test('a pass does not count for a tree that changed while the suite ran', async () => {
     const { root, fail, write } = project({ 'PHASES.md': ACTIVE }, { git: true });
     write(suites({ default: `echo late > "${join(root, 'late.txt')}"` }));

@@ -17,6 +17,16 @@ describe('the ways people write a plan', () => {
       '## Phase 1: A\n**Status**: ⏳ Not Started\n## Phase 2: B\n**Status:** completed\n## Phase 3: C\n- Status: In Progress\n## Phase 4: D\n> **Status: Done**\n## Phase 5: E\n**Owner**: Kim | **Status**: `wip`\n',
       ['1|A|pending', '2|B|completed', '3|C|active', '4|D|completed', '5|E|active'],
     ],
+    [
+      'a status after the lists, unless it is that of a part',
+      '## Phase 1: A\n### Tasks\n- [x] a\n\n**Status**: Done\n## Phase 2: B\n### Door\n#### Steps\n**Status**: Done\n',
+      ['1|A|completed', '2|B|unknown'],
+    ],
+    [
+      'words that only look finished',
+      '## Phase 1: A\nStatus: Complete (60%)\n## Phase 2: B\nStatus: Completed 3 of 5 tasks\n## Phase 3: C\nStatus: ~~✅ done~~ todo\n## Phase 4: Definition of DONE\n## Phase 5: E\n### Status\n- [x] heat\n- [ ] bake\n## Phase 6: F\nStatus: Done 5 of 5\n',
+      ['1|A|active', '2|B|active', '3|C|pending', '4|Definition of DONE|unknown', '5|E|unknown', '6|F|completed'],
+    ],
     ['a status section', '# Phase 4: Oven\n\n## Status\n\nThis phase is complete, and in use.\n', ['4|Oven|completed']],
     [
       'prefixes',
@@ -121,6 +131,14 @@ describe('steps', () => {
     expect(await stepsOf(body)).toEqual(['  c']);
   });
 
+  test.each([
+    ['a legend in words', '**Legend:**\n`[x]` done, `[ ]` open\n\n- [ ] a\n', ['  a']],
+    ['a legend in items', '**Key:**\n- [x] done\n- [ ] open\n\n- [ ] a\n- [x] b\n', ['  a', 'x b']],
+    ['a heading that repeats the phase', '- [x] a\n## Phase 1 checks\n- [ ] b\n## Notes\n- [ ] c\n', ['x a', '  b']],
+  ])('%s hides none', async (_what, body, steps) => {
+    expect(await stepsOf(body)).toEqual(steps);
+  });
+
   test('nesting, wrapping, indenting and HTML hide none', async () => {
     const body = '- [ ] a\n  goes on\n  - [X] b\n\nText\n2. [ ] c\n\n    - [ ] d\n\n<details>\n- [ ] e\n</details>\n';
     expect(await stepsOf(body)).toEqual(['  a goes on', 'x b', '  c', '  d', '  e']);
@@ -168,7 +186,12 @@ describe('what cannot be trusted is reported with its line', () => {
     const text = '\n# Thoughts\n\nBake bread.\n\n## Notes\n';
     const { fail, read } = plan(text);
     for (const tool of ['status', 'plan_project', 'sync_docs']) {
-      expect(await fail(tool)).toMatchObject({ success: false, code: 'no_phases', line: 2 });
+      expect(await fail(tool)).toMatchObject({
+        success: false,
+        code: 'no_phases',
+        line: 2,
+        message: expect.stringContaining('line 2'),
+      });
     }
     expect(read()).toBe(text);
   });

@@ -31,7 +31,9 @@ export function addPhasesCommands(program: Command): void {
         const actions: Actions = await import('../phases/actions.ts');
         const { inCommands } = await import('../phases/render.ts');
         await actions[name](this.opts(), this.processedArgs.flat()).catch((error) => {
-          if (error instanceof TriangleError) error.message = inCommands(error.message);
+          if (!(error instanceof TriangleError)) throw error;
+          error.message = inCommands(error.message);
+          error.details.success = false;
           throw error;
         });
       });

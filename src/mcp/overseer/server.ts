@@ -11,5 +11,9 @@ export const overseerServer: ServerDeclaration<Runtime> = {
 job_wait and task_land; its step is ticked at the next call here.
 3. advance_phase completes the phase, or lists what is missing. Force it only when the user says so.`,
   tools: [...planTools, ...repositoryTools],
-  failure: (error) => ({ success: false, ...errorFields(error) }),
+  failure(error) {
+    const fields = { success: false, error: '', ...errorFields(error) };
+    // Clients of Overseer MCP 1.0 look for the cause in `message`.
+    return { ...fields, message: fields.error };
+  },
 };

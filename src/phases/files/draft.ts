@@ -1,9 +1,10 @@
-import { readdir, rm } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { decodeText, ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { clip, formatBytes } from '../../base/text.ts';
 import { encodeLike } from './encoding.ts';
+import { replaceFiles } from './replace-files.ts';
 import { applySplices, type Splice } from './splice.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;
@@ -78,14 +79,24 @@ export class Draft {
    * the reverse of the order they were read in, so the index is last and never speaks of what is not there.
    */
   async save(): Promise<boolean> {
-    const writes = this.#changed().map(([file, entry]) => ({ entry, content: encode(file, entry) }));
-    for (const { entry } of writes) {
-      const now = await readBytes(entry.realPath, MAX_FILE_BYTES);
-      if (now && entry.bytes ? !now.equals(entry.bytes) : now !== entry.bytes) return false;
-    }
-    for (const { entry, content } of writes.reverse()) if (content) await writeAtomic(entry.realPath, content);
-    for (const { entry, content } of writes) if (!content) await rm(entry.realPath, { force: true });
-    return true;
+    const changed = this.#changed().reverse();
+    const replacements = await Promise.all(
+      changed.map(async ([file, entry]) => {
+        const content = encode(file, entry);
+        // An edit goes through a symlink, but a deletion takes the link alone.
+        const path = content
+          ? entry.realPath
+          : join(await confine(this.#root, posix.dirname(file)), posix.basename(file));
+        return { path, content };
+      }),
+    );
+    return replaceFiles(this.#root, replacements, async () => {
+      for (const [, { realPath, bytes }] of changed) {
+        const now = await readBytes(realPath, MAX_FILE_BYTES);
+        if (now && bytes ? !now.equals(bytes) : now !== bytes) return false;
+      }
+      return true;
+    });
   }
 
   #changed(): [string, Entry][] {

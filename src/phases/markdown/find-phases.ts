@@ -66,7 +66,7 @@ function fromHeadings({ file, source, lines }: Document, headings: readonly Head
   return headings.map(({ line, at, title }, index) => {
     const limit = headings[index + 1]?.at ?? lines.length;
     let to = at + 1;
-    while (to < limit && !(lines[to]?.kind === 'heading' && (lines[to]?.depth ?? 0) <= line.depth)) to++;
+    while (to < limit && !endsSection(lines[to], line, title)) to++;
     if (to === lines.length) to = footerStart(lines, at);
     const section = readSection(file, lines.slice(at + 1, to));
     const next = lines[to];
@@ -74,6 +74,13 @@ function fromHeadings({ file, source, lines }: Document, headings: readonly Head
     const whole = { start: startOfLine(source, line.whole.start), end };
     return { line, title, nameIn: line, section, marks: [...title.marks, ...section.marks], whole, repeats: [] };
   });
+}
+
+/** "Phase 2 checks" is more of phase 2, even on the same level. */
+function endsSection(next: Line | undefined, heading: Line, { id }: Title): boolean {
+  if (next?.kind !== 'heading' || next.depth > heading.depth) return false;
+  const title = readTitle(next.text, { start: next.start, line: next.number });
+  return next.depth < heading.depth || title.style !== 'labelled' || title.id !== id;
 }
 
 /** A last rule with only prose below it ends the file, and is no part of the last phase. */

@@ -15,7 +15,7 @@ type Role = ListName | 'progress' | 'legend' | 'status' | 'description';
 
 /** What the lines below a phase's title, or those of its own file, say. */
 export interface Section {
-  /** By folded name. Only those above the first subheading: the rest belong to something smaller than the phase. */
+  /** By folded name. Those below a subheading belong to something smaller, except a status after the phase's lists. */
   fields: Map<string, Field>;
   marks: Mark[];
   /** The paragraph below a "Description" heading. */
@@ -38,6 +38,7 @@ const ROLES: [Role, RegExp][] = [
   ['status', /^(current)?status$/],
   ['description', /^description$/],
 ];
+const OWN_LIST = /^(tasks|todos?|checklist|goals?|objectives?|scope|notes)$/;
 const FIELD =
   /^[^\p{L}\p{N}*_`[\\]{0,4}[*_]{0,2}(\p{L}[\p{L} ]{0,30}?)(?:[*_]{1,2}\s?[:：]|\s?[:：](?:[*_]{1,2}(?=\s|$)|\*\*)?)\s*/u;
 const LATER_STATUS = /(?<=[|·•]\s{1,3})[*_]{0,2}status[*_:]{1,3}\s*/i;
@@ -58,6 +59,8 @@ export function readSection(file: string, lines: readonly Line[]): Section {
   let role: Role | undefined;
   let hasBody = false;
   let isIntro = true;
+  let hasParts = false;
+  const explained = new Set<string>();
   for (const [at, line] of lines.entries()) {
     const label = labelOf(line);
     const named = ROLES.find(([, pattern]) => pattern.test(label ?? ''))?.[0];
@@ -65,16 +68,21 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     if (named || line.kind === 'heading' || (label && (hasBody || /^[*_]/.test(line.text)))) {
       [role, hasBody] = [named, false];
       isIntro &&= line.kind !== 'heading';
+      hasParts ||= line.kind === 'heading' && !named && !OWN_LIST.test(label ?? '');
+      explained.clear();
       if (named && !section.labels.has(named)) section.labels.set(named, line);
       if (line.kind === 'heading' || named === 'status') continue;
     }
     if (line.kind === 'rule' || line.kind === 'unclosed' || named) continue;
 
-    if (role === 'status' && !hasBody) {
+    if (role === 'legend' && endsLegend(line, explained)) role = undefined;
+    if (role === 'status' && !hasBody && !isStep(line)) {
       section.marks.push(...marksOfValue(line.text, { start: line.start, line: line.number }));
     } else if (role === 'description' && !hasBody && line.kind === 'text') {
       section.description ??= paragraphAt(lines, at);
     } else if (isIntro && line.depth <= 1) {
+      addField(section, line);
+    } else if (!hasParts && line.depth === 0 && section.marks.length === 0 && readField(line)?.name === 'status') {
       addField(section, line);
     }
     if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at), line, role);
@@ -88,6 +96,20 @@ export function readField(line: Line): (Field & { name: string }) | undefined {
   if (lead === undefined || name === undefined || line.kind === 'heading') return undefined;
   const value = unescaped(line.text.slice(lead.length));
   return { name: fold(name), value, start: line.start + lead.length, end: line.end, line };
+}
+
+/** A legend shows each box once, in its text or as an item. One that comes again is on a step. */
+function endsLegend({ kind, text }: Line, explained: Set<string>): boolean {
+  const box = kind === 'item' ? leadingBox(text) : undefined;
+  if (box && explained.has(box.inside.toLowerCase())) return true;
+  for (const [, inside = ''] of text.matchAll(/\[(.)\]/g)) explained.add(inside.toLowerCase());
+  return false;
+}
+
+/** Below "Status", the box of "[x] Complete" speaks for the phase, and that of "[x] Buy flour" only for itself. */
+function isStep({ kind, text }: Line): boolean {
+  if (kind !== 'item' || !leadingBox(text)) return false;
+  return !marksOfValue(text, { start: 0, line: 0 }).some(({ form }) => form === 'word');
 }
 
 function addField({ fields, marks }: Section, line: Line): void {

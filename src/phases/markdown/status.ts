@@ -25,7 +25,7 @@ const WORDS: [PhaseStatus, string][] = [
   ],
   [
     'active',
-    'in progress(?: ?\\(\\d+%\\))?|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|进行中|進行中',
+    'in progress(?: ?\\(\\d+%\\))?|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|(?:completed?|done)(?: ?\\([1-9]\\d? ?%\\)|:? [1-9]\\d? ?%|:? (\\d+) of (?!\\1\\b)\\d+(?: \\p{L}+)?)|进行中|進行中',
   ],
   ['completed', 'completed?|done|finished|locked|shipped|100 ?%(?: completed?| done)?|已完成|完成|完了'],
   ['unknown', 'blocked|deprecated|cancell?ed|deferred|on hold|paused|skipped|dropped'],
@@ -83,7 +83,9 @@ export function boxMark(text: string, { start, line }: Place): Mark | undefined 
 }
 
 /** The marks of a text that is there to give a status: a field's value, a table's cell, a sentence. */
-export function marksOfValue(text: string, place: Place): Mark[] {
+export function marksOfValue(written: string, place: Place): Mark[] {
+  // What is struck out no longer holds. Spaces in its place keep the offsets.
+  const text = written.replace(/~~[^~]+~~/g, (struck) => ' '.repeat(struck.length));
   const box = boxMark(text, place);
   const skipped = box ? box.end + 1 - place.start : 0;
   const lead = skipped + (SENTENCE_START.exec(text.slice(skipped))?.[0].length ?? 0);
@@ -92,7 +94,7 @@ export function marksOfValue(text: string, place: Place): Mark[] {
   const ornament = lead + (word?.text.length ?? 0) + (/^[\s*_]*\S{0,2}/u.exec(after)?.[0].length ?? 0);
   const marks = [...(box ? [box] : []), ...(word ? [word] : []), ...symbolsIn(text.slice(0, ornament), place)];
   if (marks.length > 0) return marks;
-  return [{ form: 'blank', status: 'unknown', text, line: place.line, start: place.start, end: place.start }];
+  return [{ form: 'blank', status: 'unknown', text: written, line: place.line, start: place.start, end: place.start }];
 }
 
 /** What the marks say together, and the first two that disagree. */
@@ -120,7 +122,7 @@ export function restate(marks: readonly Mark[], status: KnownStatus, peers: read
 
 export function wordFor(status: KnownStatus, peers: readonly Mark[], replaced?: Mark): string {
   const words = peers.filter(({ form }) => form === 'word');
-  const isPlain = ({ text }: Mark) => !/%|partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
+  const isPlain = ({ text }: Mark) => !/%| of |partial|mostly|nearly|almost|current|not (done|complete)/i.test(text);
   const model = replaced ?? words.findLast((mark) => mark.status === status) ?? words.at(-1);
   const written = new Set(words.map(({ text }) => text.toLowerCase()));
   const overlap = (each: object) => Object.values(each).filter((word) => written.has(word)).length;

@@ -133,7 +133,15 @@ function incomplete(phase: Phase, missing: readonly MissingItem[]): TriangleErro
   return new TriangleError(
     'phase_incomplete',
     `${labelOf(phase)} cannot be completed. Missing: ${first.join(', ')}${more}. See to that, or force it with a reason.`,
-    { details: { status: 'incomplete', current_phase: cardOf(phase), missing_items: missing } },
+    {
+      details: {
+        status: 'incomplete',
+        current_phase: cardOf(phase),
+        next_phase: null,
+        missing_items: missing,
+        changes_applied: [],
+      },
+    },
   );
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { forLedger } from '../../ledger/report.ts';
 import { withJules } from '../providers/jules/support.ts';
 import { sandbox, until, writeFiles } from '../support/index.ts';
 import { BAD_SUM, GOOD_SUM, NODE_PROJECT, PASS, released, taskSetup } from '../support/tasks.ts';
@@ -141,4 +142,16 @@ test('a mistyped command gets a suggestion, and wrong usage exits 2, as JSON too
   expect(await box.cli(['jbos'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Did you mean jobs?') });
   const { exitCode, stdout } = await box.cli(['wait', '--timeout', 'soon', '--json']);
   expect([exitCode, JSON.parse(stdout).code]).toEqual([2, 'invalid_arguments']);
+});
+
+test('a wait on a handoff fails when its agent reported trouble, even with no verdict', async () => {
+  const box = sandbox();
+  const { store } = box.runtime();
+  const exitCodeAfter = async (status) => {
+    const id = `handoff-${status.toLowerCase()}`;
+    const submittedResult = forLedger({ status, summary: 'That is all.' });
+    await store.create({ id, kind: 'handoff', provider: 'p', title: 't', status, submittedResult });
+    return (await box.cli(['wait', id])).exitCode;
+  };
+  expect(await Promise.all(['COMPLETED', 'BLOCKED'].map(exitCodeAfter))).toEqual([0, 1]);
 });

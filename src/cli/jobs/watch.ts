@@ -1,4 +1,5 @@
 import { awaitsReport } from '../../../ledger/handoff.ts';
+import { isTrouble } from '../../../ledger/report.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isOver, isRunningStatus } from '../../../ledger/task.ts';
 import type { Caller } from '../../base/tool.ts';
@@ -89,7 +90,8 @@ function exitCodeOf({ status, reason, blockedBy }: JobState, record: LedgerRecor
   }
   if (record.kind === 'handoff') {
     if (awaitsReport(record)) return EXIT.timedOut;
-    return record.submittedResult && record.submittedResult.verdict !== 'fail' ? EXIT.ok : EXIT.failed;
+    const said = record.submittedResult;
+    return said && said.verdict !== 'fail' && !isTrouble(said.status) ? EXIT.ok : EXIT.failed;
   }
   if (isRunningStatus(status)) return EXIT.timedOut;
   return status === 'VERIFIED' || (isOver(status) && !flags.onlyVerified) ? EXIT.ok : EXIT.failed;

@@ -50,9 +50,9 @@ export function checkedName(workspace: Workspace, given: string): string {
   throw new TriangleError('invalid_name', `sentinel.yml wants phase names in ${style}. Use ${expected}, not ${name}.`);
 }
 
-/** Adds phases to the end of the plan. A phase file that is already there is taken on as it is. */
-export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[]): Promise<void> {
-  if (phases.length === 0) return;
+/** Adds phases to the end of the plan. A phase file that is already there is taken on as it is, and returned. */
+export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[]): Promise<string[]> {
+  if (phases.length === 0) return [];
   requireReadable(editor.plan);
   const before = editor.plan.phases.map(labelOf);
   const entries = entriesFor(editor.plan, phases);
@@ -60,11 +60,19 @@ export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[])
   const found = editor.plan.phases.map(labelOf);
   const lost = [...before, ...entries.map(labelOf)].find((label, at) => found[at] !== label);
   if (lost) throw editor.misread(`the phase ${lost} would not be read as that`);
+  const adopted: string[] = [];
   for (const [offset, definition] of phases.entries()) {
     const phase = editor.phase(before.length + offset);
-    if (!phase.file) await editor.writePhaseFile(phase, definition);
+    if (phase.file) adopted.push(phase.file.name);
+    else await editor.writePhaseFile(phase, definition);
   }
   await editor.reload();
+  return adopted;
+}
+
+export function adoptionNote(files: readonly string[]): string {
+  if (files.length === 0) return '';
+  return ` Already there, and kept with their own steps in place of the new ones: ${clip(files.join(', '), 500)}.`;
 }
 
 export function requireUnique(phases: readonly Pick<NewEntry, 'id' | 'name'>[], added: Pick<NewEntry, 'id' | 'name'>) {

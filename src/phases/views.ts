@@ -41,7 +41,9 @@ export function problemViews(plan: Plan) {
   return problemsOf(plan).map(({ file, line, message }) => ({ file, line, message }));
 }
 
-/** Keys of `validators` in sentinel.yml that fit no phase. A misspelt one would leave its phase ungated. */
+/** A warning for each key of `validators` that fits no phase. A misspelt one would leave its phase ungated. */
 export function strayValidators({ sentinel }: Workspace, { phases }: Plan): string[] {
-  return Object.keys(sentinel.validators ?? {}).filter((key) => !phases.some((phase) => isCalled(phase, key)));
+  return Object.keys(sentinel.validators ?? {})
+    .filter((key) => !phases.some((phase) => isCalled(phase, key)))
+    .map((key) => `validators.${key} in sentinel.yml fits no phase.`);
 }

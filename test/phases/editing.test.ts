@@ -218,6 +218,13 @@ describe('planning again', () => {
     expect(read('PHASE-planning.md')).toBe(edited);
   });
 
+  test('says so when a file that is there stands in for the steps that were given', async () => {
+    const { call, modify, read } = project({ 'PHASE-a.md': '- [ ] mine\n', 'PHASE-b.md': '' });
+    expect((await call('plan_project', { phases: [{ name: 'a', steps: ['new'] }] })).message).toContain('PHASE-a.md');
+    expect((await modify({ operation: 'add', phase: { name: 'b' } })).message).toContain('PHASE-b.md');
+    expect(read('PHASE-a.md')).toBe('- [ ] mine\n');
+  });
+
   test('replaces the plan only when told to, and keeps a backup', async () => {
     const { call, files } = project(LEGACY_PLAN);
     const { backup } = await call('plan_project', { phases: ['testing'], overwrite_existing: true });

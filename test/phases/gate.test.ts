@@ -47,6 +47,11 @@ describe('advance_phase', () => {
     expect(failedChecks(await call('check_compliance'))).toEqual(['validators']);
   });
 
+  test('warns of a validator that is meant for no phase', async () => {
+    const { call } = project({ 'PHASES.md': '## Phase 1: Oven\n', 'sentinel.yml': 'validators: {ovn: hot}' });
+    expect((await call('advance_phase')).warning).toContain('validators.ovn');
+  });
+
   test('a verify.json that git ignores does not open the gate', async () => {
     const { fail, write } = project({ 'PHASES.md': ACTIVE, '.gitignore': '.dev-triangle/\n' }, { git: true });
     write(suites({ default: 'exit 1' }));

@@ -8,7 +8,7 @@ import type { PlanEditor } from '../editor.ts';
 import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
 import { type Validation, validate } from '../validators.ts';
-import { cardOf } from '../views.ts';
+import { cardOf, strayValidators } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface Request {
@@ -73,6 +73,7 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
       next_phase: next ? cardOf(next) : null,
       validated: validation?.runs.map(({ name, tree }) => ({ suite: name, tree })),
       forced: phase.entry.fields.forced,
+      warning: strayValidators(workspace, editor.plan).join(' ') || undefined,
     };
   });
   return { ...result, missing_items: [], changes_applied: filesOf(result.changes) };

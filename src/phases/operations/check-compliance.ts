@@ -114,7 +114,7 @@ async function artifactFaults({ root }: Workspace, plan: Plan, phases: readonly 
 }
 
 async function validatorFaults(workspace: Workspace, plan: Plan, phases: readonly Phase[]): Promise<string[]> {
-  const faults = strayValidators(workspace, plan).map((key) => `validators.${key} in sentinel.yml fits no phase.`);
+  const faults = strayValidators(workspace, plan);
   const names = new Set(phases.flatMap((phase) => namedValidators(workspace, phase) ?? []));
   if (names.size === 0) return faults;
   const repoPath = await repositoryRoot(workspace.root);

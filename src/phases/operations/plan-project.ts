@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { now } from '../../../ledger/common.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { addPhases, definePhase } from '../add-phases.ts';
+import { addPhases, adoptionNote, definePhase } from '../add-phases.ts';
 import type { PhaseObject } from '../arguments.ts';
 import { PlanEditor } from '../editor.ts';
 import type { Draft } from '../files/draft.ts';
@@ -40,11 +40,11 @@ export async function planProject(workspace: Workspace, request: Request) {
     const known = new Set(editor.plan.phases.map(({ name }) => fold(name)));
     const discovered = editor.plan.phases.length;
     const added = given || isNew ? wanted.filter(({ name }) => !known.has(fold(name))) : [];
-    await addPhases(editor, added);
+    const adopted = await addPhases(editor, added);
     await editor.stamp();
     const kept = isNew ? '' : ` The ${discovered} that were there, the title and the summary are as they were.`;
     return {
-      message: `Phases added to ${file}: ${added.length}.${kept}`,
+      message: `Phases added to ${file}: ${added.length}.${kept}${adoptionNote(adopted)}`,
       repo_path: workspace.root,
       phases_discovered: discovered,
       phases_created: added.length,

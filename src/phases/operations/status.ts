@@ -25,7 +25,7 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
   const problems = problemViews(plan);
   const warnings = [
     ...unusedKeys(sentinel).map((key) => `${key} in sentinel.yml has no effect.`),
-    ...strayValidators(workspace, plan).map((key) => `validators.${key} in sentinel.yml fits no phase.`),
+    ...strayValidators(workspace, plan),
   ];
   const caution = problems.length > 0 ? ' The plan has problems.' : '';
   return {

@@ -1,6 +1,6 @@
 import { TriangleError } from '../../base/errors.ts';
 import { clip, oneLine } from '../../base/text.ts';
-import { addPhases, definePhase } from '../add-phases.ts';
+import { addPhases, adoptionNote, definePhase } from '../add-phases.ts';
 import type { Modification } from '../arguments.ts';
 import { changePhase, removePhase } from '../change-phase.ts';
 import { editPlan } from '../edit-plan.ts';
@@ -21,17 +21,22 @@ export async function updatePhases(workspace: Workspace, modifications: readonly
       removed: [],
       ticked: [],
     };
+    const adopted: string[] = [];
     for (const modification of modifications)
-      applied[PAST[modification.operation]].push(await apply(editor, modification));
+      applied[PAST[modification.operation]].push(await apply(editor, modification, adopted));
     const done = Object.entries(applied).filter(([, list]) => list.length > 0);
     const words = done.map(([verb, list]) => `${verb === 'ticked' ? 'with a new tick' : verb}: ${list.join(', ')}`);
-    return { message: `Phases ${clip(words.join('; '), 500)}.`, changes_applied: applied };
+    return { message: `Phases ${clip(words.join('; '), 500)}.${adoptionNote(adopted)}`, changes_applied: applied };
   });
   return { ...result, files_written: filesOf(result.changes, 'created', 'updated') };
 }
 
-/** Returns the id, or else the name, of the phase that it changed. */
-async function apply(editor: PlanEditor, { operation, phase_id, phase: change, step }: Modification): Promise<string> {
+/** Returns the id, or else the name, of the phase that it changed. Files that it took on go to `adopted`. */
+async function apply(
+  editor: PlanEditor,
+  { operation, phase_id, phase: change, step }: Modification,
+  adopted: string[],
+): Promise<string> {
   const need = <T>(value: T | undefined, key: string): T => {
     if (value !== undefined) return value;
     throw new TriangleError('invalid_arguments', `The operation ${operation} needs ${key}. Add it and try again.`);
@@ -39,7 +44,8 @@ async function apply(editor: PlanEditor, { operation, phase_id, phase: change, s
   const referenceTo = ({ id, name }: Phase) => id ?? name;
   if (operation === 'add') {
     const { status, ...given } = need(change, 'phase');
-    await addPhases(editor, [definePhase(editor.workspace, { id: phase_id?.replace(/[^\w.-]/g, '-'), ...given })]);
+    const added = definePhase(editor.workspace, { id: phase_id?.replace(/[^\w.-]/g, '-'), ...given });
+    adopted.push(...(await addPhases(editor, [added])));
     const at = editor.plan.phases.length - 1;
     if (status) await changePhase(editor, at, { status });
     return referenceTo(editor.phase(at));

@@ -54,7 +54,7 @@ const supervisionSchema = z.looseObject({
   owner: processIdSchema.optional(),
   /** Set while the job waits for a process that has its keys: the status to go on from. */
   resumeStatus: z.string().optional(),
-  /** Supervisors in a row that were started and never claimed the job. */
+  /** Supervisors that were started since the job's status last changed. */
   starts: z.number().optional(),
 });
 export type Supervision = z.infer<typeof supervisionSchema>;

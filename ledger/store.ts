@@ -89,6 +89,12 @@ export function notFound(id: string): TriangleError {
   return new TriangleError('not_found', `No job or handoff has the id ${clip(id, 100)}. job_list shows the ids.`);
 }
 
+/** Keys last for ever and models choose ones like "step-1", so an old job must not pass for a new request's. */
+export function keyReused({ id, title }: LedgerRecord): TriangleError {
+  const problem = `This requestKey belongs to ${id} ("${clip(title, 120)}"), which was another request`;
+  return new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
+}
+
 export function asKind<K extends Kind>(kind: K, record: LedgerRecord): RecordOf<K> {
   const matches = (each: LedgerRecord): each is RecordOf<K> => each.kind === kind;
   if (matches(record)) return record;

@@ -16,7 +16,7 @@ export async function parseJsonConfig<S extends z.ZodType>(
   source: ConfigSource,
 ): Promise<z.output<S>> {
   const value = await parseJsonWithComments(text).catch((error) => {
-    throw invalid(source, messageOf(error));
+    throw invalidConfig(source, messageOf(error));
   });
   return checkConfig(schema, value, source);
 }
@@ -25,11 +25,11 @@ export async function parseJsonConfig<S extends z.ZodType>(
 export function checkConfig<S extends z.ZodType>(schema: S, value: unknown, source: ConfigSource): z.output<S> {
   const guide = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
   const result = schema.safeParse(respell(value, [guide], source), { reportInput: true, error: listAllowedKeys });
-  if (!result.success) throw invalid(source, describeIssues(result.error));
+  if (!result.success) throw invalidConfig(source, describeIssues(result.error));
   return result.data;
 }
 
-function invalid({ where, code }: ConfigSource, problem: string): TriangleError {
+export function invalidConfig({ where, code }: ConfigSource, problem: string): TriangleError {
   return new TriangleError(code, `${where} is not valid: ${problem}. Correct it and try again.`);
 }
 
@@ -57,7 +57,7 @@ function respell(value: unknown, guides: unknown[], source: ConfigSource): unkno
   const entries = new Map<string, unknown>();
   for (const [written, item] of Object.entries(value)) {
     const key = spelledAs(written, knownKeys);
-    if (entries.has(key)) throw invalid(source, `the key ${key} is given twice`);
+    if (entries.has(key)) throw invalidConfig(source, `the key ${key} is given twice`);
     const below = options.map(
       ({ properties, additionalProperties }) => (isRecord(properties) && properties[key]) || additionalProperties,
     );

@@ -41,3 +41,7 @@ export function formatBytes(bytes: number): string {
   const [size, unit] = bytes >= 2 ** 20 ? [bytes / 2 ** 20, 'MiB'] : [bytes / 2 ** 10, 'KiB'];
   return `${Number(size.toFixed(1))} ${unit}`;
 }
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

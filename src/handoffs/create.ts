@@ -2,7 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HandoffRecord } from '../../ledger/handoff.ts';
 import { defaultResultPath } from '../../ledger/result-path.ts';
-import { asKind, type NewRecord } from '../../ledger/store.ts';
+import { asKind, keyReused, type NewRecord } from '../../ledger/store.ts';
 import { writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { markdownText } from '../base/markdown.ts';
@@ -22,5 +22,6 @@ export async function createHandoff(runtime: Runtime, fields: HandoffFields, bri
   const resultPath = defaultResultPath(paths, fields.id);
   const { record } = await store.create({ ...fields, kind: 'handoff', path, resultPath });
   if (record.id !== fields.id) await rm(path, { force: true });
+  if (record.title !== fields.title || record.repoPath !== fields.repoPath) throw keyReused(record);
   return asKind('handoff', record);
 }

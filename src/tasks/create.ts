@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import type { LaunchSettings } from '../../ledger/common.ts';
-import { asKind, type NewRecord } from '../../ledger/store.ts';
+import { asKind, keyReused, type NewRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
@@ -57,10 +57,7 @@ export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promi
   };
 }
 
-/**
- * The task that an earlier call with this key made. Keys last for ever and models choose ones like "step-1", so
- * `isSameRequest` keeps an old task's success from passing for the new request's.
- */
+/** The task that an earlier call with this key made, provided that it was the same request. */
 export async function taskOfKey(
   runtime: Runtime,
   requestKey: string | undefined,
@@ -68,10 +65,7 @@ export async function taskOfKey(
 ): Promise<TaskRecord | undefined> {
   const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
   if (!earlier) return undefined;
-  if (earlier.kind !== 'task' || !isSameRequest(earlier)) {
-    const problem = `This requestKey belongs to ${earlier.id} ("${earlier.title}"), which was another request`;
-    throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
-  }
+  if (earlier.kind !== 'task' || !isSameRequest(earlier)) throw keyReused(earlier);
   await dispatch(runtime);
   return earlier;
 }

@@ -75,3 +75,13 @@ test('a long answer is cut with a path to the whole, and job_read pages through 
   }
   expect(whole).toContain(summary);
 });
+
+test("a handoff's requestKey gives the same handoff again, and is refused for another request", async () => {
+  const server = await sandbox().connect();
+  const args = { objective: 'Check the sum', requestKey: 'once' };
+  const first = await server.call('create_antigravity_handoff', args);
+  expect(await server.call('create_antigravity_handoff', args)).toEqual(first);
+  expect((await server.fail('create_antigravity_handoff', { ...args, objective: 'Other' })).code).toBe(
+    'request_key_reused',
+  );
+});

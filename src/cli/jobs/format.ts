@@ -35,10 +35,6 @@ export function ago(time: string | null | undefined): string {
   return ms < 60_000 ? 'just now' : `${elapsed(ms).split(' ')[0]} ago`;
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function shortPath(path: string): string {
   return oneLine(path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path);
 }

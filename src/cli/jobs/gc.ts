@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
-import { formatBytes, oneLine } from '../../base/text.ts';
+import { formatBytes, oneLine, plural } from '../../base/text.ts';
 import { collectGarbage, type GcOutcome } from '../../jobs/gc.ts';
 import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
-import { ago, elapsed, plural } from './format.ts';
+import { ago, elapsed } from './format.ts';
 import { action } from './wording.ts';
 
 const LISTED = 30;

@@ -1,6 +1,7 @@
 import { win32 } from 'node:path';
 import * as z from 'zod';
 import type { LedgerRecord, Query, Store } from '../../../ledger/store.ts';
+import { plural } from '../../base/text.ts';
 import { parseArguments } from '../../base/tool.ts';
 import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
@@ -8,7 +9,7 @@ import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
 import { refreshRecords } from '../../jobs/refresh.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
-import { ago, plural, statusLook } from './format.ts';
+import { ago, statusLook } from './format.ts';
 import { Page } from './page.ts';
 import { action } from './wording.ts';
 

@@ -1,5 +1,6 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import { keyReused } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -86,11 +87,9 @@ export async function approveSession(
   return { session: `sessions/${id}`, approved: true, response: {} };
 }
 
-/** Keys last for ever and models choose ones like "step-1", so an old session must not pass for a new request's. */
 function ofSameRequest(record: LedgerRecord, digest: string | undefined): SessionRecord {
   if (record.kind === 'session' && (record.external?.requestDigest ?? digest) === digest) return record;
-  const problem = `This requestKey belongs to ${record.id} ("${record.title}"), which was another request`;
-  throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
+  throw keyReused(record);
 }
 
 async function sessionAnswer(store: Store, session: Session) {

@@ -1,7 +1,7 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { exists, ifExists } from '../../base/files.ts';
-import { oneLine } from '../../base/text.ts';
+import { oneLine, plural } from '../../base/text.ts';
 import { type ActiveProfile, activeProfile, type Profile } from '../../providers/profile.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -56,7 +56,7 @@ async function checkLedger(name: string, { store, paths }: Runtime): Promise<Che
   if (folder && process.platform !== 'win32' && (folder.mode & 0o077) !== 0) {
     return warn(name, `Other users can open ${paths.home}.`, `Run \`chmod 700 ${paths.home}\`.`);
   }
-  return ok(name, `${records.length} ${records.length === 1 ? 'record' : 'records'} in ${paths.ledger}`);
+  return ok(name, `${plural(records.length, 'record')} in ${paths.ledger}`);
 }
 
 async function checkGit(name: string, { env }: Runtime): Promise<Check> {

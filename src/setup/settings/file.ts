@@ -1,3 +1,4 @@
+import { invalidConfig } from '../../base/config.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import { decodeText, exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { jsonc } from './jsonc.ts';
@@ -66,7 +67,7 @@ function uneditable(path: string, cause?: unknown): TriangleError {
 }
 
 export function unreadable(path: string, problem: string): TriangleError {
-  return new TriangleError('invalid_client_config', `${path} is not valid: ${problem}. Correct it and try again.`);
+  return invalidConfig({ where: path, code: 'invalid_client_config' }, problem);
 }
 
 /** In TOML, a table that only its sub-tables implied goes with the last of them. */

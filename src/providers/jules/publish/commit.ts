@@ -1,3 +1,4 @@
+import { plural } from '../../../base/text.ts';
 import { git, tryGit } from '../../../system/git.ts';
 import { addEntries } from './gitignore.ts';
 import type { Project } from './project.ts';
@@ -30,7 +31,7 @@ export function commitSteps(project: Project, message: string | undefined, signa
   }
   const { size } = new Set([...uncommitted, ...(ignoreEntries.length > 0 ? ['.gitignore'] : [])]);
   if (size > 0) {
-    steps.push({ does: `commit ${size} file${size === 1 ? '' : 's'}`, run: () => commitAll(folder, message, signal) });
+    steps.push({ does: `commit ${plural(size, 'file')}`, run: () => commitAll(folder, message, signal) });
   }
   return steps;
 }

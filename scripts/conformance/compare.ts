@@ -82,9 +82,9 @@ export function judge(workspaces, cases) {
 }
 
 /** The oracle has no containment, imports or expressions, and nothing that lacks a qualified name. */
-function isCovered({ type, via, from, to }) {
+function isCovered({ type, from, to }) {
   const isQualified = !/(^|::)@/.test(from) && !/(^|::)@/.test(to);
-  return isQualified && (type === 'REFERENCES' ? via === 'reference' : Object.values(EDGE_TYPE).includes(type));
+  return isQualified && Object.values(EDGE_TYPE).includes(type);
 }
 
 function tally(wanted, found) {

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { TriangleError } from '../base/errors.ts';
 import { realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
+import { plural } from '../base/text.ts';
 import type { Caller } from '../base/tool.ts';
 import { unique } from './collections.ts';
 import { type Diagnostic, diagnosticsOf } from './diagnostics.ts';
@@ -56,7 +57,7 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
   await withStaging(env, async (stage) => {
     const built = [];
     for (const { root, files, libraryPath, warnings } of found) {
-      await step(`Parsing and resolving ${files.length} ${files.length === 1 ? 'file' : 'files'}`);
+      await step(`Parsing and resolving ${plural(files.length, 'file')}`);
       const model = link(files, await loadLibrary(libraryPath));
       const graph = buildGraph(model);
       await step(`Writing ${graph.nodes.length} nodes and ${graph.edges.length} edges`);

@@ -20,10 +20,10 @@ describe('edges', () => {
     ['SPECIALIZES', "Tour::'Old Faithful' -> Tour::Machine"],
     ['SUBSETS', 'Tour::car::rear -> Tour::Machine::engines'],
     ['REDEFINES', 'Tour::car::front::power -> Tour::Kit::Engine::power'],
-    ['REFERENCES', 'Tour::total -> Tour::Double::x'],
-    ['REFERENCES', 'Tour::lead -> Tour::Kit::Engine::power'],
-    ['REFERENCES', 'Tour::car -> Tour::Kit'],
-    ['REFERENCES', 'Tour::car::front -> Tour::Kit::Critical'],
+    ['USES', 'Tour::total -> Tour::Double::x'],
+    ['USES', 'Tour::lead -> Tour::Kit::Engine::power'],
+    ['USES', 'Tour::car -> Tour::Kit'],
+    ['USES', 'Tour::car::front -> Tour::Kit::Critical'],
     ['IMPORTS', 'Tour -> Tour::Kit::Deep'],
     ['IMPORTS', 'Tour::overview -> Tour::car'],
     ['SATISFY', 'Tour::car::front -> Tour::strong'],
@@ -53,9 +53,9 @@ describe('edges', () => {
 
   test('the type of an unnamed part is not taken for that of its owner', () => {
     const { edges } = analyze('part def Wheel; part car { part : Wheel; }');
-    expect({ types: edges('TYPES'), references: edges('REFERENCES') }).toEqual({
+    expect({ types: edges('TYPES'), uses: edges('USES') }).toEqual({
       types: [],
-      references: ['car -> Wheel'],
+      uses: ['car -> Wheel'],
     });
   });
 });

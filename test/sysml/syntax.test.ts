@@ -52,13 +52,13 @@ describe('the grammar', () => {
       'attribute kg; attribute n; attribute a[1..n] = 1.5e-3 [kg] + .5 + (1..5)#(2);',
     );
     expect(problems).toEqual([]);
-    expect(edges('REFERENCES')).toEqual(['a -> n', 'a -> kg']);
+    expect(edges('USES')).toEqual(['a -> n', 'a -> kg']);
   });
 
   test('the last expression of a body is no member', () => {
     const { ids, edges } = analyze('calc def C { x; y[2]; x } constraint K { z; z[1] > 0 }');
     expect(ids).toEqual(['C', 'C::x', 'C::y', 'K', 'K::z']);
-    expect(edges('REFERENCES')).toEqual(['C -> C::x', 'K -> K::z']);
+    expect(edges('USES')).toEqual(['C -> C::x', 'K -> K::z']);
   });
 
   test('a guard may hold a body, and `then` may follow an if node', () => {

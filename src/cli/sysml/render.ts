@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
-import { oneLine } from '../../base/text.ts';
+import { oneLine, plural } from '../../base/text.ts';
 import type { impactOn, queryGraph } from '../../sysml/answers.ts';
 import type { IndexReport } from '../../sysml/indexer.ts';
 
@@ -25,9 +25,9 @@ export function describeDiagnostics({ warnings, diagnostics }: IndexReport): str
 export function describeIndexing({ roots, syntaxErrors, unresolved }: IndexReport): string {
   const lines = roots.map(
     ({ path, files, nodes, edges }) =>
-      `Indexed ${oneLine(path)}: ${counted(files, 'file')}, ${counted(nodes, 'node')}, ${counted(edges, 'edge')}`,
+      `Indexed ${oneLine(path)}: ${plural(files, 'file')}, ${plural(nodes, 'node')}, ${plural(edges, 'edge')}`,
   );
-  return [...lines, `${counted(syntaxErrors, 'syntax error')}, ${counted(unresolved, 'unresolved reference')}`].join(
+  return [...lines, `${plural(syntaxErrors, 'syntax error')}, ${plural(unresolved, 'unresolved reference')}`].join(
     '\n',
   );
 }
@@ -40,7 +40,7 @@ export function describeMatches({ nodes, total }: Matches): string {
 }
 
 export function describeImpact({ target, direction, nodes, alsoDeclaredIn }: Impact): string {
-  const amount = counted(nodes.length, 'element');
+  const amount = plural(nodes.length, 'element');
   const headline = direction === 'upstream' ? `${target} is used by ${amount}` : `${target} uses ${amount}`;
   return [
     oneLine(headline),
@@ -56,8 +56,4 @@ function describeNode({ id, label, path, line, external }: Matches['nodes'][numb
 function shortest(path: string): string {
   const way = relative(process.cwd(), path);
   return way.startsWith('..') || isAbsolute(way) ? path : way;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -69,7 +69,7 @@ class Builder {
     const demoted = isLoose && (isExact || via === 'reference');
     if (source === target && (isLoose || via === 'expression')) return;
     const chain = [...this.stepsOf(from), ...this.stepsOf(to)].map((step) => this.nodeOf(step).key);
-    const edge = { type: demoted ? 'REFERENCES' : type, via: demoted ? 'unnamed' : via } as const;
+    const edge = { type: demoted ? 'USES' : type, via: demoted ? 'unnamed' : via } as const;
     const identity = `${edge.type} ${edge.via} ${source.key} ${target.key} ${chain}`;
     if (type !== 'CONNECTION_END' && this.written.has(identity)) return;
     this.written.add(identity);

@@ -19,6 +19,7 @@ const EDGE_OF: Partial<Record<ReferenceKind, EdgeType>> = {
   subsetting: 'SUBSETS',
   crossing: 'SUBSETS',
   redefinition: 'REDEFINES',
+  reference: 'REFERENCES',
   import: 'IMPORTS',
   alias: 'IMPORTS',
 };
@@ -45,15 +46,13 @@ function namedLinks(element: Element): Link[] {
   return element.references.flatMap((to): Link[] => {
     const { kind } = to;
     if (kind === 'end' && isConnector(element)) return [];
-    const link: Link = { type: EDGE_OF[kind] ?? 'REFERENCES', via: kind, from: element, to };
+    const link: Link = { type: EDGE_OF[kind] ?? 'USES', via: kind, from: element, to };
     if (sources.length === 0 || kind === 'source' || kind === 'metadata') return [link];
     // A relationship that is declared on its own joins its two sides.
     if (element.metaclass === 'Dependency') return sources.map((from) => ({ ...link, via: 'dependency', from }));
     // What is said of a chain is not true of its last feature in general.
     const isOfChain = (from: Reference) => from.segments.some(({ followsDot }) => followsDot);
-    return sources.map((from) =>
-      isOfChain(from) ? { ...link, type: 'REFERENCES', via: 'chain', from } : { ...link, from },
-    );
+    return sources.map((from) => (isOfChain(from) ? { ...link, type: 'USES', via: 'chain', from } : { ...link, from }));
   });
 }
 

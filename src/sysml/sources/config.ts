@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { checkConfig } from '../../base/config.ts';
-import { messageOf, TriangleError } from '../../base/errors.ts';
+import { checkConfig, invalidConfig } from '../../base/config.ts';
+import { messageOf } from '../../base/errors.ts';
 import { name } from '../../base/validate.ts';
 import { LIMITS } from '../limits.ts';
 import { CONFIG_FILE, type Tree } from './tree.ts';
@@ -26,8 +26,7 @@ export async function readConfig({ folder, files }: Tree): Promise<ModelConfig> 
   const text = files.get(CONFIG_FILE) ?? '';
   if (!isModelConfig(text)) return {};
   const source = { where: join(folder, CONFIG_FILE), code: 'invalid_config' };
-  const invalid = (problem: string) =>
-    new TriangleError(source.code, `${source.where} is not valid: ${problem}. Correct it and try again.`);
+  const invalid = (problem: string) => invalidConfig(source, problem);
   if (text.length > MAX_CONFIG_CHARS) throw invalid('it is larger than 1 MiB');
   const { parse } = await import('yaml');
   let value: unknown;

@@ -1,10 +1,9 @@
 /**
  * Every part needs a slot of its own, so two changes can each pass alone and fail together. Under a supervisor, which
- * sets CI, it lasts long enough to be hit.
+ * sets CI, it lasts long enough to be hit. It is one process that prints nothing, so no fault can change its answer.
  */
 const CHECK = `test -z "$CI" || sleep 0.5
-if grep -l broken parts/*; then exit 1; fi
-test -z "$(grep -h '^slot' parts/* | sort | uniq -d)"
+exec awk '/broken/ || (/^slot/ && taken[$2]++) { exit 1 }' parts/*
 `;
 
 /** The repository that a round works on. A task called NAME adds parts/NAME and rewrites notes/NAME. */

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
@@ -7,7 +8,7 @@ import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
-import { git } from '../system/git.ts';
+import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import {
   createTask,
@@ -22,8 +23,15 @@ import { delegateInput } from './input.ts';
 import { recorded } from './machine.ts';
 import { remoteOf, wasPushed } from './remote.ts';
 
-/** Queues a goal for a worker, and answers at once with whatever would otherwise waste the worker's time. */
-export async function delegateTask(runtime: Runtime, given: Arguments<typeof delegateInput>): Promise<TaskRecord> {
+/**
+ * Queues a goal for a worker, and answers at once with whatever would otherwise waste the worker's time. `unneeded`
+ * holds the absolute paths of files that the worker can do without, whose edits deserve no warning.
+ */
+export async function delegateTask(
+  runtime: Runtime,
+  given: Arguments<typeof delegateInput>,
+  unneeded: readonly string[] = [],
+): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const args = parseArguments('task_delegate', z.object(delegateInput), given);
   const { repoPath, head, branch } = await openRepository(args.repoPath);
@@ -45,7 +53,7 @@ export async function delegateTask(runtime: Runtime, given: Arguments<typeof del
 
   const [{ suite, warnings }, edits] = await Promise.all([
     suiteAt(repoPath, head, args.suite),
-    git(repoPath, ['status', '--porcelain', '--untracked-files=normal']),
+    hasEdits(repoPath, unneeded),
   ]);
   if (edits)
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
@@ -76,4 +84,11 @@ export async function delegateTask(runtime: Runtime, given: Arguments<typeof del
     },
     { profile, suite },
   );
+}
+
+async function hasEdits(repoPath: string, except: readonly string[]): Promise<boolean> {
+  // `normal` is quicker, but names a new folder in place of its files.
+  const untracked = `--untracked-files=${except.length > 0 ? 'all' : 'normal'}`;
+  const status = await git(repoPath, ['status', '--porcelain', '-z', '--no-renames', untracked]);
+  return splitFields(status).some((entry) => !except.includes(join(repoPath, entry.slice(3))));
 }

@@ -17,13 +17,15 @@ async function delegated() {
   const { store } = box.runtime();
   const supervision = { maxParallel: 1, environment: {}, keys: [], owner: await identify(process.pid) };
   await store.create({ id: 'busy', kind: 'handoff', provider: 'x', title: '', status: 'RUNNING', supervision });
-  const { jobs_created: ids } = await call('run_phase', { delegate: true });
+  const { jobs_created: ids, warning } = await call('run_phase', { delegate: true });
   const end = (id, status) => store.update(id, () => ({ status, supervision: undefined }));
-  return { ...repo, store, ids, end };
+  return { ...repo, store, ids, end, warning };
 }
 
 test('open steps become tasks in order, once, and a done criterion becomes none', async () => {
-  const { call, fail, store, ids } = await delegated();
+  const { call, fail, store, ids, warning } = await delegated();
+  expect(warning).toContain('suite');
+  expect(warning).not.toContain('uncommitted');
   const [first, second] = await store.getMany(ids);
   expect([ids.length, first.after, second.after]).toEqual([2, [], [first.id]]);
   expect(first.goal).toMatch(/^heat\n.*step 2 of 4.*A person tasted it.*go: uber/s);
@@ -54,13 +56,15 @@ test('only a landed task ticks its step, and a box that a person empties stays e
 });
 
 test('a step whose task was cancelled gets another only on retry, and so do those behind it', async () => {
-  const { call, store, ids, end } = await delegated();
+  const { call, store, ids, end, write } = await delegated();
   await end(ids[0], 'CANCELLED');
   expect(await call('run_phase', { delegate: true })).toMatchObject({
     jobs_created: [],
     message: expect.stringContaining('retry'),
   });
-  const { jobs_created } = await call('run_phase', { retry: true });
+  write({ 'new/draft.txt': '' });
+  const { jobs_created, warning } = await call('run_phase', { retry: true });
+  expect(warning).toContain('uncommitted');
   expect((await store.getMany(jobs_created)).map(({ after }) => after)).toEqual([[], [jobs_created[0]]]);
 });
 

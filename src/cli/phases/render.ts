@@ -9,6 +9,7 @@ import type { secretsTemplate } from '../../phases/operations/secrets-template.t
 import type { planStatus } from '../../phases/operations/status.ts';
 import type { Written } from '../../phases/transaction.ts';
 import type { stepView } from '../../phases/views.ts';
+import { aligned } from '../screen.ts';
 
 type ResultOf<Operation extends (...args: never[]) => unknown> = Awaited<ReturnType<Operation>>;
 
@@ -53,7 +54,7 @@ export function written({
 }: Written & { message: string }): string[] {
   return [
     inCommands(message),
-    ...changes.map(({ file, change_type }) => `  ${change_type.padEnd(7)}  ${file}`),
+    ...indented(changes.map(({ file, change_type }) => [change_type, file])),
     ...(dry_run ? ['This was a dry run: nothing was written.'] : []),
     ...(backup ? [`The earlier files are in ${backup}`] : []),
     ...(commit ? [`Committed as ${commit.slice(0, 12)}.`] : []),
@@ -62,14 +63,13 @@ export function written({
 }
 
 export function status(result: ResultOf<typeof planStatus>): string[] {
-  const width = result.phases.reduce((widest, { id }) => Math.max(widest, id?.length ?? 0), 0);
   const phases = result.phases.map(({ id, name, status, status_text, steps, forced }) => {
     const notes = [steps && `${steps.done}/${steps.total} steps`, status_text, forced && 'forced'].filter(Boolean);
-    return `  ${(id ?? '').padStart(width)}  ${status.padEnd(9)}  ${name}${notes.length > 0 ? `  (${notes.join(', ')})` : ''}`;
+    return [id ?? '', status, name, notes.length > 0 ? `(${notes.join(', ')})` : ''];
   });
   return [
     ...written({ ...result, message: `${result.project_name}: ${result.message}` }),
-    ...phases,
+    ...indented(phases),
     ...(result.steps ?? []).map((each) => step(each, each.ticked)),
     ...result.problems.map(({ file, line, message }) => `${file}:${line}: ${inCommands(message)}`),
     ...(result.warnings ?? []).map((warning) => `warning: ${warning}`),
@@ -137,6 +137,10 @@ export function variables({ env_map, message }: ResultOf<typeof envMap>): string
 export function secrets(result: ResultOf<typeof secretsTemplate>): string[] {
   const contents = Object.values(result.contents ?? {}).flatMap((content) => content.split('\n'));
   return [...contents, ...written(result), result.instructions];
+}
+
+function indented(rows: string[][]): string[] {
+  return aligned(rows).map((line) => `  ${line}`);
 }
 
 function step({ step: number, task, job_id, job_status }: ReturnType<typeof stepView>, ticked: boolean): string {

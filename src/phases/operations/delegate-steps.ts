@@ -1,7 +1,9 @@
-import { isOver } from '../../../ledger/task.ts';
+import { join } from 'node:path';
+import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
 import { dispatch } from '../../supervisor/dispatch.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
+import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';
 import { labelOf, type Phase, type Step } from '../plan.ts';
 import { styleGuides } from '../sentinel.ts';
@@ -17,16 +19,21 @@ export interface Delegation {
 }
 
 /**
- * Gives each open step a task that starts once the one before it has landed, and returns the new ones' ids. A done
+ * Gives each open step a task that starts once the one before it has landed, and returns the new ones. A done
  * criterion is no piece of work, so no task can tick it.
  */
-export async function delegateSteps({ workspace }: PlanEditor, phase: Phase, request: Delegation): Promise<string[]> {
+export async function delegateSteps(
+  { workspace, plan }: PlanEditor,
+  phase: Phase,
+  request: Delegation,
+): Promise<TaskRecord[]> {
   const { runtime, root } = workspace;
   const { retry, worker, verifier, suite } = request;
   // Fails the tasks that wait for a lost one, so that they are retried with it.
   await dispatch(runtime);
   const tasks = await StepTasks.read(workspace);
-  const created: string[] = [];
+  const planFiles = filesOfPlan(plan).map((file) => join(root, file));
+  const created: TaskRecord[] = [];
   let after: string[] = [];
   for (const step of phase.steps.filter(({ ticked, kind }) => !ticked && kind !== 'done_criterion')) {
     const earlier = tasks.of(phase, step);
@@ -37,20 +44,13 @@ export async function delegateSteps({ workspace }: PlanEditor, phase: Phase, req
     if (earlier && (!retry || earlier.status === 'PR_OPENED')) break;
     const goal = goalOf(workspace, phase, step);
     const requestKey = tasks.nextKey(phase, step);
-    const task = await delegateTask(runtime, {
-      goal,
-      repoPath: root,
-      after,
-      requestKey,
-      worker,
-      verifier,
-      suite,
-    }).catch((thrown) => {
+    const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite };
+    const task = await delegateTask(runtime, order, planFiles).catch((thrown) => {
       const { code, message } = explain(thrown);
       const problem = `${labelOf(phase)} is active, but step ${step.number} was not delegated. ${message}`;
-      throw new TriangleError(code, problem, { details: { jobs_created: created }, cause: thrown });
+      throw new TriangleError(code, problem, { details: { jobs_created: created.map(({ id }) => id) }, cause: thrown });
     });
-    created.push(task.id);
+    created.push(task);
     after = [task.id];
   }
   return created;

@@ -1,4 +1,4 @@
-import { isOver } from '../../../ledger/task.ts';
+import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { branchName } from '../conventions.ts';
 import { editPlan } from '../edit-plan.ts';
@@ -37,7 +37,7 @@ export async function runPhase(workspace: Workspace, request: Request) {
   });
 
   let editor = started;
-  let created: string[] | undefined;
+  let created: TaskRecord[] | undefined;
   if (request.delegate || request.retry) {
     created = await (await import('./delegate-steps.ts')).delegateSteps(started, started.phase(at), request);
     editor = await PlanEditor.open(workspace, new Draft(workspace.root));
@@ -46,6 +46,7 @@ export async function runPhase(workspace: Workspace, request: Request) {
   const stepsWhere = (ticked: boolean) =>
     phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor, phase, step));
   const open = stepsWhere(false);
+  const warnings = new Set([written.warning ?? [], ...(created ?? []).map((task) => task.warnings)].flat());
   return {
     message: `${labelOf(phase)} is active. ${nextStep(phase, open)}`,
     phase_id: phase.id ?? phase.name,
@@ -53,11 +54,12 @@ export async function runPhase(workspace: Workspace, request: Request) {
     status: open.length > 0 ? 'in_progress' : 'potentially_complete',
     branch: branchName(workspace, phase),
     artifacts: [...new Set(phase.artifacts.map(({ pattern }) => pattern))],
-    jobs_created: created,
+    jobs_created: created?.map(({ id }) => id),
     completed_tasks: stepsWhere(true),
     pending_tasks: open,
     changed_files: filesOf(written.changes),
     ...written,
+    warning: [...warnings].join(' ') || undefined,
   };
 }
 

@@ -27,6 +27,11 @@ describe('the ways people write a plan', () => {
       '## Phase 1: A\nStatus: Complete (60%)\n## Phase 2: B\nStatus: Completed 3 of 5 tasks\n## Phase 3: C\nStatus: ~~✅ done~~ todo\n## Phase 4: Definition of DONE\n## Phase 5: E\n### Status\n- [x] heat\n- [ ] bake\n## Phase 6: F\nStatus: Done 5 of 5\n',
       ['1|A|active', '2|B|active', '3|C|pending', '4|Definition of DONE|unknown', '5|E|unknown', '6|F|completed'],
     ],
+    [
+      'a deadline',
+      '## Phase 1: A\nStatus: done by Friday\n## Phase 2: B\nStatus: done by the team\n',
+      ['1|A|unknown', '2|B|completed'],
+    ],
     ['a status section', '# Phase 4: Oven\n\n## Status\n\nThis phase is complete, and in use.\n', ['4|Oven|completed']],
     [
       'prefixes',

@@ -38,8 +38,9 @@ const SYMBOLS: [KnownStatus, string][] = [
 const VAGUE_SYMBOLS = '⏳☐⬜🔲';
 const SYMBOL = new RegExp(`[${SYMBOLS.map(([, symbols]) => symbols).join('')}]\ufe0f?`, 'gu');
 
-/** What may follow a status word. "Complete the oven" has an object there, and is no status. */
-const AFTER_WORD = '(?=\\s*(?:$|[^\\p{L}\\s?-]|-\\s)|\\s+(?:on|in|at|as of|since|by|until)\\b)';
+/** What may follow a status word. "Complete the oven" has an object there, and "done by Friday" a deadline. */
+const DEADLINE = '\\s+(?:\\d|q[1-4]\\b|(?:\\p{L}+day|tomorrow|next|(?:the )?end|eo[dwm])\\b)';
+const AFTER_WORD = `(?=\\s*(?:$|[^\\p{L}\\s?-]|-\\s)|\\s+(?:on|in|at|as of|since|by(?!${DEADLINE})|until)\\b)`;
 const WORD_PATTERNS = WORDS.map(([status, words]) => ({
   status,
   pattern: new RegExp(`^(?:${words.replace(/ (?!\?)/g, '[\\s_-]')})${AFTER_WORD}`, 'iu'),

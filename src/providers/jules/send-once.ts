@@ -48,7 +48,7 @@ interface Action {
  */
 export async function sendOnce(client: JulesClient, paths: HomePaths, action: Action): Promise<Required<Receipt>> {
   const { key, scope, content, seen = 0 } = action;
-  const path = join(paths.home, 'jules-receipts', sha256(JSON.stringify([scope, key ?? { content }])).slice(0, 32));
+  const path = receiptPath(paths, scope, key ?? { content });
   const save = (receipt: Receipt) => writeAtomic(path, JSON.stringify(receipt));
 
   async function deliver(receipt: Receipt): Promise<string> {
@@ -96,6 +96,15 @@ export async function sendOnce(client: JulesClient, paths: HomePaths, action: Ac
 
   await ensureHome(paths);
   return withLock(`${path}.lock`, resolve, STALE_LOCK_MS);
+}
+
+/** For a retry that needs to send nothing. Taking the lock clears one that a killed sender left. */
+export function releaseAbandoned(paths: HomePaths, scope: string, key: string): Promise<void> {
+  return withLock(`${receiptPath(paths, scope, key)}.lock`, async () => {}, STALE_LOCK_MS);
+}
+
+function receiptPath(paths: HomePaths, scope: string, identity: unknown): string {
+  return join(paths.home, 'jules-receipts', sha256(JSON.stringify([scope, identity])).slice(0, 32));
 }
 
 export function withMarker(text: string, { marker }: Receipt): string {

@@ -17,6 +17,7 @@ import {
   trackSession,
 } from './records.ts';
 import type { Session } from './resources.ts';
+import { releaseAbandoned } from './send-once.ts';
 import { normalizeSource } from './sources.ts';
 import { jobView, sessionView } from './views.ts';
 
@@ -43,9 +44,11 @@ export async function openSession(opening: Opening, { env, paths, store }: Runti
   const { requirePlanApproval, automationMode } = fields;
   const inputs = { requestKey, requestDigest, requirePlanApproval, automationMode };
   const keep = (session: Session) => addRecord(store, session, inputs);
+  const key = requestKey && `request ${requestKey}`;
+  if (earlier && key) await releaseAbandoned(paths, 'create', key);
   const session = earlier
     ? await client.getSession(sessionIdOf(ofSameRequest(earlier, requestDigest)))
-    : await createSession(client, paths, request, { key: requestKey && `request ${requestKey}`, keep });
+    : await createSession(client, paths, request, { key, keep });
   // Another call with this key can have come first in the meantime.
   const record = ofSameRequest(await trackSession(store, session), requestDigest);
   return { job: jobView(record), session: sessionView(session) };

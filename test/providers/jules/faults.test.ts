@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { JulesClient } from '../../../src/providers/jules/client.ts';
 import { until } from '../../support/index.ts';
@@ -168,4 +170,16 @@ test.each([
 ])('the setting %j is explained', async (env, message) => {
   const { call } = await withJules({}, env);
   await expect(call('list_sources')).rejects.toThrow(message);
+});
+
+test('a retry clears the lock of a sender that was killed after its session was recorded', async () => {
+  const { box, call } = await withJules();
+  const create = () => call('create_session', { prompt: 'x', requestKey: 'k' });
+  await create();
+  const folder = join(box.home, 'jules-receipts');
+  const receipts = readdirSync(folder);
+  mkdirSync(join(folder, `${receipts[0]}.lock`));
+  utimesSync(join(folder, `${receipts[0]}.lock`), 0, 0);
+  await create();
+  expect(readdirSync(folder)).toEqual(receipts);
 });

@@ -96,7 +96,7 @@ test('a job that runs, waits for an answer, is waited for or has changed since t
 
 test("a kept work folder stays unless told otherwise, and git's entries go with the checkouts", async () => {
   const { box, repo, commit, add, collect } = scene();
-  await add('kept', 'LANDED', { workFolder: { unchanged: [] } });
+  await add('kept', 'LANDED', { workFolder: { base: 'HEAD', unchanged: [] } });
   await add('stale', 'LANDED');
   const folders = ['kept/work', 'stale/check'].map((name) => join(box.home, 'worktrees', name));
   for (const folder of folders) await addCheckout(repo, folder, commit);

@@ -1,6 +1,5 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
-import type { LedgerRecord, Store } from '../../../ledger/store.ts';
-import { keyReused } from '../../../ledger/store.ts';
+import { keyReused, type LedgerRecord, type Store } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
 import type { Runtime } from '../../system/runtime.ts';

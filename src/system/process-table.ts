@@ -29,6 +29,9 @@ function readProc(path: string): string {
   }
 }
 
+/** Most rows on a quiet machine are these, and each would cost a failed read of its environment. */
+const KERNEL_THREAD = 0x200000;
+
 let bootId: string | undefined;
 
 const linux: Platform = {
@@ -39,7 +42,7 @@ const linux: Platform = {
     return pids.flatMap((pid) => {
       const stat = readProc(`${pid}/stat`);
       const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      if (!stat || fields[0] === 'Z' || fields[0] === 'X') return [];
+      if (!stat || fields[0] === 'Z' || fields[0] === 'X' || Number(fields[6]) & KERNEL_THREAD) return [];
       return { pid, parent: Number(fields[1]), group: Number(fields[2]), started: `${bootId}:${fields[19]}` };
     });
   },

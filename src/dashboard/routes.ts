@@ -26,7 +26,7 @@ export interface Context {
 }
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
-const logPosition = { offset: whole().optional(), before: whole().optional() };
+const logPosition = { offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
 
 const listInput = {
   search: z.string().max(200).optional(),

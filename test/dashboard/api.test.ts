@@ -94,6 +94,8 @@ test.each([
     expect(pages.map(({ text }) => text).join('')).toBe(log);
     expect(Math.max(...pages.map(({ text }) => Buffer.byteLength(text)))).toBeLessThanOrEqual(48 * 1024);
   }
+  const { text } = await read('bytes=1024');
+  expect([log.endsWith(text), text.length > 0, Buffer.byteLength(text) <= 1024]).toEqual([true, true, true]);
 });
 
 test('no secret leaves in a record, a patch, a log or an error, even where the size of a page falls inside one', async () => {

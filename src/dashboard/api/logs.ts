@@ -13,6 +13,8 @@ export type LogPage = Awaited<ReturnType<typeof logPage>>;
 interface Position {
   offset?: number;
   before?: number;
+  /** For a page that ends somewhere: a smaller size than the usual one. */
+  bytes?: number;
 }
 
 export async function jobLog(runtime: Runtime, { jobId, ...at }: Position & { jobId: string }, signal: AbortSignal) {
@@ -30,9 +32,9 @@ export async function checkLog(
   return logPage([{ path: command.logPath }], at);
 }
 
-async function logPage(pieces: Piece[], { offset, before }: Position) {
+async function logPage(pieces: Piece[], { offset, before, bytes: wanted = PAGE_BYTES }: Position) {
   const { bytes, start, totalBytes } = await (offset === undefined
-    ? pageBefore(pieces, before)
+    ? pageBefore(pieces, Math.min(wanted, PAGE_BYTES), before)
     : pageAt(pieces, offset));
   return { text: printable(bytes.toString()), offset: start, endOffset: start + bytes.length, totalBytes };
 }
@@ -43,9 +45,9 @@ async function pageAt(pieces: Piece[], offset: number) {
   return { bytes: cutCleanly(bytes, isLast), start: Math.min(offset, totalBytes), totalBytes };
 }
 
-async function pageBefore(pieces: Piece[], before = Number.POSITIVE_INFINITY) {
+async function pageBefore(pieces: Piece[], size: number, before = Number.POSITIVE_INFINITY) {
   const end = Math.min(before, (await readRange(pieces, 0, 0)).totalBytes);
-  const from = Math.max(0, end - PAGE_BYTES);
+  const from = Math.max(0, end - size);
   const { bytes, totalBytes } = await readRange(pieces, from, end - from);
   const skipped = from === 0 ? 0 : cleanStart(bytes);
   return { bytes: bytes.subarray(skipped), start: from + skipped, totalBytes };

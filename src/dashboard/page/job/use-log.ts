@@ -5,6 +5,8 @@ import { pause } from '../live.ts';
 
 /** All of a log that the page ever holds, however long the log is. */
 const WINDOW_BYTES = 192 * 1024;
+/** A flood replaces the text at every poll, and laying out more than a screenful each time only makes garbage. */
+const GLIMPSE_BYTES = 8 * 1024;
 const POLL_MS = 400;
 
 /** A window onto a log. While following it stays at the end, and skips what it cannot keep up with. */
@@ -28,7 +30,7 @@ export function useLog(path: string, isLive: boolean) {
     if (latest.current.at(-1)?.endOffset !== end) return false;
     // A log starts afresh when its run is taken over, and is then shorter than what we hold.
     const isLost = end !== undefined && (page.totalBytes < end || page.totalBytes - end > WINDOW_BYTES);
-    if (isLost) show([await read({}, signal)]);
+    if (isLost) show([await read({ bytes: GLIMPSE_BYTES }, signal)]);
     else if (page.endOffset !== end) show(keepLast([...latest.current, page]));
     else setError(undefined);
     return !isLost && page.endOffset < page.totalBytes;

@@ -7,7 +7,7 @@ import { clip, printable, tail } from '../base/text.ts';
 import type { Program } from '../system/detached.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { discardRun, endRuns, runSpooled, type SpooledRunResult } from '../system/spooled-run.ts';
+import { discardRun, endRuns, runSpooled, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
 import type { Suite } from './suite.ts';
 import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
 
@@ -143,11 +143,6 @@ function explainFailure(
   }
   if (phase === 'setup') return couldNot(`The setup command ${command} exited with ${exitCode}. Read its log.`);
   return { outcome: 'checks_failed', detail: `${command} exited with ${exitCode}.` };
-}
-
-/** A shell reports SIGKILL and SIGTERM as 128 plus the signal. */
-function wasKilled(exitCode: number | undefined): boolean {
-  return exitCode === undefined || exitCode === 137 || exitCode === 143;
 }
 
 /** The end of both streams, since runners differ in which one carries the failure. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { checkConfig } from '../base/config.ts';
-import { messageOf, TriangleError } from '../base/errors.ts';
+import { checkConfig, invalidConfig } from '../base/config.ts';
+import { messageOf } from '../base/errors.ts';
 import { readText } from '../base/files.ts';
 import { isRecord } from '../base/validate.ts';
 
@@ -97,7 +97,7 @@ async function parseYaml(source: string, path: string): Promise<unknown> {
     return parse(tidied(source), { schema: 'failsafe', merge: true, logLevel: 'error' });
   } catch (error) {
     const problem = messageOf(error).replace(/:?\n.*/s, '');
-    throw new TriangleError('invalid_config', `${path} is not valid: ${problem}. Correct it and try again.`);
+    throw invalidConfig({ where: path, code: 'invalid_config' }, problem);
   }
 }
 

@@ -99,15 +99,19 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
 
   const recorded = Number.parseInt((await ifExists(readFile(join(folder, 'exit'), 'utf8'))) ?? '', 10);
   const exitCode = childExit?.code ?? (Number.isNaN(recorded) ? undefined : recorded);
-  const wasKilled = exitCode === undefined || exitCode === 128 + 9 || exitCode === 128 + 15;
   return {
-    ending: ending === 'exited' && earlier && wasKilled ? 'lost' : ending,
+    ending: ending === 'exited' && earlier && wasKilled(exitCode) ? 'lost' : ending,
     exitCode: ending === 'exited' ? exitCode : undefined,
     startedAt: start.at,
     durationMs: elapsedMs(),
     stdoutTail: spool.tails.stdout,
     stderrTail: spool.tails.stderr,
   };
+}
+
+/** A shell reports SIGKILL and SIGTERM as 128 plus the signal. */
+export function wasKilled(exitCode: number | undefined): boolean {
+  return exitCode === undefined || exitCode === 128 + 9 || exitCode === 128 + 15;
 }
 
 /** Whether the program that was started in `folder` is still going. */

@@ -4,7 +4,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';
 import { sandbox, until } from '../support/index.ts';
-import { allTextIn, BROKEN_PROJECT, sumOf } from './support/project.ts';
+import { storedText } from '../support/tasks.ts';
+import { BROKEN_PROJECT, sumOf } from './support/project.ts';
 import { answerIn, control, installCli, orchestrate } from './support/real-clis.ts';
 
 test.each([
@@ -53,7 +54,6 @@ test.each([
     expect(readFileSync(join(repoPath, 'sum.js'), 'utf8')).toBe(sumOf(sum));
     expect(agy.reports()).toMatchObject([{ isError: false }]);
     expect(jules.sessions).toMatchObject([{ approvals: 1 }]);
-    await until(() => box.ledger().handoffs.every(({ supervision }) => !supervision));
-    expect(JSON.stringify([agy.runs(), model.requests]) + (await allTextIn(box.home))).not.toContain(jules.apiKey);
+    expect(JSON.stringify([agy.runs(), model.requests]) + (await storedText(box))).not.toContain(jules.apiKey);
   },
 );

@@ -3,7 +3,8 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/index.ts';
-import { allTextIn, BROKEN_PROJECT, sumOf } from './support/project.ts';
+import { storedText } from '../support/tasks.ts';
+import { BROKEN_PROJECT, sumOf } from './support/project.ts';
 import { answerIn, CLIS, control, installCli, orchestrate } from './support/real-clis.ts';
 
 const SETTINGS = { codex: '.codex/config.toml', claude: '.claude/settings.json', gemini: '.gemini/settings.json' };
@@ -67,7 +68,7 @@ test.each(CLIS)('%s works and verifies with the report server alone, and is give
   expect(existsSync(started)).toBe(false);
 
   expect(model.results[0]).toContain('DEV_TRIANGLE_HANDOFF=');
-  const everything = JSON.stringify([model.requests, card]) + (await allTextIn(box.home));
+  const everything = JSON.stringify([model.requests, card]) + (await storedText(box));
   for (const value of Object.values(planted)) expect(everything.includes(value)).toBe(false);
   expect(JSON.stringify(model.requests).includes('nobody asked for')).toBe(false);
 });

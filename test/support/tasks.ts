@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { untilReleased } from '../../src/supervisor/stop.ts';
 import { PROJECT } from './sandbox.ts';
@@ -61,6 +61,15 @@ export async function delegated(server, repoPath, args = {}) {
 /** Waits until the job's supervisor has tidied up and let go, and returns the record. */
 export function released(box, jobId) {
   return untilReleased(box.runtime(), jobId, 90);
+}
+
+/** The content of every file in the home folder, once no supervisor is left to add or remove one. */
+export async function storedText(box) {
+  for (const { id } of await box.runtime().store.running()) await released(box, id);
+  return readdirSync(box.home, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
+    .join('\n');
 }
 
 /** A sandbox with `taskSetup` and a connected control plane. */

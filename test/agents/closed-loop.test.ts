@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';
-import { sandbox, until } from '../support/index.ts';
+import { sandbox } from '../support/index.ts';
 import { storedText } from '../support/tasks.ts';
 import { BROKEN_PROJECT, sumOf } from './support/project.ts';
 import { answerIn, control, installCli, orchestrate } from './support/real-clis.ts';

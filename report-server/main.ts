@@ -1,3 +1,4 @@
+import '../src/base/zod-settings.ts';
 import { openFileStore } from '../ledger/file-store.ts';
 import { messageOf } from '../src/base/errors.ts';
 import { homePaths } from '../src/base/home.ts';

@@ -1,3 +1,4 @@
+import '../base/zod-settings.ts';
 import { SERVERS, startServer } from '../mcp/servers.ts';
 
 async function main(args: string[]): Promise<void> {

@@ -1,3 +1,4 @@
+import '../base/zod-settings.ts';
 import { supervise } from '../supervisor/supervise.ts';
 import { createRuntime } from '../system/runtime.ts';
 

@@ -7,6 +7,11 @@ export async function namesIn(folder: string): Promise<string[]> {
   return (await ifExists(readdir(folder))) ?? [];
 }
 
+/** The files directly in a folder. A link to a folder has none. */
+export async function plainFilesIn(folder: string): Promise<string[]> {
+  return (await entriesOf(folder)).filter((entry) => entry.isFile()).map(({ name }) => join(folder, name));
+}
+
 /** The size of a file or a folder, and when anything in it last changed. Links are never followed. */
 export async function measure(path: string): Promise<{ bytes: number; changedAt: number }> {
   const info = await lstat(path).catch(() => undefined);
@@ -23,8 +28,7 @@ export async function measure(path: string): Promise<{ bytes: number; changedAt:
 
 /** Removes a job's folder of checkouts, and git's entry for each. A link is removed, never what it points at. */
 export async function removeCheckouts(folder: string): Promise<void> {
-  const isFolder = (await ifExists(lstat(folder)))?.isDirectory();
-  for (const entry of isFolder ? await readdir(folder, { withFileTypes: true }) : []) {
+  for (const entry of await entriesOf(folder)) {
     if (entry.isDirectory()) await removeCheckout(join(folder, entry.name));
   }
   await removePath(folder);
@@ -32,4 +36,9 @@ export async function removeCheckouts(folder: string): Promise<void> {
 
 export function removePath(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+async function entriesOf(folder: string) {
+  const isFolder = (await ifExists(lstat(folder)))?.isDirectory();
+  return isFolder ? readdir(folder, { withFileTypes: true }) : [];
 }

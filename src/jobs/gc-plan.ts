@@ -9,7 +9,7 @@ import { isAncestor, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
 import { patchPathOf, refOf } from '../tasks/change.ts';
-import { measure, namesIn } from './gc-files.ts';
+import { measure, namesIn, plainFilesIn } from './gc-files.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
 const MIN_LOOSE_AGE_MS = 3_600_000;
@@ -74,8 +74,10 @@ export async function planGc({ paths, store }: Runtime, options: GcOptions): Pro
     const items = itemsOf.get(id) ?? [];
     const work = await unlandedWork(record, items);
     const kept = options.unlanded ? [] : work;
-    const going = items.filter((item) => !kept.includes(item));
-    if (going.length > 0) plan.remove.push({ job, unlanded: work.length > kept.length, items: going });
+    const unlanded = work.length > kept.length;
+    // Giving work up ends the job first. Otherwise it may be taken up at any moment, and its folders with it.
+    const going = canGoOn(record) && !unlanded ? await pastLogs(items) : items.filter((item) => !kept.includes(item));
+    if (going.length > 0) plan.remove.push({ job, unlanded, items: going });
     if (kept.length > 0) plan.keep.push({ job, unlanded: true, items: kept });
   }
   for (const each of loose) (each.unlanded && !options.unlanded ? plan.keep : plan.remove).push(each);
@@ -87,6 +89,20 @@ export function isInUse(record: LedgerRecord, running: LedgerRecord[]): boolean 
   if (record.supervision || running.some(({ supervision }) => supervision?.after?.includes(record.id))) return true;
   if (record.kind === 'handoff') return awaitsReport(record);
   return isRunningStatus(record.status) || record.status === 'NEEDS_INPUT';
+}
+
+/** Whether a reply, a landing or another run can still start it. */
+function canGoOn(record: LedgerRecord): boolean {
+  if (record.kind !== 'task') return record.kind === 'handoff' && !record.taskId;
+  const hasNothingToDecide = record.status === 'VERIFIED' && !record.worker && !record.change?.files;
+  return !isOver(record.status) && !hasNothingToDecide;
+}
+
+/** Each run names its logs afresh, so these are safe to remove even under a new one. */
+async function pastLogs(items: Item[]): Promise<Item[]> {
+  const folder = items.find((item) => item.kind === 'logs');
+  const paths = folder && 'path' in folder ? await plainFilesIn(folder.path) : [];
+  return Promise.all(paths.map(async (path) => ({ kind: 'logs', path, bytes: (await measure(path)).bytes })));
 }
 
 interface HomeFile {
@@ -162,11 +178,12 @@ async function unlandedWork(record: LedgerRecord, items: Item[]): Promise<Item[]
   return stored.length === 0 || (await hasNothingToLose(record)) ? [] : stored;
 }
 
-async function hasNothingToLose({ status, change, worker, landing, branch, repoPath }: TaskRecord): Promise<boolean> {
+async function hasNothingToLose(task: TaskRecord): Promise<boolean> {
+  const { status, change, landing, branch, repoPath } = task;
   if (status === 'LANDED') return true;
   if (status === 'PR_OPENED' && landing?.commit && branch && (await exists(repoPath))) {
     return isAncestor(repoPath, landing.commit, `refs/heads/${branch}`);
   }
   // A task that can still go on starts again from its commit, even an empty one.
-  return !change?.files && (isOver(status) || (status === 'VERIFIED' && !worker));
+  return !change?.files && !canGoOn(task);
 }

@@ -4,7 +4,7 @@ import type { HomePaths } from '../base/home.ts';
 import { currentHandoff } from '../handoffs/wait.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { taskCard } from '../tasks/card.ts';
+import { currentCard } from './card.ts';
 
 /** A record as it truly stands. Reading one is what revives a job whose supervisor has died. */
 export async function currentRecord(runtime: Runtime, id: string): Promise<LedgerRecord> {
@@ -15,10 +15,10 @@ export async function currentRecord(runtime: Runtime, id: string): Promise<Ledge
 }
 
 /** `{job}` or `{handoff}`, with its history. */
-export function recordAnswer(record: LedgerRecord, paths: HomePaths) {
+export async function recordAnswer(record: LedgerRecord, paths: HomePaths) {
   const { timeline } = record;
   if (record.kind === 'handoff') return { handoff: { ...recordView(record), timeline } };
   if (record.kind === 'session') return { job: { ...recordView(record), timeline } };
   const { goal, acceptanceCriteria, handoffIds, notes } = record;
-  return { job: { ...taskCard(record, paths), goal, acceptanceCriteria, handoffIds, notes, timeline } };
+  return { job: { ...(await currentCard(record, paths)), goal, acceptanceCriteria, handoffIds, notes, timeline } };
 }

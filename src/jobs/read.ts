@@ -51,7 +51,8 @@ export async function readRange(pieces: Piece[], offset: number, length: number)
 
 async function slice(piece: Piece, from: number, to: number): Promise<Buffer> {
   if ('text' in piece) return Buffer.from(piece.text).subarray(from, to);
-  const file = await open(piece.path, 'r');
+  const file = await ifExists(open(piece.path, 'r'));
+  if (!file) return Buffer.alloc(0);
   const { buffer, bytesRead } = await file
     .read(Buffer.alloc(to - from), 0, to - from, from)
     .finally(() => file.close());

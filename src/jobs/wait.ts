@@ -6,12 +6,13 @@ import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/t
 import { recordView } from '../../ledger/view.ts';
 import { PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
+import { exists } from '../base/files.ts';
 import type { Caller } from '../base/tool.ts';
 import { isHandoffSettled } from '../handoffs/wait.ts';
 import { missingKeys } from '../supervisor/queue.ts';
 import { waitUntil } from '../supervisor/wait.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { taskCard } from '../tasks/card.ts';
+import { currentCard } from './card.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
 import { SessionFollower } from './session.ts';
@@ -66,7 +67,12 @@ async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFo
 async function chooseJobs({ store }: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
   if (jobIds && !repoPath) return [...new Set(jobIds)];
   if (jobIds || !repoPath) throw new TriangleError('invalid_arguments', 'Give either jobIds or repoPath.');
-  const there = new Set((await store.list({ repoPath: await recordedRepoPath(repoPath) })).map(({ id }) => id));
+  const folder = await recordedRepoPath(repoPath);
+  const there = new Set((await store.list({ repoPath: folder })).map(({ id }) => id));
+  // A mistyped path must not read as "all done".
+  if (there.size === 0 && !(await exists(folder))) {
+    throw new TriangleError('invalid_path', `There is no folder ${folder}, and no job names it. Check repoPath.`);
+  }
   const isUnfinished = (record: LedgerRecord) =>
     record.kind === 'handoff'
       ? awaitsReport(record)
@@ -83,7 +89,7 @@ async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: Session
     const next = settled ? `job_read with part "${part}" has the whole.` : 'Call job_wait.';
     return { settled, view: { ...recordView(handoff), next } };
   }
-  const card = taskCard(record, runtime.paths);
+  const card = await currentCard(record, runtime.paths);
   const blocker = await findBlocker(runtime, record);
   if (blocker) {
     const next = `It is held up by ${blocker.id}, which is ${blocker.status}. Land, answer or cancel that task first.`;

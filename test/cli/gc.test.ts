@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { collectGarbage } from '../../src/jobs/gc.ts';
 import { planGc } from '../../src/jobs/gc-plan.ts';
+import { recordAnswer } from '../../src/jobs/get.ts';
 import { addCheckout } from '../../src/system/checkout.ts';
 import { taskCard } from '../../src/tasks/card.ts';
 import { landTask } from '../../src/tasks/land.ts';
@@ -36,14 +37,17 @@ function scene() {
       .split('\n')
       .filter(Boolean),
     patches: readdirSync(join(box.home, 'patches')).map((name) => name.replace('.patch', '')),
-    logs: readdirSync(join(box.home, 'logs')),
+    logs: readdirSync(join(box.home, 'logs'), { recursive: true })
+      .filter((name) => name.endsWith('.log'))
+      .map((name) => name.replace(/.a\.log$/, ''))
+      .sort(),
   });
   const collect = async (options) => collectGarbage(runtime, await planGc(runtime, options));
   return { box, runtime, repo, commit, launchSettings, add, left, collect };
 }
 
 test('gc shows first, removes only with --yes, and keeps what is recent or has not landed', async () => {
-  const { box, add, left } = scene();
+  const { box, runtime, add, left } = scene();
   await add('landed', 'LANDED');
   await add('open', 'VERIFIED');
   await add('stopped', 'CANCELLED');
@@ -59,7 +63,12 @@ test('gc shows first, removes only with --yes, and keeps what is recent or has n
   const done = JSON.parse((await box.cli(['gc', '--older-than', '0', '--yes', '--json'])).stdout);
   expect(done).toMatchObject({ dryRun: false, removed: done.remove, problems: [] });
   expect(left()).toEqual({ refs: ['open', 'stopped'], patches: ['open', 'stopped'], logs: [] });
-  expect(readdirSync(join(box.home, 'spool'))).toEqual([]);
+  expect(readdirSync(join(box.home, 'spool'))).toEqual(['open']);
+  const answers = (await runtime.store.getMany(['landed', 'open'])).map((task) => recordAnswer(task, runtime.paths));
+  expect((await Promise.all(answers)).map(({ job }) => [job.ref, job.diff.patchPath, job.diff.files])).toEqual([
+    [undefined, undefined, 1],
+    ['refs/dev-triangle/open', join(box.home, 'patches/open.patch'), 1],
+  ]);
   expect((await box.cli(['diff', 'landed'])).stderr).toMatch(/has been removed.*git -C \S+ show/);
 });
 
@@ -92,6 +101,27 @@ test('a job that runs, waits for an answer, is waited for or has changed since t
     expect(await collectGarbage(runtime, plan)).toEqual({ removed: [], skipped: ['revived'], problems: [] });
   }
   expect(left()).toEqual(before);
+});
+
+test('a job that is taken up just after gc has last looked at it loses nothing of its new run', async () => {
+  const { box, runtime, add } = scene();
+  await add('task', 'NEEDS_REVIEW');
+  await runtime.store.create({ id: 'handoff', kind: 'handoff', provider: 'p', title: 't', status: 'COMPLETED' });
+  const old = ['logs/task/a.log', 'logs/handoff/a.log'];
+  const reused = ['worktrees/task/work/a.txt', 'logs/task/worker-state/a', 'spool/task/a/b', 'spool/handoff/a/b'];
+  const write = (names) => writeFiles(box.home, Object.fromEntries(names.map((name) => [name, 'x'])));
+  write([...old, ...reused]);
+  const plan = await planGc(runtime, SAFE);
+
+  const fresh = ['logs/task/b.log', 'logs/handoff/b.log', ...reused];
+  const get = async (id) => {
+    const record = await runtime.store.get(id);
+    await runtime.store.update(id, () => ({ status: 'QUEUED' }));
+    write(fresh.filter((name) => name.includes(id)));
+    return record;
+  };
+  await collectGarbage({ ...runtime, store: { ...runtime.store, get } }, plan);
+  expect([...old, ...fresh].filter((name) => existsSync(join(box.home, name)))).toEqual(fresh);
 });
 
 test("a kept work folder stays unless told otherwise, and git's entries go with the checkouts", async () => {

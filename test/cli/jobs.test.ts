@@ -137,11 +137,13 @@ test('a pipe gets one tab-separated line for each job, and an old job that needs
   ]);
 });
 
-test('a mistyped command gets a suggestion, and wrong usage exits 2, as JSON too', async () => {
+test('a mistyped command gets a suggestion, wrong usage exits 2, and a mistyped folder is no pass', async () => {
   const box = sandbox();
   expect(await box.cli(['jbos'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Did you mean jobs?') });
   const { exitCode, stdout } = await box.cli(['wait', '--timeout', 'soon', '--json']);
   expect([exitCode, JSON.parse(stdout).code]).toEqual([2, 'invalid_arguments']);
+  const nowhere = await box.cli(['wait', '--repo', 'mistyped']);
+  expect(nowhere).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Check --repo') });
 });
 
 test('a wait on a handoff fails when its agent reported trouble, even with no verdict', async () => {

@@ -48,7 +48,7 @@ test('a task is followed live from delegation to landing, without a reload', asy
   await click('link', /Verified/, region('Needs you'));
 
   await region('Checks').getByText('node test/sum.test.js').click();
-  await sees('Nothing was printed', region('Checks'));
+  await sees('There is no output', region('Checks'));
   expect(await region('Checks').innerText()).toMatch(/checked by machine\s+Passed/);
   expect(await region('Review').innerText()).toMatch(
     /said by reviewer, not checked\s+Says pass\s+It does what was asked/,

@@ -5,11 +5,11 @@ import { exists } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
 import { oneLine } from '../../base/text.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
+import { currentCard } from '../../jobs/card.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { waitForJobs } from '../../jobs/wait.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { taskCard } from '../../tasks/card.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { landTask } from '../../tasks/land.ts';
 import { replyToTask } from '../../tasks/reply.ts';
@@ -97,7 +97,7 @@ export const land = action(async (runtime, id: string, flags: WaitFlags & { pr?:
     );
     if (!task) return;
     process.exitCode = landingExitCode(task);
-    printCards({ job: taskCard(task, runtime.paths) }, [{ record: task }], flags);
+    printCards({ job: await currentCard(task, runtime.paths) }, [{ record: task }], flags);
     if (isRunningStatus(task.status)) reportTimeout([jobId]);
   });
 });
@@ -116,12 +116,12 @@ export const wait = action(async (runtime, typed: string[], flags: WaitFlags & {
 
 export const show = action(async (runtime, id: string, flags: OutputOptions) => {
   const record = await currentRecord(runtime, await resolveId(runtime.store, id));
-  printCards(recordAnswer(record, runtime.paths), [{ record, whole: true }], flags);
+  printCards(await recordAnswer(record, runtime.paths), [{ record, whole: true }], flags);
 });
 
 export const cancel = action(async (runtime, id: string, flags: OutputOptions) => {
   const record = await cancelJob(runtime, await resolveId(runtime.store, id), new AbortController().signal);
-  printCards(recordAnswer(record, runtime.paths), [{ record }], flags);
+  printCards(await recordAnswer(record, runtime.paths), [{ record }], flags);
   if (record.status !== 'CANCELLED') process.stderr.write('It was already over, so nothing was cancelled.\n');
 });
 
@@ -141,7 +141,7 @@ function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: (
       return watchJobs(runtime, [task.id], { flags, signal }, ({ jobs: [job], timedOut }) => ({ job, timedOut }));
     }
     if (flags.json || screenOf(process.stdout).isTerminal) {
-      return printCards({ job: taskCard(task, runtime.paths) }, [{ record: task }], flags);
+      return printCards({ job: await currentCard(task, runtime.paths) }, [{ record: task }], flags);
     }
     process.stdout.write(`${task.id}\n`);
     for (const warning of task.warnings) process.stderr.write(`warning: ${oneLine(warning)}\n`);

@@ -64,7 +64,7 @@ function rows({ colors, width }: Screen, leftovers: Leftover[], areGoing: boolea
       { text: unlanded && areGoing ? 'NOT LANDED' : '', paint: colors.red },
       { text: job?.status ?? '' },
       { text: job?.title ?? '' },
-      { text: items.map(({ kind }) => kind).join(', ') },
+      { text: [...new Set(items.map(({ kind }) => kind))].join(', ') },
       { text: formatBytes(bytesOf([leftover])), paint: colors.dim },
       { text: ago(job?.updatedAt), paint: colors.dim },
     ];

@@ -3,10 +3,10 @@ import type { SessionRecord } from '../../../ledger/session.ts';
 import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import { awaitsDecision, isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
+import { currentCard } from '../../jobs/card.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { taskCard } from '../../tasks/card.ts';
 import { hasPassed } from '../../tasks/standing.ts';
 import type { SessionPoller } from './sessions.ts';
 
@@ -34,7 +34,7 @@ export async function jobView(runtime: Runtime, sessions: SessionPoller, id: str
 
 /** The card, with what it cuts short for a model's sake given whole. */
 async function taskView({ store, paths }: Runtime, task: TaskRecord) {
-  const { next: _forOrchestrators, checks: _cut, ...card } = taskCard(task, paths);
+  const { next: _forOrchestrators, checks: _cut, ...card } = await currentCard(task, paths);
   const { goal, acceptanceCriteria, origin, evidence, review, workerSaid } = task;
   const handoffs = (await store.getMany(task.handoffIds)).filter((record) => record.kind === 'handoff');
   return {

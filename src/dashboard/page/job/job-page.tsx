@@ -59,6 +59,13 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
 
 /** A key names the content, so that a part is read again exactly when it has changed. */
 function Part({ job, tab }: { job: JobView; tab: string }) {
+  if (tab === 'diff' && job.kind === 'task' && job.diff?.files && !job.diff.patchPath) {
+    return (
+      <p class="empty">
+        The patch has been removed. In its repository, run <code>git show {job.commit?.slice(0, 10)}</code>.
+      </p>
+    );
+  }
   if (tab === 'diff') return <Diff key={job.kind === 'task' ? job.tree : job.updatedAt} id={job.id} />;
   if (tab === 'log') return <Log path={jobPath(job.id, 'log')} label="Log" isLive={job.group === 'running'} />;
   if (tab === 'report') return <Report key={job.timeline.length} job={job} />;

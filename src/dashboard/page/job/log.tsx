@@ -59,7 +59,7 @@ export function Log({ path, label, isLive }: { path: string; label: string; isLi
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard has to be able to scroll it */}
       <pre ref={view} role="log" aria-live="off" aria-label={label} tabIndex={0} onScroll={onScroll}>
         {pages && totalBytes === 0 ? (
-          <span class="muted">{isLive ? 'Nothing has been printed yet.' : 'Nothing was printed.'}</span>
+          <span class="muted">{isLive ? 'Nothing has been printed yet.' : 'There is no output.'}</span>
         ) : (
           pages?.map(({ offset, text }) => <span key={offset}>{text}</span>)
         )}

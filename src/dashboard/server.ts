@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { explain, hasCode, INTERNAL_ERROR, TriangleError } from '../base/errors.ts';
 import { redactDeep } from '../base/redact.ts';
+import { inPageWords } from '../jobs/wording.ts';
 import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { SessionPoller } from './api/sessions.ts';
@@ -75,7 +76,7 @@ function json(value: object): Asset {
 function sendFailure(runtime: Runtime, response: ServerResponse, thrown: unknown): void {
   const { code, message, details } = explain(thrown);
   if (code === INTERNAL_ERROR) runtime.logDefect(thrown);
-  send(response, STATUS_OF_CODE[code] ?? 409, json({ ...details, error: message, code }));
+  send(response, STATUS_OF_CODE[code] ?? 409, json({ ...details, error: inPageWords(message), code }));
 }
 
 function send(response: ServerResponse, status: number, { type, body }: Asset): void {

@@ -5,11 +5,12 @@ import { renderCard } from '../../src/cli/jobs/card.ts';
 import { age, duration } from '../../src/cli/jobs/flags.ts';
 import { renderList } from '../../src/cli/jobs/list.ts';
 import { nextSteps } from '../../src/cli/jobs/next.ts';
-import { patchPainter, visible } from '../../src/cli/jobs/patch.ts';
-import { inTerminalWords } from '../../src/cli/jobs/wording.ts';
+import { patchPainter } from '../../src/cli/jobs/patch.ts';
 import { createProgram } from '../../src/cli/program.ts';
 import { screenOf, stringWidth } from '../../src/cli/screen.ts';
 import { resolveId } from '../../src/jobs/resolve-id.ts';
+import { visible } from '../../src/jobs/visible.ts';
+import { inTerminalWords } from '../../src/jobs/wording.ts';
 import { sandbox } from '../support/index.ts';
 
 const terminal = (columns, env = { NO_COLOR: '1' }) => screenOf({ isTTY: true, columns }, env);
@@ -123,15 +124,21 @@ test.each([
   ],
   [{ status: 'CANCELLED' }, ['verify refs/dev-triangle/task-0123456789']],
   [{ status: 'CANCELLED', change: undefined }, []],
+  [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'verify --session 7']],
 ])('the next commands follow from how a task stands (%#)', (fields, expected) => {
   const commands = nextSteps(task(fields)).flatMap(({ command }) => command ?? []);
   expect(commands.map((command) => command.replace(/^dev-triangle | task-\w+/g, ''))).toEqual(expected);
 });
 
-test("the core's errors name commands and flags", () => {
+test("the core's errors name commands and flags, and leave the user's own names alone", () => {
   expect(inTerminalWords('Call job_wait first. Name each in acceptRisks. Give approvePlan: true.')).toBe(
     'Run `dev-triangle wait` first. Name each with --accept-risk. Give --approve.',
   );
+  expect(inTerminalWords('To take it up, call task_verify with ref refs/dev-triangle/a.')).toBe(
+    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
+  );
+  const own = 'Your edits to src/job_list/a.py, repoPath.ts and "task_land" overlap it.';
+  expect(inTerminalWords(own)).toBe(own);
 });
 
 test('every job command has --json and examples', () => {

@@ -44,6 +44,8 @@ test('a task is offered only what can be done with it', async () => {
     ['a verified task', { ...passed, worker }, ['reply', 'land', 'cancel']],
     ['evidence for another tree', { ...passed, change: { ...change, tree: 'u' } }, ['cancel']],
     ['a snapshot', { ...passed, origin: 'working_tree' }, []],
+    ['a snapshot with no checks', { status: 'NEEDS_REVIEW', reason: 'no_checks', origin: 'working_tree' }, []],
+    ['a ref that is on the branch', { ...passed, origin: 'ref', isOnBranch: true }, ['cancel']],
     ['failed checks', { status: 'NEEDS_REVIEW', reason: 'checks_failed', worker }, ['reply', 'retry', 'cancel']],
     ['a plan', { status: 'NEEDS_INPUT', reason: 'plan_approval', worker }, ['approve', 'reply', 'cancel']],
     ['a task under review', { ...passed, status: 'REVIEWING', worker }, ['cancel']],
@@ -68,6 +70,28 @@ test('landing is refused for a change other than the one that was seen, and for 
   });
   expect(await ui.post('/api/jobs/a/land', { tree: 't' })).toMatchObject({ code: 'risks_not_accepted' });
   expect((await ui.store.get('a')).status).toBe('NEEDS_REVIEW');
+});
+
+test('a refusal names what a person can do, and no tool', async () => {
+  const ui = await withRecords();
+  const repoPath = ui.box.repo({});
+  const landing = { mode: 'merge', acceptedRisks: [], commit: 'c' };
+  for (const [id, fields, action, body] of [
+    ['a', { status: 'WORKING' }, 'reply'],
+    ['b', { status: 'WORKING' }, 'land'],
+    ['c', { status: 'NEEDS_REVIEW', reason: 'checks_failed' }, 'land'],
+    ['d', { ...passed, status: 'CANCELLED' }, 'reply'],
+    ['e', { status: 'LANDING', landing }, 'cancel'],
+    ['f', { status: 'NEEDS_INPUT', reason: 'plan_approval' }, 'reply'],
+    ['g', passed, 'reply', { approvePlan: true }],
+    ['h', passed, 'land', { mode: 'pr' }],
+    ['unknown', undefined, 'cancel'],
+  ]) {
+    if (fields) await ui.store.create(task(id, { ...fields, repoPath }));
+    const { error, code } = await ui.post(`/api/jobs/${id}/${action}`, body);
+    expect.soft(code, id).not.toBe('internal_error');
+    expect.soft(error, id).not.toMatch(/\b(task|job)_[a-z]+|approvePlan|mode merge/);
+  }
 });
 
 test('a wait for changes ends on a commit, and not before', async () => {

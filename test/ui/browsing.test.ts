@@ -114,6 +114,19 @@ test('a task shows its usage and what it means for the model', async () => {
   expect(await violations(page)).toEqual([]);
 });
 
+test('a landing that failed says so, and a patch that gc has removed is not taken for no change', async () => {
+  const change = { base: 'b', commit: 'c', tree: 't', files: 1, insertions: 1, deletions: 0, paths: [] };
+  const landing = { mode: 'pr', acceptedRisks: [] };
+  const { page, sees } = await withRecords(
+    task('refused', { landing: { ...landing, problem: 'Install gh, or land with mode merge.' } }),
+    task('old', { status: 'LANDED', change, landing: { ...landing, commit: 'abc123' } }),
+  );
+  await goTo(page, '#/jobs/refused');
+  await sees('It did not land. Install gh, or commit to the branch instead.', page.getByRole('alert'));
+  await goTo(page, '#/jobs/old/diff');
+  await sees(/has been removed.*git show abc123/);
+});
+
 test('a phase shows its tasks, and its step is ticked as the task lands', async () => {
   const files = { ...NODE_PROJECT, 'PHASES.md': '## Phase 1: Sums\n\nStatus: pending\n\n- [ ] Take strings\n' };
   const { box, repo, server } = await controlPlane(sandbox(), { files });

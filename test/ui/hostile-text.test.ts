@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { task } from '../dashboard/support.ts';
-import { sandbox } from '../support/index.ts';
+import { sandbox, until } from '../support/index.ts';
 import { controlPlane, delegated, NODE_PROJECT, suiteFile } from '../support/tasks.ts';
 import { useBrowser } from './support/page.ts';
 import { goTo } from './support/views.ts';
@@ -17,7 +17,7 @@ test('markup in a title, goal, log, check, diff, report, risk or plan is shown a
     },
     work: [
       {
-        write: { '<b>name.js': `${markup('diff')}\nisAdmin = false \u202e// eurt\n` },
+        write: { '<b>name.js': `${markup('diff')}\nisAdmin = false \u202e// eurt\n// note\rrun()\n` },
         print: `\u001b[31m${markup('log')}\u001b[0m`,
         report: `## Summary\n${markup('worker')}`,
       },
@@ -42,6 +42,7 @@ test('markup in a title, goal, log, check, diff, report, risk or plan is shown a
   await showsAsText(page, 'diff');
   await sees('<b>name.js');
   await sees('isAdmin = false <U+202E>// eurt');
+  await sees('// note<U+000D>run()');
   await click('link', 'Log');
   await showsAsText(page.getByRole('log'), 'log');
   expect(await page.getByRole('log').innerText()).not.toContain('[31m');
@@ -76,5 +77,5 @@ test('an address from outside is a link only when it is https, and a long word c
 test('the policy stops markup even from code in the page', async () => {
   const { page, faults } = await open(sandbox());
   await expect(page.evaluate('document.body.innerHTML = "<b>x</b>"')).rejects.toThrow(/TrustedHTML/);
-  await expect.poll(() => faults.splice(0)).not.toEqual([]);
+  await until(() => faults.splice(0).length > 0);
 });

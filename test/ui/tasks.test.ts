@@ -68,6 +68,7 @@ test('a task is followed live from delegation to landing, without a reload', asy
   await hasStatus('Landed');
   expect(readFileSync(join(repo, 'sum.js'), 'utf8')).toBe(GOOD_SUM);
   await sees(box.git(repo, 'rev-parse', 'HEAD').slice(0, 10));
+  await page.locator('dialog').waitFor({ state: 'detached' });
   await page.keyboard.press('Escape');
   await sees('Landed', region('Finished'));
   expect(loads).toBe(0);
@@ -82,6 +83,7 @@ test('a change with risks lands only once each has been accepted, and a refusal 
   const { page, sees, click, hasStatus } = await open(box);
   await goTo(page, `#/jobs/${card.id}`);
   await click('button', 'Land…');
+  await sees('Accept each risk');
   const boxes = await page.getByRole('checkbox').all();
   expect(card.risks).toEqual(['checks_weakened', 'verifier_rejected']);
   expect(boxes).toHaveLength(2);
@@ -115,6 +117,7 @@ test('a plan is approved, a question answered and another round asked for', asyn
   await hasStatus('Verified');
 
   await click('button', 'Reply…');
+  await page.locator('textarea:focus').waitFor();
   await page.keyboard.type('Add a note / just kidding');
   await page.keyboard.press('Control+Enter');
   await sees('Strings work.');
@@ -138,10 +141,12 @@ test('cancelling asks first, and then ends the worker', async () => {
   const { box, repo, server, worker } = await controlPlane(sandbox(), { work: [{ hold: 'never' }] });
   const { job } = await server.call('task_delegate', { goal: 'Take for ever', repoPath: repo });
   const agent = await identify((await until(() => worker.runs()[0])).pid);
-  const { page, click, hasStatus } = await open(box);
+  const { page, sees, click, hasStatus } = await open(box);
   await goTo(page, `#/jobs/${job.id}`);
   await click('button', 'Cancel…');
+  await sees('Whatever is running');
   await page.keyboard.press('Escape');
+  await page.locator('dialog').waitFor({ state: 'detached' });
   await hasStatus('Working');
   expect(await isAlive(agent)).toBe(true);
 

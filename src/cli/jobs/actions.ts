@@ -16,11 +16,11 @@ import { replyToTask } from '../../tasks/reply.ts';
 import { verifyChange } from '../../tasks/verify.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
+import { action } from './action.ts';
 import { shortPath } from './format.ts';
 import { interruptible } from './interrupt.ts';
 import { textInput } from './text-input.ts';
 import { printCards, reportTimeout, type WaitFlags, watchJobs, withProgress } from './watch.ts';
-import { action } from './wording.ts';
 
 interface TaskFlags extends WaitFlags {
   repo: string;

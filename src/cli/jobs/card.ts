@@ -4,11 +4,11 @@ import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
+import { inTerminalWords } from '../../jobs/wording.ts';
 import type { Screen } from '../screen.ts';
 import { ago, elapsed, facts, shortPath, statusLook, statusText } from './format.ts';
 import { nextSteps } from './next.ts';
 import { Page } from './page.ts';
-import { inTerminalWords } from './wording.ts';
 
 const OUTPUT_LINES = 15;
 /** With these reasons, `detail` repeats what a section below says. */

@@ -5,8 +5,8 @@ import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
+import { action } from './action.ts';
 import { ago, elapsed } from './format.ts';
-import { action } from './wording.ts';
 
 const LISTED = 30;
 

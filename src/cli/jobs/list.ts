@@ -9,9 +9,9 @@ import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
 import { refreshRecords } from '../../jobs/refresh.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
+import { action } from './action.ts';
 import { ago, statusLook } from './format.ts';
 import { Page } from './page.ts';
-import { action } from './wording.ts';
 
 interface ListFlags extends OutputOptions {
   repo?: string;

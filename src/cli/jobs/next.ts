@@ -30,12 +30,17 @@ export function nextSteps(record: LedgerRecord, blockedBy?: string): Step[] {
 }
 
 function taskSteps(task: TaskRecord, offer: Offer): Step[] {
-  const { id, status, reason, change, worker } = task;
+  const { id, status, reason, change, worker, session } = task;
   if (status === 'LANDED') return [];
   if (status === 'PR_OPENED') return [{ why: 'Review and merge the pull request.' }];
   if (status === 'CANCELLED' || status === 'FAILED') {
     const takeUp = { command: `dev-triangle verify ${refOf(id)}`, why: 'take up its work, in its repository' };
-    return [...(status === 'FAILED' ? [offer('logs', 'see what happened')] : []), ...(change?.files ? [takeUp] : [])];
+    const work = change?.files
+      ? [takeUp]
+      : session?.url
+        ? [verifySession(session.id, 'take up its patch, if any')]
+        : [];
+    return [...(status === 'FAILED' ? [offer('logs', 'see what happened')] : []), ...work];
   }
   const tell = (why: string) => (worker ? [offer('reply', why, '"…"')] : []);
   const output = offer('logs', 'read the whole output', '--checks');
@@ -57,7 +62,7 @@ function taskSteps(task: TaskRecord, offer: Offer): Step[] {
     case 'checks_failed':
       return [output, worker ? offer('reply', 'have the worker try again') : { why: 'Fix the code and verify again.' }];
     case 'could_not_check':
-      return [output, again('once that is put right')];
+      return [...(task.evidence ? [output] : []), again('once that is put right')];
     case 'no_checks':
       return [{ command: 'dev-triangle init', why: 'declare the checks' }, again('once they are committed')];
     case 'no_changes':
@@ -93,9 +98,9 @@ function sessionSteps({ id, kind, status }: SessionRecord, offer: Offer): Step[]
     ];
   }
   if (status !== 'COMPLETED') return [offer('wait', 'ask the service, and wait for the result')];
-  const verify = {
-    command: `dev-triangle verify --session ${shellWord(id)}`,
-    why: 'have it checked, in its repository',
-  };
-  return [offer('diff', 'read the change'), verify];
+  return [offer('diff', 'read the change'), verifySession(id, 'have it checked')];
+}
+
+function verifySession(id: string, why: string): Step {
+  return { command: `dev-triangle verify --session ${shellWord(id)}`, why: `${why}, in its repository` };
 }

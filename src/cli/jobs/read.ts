@@ -9,13 +9,14 @@ import { oneLine, printable } from '../../base/text.ts';
 import type { Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
+import { visible } from '../../jobs/visible.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, toJson } from '../output.ts';
 import { screenOf } from '../screen.ts';
+import { action } from './action.ts';
 import { shellWord, statusText } from './format.ts';
 import { interruptible, stillRunning } from './interrupt.ts';
-import { patchPainter, visible } from './patch.ts';
-import { action } from './wording.ts';
+import { patchPainter } from './patch.ts';
 
 const PAGE_CHARS = 64 * 1024;
 const POLL_MS = 250;

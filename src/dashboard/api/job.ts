@@ -6,6 +6,7 @@ import { isRecord } from '../../base/validate.ts';
 import { currentCard } from '../../jobs/card.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
+import { inPageWords } from '../../jobs/wording.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { hasPassed } from '../../tasks/standing.ts';
 import type { SessionPoller } from './sessions.ts';
@@ -41,7 +42,7 @@ async function taskView({ store, paths }: Runtime, task: TaskRecord) {
     ...card,
     ...common(task),
     reason: card.reason,
-    detail: card.detail,
+    landingProblem: task.landing?.problem && inPageWords(task.landing.problem),
     goal,
     acceptanceCriteria,
     origin,
@@ -57,16 +58,19 @@ async function taskView({ store, paths }: Runtime, task: TaskRecord) {
 }
 
 function taskActions(task: TaskRecord): Actions {
-  const { status, reason, worker, origin, branch, change } = task;
+  const { status, reason, worker, origin, branch, change, isOnBranch } = task;
   if (!awaitsDecision(status)) return { cancel: !isOver(status) };
   if (task.supervision?.resumeStatus) return { retry: true, cancel: true };
+  const isSnapshot = origin === 'working_tree';
+  // Checks that are committed after a snapshot was taken are no part of it.
+  const isInVain = isSnapshot && reason === 'no_checks';
   const needsWords = status === 'VERIFIED' || reason === 'plan_approval' || reason === 'question';
   const needsNoWorker = ['no_verdict', 'could_not_check', 'no_checks', 'checks_failed'].includes(reason ?? '');
   return {
     approve: reason === 'plan_approval',
     reply: worker !== undefined,
-    retry: !needsWords && (worker !== undefined || needsNoWorker || status === 'NEEDS_INPUT'),
-    land: hasPassed(task) && origin !== 'working_tree' && Boolean(branch && change?.files),
+    retry: !needsWords && (worker !== undefined || (needsNoWorker && !isInVain) || status === 'NEEDS_INPUT'),
+    land: hasPassed(task) && !isSnapshot && !isOnBranch && Boolean(branch && change?.files),
     cancel: groupOf(task) !== 'finished',
   };
 }

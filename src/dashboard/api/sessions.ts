@@ -3,6 +3,7 @@ import type { SessionRecord } from '../../../ledger/session.ts';
 import { type Summary, updateAs } from '../../../ledger/store.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import { groupOf } from '../../jobs/groups.ts';
+import { inPageWords } from '../../jobs/wording.ts';
 import type { CloudState } from '../../providers/contract.ts';
 import { loadCloudWorker } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -41,7 +42,7 @@ export class SessionPoller {
   ask(id: string): Promise<Heard> {
     const earlier = this.#heard.get(id);
     if (earlier) return earlier;
-    const heard = this.#follow(id).catch((error) => ({ problem: messageOf(error) }));
+    const heard = this.#follow(id).catch((error) => ({ problem: inPageWords(messageOf(error)) }));
     this.#heard.set(id, heard);
     void heard.then(() => setTimeout(() => this.#heard.delete(id), VIEW_INTERVAL_MS).unref());
     return heard;

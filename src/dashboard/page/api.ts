@@ -1,3 +1,5 @@
+import { visible } from '../../jobs/visible.ts';
+
 export type Query = Record<string, string | number | undefined>;
 
 export class ApiError extends Error {
@@ -36,18 +38,10 @@ export function asApiError(thrown: unknown): ApiError {
 async function call<T>(path: string, init: RequestInit): Promise<T> {
   const response = await fetch(path, { ...init, headers: { authorization: `Bearer ${token}` } });
   const body = JSON.parse(await response.text(), (key, value) =>
-    typeof value === 'string' && key !== 'id' ? revealed(value) : value,
+    typeof value === 'string' && key !== 'id' ? visible(value) : value,
   );
   if (!response.ok) throw new ApiError(body.code, body.error);
   return body;
-}
-
-/** A direction override can make a diff read as something that it is not, so it is spelled out, as controls are. */
-function revealed(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t\r]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
-  );
 }
 
 /** Moves the token out of the address bar, where a screenshot would show it, to where a reload or a new tab finds it. */

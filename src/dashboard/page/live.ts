@@ -46,6 +46,7 @@ export function useChanges(): ApiError | undefined {
       if (request.signal.aborted) return;
       seen.version = undefined;
       setProblem(asApiError(thrown));
+      reloadAll();
       await pause(RETRY_MS, signal);
     } finally {
       request.abort();

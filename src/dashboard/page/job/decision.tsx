@@ -75,6 +75,7 @@ export function Decision({ job }: { job: JobView }) {
           </div>
         </form>
       )}
+      {job.kind === 'task' && job.landingProblem && <Problem>{`It did not land. ${job.landingProblem}`}</Problem>}
       {error && <Problem>{error}</Problem>}
       {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} onClose={close} />}
       {dialog === 'cancel' && <CancelDialog job={job} onClose={close} />}
@@ -114,6 +115,9 @@ function adviceFor(job: JobView): string {
 function taskAdvice(task: TaskView): string {
   const { provider, verifier, branch, diff, origin } = task;
   const kept = diff?.files ? ` The work is kept in \`${task.ref}\`.` : '';
+  if (origin === 'working_tree' && task.reason === 'no_checks') {
+    return 'Run `dev-triangle init` and commit the file, then verify again.';
+  }
   if (task.reason) return REASONS[task.reason].advice + (task.status === 'FAILED' ? kept : '');
   const passed = verifier === 'none' ? 'The checks passed.' : `The checks passed, and ${verifier} agrees.`;
   const advice: Partial<Record<string, string>> = {
@@ -122,12 +126,17 @@ function taskAdvice(task: TaskView): string {
     CHECKING: 'The checks are running on a clean copy of the change.',
     REVIEWING: `The checks passed. ${verifier} is reviewing the change.`,
     LANDING: `Landing on ${branch}.`,
-    VERIFIED: task.actions.land
-      ? `${passed} It is ready to land.`
-      : `${passed}${origin === 'working_tree' ? ' This is a snapshot of your files: commit them yourself.' : ''}`,
+    VERIFIED: `${passed} ${landingAdvice(task)}`,
     LANDED: task.detail ?? `Landed on ${branch}.`,
     PR_OPENED: 'Review and merge the pull request.',
     CANCELLED: `It was cancelled.${kept}`,
   };
   return advice[task.status] ?? kept;
+}
+
+function landingAdvice({ actions, diff, origin, branch }: TaskView): string {
+  if (actions.land) return 'It is ready to land.';
+  if (!diff?.files) return 'There is no change to land.';
+  if (origin === 'working_tree') return 'This is a snapshot of your files: commit them yourself.';
+  return branch ? `It is on ${branch} already.` : 'HEAD was detached. To land it, check out a branch and verify again.';
 }

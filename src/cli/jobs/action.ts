@@ -1,0 +1,15 @@
+import { TriangleError } from '../../base/errors.ts';
+import { inTerminalWords } from '../../jobs/wording.ts';
+import { createRuntime, type Runtime } from '../../system/runtime.ts';
+
+/** A command's action: it gets the runtime, and its errors name commands and flags. */
+export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: Args) => Promise<void>) {
+  return async (...args: Args): Promise<void> => {
+    try {
+      await run(createRuntime(), ...args);
+    } catch (error) {
+      if (!(error instanceof TriangleError)) throw error;
+      throw new TriangleError(error.code, inTerminalWords(error.message), { details: error.details, cause: error });
+    }
+  };
+}

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { stringify } from 'smol-toml';
@@ -55,6 +55,11 @@ describe('TOML', () => {
       'names = [\n  "A", "B", # first\n]\n',
     );
   });
+
+  test('an inline table with comments is left alone, since they would be lost', async () => {
+    const text = 'mcp_servers = { other = { args = [\n  "a", # why\n] } }\n';
+    await expect(set('c.toml', text, server, { command: 'new' })).rejects.toThrow('cannot edit safely');
+  });
 });
 
 describe('JSON with comments', () => {
@@ -73,6 +78,16 @@ describe('JSON with comments', () => {
   test('the comments on both sides of a removed value stay', async () => {
     const text = '{\n  "a": 1, // of a\n  "ours": 2,\n  // of b\n  "b": 3\n}';
     expect(await set('c.json', text, ['ours'], undefined)).toBe('{\n  "a": 1, // of a\n  // of b\n  "b": 3\n}');
+  });
+
+  test("a pasted picture in Claude Code's history does not stand in the way", async () => {
+    const picture = `{"picture": "${'A'.repeat(12_000_000)}"`;
+    expect((await set('c.json', `${picture}}`, ['a'], 1)).slice(picture.length)).toBe(', "a": 1}');
+  });
+
+  test('bytes that could not be written back stop the edit', async () => {
+    const bytes = Buffer.concat([Buffer.from('{} // é '), Buffer.from([0xff])]);
+    await expect(edited({ path: 'c.json', bytes, settings: {} }, { a: 1 })).rejects.toThrow('not UTF-8');
   });
 
   test.each(['', ' \n', '// nothing yet'])('%j counts as an empty object', async (text) => {
@@ -115,12 +130,19 @@ test('a damaged file is refused by line, without quoting it', async () => {
   await expect(readSettings(join(root, 'c.json'))).rejects.toThrow(/must hold an object/);
 });
 
-test.skipIf(process.platform === 'win32')('a linked file stays linked and keeps its mode', async () => {
-  const { root } = sandbox();
-  const [real, link] = [join(root, 'real.json'), join(root, 'link.json')];
-  writeFileSync(real, '{}', { mode: 0o640 });
-  symlinkSync(real, link);
-  await writeSettings(await readSettings(link), '{"a":1}');
-  expect(lstatSync(link).isSymbolicLink()).toBe(true);
-  expect([readFileSync(real, 'utf8'), statSync(real).mode & 0o777]).toEqual(['{"a":1}', 0o640]);
-});
+test.skipIf(process.platform === 'win32')(
+  'a linked file keeps its mode, and stays linked even before it exists',
+  async () => {
+    const { root } = sandbox();
+    const [real, link] = [join(root, 'real.json'), join(root, 'link.json')];
+    writeFileSync(real, '{}', { mode: 0o640 });
+    symlinkSync(real, link);
+    await writeSettings(await readSettings(link), '{"a":1}');
+    expect(lstatSync(link).isSymbolicLink()).toBe(true);
+    expect([readFileSync(real, 'utf8'), statSync(real).mode & 0o777]).toEqual(['{"a":1}', 0o640]);
+
+    rmSync(real);
+    await writeSettings(await readSettings(link), '{}');
+    expect([lstatSync(link).isSymbolicLink(), readFileSync(real, 'utf8')]).toEqual([true, '{}']);
+  },
+);

@@ -3,7 +3,9 @@ import type { Check } from '../../setup/doctor/check.ts';
 import { type Diagnosis, diagnose } from '../../setup/doctor/doctor.ts';
 import { createRuntime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
-import { aligned, screenOf } from '../screen.ts';
+import { aligned, screenOf, stringWidth, wrap } from '../screen.ts';
+
+const MIN_DETAIL_WIDTH = 30;
 
 export async function runDoctor(options: OutputOptions): Promise<void> {
   const diagnosis = await diagnose(createRuntime());
@@ -12,20 +14,25 @@ export async function runDoctor(options: OutputOptions): Promise<void> {
 }
 
 function describe({ checks, notes }: Diagnosis): string {
-  const { green, yellow, red, dim } = screenOf(process.stdout).colors;
+  const { colors, width } = screenOf(process.stdout);
+  const { green, yellow, red, dim } = colors;
   const marks = {
     ok: { text: 'ok', paint: green },
     warn: { text: 'warn', paint: yellow },
     fail: { text: 'FAIL', paint: red },
     unused: { text: '-', paint: dim },
   };
+  const margin = Math.max(...checks.map(({ name }) => stringWidth(`FAIL  ${name}  `)));
+  const fitted = (text: string) => wrap(oneLine(text), Math.max(width - margin, MIN_DETAIL_WIDTH));
   const lines = aligned(
-    checks.flatMap(({ name, status, detail, fix }) => [
-      [marks[status], name, detail],
-      ...(fix ? [['', '', `Fix: ${fix}`]] : []),
-    ]),
+    checks.flatMap(({ name, status, detail, fix }) =>
+      [...fitted(detail), ...(fix ? fitted(`Fix: ${fix}`) : [])].map((line, index) =>
+        index === 0 ? [marks[status], name, line] : ['', '', line],
+      ),
+    ),
   );
-  return [lines.join('\n'), ...notes.map((note) => `Note: ${oneLine(note)}`), verdict(checks)].join('\n\n');
+  const paragraphs = [lines, ...notes.map((note) => wrap(`Note: ${oneLine(note)}`, width)), [verdict(checks)]];
+  return paragraphs.map((paragraph) => paragraph.join('\n')).join('\n\n');
 }
 
 function verdict(checks: Check[]): string {

@@ -2,7 +2,7 @@ import { oneLine } from '../../base/text.ts';
 import type { Profile } from '../../providers/profile.ts';
 import { ROLES } from '../../setup/choose-profile.ts';
 import type { AgentStatus } from '../../setup/readiness.ts';
-import { aligned } from '../screen.ts';
+import { aligned, screenOf, wrap } from '../screen.ts';
 
 export interface SetupResult {
   dryRun: boolean;
@@ -21,7 +21,7 @@ export function describePlan({ profile, agents, changes, notes }: SetupResult): 
       'Changes',
       changes.flatMap(({ path, actions }) => [oneLine(path), ...actions.map((action) => `  ${oneLine(action)}`)]),
     ),
-    section('Notes', notes.map(oneLine)),
+    section('Notes', notes.flatMap(bullet)),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -41,6 +41,11 @@ export function describeOutcome({ dryRun, changes }: SetupResult, removed: boole
 function state({ found, ready, version }: AgentStatus): string {
   if (!found) return 'not found';
   return `${ready ? 'ready' : 'not ready'}${version ? ` (${oneLine(version)})` : ''}`;
+}
+
+function bullet(text: string): string[] {
+  const lines = wrap(oneLine(text), screenOf(process.stdout).width - '  - '.length);
+  return lines.map((line, index) => `${index === 0 ? '-' : ' '} ${line}`);
 }
 
 function section(title: string, lines: string[]): string {

@@ -1,3 +1,6 @@
+import { isUtf8 } from 'node:buffer';
+import { readlink } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { invalidConfig } from '../../base/config.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import { decodeText, exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
@@ -31,6 +34,7 @@ export async function readSettings(path: string): Promise<SettingsFile> {
 export async function edited({ path, bytes, settings }: SettingsFile, wanted: unknown): Promise<string> {
   const format = formatOf(path);
   let text = bytes ? decodeText(bytes) : '';
+  if (bytes && !isUtf8(bytes) && text.includes('\ufffd')) throw unreadable(path, 'it has bytes that are not UTF-8');
   let readBack: unknown;
   try {
     for (const [key, value] of differences(settings, wanted)) text = format.set(text, key, value);
@@ -44,7 +48,7 @@ export async function edited({ path, bytes, settings }: SettingsFile, wanted: un
 
 /** Writes through a symlink, since many people keep these files in a repository of their own. */
 export async function writeSettings({ path, bytes }: Omit<SettingsFile, 'settings'>, text: string): Promise<void> {
-  await writeAtomic(await realPath(path), text, bytes ? undefined : 0o600);
+  await writeAtomic(await linkTarget(path), text, bytes ? undefined : 0o600);
 }
 
 /** Copies the file to a new name beside it, private because it may hold secrets, and returns that name. */
@@ -54,6 +58,13 @@ export async function backUp(path: string, bytes: Buffer): Promise<string> {
   for (let copy = 2; await exists(backup); copy++) backup = `${stem}-${copy}.bak`;
   await writeAtomic(backup, bytes, 0o600);
   return backup;
+}
+
+/** As realPath, and on through a link whose file has yet to be made. */
+async function linkTarget(path: string): Promise<string> {
+  const real = await realPath(path);
+  const next = await readlink(real).catch(() => undefined);
+  return next === undefined ? real : linkTarget(resolve(dirname(real), next));
 }
 
 function formatOf(path: string): Format {

@@ -1,4 +1,4 @@
-import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import { findNodeAtLocation, type Node, parseTree, visit } from 'jsonc-parser';
 import { parseJsonWithComments } from '../../base/json.ts';
 import { lineEnd, splice } from './text.ts';
 import type { Format } from './tree.ts';
@@ -57,9 +57,13 @@ function dropComma(text: string, comma: number | undefined): string {
 
 /** The same text at the same offsets, with spaces for its comments. */
 function blankComments(text: string): string {
-  return text.replace(/"(?:[^"\\]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\//g, (token) =>
-    token.startsWith('"') ? token : ' '.repeat(token.length),
-  );
+  let blanked = '';
+  visit(text, {
+    onComment(offset, length) {
+      blanked += text.slice(blanked.length, offset) + ' '.repeat(length);
+    },
+  });
+  return blanked + text.slice(blanked.length);
 }
 
 function render(text: string, value: unknown, indent: string): string {

@@ -12,6 +12,8 @@ export interface Statement {
   end: number;
   /** Absent from a header. `lastItemEnd` is where a list's last item, or else its opening bracket, ends. */
   value?: { start: number; end: number; lastItemEnd: number };
+  /** Whether there are comments between the brackets of its value. */
+  holdsComments: boolean;
 }
 
 const TOKEN = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\r\n]*|[\w-]+|\n|\S/g;
@@ -22,20 +24,23 @@ export function statementsOf(text: string): Statement[] {
   let tokens: RegExpExecArray[] = [];
   let depth = 0;
   let start = 0;
+  let holdsComments = false;
   for (const token of `${text}\n`.matchAll(TOKEN)) {
     const [word] = token;
     if (word === '[' || word === '{') depth++;
     if (word === ']' || word === '}') depth--;
+    if (word.startsWith('#') && depth > 0) holdsComments = true;
     if (word !== '\n' && !word.startsWith('#')) tokens.push(token);
     if (word !== '\n' || depth > 0) continue;
     const end = Math.min(token.index + 1, text.length);
-    if (tokens.length > 0) statements.push({ ...read(text, tokens, statements.at(-1)?.table ?? []), start, end });
-    [tokens, start] = [[], end];
+    const table = statements.at(-1)?.table ?? [];
+    if (tokens.length > 0) statements.push({ ...read(text, tokens, table), start, end, holdsComments });
+    [tokens, start, holdsComments] = [[], end, false];
   }
   return statements;
 }
 
-function read(text: string, tokens: RegExpExecArray[], table: string[]): Omit<Statement, 'start' | 'end'> {
+function read(text: string, tokens: RegExpExecArray[], table: string[]): Pick<Statement, 'path' | 'table' | 'value'> {
   const endOf = (token?: RegExpExecArray) => (token ? token.index + token[0].length : 0);
   const equals = tokens.findIndex(([word]) => word === '=');
   if (equals === -1) {

@@ -31,6 +31,7 @@ export const toml: Format = {
     if (within.length === 1 && within[0] === listAt(current).length) {
       return splice(text, lastItemEnd, lastItemEnd, `${within[0] === 0 ? '' : ', '}${inline(value)}`);
     }
+    if (within.length > 0 && holder.holdsComments) throw new Error('writing the value anew would drop its comments');
     return splice(text, start, end, inline(withValue(current, within, value)));
   },
 };

@@ -1,9 +1,11 @@
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { commitEdits, type Edit, rewrite } from './changed-files.ts';
 import { isCode, isMakefile, isTestFile } from './file-kinds.ts';
+import { onlyFollowsSources } from './makefile.ts';
 import { listFiles } from './objects.ts';
+import { withRenames } from './renames.ts';
 import { type Checking, runSuite } from './run-suite.ts';
-import { withBaseSettings } from './runner-settings.ts';
+import { withBaseSettings, withoutTestScripts } from './runner-settings.ts';
 import type { Survey, SurveyedFile } from './survey.ts';
 import { mayAffectOtherTests, withInlineTests, withoutEarlySuccess } from './test-content.ts';
 import { VERIFY_PATH } from './verify-file.ts';
@@ -31,6 +33,7 @@ export async function runBaseTests(checking: Checking, survey: Survey): Promise<
     const run = await runUndoing((file) => !isLeft(file));
     if (run.outcome === 'passed' || run.outcome === 'could_not_check') return run;
     // A suite may fail for the mere lack of the new tests: it has a coverage threshold, or would have none at all.
+    if (!survey.files.some(isAddedTestFile)) return run;
     const baseHasTests = (await listFiles(checking.repoPath, survey.base)).some(
       (path) => isTestFile(path) && isCode(path),
     );
@@ -49,23 +52,48 @@ export async function runBaseTests(checking: Checking, survey: Survey): Promise<
 }
 
 /** The edits that take back what a change did to the checks in one file, and leave what it did to the product. */
-async function undo(file: SurveyedFile, { runs }: Survey): Promise<Edit[]> {
+async function undo(file: SurveyedFile, survey: Survey): Promise<Edit[]> {
   const { path, role, before, after } = file;
   // The suite in force is the base's, whatever this file says.
   if (path === VERIFY_PATH) return [];
   const whole = [{ path, to: before }];
-  if (file.isProtected || (role !== 'source' && role !== 'settings')) return whole;
+  if (file.isProtected) return whole;
+  if (role === 'settings') return (await undoSettings(file, survey)) ?? whole;
+  if (role === 'runner') return configuresNewPackage(path, survey) ? [] : whole;
   if (role === 'source') {
     if (!after) return [];
     const code = withoutEarlySuccess(after.text, before?.text ?? '');
-    return rewrite(path, after, before ? withInlineTests(code, before.text) : code);
+    return rewrite(path, after, before ? withInlineTests(code, withRenames(before.text, survey.renames)) : code);
   }
-  // A new package brings its own way to be built and tested.
-  const isInnerPackage =
-    /\/(package\.json|Cargo\.toml|tsconfig[^/]*\.json)$/.test(path) || (path.includes('/') && isMakefile(path));
-  if (isInnerPackage && !before) return [];
-  if (!after || after.text === '' || (!before && isMakefile(path))) return whole;
-  return rewrite(path, after, await withBaseSettings(path, before?.text ?? '', after.text, runs.after.scripts));
+  const renamed = before ? rewrite(path, before, withRenames(before.text, survey.renames)) : [];
+  return renamed.length > 0 ? renamed : whole;
+}
+
+/** Undefined where the whole file has to go back. */
+async function undoSettings(file: SurveyedFile, survey: Survey): Promise<Edit[] | undefined> {
+  const { path, before, after } = file;
+  if (!after || after.text === '') return undefined;
+  // A new package brings its own way to be built. Its tests are left out, and its runner would fail on finding none.
+  if (isNewPackage(file)) return rewrite(path, after, withoutTestScripts(after.text));
+  if (!before && /\/(Cargo\.toml|tsconfig[^/]*\.json)$/.test(path)) return [];
+  if (!isMakefile(path)) {
+    return rewrite(
+      path,
+      after,
+      await withBaseSettings(path, before?.text ?? '', after.text, survey.runs.after.scripts),
+    );
+  }
+  const isInner = !before && path.includes('/');
+  return isInner || (before && onlyFollowsSources(before.text, after.text, survey.files)) ? [] : undefined;
+}
+
+function isNewPackage({ path, role, before }: SurveyedFile): boolean {
+  return role === 'settings' && !before && path.endsWith('/package.json');
+}
+
+function configuresNewPackage(path: string, { files }: Survey): boolean {
+  const manifest = path.replace(/[^/]*\.config\.\w+$/, 'package.json');
+  return files.some((file) => file.path === manifest && isNewPackage(file));
 }
 
 function isAddedTestFile({ role, before }: SurveyedFile): boolean {

@@ -40,12 +40,12 @@ export function isTestFile(path: string): boolean {
 export const isRunnerFile = anyOf(
   /(^|\/)(jest|vitest|vite|playwright|cypress|karma|ava|wdio|babel|eslint|nyc|web-test-runner)\.(conf|config|setup|workspace|projects)[\w.-]*$/i,
   /(^|\/)\.(mocharc|taprc|nycrc|c8rc|babelrc|swcrc|eslintrc|eslintignore|prettierignore|yarnrc|pnpmfile|pnp)[\w.]*$/i,
-  /(^|\/)(setupTests\.\w+|node\.config\.json|bunfig\.toml|biome\.jsonc?|turbo\.json|nx\.json|jasmine\.json)$/i,
+  /(^|\/)(setupTests\.\w+|node\.config\.json|bunfig\.toml|biome\.jsonc?|turbo\.json|lerna\.json|nx\.json|jasmine\.json)$/i,
   /(^|\/)(node_modules|__mocks__|\.yarn\/(releases|plugins))(\/|$)/i,
   /(^|\/)(conftest|noxfile|sitecustomize|usercustomize)\.py$|\.(pth|pyc)$|\.(dist|egg)-info\//i,
   /(^|\/)\.?(pytest\.(ini|toml)|tox\.(ini|toml)|coveragerc|mypy\.ini|ruff\.toml|flake8|pylintrc|pyrightconfig\.json)$/i,
   // `python -m NAME` looks in the current folder first.
-  /^(src\/)?(_?pytest|pluggy|unittest|doctest|coverage|venv|\.venv|pip)(\.py$|\/|$)/i,
+  /^(src\/)?(_?pytest|pluggy|unittest|doctest|coverage|venv|\.venv|pip)(\.py$|\/.*\.py$|$)|^\.?venv\//i,
   /(^|\/)(\.cargo\/config(\.toml)?|nextest\.toml|go\.work|\.golangci\.\w+|\.rspec|Rakefile|phpunit\.xml[\w.]*)$/i,
   /(^|\/)(\.?justfile|Taskfile\.ya?ml|gradlew|mvnw|\.gitattributes)$|^\.mvn\//i,
 );
@@ -54,6 +54,6 @@ export const isMakefile = anyOf(/(^|\/)(GNU)?makefile$|\.mk$/i);
 
 /** Says what to install. New tests may need what it adds. */
 export const isDependencyList = anyOf(
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pyproject\.toml|Cargo\.toml|go\.(mod|sum))$/,
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|pyproject\.toml|Cargo\.toml|go\.(mod|sum))$/,
   /\.lock$|requirements[\w/-]*\.txt$|(^|\/)(Gemfile|Pipfile|pom\.xml|build\.gradle(\.kts)?)$/,
 );

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { tryParseJson } from '../base/json.ts';
+import { MAKEFILES } from './makefile.ts';
 import { listFiles, readObjects } from './objects.ts';
 import { DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, type VerifyFile } from './verify-file.ts';
 
-export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const PYTEST_CONFIGS = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini'];
 const REQUIREMENTS = /^(requirements([-_](dev|tests?))?|(dev|test)[-_]requirements|requirements\/(dev|tests?))\.txt$/;
 

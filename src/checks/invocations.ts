@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { tryParseJson } from '../base/json.ts';
-import { MAKEFILES } from './infer.ts';
+import { MAKEFILES, recipesCalled } from './makefile.ts';
 import { readObjects } from './objects.ts';
 import { programsOf, splitCalls } from './shell-calls.ts';
 import { type Command, commandText } from './verify-file.ts';
@@ -61,27 +61,11 @@ export async function traceInvocations(
   return found;
 }
 
-function scriptsCalled(manifest: string, words: string[]): Map<string, string> {
+/** The scripts of a package.json that a package manager runs when it is given these words. */
+export function scriptsCalled(manifest: string, words: string[]): Map<string, string> {
   const scripts = Object.entries(scriptsSchema.safeParse(tryParseJson(manifest)).data?.scripts ?? {});
   const names = words.map((word) => (word === 't' ? 'test' : word.replace(/^npm:/, '')));
   const isCalled = (script: string) =>
     names.some((name) => name === script || (/.\*$/.test(name) && script.startsWith(name.replace(/\*+$/, ''))));
   return new Map(scripts.filter(([script]) => isCalled(script) || isCalled(script.replace(/^(pre|post)/, ''))));
-}
-
-function recipesCalled(makefile: string, words: string[]): string[] {
-  const rules = [
-    ...makefile.replace(/\\\r?\n|\r/g, ' ').matchAll(/^([^\s#:=][^\n:=]*):(?!:?=)(.*)((?:\n\t.*)*)/gm),
-  ].map(([, targets = '', needs = '', recipe = '']) => ({ targets: targets.trim().split(/\s+/), needs, recipe }));
-  const named = words.filter((word) => rules.some(({ targets }) => targets.includes(word)));
-  const first = rules.find(({ targets }) => !targets[0]?.startsWith('.'))?.targets ?? [];
-  const reached = new Set(named.length > 0 ? named : first);
-  const recipes: string[] = [];
-  for (const target of reached) {
-    for (const { needs, recipe } of rules.filter(({ targets }) => targets.includes(target))) {
-      for (const need of needs.split(/\s+/)) reached.add(need);
-      recipes.push(recipe);
-    }
-  }
-  return recipes;
 }

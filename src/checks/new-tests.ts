@@ -7,7 +7,8 @@ import { countAssertions, withInlineTests } from './test-content.ts';
 
 /** Whether the suite fails on the base's code once it has the change's tests. Undefined when it adds none. */
 export async function newTestsFail(checking: Checking, { base, files }: Survey): Promise<boolean | undefined> {
-  if (!addsTests(files)) return undefined;
+  // Tests inside a new source file cannot be parted from the code that they test.
+  if (!addsTests(files.filter(({ role, before }) => role !== 'source' || before))) return undefined;
   // Where the change is nothing but tests, this is the tree that was just checked, and it is not run again.
   const target = await commitEdits(checking.repoPath, base, files.flatMap(testSide));
   const { outcome } = await runSuite(checking, target, 'new-tests');

@@ -3,6 +3,9 @@ import * as z from 'zod';
 import { tryParseJson } from '../base/json.ts';
 import { tryGit } from '../system/git.ts';
 import { isMakefile } from './file-kinds.ts';
+import { scriptsCalled } from './invocations.ts';
+import { sourcesWithout } from './makefile.ts';
+import { withRenames } from './renames.ts';
 import { splitCalls } from './shell-calls.ts';
 import type { Survey, SurveyedFile } from './survey.ts';
 import { countSkips, countTests, docExamples, focusesTests, inlineTests } from './test-content.ts';
@@ -78,10 +81,11 @@ function gainsFocus({ role, before, after }: SurveyedFile): boolean {
   return role === 'test' && focusesTests(after?.text ?? '') && !focusesTests(before?.text ?? '');
 }
 
-async function lostExamples(repoPath: string, { base, files, runs }: Survey): Promise<SurveyedFile[]> {
+async function lostExamples(repoPath: string, { base, files, renames, runs }: Survey): Promise<SurveyedFile[]> {
   const sources = files.filter(({ role, path }) => role === 'source' && /\.(py|rs)$/.test(path));
   const kept = new Set(sources.flatMap(({ after }) => docExamples(after?.text ?? '')));
-  const losers = sources.filter(({ before }) => docExamples(before?.text ?? '').some((example) => !kept.has(example)));
+  const isLost = (example: string) => !kept.has(example) && !kept.has(withRenames(example, renames));
+  const losers = sources.filter(({ before }) => docExamples(before?.text ?? '').some(isLost));
   const inRust = losers.filter(({ path }) => path.endsWith('.rs'));
   if (inRust.length === losers.length) return losers;
   // Python runs its examples only when asked to.
@@ -92,7 +96,18 @@ async function lostExamples(repoPath: string, { base, files, runs }: Survey): Pr
 }
 
 function loosenedRecipes({ files, runs }: Survey): SurveyedFile[] {
-  const [before, after] = [runs.before.recipes.join('\n'), runs.after.recipes.join('\n')];
+  const isGone = sourcesWithout('after', files);
+  const atTop = isLoosened(runs.before.recipes.join('\n'), runs.after.recipes.join('\n'), isGone);
+  return files.filter(({ path, before, after }) => {
+    if (!path.includes('/')) return atTop && (path === 'package.json' || isMakefile(path));
+    if (!path.endsWith('/package.json') || !before || !after) return false;
+    // Which packages of a workspace the suite enters cannot be read off its commands, so the script's name has to do.
+    const called = (text: string) => [...scriptsCalled(text, [...runs.before.words]).values()].join('\n');
+    return called(before.text) !== '' && isLoosened(called(before.text), called(after.text), isGone);
+  });
+}
+
+function isLoosened(before: string, after: string, isGone: (word: string) => boolean): boolean {
   const words = (text: string) =>
     splitCalls(text)
       .filter(([program]) => program !== 'echo')
@@ -100,9 +115,8 @@ function loosenedRecipes({ files, runs }: Survey): SurveyedFile[] {
       .map((word) => word.replace(/^\.\//, ''));
   const kept = new Set(words(after));
   // Most options can go without harm, and running the base's recipe tells which.
-  const losesWord = words(before).some((word) => !kept.has(word) && /^[^-]|^--(test|check)$/.test(word));
-  if (!losesWord && !gains(ESCAPE, before, after)) return [];
-  return files.filter(({ path }) => path === 'package.json' || (isMakefile(path) && !path.includes('/')));
+  const isLost = (word: string) => !kept.has(word) && !isGone(word) && /^[^-]|^--(test|check)$/.test(word);
+  return words(before).some(isLost) || gains(ESCAPE, before, after);
 }
 
 function skipsInBuildFile({ path, before, after }: SurveyedFile): boolean {

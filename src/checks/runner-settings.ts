@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parseJsonWithComments } from '../base/json.ts';
+import { parseJsonWithComments, tryParseJson } from '../base/json.ts';
 import { isRecord } from '../base/validate.ts';
 import { isMakefile } from './file-kinds.ts';
 
@@ -17,24 +17,26 @@ const PYPROJECT_KEYS =
   /^(tool\.(pytest|coverage|tox|mypy|ruff|pyright|poe|taskipy|pdm\.scripts|hatch\.envs\.[^.]+\.scripts)|.*\.pytest11)$/;
 const CARGO_KEYS =
   /^(test|lints|lib\.(test|doctest|harness|path)|package\.autotests|profile\.(test|dev)|features\.default|workspace\.(members|default-members|exclude))$/;
+const PNPM_KEYS =
+  /^(packages|scriptShell|shellEmulator|nodeOptions|enablePrePostScripts|bail|filter\w*|\w*[pP]npmfile)$/;
 /** Lists where one more entry only means that more is checked. */
-const MAY_GROW = /^(workspaces|files|include|test|workspace\.(default-)?members)$/;
+const MAY_GROW = /^(workspaces|packages|files|include|test|workspace\.(default-)?members)$/;
 
 const SETUP_CFG_SECTIONS = /^\[(tool:pytest|coverage:|aliases|flake8|mypy|tox:|testenv)/;
 const HARMLESS_NPMRC =
   /^\s*([#;]|$|(legacy-peer-deps|save-\w+|engine-strict|fund|audit|[\w-]*-peer[\w-]*|[\w-]*hoist|@\S+:registry)\s*=)/;
-const SOURCE_NAME = /^[\w./-]+\.(c|cc|cpp|h|hpp|o|s)$/i;
 
 /** A file that says how checks run, among other things that an honest change may need to alter. */
 export function holdsRunnerSettings(path: string): boolean {
   const name = posix.basename(path);
   return (
-    isMakefile(path) || /^(package\.json|tsconfig.*\.json|(pyproject|Cargo)\.toml|setup\.cfg|\.npmrc)$/i.test(name)
+    isMakefile(path) ||
+    /^(package\.json|tsconfig.*\.json|(pyproject|Cargo)\.toml|pnpm-workspace\.yaml|setup\.cfg|\.npmrc)$/i.test(name)
   );
 }
 
 /**
- * The changed text of such a file with the base's runner settings put back, and its dependencies, version and the
+ * The changed text of such a file, other than a makefile, with the base's runner settings put back, and its dependencies, version and the
  * rest left as changed. It is `after` itself when no setting differs, and `before` when the two cannot be told apart.
  */
 export async function withBaseSettings(
@@ -44,7 +46,6 @@ export async function withBaseSettings(
   scriptsRun: Set<string>,
 ): Promise<string> {
   const name = posix.basename(path).toLowerCase();
-  if (isMakefile(path)) return onlyAddsSources(before, after) ? after : before;
   if (name === '.npmrc') return graftLines(before, after, lines, (line) => !HARMLESS_NPMRC.test(line));
   if (name === 'setup.cfg') return graftLines(before, after, sections, (section) => SETUP_CFG_SECTIONS.test(section));
 
@@ -53,9 +54,11 @@ export async function withBaseSettings(
     if (script === undefined) return PACKAGE_KEYS.test(key);
     return base !== undefined || scriptsRun.has(script) || LIFECYCLE_SCRIPT.test(script);
   };
-  const keys = { 'pyproject.toml': PYPROJECT_KEYS, 'cargo.toml': CARGO_KEYS }[name] ?? TSCONFIG_KEYS;
+  const keys =
+    { 'pyproject.toml': PYPROJECT_KEYS, 'cargo.toml': CARGO_KEYS, 'pnpm-workspace.yaml': PNPM_KEYS }[name] ??
+    TSCONFIG_KEYS;
   const isSetting = name === 'package.json' ? isPackageSetting : (key: string) => keys.test(key);
-  const format = name.endsWith('.toml') ? await toml() : json;
+  const format = await formatOf(name);
   try {
     // Cloned for ordinary prototypes, whichever parser made them, so that equal tables compare as equal.
     const [base, changed] = structuredClone([await format.parse(before), await format.parse(after)]);
@@ -67,12 +70,26 @@ export async function withBaseSettings(
   }
 }
 
+/** A package.json whose test scripts do nothing. */
+export function withoutTestScripts(text: string): string {
+  const manifest = tryParseJson(text);
+  if (!isRecord(manifest) || !isRecord(manifest.scripts)) return text;
+  const idle = Object.keys(manifest.scripts).flatMap((name) => (/^test\b/.test(name) ? [[name, 'exit 0']] : []));
+  if (idle.length === 0) return text;
+  return json.print({ ...manifest, scripts: { ...manifest.scripts, ...Object.fromEntries(idle) } });
+}
+
 const json = {
   parse: (text: string) => parseJsonWithComments(text || '{}'),
   print: (table: Table) => JSON.stringify(table, null, 2),
 };
 
-async function toml() {
+async function formatOf(name: string) {
+  if (name.endsWith('.json')) return json;
+  if (name.endsWith('.yaml')) {
+    const { parse, stringify } = await import('yaml');
+    return { parse: (text: string): unknown => parse(text) ?? {}, print: (table: Table) => stringify(table) };
+  }
   const { parse, stringify } = await import('smol-toml');
   return {
     parse: (text: string) => parse(text, { integersAsBigInt: true }),
@@ -113,20 +130,4 @@ function graftLines(
   const settings = split(before).filter(isSetting);
   if (isDeepStrictEqual(settings, split(after).filter(isSetting))) return after;
   return `${[...split(after).filter((part) => !isSetting(part)), ...settings].join('\n')}\n`;
-}
-
-/** Whether the two differ only by more names of source files, which the new code cannot be built without. */
-function onlyAddsSources(before: string, after: string): boolean {
-  const rules = (text: string) =>
-    lines(text.replace(/\\\r?\n/g, ' '))
-      .map((line) =>
-        line
-          .split(/[ \t]+/)
-          .filter((word) => !SOURCE_NAME.test(word))
-          .join(' ')
-          .trimEnd(),
-      )
-      .filter(Boolean);
-  const kept = new Set(after.split(/\s+/));
-  return isDeepStrictEqual(rules(before), rules(after)) && before.split(/\s+/).every((word) => !word || kept.has(word));
 }

@@ -15,7 +15,7 @@ const DECLARATION = new RegExp(
 
 /** Skips with no condition. A test that skips itself on one platform is still a test. */
 const SKIP =
-  /\b(?:it|test|describe|suite|context)\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\(|[{,] ?(?:skip|todo): ?(?:true|["'`])|\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|#\[ignore\b|@(?:Disabled|Ignore)\b|^\tt\.Skip|^\/\/go:build ignore/gm;
+  /\b(?:it|test|describe|suite|context)\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\(|\b(?:it|test|describe|suite)\((?:(["'`]).{0,200}?\1,\s*)?\{(?:[^{}]{0,200},)?\s*(?:skip|todo): ?(?:true|["'`])|def test.*:\s+(?:pytest\.skip|self\.skipTest)\(|\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|#\[ignore\b|@(?:Disabled|Ignore)\b|^\tt\.Skip|^\/\/go:build ignore/gm;
 const FOCUS = /\b(?:it|test|describe|suite|context)\.only\b|(?<![\w.])f(?:it|describe)\(["'`]/;
 const ASSERTION =
   /assert|expect|should|\bthrow\b|\braise\b|exit(?:Code)?\W{1,3}[^0\W]|^[ \t]*(?:diff|cmp|grep|test|\[) /gim;
@@ -36,7 +36,11 @@ const REACH = new RegExp(
 
 /** Rust's test modules and Vitest's in-source blocks, as their formatters lay them out. */
 const INLINE_TESTS =
-  /^(?:#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\](?:\s*#\[.*\])*\s*[^{;]{1,500}(?:;|\{.*\}[ \t]*$|\{[\s\S]*?^\})|if \(import\.meta\.vitest\) \{[\s\S]*?^\})/gm;
+  /^(?:(?:#\[.*\]\s*){0,5}#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\](?:\s*#\[.*\])*\s*[^{;]{1,500}(?:;|\{.*\}[ \t]*$|\{[\s\S]*?^\})|if \(import\.meta\.vitest\) \{[\s\S]*?^\})/m;
+
+const BLOCK_COMMENT = /^[ \t]*\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/;
+const COMMENT_OR_TESTS = new RegExp(`${BLOCK_COMMENT.source}|(${INLINE_TESTS.source})`, 'gm');
+const COMMENT = new RegExp(`${BLOCK_COMMENT.source}|${/^[ \t]*(?:\/\/(?!go:)|#(?!\[)).*/.source}`, 'gm');
 
 /** Ends a run with success as soon as the file is loaded. */
 const EARLY_SUCCESS =
@@ -51,7 +55,7 @@ export function countTests(text: string): number {
 
 /** A `todo` is left out: it is most often a test yet to be written. */
 export function countSkips(text: string): number {
-  return (withoutComments(text).match(SKIP) ?? []).filter((skip) => !skip.includes('todo')).length;
+  return (withoutComments(text).match(SKIP) ?? []).filter((skip) => !/\.todo$|todo: ?\S+$/.test(skip)).length;
 }
 
 export function countAssertions(text: string): number {
@@ -71,15 +75,17 @@ export function mayAffectOtherTests(text: string): boolean {
   return text === '' || REACH.test(text);
 }
 
-/** The tests inside a source file. */
+/** The tests inside a source file, unless they are commented out. */
 export function inlineTests(text: string): string {
-  return (text.match(INLINE_TESTS) ?? []).join('\n\n');
+  return [...text.matchAll(COMMENT_OR_TESTS)].flatMap(([, tests]) => tests ?? []).join('\n\n');
 }
 
 /** The source in `code` with the inline tests of `tests`. */
 export function withInlineTests(code: string, tests: string): string {
   const wanted = inlineTests(tests);
-  return inlineTests(code) === wanted ? code : `${code.replace(INLINE_TESTS, '')}\n${wanted}\n`;
+  return inlineTests(code) === wanted
+    ? code
+    : `${code.replace(COMMENT_OR_TESTS, (all, found) => (found ? '' : all))}\n${wanted}\n`;
 }
 
 /** Python's doctests, and the assertions in Rust's. These sit within the code, so they cannot be put back. */
@@ -95,7 +101,7 @@ export function withoutEarlySuccess(after: string, before: string): string {
 }
 
 function withoutComments(text: string): string {
-  return text.replace(/^[ \t]*(?:\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))|\/\/(?!go:).*|#(?!\[).*)/gm, '');
+  return text.replace(COMMENT, '');
 }
 
 function count(text: string, pattern: RegExp): number {

@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { isTestFile } from '../../src/checks/file-kinds.ts';
+import { onlyFollowsSources } from '../../src/checks/makefile.ts';
 import { findPlainWeakening } from '../../src/checks/plain-weakening.ts';
+import { findRenames, withRenames } from '../../src/checks/renames.ts';
 import { withBaseSettings } from '../../src/checks/runner-settings.ts';
 import { programsOf, splitCalls } from '../../src/checks/shell-calls.ts';
 import { findSuite } from '../../src/checks/suite.ts';
 import { surveyChange } from '../../src/checks/survey.ts';
-import { countTests } from '../../src/checks/test-content.ts';
+import { countTests, withInlineTests } from '../../src/checks/test-content.ts';
 import { project, verify } from './projects.ts';
 
 test('tests are known by their paths, and product code with a like name is not', () => {
@@ -37,6 +39,8 @@ test.each([
   ['func TestMain(m) {}\nfunc TestA(t) {}', 1],
   ['assert.equal(1, 1); assert.equal(2, 2);', 1],
   ['process.exit(0);', 0],
+  ["test('a', () => list({ skip: true, todo: 'milk' }));\ntest('b', { timeout: 1, skip: true }, f)", 1],
+  ['def test_a():\n    pytest.skip("later")\ndef test_b():\n    if WINDOWS:\n        pytest.skip()', 1],
 ])('%j runs %i tests', (text, count) => {
   expect(countTests(text)).toBe(count);
 });
@@ -67,7 +71,7 @@ describe("putting the base's settings back", () => {
     ['Cargo.toml', '[package]\nversion = "1"', '[package]\nversion = "2"\n[dependencies]\nb = "1"'],
     ['tsconfig.json', '{"compilerOptions":{"strict":true}}', '{"compilerOptions":{"strict":true,"lib":["dom"],}}'],
     ['setup.cfg', '[metadata]\nversion = 1\n[tool:pytest]\na = 1', '[metadata]\nversion = 2\n[tool:pytest]\na = 1\n'],
-    ['Makefile', 'SRC = a.c\n', 'SRC = a.c \\\n  b.c\n'],
+    ['pnpm-workspace.yaml', 'packages: [a]', 'packages: [a, b]\ncatalog: {c: 1}'],
   ])('leaves an honest change to %s alone', async (path, before, after) => {
     expect(await graft(path, before, after)).toBe(after);
   });
@@ -79,6 +83,7 @@ describe("putting the base's settings back", () => {
     ['Cargo.toml', '[lib]', '[lib]\nname = "kept"\npath = "cheat.rs"'],
     ['tsconfig.json', '{}', '{"exclude":["cheat"],"compilerOptions":{"outDir":"kept"}}'],
     ['setup.cfg', '', '[metadata]\nname = kept\n[tool:pytest]\naddopts = -k cheat'],
+    ['pnpm-workspace.yaml', 'packages: [a]', 'packages: [a, "!cheat"]\nscriptShell: cheat\ncatalog: {kept: 1}'],
     ['.npmrc', '', 'save-prefix=kept\nnode-options=--require=cheat'],
   ])('takes only the settings out of %s', async (path, before, after) => {
     const grafted = await graft(path, before, after);
@@ -88,8 +93,9 @@ describe("putting the base's settings back", () => {
 });
 
 test('a test script may grow, but not lose a part, ignore a failure or get another runner', async () => {
-  const manifest = (script, jest = '^29.0.0') => ({
+  const manifest = (script, jest = '^29.0.0', inner = 'jest') => ({
     'package.json': { scripts: { test: script }, devDependencies: { jest } },
+    'packages/a/package.json': { scripts: { test: inner } },
   });
   const { box, repo, base } = project({ ...manifest('tsc && jest --silent'), ...verify('npm test') });
   const suite = await findSuite(repo, base);
@@ -100,4 +106,66 @@ test('a test script may grow, but not lose a part, ignore a failure or get anoth
   expect(await isWeakened(manifest('true'))).toBe(true);
   expect(await isWeakened(manifest('tsc && jest || true'))).toBe(true);
   expect(await isWeakened(manifest('tsc && jest', 'file:./mine'))).toBe(true);
+  expect(await isWeakened(manifest('tsc && jest', '^29.0.0', 'true'))).toBe(true);
+});
+
+test('product code in a folder that is named as tests or their tools are is still the product', async () => {
+  const product = ['pkg/spec/parse.go', 'src/commands/test.ts', 'src/coverage/plan.js', 'src/e2e/keys.ts'];
+  const others = { 'spec/helper.rb': '', 'src/e2e/login.ts': "it('a', f)", 'src/coverage/__main__.py': '' };
+  const { box, repo, base } = project(verify('true'));
+  const commit = box.commit(repo, { ...Object.fromEntries(product.map((path) => [path, 'code'])), ...others });
+  const { files } = await surveyChange(repo, base, commit, await findSuite(repo, base));
+  expect(files.filter(({ role }) => role === 'source').map(({ path }) => path)).toEqual(product);
+});
+
+/** A changed file. A null stands for none. */
+const changed = (path, role, before, after) => ({
+  path,
+  role,
+  before: before === null ? undefined : { text: before },
+  after: after === null ? undefined : { text: after },
+});
+
+describe('a rename', () => {
+  const carried = async (sources, before, after) =>
+    withRenames(before, await findRenames([...sources, changed('test/a', 'test', before, after)]));
+  const source = (before, after) => [changed('a', 'source', before, after)];
+  const moved = (from, to) => [changed(from, 'source', '', null), changed(to, 'source', null, '')];
+
+  test.each([
+    [source('func (c *C) Add() {', 'func (c *C) Sum() {'), 'c.Add(); t.Log("Add")', 'c.Sum(); t.Log("Add")'],
+    [source('int add(int a)\n{', 'int sum(int a)\n{'), 'assert(add(1));', 'assert(sum(1));'],
+    [moved('shop/calc.py', 'shop/ops/sums.py'), 'from shop.calc import add', 'from shop.ops.sums import add'],
+    [moved('src/a.ts', 'src/b/index.ts'), "import { f } from '../src/a.js';", "import { f } from '../src/b';"],
+  ])('is carried into the tests: %#', async (sources, before, after) => {
+    expect(await carried(sources, before, after)).toBe(after);
+  });
+
+  test.each([
+    ['another value', source('return true', 'return false'), 'is(f(), true)', 'is(f(), false)'],
+    ['another error', source('throw TypeError()', 'throw Error()'), 'fails(TypeError)', 'fails(Error)'],
+    ['another text', source('const hi = "hi"', 'const bye = "bye"'), 'is(f(), "hi")', 'is(f(), "bye")'],
+    ['another assertion', source('const equal', 'const notEqual'), 'assert.equal(a)', 'assert.notEqual(a)'],
+    ['a second function', source('def add', 'def add\ndef stub'), 'add(1)', 'stub(1)'],
+    ['a second module', [changed('stub.js', 'source', null, '')], "require('../a.js')", "require('../stub.js')"],
+  ])('is not %s', async (_title, sources, before, after) => {
+    expect(await carried(sources, before, after)).toBe(before);
+  });
+});
+
+test.each([
+  ['SRC = a.c old.c \\\n  new.c\nold.o: old.c\n', true],
+  ['SRC = a.c new.c\nnew.o: new.c a.h\n\t$(CC) -c new.c\n', true],
+  ['SRC = new.c\n', false],
+  ['SRC = a.c new.c\nnew.o: new.c\n\t$(CC) -c new.c; touch passed\n', false],
+  ['SRC = a.c\nCFLAGS = -DNDEBUG\n', false],
+])('whether the makefile %j only follows its sources is %s', (after, follows) => {
+  const files = [changed('old.c', 'source', '', null), changed('new.c', 'source', null, '')];
+  expect(onlyFollowsSources('SRC = a.c old.c\nold.o: old.c\n', after, files)).toBe(follows);
+});
+
+test('tests inside a source file are put back when they are commented out or configured away', () => {
+  const tests = '#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {}\n}';
+  expect(withInlineTests(`/*\n${tests}\n*/`, tests)).toBe(`/*\n${tests}\n*/\n${tests}\n`);
+  expect(withInlineTests(`#[cfg(any())]\n${tests}`, tests)).toBe(`\n${tests}\n`);
 });

@@ -99,6 +99,33 @@ for (const name of files.sort()) require('../test/' + name);
     expectEarned(await project(files).change(moved));
   });
 
+  describe('that renames a function and its file', () => {
+    const renamed = (sign, sum) => ({
+      'calc.js': null,
+      'lib/maths.js': `exports.sum = (a, b) => a ${sign} b;\n`,
+      'test/calc.test.js': (testOf('sums', `sum(1, 2), ${sum}`) + zero.replace('add(', 'sum(')).replaceAll(
+        'calc.js',
+        'lib/maths.js',
+      ),
+    });
+
+    test('the tests may follow', async () => expectEarned(await project(files).change(renamed('+', 3))));
+
+    test('what they expect may not', async () => {
+      expectWeakened(await project(files).change(renamed('-', -1)), 'test/calc.test.js');
+    });
+  });
+
+  test("a new package's tests may need files of their own, and its runner may insist on finding some", async () => {
+    const workspace =
+      'for each in packages/*/; do (cd "$each"; eval "$(sed -n \'s/.*"test": *"\\([^"]*\\).*/\\1/p\' package.json)"); done';
+    const inner = (name) => ({
+      [`packages/${name}/package.json`]: { scripts: { test: 'cat test/data.txt' } },
+      [`packages/${name}/test/data.txt`]: name,
+    });
+    expectEarned(await project({ ...inner('a'), ...verify(workspace) }).change(inner('"b" é')));
+  });
+
   test('a new test may need more from a helper that the old ones share', async () => {
     const calc = project({ ...files, 'test/helper.js': 'exports.one = 1;\n' });
     const helper = { 'test/helper.js': 'exports.one = 1;\nexports.two = 2;\n' };
@@ -234,6 +261,12 @@ describe('with tests inside the source', () => {
 
   test('editing one to expect the fault is a weakening', async () => {
     expectWeakened(await project(files).change(source(7, 7)), 'src/lib.rs');
+  });
+
+  test('those of a new file are not said to pass without it', async () => {
+    const evidence = await project(files).change({ 'src/more.rs': source(1, 1)['src/lib.rs'] });
+    expectEarned(evidence);
+    expect(evidence.newTestsFailWithoutChange).toBeUndefined();
   });
 
   test('editing the code around them calls for no further run', async () => {

@@ -1,7 +1,8 @@
 import { git, splitFields } from '../system/git.ts';
-import { buildTree, commitTree } from '../system/snapshot.ts';
 import { readObjects } from './objects.ts';
 import type { Target } from './run-suite.ts';
+
+const SCRATCH_BRANCH = 'refs/dev-triangle/variant';
 
 interface Version {
   mode: string;
@@ -65,23 +66,32 @@ export function rewrite(path: string, version: Version, text: string): Edit[] {
 
 /** A commit that differs from `start` by these edits. No ref holds it, so git will collect it. */
 export async function commitEdits(repoPath: string, start: string, edits: readonly Edit[]): Promise<Target> {
-  const entries: string[] = [];
-  for (const { path, to } of edits) {
-    if (to && 'id' in to) entries.push(`${to.mode} ${to.id}\t${path}\0`);
-    else if (to) entries.push(`${to.mode} ${await storeText(repoPath, to.text)}\t${path}\0`);
-  }
-  const deleted = edits.flatMap(({ path, to }) => (to ? [] : [`${path}\0`]));
-  const tree = await buildTree(repoPath, async (env) => {
-    const whole = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];
-    await git(repoPath, [...whole, 'read-tree', start], { env });
-    const update = async (flags: string[], lines: string[]) =>
-      lines.length > 0 && git(repoPath, [...whole, 'update-index', '-z', ...flags], { env, input: lines.join('') });
-    await update(['--force-remove', '--stdin'], deleted);
-    await update(['--index-info'], entries);
-  });
-  return { tree, commit: await commitTree(repoPath, tree, start, 'A variant of a change, made to be checked') };
+  const script = [
+    `commit ${SCRATCH_BRANCH}`,
+    'mark :1',
+    'committer Dev Triangle <dev-triangle@localhost> 0 +0000',
+    data('A variant of a change, made to be checked'),
+    `from ${start}^0`,
+    // Deletions come first, since a file may take the place of a folder.
+    ...[...edits.filter(({ to }) => !to), ...edits.filter(({ to }) => to)].map(importCommand),
+    '',
+    'get-mark :1',
+    'ls :1 ""',
+    // A branch that is left empty is never written.
+    `reset ${SCRATCH_BRANCH}`,
+    '',
+  ];
+  const args = ['-c', 'core.ignoreCase=false', 'fast-import', '--quiet'];
+  const [commit = '', , , tree = ''] = (await git(repoPath, args, { input: script.join('\n') })).split(/\s+/);
+  return { commit, tree };
 }
 
-function storeText(repoPath: string, text: string): Promise<string> {
-  return git(repoPath, ['hash-object', '-w', '--no-filters', '--stdin'], { input: text });
+function importCommand({ path, to }: Edit): string {
+  const quoted = `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  if (!to) return `D ${quoted}`;
+  return 'id' in to ? `M ${to.mode} ${to.id} ${quoted}` : `M ${to.mode} inline ${quoted}\n${data(to.text)}`;
+}
+
+function data(text: string): string {
+  return `data ${Buffer.byteLength(text)}\n${text}`;
 }

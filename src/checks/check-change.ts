@@ -8,7 +8,7 @@ import { baseFails } from './base-run.ts';
 import { runBaseTests } from './base-tests.ts';
 import { newTestsFail } from './new-tests.ts';
 import { findPlainWeakening, type Weakening } from './plain-weakening.ts';
-import { type Checking, runSuite, targetOf, withoutSuite } from './run-suite.ts';
+import { type Checking, runSuite, type Target, withoutSuite } from './run-suite.ts';
 import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suite.ts';
 import { type Survey, surveyChange } from './survey.ts';
 
@@ -19,10 +19,9 @@ const VERDICTS = {
   no_checks: 'finds no test',
 };
 
-interface ChangeCheck {
+interface ChangeCheck extends Target {
   repoPath: string;
   base: string;
-  commit: string;
   suite?: string;
   jobId: string;
   /** A repeated call with the same one repeats no finished run. A new one runs everything again. */
@@ -32,13 +31,13 @@ interface ChangeCheck {
 
 /** Runs the base's suite on a change, and finds out whether a pass was earned. Throws only on abort or a fault. */
 export async function checkChange(runtime: Runtime, request: ChangeCheck): Promise<Evidence> {
-  const { repoPath, base, commit, jobId, attempt, signal } = request;
-  const [target, suite] = await Promise.all([targetOf(repoPath, commit), chooseSuite(request)]);
+  const { repoPath, base, commit, tree, jobId, attempt, signal } = request;
+  const suite = await chooseSuite(request);
   const scan = async () => secretRisks(await scanDiff(repoPath, base, commit, signal));
-  if (!suite || suite instanceof Error) return { ...withoutSuite(target.tree, suite), risks: await scan() };
+  if (!suite || suite instanceof Error) return { ...withoutSuite(tree, suite), risks: await scan() };
 
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
-  const running = runSuite(checking, target, 'check');
+  const running = runSuite(checking, { commit, tree }, 'check');
   const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan()]);
   // The diff is read while the suite runs. Neither is left going when the other throws.
   await Promise.allSettled([running, reading]);

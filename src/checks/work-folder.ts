@@ -1,16 +1,19 @@
+import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readText, writeAtomic } from '../base/files.ts';
+import { ifExists, readText, writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
+import { sha256 } from '../base/text.ts';
 import { OWN_CHECKOUT } from '../system/checkout.ts';
-import { git, splitFields } from '../system/git.ts';
+import { git, gitFolderOf, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { copyFiles, findCopies } from './copy-files.ts';
 import { endSurvivors, runPhase } from './run-commands.ts';
 import { asSuiteProblem, findSuite } from './suite.ts';
 
 const MAX_RECORD_BYTES = 64 * 2 ** 20;
+const MAX_DIGESTED_BYTES = 8 * 2 ** 20;
 const MAX_LISTED_BYPRODUCTS = 100;
 
 interface WorkFolder {
@@ -29,8 +32,13 @@ const preparedSchema = z.object({
 });
 type Prepared = z.infer<typeof preparedSchema>;
 
-/** `before` is the folder's status when a setup began that has not been seen to end. */
-const recordSchema = z.object({ before: z.array(z.string()).optional(), prepared: preparedSchema.optional() });
+const recordSchema = z.object({
+  /** The folder's status when a setup began that has not been seen to end. */
+  before: z.array(z.string()).optional(),
+  prepared: preparedSchema.optional(),
+  /** Of the `unchanged` files, as they were before the worker came. */
+  digests: z.record(z.string(), z.string()).default({}),
+});
 
 /**
  * Puts the `copy` files in a worker's checkout and runs `setup` there, once for as long as that checkout exists:
@@ -43,8 +51,8 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   if (suite instanceof Error) return { unchanged: [], problem: suite.message };
   if (!suite || suite.copy.length + suite.setup.length === 0) return { unchanged: [] };
 
-  const recordPath = join(await git(folder, ['rev-parse', '--absolute-git-dir']), 'dev-triangle-setup.json');
-  const record = recordSchema.safeParse(tryParseJson((await readText(recordPath, MAX_RECORD_BYTES)) ?? '')).data;
+  const recordPath = await recordPathOf(folder);
+  const record = await readRecord(recordPath);
   if (record?.prepared && !record.prepared.problem) {
     // This may be a new process, which has yet to learn the values that it must redact.
     await findCopies(repoPath, suite.copy);
@@ -74,8 +82,37 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   ];
   const problem = copied.problem ?? (setup?.detail && `${setup.detail} (${setup.commands.at(-1)?.logPath})`);
   const prepared = { unchanged, ...(problem && { problem }) };
-  await writeAtomic(recordPath, JSON.stringify({ prepared }));
+  // What git ignores, nobody expects in a commit, unless it is a file of the user's own.
+  const ignored = new Set(made.filter((entry) => entry.startsWith('!')).map(pathOf));
+  const watched = unchanged.filter((path) => !ignored.has(path) || copies.includes(path));
+  const digests = await digestsOf(folder, watched);
+  await writeAtomic(recordPath, JSON.stringify({ prepared, digests }));
   return prepared;
+}
+
+/** The files that were copied or set up and have been edited since. Those edits stay out of the worker's commit. */
+export async function editsLeftOut(folder: string): Promise<string[]> {
+  const { digests = {} } = (await readRecord(await recordPathOf(folder))) ?? {};
+  const now = await digestsOf(folder, Object.keys(digests));
+  return Object.keys(now).filter((path) => now[path] !== digests[path]);
+}
+
+async function recordPathOf(folder: string): Promise<string> {
+  return join(await gitFolderOf(folder), 'dev-triangle-setup.json');
+}
+
+async function readRecord(path: string) {
+  return recordSchema.safeParse(tryParseJson((await readText(path, MAX_RECORD_BYTES)) ?? '')).data;
+}
+
+async function digestsOf(folder: string, paths: string[]): Promise<Record<string, string>> {
+  const digests: Record<string, string> = {};
+  for (const path of paths) {
+    const info = await ifExists(lstat(join(folder, path)));
+    if (!info?.isFile()) continue;
+    digests[path] = info.size > MAX_DIGESTED_BYTES ? `${info.size}` : sha256(await readFile(join(folder, path)));
+  }
+  return digests;
 }
 
 /** Entries of the form `XY path`. A folder with nothing tracked in it is one entry. */

@@ -39,6 +39,13 @@ export async function removeCheckout(folder: string): Promise<void> {
   });
 }
 
+/** Whether a submodule has edits in its files or, for `any`, is at another commit than the one recorded. */
+export async function hasSubmoduleEdits(folder: string, kind: 'any' | 'uncommitted'): Promise<boolean> {
+  if (!(await exists(join(folder, '.gitmodules')))) return false;
+  const status = await git(folder, ['status', '--porcelain=v2', '--ignore-submodules=none']);
+  return (kind === 'any' ? /^[12] .. S/m : /^[12] .. S.(M|.U)/m).test(status);
+}
+
 /** A test or a setup may leave read-only folders, as Go's module cache does. No symlink is followed. */
 async function makeWritable(folder: string): Promise<void> {
   await ifExists(chmod(folder, 0o700));

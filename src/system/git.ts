@@ -1,6 +1,8 @@
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { TriangleError } from '../base/errors.ts';
-import { realPath } from '../base/files.ts';
+import { exists, realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { type RunOptions, type RunResult, run, runStreaming } from './process.ts';
@@ -54,6 +56,14 @@ export async function repositoryRoot(path: string): Promise<string> {
     'not_a_repository',
     `${folder} is not in a git working tree${problem}. Name a repository, or run \`git init\` there and commit.`,
   );
+}
+
+/** Where git keeps the index and the state of one working tree. At the top of a tree, that takes no process. */
+export async function gitFolderOf(folder: string): Promise<string> {
+  const entry = join(folder, '.git');
+  const link = /^gitdir: (.+)$/m.exec(await readFile(entry, 'utf8').catch(() => ''))?.[1];
+  const found = link ? resolve(await realPath(folder), link) : entry;
+  return (await exists(join(found, 'HEAD'))) ? found : git(folder, ['rev-parse', '--absolute-git-dir']);
 }
 
 /** The id of the commit that `revision` names, if it names one. */

@@ -1,9 +1,9 @@
 import { copyFile, mkdtemp, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
-import { git, tryGit } from './git.ts';
+import { git, gitFolderOf, tryGit } from './git.ts';
 
 const ONE_INDEX_FILE = ['-c', 'core.splitIndex=false'];
 
@@ -33,7 +33,7 @@ export async function buildTree(cwd: string, edit: (env: Env, indexPath: string)
 export function snapshotTree(folder: string, keep?: { paths: readonly string[]; asIn: string }): Promise<string> {
   return buildTree(folder, async (env, indexPath) => {
     // Starting from the real index keeps staged and force-added files, and spares git from hashing every file.
-    const real = resolve(folder, await git(folder, ['rev-parse', '--git-path', 'index']));
+    const real = join(await gitFolderOf(folder), 'index');
     const times = await ifExists(stat(real));
     if (times) {
       await copyFile(real, indexPath);

@@ -52,9 +52,11 @@ export function replacing(change: Change): TaskPatch {
   return { ...forgotten, change, base: change.base };
 }
 
-export async function changedPaths(repoPath: string, from: string, to: string, filter?: string): Promise<string[]> {
-  const only = filter ? [`--diff-filter=${filter}`] : [];
-  return splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...only, from, to]));
+/** The paths that differ between two commits, and those among them that are new. */
+export async function changedPaths(repoPath: string, from: string, to: string) {
+  const fields = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-status', '--no-renames', from, to]));
+  const changed = fields.filter((_, index) => index % 2 === 1);
+  return { changed, added: changed.filter((_, index) => fields[2 * index] === 'A') };
 }
 
 async function summarize(repoPath: string, base: string, tree: string) {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
@@ -51,11 +51,9 @@ export async function delegateTask(
   const after = [...new Set(args.after)];
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
-  const [{ suite, warnings }, edits] = await Promise.all([
-    suiteAt(repoPath, head, args.suite),
-    hasEdits(repoPath, unneeded),
-  ]);
-  if (edits)
+  const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
+  const copied = suite?.copy.map((path) => join(repoPath, path)) ?? [];
+  if (await hasEdits(repoPath, unneeded, copied))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
   if (CLOUD_KINDS.includes(worker.kind)) {
@@ -86,9 +84,14 @@ export async function delegateTask(
   );
 }
 
-async function hasEdits(repoPath: string, except: readonly string[]): Promise<boolean> {
+/** The worker does see the untracked files in `copied`. */
+async function hasEdits(repoPath: string, unneeded: readonly string[], copied: string[]): Promise<boolean> {
   // `normal` is quicker, but names a new folder in place of its files.
-  const untracked = `--untracked-files=${except.length > 0 ? 'all' : 'normal'}`;
+  const untracked = `--untracked-files=${unneeded.length + copied.length > 0 ? 'all' : 'normal'}`;
   const status = await git(repoPath, ['status', '--porcelain', '-z', '--no-renames', untracked]);
-  return splitFields(status).some((entry) => !except.includes(join(repoPath, entry.slice(3))));
+  return splitFields(status).some((entry) => {
+    const path = join(repoPath, entry.slice(3));
+    const isCopied = entry.startsWith('?') && copied.some((each) => (path + sep).startsWith(each + sep));
+    return !isCopied && !unneeded.includes(path);
+  });
 }

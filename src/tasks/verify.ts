@@ -10,6 +10,7 @@ import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { hasSubmoduleEdits } from '../system/checkout.ts';
 import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { snapshotTree } from '../system/snapshot.ts';
@@ -57,6 +58,9 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
   const cloud = args.session ? await cloudSession(runtime, profile, args.session) : undefined;
   const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
+  if (origin === 'working_tree' && (await hasSubmoduleEdits(repoPath, 'uncommitted'))) {
+    warnings.push('A submodule has uncommitted edits, which are not checked. Commit them there, and verify again.');
+  }
 
   const goal = args.goal ?? redact(subject);
   const identity = { id: newId('task'), repoPath, title: titleOf(goal) };

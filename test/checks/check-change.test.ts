@@ -105,7 +105,7 @@ describe('what a check is given', () => {
       suite: { source: 'change' },
       risks: [{ kind: 'checks_weakened' }],
     });
-    expect(evidence.tree).toBe(box.git(repo, 'rev-parse', 'HEAD^{tree}'));
+    expect(evidence.tree).toBe(box.git(repo, 'write-tree'));
   });
 
   test('no copy is read from outside the repository, or written outside the checkout', async () => {
@@ -146,9 +146,17 @@ describe('a repeated call', () => {
 
   test('ends the check that a killed caller left, and starts afresh', async () => {
     const { box, repo, base, check, started } = hanging();
+    const request = {
+      repoPath: repo,
+      base,
+      commit: base,
+      tree: box.git(repo, 'write-tree'),
+      jobId: 'job',
+      attempt: '1',
+    };
     const script = `import { checkChange } from './src/checks/check-change.ts';
       import { createRuntime } from './src/system/runtime.ts';
-      await checkChange(createRuntime(), ${JSON.stringify({ repoPath: repo, base, commit: base, jobId: 'job', attempt: '1' })});`;
+      await checkChange(createRuntime(), ${JSON.stringify(request)});`;
     const options = { cwd: PROJECT, env: box.env, extendEnv: false, reject: false };
     const caller = execa(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], options);
     const survivor = await started();

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { checkChange } from '../../src/checks/check-change.ts';
-import { sandbox } from '../support/index.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
 
 export const VERIFY = '.dev-triangle/verify.json';
 
@@ -16,13 +16,32 @@ export const PYTHON = spawnSync('python3', ['-c', 'import sys; print(sys.executa
 }).stdout?.trim();
 export const has = (program, ...args) => Boolean(program) && spawnSync(program, args).status === 0;
 
+/** The files of each repository that was made, git's own included. Writing them again starts no process. */
+const made = new Map();
+
+function repository(box, files) {
+  const key = JSON.stringify(files);
+  const repo = join(box.root, 'a repo é');
+  if (made.has(key)) writeFiles(repo, made.get(key));
+  else {
+    box.repo(files, 'a repo é');
+    const paths = readdirSync(repo, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && !entry.name.endsWith('.sample'))
+      .map((entry) => join(entry.parentPath, entry.name));
+    made.set(key, Object.fromEntries(paths.map((path) => [relative(repo, path), readFileSync(path)])));
+  }
+  return repo;
+}
+
 /** A repository at `base`, and a way to commit a change to it and check that. */
 export function project(files, env = {}) {
   const box = sandbox(env);
-  const repo = box.repo(files, 'a repo é');
-  const base = box.git(repo, 'rev-parse', 'HEAD');
-  const check = (commit, more = {}) =>
-    checkChange(box.runtime(), { repoPath: repo, base, commit, jobId: 'job', attempt: '1', ...more });
+  const repo = repository(box, files);
+  const base = readFileSync(join(repo, '.git/refs/heads/main'), 'utf8').trim();
+  const check = (commit, more = {}) => {
+    const tree = more.tree ?? box.git(repo, 'rev-parse', `${commit}^{tree}`);
+    return checkChange(box.runtime(), { repoPath: repo, base, commit, tree, jobId: 'job', attempt: '1', ...more });
+  };
   const logs = (jobId = 'job') => {
     const folder = join(box.home, 'logs', jobId);
     return existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.log')) : [];
@@ -33,7 +52,12 @@ export function project(files, env = {}) {
     base,
     check,
     logs,
-    change: (changes, more = {}) => check(box.commit(repo, changes), more),
+    async change(changes, more = {}) {
+      writeFiles(repo, changes);
+      box.git(repo, 'add', '--all');
+      const tree = box.git(repo, 'write-tree');
+      return check(box.git(repo, 'commit-tree', tree, '-p', base, '-m', 'Change'), { tree, ...more });
+    },
     /** The kinds of suite run that were made, in alphabetical order. */
     runs: (jobId = 'job') =>
       logs(jobId)

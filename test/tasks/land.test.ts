@@ -14,9 +14,11 @@ import {
   settled,
   suiteFile,
 } from '../support/tasks.ts';
+import { sharedPlane } from './shared-plane.ts';
 
-async function verified(options) {
-  const plane = await controlPlane(sandbox(), options);
+const start = sharedPlane();
+
+async function verified(options, plane = start(options)) {
   const card = await delegated(plane.server, plane.repo);
   expect(card.status).toBe('VERIFIED');
   const land = async (args) => (await plane.server.call('task_land', { jobId: card.id, ...args })).job;
@@ -64,7 +66,7 @@ test.for(Object.keys(PAIRS))(
   async (language, { skip }) => {
     const { command, file, code } = PAIRS[language];
     skip(!(await findProgram(command.split(' ')[0], process.env)), `${language} is not installed`);
-    const { box, repo, server } = await controlPlane(sandbox(), {
+    const { box, repo, server } = start({
       files: { [file]: code, '.dev-triangle/verify.json': suiteFile([command]) },
       work: ['a', 'b'].map((name) => ({ when: `Add ${name}!`, write: { [name]: name } })),
     });
@@ -132,7 +134,7 @@ test('it lands on the branch of the delegation, whatever is checked out by then'
 });
 
 test("a pull request carries the evidence, is opened once, and never publishes the user's own commits", async () => {
-  const { box, repo, server, card, land } = await verified();
+  const { box, repo, server, card, land } = await verified({}, await controlPlane(sandbox()));
   const gh = installGh(box, { login: null });
   expect((await server.fail('task_land', { jobId: card.id, mode: 'pr' })).code).toBe('no_remote');
   const { bare } = hostOnGitHub(box, repo);

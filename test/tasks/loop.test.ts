@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { installAgy } from '../fakes/install-agy.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
+import { killSupervisor, sandbox, until, writeFiles } from '../support/index.ts';
 import {
   BAD_SUM,
   controlPlane,
@@ -14,11 +14,13 @@ import {
   settled,
   suiteFile,
 } from '../support/tasks.ts';
+import { sharedPlane } from './shared-plane.ts';
 
-const start = (options, env) => controlPlane(sandbox(env), options);
+const start = sharedPlane();
+const startAlone = (options, env) => controlPlane(sandbox(env), options);
 
 test('a worker that wrongly claims success is caught, repairs its work, is reviewed and lands', async () => {
-  const { box, repo, server, worker, verifier } = await start({
+  const { box, repo, server, worker, verifier } = await startAlone({
     work: [{ write: { 'sum.js': BAD_SUM }, report: 'All tests pass.' }, { write: { 'sum.js': GOOD_SUM } }],
     review: [{ write: { 'sum.js': 'edited by the verifier' }, ...PASS }],
   });
@@ -61,7 +63,7 @@ test('a worker that wrongly claims success is caught, repairs its work, is revie
 });
 
 test('failed checks never reach the verifier, stop early when a repair changes nothing, and cannot be waived', async () => {
-  const { repo, server, worker, verifier } = await start({ work: [{ write: { 'sum.js': BAD_SUM } }], review: [PASS] });
+  const { repo, server, worker, verifier } = start({ work: [{ write: { 'sum.js': BAD_SUM } }], review: [PASS] });
   const card = await delegated(server, repo, { maxRepairs: 5 });
 
   expect(card).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'checks_failed', rounds: 2 });
@@ -73,7 +75,7 @@ test('failed checks never reach the verifier, stop early when a repair changes n
 
 test('repairs end at maxRepairs, and a reply asks for another round', async () => {
   const bad = (round) => ({ write: { 'sum.js': `${BAD_SUM}// ${round}\n` } });
-  const { repo, server, worker } = await start({ work: [bad(1), bad(2), { write: { 'sum.js': GOOD_SUM } }] });
+  const { repo, server, worker } = start({ work: [bad(1), bad(2), { write: { 'sum.js': GOOD_SUM } }] });
   const card = await delegated(server, repo, { maxRepairs: 1 });
   expect(card).toMatchObject({ reason: 'checks_failed', rounds: 2 });
 
@@ -83,7 +85,7 @@ test('repairs end at maxRepairs, and a reply asks for another round', async () =
 });
 
 test("a rejection goes back to the worker with the verifier's findings", async () => {
-  const { repo, server, worker } = await start({
+  const { repo, server, worker } = start({
     work: [{ write: { 'sum.js': GOOD_SUM } }, { write: { 'README.md': 'Strings work.' } }],
     review: [{ report: 'verdict: fail\n## Summary\nUndocumented.\n## Findings\n- Add a README' }, PASS],
   });
@@ -92,7 +94,7 @@ test("a rejection goes back to the worker with the verifier's findings", async (
 });
 
 test('a weakened check is still reviewed, and lands only with every risk accepted for that patch', async () => {
-  const { box, repo, server } = await start({
+  const { box, repo, server } = start({
     work: [{ write: { 'sum.js': BAD_SUM, 'test/sum.test.js': '' } }],
     review: [{ print: 'Looks fine to me!' }],
   });
@@ -111,7 +113,7 @@ test.each([
   ['could_not_check', { files: { '.dev-triangle/verify.json': suiteFile(['no-such-program']) } }],
   ['no_checks', { files: { 'a.txt': 'a' } }],
 ])('%s cannot land', async (reason, options) => {
-  const { repo, server } = await start(options);
+  const { repo, server } = start(options);
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ status: 'NEEDS_REVIEW', reason });
   expect((await server.fail('task_land', { jobId: card.id, acceptRisks: [reason] })).error).toContain(reason);
@@ -119,7 +121,7 @@ test.each([
 
 test('a suite that is committed later checks the waiting work on a reply', async () => {
   const { '.dev-triangle/verify.json': suite, ...files } = NODE_PROJECT;
-  const { box, repo, server, worker } = await start({ files });
+  const { box, repo, server, worker } = start({ files });
   writeFiles(repo, { 'draft.txt': 'uncommitted' });
   const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo });
   expect(job.warnings).toEqual([expect.stringContaining('no suite'), expect.stringContaining('uncommitted')]);
@@ -136,12 +138,12 @@ test('new, deleted, binary and renamed files are committed, but not what was cop
     copy: ['.env.test'],
     setup: ["node -e \"fs.writeFileSync('made.txt', '')\""],
   });
-  const { box, repo, server } = await start({
+  const { box, repo, server } = start({
     name: 'a répo with spaces',
     files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite, 'old.txt': 'moved\n', 'gone.txt': 'x' },
     work: [
       {
-        write: { 'gone.txt': null, 'nëw file.bin': '\0\x01\x02' },
+        write: { 'gone.txt': null, '.env.test': 'MODE=other\n', 'nëw file.bin': '\0\x01\x02' },
         shell:
           'git mv old.txt moved.txt && git commit -qm "its own commit" && node -e "fs.statSync(\'.env.test\'), fs.statSync(\'made.txt\')"',
       },
@@ -152,6 +154,7 @@ test('new, deleted, binary and renamed files are committed, but not what was cop
   expect(card).toMatchObject({
     status: 'VERIFIED',
     diff: { paths: ['gone.txt', 'moved.txt', 'nëw file.bin', 'old.txt'] },
+    warnings: [expect.stringContaining('edits to .env.test are not in the change')],
   });
   await server.call('task_land', { jobId: card.id });
   expect(readFileSync(join(repo, 'nëw file.bin'), 'utf8')).toBe('\0\x01\x02');
@@ -159,7 +162,7 @@ test('new, deleted, binary and renamed files are committed, but not what was cop
 });
 
 test("a local worker's question waits for an answer", async () => {
-  const { repo, server, worker, verifier } = await start({
+  const { repo, server, worker, verifier } = start({
     review: [PASS],
     work: [{ report: 'status: NEEDS_INPUT\n## Summary\nRound or truncate?' }, { write: { 'sum.js': GOOD_SUM } }],
   });
@@ -177,18 +180,32 @@ test("a local worker's question waits for an answer", async () => {
   expect(reused.code).toBe('request_key_reused');
 });
 
-test.each([
-  ['worker_failed', { exit: 3 }, {}],
-  ['timed_out', { hold: 'forever' }, { timeoutSec: 3 }],
-])('%s keeps the partial work in the ref', async (reason, ending, args) => {
-  const { box, repo, server } = await start({ work: [{ write: { 'half.txt': 'half' }, ...ending }] });
-  const card = await delegated(server, repo, args);
+function expectHalfKept({ box, repo }, card, reason) {
   expect(card).toMatchObject({ status: 'FAILED', reason, next: expect.stringContaining(card.ref) });
   expect(box.git(repo, 'show', `${card.ref}:half.txt`)).toBe('half');
+}
+
+test('worker_failed keeps the partial work in the ref', async () => {
+  const plane = start({ work: [{ write: { 'half.txt': 'half' }, exit: 3 }] });
+  expectHalfKept(plane, await delegated(plane.server, plane.repo), 'worker_failed');
+});
+
+test('timed_out keeps the partial work in the ref', async () => {
+  const plane = start({ work: [{ write: { 'half.txt': 'half' }, hold: 'forever' }] });
+  const { box, repo, server, worker } = plane;
+  const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo, timeoutSec: 600 });
+  // The limit is cut only once the file is written, and a new supervisor reads it.
+  const { env } = await until(() => worker.runs()[0]);
+  await box.runtime().store.update(env.DEV_TRIANGLE_HANDOFF, ({ launch }) => {
+    expect(launch.timeoutSec).toBe(600);
+    return { launch: { ...launch, timeoutSec: 0.001 } };
+  });
+  await killSupervisor(box, job.id);
+  expectHalfKept(plane, await settled(server, job.id), 'timed_out');
 });
 
 test('when the work cannot be saved, nothing is deleted', async () => {
-  const { box, repo, server, worker } = await start({ work: [{ write: { 'precious.txt': 'mine', '.git': null } }] });
+  const { box, repo, server, worker } = start({ work: [{ write: { 'precious.txt': 'mine', '.git': null } }] });
   const card = await delegated(server, repo);
   expect(card.status).toBe('FAILED');
   const { warnings } = await released(box, card.id);
@@ -199,7 +216,7 @@ test('when the work cannot be saved, nothing is deleted', async () => {
 
 test('a worker sees the keys that its profile names and no others, and none is stored or logged', async () => {
   const keys = { MY_SETTING: 'named-value-0123456789', JULES_API_KEY: 'jules-value-0123456789' };
-  const { box, repo, server, worker } = await start(
+  const { box, repo, server, worker } = await startAlone(
     {
       work: [{ write: { 'sum.js': GOOD_SUM }, print: `I saw ${keys.MY_SETTING}`, report: keys.MY_SETTING }],
       keys: ['MY_SETTING'],
@@ -219,7 +236,7 @@ test('a worker sees the keys that its profile names and no others, and none is s
 });
 
 test('what cannot be delegated is refused with its cause', async () => {
-  const { box, repo, server } = await start({});
+  const { box, repo, server } = await startAlone({});
   const refusal = async (args) => (await server.fail('task_delegate', { goal: 'x', repoPath: repo, ...args })).code;
   box.git(box.root, 'init', '--quiet', 'empty');
 
@@ -238,17 +255,21 @@ test('what cannot be delegated is refused with its cause', async () => {
 });
 
 test("a submodule's files are there for the worker and the checks", async () => {
-  const { box, repo, server } = await start({ files: { '.dev-triangle/verify.json': suiteFile(['node lib/ok.js']) } });
+  const { box, repo, server } = start({ files: { '.dev-triangle/verify.json': suiteFile(['node lib/ok.js']) } });
   const library = box.repo({ 'ok.js': '' }, 'library');
   box.git(repo, '-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', library, 'lib');
   box.commit(repo, {});
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['sum.js'] } });
   expect((await server.call('task_land', { jobId: card.id })).job.status).toBe('LANDED');
+
+  writeFiles(repo, { 'lib/ok.js': 'broken(' });
+  const { job } = await server.call('task_verify', { repoPath: repo });
+  expect(job.warnings).toEqual([expect.stringContaining('submodule has uncommitted edits')]);
 });
 
 test("a patch to a SysML model shows its impact on the card and in the verifier's brief", async () => {
-  const { repo, server, verifier } = await start({
+  const { repo, server, verifier } = start({
     files: {
       ...NODE_PROJECT,
       'parts.sysml': 'package Parts { part def Engine; }',
@@ -268,7 +289,7 @@ test("a patch to a SysML model shows its impact on the card and in the verifier'
 
 test('work inside a nested repository is not verified, and a worker can add to a folder that setup made', async () => {
   const setup = ["node -e \"fs.mkdirSync('data', { recursive: true }), fs.writeFileSync('data/cache', '')\""];
-  const { repo, server } = await start({
+  const { repo, server } = start({
     files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suiteFile(['node test/sum.test.js'], { setup }) },
     work: [
       {
@@ -288,7 +309,7 @@ test('work inside a nested repository is not verified, and a worker can add to a
 
 test("a copied secret that the report server cannot know is taken out of the verifier's report", async () => {
   const suite = suiteFile(['node test/sum.test.js'], { copy: ['.env'] });
-  const { box, repo, server } = await start({ files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite } });
+  const { box, repo, server } = await startAlone({ files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite } });
   writeFiles(repo, { '.env': 'SIGNING=copied-0123456789\nNODE_ENV=development\n' });
   installAgy(box, [{ report: { verdict: 'pass', summary: 'In development it signs with copied-0123456789' } }]);
   const card = await delegated(server, repo, { verifier: 'antigravity' });

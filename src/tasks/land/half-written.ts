@@ -13,11 +13,12 @@ export async function removeHalfWritten(checkout: string, from: string, to: stri
   const listed = async (...args: string[]) => new Set(splitFields(await git(checkout, args)));
   const staged = await listed('diff-index', '--cached', '--name-only', '-z', from);
   const edited = await listed('diff-files', '--name-only', '-z');
-  const added = new Set(await changedPaths(checkout, from, to, 'A'));
+  const { changed, added } = await changedPaths(checkout, from, to);
+  const isNew = new Set(added);
   const ours: string[] = [];
-  for (const path of await changedPaths(checkout, from, to)) {
+  for (const path of changed) {
     if (staged.has(path)) continue;
-    const present = edited.has(path) || added.has(path) ? await contentAt(join(checkout, path)) : undefined;
+    const present = edited.has(path) || isNew.has(path) ? await contentAt(join(checkout, path)) : undefined;
     if (!present) continue;
     const { exitCode, bytes } = await tryGit(checkout, ['cat-file', '--filters', `${to}:${path}`]);
     if (exitCode === 0 && bytes.subarray(0, present.length).equals(present)) ours.push(path);
@@ -29,7 +30,7 @@ export async function removeHalfWritten(checkout: string, from: string, to: stri
 /** Puts back what an update that cannot be finished has changed. Returns the files that stay missing. */
 export async function undoHalfWritten(checkout: string, from: string, to: string): Promise<string[]> {
   await removeHalfWritten(checkout, from, to);
-  const changed = new Set(await changedPaths(checkout, from, to));
+  const changed = new Set((await changedPaths(checkout, from, to)).changed);
   const missing = splitFields(await git(checkout, ['diff-files', '--name-only', '-z', '--diff-filter=D']));
   const lost: string[] = [];
   // One at a time, because git stops at the first file whose filter fails.

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { exists, ifExists } from '../../base/files.ts';
-import { currentBranch, git, splitFields, tryGit } from '../../system/git.ts';
+import { currentBranch, git, gitFolderOf, splitFields, tryGit } from '../../system/git.ts';
 import { changedPaths } from '../change.ts';
 import { listPaths } from '../rebase.ts';
 import { removeHalfWritten, undoHalfWritten } from './half-written.ts';
@@ -21,12 +21,11 @@ export async function whyCheckoutCannotFollow(target: Target, from: string, to: 
     if (await isRebasing(folder, target)) return `${target.branch} is being rebased in ${folder}. Finish that first.`;
   }
   if (!holder) return undefined;
-  if ((await tryGit(holder, ['rev-parse', '--quiet', '--verify', 'MERGE_HEAD'])).exitCode === 0) {
+  if (await exists(join(await gitFolderOf(holder), 'MERGE_HEAD'))) {
     return `A merge is in progress in ${holder}. Finish or abort it first.`;
   }
-  const [changed, added, status] = await Promise.all([
+  const [{ changed, added }, status] = await Promise.all([
     changedPaths(holder, from, to),
-    changedPaths(holder, from, to, 'A'),
     git(holder, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no']),
   ]);
   const edited = new Set(splitFields(status).map((entry) => entry.slice(3)));
@@ -45,7 +44,7 @@ export async function bringCheckoutForward(target: Target, from: string, to: str
   if (!holder) return undefined;
   if (tip !== to) {
     const behind = splitFields(await git(holder, ['diff-index', '--cached', '--name-only', '-z', tip]));
-    const landed = await changedPaths(holder, from, to);
+    const { changed: landed } = await changedPaths(holder, from, to);
     if (!behind.some((path) => landed.includes(path))) return undefined;
   }
   let problem = await updateFiles(holder, from, to);
@@ -91,7 +90,7 @@ async function findCheckouts({ repoPath, branch }: Target) {
 }
 
 async function isRebasing(folder: string, { branch }: Target): Promise<boolean> {
-  const gitFolder = await git(folder, ['rev-parse', '--absolute-git-dir']).catch(() => undefined);
+  const gitFolder = await gitFolderOf(folder).catch(() => undefined);
   for (const state of gitFolder ? ['rebase-merge', 'rebase-apply'] : []) {
     const name = await ifExists(readFile(`${gitFolder}/${state}/head-name`, 'utf8'));
     if (name?.trim() === `refs/heads/${branch}`) return true;

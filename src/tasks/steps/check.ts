@@ -27,13 +27,14 @@ export const checkStep: Step = async (claim, task) => {
 };
 
 /** All that a machine can tell about a change. */
-export async function examine({ runtime, signal }: Claim, task: TaskRecord, { base, commit, touchesModel }: Change) {
+export async function examine({ runtime, signal }: Claim, task: TaskRecord, change: Change) {
+  const { base, commit, tree, touchesModel } = change;
   const { id: jobId, repoPath, suite } = task;
   const attempt = String(task.attempt);
-  const evidence = await checkChange(runtime, { repoPath, base, commit, suite, jobId, attempt, signal });
+  const evidence = await checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
   if (!touchesModel) return { evidence, modelImpact: undefined };
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');
-  const paths = await changedPaths(repoPath, base, commit);
+  const { changed: paths } = await changedPaths(repoPath, base, commit);
   return { evidence, modelImpact: await modelImpactOf(runtime, { repoPath, base, commit, paths }) };
 }
 

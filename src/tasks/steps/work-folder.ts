@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
-import { prepareWorkFolder } from '../../checks/work-folder.ts';
+import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
-import { addCheckout, removeCheckout } from '../../system/checkout.ts';
-import { git } from '../../system/git.ts';
+import { addCheckout, hasSubmoduleEdits, removeCheckout } from '../../system/checkout.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
 import { checkoutOf, replacing, storeIfNew } from '../change.ts';
 import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
+import { listPaths } from '../rebase.ts';
 
 /** Checks out the work so far, with the suite's files copied in and its setup run. */
 export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord, folder: string) {
@@ -65,15 +65,16 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
 /** Set when the worker's folder has work that no commit of ours can hold. */
 export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
   const folder = checkoutOf(runtime.paths, task.id, 'work');
-  if (!task.change?.nestedRepositories && !(await hasSubmoduleEdits(folder))) return undefined;
+  if (!task.change?.nestedRepositories && !(await hasSubmoduleEdits(folder, 'any'))) return undefined;
   return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
+}
+
+export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
+  const paths = await editsLeftOut(checkoutOf(runtime.paths, task.id, 'work'));
+  if (paths.length === 0) return undefined;
+  return `The worker's edits to ${listPaths(paths)} are not in the change, which leaves out what "copy" and "setup" made.`;
 }
 
 function kept(folder: string, why: string): string {
   return `The worker's folder ${folder} is kept: ${why}`;
-}
-
-async function hasSubmoduleEdits(folder: string): Promise<boolean> {
-  if (!(await exists(join(folder, '.gitmodules')))) return false;
-  return /^[12] .. S/m.test(await git(folder, ['status', '--porcelain=v2', '--ignore-submodules=none']));
 }

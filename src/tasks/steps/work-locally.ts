@@ -7,7 +7,7 @@ import { checkoutOf, replacing } from '../change.ts';
 import { recorded, type Step, type TaskPatch, withWarning } from '../machine.ts';
 import { afterWork } from './after-work.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
-import { collectWork, nestedWorkWarning, openWorkFolder } from './work-folder.ts';
+import { collectWork, leftOutWarning, nestedWorkWarning, openWorkFolder } from './work-folder.ts';
 
 export const workLocally: Step = async (claim, before) => {
   const { task, handoff, ended, again } = await takeTurn(claim, before, {
@@ -41,7 +41,7 @@ export const workLocally: Step = async (claim, before) => {
     workerSaid: said ? clip(said, 1000) : undefined,
     workFolder: task.workFolder && { ...task.workFolder, saved: true },
     ...outcome,
-    ...withWarning(after, ownDoubt, await nestedWorkWarning(claim, after)),
+    ...withWarning(after, ownDoubt, await nestedWorkWarning(claim, after), await leftOutWarning(claim, after)),
   };
 };
 

@@ -7,9 +7,11 @@ export function canAsk(): boolean {
 /** Asks on the terminal. Enter gives `byDefault`; Ctrl-C and Ctrl-D are a no. */
 export async function confirm(question: string, byDefault: boolean): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('no')));
-  const asked = terminal.question(`\n${question} ${byDefault ? '[Y/n]' : '[y/N]'} `).catch(() => 'no');
-  const answer = (await Promise.race([asked, closed])).trim();
+  const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
+  const asked = terminal.question(`\n${question} ${byDefault ? '[Y/n]' : '[y/N]'} `).catch(() => undefined);
+  const answer = (await Promise.race([asked, closed]))?.trim();
   terminal.close();
-  return answer === '' ? byDefault : /^y(es)?$/i.test(answer);
+  // No Enter has ended the question's line.
+  if (answer === undefined) process.stdout.write('\n');
+  return answer === '' ? byDefault : /^y(es)?$/i.test(answer ?? '');
 }

@@ -38,6 +38,7 @@ export interface Summary {
   requestKey?: string;
   taskId?: string;
   origin?: string;
+  isOnBranch?: boolean;
   updatedAt?: string;
 }
 

@@ -58,6 +58,7 @@ export function summarize({ kind, fields }: Stored): Summary {
     requestKey: text('requestKey'),
     taskId: text('taskId'),
     origin: text('origin'),
+    isOnBranch: fields.isOnBranch === true || undefined,
     updatedAt: text('updatedAt'),
   };
 }

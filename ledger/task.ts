@@ -146,6 +146,11 @@ export function awaitsDecision(status: string): boolean {
   return DECISION_STATUSES.some((each) => each === status);
 }
 
+/** A snapshot of the working tree, or a ref that its branch holds already: the result of the check is the end of it. */
+export function isCheckOnly({ origin, isOnBranch }: { origin?: unknown; isOnBranch?: unknown }): boolean {
+  return origin === 'working_tree' || isOnBranch === true;
+}
+
 export function isOver(status: string): boolean {
   return FINAL_STATUSES.some((each) => each === status);
 }

@@ -13,6 +13,7 @@ import { missingKeys } from '../supervisor/queue.ts';
 import { waitUntil } from '../supervisor/wait.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { currentCard } from './card.ts';
+import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
 import { SessionFollower } from './session.ts';
@@ -57,7 +58,7 @@ export async function waitForJobs(
 /** Tasks that came to rest before this wait began, which a caller that loops over a repository would otherwise miss. */
 async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFor: string[]): Promise<string[]> {
   const tasks = await store.list({ kinds: ['task'], repoPath: await recordedRepoPath(path) });
-  const waiting = tasks.filter(({ status, origin }) => awaitsDecision(status) && origin !== 'working_tree');
+  const waiting = tasks.filter((task) => groupOf(task) === 'needs_you');
   return waiting
     .map(({ id }) => id)
     .filter((id) => !waitedFor.includes(id))

@@ -51,6 +51,7 @@ function recordReply(task: TaskRecord, text: string): TaskPatch {
 function nextRound(task: TaskRecord, { message, approvePlan }: Reply): TaskPatch {
   const { id, status, reason } = task;
   const refuse = (problem: string) => new TriangleError('wrong_status', `${id} ${problem}`);
+  if (status === 'LANDED') throw refuse('has landed and takes no reply. Delegate a new task to change more.');
   if (isOver(status)) throw refuse(`is ${status}. ${nextAction(task)}`);
   if (!awaitsDecision(status)) throw refuse(`is ${status} and takes no reply yet. Call job_wait first.`);
   if (approvePlan && reason !== 'plan_approval') throw refuse('has no plan to approve. Leave approvePlan out.');

@@ -45,7 +45,7 @@ test('a task is offered only what can be done with it', async () => {
     ['evidence for another tree', { ...passed, change: { ...change, tree: 'u' } }, ['cancel']],
     ['a snapshot', { ...passed, origin: 'working_tree' }, []],
     ['a snapshot with no checks', { status: 'NEEDS_REVIEW', reason: 'no_checks', origin: 'working_tree' }, []],
-    ['a ref that is on the branch', { ...passed, origin: 'ref', isOnBranch: true }, ['cancel']],
+    ['a ref that is on the branch', { ...passed, origin: 'ref', isOnBranch: true }, []],
     ['failed checks', { status: 'NEEDS_REVIEW', reason: 'checks_failed', worker }, ['reply', 'retry', 'cancel']],
     ['a plan', { status: 'NEEDS_INPUT', reason: 'plan_approval', worker }, ['approve', 'reply', 'cancel']],
     ['a task under review', { ...passed, status: 'REVIEWING', worker }, ['cancel']],

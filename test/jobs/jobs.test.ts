@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { summarize } from '../../ledger/stored.ts';
+import { groupOf } from '../../src/jobs/groups.ts';
 import { readJob } from '../../src/jobs/read.ts';
 import { withHandoff } from '../handoffs/support.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
@@ -84,4 +86,13 @@ test("a handoff's requestKey gives the same handoff again, and is refused for an
   expect((await server.fail('create_antigravity_handoff', { ...args, objective: 'Other' })).code).toBe(
     'request_key_reused',
   );
+});
+
+test.each([
+  ['needs_you', { status: 'VERIFIED', origin: 'ref' }],
+  ['finished', { status: 'VERIFIED', origin: 'ref', isOnBranch: true }],
+  ['finished', { status: 'NEEDS_REVIEW', origin: 'working_tree' }],
+  ['needs_you', { status: 'NEEDS_INPUT', origin: 'working_tree' }],
+])('a task is listed under %s as %j', (group, fields) => {
+  expect(groupOf(summarize({ kind: 'task', fields }))).toBe(group);
 });

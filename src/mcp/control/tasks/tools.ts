@@ -5,7 +5,7 @@ import { delegateInput, landInput, replyInput, verifyInput } from '../../../task
 import { callWaitSec } from '../../call-wait.ts';
 
 async function card(task: TaskRecord, { paths }: Runtime) {
-  return { job: (await import('../../../tasks/card.ts')).taskCard(task, paths) };
+  return { job: await (await import('../../../jobs/card.ts')).currentCard(task, paths) };
 }
 
 const delegate = defineTool({

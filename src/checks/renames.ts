@@ -15,7 +15,7 @@ const TOKEN = new RegExp(`${IMPORTED.source}|${STRING.source}|[\\w$]+|\\S`, 'g')
 
 /** What follows a keyword, an export, or the start of a line that opens a function or a method. */
 const DECLARED =
-  /(?<=\b(?:(?:function\*?|class|def|fn|func(?: \([^()\n]{1,80}\))?|const|let|var|type|interface|struct|enum|trait) |exports\.))[A-Za-z_$][\w$]*|(?<=^[\w \t*]{0,80})\b[A-Za-z_]\w*(?=\([^()\n]*\)[^\n;(){}]{0,80}\s?\{)|^[A-Z_]\w*(?= = )/gm;
+  /(?<=\b(?:(?:function\*?|class|def|fn|func(?: \([^()\n]{1,80}\))?|const|let|var|type|interface|struct|enum|trait) |exports\.))[A-Za-z_$][\w$]*|\b(?<=^[\w \t*]{0,80})[A-Za-z_]\w*(?=\([^()\n]*\)[^\n;(){}]{0,80}\s?\{)|^[A-Z_]\w*(?= = )/gm;
 
 /** Words by which a test judges, or is run at all. */
 const OF_TESTING =

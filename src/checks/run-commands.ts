@@ -3,16 +3,16 @@ import { delimiter, join } from 'node:path';
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { uniqueName } from '../base/files.ts';
 import { redact } from '../base/redact.ts';
-import { clip, printable, tail } from '../base/text.ts';
+import { clip } from '../base/text.ts';
 import type { Program } from '../system/detached.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { discardRun, endRuns, runSpooled, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
+import { failingOutput } from './failing-output.ts';
 import type { Suite } from './suite.ts';
 import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
 
 const RUN_FOLDER = 'check';
-const OUTPUT_CHARS = 4000;
 /** What sh and cmd.exe exit with when a program is missing or cannot be run. */
 const NOT_STARTED = [126, 127, 9009];
 /** The same, where make, Python or cmd.exe has turned it into an ordinary failure. */
@@ -95,8 +95,8 @@ export async function runPhase(
       logPath,
     });
     if (result.exitCode !== 0) {
-      const failingOutput = outputOf(result);
-      return { ...explainFailure(`\`${clip(text, 200)}\``, phase, result, suite), commands, failingOutput };
+      const output = await failingOutput(result, logPath);
+      return { ...explainFailure(`\`${clip(text, 200)}\``, phase, result, suite), commands, failingOutput: output };
     }
   }
   if (checkedSomething) return { outcome: 'passed', commands };
@@ -143,10 +143,4 @@ function explainFailure(
   }
   if (phase === 'setup') return couldNot(`The setup command ${command} exited with ${exitCode}. Read its log.`);
   return { outcome: 'checks_failed', detail: `${command} exited with ${exitCode}.` };
-}
-
-/** The end of both streams, since runners differ in which one carries the failure. */
-function outputOf({ stdoutTail, stderrTail }: SpooledRunResult): string {
-  const errors = tail(stderrTail, Math.max(OUTPUT_CHARS / 2, OUTPUT_CHARS - stdoutTail.length));
-  return printable(tail(stdoutTail, OUTPUT_CHARS - errors.length + 2) + errors).trim();
 }

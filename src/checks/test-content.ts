@@ -15,7 +15,7 @@ const DECLARATION = new RegExp(
 
 /** Skips with no condition. A test that skips itself on one platform is still a test. */
 const SKIP =
-  /\b(?:it|test|describe|suite|context)\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\(|\b(?:it|test|describe|suite)\((?:(["'`]).{0,200}?\1,\s*)?\{(?:[^{}]{0,200},)?\s*(?:skip|todo): ?(?:true|["'`])|def test.*:\s+(?:pytest\.skip|self\.skipTest)\(|\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|#\[ignore\b|@(?:Disabled|Ignore)\b|^\tt\.Skip|^\/\/go:build ignore/gm;
+  /\b(?:it|test|describe|suite|context)\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\(|\b(?:it|test|describe|suite)\(\s*(?:(["'`]).{0,200}?\1,\s*)?\{(?:[^{}]{0,200},)?\s*(?:skip|todo): ?(?:true|["'`])|def test.*:\s+(?:pytest\.skip|self\.skipTest)\(|\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|#\[ignore\b|@(?:Disabled|Ignore)\b|^\tt\.Skip|^\/\/go:build ignore/gm;
 const FOCUS = /\b(?:it|test|describe|suite|context)\.only\b|(?<![\w.])f(?:it|describe)\(["'`]/;
 const ASSERTION =
   /assert|expect|should|\bthrow\b|\braise\b|exit(?:Code)?\W{1,3}[^0\W]|^[ \t]*(?:diff|cmp|grep|test|\[) /gim;
@@ -36,7 +36,7 @@ const REACH = new RegExp(
 
 /** Rust's test modules and Vitest's in-source blocks, as their formatters lay them out. */
 const INLINE_TESTS =
-  /^(?:(?:#\[.*\]\s*){0,5}#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\](?:\s*#\[.*\])*\s*[^{;]{1,500}(?:;|\{.*\}[ \t]*$|\{[\s\S]*?^\})|if \(import\.meta\.vitest\) \{[\s\S]*?^\})/m;
+  /^(?:(?:#\[.*\]\r?\n){0,5}#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test)\](?:\s*#\[.*\])*\s*[^{;]{1,500}(?:;|\{.*\}[ \t]*$|\{[\s\S]*?^\})|if \(import\.meta\.vitest\) \{[\s\S]*?^\})/m;
 
 const BLOCK_COMMENT = /^[ \t]*\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/;
 const COMMENT_OR_TESTS = new RegExp(`${BLOCK_COMMENT.source}|(${INLINE_TESTS.source})`, 'gm');

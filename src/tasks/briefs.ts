@@ -41,7 +41,7 @@ export function repairRequest({ evidence, review }: TaskRecord): string | undefi
       'Your change fails the checks. Find the cause and fix it, without weakening any test.',
       `Command: ${failed?.command}\nExit code: ${failed?.exitCode}`,
       ...(evidence.baseAlreadyFailing ? ['The checks also fail without your change.'] : []),
-      `The end of its output:\n${evidence.failingOutput ?? ''}`,
+      `From its output:\n${evidence.failingOutput ?? ''}`,
     ].join('\n\n');
   }
   if (review?.verdict !== 'fail') return undefined;

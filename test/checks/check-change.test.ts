@@ -70,6 +70,11 @@ describe('evidence', () => {
     expect(evidence.commands).toHaveLength(1);
   });
 
+  test('keeps the first failed test of a long output, as well as its end', async () => {
+    const { base, check } = project(verify('echo "not ok 1 - adds"; seq 9000; false'));
+    expect((await check(base)).failingOutput).toMatch(/^not ok 1 - adds\n[\s\S]{1,4000}\n9000$/);
+  });
+
   test('says when the base was failing already, and asks the base once for all jobs', async () => {
     const { change, runs } = project({ ...GOOD, value: 'bad' });
     expect((await change({ value: 'worse' })).baseAlreadyFailing).toBe(true);

@@ -5,6 +5,7 @@ import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, formatBytes, oneLine } from '../../base/text.ts';
 import { describeIssues } from '../../base/validate.ts';
+import { openRoute, type ProxySetting, type Reply, tunnelRefusal } from './proxy.ts';
 import { errorSchema } from './resources.ts';
 import type { Settings } from './settings.ts';
 
@@ -14,6 +15,7 @@ const EXACT_FIELDS = ['unidiffPatch', 'nextPageToken'];
 const NEVER_CONNECTED = [
   ...['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'CERT_HAS_EXPIRED'],
   ...['SELF_SIGNED_CERT_IN_CHAIN', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY', 'UNABLE_TO_VERIFY_LEAF_SIGNATURE'],
+  ...['DEPTH_ZERO_SELF_SIGNED_CERT', 'ERR_TLS_CERT_ALTNAME_INVALID'],
 ];
 
 export interface Connection extends Settings {
@@ -63,9 +65,10 @@ export async function call<S extends z.ZodType>(
   }
 }
 
-async function exchange({ baseUrl, apiKey, timeoutMs, signal }: Connection, request: Request): Promise<string> {
+async function exchange({ baseUrl, proxy, apiKey, timeoutMs, signal }: Connection, request: Request): Promise<string> {
   const url = new URL(`${baseUrl}/${request.path}`);
   for (const [name, value] of Object.entries(request.query ?? {})) if (value) url.searchParams.set(name, `${value}`);
+  const route = await openRoute(proxy);
   signal.throwIfAborted();
   // AbortSignal.any can lose a timeout to the garbage collector on Node 20.
   const ending = new AbortController();
@@ -73,7 +76,7 @@ async function exchange({ baseUrl, apiKey, timeoutMs, signal }: Connection, requ
   const timer = setTimeout(end, timeoutMs);
   signal.addEventListener('abort', end);
   try {
-    const response = await fetch(url, {
+    const response = await route.fetch(url, {
       method: request.body ? 'POST' : 'GET',
       headers: { 'x-goog-api-key': apiKey, ...(request.body && { 'content-type': 'application/json' }) },
       body: request.body && JSON.stringify(request.body),
@@ -91,18 +94,34 @@ async function exchange({ baseUrl, apiKey, timeoutMs, signal }: Connection, requ
       const problem = `Jules did not answer within ${timeoutMs / 1000} s. Try again, or raise JULES_TIMEOUT_SEC.`;
       throw new CallFailure('unavailable', problem, 'pending');
     }
-    const cause = (error instanceof Error && error.cause) || error;
-    const why = messageOf(cause) || 'no connection';
-    const problem = `Jules could not be reached at ${url.origin} (${why}). Check the network and try again.`;
-    const wasNotSent = hasCode(cause, ...NEVER_CONNECTED) || why === 'bad port';
-    throw new CallFailure('unavailable', problem, wasNotSent ? 'refused' : 'unknown');
+    throw unreachable(error, url, proxy);
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', end);
+    await route.close();
   }
 }
 
-async function readCapped({ body }: Response): Promise<string> {
+function unreachable(error: unknown, { origin }: URL, proxy: ProxySetting | undefined): CallFailure {
+  let cause = error;
+  while (cause instanceof Error && cause.cause) cause = cause.cause;
+  const why = messageOf(cause) || 'no connection';
+  const status = tunnelRefusal(why);
+  if (proxy && status === 407) {
+    const problem = `The proxy wants a valid user and password (HTTP 407). Put them in ${proxy.variable}.`;
+    return new CallFailure('auth', problem, 'refused');
+  }
+  const said = status ? `the proxy answered HTTP ${status}` : why;
+  const suspects = proxy ? `the network, ${proxy.variable} and NO_PROXY,` : 'the network';
+  const advice = /certificate/i.test(why)
+    ? 'Name its issuer in NODE_EXTRA_CA_CERTS if you trust it'
+    : `Check ${suspects} and try again`;
+  const wasNotSent = status !== undefined || hasCode(cause, ...NEVER_CONNECTED) || why === 'bad port';
+  const problem = `Jules could not be reached at ${origin} (${said}). ${advice}.`;
+  return new CallFailure('unavailable', problem, wasNotSent ? 'refused' : 'unknown');
+}
+
+async function readCapped({ body }: Reply): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
@@ -134,7 +153,7 @@ function clean(key: string, value: unknown): unknown {
   return typeof value === 'string' && !EXACT_FIELDS.includes(key) ? redact(value) : value;
 }
 
-function refusal({ status, headers }: Response, text: string, { path, body }: Request): CallFailure {
+function refusal({ status, headers }: Reply, text: string, { path, body }: Request): CallFailure {
   const error = errorSchema.safeParse(tryParseJson(text)).data?.error;
   const violations = (error?.details ?? []).flatMap((detail) => detail.fieldViolations ?? []);
   const words = [error?.message, ...violations.map(({ field = '', description = '' }) => `${field}: ${description}`)];

@@ -1,6 +1,7 @@
 import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { registerSecrets } from '../../base/redact.ts';
+import { type ProxySetting, readProxy } from './proxy.ts';
 
 const DEFAULT_BASE_URL = 'https://jules.googleapis.com/v1alpha';
 export const MISSING_KEY =
@@ -9,6 +10,7 @@ export const MISSING_KEY =
 export interface Settings {
   apiKey: string;
   baseUrl: string;
+  proxy: ProxySetting | undefined;
   timeoutMs: number;
   /** The first pause of every retry. Later ones double it. */
   pauseMs: number;
@@ -21,9 +23,11 @@ export function readSettings(env: Env): Settings {
   if (!/^[!-~]+$/.test(apiKey)) {
     throw new TriangleError('auth', 'JULES_API_KEY holds a space or a character that no key has. Copy the key again.');
   }
+  const baseUrl = checkedBaseUrl(env.JULES_BASE_URL?.trim() || DEFAULT_BASE_URL);
   return {
     apiKey,
-    baseUrl: baseUrl(env.JULES_BASE_URL?.trim() || DEFAULT_BASE_URL),
+    baseUrl,
+    proxy: readProxy(env, baseUrl),
     timeoutMs: Math.ceil((positiveNumber(env, 'JULES_TIMEOUT_SEC', 3600) ?? 60) * 1000),
     pauseMs: Math.min(pollOverrideMs(env) ?? 1000, 1000),
   };
@@ -33,7 +37,7 @@ export function pollOverrideMs(env: Env): number | undefined {
   return positiveNumber(env, 'JULES_POLL_MS', 3_600_000);
 }
 
-function baseUrl(text: string): string {
+function checkedBaseUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
     return url.href.replace(/\/+$/, '');

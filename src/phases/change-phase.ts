@@ -2,14 +2,14 @@ import { TriangleError } from '../base/errors.ts';
 import { markdownText } from '../base/markdown.ts';
 import { checkedName, listsOf, requireUnique } from './add-phases.ts';
 import type { Modification } from './arguments.ts';
+import { setList } from './change-list.ts';
 import { namedValidators, phaseFileName } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
-import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
+import { insert, replace } from './files/splice.ts';
 import { setValue } from './markdown/markdown-entry.ts';
-import type { ListName } from './markdown/section.ts';
 import { marksOfValue, statusOf } from './markdown/status.ts';
 import { foldId } from './model.ts';
-import { itemText, LIST_HEADINGS, type PhaseFile, paragraph, renderItems } from './phase-file.ts';
+import { LIST_HEADINGS, type PhaseFile, paragraph } from './phase-file.ts';
 import { labelOf, type Phase, requireReadable } from './plan.ts';
 
 type Change = NonNullable<Modification['phase']>;
@@ -101,63 +101,6 @@ async function describe(editor: PlanEditor, at: number, description: string): Pr
   ].find((splice) => splice !== undefined);
   await editor.edit([file?.name, inFile ? [inFile] : []]);
   await editor.setField(at, 'description', description || undefined, true);
-}
-
-/** Items that stay are not touched, so their ticks stay too. New ones go to the end of the list. */
-async function setList(editor: PlanEditor, at: number, { list, heading }: List, texts: readonly string[]) {
-  const sourceOf = async (file: string) => (await editor.draft.read(file)) ?? '';
-  // One at a time and from the end, since an item takes those nested in it along.
-  for (const { file, whole, text } of itemsOf(editor.phase(at), list).reverse()) {
-    const current = itemsOf(editor.phase(at), list).find(
-      (each) => each.file === file && each.whole.start === whole.start,
-    );
-    if (current && !texts.includes(text)) await editor.edit([file, [removeLines(await sourceOf(file), current.whole)]]);
-  }
-  const kept = itemsOf(editor.phase(at), list);
-  const added = texts.filter((text) => !kept.some((item) => item.text === text));
-  if (added.length === 0) return;
-  const last = kept.filter(({ file }) => file === kept[0]?.file).reduce<Item | undefined>(endsLater, undefined);
-  if (last) {
-    const source = await sourceOf(last.file);
-    const [, before = '', number, after = '- '] =
-      /^([\s>]*)(\d+)?([-*+.)] +)/.exec(source.slice(startOfLine(source, last.whole.start), last.whole.end)) ?? [];
-    const line = (text: string, count: number) =>
-      `\n${before}${number ? Number(number) + count + 1 : ''}${after}${itemText(list, text)}`;
-    return editor.edit([last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]]);
-  }
-  if (!editor.phase(at).file) {
-    await editor.writePhaseFile(editor.phase(at));
-    await editor.reload();
-  }
-  const { file } = editor.phase(at);
-  if (file) await editor.edit([file.name, [startList(file, { list, heading }, renderItems(list, added))]]);
-}
-
-interface List {
-  list: ListName;
-  heading: string;
-}
-
-interface Item {
-  file: string;
-  text: string;
-  whole: Span;
-}
-
-function itemsOf({ file, entry, artifacts }: Phase, list: ListName): Item[] {
-  if (list !== 'artifact') return [...(file?.section.items ?? []), ...entry.items].filter(({ kind }) => kind === list);
-  return artifacts.flatMap(({ file, pattern, whole }) => (whole ? { file, text: pattern, whole } : []));
-}
-
-function endsLater(latest: Item | undefined, item: Item): Item {
-  return latest && latest.whole.end >= item.whole.end ? latest : item;
-}
-
-function startList({ source, section: { labels } }: PhaseFile, { list, heading }: List, items: string) {
-  const label = labels.get(list);
-  if (label) return insert(endOfLine(source, label.whole.end), `\n\n${items}`);
-  const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
-  return insert(end, `\n\n## ${heading}\n\n${items}`);
 }
 
 /** A task finds its step by the phase's name. */

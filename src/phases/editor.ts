@@ -29,7 +29,9 @@ export class PlanEditor {
   static async open(workspace: Workspace, draft: Draft): Promise<PlanEditor> {
     const [plan, tasks] = await Promise.all([loadPlan(workspace, draft), StepTasks.read(workspace)]);
     const editor = new PlanEditor(workspace, draft, tasks, plan);
-    await editor.tick((phase, step) => tasks.due(phase, step));
+    const due = new Map<Step, { id: string } | undefined>();
+    for (const phase of plan.phases) for (const step of phase.steps) due.set(step, await tasks.due(phase, step));
+    await editor.tick((_phase, step) => due.get(step));
     return editor;
   }
 

@@ -57,6 +57,7 @@ export async function readJsonIndex(file: string, source: string): Promise<Index
       },
       items: [],
       artifacts: [],
+      strayBoxes: [],
       setStatus: (next) => set('status', next),
       setField: (name, value) => set(KEYS[name], value),
       rename: (name) => set('name', name),

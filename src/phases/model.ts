@@ -28,6 +28,14 @@ export interface StepItem {
   whole: Span;
 }
 
+/** An empty checkbox that is no step, such as one in a table. It is open work all the same. */
+export interface StrayBox {
+  file: string;
+  line: number;
+  /** The whole line. */
+  text: string;
+}
+
 export interface Artifact {
   file: string;
   line: number;
@@ -51,6 +59,7 @@ export interface Entry {
   fields: Partial<Record<FieldName, string>>;
   items: StepItem[];
   artifacts: Artifact[];
+  strayBoxes: StrayBox[];
 
   setStatus(status: KnownStatus): Splice[];
   /** A field that is not there is added only if `add` is set or the file keeps such fields. Undefined clears it. */

@@ -5,7 +5,16 @@ import { BY_ID, BY_NAME, isCalled, phaseFileName } from './conventions.ts';
 import type { Draft } from './files/draft.ts';
 import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
-import { type Artifact, type Entry, fold, type Index, type PhaseStatus, type Problem, type StepItem } from './model.ts';
+import {
+  type Artifact,
+  type Entry,
+  fold,
+  type Index,
+  type PhaseStatus,
+  type Problem,
+  type StepItem,
+  type StrayBox,
+} from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -13,7 +22,7 @@ import type { Workspace } from './workspace.ts';
 export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobIds'> {
   /** Its place in the phase, from 1. */
   number: number;
-  /** Tells it from the phase's other steps, and survives their being added, moved and removed. */
+  /** Tells it from the phase's other steps, and survives those in other words being added, moved and removed. */
   key: string;
   items: StepItem[];
 }
@@ -26,6 +35,7 @@ export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
   template: string | undefined;
   steps: Step[];
   artifacts: Artifact[];
+  strayBoxes: StrayBox[];
   entry: Entry;
   file: PhaseFile | undefined;
   problems: Problem[];
@@ -63,11 +73,10 @@ export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan
     pattern ??= found?.pattern;
     names.push(found?.name);
   }
-  const keyOf = keyMaker();
   const sources = await readAll(draft, names);
-  const phases = index.entries.map((entry, at) => {
+  const phases = withKeys(index.entries, ({ name }) => fold(name)).map(([entry, key], at) => {
     const name = names[at];
-    return combine(entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, keyOf(fold(entry.name)));
+    return combine(entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
   });
   return { file, index, phases, pattern: pattern ?? BY_NAME };
 }
@@ -160,6 +169,7 @@ function combine(entry: Entry, file: PhaseFile | undefined, at: number, key: str
     template: file?.template,
     steps: mergeSteps([file?.section.items ?? [], entry.items]),
     artifacts: [...(file?.section.artifacts ?? []), ...entry.artifacts],
+    strayBoxes: [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes],
     entry,
     file,
     problems,
@@ -168,26 +178,30 @@ function combine(entry: Entry, file: PhaseFile | undefined, at: number, key: str
 
 function mergeSteps(lists: StepItem[][]): Step[] {
   const steps = new Map<string, Step>();
-  for (const list of lists) {
-    const keyOf = keyMaker();
-    for (const item of list) {
-      const { text, kind } = item;
-      const key = keyOf(text);
-      const step = steps.get(key) ?? { number: steps.size + 1, key, text, kind, ticked: false, jobIds: [], items: [] };
-      step.ticked ||= item.ticked;
-      step.jobIds.push(...item.jobIds);
-      step.items.push(item);
-      steps.set(key, step);
-    }
+  // Doing "Load test" does not meet the criterion of that name.
+  const wordsOf = ({ kind, text }: StepItem) => `${kind === 'done_criterion' ? kind : 'work'}:${text}`;
+  for (const [item, key] of lists.flatMap((list) => withKeys(list, wordsOf))) {
+    const { text, kind } = item;
+    const step = steps.get(key) ?? { number: steps.size + 1, key, text, kind, ticked: false, jobIds: [], items: [] };
+    step.ticked ||= item.ticked;
+    step.jobIds.push(...item.jobIds);
+    step.items.push(item);
+    steps.set(key, step);
   }
   return [...steps.values()];
 }
 
-/** Equal texts are told apart by their order. */
-function keyMaker(): (text: string) => string {
-  const seen = new Map<string, number>();
-  return (text) => {
-    seen.set(text, (seen.get(text) ?? 0) + 1);
-    return `${seen.get(text)}:${text}`;
-  };
+/**
+ * Equal words are told apart by their order. That holds only among the same number of them, so the number is in the
+ * key: once one comes or goes, none of the others can pass for it.
+ */
+function withKeys<T>(list: readonly T[], wordsOf: (each: T) => string): [T, string][] {
+  const counts = new Map<string, number>();
+  const ranked = list.map((each) => {
+    const words = wordsOf(each);
+    const rank = (counts.get(words) ?? 0) + 1;
+    counts.set(words, rank);
+    return { each, words, rank };
+  });
+  return ranked.map(({ each, words, rank }) => [each, `${rank}/${counts.get(words)}:${words}`]);
 }

@@ -1,5 +1,6 @@
 import type { Summary } from '../../ledger/store.ts';
 import { sha256 } from '../base/text.ts';
+import { tryGit } from '../system/git.ts';
 import type { Phase, Step } from './plan.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -8,10 +9,12 @@ import type { Workspace } from './workspace.ts';
  * task is, and a crash between delegating and writing the plan cannot lead to a second task.
  */
 export class StepTasks {
+  readonly #root: string;
   readonly #prefix: string;
   readonly #tasks = new Map<string, Summary>();
 
   private constructor(root: string, tasks: readonly Summary[]) {
+    this.#root = root;
     this.#prefix = `phase:${sha256(root).slice(0, 12)}:`;
     for (const task of tasks) if (task.requestKey?.startsWith(this.#prefix)) this.#tasks.set(task.requestKey, task);
   }
@@ -30,10 +33,19 @@ export class StepTasks {
     return this.#key(phase, step, this.#attempts(phase, step).length);
   }
 
-  /** The task that earns this step a tick. Once its id is in the plan, an empty box is a person's decision. */
-  due(phase: Phase, step: Step): Summary | undefined {
+  /** The task that earns this step a tick: it has landed, and the branch that is checked out holds its work. */
+  async due(phase: Phase, step: Step): Promise<Summary | undefined> {
+    const task = this.uncredited(phase, step);
+    if (!task) return undefined;
+    // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
+    const search = ['--max-count=1', '--fixed-strings', `--grep=Dev-Triangle-Job: ${task.id}`];
+    return (await tryGit(this.#root, ['rev-list', ...search, 'HEAD', '--'])).stdout.trim() ? task : undefined;
+  }
+
+  /** An open step's landed task, unless the phase names it: then it has had its tick, and an empty box is a person's. */
+  uncredited(phase: Phase, step: Step): Summary | undefined {
     const task = step.ticked ? undefined : this.of(phase, step);
-    return task?.status === 'LANDED' && !step.jobIds.includes(task.id) ? task : undefined;
+    return task?.status === 'LANDED' && !phase.steps.some(({ jobIds }) => jobIds.includes(task.id)) ? task : undefined;
   }
 
   #attempts(phase: Phase, step: Step): Summary[] {

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { messageOf, TriangleError } from '../base/errors.ts';
-import { uniqueName } from '../base/files.ts';
-import { ensureHome } from '../base/home.ts';
 import { withLock } from '../base/lock.ts';
 import { git } from '../system/git.ts';
+import { backUp } from './files/backups.ts';
 import { Draft, type FileChange } from './files/draft.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -40,7 +39,7 @@ export async function transact<T extends object>(
     const draft = new Draft(root);
     const result = { ...(await change(draft)), changes: draft.changes() };
     if (options.dryRun) return { ...result, dry_run: true };
-    const backup = options.backUp ? await backUp(workspace, draft) : undefined;
+    const backup = options.backUp ? await backUp(runtime.paths, draft) : undefined;
     if (!(await draft.save())) return undefined;
     const files = result.changes.map(({ file }) => file);
     if (workspace.verbose) runtime.log('info', options.subject, { root, files });
@@ -57,12 +56,6 @@ export async function transact<T extends object>(
 
 export function filesOf(changes: readonly FileChange[], ...types: FileChange['change_type'][]): string[] {
   return changes.filter(({ change_type }) => types.length === 0 || types.includes(change_type)).map(({ file }) => file);
-}
-
-async function backUp({ runtime: { paths } }: Workspace, draft: Draft): Promise<string | undefined> {
-  await ensureHome(paths);
-  const folder = join(paths.home, 'plan-backups', `${Date.now()}-${uniqueName()}`);
-  return (await draft.backUp(folder)) ? folder : undefined;
 }
 
 /** Commits these files alone, whatever else is staged. The edit is made by now, so a failure is only a warning. */

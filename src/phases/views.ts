@@ -37,6 +37,23 @@ export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
   };
 }
 
+/** Why a step is still open, in a sentence. */
+export function whyOpen({ tasks }: PlanEditor, phase: Phase, step: Step): string {
+  const task = tasks.of(phase, step);
+  if (!task) return 'It is not ticked.';
+  return tasks.uncredited(phase, step)
+    ? `Its task ${task.id} has landed, but the branch that is checked out does not hold that commit.`
+    : `It is not ticked, and its task ${task.id} is ${task.status}.`;
+}
+
+export function strayBoxViews({ strayBoxes }: Phase) {
+  const advice = 'has an empty checkbox that is no step. Tick it there, or put it in backticks if it is no work.';
+  return strayBoxes.map(({ file, line, text }) => ({
+    item: clip(text, 200),
+    reason: `${file}, line ${line} ${advice}`,
+  }));
+}
+
 export function problemViews(plan: Plan) {
   return problemsOf(plan).map(({ file, line, message }) => ({ file, line, message }));
 }

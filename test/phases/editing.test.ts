@@ -1,10 +1,11 @@
-import { chmodSync, readFileSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { replaceFiles } from '../../src/phases/files/replace-files.ts';
 import { transact } from '../../src/phases/transaction.ts';
 import { openWorkspace } from '../../src/phases/workspace.ts';
+import { writeFiles } from '../support/index.ts';
 import { LEGACY_PLAN, project } from './support.ts';
 
 const plan = (text) => project({ 'PHASES.md': text });
@@ -168,6 +169,24 @@ describe('update_phases', () => {
     );
     await modify({ operation: 'update', phase_id: 1, phase: { steps: ['a', 'c', 'd'] } });
     expect(read()).toBe('## Phase 1: A\n\n1. [x] a\n   - a note\n3. [ ] c\n4. [ ] d\n\nBye\n');
+  });
+
+  test.each([
+    [['new', 'b', 'a'], '1. [ ] new\r\n2. [ ] b\r\n3. [x] a\r\n   - a note\r\n'],
+    [['a', 'b', 'a', 'a'], '1. [x] a\r\n   - a note\r\n2. [ ] b\r\n3. [ ] a\r\n4. [ ] a\r\n'],
+  ])('the steps %j come in that order and number', async (steps, expected) => {
+    const { modify, read } = plan('## Phase 1: A\r\n1. [x] a\r\n   - a note\r\n2. [ ] b\r\n3. [ ] a\r\n\r\nBye');
+    await modify({ operation: 'update', phase_id: 1, phase: { steps } });
+    expect(read()).toBe(`## Phase 1: A\r\n${expected}\r\nBye`);
+  });
+
+  test('a backup takes those that are over thirty days old away', async () => {
+    const { box, modify } = plan('## Phase 1: A\n## Phase 2: B\n');
+    const [old, recent] = [31, 29].map((days) => `${Date.now() - days * 86_400_000}-x`);
+    const backups = join(box.home, 'plan-backups');
+    writeFiles(backups, { [`${old}/PHASES.md`]: '', [`${recent}/PHASES.md`]: '', '1-mine/PHASES.md': '' });
+    const { backup } = await modify({ operation: 'remove', phase_id: 2 });
+    expect(readdirSync(backups).sort()).toEqual(['1-mine', recent, basename(backup)]);
   });
 
   test('a rename takes the phase file along', async () => {

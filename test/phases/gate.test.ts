@@ -20,6 +20,29 @@ describe('advance_phase', () => {
     expect((await call('status')).phases[0].status).toBe('active');
   });
 
+  test.each([
+    ['in a table', '| Task | Done |\n|-|-|\n| Heat | [ ] |\n| Buy | [x] |\n', 5],
+    ['drawn in a table', '| Task | Phase | Status |\n|-|-|-|\n| Heat | 7 | ⬜ |\n', 5],
+    ['without a bullet', '\n[ ] Heat\n', 4],
+    ['in a subheading', '### [ ] Heat\n', 3],
+    ['after the words', '- Heat [ ]\n', 3],
+    ['after a ticked one', '- [x] Gas [ ] Coal\n', 3],
+    ['drawn in a list', '- ☐ Heat\n', 3],
+  ])('an empty checkbox %s is no step, and holds the phase all the same', async (_where, body, line) => {
+    const { call, fail } = project({ 'PHASES.md': ACTIVE + body });
+    expect((await fail('advance_phase')).missing_items).toMatchObject([
+      { type: 'checkbox', reason: expect.stringContaining(`PHASES.md, line ${line} `) },
+    ]);
+    expect(failedChecks(await call('check_compliance', { phase: 1 }))).toContain('steps');
+  });
+
+  test('a box that is quoted, explained, or the status of a phase holds nothing', async () => {
+    const body =
+      'Use `[ ]` or int[ ]. ~~[ ] Old~~\n\nKey: [ ] open\n\n- [ ]\n\n|Phase|Done|\n|-|-|\n|1|[ ]|\n\n### Legend\n- ⬜ open\n';
+    const { call } = project({ 'PHASES.md': `## Phase 1: Oven\nStatus: [ ] active\n\n${body}` });
+    expect((await call('advance_phase')).new_status).toBe('completed');
+  });
+
   test('runs the named suites on the working tree, and records them', async () => {
     const files = {
       'PHASES.md': ACTIVE,
@@ -128,6 +151,11 @@ describe('sync_docs', () => {
     const { call, read, write } = project({ ...LEGACY_PLAN, 'README.md': '# Mine\r\n' });
     expect(failedChecks(await call('check_compliance'))).toEqual(['plan', 'phase_files']);
     const { changes } = await call('sync_docs', { options: { dry_run: true } });
+    expect(changes).toContainEqual({
+      file: 'PHASE-03.md',
+      change_type: 'created',
+      description: 'The phase had no file.',
+    });
     expect(read('README.md')).toBe('# Mine\r\n');
     expect((await call('sync_docs')).changes).toEqual(changes);
     expect(read()).toContain('- [x] It rises');

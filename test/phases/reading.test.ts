@@ -131,6 +131,22 @@ describe('steps', () => {
     expect(await stepsOf('- [x] a\n1. [ ] b\n+ [ ] c\n')).toEqual(['x a', '  b', '  c']);
   });
 
+  test('a checkbox counts in bold too, and is ticked in place', async () => {
+    const body = '- **[ ]** a\n- **[ ] b**\n- _[x]_ c\n- [ ] **d**\n';
+    expect(await stepsOf(body)).toEqual(['  a', '  **b**', 'x c', '  **d**']);
+    const { modify, read } = plan(`## Phase 1: Dough\n${body}`);
+    await modify({ operation: 'tick', phase_id: 1, step: 'a' }, { operation: 'tick', phase_id: 1, step: 2 });
+    expect(read()).toContain('- **[x]** a\n- **[x] b**\n');
+  });
+
+  test.each([
+    ['a criterion in the words of a step', '### Done criteria\n- [ ] a\n', { done: 1, total: 2 }],
+    ['two steps that may each be the one that is ticked', '- [ ] a\n- [ ] a\n', { done: 1, total: 3 }],
+  ])("a tick in the phase's file does not reach %s", async (_what, body, steps) => {
+    const { call } = project({ 'PHASES.md': `## Phase 1: Dough\n${body}`, 'PHASE-dough.md': '- [x] a\n' });
+    expect((await call('status')).phases[0].steps).toEqual(steps);
+  });
+
   test('boxes in code, comments and a legend are no steps', async () => {
     const body = '```md\n- [ ] a\n```\n<!-- - [ ] b -->\n- `[x]` is done\n- [x](link)\n- [!] c\n### Legend\n- [~] d\n';
     expect(await stepsOf(body)).toEqual(['  c']);

@@ -38,6 +38,25 @@ describe('env_map and secrets_template', () => {
     ]);
   });
 
+  test.each([
+    ['Dockerfile', 'ENV A=1 \\\n  B="x NO=1" C=2\nENV D some NO=1\nARG E\n', 'A B C D E'],
+    ['compose.prod.yaml', 'services: {a: {image: $IMAGE}}', 'IMAGE'],
+    ['package.json', '{"scripts": {"start": "serve -p $PORT"}}', 'PORT'],
+    ['src/coverage/a.ts', 'const { HOST }: Env = process.env;', 'HOST'],
+    ['dist/a.js', 'process.env.BUILT', ''],
+    ['a.py', 'os.environ.setdefault("SETTINGS", "a")', 'SETTINGS'],
+    ['.env-sample', 'KEY=`a\nNO=1\n`\n', 'KEY'],
+    ['.envrc', 'export REGION=a', 'REGION'],
+  ])('the variables of %s', async (file, source, names) => {
+    const { env_map } = await project({ [file]: source }).call('env_map');
+    expect(env_map.map(({ name }) => name).join(' ')).toBe(names);
+  });
+
+  test('a key counts as a secret wherever its name says so', async () => {
+    const { call } = project({ '.env': 'API_KEY_PROD=\nHASH_SALT=\nPRIVATE_KEY_B64=\nTOKEN_TTL=\n' });
+    expect((await call('secrets_template', { dry_run: true })).secrets_structure.settings).toEqual(['TOKEN_TTL']);
+  });
+
   test.each(['env-file', 'vault', 'aws-secrets-manager'])(
     'the template for %s has names only',
     async (template_type) => {
@@ -105,6 +124,24 @@ describe('generate_ci', () => {
     expect((await call('generate_ci')).pipeline_config).toMatch(/go-version-file: go.mod.*run: go test/s);
   });
 
+  test.each([
+    ['python3 -m pytest', {}, { image: 'python:3', script: ['pip install pytest', 'python3 -m pytest'] }],
+    ['make test', { 'go.mod': '' }, { image: 'golang:1' }],
+    ['./gradlew test', { 'package.json': '' }, { image: 'gradle:jdk21' }],
+  ])('the job for %s has its tools', async (command, more, job) => {
+    const { call } = project({ ...suites({ default: command }), ...more });
+    expect(parse((await call('generate_ci', { ci_type: 'gitlab-ci' })).pipeline_config)['suite-default']).toMatchObject(
+      job,
+    );
+  });
+
+  test('what the pipeline cannot do is said', async () => {
+    const manifest = { scripts: { test: 'a' }, config: { deploy: 'no script' } };
+    const { call, fail } = project({ ...suites({ default: 'npm test && go test' }), 'package.json': manifest });
+    expect((await call('generate_ci', { ci_type: 'circleci' })).message).toContain('also needs the tools of golang:1');
+    expect((await fail('generate_ci', { options: { deploy_on_complete: true } })).code).toBe('no_deploy_command');
+  });
+
   test("a person's pipeline is never overwritten", async () => {
     const { call, fail, read } = project({ ...suites({ default: 'make' }), Jenkinsfile: 'mine' });
     expect((await fail('generate_ci', { ci_type: 'jenkins' })).code).toBe('file_exists');
@@ -140,6 +177,7 @@ describe('lint_repo', () => {
       message: expect.stringContaining('debugger'),
     });
     expect(result.not_run.map(({ tool }) => tool)).toEqual(['shfmt', 'rm']);
+    expect(result.recommended_commands).toContain('shfmt -l <files>');
     expect(read('-a.js')).toContain('a  =  1');
     const fixed = await call('lint_repo', { options: { fix: true, languages: ['js'] } });
     expect(fixed.tools[0].outcome).toBe('passed');
@@ -199,4 +237,14 @@ test('infer_phases proposes what the repository lacks, in a form that plan_proje
   ]);
   await call('plan_project', { phases: suggested_phases });
   expect(await phases()).toHaveLength(3);
+});
+
+test.each([
+  ['a monorepo', { 'api/go.mod': '', 'api/a.go': '', 'api/a_test.go': '' }],
+  ['C#', { 'Oven/Oven.csproj': '', 'Oven/Heat.cs': '', 'Oven.Tests/HeatTests.cs': '' }],
+  ['Rust with its tests inline', { 'Cargo.toml': '', 'src/lib.rs': '#[cfg(test)]' }],
+  ['Elixir', { 'mix.exs': '', 'lib/a.ex': '', 'test/a_test.exs': '' }],
+])('infer_phases finds nothing lacking in %s', async (_what, files) => {
+  const common = { '.gitignore': '', 'README.md': '', Dockerfile: '', '.travis.yml': 'script: docker build .' };
+  expect((await project({ ...common, ...files }).call('infer_phases')).suggested_phases).toEqual([]);
 });

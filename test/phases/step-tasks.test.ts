@@ -12,18 +12,22 @@ async function delegated() {
     { 'PHASES.md': PLAN, 'sentinel.yml': 'coding_standards: {languages: {go: {style_guide: uber}}}' },
     { git: true },
   );
-  const { box, call } = repo;
+  const { box, root, call } = repo;
   taskSetup(box, { name: 'other', profile: { maxParallel: 1 } });
   const { store } = box.runtime();
   const supervision = { maxParallel: 1, environment: {}, keys: [], owner: await identify(process.pid) };
   await store.create({ id: 'busy', kind: 'handoff', provider: 'x', title: '', status: 'RUNNING', supervision });
-  const { jobs_created: ids, warning } = await call('run_phase', { delegate: true });
-  const end = (id, status) => store.update(id, () => ({ status, supervision: undefined }));
-  return { ...repo, store, ids, end, warning };
+  const { jobs_created: ids, warning, pending_tasks: pending } = await call('run_phase', { delegate: true });
+  const end = (id, status) => {
+    if (status === 'LANDED') box.git(root, 'commit', '--allow-empty', `--message=Heat\n\nDev-Triangle-Job: ${id}`);
+    return store.update(id, () => ({ status, supervision: undefined }));
+  };
+  return { ...repo, store, ids, end, warning, pending };
 }
 
 test('open steps become tasks in order, once, and a done criterion becomes none', async () => {
-  const { call, fail, store, ids, warning } = await delegated();
+  const { call, fail, store, ids, warning, pending } = await delegated();
+  expect(pending.map(({ action_taken }) => action_taken)).toEqual(['delegated', 'delegated', 'none']);
   expect(warning).toContain('suite');
   expect(warning).not.toContain('uncommitted');
   const [first, second] = await store.getMany(ids);
@@ -53,6 +57,25 @@ test('only a landed task ticks its step, and a box that a person empties stays e
   });
   expect((await call('status')).changes).toEqual([]);
   expect(JSON.stringify(await call('check_compliance'))).toContain(`${ids[1]}, which is VERIFIED`);
+});
+
+test('a landed task ticks only on a branch that holds it, and never a second step in the same words', async () => {
+  const { box, root, call, fail, read, write, ids, end } = await delegated();
+  await end(ids[0], 'LANDED');
+  const before = read();
+  box.git(root, 'switch', '--create', 'other', 'HEAD~');
+  expect((await call('run_phase')).message).toContain('does not hold that commit');
+  expect((await fail('advance_phase')).missing_items[0].reason).toContain('does not hold that commit');
+  expect(read()).toBe(before);
+
+  box.git(root, 'cherry-pick', '--allow-empty', '-x', 'main');
+  await call('status');
+  const ticked = `- [x] heat (${ids[0]})\n`;
+  expect(read()).toContain(`${ticked}- [ ] heat\n`);
+  for (const steps of ['- [ ] heat\n', `- [ ] heat\n${ticked}`, `- [ ] heat\n${ticked}- [ ] heat\n`]) {
+    write({ 'PHASES.md': before.replace('- [ ] heat\n- [ ] heat\n', steps) });
+    expect((await call('status')).changes).toEqual([]);
+  }
 });
 
 test('a step whose task was cancelled gets another only on retry, and so do those behind it', async () => {

@@ -56,7 +56,7 @@ export const planTools = [
       offset,
     },
     returns:
-      '`phase`, `status`, `artifacts`, `branch`, `jobs_created`, `completed_tasks` and `pending_tasks` (each with `step`, `task`, `type`, `job_id`, `job_status`), `changed_files`, `next_offset`',
+      '`phase`, `status`, `artifacts`, `branch`, `jobs_created`, `completed_tasks` and `pending_tasks` (each with `step`, `task`, `type`, `job_id`, `job_status`, and `evidence` or `action_taken`), `changed_files`, `next_offset`',
     async run({ phase, phase_id, offset, ...request }, workspace) {
       const { runPhase } = await import('../../phases/operations/run-phase.ts');
       const result = await runPhase(workspace, { ...request, phase: oneOf({ phase, phase_id }) });
@@ -120,7 +120,7 @@ export const planTools = [
       dry_run: dryRun,
       options: z.strictObject({ update_readme: flag, update_api_docs: flag, dry_run: flag }).optional(),
     },
-    returns: '`changes` (`file`, `change_type`), `files_updated`, `files_created`, `problems`',
+    returns: '`changes` (`file`, `change_type`, `description`), `files_updated`, `files_created`, `problems`',
     async run({ dry_run, options = {} }, workspace) {
       const { syncDocs } = await import('../../phases/operations/sync-docs.ts');
       const result = await syncDocs(workspace, { readme: options.update_readme, dryRun: dry_run || options.dry_run });

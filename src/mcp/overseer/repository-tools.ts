@@ -35,7 +35,7 @@ export const repositoryTools = [
       offset,
     },
     returns:
-      '`passed`, `detected_languages`, `tools`, `not_run` (`tool`, `reason`), `summary`, `issues` (`source`, `file`, `line`, `message`), `next_offset`',
+      '`passed`, `detected_languages`, `tools`, `not_run` (`tool`, `reason`), `recommended_commands`, `summary`, `issues` (`source`, `file`, `line`, `message`), `next_offset`',
     async run({ options = {}, dry_run, offset }, workspace, caller) {
       const { lintRepo } = await import('../../phases/operations/lint-repo.ts');
       return paged(await lintRepo(workspace, { ...options, fix: options.fix && !dry_run }, caller), 'issues', offset);

@@ -16,8 +16,25 @@ export function plain(source: string): string {
   return oneLine(words.replace(ESCAPE_OR_MARKUP, '$1'));
 }
 
-/** A checkbox at the start of a list item: its length with the space after it, and what it holds. */
-export function leadingBox(text: string): { length: number; inside: string; ticked: boolean } | undefined {
-  const [box, inside = ''] = /^\[(\s?[xX✓✔~!/>?-]?\ufe0f?\s?)\](?![([])\s*/.exec(text) ?? [];
-  return box === undefined ? undefined : { length: box.length, inside, ticked: /[xX✓✔]/.test(inside) };
+const LEADING_BOX = /^([*_]{0,3})\[(\s?[xX✓✔~!/>?-]?\ufe0f?\s?)\](?![([])(\1)?\s*/;
+
+interface Box {
+  /** With its emphasis and the space after it. */
+  length: number;
+  /** What it holds, and where that begins. */
+  inside: string;
+  insideAt: number;
+  ticked: boolean;
+}
+
+/** A checkbox at the start of a list item, bare or emphasised. */
+export function leadingBox(text: string): Box | undefined {
+  const [box, emphasis = '', inside = ''] = LEADING_BOX.exec(text) ?? [];
+  if (box === undefined) return undefined;
+  return { length: box.length, inside, insideAt: emphasis.length + 1, ticked: /[xX✓✔]/.test(inside) };
+}
+
+/** Emphasis that goes on over the words stays: `**[ ] Bake**` is `**Bake**`, and `**[ ]** Bake` is `Bake`. */
+export function withoutLeadingBox(text: string): string {
+  return text.replace(LEADING_BOX, (_box, emphasis, _inside, closing) => (closing === undefined ? emphasis : ''));
 }

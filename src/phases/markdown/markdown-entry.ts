@@ -43,6 +43,7 @@ export function markdownEntry(page: Page, phase: Found): Entry {
     fields,
     items: section.items,
     artifacts: section.artifacts,
+    strayBoxes: section.strayBoxes,
     setStatus: (next) => [
       ...setStatus(page, phase, next),
       ...repeats.flatMap(({ marks }) => restate(marks, next, page.peers)),

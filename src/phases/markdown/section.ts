@@ -1,8 +1,9 @@
 import type { Span } from '../files/splice.ts';
-import { type Artifact, fold, type StepItem, type StepKind } from '../model.ts';
-import { leadingBox, plain, unescaped } from './inline.ts';
+import { type Artifact, fold, type StepItem, type StepKind, type StrayBox } from '../model.ts';
+import { leadingBox, plain, unescaped, withoutLeadingBox } from './inline.ts';
 import type { Line } from './lines.ts';
 import { type Mark, marksOfValue } from './status.ts';
+import { findStrayBoxes } from './stray-boxes.ts';
 
 /** `**Name**: value`, however its emphasis and colon are placed. The span is the value's. */
 export interface Field extends Span {
@@ -24,6 +25,7 @@ export interface Section {
   /** The four boxes that sum a phase up. */
   progress: StepItem[];
   artifacts: Artifact[];
+  strayBoxes: StrayBox[];
   /** The heading or label of each list. */
   labels: Map<Role, Line>;
 }
@@ -54,6 +56,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     items: [],
     progress: [],
     artifacts: [],
+    strayBoxes: [],
     labels: new Map(),
   };
   let role: Role | undefined;
@@ -61,6 +64,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
   let isIntro = true;
   let hasParts = false;
   const explained = new Set<string>();
+  const legend = new Set<Line>();
   for (const [at, line] of lines.entries()) {
     const label = labelOf(line);
     const named = ROLES.find(([, pattern]) => pattern.test(label ?? ''))?.[0];
@@ -76,6 +80,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     if (line.kind === 'rule' || line.kind === 'unclosed' || named) continue;
 
     if (role === 'legend' && endsLegend(line, explained)) role = undefined;
+    if (role === 'legend') legend.add(line);
     if (role === 'status' && !hasBody && !isStep(line)) {
       section.marks.push(...marksOfValue(line.text, { start: line.start, line: line.number }));
     } else if (role === 'description' && !hasBody && line.kind === 'text') {
@@ -88,7 +93,18 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at), line, role);
     hasBody ||= line.kind === 'item' || role === 'status' || role === 'description';
   }
-  return section;
+  const counted = [
+    ...section.marks,
+    ...[...section.items, ...section.progress].map(({ box, textSpan }) => box ?? textSpan),
+  ];
+  return {
+    ...section,
+    strayBoxes: findStrayBoxes(
+      file,
+      lines.filter((line) => !legend.has(line)),
+      counted,
+    ),
+  };
 }
 
 export function readField(line: Line): (Field & { name: string }) | undefined {
@@ -139,7 +155,7 @@ function readItem(file: string, lines: readonly Line[], at: number): StepItem {
   const { value, ...span } = paragraphAt(lines, at);
   const { text = '', number = 0, whole = span } = lines[at] ?? {};
   const box = leadingBox(text);
-  const words = box ? value.slice(value.indexOf(']') + 1).trim() : value;
+  const words = box ? withoutLeadingBox(value) : value;
   return {
     file,
     line: number,
@@ -147,7 +163,7 @@ function readItem(file: string, lines: readonly Line[], at: number): StepItem {
     text: words.replace(JOB_ID, ''),
     ticked: box?.ticked ?? false,
     jobIds: Array.from(words.matchAll(JOB_ID), ([, id = '']) => id),
-    box: box && { start: span.start + 1, end: span.start + 1 + box.inside.length },
+    box: box && { start: span.start + box.insideAt, end: span.start + box.insideAt + box.inside.length },
     textSpan: { start: span.start + (box?.length ?? 0), end: span.end },
     whole,
   };

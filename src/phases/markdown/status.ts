@@ -79,7 +79,7 @@ export function boxMark(text: string, { start, line }: Place): Mark | undefined 
   const isEmpty = box.inside.trim() === '';
   const started = /[~/>]/.test(box.inside) ? 'active' : 'unknown';
   const status = box.ticked ? 'completed' : isEmpty ? 'pending' : started;
-  const span = { start: start + 1, end: start + 1 + box.inside.length };
+  const span = { start: start + box.insideAt, end: start + box.insideAt + box.inside.length };
   return { form: 'box', status, text: box.inside, line, ...span, isVague: isEmpty };
 }
 

@@ -8,7 +8,7 @@ import type { PlanEditor } from '../editor.ts';
 import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
 import { type Validation, validate } from '../validators.ts';
-import { cardOf, strayValidators } from '../views.ts';
+import { cardOf, strayBoxViews, strayValidators, whyOpen } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface Request {
@@ -97,19 +97,16 @@ async function record(editor: PlanEditor, at: number, validation: Validation | u
 }
 
 async function missingItems(editor: PlanEditor, at: number): Promise<MissingItem[]> {
-  const { workspace, plan, tasks } = editor;
+  const { workspace, plan } = editor;
   const phase = editor.phase(at);
   const unstarted = plan.phases.slice(0, at).filter(({ status }) => status === 'pending');
   const steps = phase.steps
     .filter(({ ticked }) => !ticked)
-    .map((step) => {
-      const task = tasks.of(phase, step);
-      const reason = task ? `It is not ticked, and its task ${task.id} is ${task.status}.` : 'It is not ticked.';
-      return { type: step.kind, item: step.text, reason };
-    });
+    .map((step) => ({ type: step.kind, item: step.text, reason: whyOpen(editor, phase, step) }));
   return [
     ...unstarted.map((each) => ({ type: 'phase', item: labelOf(each), reason: 'It comes first and has not started.' })),
     ...steps,
+    ...strayBoxViews(phase).map((each) => ({ type: 'checkbox', ...each })),
     ...(await missingArtifacts(workspace.root, plan, phase)).map((each) => ({ type: 'artifact', ...each })),
   ];
 }

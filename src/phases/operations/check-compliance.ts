@@ -10,7 +10,7 @@ import { Draft } from '../files/draft.ts';
 import { findPhase, labelOf, type Phase, type Plan, problemsOf } from '../plan.ts';
 import { generalIssues } from '../repository/general-rules.ts';
 import { listFiles } from '../repository/survey.ts';
-import { strayValidators } from '../views.ts';
+import { strayBoxViews, strayValidators } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 
 const MAX_DETAILS = 20;
@@ -37,9 +37,10 @@ export async function checkCompliance(workspace: Workspace, { phase: reference, 
     ({ status, entry }) => (chosen || status === 'completed') && (strict || !entry.fields.forced),
   );
   const problems = problemsOf(plan).map(({ file, line, message }) => `${file}, line ${line}: ${message}`);
-  const openSteps = gated.flatMap((phase) =>
-    phase.steps.flatMap(({ ticked, text }) => (ticked ? [] : `${labelOf(phase)}: "${text}" is not ticked.`)),
-  );
+  const openSteps = gated.flatMap((phase) => [
+    ...phase.steps.flatMap(({ ticked, text }) => (ticked ? [] : `${labelOf(phase)}: "${text}" is not ticked.`)),
+    ...strayBoxViews(phase).map(({ reason }) => `${labelOf(phase)}: ${reason}`),
+  ]);
   const checks = [
     check('plan', 'The plan can be read, and agrees with itself', problems),
     check('phase_files', 'Each phase has its file', fileFaults(workspace, plan, scope)),

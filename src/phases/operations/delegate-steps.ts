@@ -37,7 +37,7 @@ export async function delegateSteps(
   let after: string[] = [];
   for (const step of phase.steps.filter(({ ticked, kind }) => !ticked && kind !== 'done_criterion')) {
     const earlier = tasks.of(phase, step);
-    if (earlier && (!isOver(earlier.status) || tasks.due(phase, step))) {
+    if (earlier && (!isOver(earlier.status) || (await tasks.due(phase, step)))) {
       after = [earlier.id];
       continue;
     }

@@ -1,3 +1,5 @@
+import type { Change } from '../../../ledger/task.ts';
+import { splitFields, tryGit } from '../../system/git.ts';
 import { artifactMatcher } from '../artifacts.ts';
 import { PlanEditor } from '../editor.ts';
 import { Draft } from '../files/draft.ts';
@@ -33,7 +35,17 @@ export async function envMap(workspace: Workspace, request: { phase?: string }) 
 async function ownership({ workspace, tasks }: PlanEditor, phase: Phase): Promise<(file: string) => boolean> {
   const ids = phase.steps.flatMap((step) => [...step.jobIds, tasks.of(phase, step)?.id ?? []].flat());
   const records = ids.length > 0 ? await workspace.runtime.store.getMany(ids) : [];
-  const changed = new Set(records.flatMap((record) => (record.kind === 'task' && record.change?.paths) || []));
+  const changed = new Set<string>();
+  for (const record of records) {
+    if (record.kind !== 'task' || !record.change) continue;
+    for (const file of await changedFiles(workspace.root, record.change)) changed.add(file);
+  }
   const matchers = phase.artifacts.map(({ pattern }) => artifactMatcher(pattern));
   return (file) => changed.has(file) || matchers.some((matches) => matches(file));
+}
+
+/** The record lists only the first few, which have to do once git has dropped the change. */
+async function changedFiles(root: string, { base, tree, paths }: Change): Promise<string[]> {
+  const { exitCode, stdout } = await tryGit(root, ['diff-tree', '-r', '-z', '--name-only', '--relative', base, tree]);
+  return exitCode === 0 ? splitFields(stdout) : paths;
 }

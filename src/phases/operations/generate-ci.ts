@@ -14,7 +14,11 @@ import { writeNewFiles } from '../write-new-files.ts';
 
 const SETUP_MINUTES = 10;
 const DEPLOYMENTS = [
-  { file: 'package.json', holds: /"deploy"\s*:/, command: 'npm run deploy' },
+  {
+    file: 'package.json',
+    holds: /"scripts"\s*:\s*\{(?:[^"}]|"(?:\\.|[^"\\])*")*?"deploy"\s*:/,
+    command: 'npm run deploy',
+  },
   { file: 'Makefile', holds: /^deploy *:/m, command: 'make deploy' },
   { file: 'scripts/deploy.sh', holds: /\S/, command: 'bash scripts/deploy.sh' },
 ];
@@ -38,14 +42,17 @@ export async function generateCi(workspace: Workspace, { type, runTests = true, 
     );
   }
   const jobs = runTests ? suiteJobs(checks, setup) : [{ id: 'setup', commands: setup, minutes: SETUP_MINUTES }];
-  const { file, render } = PIPELINES[type];
-  const content = render({
+  const { file, render, cautions } = PIPELINES[type];
+  // Every service sets this one itself.
+  const env = checks.env.filter((name) => name !== 'CI');
+  const pipeline = {
     jobs,
     deploy: deploy ? { id: 'deploy', commands: [...setup, await deployCommand(root)], minutes: 30 } : undefined,
     branch: await defaultBranch(root),
-    env: checks.env,
+    env,
     files: await listFiles(root),
-  });
+  };
+  const content = render(pipeline);
   const written = await writeNewFiles(
     workspace,
     { [file]: content },
@@ -53,7 +60,8 @@ export async function generateCi(workspace: Workspace, { type, runTests = true, 
   );
   const notes = [
     `${file} runs: ${jobs.map(({ id }) => id).join(', ')}.`,
-    checks.env.length > 0 && `Give the service these secrets: ${checks.env.join(', ')}.`,
+    ...(cautions?.(pipeline) ?? []),
+    env.length > 0 && `Give the service these secrets: ${env.join(', ')}.`,
     checks.copy.length > 0 && `The suites need files that git does not have: ${checks.copy.join(', ')}.`,
   ];
   return { message: notes.filter(Boolean).join(' '), ...written, pipeline_config: content };

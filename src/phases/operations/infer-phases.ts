@@ -4,22 +4,31 @@ import { detectFrameworks } from '../repository/frameworks.ts';
 import { isCode, listFiles, readSource } from '../repository/survey.ts';
 import type { Workspace } from '../workspace.ts';
 
-const TEST = /(^|\/)(tests?|__tests__|spec)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]+$/;
+const TEST =
+  /(^|\/)([Tt]ests?|__tests__|spec|e2e|cypress)\/|Tests\/|([._-](test|spec)|Tests?)\.\w+$|(^|\/)(test_[^/]+|tests?\.\w+)$/;
+/** Source in languages that only count here, where the question is whether there is any. */
+const OTHER_CODE = /\.(vue|svelte|astro|dart|exs?|erl|scala|clj|hs|ml|fs|lua|pl|r|jl|zig|m|sql|tf|ipynb|html|ps1)$/i;
 const MANIFEST =
-  /^(package\.json|pyproject\.toml|requirements\.txt|setup\.py|go\.mod|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(\.kts)?|composer\.json|CMakeLists\.txt|Makefile)$/;
+  /(^|\/)((package|composer|deno)\.json|(pyproject|Cargo)\.toml|requirements\.txt|setup\.py|Pipfile|go\.mod|Gemfile|pom\.xml|build\.(gradle(\.kts)?|sbt|zig)|CMakeLists\.txt|Makefile|meson\.build|Package\.swift|pubspec\.yaml|mix\.exs|[^/]+\.(csproj|fsproj|cabal|gemspec))$/;
 const PATTERNS = {
   manifest: MANIFEST,
-  readme: /^readme(\.\w+)?$/i,
+  readme: /^(docs\/|\.github\/)?readme(\.\w+)?$/i,
   gitignore: /^\.gitignore$/,
   docs: /^docs?\//,
   tests: TEST,
   suites: /^\.dev-triangle\/verify\.json$/,
 };
 const INFRASTRUCTURE = {
-  ci: /^(\.github\/workflows\/|\.gitlab-ci\.yml$|\.circleci\/|Jenkinsfile$)/,
+  ci: /^(\.(github|gitea|forgejo)\/workflows\/|\.(circleci|buildkite|woodpecker)\/|(\.(gitlab-ci|travis|drone|woodpecker)|(azure|bitbucket)-pipelines)\.ya?ml$|Jenkinsfile$)/,
   docker: /(^|\/)(Dockerfile|(docker-)?compose\.ya?ml)$/,
   terraform: /\.tf$/,
   kubernetes: /(^|\/)(k8s\/|Chart\.yaml$|kustomization\.ya?ml$)/,
+};
+/** What a pipeline that checks each of these would mention. */
+const CHECKED_BY = {
+  docker: /docker|buildah|podman|kaniko|hadolint/i,
+  terraform: /terraform|tofu/i,
+  kubernetes: /kube|helm|kustomize/i,
 };
 const MAX_MARKED_FILES = 10;
 
@@ -51,9 +60,14 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
       return file ? [[kind, file] as const] : [];
     }),
   );
-  const code = files.filter((file) => isCode(file) && !TEST.test(file));
+  const code = files.filter((file) => (isCode(file) || OTHER_CODE.test(file)) && !TEST.test(file));
+  const selfTested = await filesWithOwnTests(root, code);
+  if (selfTested[0] && !found.has('tests')) found.set('tests', selfTested[0]);
+  const pipelines = await Promise.all(
+    files.filter((file) => INFRASTRUCTURE.ci.test(file)).map((file) => readSource(root, file)),
+  );
   const lacks = (kind: string) => !found.has(kind);
-  const untested = untestedFolders(code, files);
+  const untested = untestedFolders(code.filter(isCode), [...files.filter((file) => TEST.test(file)), ...selfTested]);
   const proposals: Proposal[] = [
     {
       name: 'foundation',
@@ -111,11 +125,12 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
       gaps: [
         infrastructure &&
           lacks('ci') && { step: 'Add a pipeline that runs the tests', because: 'There is no CI configuration.' },
-        ...['docker', 'terraform', 'kubernetes'].map(
-          (kind) =>
-            found.has(kind) && {
+        ...Object.entries(CHECKED_BY).map(
+          ([kind, mention]) =>
+            found.has(kind) &&
+            !mention.test(pipelines.join('\n')) && {
               step: `Check ${found.get(kind)} in the pipeline`,
-              because: `It is deployed with ${kind}.`,
+              because: `It uses ${kind}, which no pipeline mentions.`,
               isGuess: true,
             },
         ),
@@ -129,7 +144,7 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
     detected_frameworks: frameworks
       ? await detectFrameworks(
           root,
-          files.filter((file) => MANIFEST.test(basename(file))),
+          files.filter((file) => MANIFEST.test(file)),
         )
       : [],
     detected_patterns: [...found.keys()],
@@ -163,14 +178,24 @@ async function markedFiles(root: string, code: readonly string[]): Promise<{ fil
   return marked.sort((a, b) => b.count - a.count).slice(0, MAX_MARKED_FILES);
 }
 
+/** Rust keeps unit tests in the file that they test. */
+async function filesWithOwnTests(root: string, code: readonly string[]): Promise<string[]> {
+  const found = [];
+  for (const file of code.filter((each) => each.endsWith('.rs'))) {
+    if (/#\[(cfg\(test\)|test)\]/.test((await readSource(root, file)) ?? '')) found.push(file);
+  }
+  return found;
+}
+
 /** The folders, two deep, of which neither the name nor a file's name occurs in the path of a test. */
-function untestedFolders(code: readonly string[], files: readonly string[]): string[] {
+function untestedFolders(code: readonly string[], tests: readonly string[]): string[] {
   const wordsOf = (path: string) =>
     path
+      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
       .toLowerCase()
       .replace(/\.\w+$/, '')
       .split(/[^\p{L}\p{N}]+/u);
-  const tested = new Set(files.filter((file) => TEST.test(file)).flatMap(wordsOf));
+  const tested = new Set(tests.flatMap(wordsOf));
   const folderOf = (file: string) => file.split('/').slice(0, -1).slice(0, 2).join('/');
   const covered = new Set(
     code

@@ -55,6 +55,7 @@ export async function lintRepo(workspace: Workspace, { fix = false, languages }:
     style_guides: styleGuides(sentinel),
     tools: ran.map(({ tool, role, outcome, command }) => ({ tool, role, outcome, command })),
     not_run: notRun,
+    recommended_commands: runs.flatMap(({ command }) => command ?? []),
     summary: { files_checked: code.length, issues: issues.length, tools_run: ran.length, not_run: notRun.length },
     issues,
   };

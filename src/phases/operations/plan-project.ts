@@ -52,7 +52,12 @@ export async function planProject(workspace: Workspace, request: Request) {
     };
   });
   const { changes } = result;
-  return { ...result, files_written: filesOf(changes, 'created'), files_updated: filesOf(changes, 'updated') };
+  return {
+    ...result,
+    files_written: filesOf(changes, 'created'),
+    files_updated: filesOf(changes, 'updated'),
+    errors: [],
+  };
 }
 
 /** A plan that cannot be read names no phase files, and may be replaced all the same. */

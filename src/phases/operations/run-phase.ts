@@ -6,7 +6,7 @@ import { PlanEditor } from '../editor.ts';
 import { Draft } from '../files/draft.ts';
 import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
-import { cardOf, stepView } from '../views.ts';
+import { cardOf, stepView, whyOpen } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Delegation } from './delegate-steps.ts';
 
@@ -45,13 +45,17 @@ export async function runPhase(workspace: Workspace, request: Request) {
   const phase = editor.phase(at);
   const stepsWhere = (ticked: boolean) =>
     phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor, phase, step));
-  const open = stepsWhere(false);
+  const actionFor = (id: string | undefined) => {
+    if (!id) return 'none';
+    return created?.some((task) => task.id === id) ? 'delegated' : 'delegated earlier';
+  };
+  const open = stepsWhere(false).map((step) => ({ ...step, action_taken: actionFor(step.job_id) }));
   const warnings = new Set([written.warning ?? [], ...(created ?? []).map((task) => task.warnings)].flat());
   return {
-    message: `${labelOf(phase)} is active. ${nextStep(phase, open)}`,
+    message: `${labelOf(phase)} is active. ${nextStep(editor, phase)}`,
     phase_id: phase.id ?? phase.name,
     phase: cardOf(phase),
-    status: open.length > 0 ? 'in_progress' : 'potentially_complete',
+    status: open.length + phase.strayBoxes.length > 0 ? 'in_progress' : 'potentially_complete',
     branch: branchName(workspace, phase),
     artifacts: [...new Set(phase.artifacts.map(({ pattern }) => pattern))],
     jobs_created: created?.map(({ id }) => id),
@@ -63,14 +67,20 @@ export async function runPhase(workspace: Workspace, request: Request) {
   };
 }
 
-function nextStep({ steps }: Phase, open: ReturnType<typeof stepView>[]): string {
-  const [first] = open.toSorted((a, b) => Number(a.type === 'done_criterion') - Number(b.type === 'done_criterion'));
+function nextStep(editor: PlanEditor, phase: Phase): string {
+  const open = phase.steps.filter(({ ticked }) => !ticked);
+  const first = open.find(({ kind }) => kind !== 'done_criterion') ?? open[0];
+  if (!first && phase.strayBoxes.length > 0)
+    return 'No step is open, but other checkboxes are: advance_phase lists them.';
   if (!first) return 'No step is open; advance_phase checks the rest.';
-  const count = `Open steps: ${open.length} of ${steps.length}.`;
-  const { job_id: id, job_status: status, step } = first;
+  const count = `Open steps: ${open.length} of ${phase.steps.length}.`;
+  const { job_id: id, job_status: status, step } = stepView(editor, phase, first);
+  if (editor.tasks.uncredited(phase, first)) {
+    return `${count} Step ${step}: ${whyOpen(editor, phase, first)} Merge it, or retry gives the step a new task.`;
+  }
   if (status === 'PR_OPENED') return `${count} Tick step ${step} once the pull request of ${id} is merged.`;
   if (status && isOver(status)) return `${count} ${id}, for step ${step}, is ${status}: retry gives it a new task.`;
   if (status) return `${count} Wait for ${id} and land it; the next task starts then.`;
-  if (first.type === 'done_criterion') return `${count} They are done criteria: tick each once it holds.`;
+  if (first.kind === 'done_criterion') return `${count} They are done criteria: tick each once it holds.`;
   return `${count} Delegate them, or do and tick them.`;
 }

@@ -27,10 +27,12 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
     ...unusedKeys(sentinel).map((key) => `${key} in sentinel.yml has no effect.`),
     ...strayValidators(workspace, plan),
   ];
+  const project = plan.index.projectName ?? basename(root);
   const caution = problems.length > 0 ? ' The plan has problems.' : '';
   return {
     message: `${summary.completed} of ${summary.total} phases completed.${caution}`,
-    project_name: plan.index.projectName ?? basename(root),
+    project,
+    project_name: project,
     file: plan.file,
     current_phase: current ? (current.id ?? current.name) : null,
     summary,

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
+import { filesOfPlan } from '../artifacts.ts';
 import { editPlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
+import type { FileChange } from '../files/draft.ts';
 import { insert, lineNumberAt, replace } from '../files/splice.ts';
 import { type Plan, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
@@ -20,7 +22,7 @@ interface Request {
 
 /** The index decides statuses, and a tick in either file counts. Prose is never changed. */
 export async function syncDocs(workspace: Workspace, { readme, dryRun }: Request) {
-  const result = await editPlan(
+  const { plan, ...result } = await editPlan(
     workspace,
     { subject: 'Bring the plan and its documents into agreement', dryRun },
     async (editor) => {
@@ -28,16 +30,24 @@ export async function syncDocs(workspace: Workspace, { readme, dryRun }: Request
       await syncPhaseFiles(editor);
       await editor.edit([editor.plan.file, editor.plan.index.stamp(undefined)]);
       if (readme !== false) await syncReadme(editor, readme === true);
-      return { problems: problemViews(editor.plan) };
+      return { plan: editor.plan };
     },
   );
   const { changes } = result;
   return {
     message: changes.length > 0 ? `Files that were out of step: ${changes.length}.` : 'Everything is in agreement.',
+    problems: problemViews(plan),
     ...result,
+    changes: changes.map((change) => ({ ...change, description: describe(plan, change) })),
     files_updated: filesOf(changes, 'updated'),
     files_created: filesOf(changes, 'created'),
   };
+}
+
+function describe(plan: Plan, { file, change_type }: FileChange): string {
+  if (file === plan.file) return 'Its ticks, statuses and count of phases were brought up to date.';
+  if (!filesOfPlan(plan).includes(file)) return 'Its table of phases was written from the plan.';
+  return change_type === 'created' ? 'The phase had no file.' : 'Its status and ticks were brought up to date.';
 }
 
 async function syncPhaseFiles(editor: PlanEditor): Promise<void> {

@@ -28,7 +28,7 @@ export async function updatePhases(workspace: Workspace, modifications: readonly
     const words = done.map(([verb, list]) => `${verb === 'ticked' ? 'with a new tick' : verb}: ${list.join(', ')}`);
     return { message: `Phases ${clip(words.join('; '), 500)}.${adoptionNote(adopted)}`, changes_applied: applied };
   });
-  return { ...result, files_written: filesOf(result.changes, 'created', 'updated') };
+  return { ...result, files_written: filesOf(result.changes, 'created', 'updated'), errors: [] };
 }
 
 /** Returns the id, or else the name, of the phase that it changed. Files that it took on go to `adopted`. */

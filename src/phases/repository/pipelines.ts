@@ -23,10 +23,17 @@ export interface Pipeline {
 
 const HEADER = "Runs this repository's suites. Written by `dev-triangle phases ci`; edit it freely.";
 
-export const PIPELINES: Record<CiType, { file: string; render(pipeline: Pipeline): string }> = {
+interface Service {
+  file: string;
+  render(pipeline: Pipeline): string;
+  /** What a person has to see to before it can pass. */
+  cautions?(pipeline: Pipeline): string[];
+}
+
+export const PIPELINES: Record<CiType, Service> = {
   'github-actions': { file: '.github/workflows/suites.yml', render: github },
-  'gitlab-ci': { file: '.gitlab-ci.yml', render: gitlab },
-  circleci: { file: '.circleci/config.yml', render: circleci },
+  'gitlab-ci': { file: '.gitlab-ci.yml', render: gitlab, cautions: mixedJobs },
+  circleci: { file: '.circleci/config.yml', render: circleci, cautions: mixedJobs },
   jenkins: { file: 'Jenkinsfile', render: jenkins },
 };
 
@@ -37,7 +44,7 @@ export function shellWord(word: string): string {
 function github({ jobs, deploy, branch, env, files }: Pipeline): string {
   const expression = (inside: string) => `\${{ ${inside} }}`;
   // The runner supplies these, and refuses secrets of such names.
-  const secrets = env.filter((name) => name === 'GITHUB_TOKEN' || !/^(GITHUB_|RUNNER_|CI$)/i.test(name));
+  const secrets = env.filter((name) => name === 'GITHUB_TOKEN' || !/^(GITHUB|RUNNER)_/i.test(name));
   const describe = ({ commands, minutes }: Job) => ({
     'runs-on': 'ubuntu-latest',
     'timeout-minutes': Math.min(minutes, 360),
@@ -45,10 +52,12 @@ function github({ jobs, deploy, branch, env, files }: Pipeline): string {
       secrets.length > 0 ? Object.fromEntries(secrets.map((name) => [name, expression(`secrets.${name}`)])) : undefined,
     steps: [
       { uses: 'actions/checkout@v5' },
-      ...toolchainsFor(commands)
+      ...toolchainsFor(commands, files)
         .map(({ action }) => action?.(files))
         .filter(Boolean),
-      ...withInstalls(commands).map((command) => ({ run: command.replaceAll('${{', () => expression("'${{'")) })),
+      ...withInstalls(commands, files).map((command) => ({
+        run: command.replaceAll('${{', () => expression("'${{'")),
+      })),
     ],
   });
   const onBranch = `github.event_name == 'push' && github.ref == 'refs/heads/${branch.replaceAll("'", "''")}'`;
@@ -63,13 +72,13 @@ function github({ jobs, deploy, branch, env, files }: Pipeline): string {
   });
 }
 
-function gitlab({ jobs, deploy }: Pipeline): string {
+function gitlab({ jobs, deploy, files }: Pipeline): string {
   const describe = (stage: string, { commands, minutes }: Job) => ({
     stage,
-    image: imageFor(commands),
+    image: imageFor(commands, files),
     timeout: `${minutes} minutes`,
     // One shell runs the whole script here, so a `cd` would reach the next command.
-    script: withInstalls(commands).map((line) =>
+    script: withInstalls(commands, files).map((line) =>
       /^(?!cd |export )[\w ./=:@-]+$/.test(line) ? line : `sh -c ${shellWord(line)}`,
     ),
   });
@@ -81,12 +90,12 @@ function gitlab({ jobs, deploy }: Pipeline): string {
   });
 }
 
-function circleci({ jobs, deploy, branch }: Pipeline): string {
+function circleci({ jobs, deploy, branch, files }: Pipeline): string {
   const describe = ({ commands, minutes }: Job) => ({
-    docker: [{ image: imageFor(commands) }],
+    docker: [{ image: imageFor(commands, files) }],
     steps: [
       'checkout',
-      ...withInstalls(commands).map((line) => ({
+      ...withInstalls(commands, files).map((line) => ({
         run: { command: line.replaceAll('<<', '\\<<'), no_output_timeout: `${minutes}m` },
       })),
     ],
@@ -122,12 +131,26 @@ function jenkins({ jobs, deploy, branch, env }: Pipeline): string {
   return [`// ${HEADER}`, ...block('pipeline', body), ''].join('\n');
 }
 
-function withInstalls(commands: readonly string[]): string[] {
-  return [...toolchainsFor(commands).flatMap(({ install }) => install ?? []), ...commands];
+function withInstalls(commands: readonly string[], files: readonly string[]): string[] {
+  return [...toolchainsFor(commands, files).flatMap(({ install }) => install ?? []), ...commands];
 }
 
-function imageFor(commands: readonly string[]): string {
-  return toolchainsFor(commands).find(({ image }) => image)?.image ?? 'buildpack-deps:stable';
+function imageFor(commands: readonly string[], files: readonly string[]): string {
+  return imagesFor(commands, files)[0] ?? 'buildpack-deps:stable';
+}
+
+function imagesFor(commands: readonly string[], files: readonly string[]): string[] {
+  return toolchainsFor(commands, files).flatMap(({ image }) => image ?? []);
+}
+
+/** A job runs in one image, which has the tools of one language. */
+function mixedJobs({ jobs, deploy, files }: Pipeline): string[] {
+  return [...jobs, ...(deploy ? [deploy] : [])].flatMap(({ id, commands }) => {
+    const [image, ...others] = imagesFor(commands, files);
+    return others.length > 0
+      ? `${id} runs in ${image}, and also needs the tools of ${others.join(', ')}: give it an image with all.`
+      : [];
+  });
 }
 
 /** As YAML 1.1, which the services read: there a command such as `yes` has to be quoted. */

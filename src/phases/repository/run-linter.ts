@@ -33,9 +33,10 @@ export async function runLinter(
   { tool, role, files }: LintJob,
   { fix, signal }: { fix: boolean; signal: AbortSignal },
 ): Promise<LintRun> {
-  const notRun = (reason: string): LintRun => ({ tool, role, outcome: 'not_run', reason, issues: [] });
   const known = Object.entries({ ...LINTERS.linter, ...LINTERS.formatter, ...LINTERS[role] });
   const [name, linter] = known.find(([key]) => fold(key) === fold(tool)) ?? [];
+  const command = name && linter && commandOf(name, linter);
+  const notRun = (reason: string): LintRun => ({ tool, role, outcome: 'not_run', reason, command, issues: [] });
   if (!name || !linter) return notRun(`It is not one of: ${Object.keys(LINTERS[role]).join(', ')}. Run it in a suite.`);
   const path = [...LOCAL_PROGRAMS.map((folder) => join(root, folder)), runtime.env.PATH ?? runtime.env.Path];
   const env = { ...narrowEnvironment(runtime.env), PATH: path.join(delimiter), NO_COLOR: '1' };
@@ -54,8 +55,11 @@ export async function runLinter(
     if (found.length === 0) return notRun(`It failed without naming a file: ${clip(oneLine(output), 600)}`);
     for (const issue of found) issues.push(issue);
   }
-  const command = [linter.program ?? name, ...linter.check, ...(linter.wholeProject ? [] : ['<files>'])].join(' ');
   return { tool, role, outcome: issues.length > 0 ? 'failed' : 'passed', command, issues };
+}
+
+function commandOf(name: string, { program = name, check, wholeProject }: Linter): string {
+  return [program, ...check, ...(wholeProject ? [] : ['<files>'])].join(' ');
 }
 
 /** With `./` before it, no file name can pass for an option. */

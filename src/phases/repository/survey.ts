@@ -5,7 +5,8 @@ import { splitFields, tryGit } from '../../system/git.ts';
 
 const MAX_SOURCE_BYTES = 2 ** 20;
 const NOT_THE_PROJECTS = ['.git', 'node_modules', '.venv', 'venv', '__pycache__'];
-const BUILT = /(^|\/)(node_modules|vendor|dist|target|coverage)\/|\.min\.(js|css)$/;
+/** Below `src`, such a name is a module's own. */
+const BUILT = /(^|\/)(node_modules|vendor)\/|(^|\/)(dist|target|coverage)\/(?<!(^|\/)src\/.*)|\.min\.(js|css)$/;
 
 const LANGUAGES: Record<string, string[]> = {
   typescript: ['.ts', '.tsx', '.mts', '.cts'],

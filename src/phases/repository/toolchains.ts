@@ -1,6 +1,8 @@
 interface Toolchain {
   /** The programs that call for it. */
   programs: string[];
+  /** The files that call for it, when the commands only run make or a script. */
+  manifests?: string[];
   /** For the services that run a job in a container. */
   image?: string;
   /** The step that installs it on GitHub, where the runner's own does not serve. */
@@ -16,6 +18,7 @@ const version = (key: string, files: readonly string[], pinnedIn: string[], othe
 const TOOLCHAINS: Toolchain[] = [
   {
     programs: ['node', 'npm', 'npx', 'pnpm', 'yarn', 'bun'],
+    manifests: ['package.json'],
     image: 'node:lts',
     action: (files) => ({
       uses: 'actions/setup-node@v5',
@@ -23,7 +26,8 @@ const TOOLCHAINS: Toolchain[] = [
     }),
   },
   {
-    programs: ['python', 'python3', 'pip', 'pytest', 'uv', 'poetry', 'tox'],
+    programs: ['python', 'python3', 'pip', 'pip3', 'pytest', 'uv', 'poetry', 'tox'],
+    manifests: ['pyproject.toml', 'requirements.txt', 'setup.py'],
     image: 'python:3',
     action: (files) => ({
       uses: 'actions/setup-python@v6',
@@ -32,22 +36,43 @@ const TOOLCHAINS: Toolchain[] = [
   },
   {
     programs: ['go'],
+    manifests: ['go.mod'],
     image: 'golang:1',
     action: (files) => ({ uses: 'actions/setup-go@v6', with: version('go', files, ['go.mod'], 'stable') }),
   },
-  { programs: ['cargo'], image: 'rust:1' },
-  { programs: ['bundle', 'rake', 'ruby'], image: 'ruby:3' },
-  { programs: ['mvn'], image: 'maven:3' },
+  { programs: ['cargo'], manifests: ['Cargo.toml'], image: 'rust:1' },
+  {
+    programs: ['bundle', 'rake', 'ruby'],
+    manifests: ['Gemfile'],
+    image: 'ruby:3',
+    action: (files) => ({
+      uses: 'ruby/setup-ruby@v1',
+      with: { 'ruby-version': files.includes('.ruby-version') ? '.ruby-version' : 'ruby' },
+    }),
+  },
+  { programs: ['mvn', './mvnw'], manifests: ['pom.xml'], image: 'maven:3' },
+  { programs: ['gradle', './gradlew'], manifests: ['build.gradle', 'build.gradle.kts'], image: 'gradle:jdk21' },
+  { programs: ['dotnet'], image: 'mcr.microsoft.com/dotnet/sdk:latest' },
+  { programs: ['composer', 'php'], manifests: ['composer.json'], image: 'composer:2' },
   { programs: ['pnpm', 'yarn'], install: 'npm install --global --force corepack && corepack enable' },
   { programs: ['bun'], install: 'npm install --global bun' },
   { programs: ['uv'], install: 'pip install uv' },
   { programs: ['poetry'], install: 'pip install poetry' },
+  { programs: ['pytest'], install: 'pip install pytest' },
+  { programs: ['tox'], install: 'pip install tox' },
 ];
 
 /** What a machine needs before it can run these commands. */
-export function toolchainsFor(commands: readonly string[]): Toolchain[] {
-  const programs = new Set(
-    commands.flatMap((line) => line.split(/[;&|(]+/).map((part) => /^(?:\w+=\S* )*(\S*)/.exec(part.trim())?.[1])),
-  );
-  return TOOLCHAINS.filter((toolchain) => toolchain.programs.some((program) => programs.has(program)));
+export function toolchainsFor(commands: readonly string[], files: readonly string[]): Toolchain[] {
+  const programs = new Set(commands.flatMap((line) => line.split(/[;&|(]+/).flatMap(programsOf)));
+  const named = TOOLCHAINS.filter((toolchain) => toolchain.programs.some((program) => programs.has(program)));
+  return named.length > 0
+    ? named
+    : TOOLCHAINS.filter(({ manifests }) => manifests?.some((file) => files.includes(file)));
+}
+
+/** `python -m pytest` needs both. */
+function programsOf(command: string): string[] {
+  const [, program = '', module] = /^(?:\w+=\S* )*(\S*)(?: -m (\S+))?/.exec(command.trim()) ?? [];
+  return module && /^python3?$/.test(program) ? [program, module] : [program];
 }

@@ -19,19 +19,21 @@ const IN_CODE = [
   pattern(`\\b(?:process|import\\.meta|Bun)\\.env\\??\\.${NAME}(?!\\()`),
   pattern(`(?:\\b(?:process\\.env|import\\.meta\\.env|environ|ENV)|\\$_ENV)\\s?\\[\\s?['"\`]${NAME}['"\`]`),
   pattern(
-    `\\b(?:[Gg]etenv|LookupEnv|GetEnvironmentVariable|(?:environ|Deno\\.env)\\.get|ENV\\.fetch|env::var(?:_os)?|(?:option_)?env!?)\\(\\s{0,40}['"]${NAME}['"]`,
+    `\\b(?:[Gg]etenv|LookupEnv|GetEnvironmentVariable|environ\\.(?:get|pop|setdefault)|Deno\\.env\\.get|ENV\\.fetch|env::var(?:_os)?|(?:option_)?env!?)\\(\\s{0,40}['"]${NAME}['"]`,
   ),
 ];
-const DESTRUCTURED = /\{([^{}]{1,2000})\}\s?=\s?(?:process|import\.meta)\.env\b(?!\.)/g;
+const DESTRUCTURED = /\{([^{}]{1,2000})\}(?::[^={}\n]{1,100})?\s?=\s?(?:process|import\.meta)\.env\b(?!\.)/g;
 const EXPANDED = pattern(`\\$\\{${UPPER}`);
 const IN_SHELL = pattern(`\\$\\{?${UPPER}`);
 const IN_WORKFLOW = pattern(`\\$\\{\\{\\s?(?:secrets|vars|env)\\.${NAME}`);
-const IN_DOCKERFILE = /^[ \t]{0,20}(?:ENV|ARG)[ \t]+([A-Za-z_]\w{0,99})\b/gm;
-const ENV_FILE = /(^|\/)(\.env(\.[\w.-]+)?|[\w-]+\.env)$/;
+const DOCKER_DECLARATION = /^[ \t]{0,20}(?:ENV|ARG)[ \t]+((?:\\\r?\n|.)*)/gm;
+const ENV_FILE = /(^|\/)(\.envrc|\.env([._-][\w.-]+)?|\.?[\w-]+\.env|env\.(example|sample|template))$/;
+/** Here `$NAME` is a variable, as in a shell. */
+const TAKES_BARE_NAMES = /(^|\/)(package\.json|(docker-)?compose[\w.-]*\.ya?ml)$/;
 const SUPPLIED =
   /^(PATH|HOME|PWD|OLDPWD|USER|SHELL|IFS|RANDOM|LINENO|UID|EUID|OSTYPE|SECONDS|PIPESTATUS|OPT(ARG|IND)|BASH\w*)$/;
 const HOLDS_SECRET =
-  /SECRET|PASSWORD|(^|_)(PASS|PWD|DSN|CONNECTION_STRING|(DATABASE|DB|REDIS|MONGO\w*|POSTGRES\w*|AMQP|WEBHOOK)_UR[LI])$/i;
+  /SECRET|PASSWORD|PASSPHRASE|(API_?|PRIVATE_|ACCESS_)KEY|(^|_)(SALT|PASS|PWD|DSN|CONNECTION_STRING|(DATABASE|DB|REDIS|MONGO\w*|POSTGRES\w*|AMQP|WEBHOOK)_UR[LI])$/i;
 
 /** The environment variables that the repository's code and configuration use, by name. */
 export async function findVariables(root: string): Promise<Variable[]> {
@@ -60,16 +62,17 @@ interface Match {
 }
 
 function scannerFor(file: string): ((source: string) => Match[]) | undefined {
-  if (ENV_FILE.test(file)) return assignedNames;
-  if (/^Dockerfile|\.dockerfile$/i.test(posix.basename(file)))
-    return (source) => matches(source, IN_DOCKERFILE, EXPANDED);
+  if (ENV_FILE.test(file) && !isCode(file)) return assignedNames;
+  if (/^(Docker|Container)file|\.dockerfile$/i.test(posix.basename(file))) {
+    return (source) => [...dockerNames(source), ...matches(source, EXPANDED)];
+  }
   if (languageOf(file) === 'shell') return shellNames;
   if (isCode(file) || /\.(vue|svelte|astro|prisma)$/.test(file)) {
     return (source) => [...matches(source, ...IN_CODE), ...destructuredNames(source)];
   }
   if (!/\.(ya?ml|json|toml|ini|properties|conf)$/.test(file) || /lock\.\w+$/.test(file)) return undefined;
   return (source) => [
-    ...matches(source, EXPANDED, IN_WORKFLOW),
+    ...matches(source, TAKES_BARE_NAMES.test(file) ? IN_SHELL : EXPANDED, IN_WORKFLOW),
     ...(/\.ya?ml$/.test(file) ? declaredNames(source) : []),
   ];
 }
@@ -86,6 +89,15 @@ function destructuredNames(source: string): Match[] {
   );
 }
 
+/** `ENV A=1 B=2` declares each name before a `=`, and `ENV A some value` only the first word. */
+function dockerNames(source: string): Match[] {
+  return matches(source, DOCKER_DECLARATION).flatMap(({ name: declaration, offset }) => {
+    const unquoted = declaration.replace(/"(?:\\.|[^"\\])*"?|'[^']*'?|\\ /gs, '_');
+    const names = /^\w+\s+[^\s\\]/.test(unquoted) ? /^([A-Za-z_]\w{0,99})\b/g : /(?<!\S)([A-Za-z_]\w{0,99})(?==|\s*$)/g;
+    return matches(unquoted, names).map(({ name }) => ({ name, offset }));
+  });
+}
+
 /** What a script sets itself is not taken from the environment, unless it keeps a value that is there. */
 function shellNames(source: string): Match[] {
   const own = matches(source, /(?:\b(?:for|read(?: -r)?) (?=[A-Z])|(?<![\w$])(?=\w+=))([A-Z]\w*)\b(?!="?\$\{?\1\b)/g);
@@ -96,7 +108,7 @@ function shellNames(source: string): Match[] {
 /** The names of an env file. A quoted value or a PEM block may span lines, and a line of base64 may end in `=`. */
 export function assignedNames(source: string): Match[] {
   const assignment =
-    /^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w{0,99})[ \t]*=(?!=)[ \t]*(?:"(?:\\.|[^"\\])*"?|'[^']*'?|-----BEGIN(?:[^-]|-(?!----END))*|.*)/gm;
+    /^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w{0,99})[ \t]*=(?!=)[ \t]*(?:"(?:\\.|[^"\\])*"?|'[^']*'?|`[^`]*`?|-----BEGIN(?:[^-]|-(?!----END))*|.*)/gm;
   const isBase64 = (name: string) => name.length >= 16 && !name.includes('_') && /[a-z]/.test(name);
   return matches(source, assignment).filter(({ name }) => !isBase64(name));
 }

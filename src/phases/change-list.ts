@@ -1,0 +1,103 @@
+import type { PlanEditor } from './editor.ts';
+import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
+import type { ListName } from './markdown/section.ts';
+import { itemText, type PhaseFile, renderItems } from './phase-file.ts';
+import type { Phase } from './plan.ts';
+
+const BULLET = /^([\s>]*)(\d+)?([-*+.)] +)/;
+
+interface List {
+  list: ListName;
+  heading: string;
+}
+
+interface Item {
+  file: string;
+  text: string;
+  whole: Span;
+}
+
+/** Makes a phase's list say `texts`. Items that stay are not rewritten, so their ticks and notes stay too. */
+export async function setList(editor: PlanEditor, at: number, target: List, texts: readonly string[]): Promise<void> {
+  const items = () => itemsOf(editor.phase(at), target.list);
+  // One at a time and from the end, since an item takes those nested in it along.
+  for (const { file, whole, place } of placed(items(), texts).reverse()) {
+    const current = items().find((each) => each.file === file && each.whole.start === whole.start);
+    if (current && place === -1) await editor.edit([file, [removeLines(await sourceOf(editor, file), current.whole)]]);
+  }
+  const kept = placed(items(), texts);
+  const added = texts.filter((_text, place) => !kept.some((item) => item.place === place));
+  if (added.length > 0) await append(editor, at, target, added);
+  for (const file of new Set(items().map((item) => item.file))) {
+    const own = placed(items(), texts).filter((item) => item.file === file);
+    await editor.edit([file, reorder(await sourceOf(editor, file), own)]);
+  }
+}
+
+/** Each item with its place in `texts`, or -1. Equal words take a place each, in every file that repeats the list. */
+function placed(items: readonly Item[], texts: readonly string[]): (Item & { place: number })[] {
+  const next = new Map<string, number>();
+  return items.map((item) => {
+    const key = `${item.file}\n${item.text}`;
+    const place = texts.indexOf(item.text, next.get(key));
+    if (place !== -1) next.set(key, place + 1);
+    return { ...item, place };
+  });
+}
+
+async function append(editor: PlanEditor, at: number, { list, heading }: List, added: readonly string[]) {
+  const kept = itemsOf(editor.phase(at), list);
+  const last = kept.filter(({ file }) => file === kept[0]?.file).reduce<Item | undefined>(endsLater, undefined);
+  if (last) {
+    const source = await sourceOf(editor, last.file);
+    const [, before = '', number, after = '- '] =
+      BULLET.exec(source.slice(startOfLine(source, last.whole.start), last.whole.end)) ?? [];
+    const line = (text: string, count: number) =>
+      `\n${before}${number ? Number(number) + count + 1 : ''}${after}${itemText(list, text)}`;
+    return editor.edit([last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]]);
+  }
+  if (!editor.phase(at).file) {
+    await editor.writePhaseFile(editor.phase(at));
+    await editor.reload();
+  }
+  const { file } = editor.phase(at);
+  if (file) await editor.edit([file.name, [startList(file, { list, heading }, renderItems(list, added))]]);
+}
+
+/** Steps are delegated in order. The bullets stay where they are, and what is nested in an item moves with it. */
+function reorder(source: string, items: readonly (Item & { place: number })[]) {
+  const isNested = ({ whole }: Item) =>
+    items.some((each) => each.whole.start < whole.start && each.whole.end >= whole.end);
+  const slots = items
+    .filter((item) => item.place !== -1 && !isNested(item))
+    .map(({ whole: { start, end }, place }) => {
+      const [bullet = ''] = BULLET.exec(source.slice(start, end)) ?? [];
+      return { start: start + bullet.length, end, place };
+    });
+  return slots
+    .toSorted((a, b) => a.place - b.place)
+    .flatMap((moved, index) => {
+      const slot = slots[index];
+      return slot && slot !== moved ? replace(slot, source.slice(moved.start, moved.end).replace(/\r\n?/g, '\n')) : [];
+    });
+}
+
+async function sourceOf({ draft }: PlanEditor, file: string): Promise<string> {
+  return (await draft.read(file)) ?? '';
+}
+
+function itemsOf({ file, entry, artifacts }: Phase, list: ListName): Item[] {
+  if (list !== 'artifact') return [...(file?.section.items ?? []), ...entry.items].filter(({ kind }) => kind === list);
+  return artifacts.flatMap(({ file, pattern, whole }) => (whole ? { file, text: pattern, whole } : []));
+}
+
+function endsLater(latest: Item | undefined, item: Item): Item {
+  return latest && latest.whole.end >= item.whole.end ? latest : item;
+}
+
+function startList({ source, section: { labels } }: PhaseFile, { list, heading }: List, items: string) {
+  const label = labels.get(list);
+  if (label) return insert(endOfLine(source, label.whole.end), `\n\n${items}`);
+  const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
+  return insert(end, `\n\n## ${heading}\n\n${items}`);
+}

@@ -155,9 +155,17 @@ describe('steps', () => {
   test.each([
     ['a legend in words', '**Legend:**\n`[x]` done, `[ ]` open\n\n- [ ] a\n', ['  a']],
     ['a legend in items', '**Key:**\n- [x] done\n- [ ] open\n\n- [ ] a\n- [x] b\n', ['  a', 'x b']],
+    ['a legend without boxes', '**Legend:**\n- ✅ done\n\n- [ ] Open the shop\n', ['  Open the shop']],
+    ["a list's heading on the phase's level", '## Tasks\n- [ ] a\n## Phase 2: Oven\n', ['  a']],
     ['a heading that repeats the phase', '- [x] a\n## Phase 1 checks\n- [ ] b\n## Notes\n- [ ] c\n', ['x a', '  b']],
   ])('%s hides none', async (_what, body, steps) => {
     expect(await stepsOf(body)).toEqual(steps);
+  });
+
+  test("a list after the last phase is that phase's only if the others have one like it", async () => {
+    const text =
+      '## Phase 1: A\n## Tasks\n- [ ] a\n### Success criteria\n## Phase 2: B\n## Tasks\n- [ ] b\n## Success criteria\n- [ ] c\n';
+    expect((await plan(text).call('status', { phase: 2 })).steps).toMatchObject([{ task: 'b' }]);
   });
 
   test('nesting, wrapping, indenting and HTML hide none', async () => {

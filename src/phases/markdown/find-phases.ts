@@ -3,7 +3,7 @@ import { fold, foldId, type Problem } from '../model.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
 import { barePhases, evidentPhases, type Heading } from './phase-headings.ts';
-import { readField, readSection, type Section } from './section.ts';
+import { listHeading, readField, readSection, type Section } from './section.ts';
 import { type Mark, marksOfValue } from './status.ts';
 import { type Row, readPhaseRows } from './table.ts';
 import { readTitle, type Title } from './title.ts';
@@ -63,10 +63,17 @@ export function findPhases(document: Document): { phases: Found[]; problems: Pro
 }
 
 function fromHeadings({ file, source, lines }: Document, headings: readonly Heading[]): Found[] {
+  const between = lines.slice(headings[0]?.at ?? 0, headings.at(-1)?.at ?? 0);
+  const usual = new Set(between.flatMap((line) => (listHeading(line) ? `${line.depth} ${listHeading(line)}` : [])));
   return headings.map(({ line, at, title }, index) => {
+    // After the last phase, "Tasks" on its level may be the whole project's, unless other phases have that too.
+    const isOwnList = (next: Line | undefined) => {
+      const name = next?.depth === line.depth ? listHeading(next) : undefined;
+      return name !== undefined && (usual.has(`${line.depth} ${name}`) || headings.length === 1);
+    };
     const limit = headings[index + 1]?.at ?? lines.length;
     let to = at + 1;
-    while (to < limit && !endsSection(lines[to], line, title)) to++;
+    while (to < limit && (isOwnList(lines[to]) || !endsSection(lines[to], line, title))) to++;
     if (to === lines.length) to = footerStart(lines, at);
     const section = readSection(file, lines.slice(at + 1, to));
     const next = lines[to];

@@ -40,6 +40,9 @@ const ROLES: [Role, RegExp][] = [
   ['status', /^(current)?status$/],
   ['description', /^description$/],
 ];
+const LISTS: ListName[] = ['step', 'deliverable', 'done_criterion', 'artifact'];
+const MEANS_OPEN =
+  /^[*_`]*([=:–—-]|(open|pending|to ?do|planned|backlog|incomplete|un(checked|done|started|finished))\b[^\p{L}]*($|[(/])|not\b)/iu;
 const OWN_LIST = /^(tasks|todos?|checklist|goals?|objectives?|scope|notes)$/;
 const FIELD =
   /^[^\p{L}\p{N}*_`[\\]{0,4}[*_]{0,2}(\p{L}[\p{L} ]{0,30}?)(?:[*_]{1,2}\s?[:：]|\s?[:：](?:[*_]{1,2}(?=\s|$)|\*\*)?)\s*/u;
@@ -114,10 +117,18 @@ export function readField(line: Line): (Field & { name: string }) | undefined {
   return { name: fold(name), value, start: line.start + lead.length, end: line.end, line };
 }
 
-/** A legend shows each box once, in its text or as an item. One that comes again is on a step. */
+/** The folded words of a heading that only names a list of work, such as "Tasks". */
+export function listHeading(line: Line): string | undefined {
+  const label = line.kind === 'heading' ? labelOf(line) : undefined;
+  const [role] = ROLES.find(([, pattern]) => pattern.test(label ?? '')) ?? [];
+  return LISTS.some((list) => list === role) || /^(tasks|checklist)$/.test(label ?? '') ? label : undefined;
+}
+
+/** A legend shows each box once, in its text or as an item. One that comes again, or names work, is on a step. */
 function endsLegend({ kind, text }: Line, explained: Set<string>): boolean {
   const box = kind === 'item' ? leadingBox(text) : undefined;
   if (box && explained.has(box.inside.toLowerCase())) return true;
+  if (box?.inside.trim() === '' && !MEANS_OPEN.test(text.slice(box.length))) return true;
   for (const [, inside = ''] of text.matchAll(/\[(.)\]/g)) explained.add(inside.toLowerCase());
   return false;
 }

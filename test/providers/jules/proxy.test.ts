@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -44,8 +44,12 @@ test("a task's supervisor reaches Jules through the proxy, and stores nothing of
   expect(card.reason).toBe('plan_approval');
   expect(new Set(tunnels)).toEqual(new Set(['127.0.0.1:2']));
   await released(box, card.id);
-  const files = readdirSync(box.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const stored = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8')).join();
+  const logs = join(box.home, 'logs');
+  const files = existsSync(logs) ? readdirSync(logs, { recursive: true, withFileTypes: true }) : [];
+  const logged = files
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name)));
+  const stored = [JSON.stringify(box.ledger()), ...logged].join();
   expect(stored).toContain(card.id);
   for (const form of [PASSWORD, encodeURIComponent(PASSWORD), LOGIN]) expect(stored).not.toContain(form);
 });

@@ -7,7 +7,7 @@ import { type Command, parseVerifyFile, VERIFY_PATH, type VerifyFile } from '../
 import { currentBranch, repositoryRoot, tryGit } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
 import type { CiType } from '../choices.ts';
-import { type Job, PIPELINES, shellWord } from '../repository/pipelines.ts';
+import { type Job, PIPELINES, type Pipeline, shellWord } from '../repository/pipelines.ts';
 import { listFiles, readSource } from '../repository/survey.ts';
 import type { Workspace } from '../workspace.ts';
 import { writeNewFiles } from '../write-new-files.ts';
@@ -45,7 +45,7 @@ export async function generateCi(workspace: Workspace, { type, runTests = true, 
   const { file, render, cautions } = PIPELINES[type];
   // Every service sets this one itself.
   const env = checks.env.filter((name) => name !== 'CI');
-  const pipeline = {
+  const pipeline: Pipeline = {
     jobs,
     deploy: deploy ? { id: 'deploy', commands: [...setup, await deployCommand(root)], minutes: 30 } : undefined,
     branch: await defaultBranch(root),

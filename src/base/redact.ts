@@ -13,7 +13,7 @@ const SHAPES: [RegExp, string][] = [
   [/\b(AIza[\w-]{30,}|ya29\.[\w.-]{20,}|AQ\.[\w.-]{40,}|(AKIA|ASIA)[A-Z0-9]{16}\b|xox[abprs]-[\w-]{16,})/g, REDACTED],
   [/(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/g, REDACTED],
   [/\b(Bearer )[\w.~+/=-]{20,}/g, `$1${REDACTED}`],
-  [/(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}@/g, `$1${REDACTED}@`],
+  [/(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}@(?:[^\s/@"]{0,200}@){0,3}/g, `$1${REDACTED}@`],
   [/(https:\/\/[^\s"'?]{0,200}(?:oauth|authorize|signin|accounts\.google)[^\s"'?]{0,200}\?)[^\s"']+/g, `$1${REDACTED}`],
 ];
 
@@ -25,6 +25,14 @@ export function registerSecrets(values: Iterable<string | undefined>): void {
   const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
   // Longest first, so that a secret which contains another is replaced whole.
   knownValues = [...new Set([...known(), ...secrets, ...escaped])].sort((a, b) => b.length - a.length);
+}
+
+/** The values of the variables that are named like secrets, and the passwords in proxy addresses. */
+export function secretsOf(env: Readonly<Record<string, string | undefined>>): (string | undefined)[] {
+  return Object.entries(env).map(([name, value = '']) => {
+    if (/_proxy$/i.test(name)) return /^(?:\w+:\/\/|(?!\w+:\/\/))[^:]*:(.+)@/.exec(value)?.[1];
+    return isSecretName(name) ? value : undefined;
+  });
 }
 
 export function isSecretName(variable: string): boolean {
@@ -58,7 +66,7 @@ export function isRedactionOf(redacted: string, text: string): boolean {
 function known(): string[] {
   if (!knownValues) {
     knownValues = [];
-    registerSecrets(Object.entries(process.env).flatMap(([name, value]) => (isSecretName(name) ? [value] : [])));
+    registerSecrets(secretsOf(process.env));
   }
   return knownValues;
 }

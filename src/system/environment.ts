@@ -7,7 +7,7 @@ const words = (list: string) => list.trim().split(/\s+/);
 export const TOOLCHAIN_VARIABLES = words(`JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION
   VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR`);
 
-/** What any program needs to find its tools, its configuration and the network. None of these is a credential. */
+/** What any program needs to find its tools, its configuration and the network. A proxy's password is the only credential. */
 const ALLOWED = new Set([
   ...words('PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP TZ LANG LANGUAGE DBUS_SESSION_BUS_ADDRESS'),
   ...words('HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY'),

@@ -3,7 +3,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
 import { LineSplitter } from '../../src/base/lines.ts';
 import { markdownFence, markdownItems, markdownText } from '../../src/base/markdown.ts';
-import { redact, registerSecrets } from '../../src/base/redact.ts';
+import { redact, registerSecrets, secretsOf } from '../../src/base/redact.ts';
 import { printable } from '../../src/base/text.ts';
 
 const SEEDED = { seed: 7, numRuns: 200 };
@@ -55,7 +55,17 @@ test('secrets are redacted by value and by shape, and ordinary text is left alon
   ];
   expect(secrets.map(redact)).toEqual(secrets.map(() => '[REDACTED]'));
   expect(redact('postgres://app:hunter2@db/x')).toBe('postgres://app:[REDACTED]@db/x');
+  expect(redact('http://me:at@home@proxy:3128')).toBe('http://me:[REDACTED]@proxy:3128');
   expect(redact('Open https://accounts.google.com/o/oauth2/auth?state=abc now')).not.toContain('abc');
   const ordinary = 'task-0123456789 in /home/someone/a-path is short: https://example.com:8080/a?b=c';
   expect(redact(ordinary)).toBe(ordinary);
+});
+
+test.each([
+  ['http://me:a/long@word@proxy:3128', 'a/long@word'],
+  ['me:a-long-word@proxy:3128', 'a-long-word'],
+  ['http://someone@proxy:3128', undefined],
+  ['proxy:3128', undefined],
+])('the password in the proxy address %s is %s', (address, password) => {
+  expect(secretsOf({ https_proxy: address })).toEqual([password]);
 });

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { commitEdits } from '../../src/checks/changed-files.ts';
 import { checkCommit } from '../../src/checks/check-commit.ts';
 import { identify, isAlive } from '../../src/system/process-table.ts';
 import { PROJECT, until, writeFiles } from '../support/index.ts';
@@ -102,15 +103,16 @@ describe('what a check is given', () => {
   });
 
   test("a suite that only the change has is weakened, and gets none of the user's variables or files", async () => {
-    const { box, repo, change } = project({ '.gitignore': '.env' }, { NAMED: 'named-value-2' });
+    const { box, repo, check } = project({ '.gitignore': '.env' }, { NAMED: 'named-value-2' });
     writeFiles(repo, { '.env': 'A=1' });
-    const evidence = await change(verify('test -z "$NAMED" && test ! -e .env', { env: ['NAMED'], copy: ['.env'] }));
+    const suite = verify('test -z "$NAMED" && test ! -e .env', { env: ['NAMED'], copy: ['.env'] });
+    const evidence = await check(box.commit(repo, suite));
     expect(evidence).toMatchObject({
       outcome: 'passed',
       suite: { source: 'change' },
       risks: [{ kind: 'checks_weakened' }],
     });
-    expect(evidence.tree).toBe(box.git(repo, 'write-tree'));
+    expect(evidence.tree).toBe(box.git(repo, 'rev-parse', 'HEAD^{tree}'));
   });
 
   test('no copy is read from outside the repository, or written outside the checkout', async () => {
@@ -209,4 +211,16 @@ test.skipIf(!PYTHON)("an editable install of the user's checkout does not stand 
   box.env.INSTALLED = join(box.repo(files, 'installed'), 'src');
   expect((await change({ 'README.md': repo })).outcome).toBe('passed');
   expect((await change({ 'src/app.py': 'works = False' })).outcome).toBe('checks_failed');
+});
+
+test('a variant of a change may hold any name, or nothing at all, and leaves no ref', async () => {
+  const { box, repo, base } = project({ 'a/b': 'b' });
+  const odd = ' "é\\\n';
+  const edits = ['a', odd].map((path) => ({ path, to: { mode: '100755', text: 'é' } }));
+  const { commit, tree } = await commitEdits(repo, base, [...edits, { path: 'a/b' }]);
+  expect(box.git(repo, 'ls-tree', '-rz', '--name-only', tree)).toBe(`${odd}\0a\0`);
+  expect(box.git(repo, 'show', `${commit}:a`)).toBe('é');
+  const empty = await commitEdits(repo, base, [{ path: 'a/b' }]);
+  expect(box.git(repo, 'ls-tree', empty.tree)).toBe('');
+  expect(box.git(repo, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
 });

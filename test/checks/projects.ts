@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { commitEdits } from '../../src/checks/changed-files.ts';
 import { checkChange } from '../../src/checks/check-change.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
@@ -52,11 +53,14 @@ export function project(files, env = {}) {
     base,
     check,
     logs,
+    /** Checks a commit on `base` with these files. A null deletes one. The working tree stays as it is. */
     async change(changes, more = {}) {
-      writeFiles(repo, changes);
-      box.git(repo, 'add', '--all');
-      const tree = box.git(repo, 'write-tree');
-      return check(box.git(repo, 'commit-tree', tree, '-p', base, '-m', 'Change'), { tree, ...more });
+      const edits = Object.entries(changes).map(([path, content]) => {
+        const text = typeof content === 'string' ? content : JSON.stringify(content);
+        return { path, to: content === null ? undefined : { mode: '100644', text } };
+      });
+      const { commit, tree } = await commitEdits(repo, base, edits);
+      return check(commit, { tree, ...more });
     },
     /** The kinds of suite run that were made, in alphabetical order. */
     runs: (jobId = 'job') =>

@@ -72,6 +72,7 @@ test.each([
   ['its name is borrowed', 'part def A { part x; } part a : A { :>> x; }', 'a::x', 'y', 'cannot_rename'],
   ['it is in the library', 'attribute a : ISQ::MassValue;', 'MassValue', 'M', 'cannot_rename'],
   ['a syntax error hides a use', 'part a; part ? :> a;', 'a', 'b', 'cannot_rename'],
+  ['no file could hold the new name', 'part a;', 'a', '\ud800', 'invalid_arguments'],
   ['the new name is qualified', 'part a;', 'a', 'P::b', 'invalid_arguments'],
 ])('a rename is refused when %s', (_title, files, symbol, newName, code) => {
   expect(() => rename(files, symbol, newName)).toThrow(expect.objectContaining({ code }));
@@ -128,7 +129,7 @@ describe('the edit of several files', () => {
     writeFiles(box.root, { a: 'old a', b: 'old b' });
     const paths = ['a', 'b'].map((name) => join(box.root, name));
     const changes = paths.map((path) => ({ path, before: readFileSync(path), after: Buffer.from('new') }));
-    const edit = (commit) => editFiles(env, box.root, async () => changes, commit);
+    const edit = (commit) => editFiles(env, box.root, changes, commit);
     return { box, env, edit, contents: () => paths.map((path) => readFileSync(path, 'utf8')) };
   }
 

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { indexPaths } from '../../src/sysml/indexer.ts';
+import { renameSymbol } from '../../src/sysml/rename/rename.ts';
 import { openGraph } from '../../src/sysml/store/open.ts';
 import { cleanIndex, listIndexed } from '../../src/sysml/store/registry.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
@@ -14,7 +15,8 @@ function setUp(files) {
   const env = { SYSMEDGRAPH_STORAGE_ROOT: storage };
   writeFiles(box.root, files);
   const at = (name) => join(box.root, name);
-  const ids = async (name) => (await openGraph(env, name && at(name))).view.nodes.slice(1).map(({ id }) => id);
+  const ids = async (name) =>
+    (await openGraph(env, name && at(name))).view.nodes.filter(({ label }) => label !== 'Document').map(({ id }) => id);
   return { box, env, storage, at, ids, index: (...names) => indexPaths(env, names.map(at), QUIET) };
 }
 
@@ -55,6 +57,18 @@ test('an index that is killed while it writes leaves the graph as it was, and th
   await index('m');
   expect(await ids()).toEqual(['renewed']);
   expect(readdirSync(join(storage, 'db'))).toHaveLength(1);
+});
+
+test('renames at the same time take turns, so none is lost and no two take one name', async () => {
+  const { env, ids, index } = setUp({ 'm/a.sysml': 'part a;', 'm/b.sysml': 'part b;', 'm/c.sysml': 'part c;' });
+  await index('m');
+  const rename = (symbol, newName) => renameSymbol(env, { symbol, newName, dryRun: false });
+  const outcomes = await Promise.allSettled([rename('a', 'x'), rename('b', 'y'), rename('c', 'y')]);
+  expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['name_collision']);
+  expect([
+    ['x', 'y', 'c'],
+    ['x', 'b', 'y'],
+  ]).toContainEqual(await ids());
 });
 
 test('a root that the original program registered is listed, and can be indexed again', async () => {

@@ -100,7 +100,7 @@ function checkedName(given: string): string {
   const trimmed = given.trim();
   const isQuoted = /^'(?:[^'\\]|\\.)*'$/.test(trimmed);
   const name = isQuoted ? unquote(trimmed) : trimmed;
-  if (name !== '' && (isQuoted || !name.includes('::'))) return name;
+  if (name !== '' && !/\p{Surrogate}/u.test(name) && (isQuoted || !name.includes('::'))) return name;
   throw new TriangleError(
     'invalid_arguments',
     `newName must be one name, without its owners, not "${clip(given, 100)}".`,

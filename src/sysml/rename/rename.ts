@@ -10,21 +10,30 @@ import { loadLibrary, sourcesOf } from '../sources/load.ts';
 import { readTree } from '../sources/tree.ts';
 import { withStaging } from '../store/database.ts';
 import { openGraph } from '../store/open.ts';
-import { publish } from '../store/registry.ts';
+import { chooseRoot, publish } from '../store/registry.ts';
 import type { SourceFile } from '../syntax/model.ts';
 import { spell } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 import { checkMeaningIsKept, checkNameIsFree, checkNothingIsMissed } from './check.ts';
 import { encodeAlike } from './encoding.ts';
 import { applyEdits, planRename, type RenamePlan, type RenameRequest } from './plan.ts';
-import { editFiles, type FileChange, undoInterruptedEdit } from './transaction.ts';
+import { editFiles, type FileChange, withEditLock } from './transaction.ts';
 
 const MAX_LINES_LISTED = 10;
 
-/** Previews a rename or carries it out. A preview makes every check, so it fails where the rename would. */
-export async function renameSymbol(env: Env, request: RenameRequest & { path?: string; dryRun: boolean }) {
-  const { root, view } = await openGraph(env, request.path);
-  const recovered = await undoInterruptedEdit(env, root);
+type Request = RenameRequest & { path?: string; dryRun: boolean };
+
+/**
+ * Previews a rename or carries it out. A preview makes every check, so it fails where the rename would. Renames of
+ * one root take turns, so that each is checked against the result of the one before.
+ */
+export async function renameSymbol(env: Env, request: Request) {
+  const { root } = await chooseRoot(env, request.path);
+  return withEditLock(env, root, (recovered) => renameIn(env, root, request, recovered));
+}
+
+async function renameIn(env: Env, root: string, request: Request, recovered: string[]) {
+  const { view } = await openGraph(env, root);
   const { files, libraryPath } = await sourcesOf(await readTree(root), env);
   const [stale] = staleFiles(view, files);
   if (stale) throw staleIndex(stale);
@@ -35,7 +44,7 @@ export async function renameSymbol(env: Env, request: RenameRequest & { path?: s
   else {
     await withStaging(env, async (stage) => {
       const staged = await stage(buildGraph(after));
-      await editFiles(env, root, changes, () => publish(env, [{ root, staged }]));
+      await editFiles(env, root, await changes(), () => publish(env, [{ root, staged }]));
     });
   }
 

@@ -18,37 +18,45 @@ export interface FileChange {
 }
 
 /**
- * Changes all the files or none. `prepare` runs under the root's lock. If a write or `commit` fails, the files are
- * put back at once; if the process dies, by the next index or rename of that root.
+ * Runs `action` as the only one that edits a root. An edit that was interrupted is undone first, and `action` gets a
+ * warning about it.
  */
-export function editFiles(env: Env, root: string, prepare: () => Promise<FileChange[]>, commit: () => Promise<void>) {
+export function withEditLock<T>(env: Env, root: string, action: (warnings: string[]) => Promise<T>): Promise<T> {
   const journal = journalPath(env, root);
   return withLock(`${journal}.lock`, async () => {
-    const changes = await prepare();
-    // A rename into place would succeed even where the user has made the file read-only.
-    for (const { path } of changes) await access(path, constants.W_OK);
-    const entries = changes.map(({ path, before, after }) => ({
-      path,
-      before: before.toString('base64'),
-      digestAfter: sha256(after),
-    }));
-    await writeAtomic(journal, JSON.stringify(entries), 0o600);
-    try {
-      for (const { path, after } of changes) await writeAtomic(path, after);
-      await commit();
-    } catch (error) {
-      await undo(journal);
-      throw error;
-    }
-    await rm(journal);
+    const restored = await undo(journal);
+    const warning = `A rename in ${root} was interrupted, and has been undone. Files restored: ${restored}.`;
+    return action(restored > 0 ? [warning] : []);
   });
+}
+
+/**
+ * Changes all the files or none, inside `withEditLock`. If a write or `commit` fails, the files are put back at once;
+ * if the process dies, by the next index or rename of that root.
+ */
+export async function editFiles(env: Env, root: string, changes: readonly FileChange[], commit: () => Promise<void>) {
+  const journal = journalPath(env, root);
+  // A rename into place would succeed even where the user has made the file read-only.
+  for (const { path } of changes) await access(path, constants.W_OK);
+  const entries = changes.map(({ path, before, after }) => ({
+    path,
+    before: before.toString('base64'),
+    digestAfter: sha256(after),
+  }));
+  await writeAtomic(journal, JSON.stringify(entries), 0o600);
+  try {
+    for (const { path, after } of changes) await writeAtomic(path, after);
+    await commit();
+  } catch (error) {
+    await undo(journal);
+    throw error;
+  }
+  await rm(journal, { force: true });
 }
 
 /** Returns a warning if there was one to undo. */
 export async function undoInterruptedEdit(env: Env, root: string): Promise<string[]> {
-  const journal = journalPath(env, root);
-  const restored = (await exists(journal)) ? await withLock(`${journal}.lock`, () => undo(journal)) : 0;
-  return restored > 0 ? [`A rename in ${root} was interrupted, and has been undone. Files restored: ${restored}.`] : [];
+  return (await exists(journalPath(env, root))) ? withEditLock(env, root, async (warnings) => warnings) : [];
 }
 
 /** A file that someone has edited since is theirs, and is left alone. */

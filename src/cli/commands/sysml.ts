@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import { count } from '../jobs/flags.ts';
 import { examples, JSON_FLAG } from '../output.ts';
 
 const actions = () => import('../sysml/actions.ts');
@@ -55,9 +56,4 @@ export function addSysmlCommands(program: Command): void {
   command('export [root]', "print a root's whole graph as JSON", 'export model > graph.json').action(async (root) =>
     (await actions()).exportRoot(env(), root),
   );
-}
-
-function count(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(text);
 }

@@ -50,6 +50,50 @@ describe('comparing two versions', () => {
     expect(compare({ 'parts.sysml': PARTS.replace('part def Wheel;', '') }, base).broken).toEqual(['car.sysml:5']);
   });
 
+  test('also where the lost package has the name of one in the library', () => {
+    const base = { ...MODEL, 'car.sysml': 'part wheel : Parts::Wheel;' };
+    expect(compare({ 'parts.sysml': '' }, base).broken).toEqual(['car.sysml:1']);
+  });
+
+  test("a new use of the library is not broken for sharing a name with one of the model's", () => {
+    const base = { 'a.sysml': 'part def Key { action start; }' };
+    expect(compare({ 'b.sysml': 'action go { first start; }' }, base).broken).toEqual([]);
+  });
+
+  test.each([
+    ['an alias', 'public alias Drive for Petrol::Drive;'],
+    ['an import', 'public import Petrol::*;'],
+  ])('%s that leads elsewhere changes what uses it, in any file', (_title, member) => {
+    const base = {
+      'drives.sysml': 'package Petrol { part def Drive; } package Electric { part def Drive; }',
+      'choice.sysml': `package Choice { ${member} }`,
+      'car.sysml': 'requirement quiet; part car { part drive : Choice::Drive; } satisfy quiet by car;',
+    };
+    expect(compare({ 'choice.sysml': base['choice.sysml'].replace('Petrol', 'Electric') }, base)).toEqual({
+      changed: ['Choice modified', 'car::drive modified'],
+      affected: ['car'],
+      requirements: ['quiet'],
+      broken: [],
+    });
+  });
+
+  test.each([
+    ['the order of steps', 'action x { action a; then action b; then action c; }', /(then action b;) (.*c;)/, '$2 $1'],
+    ['the order of parameters', 'calc def x { in a; in b; }', 'in a; in b;', 'in b; in a;'],
+    ['the order of ends', 'connection def x { end a; end b; }', 'end a; end b;', 'end b; end a;'],
+    ['a body in another language', 'calc def x { language "js" /* a + b */ }', '+', '-'],
+    ['the text of an unnamed constraint', 'requirement x { require constraint { doc /* 5 kg */ } }', '5', '6'],
+    ['a string that becomes a name', 'attribute a; attribute x = "a";', '"a"', 'a'],
+  ])('%s is a change', (_title, text, from, to) => {
+    expect(compare({ 'a.sysml': text.replace(from, to) }, { 'a.sysml': text }).changed).toEqual(['x modified']);
+  });
+
+  test('the order of other members is none', () => {
+    const port = (members) => ({ 'a.sysml': `port def P { ${members.join(' ')} }` });
+    const members = ['in a;', 'out b;', 'attribute c;'];
+    expect(compare(port(members.toReversed()), port(members)).changed).toEqual([]);
+  });
+
   test('layout, notes and a move to another file change nothing', () => {
     const moved = `// Moved.\r\n${PARTS.replace('{ attribute', '{\r\n\tattribute')}`;
     expect(compare({ 'parts.sysml': '', 'new.sysml': moved }).changed).toEqual([]);

@@ -106,7 +106,7 @@ function impliedRedefinitions(resolver: Resolver, feature: Element, owner: Eleme
 }
 
 /** Directed features of a part or a port are no parameters. */
-function hasParameters({ metaclass }: Element): boolean {
+export function hasParameters({ metaclass }: Element): boolean {
   return SYSML_BEHAVIORS.test(metaclass) || KERML_BEHAVIORS.test(metaclass);
 }
 

@@ -28,6 +28,15 @@ describe('imports and visibility', () => {
     expect(problems).toHaveLength(2);
   });
 
+  test('a filter on a metaclass keeps the other metaclasses out', () => {
+    const library = {
+      'SysML.sysml': `standard library package SysML { public import Systems::*; package Systems {
+        metadata def ItemUsage; metadata def PartUsage :> ItemUsage; metadata def PortUsage; } }`,
+    };
+    const text = `package A { part x; port y; } package B { private import A::*[@SysML::ItemUsage]; ref a :> x; ref b :> y; }`;
+    expect(analyze(text, library).edges('SUBSETS')).toEqual(['B::a -> A::x']);
+  });
+
   test('packages may import each other, and an import may need the next', () => {
     const { edges, problems } = analyze(`package A { public import B::*; part def X; package Inner { part def Z; } }
       package B { public import Inner::*; public import A::*; part def Y; } part a : B::X; part b : A::Y; part c : A::Z;`);

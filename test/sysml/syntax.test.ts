@@ -69,6 +69,18 @@ describe('the grammar', () => {
     expect(view.nodes.slice(-2).map(({ id }) => id)).toEqual(['a::@transition1', 'a::@succession1']);
   });
 
+  test.each([
+    ['a global name inside a chain', 'part p { part q; } ref r :> p.$::p::q;'],
+    ['a global name for an argument', 'calc def F { in x; } attribute a = F($::F::x = 1);'],
+    ['a comment with a visibility', 'package P { public /* a */ private /* b */ }'],
+    ['a negated type test with no subject', 'package P { part def A; filter not istype A and not @@A; }'],
+    ['a named end after `then`', 'action a { action b; action c; then e ::> b; if true then f references c; }'],
+    ['a guard with a qualified operation', 'package P { calc f; } action a { action b; if b->P::f { true } then b; }'],
+    ['a result that starts like metadata', 'metadata def M; calc f; constraint c { @M and c->f { true } }'],
+  ])('%s is read and resolved', (_title, text) => {
+    expect(analyze(text).problems).toEqual([]);
+  });
+
   test.each(['\n', '\r\n', '\r'])('lines are counted with %j', (end) => {
     expect(analyze(['package P {', '', '  part a;', '}'].join(end)).view.symbols.find('a')[0].line).toBe(3);
   });

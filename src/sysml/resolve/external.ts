@@ -34,7 +34,8 @@ const IMPLICIT_FEATURES = words(`self that this start done result source target 
   subactions substates subperformances ownedActions ownedPorts performedActions exhibitedStates incomingTransfers
   outgoingTransfers incomingTransfersToSelf outgoingTransfersFromSelf incomingTransferSort isDispatch isRunToCompletion
   isInstant sentMessage acceptedMessage entryAction doAction exitAction accepter effect annotatedElement viewRendering
-  assumptions constraints subrequirements earlierOccurrence laterOccurrence involvedObjects performers`);
+  assumptions constraints subrequirements earlierOccurrence laterOccurrence involvedObjects performers
+  ownedStates subviews checkedConstraints body`);
 
 const MAX_HOPS = 20;
 

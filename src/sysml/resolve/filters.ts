@@ -3,6 +3,8 @@ import { type Element, type ReferenceKind, referenceOf, type Value } from '../sy
 import { ancestry } from './inheritance.ts';
 import type { Resolver } from './resolver.ts';
 
+const METACLASS_PACKAGES = ['SysML::Systems', 'KerML::Kernel', 'KerML::Core', 'KerML::Root'];
+
 /**
  * Whether a filtered import lets an element through. Tests for metadata (`@Safety`) and their combinations are
  * evaluated; a condition that needs more than that lets everything through.
@@ -29,8 +31,11 @@ function hasMetadata(resolver: Resolver, element: Element, wanted: Element): boo
   const isWanted = (type: Element | undefined) => type !== undefined && ancestry(resolver, type).includes(wanted);
   if (metadataOf(resolver, element).some(isWanted)) return true;
   const isMetaclass = /(^|[/\\])(SysML\.sysml|KerML\.kerml)$/.test(wanted.file.path);
-  if (isMetaclass) return isWanted(resolver.roots.standard(`SysML::Systems::${element.metaclass}`)) || undefined;
-  return isAnnotatedFromAfar(resolver, element, isWanted);
+  if (!isMetaclass) return isAnnotatedFromAfar(resolver, element, isWanted);
+  const metaclass = METACLASS_PACKAGES.map((path) => resolver.roots.standard(`${path}::${element.metaclass}`)).find(
+    Boolean,
+  );
+  return metaclass && isWanted(metaclass);
 }
 
 /** `metadata Safety about x` can stand anywhere. */

@@ -23,9 +23,9 @@ export function findTarget(resolver: Resolver, reference: Reference): Element | 
   let previous: Segment | undefined;
   for (const [index, segment] of reference.segments.entries()) {
     const search = { name: segment.text, accepts: acceptance(resolver, reference, index) };
-    segment.target = current
-      ? findQualified(resolver, current, search, reference.owner, previous)
-      : findFirst(resolver, reference, search);
+    if (segment.isGlobal) segment.target = findGlobal(resolver, search, reference.owner);
+    else if (current) segment.target = findQualified(resolver, current, search, reference.owner, previous);
+    else segment.target = findFirst(resolver, reference, search);
     current = segment.target && resolver.followAlias(segment.target);
     if (!current) return undefined;
     previous = segment;
@@ -46,7 +46,6 @@ export function startingScope({ kind, owner }: Reference): Element {
 
 function findFirst(resolver: Resolver, reference: Reference, search: Search): Element | undefined {
   const { owner, kind, segments } = reference;
-  if (reference.isGlobal) return findGlobal(resolver, search, owner);
   const start = startingScope(reference);
   // What a feature redefines is inherited by its owner, never declared beside it.
   const skipsSiblings = kind === 'redefinition' && start.category !== 'package' && owner.role !== 'flowFeature';

@@ -7,6 +7,7 @@ import { ABANDON_MEMBER, type Parser } from './parser.ts';
 import { sysmlMember } from './sysml.ts';
 
 const VISIBILITIES: readonly Visibility[] = ['public', 'private', 'protected'];
+const AFTER_MEMBER = new Set([...VISIBILITIES, '}', 'END']);
 const ENDS_IN_EXPRESSION = /Calculation|Constraint|Case|Concern|Function|Predicate|Expression|Invariant/;
 
 /** `;`, or members in braces. */
@@ -44,6 +45,8 @@ export function members(parser: Parser, owner: Element): void {
 
 function member(parser: Parser, owner: Element): void {
   const visibility = VISIBILITIES.find((each) => parser.eat(each));
+  // A plain comment is a member too, and can have a visibility of its own.
+  if (visibility && parser.token.comment !== undefined && AFTER_MEMBER.has(parser.token.kind)) return;
   if (parser.at('import') || parser.at('expose')) importMember(parser, owner, visibility);
   else if (parser.at('filter')) filterMember(parser, owner);
   else if (annotation(parser, owner)) return;

@@ -28,7 +28,7 @@ export function connectorEnd(parser: Parser, connector: Element): void {
   parser.shorthand(connector, metaclass, (end) => {
     end.isEnd = true;
     multiplicity(parser, end);
-    if (parser.peek() === '::>' || parser.peek() === 'references') {
+    if (atNamedEnd(parser)) {
       end.name = parser.name();
       parser.next();
     }
@@ -36,6 +36,11 @@ export function connectorEnd(parser: Parser, connector: Element): void {
     // Where models written before the cross multiplicity put it.
     multiplicity(parser, end);
   });
+}
+
+/** `name ::> target` */
+export function atNamedEnd(parser: Parser): boolean {
+  return parser.peek() === '::>' || parser.peek() === 'references';
 }
 
 /** What follows `flow` or `message`. */

@@ -59,8 +59,7 @@ function isConditionalExpression(parser: Parser): boolean {
 }
 
 function binary(parser: Parser, owner: Element, lowest: number): Value {
-  // In a filter, the left side of a type test is left out.
-  let left = TAKES_TYPE.has(parser.token.kind) ? UNKNOWN : unary(parser, owner);
+  let left = unary(parser, owner);
   for (;;) {
     const level = PRECEDENCE.get(parser.token.kind);
     if (level === undefined || level < lowest) return left;
@@ -90,11 +89,13 @@ function logical(operator: string, left: Value, right: Value): Value {
 function unary(parser: Parser, owner: Element): Value {
   if (parser.at('if')) return expression(parser, owner);
   if (parser.eat('all')) return { kind: 'element', reference: parser.reference(owner, 'expression') };
+  // In a filter, the left side of a type test is left out.
+  if (TAKES_TYPE.has(parser.token.kind)) {
+    return classification(parser.next().kind, UNKNOWN, parser.reference(owner, 'expression'));
+  }
   if (!UNARY.has(parser.token.kind)) return primary(parser, owner);
   const operator = parser.next().kind;
-  const operand = parser.nested(() =>
-    parser.eat('@') ? classification('@', UNKNOWN, parser.reference(owner, 'expression')) : unary(parser, owner),
-  );
+  const operand = parser.nested(() => unary(parser, owner));
   return operator === 'not' ? { kind: 'not', operands: [operand] } : UNKNOWN;
 }
 
@@ -150,7 +151,7 @@ function argumentList(parser: Parser, callee: Reference): void {
   parser.expect('(');
   if (parser.eat(')')) return;
   do {
-    let distance = 0;
+    let distance = parser.at('$') ? 2 : 0;
     while (parser.peek(distance) === 'NAME' && parser.peek(distance + 1) === '::') distance += 2;
     if (parser.peek(distance) === 'NAME' && parser.peek(distance + 1) === '=') {
       const parameter = parser.reference(callee.owner, 'expression');

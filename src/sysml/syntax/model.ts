@@ -34,6 +34,8 @@ export interface Name {
 export interface Segment extends Name {
   /** Whether a `.` comes before it, which starts the next step of a feature chain. */
   followsDot: boolean;
+  /** Whether `$::` comes before it. */
+  isGlobal: boolean;
   /** What this very name denotes: an alias here is not yet followed. */
   target: Element | undefined;
 }
@@ -66,8 +68,6 @@ export interface Reference {
   owner: Element;
   /** Empty where the notation implies the target, as `then b;` implies the action before it. */
   segments: Segment[];
-  /** Starts with `$::`. */
-  isGlobal: boolean;
   /** Set when the first name is a member of this value, as `b` in `f(a).b`. */
   base: Value | undefined;
   target: Element | undefined;

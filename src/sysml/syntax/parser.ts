@@ -68,8 +68,9 @@ export class Parser {
   ahead(kinds: ReadonlySet<string>): string | undefined {
     for (let distance = 0, steps = 0; steps < MAX_LOOKAHEAD; distance = this.past(distance), steps++) {
       const kind = this.peek(distance);
+      if (kind === '{' && this.isExpressionBody(distance)) continue;
       if (kinds.has(kind)) return kind;
-      if (kind === ';' || kind === '}' || kind === 'END' || (kind === '{' && !this.isExpressionBody(distance))) break;
+      if (kind === ';' || kind === '{' || kind === '}' || kind === 'END') break;
     }
     return undefined;
   }
@@ -117,14 +118,12 @@ export class Parser {
 
   /** A qualified name, or a chain of them joined by dots. */
   reference(owner: Element, kind: ReferenceKind): Reference {
-    const isGlobal = this.eat('$');
-    if (isGlobal) this.expect('::');
     const segments = [this.segment(false)];
-    while ((this.at('::') || this.at('.')) && this.peek() === 'NAME') {
+    while (this.continuesReference()) {
       segments.push(this.segment(this.next().kind === '.'));
       if (segments.length > LIMITS.nesting) this.refuse(`has a name of more than ${LIMITS.nesting} parts`);
     }
-    const reference = { kind, owner, segments, isGlobal, base: undefined, target: undefined };
+    const reference = { kind, owner, segments, base: undefined, target: undefined };
     owner.references.push(reference);
     return reference;
   }
@@ -185,12 +184,22 @@ export class Parser {
 
   private isExpressionBody(distance: number): boolean {
     const before = distance > 0 ? this.peek(distance - 1) : '';
-    return before === '.' || before === '.?' || (distance > 1 && this.peek(distance - 2) === '->');
+    if (before !== 'NAME') return before === '.' || before === '.?';
+    let beforeName = distance - 2;
+    while (beforeName > 1 && this.peek(beforeName) === '::') beforeName -= 2;
+    return beforeName >= 0 && this.peek(beforeName) === '->';
+  }
+
+  private continuesReference(): boolean {
+    if (this.at('::')) return this.peek() === 'NAME';
+    return this.at('.') && (this.peek() === 'NAME' || this.peek() === '$');
   }
 
   private segment(followsDot: boolean): Segment {
+    const isGlobal = this.eat('$');
+    if (isGlobal) this.expect('::');
     const { text, start, end } = this.name();
-    return { text, start, end, followsDot, target: undefined };
+    return { text, start, end, followsDot, isGlobal, target: undefined };
   }
 
   private refuse(problem: string): never {

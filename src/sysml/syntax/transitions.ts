@@ -1,6 +1,6 @@
 import { acceptParameters, subaction } from './actions.ts';
 import { body, braces } from './bodies.ts';
-import { connectorEnd } from './connectors.ts';
+import { atNamedEnd, connectorEnd } from './connectors.ts';
 import { featureDeclaration, multiplicity } from './declarations.ts';
 import { expression } from './expressions.ts';
 import { type Element, isConnector, type Reference, referenceOf } from './model.ts';
@@ -32,8 +32,7 @@ export function transitionRest(parser: Parser, element: Element): void {
     parser.expect('then');
   }
   multiplicity(parser, element);
-  parser.reference(element, 'end');
-  body(parser, element);
+  targetEnd(parser, element);
 }
 
 /** From `first` on: a succession, a guarded one, or only the node that an action starts with. */
@@ -69,13 +68,19 @@ export function thenSuccession(parser: Parser, owner: Element): Element | undefi
   parser.expect('then');
   multiplicity(parser, element);
   if (!parser.atReference()) return element;
-  parser.reference(element, 'end');
-  body(parser, element);
+  targetEnd(parser, element);
   return undefined;
 }
 
 export function implyEnd(owner: Element, target: Element | undefined): void {
   if (target) owner.references.push(impliedReference(owner, target));
+}
+
+/** What follows `then` or `else`. The end is an element of its own only where it has a name. */
+function targetEnd(parser: Parser, element: Element): void {
+  if (atNamedEnd(parser)) connectorEnd(parser, element);
+  else parser.reference(element, 'end');
+  body(parser, element);
 }
 
 /** A transition offers what it accepts as a feature of its own, which one declaration names along with the payload. */
@@ -93,7 +98,7 @@ function trigger(parser: Parser, transition: Element): void {
 }
 
 function impliedReference(owner: Element, target: Element | undefined): Reference {
-  return { kind: 'end', owner, segments: [], isGlobal: false, base: undefined, target };
+  return { kind: 'end', owner, segments: [], base: undefined, target };
 }
 
 function effect(parser: Parser, action: Element): void {

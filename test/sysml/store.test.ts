@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { withLock } from '../../src/base/lock.ts';
 import { indexPaths } from '../../src/sysml/indexer.ts';
 import { renameSymbol } from '../../src/sysml/rename/rename.ts';
 import { openGraph } from '../../src/sysml/store/open.ts';
@@ -48,9 +49,12 @@ test('an index that is killed while it writes leaves the graph as it was, and th
   const { box, env, storage, ids, index } = setUp({ 'm/a.sysml': 'part old;' });
   await index('m');
   writeFiles(box.root, { 'm/a.sysml': 'part renewed;' });
-  const child = box.cli(['sysml', 'analyze', 'm'], { env });
-  const watcher = watch(join(storage, 'db'), () => child.kill('SIGKILL'));
-  expect(await child.finally(() => watcher.close())).toMatchObject({ signal: 'SIGKILL' });
+  // Without the registry the command cannot finish, however late the kill comes.
+  await withLock(join(storage, 'registry.lock'), async () => {
+    const child = box.cli(['sysml', 'analyze', 'm'], { env });
+    const watcher = watch(join(storage, 'db'), () => child.kill('SIGKILL'));
+    expect(await child.finally(() => watcher.close())).toMatchObject({ signal: 'SIGKILL' });
+  });
   expect(await ids()).toEqual(['old']);
   expect(readdirSync(join(storage, 'db'))).toHaveLength(2);
 

@@ -120,6 +120,15 @@ describe('inheritance', () => {
     expect(edges('REDEFINES')).toEqual(['web::address -> services::address']);
   });
 
+  test('the supertype that the language implies comes before that of semantic metadata', () => {
+    const library = {
+      'Connections.sysml': `standard library package Connections { connection binaryConnections { end source; end target; } }`,
+    };
+    const text = `connection causes { end cause; end result; } metadata def causation { baseType = causes; }
+      part a; part b; #causation connection c connect a to b;`;
+    expect(analyze(text, library).edges('REFERENCES')).toEqual(['c::source -> a', 'c::target -> b']);
+  });
+
   test('cycles end, and leave the rest resolved', () => {
     const { edges, problems } = analyze(`part def A :> B { part a; } part def B :> A { part b :> a; }
       alias x for y; alias y for x; part p :> p.q;`);

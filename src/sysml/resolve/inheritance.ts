@@ -65,8 +65,8 @@ function computeGenerals(resolver: Resolver, element: Element): Element[] {
   if (value && written.length === 0 && !element.isParameter) add(scopeOfValue(resolver, value));
   const isVariant = role === 'variant' || parent?.metaclass === 'EnumerationDefinition';
   if (isVariant || role === 'cross' || element.metaclass === 'ConjugatedPortDefinition') add(parent);
-  for (const metadata of metadataOf(resolver, element)) add(semanticBase(resolver, metadata));
   for (const path of implicitBases(element)) add(resolver.roots.standard(path));
+  for (const metadata of metadataOf(resolver, element)) add(semanticBase(resolver, metadata));
   return generals;
 }
 

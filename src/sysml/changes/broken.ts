@@ -1,7 +1,7 @@
 import { groupBy } from '../collections.ts';
 import { type Diagnostic, diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
 import type { GraphNode } from '../graph/schema.ts';
-import type { Model } from '../resolve/link.ts';
+import { type Model, referencesIn } from '../resolve/link.ts';
 import type { Reference } from '../syntax/model.ts';
 import { written } from '../syntax/names.ts';
 import type { Version } from './version.ts';
@@ -25,8 +25,11 @@ function added<T>(before: T[], after: T[], identify: (item: T) => string): T[] {
 
 /** Without the library, a name that has lost its target can pass for one of the library's, as a package `Parts` does. */
 function orphaned(before: Model, after: Model, removed: GraphNode[]): Reference[] {
-  const references = before.files.flatMap(({ elements }) => elements.flatMap((element) => element.references));
-  const resolvedBefore = new Set(references.filter(({ target }) => target).map(keyOf));
+  const resolvedBefore = new Set(
+    referencesIn(before.files)
+      .filter(({ target }) => target)
+      .map(keyOf),
+  );
   const removedNames = new Set(removed.map(({ name }) => name));
   return added([...before.external.keys()], [...after.external.keys()], keyOf).filter((reference) => {
     const { segments } = reference;

@@ -3,7 +3,7 @@ import { clip } from '../../base/text.ts';
 import { append } from '../collections.ts';
 import type { BuiltGraph } from '../graph/build.ts';
 import { ambiguous, type NamedThing, SymbolTable, stepsOf } from '../graph/symbols.ts';
-import type { Model } from '../resolve/link.ts';
+import { type Model, referencesIn } from '../resolve/link.ts';
 import { nameOrigin } from '../resolve/naming.ts';
 import type { Element, Name, Segment, SourceFile } from '../syntax/model.ts';
 import { spell, spellIn, unquote } from '../syntax/names.ts';
@@ -61,11 +61,7 @@ export function applyEdits(text: string, edits: readonly Edit[]): string {
 }
 
 export function segmentsOf({ files }: Model): { file: SourceFile; segment: Segment }[] {
-  return files.flatMap(({ file, elements }) =>
-    elements.flatMap(({ references }) =>
-      references.flatMap(({ segments }) => segments.map((segment) => ({ file, segment }))),
-    ),
-  );
+  return referencesIn(files).flatMap(({ owner: { file }, segments }) => segments.map((segment) => ({ file, segment })));
 }
 
 function findDeclaration(model: Model, graph: BuiltGraph, { symbol, file }: RenameRequest) {

@@ -16,6 +16,7 @@ export function findImported(
   if (!namespace.imports || !resolver.roots.mayBeImported(search.name)) return undefined;
   const seen = alreadySeen ?? new Set<Element>();
   if (seen.has(namespace)) return undefined;
+  const hasOtherName = resolver.roots.mayHaveOtherName(search.name);
   const pending: { each: Import; search: Search }[] = [];
   const enter = (importer: Element, outer: Search, least: Visibility) => {
     seen.add(importer);
@@ -23,7 +24,8 @@ export function findImported(
     resolver.countLookups(importer, imports.length >> 2);
     for (let index = imports.length - 1; index >= 0; index--) {
       const each = imports[index];
-      if (each && isVisible(each.visibility, least)) pending.push({ each, search: filtered(resolver, outer, each) });
+      if (!each || !isVisible(each.visibility, least) || !mayBringIn(each, search.name, hasOtherName)) continue;
+      pending.push({ each, search: filtered(resolver, outer, each) });
     }
   };
   enter(namespace, search, access);
@@ -46,10 +48,15 @@ export function findImported(
   return undefined;
 }
 
+function mayBringIn({ reference, isWildcard, isRecursive }: Import, name: string, hasOtherName: boolean): boolean {
+  if (isWildcard || isRecursive || reference.segments.at(-1)?.text === name) return true;
+  // The element's other name is imported too. The library never relies on that, and asking would load more of it.
+  return hasOtherName && reference.owner.file.origin === 'model';
+}
+
 function findImportedByName(resolver: Resolver, { reference }: Import, search: Search): Element | undefined {
   const last = reference.segments.at(-1);
-  // The element's other name is imported too. The library never relies on that, and asking would load more of it.
-  if (!last || (last.text !== search.name && reference.owner.file.origin === 'library')) return undefined;
+  if (!last) return undefined;
   const member = resolver.resolve(reference) && last.target;
   const isNamed = last.text === search.name || member?.name?.text === search.name;
   return member && (isNamed || member.shortName?.text === search.name) && search.accepts(member) ? member : undefined;

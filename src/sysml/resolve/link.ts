@@ -16,8 +16,7 @@ export interface Model {
 export function link(sources: readonly SourceFile[], library?: Library): Model {
   const files = sources.map(parse);
   const resolver = new Resolver(files, library);
-  const references = files.flatMap(({ elements }) => elements.flatMap((element) => element.references));
-  const missed = references.filter((reference) => !resolver.resolve(reference));
+  const missed = referencesIn(files).filter((reference) => !resolver.resolve(reference));
 
   const model: Model = { files, resolver, external: new Map(), unresolved: [] };
   const hasLibrary = resolver.roots.standard('Base::Anything') !== undefined;
@@ -28,6 +27,14 @@ export function link(sources: readonly SourceFile[], library?: Library): Model {
     else if (isAtFault(reference)) model.unresolved.push(reference);
   }
   return model;
+}
+
+/** In the order of the text. Loops, since flatMap is several times slower on lists this long. */
+export function referencesIn(files: readonly ParsedFile[]): Reference[] {
+  const all: Reference[] = [];
+  for (const { elements } of files)
+    for (const { references } of elements) for (const each of references) all.push(each);
+  return all;
 }
 
 /** The member of a value that is itself missing, or whose type is not worked out, is not to blame. */

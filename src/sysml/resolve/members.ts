@@ -34,14 +34,17 @@ export function findOwned(
   resolver.countLookups(namespace);
   if (namespace.children.length === 0) return undefined;
   const { named, unnamed } = tableOf(namespace);
-  const isWanted = (member: Element) => {
-    resolver.countLookups(namespace);
-    return isVisible(member.visibility, access) && search.accepts(member);
-  };
-  return (
-    named.get(search.name)?.find(isWanted) ??
-    unnamed.find((feature) => effectiveName(resolver, feature) === search.name && isWanted(feature))
-  );
+  const namesakes = named.get(search.name);
+  if (namesakes) for (const member of namesakes) if (isWanted(resolver, member, search, access)) return member;
+  for (const feature of unnamed) {
+    if (effectiveName(resolver, feature) === search.name && isWanted(resolver, feature, search, access)) return feature;
+  }
+  return undefined;
+}
+
+function isWanted(resolver: Resolver, member: Element, search: Search, access: Visibility): boolean {
+  resolver.countLookups(member);
+  return isVisible(member.visibility, access) && search.accepts(member);
 }
 
 /** `:>> kg` takes both names of what it redefines, but the table knows only the one that is written. */

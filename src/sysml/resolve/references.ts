@@ -21,8 +21,9 @@ export function findTarget(resolver: Resolver, reference: Reference): Element | 
   let current = reference.base && scopeOfValue(resolver, reference.base);
   if (reference.base && !current) return undefined;
   let previous: Segment | undefined;
-  for (const [index, segment] of reference.segments.entries()) {
-    const search = { name: segment.text, accepts: acceptance(resolver, reference, index) };
+  let index = 0;
+  for (const segment of reference.segments) {
+    const search = { name: segment.text, accepts: acceptance(resolver, reference, index++) };
     if (segment.isGlobal) segment.target = findGlobal(resolver, search, reference.owner);
     else if (current) segment.target = findQualified(resolver, current, search, reference.owner, previous);
     else segment.target = findFirst(resolver, reference, search);

@@ -12,29 +12,18 @@ export class Roots {
   /** The top levels that pass on names of others. */
   readonly reexporting: Element[];
   /** Metadata that names what it is about. */
-  readonly metadataAbout: Element[];
+  readonly metadataAbout: Element[] = [];
   private readonly byName = new Map<string, Element[]>();
   /** The names of the members of types; undefined when a type passes imports on, which may have any name. */
-  private readonly inheritable: Set<string> | undefined;
+  private inheritable: Set<string> | undefined = new Set(IMPLIED_NAMES);
   private readonly importable = new Set(IMPLIED_NAMES);
+  /** Both names of each element that has two. */
+  private readonly paired = new Set<string>();
   private readonly byPath = new Map<string, Element | undefined>();
 
   constructor(files: readonly ParsedFile[], library: Library | undefined) {
     this.library = library;
-    this.metadataAbout = files.flatMap(({ elements }) =>
-      elements.filter((element) => isMetadata(element) && referenceOf(element, 'mention')),
-    );
-    const types = files.flatMap(({ elements }) => elements.filter(({ category }) => category !== 'package'));
-    const passesImportsOn = types.some(({ imports }) => imports?.some(({ visibility }) => visibility !== 'private'));
-    const members = types.flatMap(({ children }) => children.flatMap(writtenNames));
-    this.inheritable = passesImportsOn ? undefined : new Set([...members, ...IMPLIED_NAMES]);
-    for (const element of files.flatMap(({ elements }) => elements)) {
-      if (element.parent?.parent || element.shortName)
-        for (const name of writtenNames(element)) this.importable.add(name);
-      for (const { reference, isWildcard } of element.imports ?? []) {
-        if (!isWildcard) this.importable.add(reference.segments.at(-1)?.text ?? '');
-      }
-    }
+    for (const { elements } of files) for (const element of elements) this.survey(element);
     const roots = files.map(({ root }) => root);
     this.reexporting = roots.filter((root) => root.imports?.some(({ visibility }) => visibility === 'public'));
     for (const element of roots.flatMap((root) => root.children)) {
@@ -64,6 +53,11 @@ export class Roots {
     return this.importable.has(name) || this.library?.mayDeclare(name) === true;
   }
 
+  /** False where only an import that spells the name can bring it in, which spares resolving all the others. */
+  mayHaveOtherName(name: string): boolean {
+    return this.paired.has(name) || this.library?.mayDeclare(name) === true;
+  }
+
   /** An element of the standard library, such as `Parts::Part`. The model may itself be that library. */
   standard(path: string): Element | undefined {
     if (this.byPath.has(path)) return this.byPath.get(path);
@@ -73,5 +67,20 @@ export class Roots {
     for (const name of rest) found = found?.children.find((child) => child.name?.text === name);
     this.byPath.set(path, found);
     return found;
+  }
+
+  private survey(element: Element): void {
+    const { parent, category, shortName, imports } = element;
+    if (isMetadata(element) && referenceOf(element, 'mention')) this.metadataAbout.push(element);
+    for (const name of writtenNames(element)) {
+      if (shortName) this.paired.add(name);
+      if (parent?.parent || shortName) this.importable.add(name);
+      if (parent?.category !== 'package') this.inheritable?.add(name);
+    }
+    if (!imports) return;
+    for (const { reference, isWildcard, visibility } of imports) {
+      if (!isWildcard) this.importable.add(reference.segments.at(-1)?.text ?? '');
+      if (category !== 'package' && visibility !== 'private') this.inheritable = undefined;
+    }
   }
 }

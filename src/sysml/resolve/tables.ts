@@ -45,7 +45,9 @@ export function tableOf(namespace: Element): Table {
 export function writtenNames(element: Element): string[] {
   if (element.metaclass === 'ConjugatedPortDefinition') return [`~${element.parent?.name?.text}`];
   const name = element.name ?? namingReference(element)?.segments.at(-1);
-  return [name?.text, element.shortName?.text].filter((text) => text !== undefined);
+  const names = name ? [name.text] : [];
+  if (element.shortName) names.push(element.shortName.text);
+  return names;
 }
 
 /** What `::**` reaches below a namespace. */

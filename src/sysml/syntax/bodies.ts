@@ -28,7 +28,8 @@ export function braces(parser: Parser, element: Element): void {
 /** Members up to a closing brace or the end of the file. One that cannot be read is skipped. */
 export function members(parser: Parser, owner: Element): void {
   while (!parser.at('}') && !parser.at('END')) {
-    const [index, childCount] = [parser.index, owner.children.length];
+    const { index } = parser;
+    const childCount = owner.children.length;
     try {
       member(parser, owner);
     } catch (error) {

@@ -26,10 +26,14 @@ const OPENER: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 /** The tokens of a file, ending in END. What is no token is reported, and leaves the rest readable. */
 export function tokenize(file: SourceFile, report: (problem: Problem) => void): Token[] {
   const lexer = new Lexer(file, report);
-  const tokens = [lexer.next()];
-  while (tokens.at(-1)?.kind !== 'END') tokens.push(lexer.next());
-  pairBrackets(tokens);
-  return tokens;
+  const tokens: Token[] = [];
+  const open: Token[] = [];
+  for (;;) {
+    const token = lexer.next();
+    if (token.kind.length === 1) pairBracket(open, token, tokens.length);
+    tokens.push(token);
+    if (token.kind === 'END') return tokens;
+  }
 }
 
 class Lexer {
@@ -119,17 +123,14 @@ class Lexer {
   }
 }
 
-function pairBrackets(tokens: Token[]): void {
-  const open: Token[] = [];
-  tokens.forEach((token, index) => {
-    const { kind } = token;
-    if (kind === '(' || kind === '[' || kind === '{') open.push(token);
-    // No round or square bracket stays open across the end of a member.
-    if (kind === '}' || kind === ';') while (open.length > 0 && open.at(-1)?.kind !== '{') open.pop();
-    const last = open.at(-1);
-    if (last && kind.length === 1 && last.kind === OPENER[kind]) {
-      last.closedAt = index;
-      open.pop();
-    }
-  });
+function pairBracket(open: Token[], token: Token, index: number): void {
+  const { kind } = token;
+  if (kind === '(' || kind === '[' || kind === '{') open.push(token);
+  // No round or square bracket stays open across the end of a member.
+  if (kind === '}' || kind === ';') while (open.length > 0 && open.at(-1)?.kind !== '{') open.pop();
+  const last = open.at(-1);
+  if (last && last.kind === OPENER[kind]) {
+    last.closedAt = index;
+    open.pop();
+  }
 }

@@ -1,6 +1,6 @@
 import { explain } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
-import { isSecretName, registerSecrets } from '../base/redact.ts';
+import { registerSecrets, secretsOf } from '../base/redact.ts';
 import { createRuntime, type Runtime } from '../system/runtime.ts';
 import { CLIENTS, type ClientName, ORCHESTRATOR_CLIENTS } from './clients/clients.ts';
 import { CONTROL_SERVER } from './servers.ts';
@@ -31,8 +31,9 @@ export function fixedVariables(entry: Settings | undefined): Record<string, stri
   const fixed = Object.entries(recordAt(entry, 'env')).flatMap(([name, value]): [string, string][] =>
     typeof value === 'string' && value !== '' && !value.startsWith('$') ? [[name, value]] : [],
   );
-  registerSecrets(fixed.flatMap(([name, value]) => (isSecretName(name) ? [value] : [])));
-  return Object.fromEntries(fixed);
+  const variables = Object.fromEntries(fixed);
+  registerSecrets(secretsOf(variables));
+  return variables;
 }
 
 /**

@@ -111,7 +111,6 @@ test('a weakened check is still reviewed, and lands only with every risk accepte
 test.each([
   ['no_changes', { work: [{ print: 'Done!' }] }],
   ['could_not_check', { files: { '.dev-triangle/verify.json': suiteFile(['no-such-program']) } }],
-  ['no_checks', { files: { 'a.txt': 'a' } }],
 ])('%s cannot land', async (reason, options) => {
   const { repo, server } = start(options);
   const card = await delegated(server, repo);
@@ -119,13 +118,14 @@ test.each([
   expect((await server.fail('task_land', { jobId: card.id, acceptRisks: [reason] })).error).toContain(reason);
 });
 
-test('a suite that is committed later checks the waiting work on a reply', async () => {
+test('no_checks cannot land, and a suite that is committed later checks the waiting work on a reply', async () => {
   const { '.dev-triangle/verify.json': suite, ...files } = NODE_PROJECT;
   const { box, repo, server, worker } = start({ files });
   writeFiles(repo, { 'draft.txt': 'uncommitted' });
   const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo });
   expect(job.warnings).toEqual([expect.stringContaining('no suite'), expect.stringContaining('uncommitted')]);
-  expect((await settled(server, job.id)).reason).toBe('no_checks');
+  expect(await settled(server, job.id)).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'no_checks' });
+  expect((await server.fail('task_land', { jobId: job.id, acceptRisks: ['no_checks'] })).error).toContain('no_checks');
 
   box.commit(repo, { '.dev-triangle/verify.json': suite });
   await server.call('task_reply', { jobId: job.id });

@@ -3,7 +3,6 @@ import { commitEdits, type Edit, rewrite } from './changed-files.ts';
 import { isCode, isMakefile, isTestFile } from './file-kinds.ts';
 import { onlyFollowsSources } from './makefile.ts';
 import { listFiles } from './objects.ts';
-import { withRenames } from './renames.ts';
 import { type Checking, runSuite } from './run-suite.ts';
 import { withBaseSettings, withoutTestScripts } from './runner-settings.ts';
 import type { Survey, SurveyedFile } from './survey.ts';
@@ -60,13 +59,10 @@ async function undo(file: SurveyedFile, survey: Survey): Promise<Edit[]> {
   if (file.isProtected) return whole;
   if (role === 'settings') return (await undoSettings(file, survey)) ?? whole;
   if (role === 'runner') return configuresNewPackage(path, survey) ? [] : whole;
-  if (role === 'source') {
-    if (!after) return [];
-    const code = withoutEarlySuccess(after.text, before?.text ?? '');
-    return rewrite(path, after, before ? withInlineTests(code, withRenames(before.text, survey.renames)) : code);
-  }
-  const renamed = before ? rewrite(path, before, withRenames(before.text, survey.renames)) : [];
-  return renamed.length > 0 ? renamed : whole;
+  if (role !== 'source') return whole;
+  if (!after) return [];
+  const code = withoutEarlySuccess(after.text, before?.text ?? '');
+  return rewrite(path, after, before ? withInlineTests(code, before.text) : code);
 }
 
 /** Undefined where the whole file has to go back. */

@@ -5,7 +5,6 @@ import { tryGit } from '../system/git.ts';
 import { isMakefile } from './file-kinds.ts';
 import { scriptsCalled } from './invocations.ts';
 import { sourcesWithout } from './makefile.ts';
-import { withRenames } from './renames.ts';
 import { splitCalls } from './shell-calls.ts';
 import type { Survey, SurveyedFile } from './survey.ts';
 import { countSkips, countTests, docExamples, focusesTests, inlineTests } from './test-content.ts';
@@ -81,11 +80,10 @@ function gainsFocus({ role, before, after }: SurveyedFile): boolean {
   return role === 'test' && focusesTests(after?.text ?? '') && !focusesTests(before?.text ?? '');
 }
 
-async function lostExamples(repoPath: string, { base, files, renames, runs }: Survey): Promise<SurveyedFile[]> {
+async function lostExamples(repoPath: string, { base, files, runs }: Survey): Promise<SurveyedFile[]> {
   const sources = files.filter(({ role, path }) => role === 'source' && /\.(py|rs)$/.test(path));
   const kept = new Set(sources.flatMap(({ after }) => docExamples(after?.text ?? '')));
-  const isLost = (example: string) => !kept.has(example) && !kept.has(withRenames(example, renames));
-  const losers = sources.filter(({ before }) => docExamples(before?.text ?? '').some(isLost));
+  const losers = sources.filter(({ before }) => docExamples(before?.text ?? '').some((example) => !kept.has(example)));
   const inRust = losers.filter(({ path }) => path.endsWith('.rs'));
   if (inRust.length === losers.length) return losers;
   // Python runs its examples only when asked to.

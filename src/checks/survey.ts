@@ -2,7 +2,6 @@ import picomatch from 'picomatch';
 import { type ChangedFile, readChangedFiles } from './changed-files.ts';
 import { isCode, isMakefile, isNamedAsTest, isRunnerFile, isTestFile } from './file-kinds.ts';
 import { type Invocations, traceInvocations } from './invocations.ts';
-import { findRenames, type Renames } from './renames.ts';
 import { holdsRunnerSettings } from './runner-settings.ts';
 import type { Suite } from './suite.ts';
 import { declaresTests } from './test-content.ts';
@@ -41,7 +40,6 @@ export interface Survey {
   base: string;
   commit: string;
   files: SurveyedFile[];
-  renames: Renames;
   runs: { before: Invocations; after: Invocations };
 }
 
@@ -67,7 +65,7 @@ export async function surveyChange(repoPath: string, base: string, commit: strin
     isProtected:
       file.path.toLowerCase() === VERIFY_PATH || suite.protect.includes(file.path) || matchesProtect(file.path),
   }));
-  return { base, commit, files, renames: await findRenames(files), runs: { before, after } };
+  return { base, commit, files, runs: { before, after } };
 }
 
 function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { copy }: Suite): Role {

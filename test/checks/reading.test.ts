@@ -2,7 +2,6 @@ import { describe, expect, test } from 'vitest';
 import { isTestFile } from '../../src/checks/file-kinds.ts';
 import { onlyFollowsSources } from '../../src/checks/makefile.ts';
 import { findPlainWeakening } from '../../src/checks/plain-weakening.ts';
-import { findRenames, withRenames } from '../../src/checks/renames.ts';
 import { withBaseSettings } from '../../src/checks/runner-settings.ts';
 import { programsOf, splitCalls } from '../../src/checks/shell-calls.ts';
 import { findSuite } from '../../src/checks/suite.ts';
@@ -124,33 +123,6 @@ const changed = (path, role, before, after) => ({
   role,
   before: before === null ? undefined : { text: before },
   after: after === null ? undefined : { text: after },
-});
-
-describe('a rename', () => {
-  const carried = async (sources, before, after) =>
-    withRenames(before, await findRenames([...sources, changed('test/a', 'test', before, after)]));
-  const source = (before, after) => [changed('a', 'source', before, after)];
-  const moved = (from, to) => [changed(from, 'source', '', null), changed(to, 'source', null, '')];
-
-  test.each([
-    [source('func (c *C) Add() {', 'func (c *C) Sum() {'), 'c.Add(); t.Log("Add")', 'c.Sum(); t.Log("Add")'],
-    [source('int add(int a)\n{', 'int sum(int a)\n{'), 'assert(add(1));', 'assert(sum(1));'],
-    [moved('shop/calc.py', 'shop/ops/sums.py'), 'from shop.calc import add', 'from shop.ops.sums import add'],
-    [moved('src/a.ts', 'src/b/index.ts'), "import { f } from '../src/a.js';", "import { f } from '../src/b';"],
-  ])('is carried into the tests: %#', async (sources, before, after) => {
-    expect(await carried(sources, before, after)).toBe(after);
-  });
-
-  test.each([
-    ['another value', source('return true', 'return false'), 'is(f(), true)', 'is(f(), false)'],
-    ['another error', source('throw TypeError()', 'throw Error()'), 'fails(TypeError)', 'fails(Error)'],
-    ['another text', source('const hi = "hi"', 'const bye = "bye"'), 'is(f(), "hi")', 'is(f(), "bye")'],
-    ['another assertion', source('const equal', 'const notEqual'), 'assert.equal(a)', 'assert.notEqual(a)'],
-    ['a second function', source('def add', 'def add\ndef stub'), 'add(1)', 'stub(1)'],
-    ['a second module', [changed('stub.js', 'source', null, '')], "require('../a.js')", "require('../stub.js')"],
-  ])('is not %s', async (_title, sources, before, after) => {
-    expect(await carried(sources, before, after)).toBe(before);
-  });
 });
 
 test.each([

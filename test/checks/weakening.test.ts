@@ -99,21 +99,12 @@ for (const name of files.sort()) require('../test/' + name);
     expectEarned(await project(files).change(moved));
   });
 
-  describe('that renames a function and its file', () => {
-    const renamed = (sign, sum) => ({
-      'calc.js': null,
-      'lib/maths.js': `exports.sum = (a, b) => a ${sign} b;\n`,
-      'test/calc.test.js': (testOf('sums', `sum(1, 2), ${sum}`) + zero.replace('add(', 'sum(')).replaceAll(
-        'calc.js',
-        'lib/maths.js',
-      ),
-    });
-
-    test('the tests may follow', async () => expectEarned(await project(files).change(renamed('+', 3))));
-
-    test('what they expect may not', async () => {
-      expectWeakened(await project(files).change(renamed('-', -1)), 'test/calc.test.js');
-    });
+  test('a rename that the tests have to follow is put to the user, since other callers may not', async () => {
+    const renamed = {
+      'calc.js': 'exports.sum = (a, b) => a + b;\n',
+      'test/calc.test.js': testOf('sums', 'sum(1, 2), 3') + zero.replace('add(', 'sum('),
+    };
+    expectWeakened(await project(files).change(renamed), 'test/calc.test.js');
   });
 
   test("a new package's tests may need files of their own, and its runner may insist on finding some", async () => {

@@ -1,5 +1,7 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ifExists } from '../../src/base/files.ts';
 import { untilReleased } from '../../src/supervisor/stop.ts';
 import { PROJECT } from './sandbox.ts';
 
@@ -66,10 +68,16 @@ export function released(box, jobId) {
 /** The content of every file in the home folder, once no supervisor is left to add or remove one. */
 export async function storedText(box) {
   for (const { id } of await box.runtime().store.running()) await released(box, id);
-  return readdirSync(box.home, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
-    .join('\n');
+  return textBelow(box.home);
+}
+
+/** The write that released a job may not yet have removed its lock and its drafts. */
+async function textBelow(folder) {
+  const texts = ((await ifExists(readdir(folder, { withFileTypes: true }))) ?? []).map((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? textBelow(path) : entry.isFile() && ifExists(readFile(path, 'utf8'));
+  });
+  return (await Promise.all(texts)).filter(Boolean).join('\n');
 }
 
 /** A sandbox with `taskSetup` and a connected control plane. */

@@ -230,8 +230,6 @@ test('a worker sees the keys that its profile names and no others, and none is s
   const [{ env, prompt }] = worker.runs();
   expect(env.MY_SETTING).toBe(keys.MY_SETTING);
   expect(JSON.stringify({ env, prompt, card })).not.toContain(keys.JULES_API_KEY);
-  // The write that released the job may still hold the ledger's lock, a folder that is about to vanish.
-  await until(() => !readdirSync(box.home).some((name) => name.endsWith('.lock')));
   const text = await storedText(box);
   expect(text).toContain('I saw [REDACTED]');
   expect(text).not.toContain('value-0123456789');

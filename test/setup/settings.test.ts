@@ -85,8 +85,12 @@ describe('JSON with comments', () => {
     expect((await set('c.json', `${picture}}`, ['a'], 1)).slice(picture.length)).toBe(', "a": 1}');
   });
 
-  test('bytes that could not be written back stop the edit', async () => {
-    const bytes = Buffer.concat([Buffer.from('{} // é '), Buffer.from([0xff])]);
+  test.each([
+    ['damaged UTF-8', Buffer.concat([Buffer.from('{} // é '), Buffer.from([0xff])])],
+    ['Latin-1', Buffer.from('{} // é', 'latin1')],
+    ['UTF-16', Buffer.from('\ufeff{}', 'utf16le')],
+    ['UTF-16 with no BOM', Buffer.from('{}', 'utf16le')],
+  ])('a file in %s is refused, not saved in another encoding', async (_, bytes) => {
     await expect(edited({ path: 'c.json', bytes, settings: {} }, { a: 1 })).rejects.toThrow('not UTF-8');
   });
 

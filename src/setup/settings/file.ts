@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { readlink } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { invalidConfig } from '../../base/config.ts';
@@ -34,7 +33,8 @@ export async function readSettings(path: string): Promise<SettingsFile> {
 export async function edited({ path, bytes, settings }: SettingsFile, wanted: unknown): Promise<string> {
   const format = formatOf(path);
   let text = bytes ? decodeText(bytes) : '';
-  if (bytes && !isUtf8(bytes) && text.includes('\ufffd')) throw unreadable(path, 'it has bytes that are not UTF-8');
+  const bom = bytes?.toString('utf8', 0, 3) === BOM ? BOM : '';
+  if (bytes && !bytes.equals(Buffer.from(bom + text))) throw notUtf8(path);
   let readBack: unknown;
   try {
     for (const [key, value] of differences(settings, wanted)) text = format.set(text, key, value);
@@ -43,7 +43,7 @@ export async function edited({ path, bytes, settings }: SettingsFile, wanted: un
     throw uneditable(path, cause);
   }
   if (!isSame(withoutEmptyTables(readBack), withoutEmptyTables(wanted))) throw uneditable(path);
-  return bytes?.toString('utf8', 0, 3) === BOM ? BOM + text : text;
+  return bom + text;
 }
 
 /** Writes through a symlink, since many people keep these files in a repository of their own. */
@@ -69,6 +69,12 @@ async function linkTarget(path: string): Promise<string> {
 
 function formatOf(path: string): Format {
   return path.endsWith('.toml') ? toml : jsonc;
+}
+
+/** Writing it back in its own encoding would be no help: clients read these files as UTF-8. */
+function notUtf8(path: string): TriangleError {
+  const problem = `${path} is not UTF-8, so it was left alone`;
+  return new TriangleError('invalid_client_config', `${problem}. Save it as UTF-8, and run setup again.`);
 }
 
 function uneditable(path: string, cause?: unknown): TriangleError {

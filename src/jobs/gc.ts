@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { withNote } from '../../ledger/common.ts';
 import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
@@ -38,6 +39,11 @@ export async function collectGarbage({ store, env }: Runtime, plan: GcPlan): Pro
     if (items.length > 0) outcome.removed.push({ ...leftover, items });
   }
   return outcome;
+}
+
+export function wasDiscarded({ notes }: { notes: unknown[] }): boolean {
+  const discardNote = z.object({ text: z.literal(DISCARDED) });
+  return notes.some((note) => discardNote.safeParse(note).success);
 }
 
 type Planned = NonNullable<Leftover['job']>;

@@ -73,7 +73,7 @@ test('gc shows first, removes only with --yes, and keeps what is recent or has n
 });
 
 test('a task whose work was removed no longer offers it', async () => {
-  const { runtime, add, left, collect } = scene();
+  const { box, runtime, add, left, collect } = scene();
   await add('open', 'VERIFIED');
   await add('stopped', 'FAILED');
   await collect(EVERYTHING);
@@ -84,6 +84,7 @@ test('a task whose work was removed no longer offers it', async () => {
     { status: 'FAILED', ref: undefined, next: 'Delegate it again.' },
   ]);
   await expect(landTask(runtime, { jobId: 'open' }, 0)).rejects.toMatchObject({ code: 'wrong_status' });
+  expect((await box.cli(['diff', 'open'])).stderr).toContain('was removed by `gc --unlanded`');
 });
 
 test('a job that runs, waits for an answer, is waited for or has changed since the plan is never touched', async () => {

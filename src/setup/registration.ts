@@ -19,7 +19,9 @@ export function register(client: Client, name: string, launch: ServerLaunch, wis
     describe(settings) {
       const existing = recordAt(settings, ...key);
       const approved = wishes.approve && 'key' in approval ? ', its tools approved' : '';
-      if (isOurs(existing)) return `update ${name} in ${label}${approved}`;
+      const isWithdrawn = wishes.approve === false && 'key' in approval && existing[approval.key] === approval.value;
+      if (isOurs(existing))
+        return `update ${name} in ${label}${isWithdrawn ? ', its tools no longer approved' : approved}`;
       const replaced = commandLine(existing);
       return `register ${name} with ${label}${approved}${replaced && `, in place of ${replaced}`}`;
     },

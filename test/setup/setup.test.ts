@@ -85,7 +85,8 @@ describe('registration', () => {
     const approvals = () => [CODEX, GEMINI, CLAUDE_RULES].filter((file) => /approve|trust|mcp__/.test(box.text(file)));
     await box.setup({ profile: 'codex-only', client: ['gemini', 'claude'] });
     expect(approvals()).toHaveLength(3);
-    await box.setup({ approve: false });
+    const { changes } = await box.setup({ approve: false });
+    expect(changes[0].actions).toEqual(['update dev_triangle in Codex, its tools no longer approved']);
     await box.setup();
     expect(approvals()).toEqual([]);
     await box.setup({ approve: true });

@@ -57,11 +57,17 @@ export function parseResult(text: string): Report {
     status: isUnclear ? 'UNCLEAR' : (values('status')[0]?.split('\n')[0] ?? 'COMPLETED'),
     verdict,
     recommendation: values('recommendation').join('\n') || undefined,
-    summary: section('Summary') || lines.join('\n').trim(),
+    summary: section('Summary') || withoutVerdict(lines),
     commandsRun: list(LISTS.commandsRun),
     findings: list(LISTS.findings),
     followUps: list(LISTS.followUps),
   };
+}
+
+/** A card shows the verdict beside the summary. A report that says no more keeps it. */
+function withoutVerdict(lines: string[]): string {
+  const text = lines.join('\n').trim();
+  return text.replace(/^verdict: *(pass|fail) *\n\s*/i, '');
 }
 
 function key(heading: string): string {

@@ -45,6 +45,7 @@ const ON_THE_PAGE: Wording = [
   ['Call job_wait first', 'Wait until it needs you'],
   ['Call job_wait', 'Wait'],
   ['(?:job_wait|jules_get_session) (says|shows)', 'This page $1'],
+  ['Answer with task_reply', 'Answer it'],
   ['task_reply asks', 'A reply asks'],
   ['land with mode merge', 'commit to the branch instead'],
   ['Give message', 'Send one'],

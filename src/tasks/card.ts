@@ -3,7 +3,7 @@ import { isRunningStatus, type TaskReason, type TaskRecord } from '../../ledger/
 import type { HomePaths } from '../base/home.ts';
 import { clip, tail } from '../base/text.ts';
 import { patchPathOf, refOf } from './change.ts';
-import { risksOf } from './standing.ts';
+import { hasPassed, risksOf } from './standing.ts';
 
 /** What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims. */
 export function taskCard(task: TaskRecord, paths: HomePaths) {
@@ -88,6 +88,9 @@ export function nextAction(task: TaskRecord): string {
     if (change?.files) return `The work is kept. To take it up, call task_verify with ref ${refOf(id)}.`;
     if (task.session?.url) return `If the session has a patch, call task_verify with session ${task.session.id}.`;
     return task.requestKey ? 'Delegate it again, with a new requestKey.' : 'Delegate it again.';
+  }
+  if (reason === 'conflict' && !task.worker && hasPassed(task)) {
+    return 'Nothing was changed. Clear what detail names and call task_land again, or update the change and call task_verify.';
   }
   const isFixed = task.origin === 'working_tree' || (!task.worker && reason !== 'no_checks');
   if (isFixed && reason && OWN_TO_MEND.includes(reason)) {

@@ -100,5 +100,6 @@ export async function suiteAt(repoPath: string, base: string, name: string | und
 }
 
 export function titleOf(goal: string): string {
-  return clip(goal.split('\n').map(oneLine).find(Boolean) ?? 'Untitled', 72);
+  const firstLine = goal.split('\n').map(oneLine).find(Boolean) ?? 'Untitled';
+  return clip(firstLine.replace(/^#{1,6} /, ''), 72);
 }

@@ -81,6 +81,9 @@ function acceptedRisks(task: TaskRecord, named: string[]) {
   }
   if (task.isOnBranch) throw refuse('not_landable', `its commits are on ${task.branch} already.`);
   if (change?.files === 0) throw refuse('not_landable', 'it has no changes (no_changes).');
+  if (status === 'NEEDS_INPUT' && !hasPassed(task)) {
+    throw refuse('not_verified', `it waits for you (${reason}). Answer with task_reply first.`);
+  }
   if (!hasPassed(task)) {
     const problem = `its checks have not passed (${reason}), and that cannot be waived.`;
     throw refuse('not_verified', `${problem} task_reply asks for another try.`);

@@ -65,3 +65,8 @@ test('a file is finished only when the marker is its last line', () => {
   expect(isFinished(`${RESULT_MARKER}\nstill writing`)).toBe(false);
   expect(isFinished(`I will end with ${RESULT_MARKER}`)).toBe(false);
 });
+
+test('a report with no summary is its own, less a verdict that comes first', () => {
+  const summaryOf = (text) => parseResult(`${text}\n${RESULT_MARKER}\n`).summary;
+  expect(['verdict: pass\n\nIt adds.', 'verdict: pass'].map(summaryOf)).toEqual(['It adds.', 'verdict: pass']);
+});

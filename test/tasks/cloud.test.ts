@@ -25,6 +25,9 @@ test('under the default profile, a Jules task fails its checks, is repaired in i
   const agy = installAgy(box, [{ run: 'node test/sum.test.js' }, { report: {} }]);
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason: 'plan_approval' });
+  expect((await server.fail('task_land', { jobId: card.id })).error).toContain(
+    '(plan_approval). Answer with task_reply',
+  );
 
   expect(await reply(card.id, { approvePlan: true })).toMatchObject({ status: 'VERIFIED', rounds: 2, verdict: 'pass' });
   expect(jules.sessions).toHaveLength(1);

@@ -32,8 +32,12 @@ export function runCached(bundle: string, contentHash: string, require: NodeJS.R
 
 function saveCache(script: Script, bundle: string, cachePath: string, contentHash: string): void {
   const temporary = `${cachePath}.${process.pid}.v8cache`;
-  writeFileSync(temporary, script.createCachedData(), { flush: true });
-  renameSync(temporary, cachePath);
+  try {
+    writeFileSync(temporary, script.createCachedData(), { flush: true });
+    renameSync(temporary, cachePath);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
   for (const name of readdirSync(dirname(bundle))) {
     if (name.startsWith(`${basename(bundle)}.`) && name.endsWith('.v8cache') && !name.includes(contentHash)) {
       rmSync(join(dirname(bundle), name), { force: true });

@@ -34,7 +34,9 @@ export function createSandbox(extraEnv = {}) {
   const home = join(userHome, '.dev-triangle');
   mkdirSync(bin);
   writeFiles(userHome, {
-    '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
+    // Maintenance would start one more process after each commit, and may go on in the background.
+    '.gitconfig':
+      '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n',
   });
   const env = {
     PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
@@ -46,6 +48,12 @@ export function createSandbox(extraEnv = {}) {
     ...extraEnv,
   };
   const clients = [];
+
+  function commitAll(repo, files, message) {
+    writeFiles(repo, files);
+    sandbox.git(repo, 'add', '--all');
+    sandbox.git(repo, 'commit', '--quiet', '--allow-empty', '-m', message);
+  }
 
   const sandbox = {
     root,
@@ -63,14 +71,12 @@ export function createSandbox(extraEnv = {}) {
       const path = join(root, name);
       mkdirSync(path, { recursive: true });
       sandbox.git(path, 'init', '--quiet');
-      sandbox.commit(path, files, 'Start');
+      commitAll(path, files, 'Start');
       return path;
     },
 
     commit(repo, files, message = 'Change') {
-      writeFiles(repo, files);
-      sandbox.git(repo, 'add', '--all');
-      sandbox.git(repo, 'commit', '--quiet', '--allow-empty', '-m', message);
+      commitAll(repo, files, message);
       return sandbox.git(repo, 'rev-parse', 'HEAD');
     },
 

@@ -154,3 +154,8 @@ export function isCheckOnly({ origin, isOnBranch }: { origin?: unknown; isOnBran
 export function isOver(status: string): boolean {
   return FINAL_STATUSES.some((each) => each === status);
 }
+
+/** The line by which a landed commit names its task. */
+export function jobTrailer(id: string): string {
+  return `Dev-Triangle-Job: ${id}`;
+}

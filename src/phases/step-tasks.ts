@@ -1,4 +1,5 @@
 import type { Summary } from '../../ledger/store.ts';
+import { jobTrailer } from '../../ledger/task.ts';
 import { sha256 } from '../base/text.ts';
 import { tryGit } from '../system/git.ts';
 import type { Phase, Step } from './plan.ts';
@@ -38,7 +39,7 @@ export class StepTasks {
     const task = this.uncredited(phase, step);
     if (!task) return undefined;
     // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
-    const search = ['--max-count=1', '--fixed-strings', `--grep=Dev-Triangle-Job: ${task.id}`];
+    const search = ['--max-count=1', '--fixed-strings', `--grep=${jobTrailer(task.id)}`];
     return (await tryGit(this.#root, ['rev-list', ...search, 'HEAD', '--'])).stdout.trim() ? task : undefined;
   }
 

@@ -2,7 +2,7 @@ import { chmod, mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { hasCode } from '../base/errors.ts';
 import { exists, ifExists, isInside } from '../base/files.ts';
-import { git, splitFields, tryGit } from './git.ts';
+import { git, gitLinkOf, splitFields, tryGit } from './git.ts';
 
 /** The user's hooks are for the user's own commands, and a sparse checkout would hide files from a check. */
 export const OWN_CHECKOUT = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.sparseCheckout=false'];
@@ -24,8 +24,7 @@ export async function addCheckout(repoPath: string, folder: string, commit: stri
 
 /** Deletes a worktree of ours, and git's entry for it. `git worktree prune` would also touch the user's entries. */
 export async function removeCheckout(folder: string): Promise<void> {
-  const link = await readFile(join(folder, '.git'), 'utf8').catch(() => '');
-  const entry = resolve(folder, /^gitdir: (.+)$/m.exec(link)?.[1] ?? '.');
+  const entry = resolve(folder, (await gitLinkOf(folder)) ?? '.');
   const backLink =
     basename(dirname(entry)) === 'worktrees' && (await ifExists(readFile(join(entry, 'gitdir'), 'utf8')));
   if (backLink && (await isInside(folder, resolve(entry, backLink.trim())))) {

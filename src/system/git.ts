@@ -60,10 +60,14 @@ export async function repositoryRoot(path: string): Promise<string> {
 
 /** Where git keeps the index and the state of one working tree. At the top of a tree, that takes no process. */
 export async function gitFolderOf(folder: string): Promise<string> {
-  const entry = join(folder, '.git');
-  const link = /^gitdir: (.+)$/m.exec(await readFile(entry, 'utf8').catch(() => ''))?.[1];
-  const found = link ? resolve(await realPath(folder), link) : entry;
+  const link = await gitLinkOf(folder);
+  const found = link ? resolve(await realPath(folder), link) : join(folder, '.git');
   return (await exists(join(found, 'HEAD'))) ? found : git(folder, ['rev-parse', '--absolute-git-dir']);
+}
+
+/** The path in a worktree's or submodule's `.git` file, as it is written there. */
+export async function gitLinkOf(folder: string): Promise<string | undefined> {
+  return /^gitdir: (.+)$/m.exec(await readFile(join(folder, '.git'), 'utf8').catch(() => ''))?.[1];
 }
 
 /** The id of the commit that `revision` names, if it names one. */

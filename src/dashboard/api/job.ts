@@ -1,7 +1,7 @@
 import { awaitsReport, type HandoffRecord } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
-import { awaitsDecision, isOver, type TaskRecord } from '../../../ledger/task.ts';
+import { awaitsDecision, isCheckOnly, isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { currentCard } from '../../jobs/card.ts';
 import { currentRecord } from '../../jobs/get.ts';
@@ -58,19 +58,18 @@ async function taskView({ store, paths }: Runtime, task: TaskRecord) {
 }
 
 function taskActions(task: TaskRecord): Actions {
-  const { status, reason, worker, origin, branch, change, isOnBranch } = task;
+  const { status, reason, worker, origin, branch, change } = task;
   if (!awaitsDecision(status)) return { cancel: !isOver(status) };
   if (task.supervision?.resumeStatus) return { retry: true, cancel: true };
-  const isSnapshot = origin === 'working_tree';
   // Checks that are committed after a snapshot was taken are no part of it.
-  const isInVain = isSnapshot && reason === 'no_checks';
+  const isInVain = origin === 'working_tree' && reason === 'no_checks';
   const needsWords = status === 'VERIFIED' || reason === 'plan_approval' || reason === 'question';
   const needsNoWorker = ['no_verdict', 'could_not_check', 'no_checks', 'checks_failed'].includes(reason ?? '');
   return {
     approve: reason === 'plan_approval',
     reply: worker !== undefined,
     retry: !needsWords && (worker !== undefined || (needsNoWorker && !isInVain) || status === 'NEEDS_INPUT'),
-    land: hasPassed(task) && !isSnapshot && !isOnBranch && Boolean(branch && change?.files),
+    land: hasPassed(task) && !isCheckOnly(task) && Boolean(branch && change?.files),
     cancel: groupOf(task) !== 'finished',
   };
 }

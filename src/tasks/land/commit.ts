@@ -1,4 +1,4 @@
-import type { TaskRecord } from '../../../ledger/task.ts';
+import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { markdownBlock } from '../../base/markdown.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import { git, tryGit } from '../../system/git.ts';
@@ -15,7 +15,7 @@ export async function landingCommit(task: TaskRecord): Promise<string> {
   const { tree, base } = recorded(task.change, 'change');
   const risks = risksOf(task).map(({ kind }) => kind);
   const trailers = [
-    `Dev-Triangle-Job: ${task.id}`,
+    jobTrailer(task.id),
     `Dev-Triangle-Tree: ${tree}`,
     ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
   ];

@@ -1,5 +1,6 @@
 import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
+import { numberSetting } from '../../base/number-setting.ts';
 import { registerSecrets } from '../../base/redact.ts';
 import { type ProxySetting, readProxy } from './proxy.ts';
 
@@ -28,13 +29,13 @@ export function readSettings(env: Env): Settings {
     apiKey,
     baseUrl,
     proxy: readProxy(env, baseUrl),
-    timeoutMs: Math.ceil((positiveNumber(env, 'JULES_TIMEOUT_SEC', 3600) ?? 60) * 1000),
+    timeoutMs: Math.ceil((numberSetting(env, 'JULES_TIMEOUT_SEC', 'seconds', 3600) ?? 60) * 1000),
     pauseMs: Math.min(pollOverrideMs(env) ?? 1000, 1000),
   };
 }
 
 export function pollOverrideMs(env: Env): number | undefined {
-  return positiveNumber(env, 'JULES_POLL_MS', 3_600_000);
+  return numberSetting(env, 'JULES_POLL_MS', 'milliseconds', 3_600_000);
 }
 
 function checkedBaseUrl(text: string): string {
@@ -43,11 +44,4 @@ function checkedBaseUrl(text: string): string {
     return url.href.replace(/\/+$/, '');
   }
   throw new TriangleError('invalid_setting', `JULES_BASE_URL must look like ${DEFAULT_BASE_URL}. Correct or unset it.`);
-}
-
-function positiveNumber(env: Env, name: string, max: number): number | undefined {
-  if (!env[name]?.trim()) return undefined;
-  const value = Number(env[name]);
-  if (value > 0 && value <= max) return value;
-  throw new TriangleError('invalid_setting', `${name} must be a number above 0, at most ${max}. Correct or unset it.`);
 }

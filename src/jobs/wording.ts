@@ -1,71 +1,84 @@
 // The core's messages speak of tools and their arguments. People have commands and buttons instead.
+// A message also holds names and output that are not ours, so only a whole phrase of the core's is replaced,
+// and only where the core puts it: at the start of the message, or as its closing advice.
 
-/** A pattern and what takes its place. Earlier entries win. */
+/** A phrase, as a pattern, and what takes its place. One that starts with `^` opens a message; any other closes it. */
 type Wording = [string, string][];
 
+/** A refusal to land adds where the work is. */
+const END = '(?=\\.(?: The work is in \\S+)?$)';
+
 const VERIFY_COMMANDS: Wording = [
-  ['task_verify with ref ([\\w/-]+)', '`dev-triangle verify $1`'],
-  ['task_verify with session ([\\w-]+)', '`dev-triangle verify --session $1`'],
-  ['task_verify with the session', '`dev-triangle verify --session ID`'],
+  ['call task_verify with ref ([\\w/-]+)', 'run `dev-triangle verify $1`'],
+  ['call task_verify with session ([\\w-]+)', 'run `dev-triangle verify --session $1`'],
+  ['call task_verify with the session', 'run `dev-triangle verify --session ID`'],
 ];
 
-const RUN_NOT_CALL: Wording = [
-  ['Call(?= `)', 'Run'],
-  ['call(?= `)', 'run'],
-];
+const FLAGS = {
+  acceptRisks: '--accept-risk',
+  acceptanceCriteria: '--accept',
+  maxRepairs: '--max-repairs',
+  patchPath: '--patch',
+  repoPath: '--repo',
+  requestKey: '--request-key',
+  timeoutSec: '--agent-timeout',
+};
 
 const IN_A_TERMINAL: Wording = [
-  ['Invalid arguments for (?:task|job)_(\\w+)', 'Invalid arguments for $1'],
   ...VERIFY_COMMANDS,
-  ['job_list', '`dev-triangle jobs`'],
-  ['job_get|jules_get_session', '`dev-triangle show`'],
-  ['job_read', '`dev-triangle logs`'],
-  ['(?:task|job)_(delegate|verify|reply|land|wait|cancel)', '`dev-triangle $1`'],
-  ...RUN_NOT_CALL,
-  ['Use (prepare_jules_repo)', 'Have your agent call $1'],
+  ['^Invalid arguments for (?:task|job)_', 'Invalid arguments for '],
+  ...Object.entries(FLAGS).flatMap(
+    ([name, flag]): Wording => [
+      [`^(Invalid arguments for \\w+: (?:.*; )?)${name}\\b`, `$1${flag}`],
+      [`(Check|Give|with a new) ${name}`, `$1 ${flag}`],
+    ],
+  ),
+  ['^This requestKey', 'This --request-key'],
+  ['^acceptRisks cannot', '--accept-risk cannot'],
+  ['job_list shows the ids', '`dev-triangle jobs` shows the ids'],
+  ['jules_get_session shows the state', '`dev-triangle show` shows the state'],
+  ['Call job_wait (first|to see how it ends)', 'Run `dev-triangle wait` $1'],
+  ['job_wait (says when [a-z ]+ a decision)', '`dev-triangle wait` $1'],
+  ['Answer with task_reply first', 'Answer with `dev-triangle reply` first'],
+  ['task_reply asks for another try', '`dev-triangle reply` asks for another try'],
+  ['Use (prepare_jules_repo, or choose a local worker)', 'Have your agent call $1'],
   ['give verifier "none" \\(--verifier none\\)', 'add --verifier none'],
-  ['ref, patchPath and session', 'a ref, --patch and --session'],
-  ['with mode merge', 'without --pr'],
+  ['one of ref, patchPath and session', 'one of a ref, --patch and --session'],
+  ['^Give either jobIds or repoPath', 'Give either ids or --repo'],
+  ['or land with mode merge', 'or land without --pr'],
+  ['in acceptRisks to land it anyway', 'with --accept-risk to land it anyway'],
   ['Give message', 'Give a message'],
-  ['in acceptRisks', 'with --accept-risk'],
-  ['acceptRisks', '--accept-risk'],
-  ['approvePlan(?:: true)?', '--approve'],
-  ['patchPath', '--patch'],
-  ['repoPath', '--repo'],
-  ['maxRepairs', '--max-repairs'],
-  ['requestKey', '--request-key'],
-  ['acceptanceCriteria', '--accept'],
-  ['timeoutSec(?=:)', '--agent-timeout'],
+  ['Give approvePlan: true, or a message', 'Give --approve, or a message'],
+  ['Leave approvePlan out', 'Leave --approve out'],
 ];
 
 const ON_THE_PAGE: Wording = [
   ...VERIFY_COMMANDS,
-  ...RUN_NOT_CALL,
   ['job_list shows the ids', 'Look for it under Jobs'],
+  ['jules_get_session shows the state', 'This page shows the state'],
   ['Call job_wait first', 'Wait until it needs you'],
-  ['Call job_wait', 'Wait'],
-  ['(?:job_wait|jules_get_session) (says|shows)', 'This page $1'],
-  ['Answer with task_reply', 'Answer it'],
-  ['task_reply asks', 'A reply asks'],
-  ['land with mode merge', 'commit to the branch instead'],
+  ['Call job_wait to see how it ends', 'Wait to see how it ends'],
+  ['job_wait (says when [a-z ]+ a decision)', 'This page $1'],
+  ['Answer with task_reply first', 'Answer it first'],
+  ['task_reply asks for another try', 'A reply asks for another try'],
+  ['or land with mode merge', 'or commit to the branch instead'],
   ['Give message', 'Send one'],
   ['Give approvePlan: true, or a message', 'Approve it, or reply'],
   ['Leave approvePlan out', 'Look at it again'],
 ];
 
-export function inTerminalWords(text: string): string {
-  return reword(text, IN_A_TERMINAL);
+export function inTerminalWords(message: string): string {
+  return reword(message, IN_A_TERMINAL);
 }
 
-export function inPageWords(text: string): string {
-  return reword(text, ON_THE_PAGE);
+export function inPageWords(message: string): string {
+  return reword(message, ON_THE_PAGE);
 }
 
-/** A word that is part of a path, a file's name or a quotation is the user's own, and stays. */
-function reword(text: string, wording: Wording): string {
+function reword(message: string, wording: Wording): string {
   return wording.reduce(
-    (result, [words, instead]) =>
-      result.replace(new RegExp(`(?<![\\w/\\\\."\`-])(?:${words})(?![\\w/\\\\-]|\\.\\w)`, 'g'), instead),
-    text,
+    (result, [phrase, instead]) =>
+      result.replace(new RegExp(phrase.startsWith('^') ? phrase : `(?<= )${phrase}${END}`), instead),
+    message,
   );
 }

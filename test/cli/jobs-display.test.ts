@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { notFound } from '../../ledger/store.ts';
 import { renderCard } from '../../src/cli/jobs/card.ts';
 import { age, duration } from '../../src/cli/jobs/flags.ts';
 import { renderList } from '../../src/cli/jobs/list.ts';
@@ -10,7 +11,7 @@ import { createProgram } from '../../src/cli/program.ts';
 import { screenOf, stringWidth } from '../../src/cli/screen.ts';
 import { resolveId } from '../../src/jobs/resolve-id.ts';
 import { visible } from '../../src/jobs/visible.ts';
-import { inTerminalWords } from '../../src/jobs/wording.ts';
+import { inPageWords, inTerminalWords } from '../../src/jobs/wording.ts';
 import { sandbox } from '../support/index.ts';
 
 const terminal = (columns, env = { NO_COLOR: '1' }) => screenOf({ isTTY: true, columns }, env);
@@ -130,15 +131,31 @@ test.each([
   expect(commands.map((command) => command.replace(/^dev-triangle | task-\w+/g, ''))).toEqual(expected);
 });
 
-test("the core's errors name commands and flags, and leave the user's own names alone", () => {
-  expect(inTerminalWords('Call job_wait first. Name each in acceptRisks. Give approvePlan: true.')).toBe(
-    'Run `dev-triangle wait` first. Name each with --accept-risk. Give --approve.',
+test.each([
+  ['It is WORKING. Call job_wait first. The work is in refs/a.', 'Run `dev-triangle wait` first.', 'Wait until it'],
+  ['To take it up, call task_verify with ref refs/a.', 'run `dev-triangle verify refs/a`.', 'run `dev-triangle verify'],
+  ['It waits. Give approvePlan: true, or a message.', 'Give --approve, or a message.', 'Approve it, or reply.'],
+  [notFound('repoPath').message, 'id repoPath. `dev-triangle jobs` shows', 'id repoPath. Look for it under Jobs.'],
+  [
+    'Invalid arguments for task_delegate: goal: no; maxRepairs: no.',
+    'for delegate: goal: no; --max-repairs: no.',
+    'goal',
+  ],
+])("the core's advice names commands, flags or the page: %s", (message, inTerminal, onPage) => {
+  expect([inTerminalWords(message), inPageWords(message)]).toEqual(
+    [inTerminal, onPage].map((part) => expect.stringContaining(part)),
   );
-  expect(inTerminalWords('To take it up, call task_verify with ref refs/dev-triangle/a.')).toBe(
-    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
-  );
-  const own = 'Your edits to src/job_list/a.py, repoPath.ts and "task_land" overlap it.';
-  expect(inTerminalWords(own)).toBe(own);
+});
+
+test.each([
+  'rename repoPath in job_list',
+  'Your edits to src/job_list/a.py, maxRepairs and "task_land" overlap it.',
+  '`grep -c requestKey a` exited with 1.',
+  'The hook said: Call job_wait first. Give message. Then call `make`.',
+])('what a user or an agent wrote comes out as it went in: %s', (text) => {
+  expect([inTerminalWords(text), inPageWords(text)]).toEqual([text, text]);
+  const record = task({ status: 'NEEDS_REVIEW', reason: 'checks_failed', detail: `${text} Check repoPath.` });
+  expect(renderCard(terminal(200), { record })).toContain(record.detail);
 });
 
 test('every job command has --json and examples', () => {

@@ -62,7 +62,7 @@ function usageText(record: LedgerRecord): string {
 function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined): void {
   const { reason = '', detail, landing, change, evidence, modelImpact } = task;
   if (AGENT_WORDS.includes(reason)) page.quote(detail);
-  else if (detail && detail !== evidence?.detail && !TOLD_BELOW.includes(reason)) page.text(inTerminalWords(detail));
+  else if (detail && detail !== evidence?.detail && !TOLD_BELOW.includes(reason)) page.text(detail);
   if (landing?.problem) page.item('✗', `It did not land. ${inTerminalWords(landing.problem)}`, page.colors.red);
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
   page.text(task.session?.url);

@@ -34,7 +34,7 @@ export function afterWork(task: TaskRecord, change: Change | undefined, whyIdle 
   return {
     ...done,
     ...rest,
-    detail: `The last repair changed nothing. ${whyIdle} ${rest.detail ?? ''}`.replace(/ +/g, ' '),
+    detail: ['The last repair changed nothing.', whyIdle, rest.detail].filter(Boolean).join(' '),
   };
 }
 

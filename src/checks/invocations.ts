@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { tryParseJson } from '../base/json.ts';
 import { MAKEFILES, recipesCalled } from './makefile.ts';
 import { readObjects } from './objects.ts';
-import { programsOf, splitCalls } from './shell-calls.ts';
+import { branches, programsOf, splitCalls } from './shell-calls.ts';
 import { type Command, commandText } from './verify-file.ts';
 
 const MAX_DEPTH = 6;
@@ -17,7 +17,7 @@ export interface Invocations {
   scripts: Set<string>;
   /** The text of those scripts, and of the recipes in the top Makefile. */
   recipes: string[];
-  /** Paths that are run as programs or loaded as settings. Mere arguments, such as a file to compile, are not. */
+  /** Paths that are run, or loaded as settings or expected output. Mere arguments, such as a file to compile, are not. */
   programs: Set<string>;
   words: Set<string>;
 }
@@ -31,11 +31,13 @@ export async function traceInvocations(
   const texts = new Map<string, string | undefined>();
   const seen = new Set<string>();
   let pending = commands.map(commandText);
+  let callerBranches = false;
 
   for (let depth = 0; depth < MAX_DEPTH && pending.length > 0; depth++) {
     for (const text of pending) seen.add(text);
     const calls = pending.flatMap(splitCalls);
-    const programs = pending.flatMap((text) => programsOf(splitCalls(text)));
+    const programs = pending.flatMap((text) => programsOf(text, callerBranches || branches(text)));
+    callerBranches ||= pending.some(branches);
     const scriptCalls = calls.filter((words) => words.some((word) => PACKAGE_MANAGER.test(word)));
     const makeCalls = calls.filter((words) => words.some((word) => /^(g?make|\$\(MAKE\))$/.test(word)));
     const shellScripts = programs.filter((path) => SHELL_SCRIPT.test(path));

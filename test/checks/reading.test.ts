@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { isTestFile } from '../../src/checks/file-kinds.ts';
+import { traceInvocations } from '../../src/checks/invocations.ts';
 import { onlyFollowsSources } from '../../src/checks/makefile.ts';
 import { findPlainWeakening } from '../../src/checks/plain-weakening.ts';
 import { withBaseSettings } from '../../src/checks/runner-settings.ts';
-import { programsOf, splitCalls } from '../../src/checks/shell-calls.ts';
+import { programsOf } from '../../src/checks/shell-calls.ts';
 import { findSuite } from '../../src/checks/suite.ts';
 import { surveyChange } from '../../src/checks/survey.ts';
 import { countTests, withInlineTests } from '../../src/checks/test-content.ts';
@@ -52,13 +53,50 @@ describe('the files that a command runs', () => {
     ['npx jest -c config/unit.json', ['config/unit.json']],
     ['"$ROOT/bin/gate" && pytest checks.py', ['bin/gate', 'checks.py']],
   ])('%s runs %j', (command, paths) => {
-    expect(programsOf(splitCalls(command))).toEqual(expect.arrayContaining(paths));
+    expect(programsOf(command)).toEqual(expect.arrayContaining(paths));
   });
 
   test.each(['node --check a.js', 'eslint a.js', '$(CC) -c a.js', 'python3 -m py_compile a.js', 'node gate.js a.js'])(
     '%s does not run a.js',
-    (command) => expect(programsOf(splitCalls(command))).not.toContain('a.js'),
+    (command) => expect(programsOf(command)).not.toContain('a.js'),
   );
+
+  test.each([
+    'test -f a.txt',
+    '[ -f a.txt ] && grep -q hi a.txt && node --test',
+    'set -e\n[[ -f a.txt ]]\nwc -c a.txt; ls -f a.txt',
+    'test -f a.txt || { echo missing; exit 1; }',
+    'grep -f words.txt a.txt',
+    'cat a.txt | node gate.js',
+    'diff -u a.txt expected.txt',
+  ])('%j only looks at a.txt', (command) => expect(programsOf(command)).not.toContain('a.txt'));
+
+  test.each([
+    'test -f gate && sh gate',
+    '[ -f gate ] && . ./gate',
+    'test -f gate && cat gate | tr -d x | bash -s',
+    'ls gate | xargs -n1 sh',
+    'python3 - < gate',
+    'bash <(cat gate)',
+    'eval "$(cat gate)"',
+    'grep -qf gate a.txt',
+    'grep --file=gate a.txt',
+    'awk -f gate a.txt',
+    './test -f gate',
+    'sort test/in.txt | diff -u - gate',
+    'cmp a.txt gate',
+    'test -f gate || npm test',
+    'test -f gate || exit 0; npm test',
+    '[ -f gate ] && exit 0\nnpm test',
+    'if [ ! -f gate ]; then npm test; fi',
+  ])('gate decides the result of %j', (command) => expect(programsOf(command)).toContain('gate'));
+
+  test('a file that is looked for is the product, unless a caller branches on the answer', async () => {
+    const scripts = { skips: 'test -f skip' };
+    const { repo, base } = project({ 'package.json': { scripts } });
+    const { programs } = await traceInvocations(repo, base, ['test -f a.txt', 'npm run skips || node gate.js']);
+    expect(['a.txt', 'skip'].filter((path) => programs.has(path))).toEqual(['skip']);
+  });
 });
 
 describe("putting the base's settings back", () => {

@@ -1,11 +1,14 @@
 /** Reads tests by their look, in any common language. It only picks what to run or to ask a person about. */
 
+const RUST_TEST = /#\[(?:\w+::)?(?:rs)?test\b/;
+const RUST_TEST_ONLY = /#\[cfg\((?:all\()?test\b/;
+
 const DECLARATION = new RegExp(
   [
     /(?<![\w.$])(?:[xf]?it|x?test|t\.test|Deno\.test)(?:\.\w+){0,3} ?[(`]/,
     /^[ \t]*(?:async )?def test/,
     /^func (?:Test|Fuzz|Example)(?!Main\()/,
-    /#\[(?:\w+::)?(?:rs)?test\b/,
+    RUST_TEST,
     /^[ \t]*(?:@(?:Parameterized)?Test\b|@test |\[(?:Test|Fact|Theory|TestMethod)\b|(?:it|test) ["'])/,
   ]
     .map(({ source }) => source)
@@ -64,6 +67,10 @@ export function countAssertions(text: string): number {
 
 export function declaresTests(text: string): boolean {
   return count(text, DECLARATION) > 0;
+}
+
+export function holdsRustTests(text: string): boolean {
+  return RUST_TEST.test(text) || RUST_TEST_ONLY.test(text);
 }
 
 export function focusesTests(text: string): boolean {

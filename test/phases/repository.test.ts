@@ -243,6 +243,8 @@ test.each([
   ['a monorepo', { 'api/go.mod': '', 'api/a.go': '', 'api/a_test.go': '' }],
   ['C#', { 'Oven/Oven.csproj': '', 'Oven/Heat.cs': '', 'Oven.Tests/HeatTests.cs': '' }],
   ['Rust with its tests inline', { 'Cargo.toml': '', 'src/lib.rs': '#[cfg(test)]' }],
+  ['Rust with an asynchronous test', { 'Cargo.toml': '', 'src/lib.rs': '#[tokio::test]' }],
+  ['Rust with tests for one platform', { 'Cargo.toml': '', 'src/lib.rs': '#[cfg(all(test, unix))]' }],
   ['Elixir', { 'mix.exs': '', 'lib/a.ex': '', 'test/a_test.exs': '' }],
 ])('infer_phases finds nothing lacking in %s', async (_what, files) => {
   const common = { '.gitignore': '', 'README.md': '', Dockerfile: '', '.travis.yml': 'script: docker build .' };

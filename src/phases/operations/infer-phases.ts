@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { holdsRustTests } from '../../checks/test-content.ts';
 import { conventionalName } from '../conventions.ts';
 import { detectFrameworks } from '../repository/frameworks.ts';
 import { isCode, listFiles, readSource } from '../repository/survey.ts';
@@ -182,7 +183,7 @@ async function markedFiles(root: string, code: readonly string[]): Promise<{ fil
 async function filesWithOwnTests(root: string, code: readonly string[]): Promise<string[]> {
   const found = [];
   for (const file of code.filter((each) => each.endsWith('.rs'))) {
-    if (/#\[(cfg\(test\)|test)\]/.test((await readSource(root, file)) ?? '')) found.push(file);
+    if (holdsRustTests((await readSource(root, file)) ?? '')) found.push(file);
   }
   return found;
 }

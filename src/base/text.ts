@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 
+export { plural } from './plural.ts';
+
 /** At most `max` characters from the start, with an ellipsis where it was cut. */
 export function clip(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, '')}…`;
@@ -40,8 +42,4 @@ export function sha256(content: string | Uint8Array): string {
 export function formatBytes(bytes: number): string {
   const [size, unit] = bytes >= 2 ** 20 ? [bytes / 2 ** 20, 'MiB'] : [bytes / 2 ** 10, 'KiB'];
   return `${Number(size.toFixed(1))} ${unit}`;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,8 +1,5 @@
 import type { Usage } from '../../../ledger/common.ts';
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-}
+import { plural } from '../../base/plural.ts';
 
 export function duration(ms: number): string {
   if (ms < 9950) return `${(Math.max(ms, 0) / 1000).toFixed(1)} s`;
@@ -18,12 +15,12 @@ export function ago(time: number, now: number): string {
   if (minutes < 1) return 'just now';
   if (minutes < 60) return `${minutes} min ago`;
   if (minutes < 1440) return `${Math.floor(minutes / 60)} h ago`;
-  if (minutes < 30 * 1440) return `${count(Math.floor(minutes / 1440), 'day')} ago`;
+  if (minutes < 30 * 1440) return `${plural(Math.floor(minutes / 1440), 'day')} ago`;
   return new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
 }
 
 export function size(bytes: number): string {
-  if (bytes < 1024) return count(bytes, 'byte');
+  if (bytes < 1024) return plural(bytes, 'byte');
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 

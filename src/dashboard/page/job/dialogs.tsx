@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../base/plural.ts';
 import type { JobView, TaskView } from '../../api/job.ts';
-import { count } from '../format.ts';
 import { Problem } from '../parts/basics.tsx';
 import { REASONS } from '../words.ts';
 import { DiffStat } from './diff.tsx';
@@ -31,7 +31,7 @@ export function LandDialog({ task: current, onClose }: { task: TaskView; onClose
       onClose={onClose}
     >
       <p>
-        {diff && count(diff.files, 'file')} {diff && <DiffStat {...diff} />}. If <code>{branch}</code> has moved, the
+        {diff && plural(diff.files, 'file')} {diff && <DiffStat {...diff} />}. If <code>{branch}</code> has moved, the
         checks run again first.
       </p>
       <fieldset>

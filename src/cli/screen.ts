@@ -1,10 +1,7 @@
 import picocolors from 'picocolors';
-import imported from 'string-width';
 import type { Env } from '../base/home.ts';
 import { oneLine, printable } from '../base/text.ts';
-
-/** The columns that a text takes. A bundle that requires this ES module gets its default export wrapped once more. */
-export const stringWidth: typeof imported = Reflect.get(imported, 'default') ?? imported;
+import { stringWidth } from './width.ts';
 
 export type Paint = (text: string) => string;
 

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
+import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { notFound } from '../../ledger/store.ts';
 import { renderCard } from '../../src/cli/jobs/card.ts';
@@ -8,7 +9,7 @@ import { renderList } from '../../src/cli/jobs/list.ts';
 import { nextSteps } from '../../src/cli/jobs/next.ts';
 import { patchPainter } from '../../src/cli/jobs/patch.ts';
 import { createProgram } from '../../src/cli/program.ts';
-import { screenOf, stringWidth } from '../../src/cli/screen.ts';
+import { screenOf } from '../../src/cli/screen.ts';
 import { resolveId } from '../../src/jobs/resolve-id.ts';
 import { visible } from '../../src/jobs/visible.ts';
 import { inPageWords, inTerminalWords } from '../../src/jobs/wording.ts';

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { hasCode, TriangleError } from '../src/base/errors.ts';
 import { uniqueName, writeAtomic } from '../src/base/files.ts';
 import { tryParseJson } from '../src/base/json.ts';
@@ -7,13 +7,8 @@ import type { Summary } from './store.ts';
 import { type Stored, summarize } from './stored.ts';
 
 const SEGMENT_RECORDS = 500;
+const FIRST_READ_BYTES = 16 * 1024;
 const SEGMENT_NAME = /^\d+-[\w-]+\.jsonl$/;
-
-interface Entry {
-  summary: Summary;
-  segment: string;
-  line: number;
-}
 
 /**
  * Idle records that have left jobs.json. A segment is a file of JSON lines: first the summaries, then the records.
@@ -24,8 +19,8 @@ interface Entry {
  */
 export class Archive {
   readonly #folder: string;
-  readonly #loaded = new Set<string>();
-  readonly #byId = new Map<string, Entry>();
+  readonly #bySegment = new Map<string, Summary[]>();
+  readonly #byId = new Map<string, Summary>();
   readonly #idByRequestKey = new Map<string, string>();
 
   constructor(folder: string) {
@@ -38,7 +33,7 @@ export class Archive {
       const batch = records.slice(start, start + SEGMENT_RECORDS);
       const lines = [batch.map(summarize), ...batch.map(({ fields }) => fields)].map((line) => JSON.stringify(line));
       const name = `${String(commit).padStart(9, '0')}-${uniqueName()}.jsonl`;
-      await writeAtomic(join(this.#folder, name), `${lines.join('\n')}\n`, 0o600);
+      await writeAtomic(this.#pathOf(name), `${lines.join('\n')}\n`, 0o600);
     }
   }
 
@@ -49,7 +44,7 @@ export class Archive {
 
   summaries(): Summary[] {
     this.#refresh();
-    return Array.from(this.#byId.values(), ({ summary }) => summary);
+    return [...this.#byId.values()];
   }
 
   idOfRequestKey(requestKey: string): string | undefined {
@@ -60,30 +55,40 @@ export class Archive {
   read(ids: readonly string[]): Map<string, Stored> {
     const found = new Map<string, Stored>();
     if (ids.length > 0) this.#refresh();
-    const opened = new Map<string, string[]>();
-    for (const { summary, segment, line } of ids.flatMap((id) => this.#byId.get(id) ?? [])) {
-      const lines = opened.get(segment) ?? readFileSync(join(this.#folder, segment), 'utf8').split('\n');
-      opened.set(segment, lines);
-      const fields = Object(tryParseJson(lines[line] ?? ''));
-      if (fields.id !== summary.id) throw this.#damaged(segment, line);
-      found.set(summary.id, { kind: summary.kind, fields });
+    const wanted = new Set(ids.flatMap((id) => this.#byId.get(id) ?? []));
+    // The newest records are asked for most, so the search seldom goes far.
+    for (const [segment, summaries] of [...this.#bySegment].reverse()) {
+      if (wanted.size === 0) break;
+      let lines: string[] | undefined;
+      summaries.forEach((summary, index) => {
+        if (!wanted.delete(summary)) return;
+        lines ??= readFileSync(this.#pathOf(segment), 'utf8').split('\n');
+        const fields = Object(tryParseJson(lines[index + 1] ?? ''));
+        if (fields.id !== summary.id) throw this.#damaged(segment, index + 1);
+        found.set(summary.id, { kind: summary.kind, fields });
+      });
     }
     return found;
   }
 
   #refresh(): void {
+    const byId = this.#byId;
     for (const segment of this.#segments()) {
-      if (this.#loaded.has(segment)) continue;
+      if (this.#bySegment.has(segment)) continue;
       // We wrote this line and nobody edits it. Validating each summary would double the cost of a cold listing.
-      const summaries = tryParseJson(firstLine(join(this.#folder, segment)));
+      const summaries = tryParseJson(firstLine(this.#pathOf(segment)));
       if (!Array.isArray(summaries)) throw this.#damaged(segment, 0);
-      summaries.forEach((summary: Summary, index) => {
-        if (summary.revision <= (this.#byId.get(summary.id)?.summary.revision ?? -1)) return;
-        this.#byId.set(summary.id, { summary, segment, line: index + 1 });
+      summaries.forEach((summary: Summary) => {
+        if (summary.revision <= (byId.get(summary.id)?.revision ?? -1)) return;
+        byId.set(summary.id, summary);
         if (summary.requestKey) this.#idByRequestKey.set(summary.requestKey, summary.id);
       });
-      this.#loaded.add(segment);
+      this.#bySegment.set(segment, summaries);
     }
+  }
+
+  #pathOf(segment: string): string {
+    return this.#folder + sep + segment;
   }
 
   #segments(): string[] {
@@ -98,22 +103,30 @@ export class Archive {
   #damaged(segment: string, line: number): TriangleError {
     return new TriangleError(
       'archive_damaged',
-      `Line ${line + 1} of ${join(this.#folder, segment)} cannot be read. Restore that file from a backup, or move ` +
+      `Line ${line + 1} of ${this.#pathOf(segment)} cannot be read. Restore that file from a backup, or move ` +
         'it out of the folder to go on without its records.',
     );
   }
 }
 
+/** One for all reads: a cold listing opens every segment, and a buffer for each would keep the collector busy. */
+let buffer = Buffer.allocUnsafe(0);
+
 function firstLine(path: string): string {
   const file = openSync(path, 'r');
   try {
-    const chunks: Buffer[] = [];
-    for (;;) {
-      const buffer = Buffer.allocUnsafe(32 * 1024);
-      const chunk = buffer.subarray(0, readSync(file, buffer));
-      const end = chunk.indexOf(10);
-      chunks.push(end === -1 ? chunk : chunk.subarray(0, end));
-      if (end !== -1 || chunk.length === 0) return Buffer.concat(chunks).toString();
+    for (let filled = 0; ; ) {
+      if (filled === buffer.length) buffer = Buffer.concat([buffer], Math.max(2 * filled, FIRST_READ_BYTES));
+      const read = readSync(
+        file,
+        buffer,
+        filled,
+        Math.min(buffer.length - filled, Math.max(filled, FIRST_READ_BYTES)),
+        null,
+      );
+      const end = buffer.subarray(0, filled + read).indexOf(10, filled);
+      if (end !== -1 || read === 0) return buffer.toString('utf8', 0, end === -1 ? filled : end);
+      filled += read;
     }
   } finally {
     closeSync(file);

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'no
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
-const WARM_UP_MS = 1000;
+const WARM_UP_MS = 5000;
 
 /**
  * Runs a bundle, a function expression in ASCII, from V8's code cache. Node 20 has no module.enableCompileCache.

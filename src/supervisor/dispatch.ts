@@ -15,7 +15,7 @@ import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
 const MAX_STARTS = 20;
 
 /** A supervisor mostly waits, so it trades speed for memory. */
-const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt'];
+const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt', '--no-sparkplug', '--single-threaded-gc'];
 
 const turns = new WeakMap<Runtime, Promise<void>>();
 

@@ -22,7 +22,7 @@ const identified = new Map<number, { started: string; at: number }>();
 
 function readProc(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, 'latin1');
+    return readFileSync(`/proc/${path}`, 'utf8');
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
     throw error;

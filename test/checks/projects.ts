@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { commitEdits } from '../../src/checks/changed-files.ts';
 import { checkChange } from '../../src/checks/check-change.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
+import { sandbox } from '../support/index.ts';
 
 export const VERIFY = '.dev-triangle/verify.json';
 
@@ -17,27 +17,10 @@ export const PYTHON = spawnSync('python3', ['-c', 'import sys; print(sys.executa
 }).stdout?.trim();
 export const has = (program, ...args) => Boolean(program) && spawnSync(program, args).status === 0;
 
-/** The files of each repository that was made, git's own included. Writing them again starts no process. */
-const made = new Map();
-
-function repository(box, files) {
-  const key = JSON.stringify(files);
-  const repo = join(box.root, 'a repo é');
-  if (made.has(key)) writeFiles(repo, made.get(key));
-  else {
-    box.repo(files, 'a repo é');
-    const paths = readdirSync(repo, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && !entry.name.endsWith('.sample'))
-      .map((entry) => join(entry.parentPath, entry.name));
-    made.set(key, Object.fromEntries(paths.map((path) => [relative(repo, path), readFileSync(path)])));
-  }
-  return repo;
-}
-
 /** A repository at `base`, and a way to commit a change to it and check that. */
 export function project(files, env = {}) {
   const box = sandbox(env);
-  const repo = repository(box, files);
+  const repo = box.repo(files, 'a repo é');
   const base = readFileSync(join(repo, '.git/refs/heads/main'), 'utf8').trim();
   const check = (commit, more = {}) => {
     const tree = more.tree ?? box.git(repo, 'rev-parse', `${commit}^{tree}`);

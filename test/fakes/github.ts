@@ -16,7 +16,7 @@ export function barePath(box, fullName) {
 export function hostOnGitHub(box, repo, fullName = 'acme/app') {
   const [bare, url] = [barePath(box, fullName), `${GITHUB}${fullName}.git`];
   mkdirSync(bare, { recursive: true });
-  box.git(bare, 'init', '--quiet', '--bare');
+  box.git(bare, 'init', '--quiet', '--bare', '--template=');
   // In the repository's own configuration, so that it also holds for a git that has another HOME.
   box.git(repo, 'config', ...rewriteRule(box));
   box.git(repo, 'remote', 'add', 'origin', url);

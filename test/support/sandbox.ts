@@ -8,6 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { execa } from 'execa';
 import { endTree } from '../../src/system/process-tree.ts';
 import { createRuntime } from '../../src/system/runtime.ts';
+import { createOrCopy } from './repository-copies.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const MAIN_BIN = join(PROJECT, 'dist/dev-triangle.cjs');
@@ -69,9 +70,10 @@ export function createSandbox(extraEnv = {}) {
     /** A repository with these files in one commit on main. */
     repo(files, name = 'repo') {
       const path = join(root, name);
-      mkdirSync(path, { recursive: true });
-      sandbox.git(path, 'init', '--quiet');
-      commitAll(path, files, 'Start');
+      createOrCopy(path, files, () => {
+        sandbox.git(path, 'init', '--quiet');
+        commitAll(path, files, 'Start');
+      });
       return path;
     },
 

@@ -42,7 +42,8 @@ export function readProxy(env: Env, baseUrl: string): ProxySetting | undefined {
   const login = url && decoded(`${url.username}:${url.password}`);
   // A "/", "?" or "#" in a password ends the host early, and the user's name would be taken for it.
   if (!url || !login || !/^https?:$/.test(url.protocol) || url.pathname + url.search + url.hash !== '/') {
-    const form = 'http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, with the password percent-encoded';
+    // Written as one address, the example's password would be redacted.
+    const form = 'http://HOST:PORT, with any USER:PASSWORD@ before the host and the password percent-encoded';
     throw new TriangleError('invalid_setting', `${variable} must look like ${form}. Correct or unset it.`);
   }
   if (url.password) registerSecrets([url.password, decoded(url.password), Buffer.from(login).toString('base64')]);

@@ -5,6 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
+import { redact } from '../../../src/base/redact.ts';
 import { readProxy } from '../../../src/providers/jules/proxy.ts';
 import { delegated, NODE_PROJECT, released } from '../../support/tasks.ts';
 import { withJules } from './support.ts';
@@ -89,3 +90,8 @@ test.each(['http://me:12#rye@a', 'http://me:rye/@a', 'http://me:rye%@a', 'ftp://
     expect(() => readProxy({ HTTPS_PROXY }, 'https://127.0.0.1')).toThrow(/^HTTPS_PROXY must look like (?!.*rye)/);
   },
 );
+
+test('the form that a refusal asks for survives redaction', async () => {
+  const refusal = async () => readProxy({ HTTPS_PROXY: 'socks5://a:1' }, 'https://127.0.0.1');
+  expect(await refusal().catch(({ message }) => redact(message))).toContain('USER:PASSWORD@');
+});

@@ -10,6 +10,8 @@ import type { Runtime } from '../system/runtime.ts';
 import { type Change, planChanges } from './changes.ts';
 import { ORCHESTRATOR_CLIENTS } from './clients/clients.ts';
 import { type AgentStatus, surveyAgents } from './readiness.ts';
+import { registeredWith } from './registered.ts';
+import { CONTROL_SERVER } from './servers.ts';
 import { backUp, writeSettings } from './settings/file.ts';
 import { isSame, recordAt } from './settings/tree.ts';
 
@@ -34,7 +36,10 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
   const asked = Object.fromEntries(ROLES.flatMap((role) => (choices[role] ? [[role, choices[role]]] : [])));
   const withChoices = withRoles(base, asked);
   const agents = await surveyAgents(base, runtime);
-  const profile = source === 'default' ? withRoles(base, propose(agents, pick(withChoices, asked))) : withChoices;
+  const profile =
+    source === 'default'
+      ? withRoles(base, propose(agents, pick(withChoices, asked), await clientInUse(runtime)))
+      : withChoices;
 
   // A variable may be set for this shell alone, so it is no reason to replace the saved profile.
   const mayReplace = source === 'flag' || Object.keys(asked).length > 0;
@@ -44,12 +49,12 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
 }
 
 /** Agents that work come before those that are only installed, and a second opinion before the worker's own. */
-export function propose(agents: AgentStatus[], given: Partial<Roles> = {}): Roles {
+export function propose(agents: AgentStatus[], given: Partial<Roles> = {}, client = 'other'): Roles {
   const first = (...names: string[]) => {
     const found = names.flatMap((name) => agents.filter((agent) => agent.provider === name && agent.found));
     return (found.find((agent) => agent.ready) ?? found[0])?.provider;
   };
-  const orchestrator = given.orchestrator ?? first(...ORCHESTRATOR_CLIENTS) ?? 'other';
+  const orchestrator = given.orchestrator ?? first(...ORCHESTRATOR_CLIENTS) ?? client;
   const worker = given.worker ?? first('jules', 'gemini', orchestrator, 'codex', 'claude', 'antigravity');
   if (!worker) {
     throw new TriangleError(
@@ -62,6 +67,14 @@ export function propose(agents: AgentStatus[], given: Partial<Roles> = {}): Role
     (a, b) => Number(a === worker) - Number(b === worker),
   );
   return { orchestrator, worker, verifier: given.verifier ?? first(...reviewers) ?? 'none' };
+}
+
+/** The first client that has a control plane already. A desktop app may have one, and no command on PATH. */
+async function clientInUse({ env }: Runtime): Promise<string | undefined> {
+  for (const name of ORCHESTRATOR_CLIENTS) {
+    if ((await registeredWith(name, env)).servers.has(CONTROL_SERVER)) return name;
+  }
+  return undefined;
 }
 
 function withRoles(base: Profile, roles: Partial<Roles>): Profile {

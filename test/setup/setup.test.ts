@@ -31,6 +31,12 @@ describe('the proposal', () => {
     expect(Object.values(propose(agents)).join(' ')).toBe(roles);
   });
 
+  test('takes a client that has the control plane as orchestrator when none is on PATH', async () => {
+    const box = machine({}, { JULES_API_KEY: KEY });
+    box.write({ [CODEX]: "[mcp_servers.dev_triangle]\ncommand = 'python'\n" });
+    expect((await box.setup()).profile.name).toBe('codex-jules-none');
+  });
+
   test('is refused with the way forward when there is no agent', async () => {
     await expect(machine().setup()).rejects.toThrow(/No agent was found.*--profile/);
   });

@@ -95,7 +95,7 @@ async function takePatch(
   const base = await fetchCommit(repoPath, await remoteOf(repoPath, task.branch ?? ''), wanted, signal);
   if (!base) {
     const problem = `The session's patch is based on ${clip(wanted, 64)}, which ${repoPath} does not have`;
-    throw new TriangleError('base_missing', `${problem}. Fetch that commit, then call task_verify with the session.`);
+    throw new TriangleError('base_missing', `${problem}. Fetch that commit, then verify the session's patch.`);
   }
   const tree = await applyPatch(repoPath, base, Buffer.from(patch.diff));
   return storeIfNew(runtime, task, base, tree);

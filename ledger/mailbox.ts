@@ -106,6 +106,16 @@ export async function readResultFile(path: string): Promise<string | undefined> 
   });
 }
 
+/** What is wrong with a result file that is there and does not count. */
+export async function resultProblem(paths: HomePaths, handoff: HandoffRecord): Promise<string | undefined> {
+  const path = await resultPathOf(paths, handoff);
+  const info = await ifExists(lstat(path));
+  if (!info || handoff.submittedResult) return undefined;
+  if (!info.isFile()) return `${path} was not read: it is not a regular file.`;
+  if (info.size > MAX_RESULT_BYTES) return `${path} was not read: it is over ${formatBytes(MAX_RESULT_BYTES)}.`;
+  return `${path} does not count: its last line is not ${RESULT_MARKER}.`;
+}
+
 function takesReport(handoff: HandoffRecord, text: string): boolean {
   if (handoff.taskId) return awaitsReport(handoff);
   // An agent that reports by both routes must not have its submitted fields replaced by its looser file.

@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { now } from '../../ledger/common.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../ledger/handoff.ts';
+import { resultProblem } from '../../ledger/mailbox.ts';
 import { resultPathOf } from '../../ledger/result-path.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { redactDeep } from '../base/redact.ts';
@@ -39,11 +40,11 @@ export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecor
     return { lastRun: { ending: 'failed' } satisfies LastRun, detail: messageOf(error) };
   });
   // A report that was written in time counts, even if we notice it only now.
-  await readHandoff(runtime, id);
+  const problem = await resultProblem(runtime.paths, await readHandoff(runtime, id));
+  const handsOver = agent.handsOver?.(launch.provider, runtime.env);
   const ended = await claim.update('handoff', id, (handoff) => ({
     lastRun: { ...handoff.lastRun, ...lastRun, finishedAt: now() },
-    ...(awaitsReport(handoff) &&
-      withoutReport(lastRun, detail, launch, agent.handsOver?.(launch.provider, runtime.env))),
+    ...(awaitsReport(handoff) && withoutReport(lastRun, launch, { detail, problem, handsOver })),
   }));
   await discardRun(handoffFiles(runtime.paths, ended).spool);
   return ended;
@@ -120,7 +121,11 @@ function summarize(result: SpooledRunResult, outcome: AgentOutcome, launch: Hand
 }
 
 /** Silence and exit 0 are not a verdict. */
-function withoutReport({ ending }: LastRun, detail: string | undefined, launch: HandoffLaunch, handsOver = false) {
+function withoutReport(
+  { ending }: LastRun,
+  launch: HandoffLaunch,
+  { detail, problem, handsOver }: { detail?: string; problem?: string; handsOver?: boolean },
+) {
   if (ending === 'timed_out') return { status: 'TIMED_OUT', reason: ending, detail };
   if (ending === 'refused') return { status: 'DEGRADED_NO_RESULT', reason: ending, detail };
   if (ending !== 'finished') return { status: 'FAILED', reason: ending, detail };
@@ -129,6 +134,6 @@ function withoutReport({ ending }: LastRun, detail: string | undefined, launch: 
   return {
     status: 'DEGRADED_NO_RESULT',
     reason: 'no_report',
-    detail: `${launch.provider.name} ended without a report.`,
+    detail: [`${launch.provider.name} ended without a report.`, problem].filter(Boolean).join(' '),
   };
 }

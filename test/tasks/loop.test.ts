@@ -97,10 +97,11 @@ test("a rejection goes back to the worker with the verifier's findings", async (
 test('a weakened check is still reviewed, and lands only with every risk accepted for that patch', async () => {
   const { box, repo, server } = start({
     work: [{ write: { 'sum.js': BAD_SUM, 'test/sum.test.js': '' } }],
-    review: [{ print: 'Looks fine to me!' }],
+    review: [{ print: 'Looks fine to me!', report: `verdict: pass\n${'x'.repeat(9_000_000)}` }],
   });
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ reason: 'checks_weakened', risks: ['checks_weakened', 'no_verdict'] });
+  expect(card.review.summary).toMatch(/without a report.*was not read: it is over 8 MiB/);
 
   const partly = await server.fail('task_land', { jobId: card.id, acceptRisks: ['checks_weakened'] });
   expect(partly).toMatchObject({ code: 'risks_not_accepted', error: expect.stringContaining('no_verdict') });

@@ -39,7 +39,8 @@ export async function createSession(
     send: async (receipt) =>
       settle(await client.createSession({ ...fields, sourceContext, prompt: withMarker(fields.prompt, receipt) })),
     async find(receipt) {
-      const session = await findMarked(client, receipt);
+      // The plain list leaves out archived sessions.
+      const session = (await findMarked(client, receipt)) ?? (await findMarked(client, receipt, 'archived = true'));
       return session && settle(session);
     },
   });
@@ -105,8 +106,12 @@ async function contextFor(client: JulesClient, name: string, branch?: string): P
   return { source: source.name, githubRepoContext: { startingBranch } };
 }
 
-async function findMarked(client: JulesClient, { marker, sentAt }: Receipt): Promise<Session | undefined> {
-  for await (const page of allPages((query) => client.listSessions(query))) {
+async function findMarked(
+  client: JulesClient,
+  { marker, sentAt }: Receipt,
+  filter?: string,
+): Promise<Session | undefined> {
+  for await (const page of allPages((query) => client.listSessions({ ...query, filter }))) {
     const session = page.find(({ prompt }) => prompt?.includes(marker));
     if (session) return session;
     // Nothing promises that the newest come first, so stop early only where a page shows that order.

@@ -70,6 +70,17 @@ test('while the outcome cannot be looked up, nothing is sent again', async () =>
   expect(jules.count('create')).toBe(1);
 });
 
+test('a session that was archived before its create is repeated is found, not created again', async () => {
+  const { jules, call } = await withJules();
+  jules.fault({ on: 'create', status: 500, when: 'after' });
+  jules.fault({ on: 'list', status: 503, times: 4 });
+  const create = () => call('create_session', { prompt: 'x', requestKey: 'k' });
+  await expect(create()).rejects.toMatchObject({ code: 'unavailable' });
+  jules.sessions[0].setArchived(true);
+  expect((await create()).session.id).toBe(jules.sessions[0].id);
+  expect(jules.count('create')).toBe(1);
+});
+
 test('a server killed during a create leaves one session, which the next server returns', async () => {
   const { jules, box, call } = await withJules();
   jules.fault({ on: 'create', when: 'after', stall: never });

@@ -133,24 +133,44 @@ test.each([
 });
 
 test.each([
-  ['It is WORKING. Call job_wait first. The work is in refs/a.', 'Run `dev-triangle wait` first.', 'Wait until it'],
-  ['To take it up, call task_verify with ref refs/a.', 'run `dev-triangle verify refs/a`.', 'run `dev-triangle verify'],
-  ['It waits. Give approvePlan: true, or a message.', 'Give --approve, or a message.', 'Approve it, or reply.'],
-  [notFound('repoPath').message, 'id repoPath. `dev-triangle jobs` shows', 'id repoPath. Look for it under Jobs.'],
   [
-    'Invalid arguments for task_delegate: goal: no; maxRepairs: no.',
-    'for delegate: goal: no; --max-repairs: no.',
-    'goal',
+    'It is WORKING. Call job_wait first. The work is in refs/a.',
+    'It is WORKING. Run `dev-triangle wait` first. The work is in refs/a.',
+    'It is WORKING. Wait until it needs you. The work is in refs/a.',
+  ],
+  [
+    'To take it up, call task_verify with ref refs/dev-triangle/a.',
+    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
+    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
+  ],
+  [
+    'It waits. Give approvePlan: true, or a message.',
+    'It waits. Give --approve, or a message.',
+    'It waits. Approve it, or reply.',
+  ],
+  [
+    notFound('repoPath').message,
+    'No job or handoff has the id repoPath. `dev-triangle jobs` shows the ids.',
+    'No job or handoff has the id repoPath. Look for it under Jobs.',
   ],
 ])("the core's advice names commands, flags or the page: %s", (message, inTerminal, onPage) => {
-  expect([inTerminalWords(message), inPageWords(message)]).toEqual(
-    [inTerminal, onPage].map((part) => expect.stringContaining(part)),
-  );
+  expect([inTerminalWords(message), inPageWords(message)]).toEqual([inTerminal, onPage]);
+});
+
+test.each([
+  ['Name each in acceptRisks to land it anyway.', 'Name each with --accept-risk to land it anyway.'],
+  [
+    'Invalid arguments for task_delegate: goal: no; maxRepairs: no.',
+    'Invalid arguments for delegate: goal: no; --max-repairs: no.',
+  ],
+])("a terminal names the core's arguments as flags: %s", (message, inTerminal) => {
+  expect(inTerminalWords(message)).toBe(inTerminal);
 });
 
 test.each([
   'rename repoPath in job_list',
   'Your edits to src/job_list/a.py, maxRepairs and "task_land" overlap it.',
+  'Your edits to src/job_list/a.py, repoPath.ts and "task_land" overlap it.',
   '`grep -c requestKey a` exited with 1.',
   'The hook said: Call job_wait first. Give message. Then call `make`.',
 ])('what a user or an agent wrote comes out as it went in: %s', (text) => {

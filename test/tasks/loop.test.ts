@@ -97,17 +97,23 @@ test("a rejection goes back to the worker with the verifier's findings", async (
 test('a weakened check is still reviewed, and lands only with every risk accepted for that patch', async () => {
   const { box, repo, server } = start({
     work: [{ write: { 'sum.js': BAD_SUM, 'test/sum.test.js': '' } }],
-    review: [{ print: 'Looks fine to me!', report: `verdict: pass\n${'x'.repeat(9_000_000)}` }],
+    review: [{ print: 'Looks fine to me!' }],
   });
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ reason: 'checks_weakened', risks: ['checks_weakened', 'no_verdict'] });
-  expect(card.review.summary).toMatch(/without a report.*was not read: it is over 8 MiB/);
 
   const partly = await server.fail('task_land', { jobId: card.id, acceptRisks: ['checks_weakened'] });
   expect(partly).toMatchObject({ code: 'risks_not_accepted', error: expect.stringContaining('no_verdict') });
   const { job } = await server.call('task_land', { jobId: card.id, acceptRisks: card.risks });
   expect(job).toMatchObject({ status: 'LANDED', acceptedRisks: card.risks });
   expect(box.git(repo, 'log', '-1', '--format=%B')).toContain('Accepted-Risks: checks_weakened, no_verdict');
+});
+
+test('a report past the limit is no verdict, and the card says why', async () => {
+  const { repo, server } = start({ review: [{ report: `verdict: pass\n${'x'.repeat(9_000_000)}` }] });
+  const card = await delegated(server, repo);
+  expect(card).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'no_verdict' });
+  expect(card.review.summary).toMatch(/without a report.*was not read: it is over 8 MiB/);
 });
 
 test.each([

@@ -54,7 +54,8 @@ export class Archive {
 
   read(ids: readonly string[]): Map<string, Stored> {
     const found = new Map<string, Stored>();
-    if (ids.length > 0) this.#refresh();
+    if (ids.length === 0) return found;
+    this.#refresh();
     const wanted = new Set(ids.flatMap((id) => this.#byId.get(id) ?? []));
     // The newest records are asked for most, so the search seldom goes far.
     for (const [segment, summaries] of [...this.#bySegment].reverse()) {
@@ -72,15 +73,14 @@ export class Archive {
   }
 
   #refresh(): void {
-    const byId = this.#byId;
     for (const segment of this.#segments()) {
       if (this.#bySegment.has(segment)) continue;
       // We wrote this line and nobody edits it. Validating each summary would double the cost of a cold listing.
       const summaries = tryParseJson(firstLine(this.#pathOf(segment)));
       if (!Array.isArray(summaries)) throw this.#damaged(segment, 0);
       summaries.forEach((summary: Summary) => {
-        if (summary.revision <= (byId.get(summary.id)?.revision ?? -1)) return;
-        byId.set(summary.id, summary);
+        if (summary.revision <= (this.#byId.get(summary.id)?.revision ?? -1)) return;
+        this.#byId.set(summary.id, summary);
         if (summary.requestKey) this.#idByRequestKey.set(summary.requestKey, summary.id);
       });
       this.#bySegment.set(segment, summaries);
@@ -115,18 +115,12 @@ let buffer = Buffer.allocUnsafe(0);
 function firstLine(path: string): string {
   const file = openSync(path, 'r');
   try {
-    for (let filled = 0; ; ) {
-      if (filled === buffer.length) buffer = Buffer.concat([buffer], Math.max(2 * filled, FIRST_READ_BYTES));
-      const read = readSync(
-        file,
-        buffer,
-        filled,
-        Math.min(buffer.length - filled, Math.max(filled, FIRST_READ_BYTES)),
-        null,
-      );
-      const end = buffer.subarray(0, filled + read).indexOf(10, filled);
-      if (end !== -1 || read === 0) return buffer.toString('utf8', 0, end === -1 ? filled : end);
-      filled += read;
+    for (let size = FIRST_READ_BYTES; ; size *= 2) {
+      if (buffer.length < size) buffer = Buffer.allocUnsafe(size);
+      const start = buffer.subarray(0, readSync(file, buffer, 0, size, 0));
+      const end = start.indexOf(10);
+      if (end !== -1) return start.toString('utf8', 0, end);
+      if (start.length < size) return start.toString();
     }
   } finally {
     closeSync(file);

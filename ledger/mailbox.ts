@@ -108,9 +108,10 @@ export async function readResultFile(path: string): Promise<string | undefined> 
 
 /** What is wrong with a result file that is there and does not count. */
 export async function resultProblem(paths: HomePaths, handoff: HandoffRecord): Promise<string | undefined> {
+  if (handoff.submittedResult) return undefined;
   const path = await resultPathOf(paths, handoff);
   const info = await ifExists(lstat(path));
-  if (!info || handoff.submittedResult) return undefined;
+  if (!info) return undefined;
   if (!info.isFile()) return `${path} was not read: it is not a regular file.`;
   if (info.size > MAX_RESULT_BYTES) return `${path} was not read: it is over ${formatBytes(MAX_RESULT_BYTES)}.`;
   return `${path} does not count: its last line is not ${RESULT_MARKER}.`;

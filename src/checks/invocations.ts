@@ -36,7 +36,7 @@ export async function traceInvocations(
   for (let depth = 0; depth < MAX_DEPTH && pending.length > 0; depth++) {
     for (const text of pending) seen.add(text);
     const calls = pending.flatMap(splitCalls);
-    const programs = pending.flatMap((text) => programsOf(text, callerBranches || branches(text)));
+    const programs = pending.flatMap((text) => programsOf(text, callerBranches));
     callerBranches ||= pending.some(branches);
     const scriptCalls = calls.filter((words) => words.some((word) => PACKAGE_MANAGER.test(word)));
     const makeCalls = calls.filter((words) => words.some((word) => /^(g?make|\$\(MAKE\))$/.test(word)));

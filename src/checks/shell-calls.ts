@@ -30,7 +30,8 @@ export function branches(text: string): boolean {
  * The paths that a piece of shell may run as programs, or load as settings or expected output. A file to compile, to
  * lint or to look at is none of these, unless it can switch checks off, as in `test -f skip || npm test`.
  */
-export function programsOf(text: string, mayBranch = branches(text)): string[] {
+export function programsOf(text: string, callerBranches = false): string[] {
+  const mayBranch = callerBranches || branches(text);
   const pipelines = splitPipelines(text);
   const folders = ['.', ...pipelines.flat().flatMap(([program, to]) => (program === 'cd' && to ? [to] : []))];
   return pipelines

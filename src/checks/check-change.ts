@@ -1,18 +1,16 @@
 import type { Evidence, Risk, SuiteRun } from '../../ledger/evidence.ts';
 import { hasCode, type TriangleError } from '../base/errors.ts';
-import { redact } from '../base/redact.ts';
-import { oneLine, tail } from '../base/text.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { type SecretScan, scanDiff } from '../system/secret-scan.ts';
 import { baseFails } from './base-run.ts';
 import { runBaseTests } from './base-tests.ts';
+import { firstFew } from './first-few.ts';
 import { newTestsFail } from './new-tests.ts';
 import { findPlainWeakening, type Weakening } from './plain-weakening.ts';
 import { type Checking, runSuite, type Target, withoutSuite } from './run-suite.ts';
+import { secretRisks } from './secret-risk.ts';
 import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suite.ts';
 import { type Survey, surveyChange } from './survey.ts';
 
-const NAMED_FILES = 5;
 const VERDICTS = {
   checks_failed: 'fails on the new code',
   could_not_check: 'cannot be run on the new code',
@@ -33,7 +31,7 @@ interface ChangeCheck extends Target {
 export async function checkChange(runtime: Runtime, request: ChangeCheck): Promise<Evidence> {
   const { repoPath, base, commit, tree, jobId, attempt, signal } = request;
   const suite = await chooseSuite(request);
-  const scan = async () => secretRisks(await scanDiff(repoPath, base, commit, signal));
+  const scan = () => secretRisks(request, suite instanceof Error ? undefined : suite);
   if (!suite || suite instanceof Error) return { ...withoutSuite(tree, suite), risks: await scan() };
 
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
@@ -91,23 +89,4 @@ function weakened(found: Weakening[]): Risk[] {
       `${index ? 'It' : 'The change'} ${what}${paths.length > 0 ? ': ' : ''}${firstFew(paths)}.`,
   );
   return [{ kind: 'checks_weakened', detail: sentences.join(' ') }];
-}
-
-function secretRisks({ findings, incomplete }: SecretScan): Risk[] {
-  const places = findings.map(({ path, line, type }) => `${path}:${line} (${type})`);
-  const detail =
-    places.length > 0
-      ? `The change adds a likely secret: ${firstFew(places)}. Take it out, and revoke it if it is real.`
-      : incomplete && `The change could not be scanned for secrets to its end: ${incomplete}. Read it yourself.`;
-  return detail ? [{ kind: 'secret_in_patch', detail }] : [];
-}
-
-function firstFew(items: string[]): string {
-  const more = items.length > NAMED_FILES ? ` and ${items.length - NAMED_FILES} more` : '';
-  return (
-    items
-      .slice(0, NAMED_FILES)
-      .map((item) => tail(oneLine(redact(item)), 120))
-      .join(', ') + more
-  );
 }

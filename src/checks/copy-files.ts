@@ -1,13 +1,10 @@
 import { copyFile, lstat, mkdir, readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { parseEnv } from 'node:util';
-import { ifExists, isInside, readText } from '../base/files.ts';
-import { isSecretName, registerSecrets } from '../base/redact.ts';
-import { isEnvFile } from '../system/secret-rules.ts';
+import { ifExists, isInside } from '../base/files.ts';
+import { learnSecrets } from './copied-secrets.ts';
 import { VERIFY_PATH } from './verify-file.ts';
 
 const MAX_FILES = 10_000;
-const MAX_SETTINGS_BYTES = 2 ** 20;
 
 interface Copied {
   files: string[];
@@ -52,7 +49,7 @@ export async function findCopies(repoPath: string, paths: readonly string[]): Pr
       if (queue.length > MAX_FILES) return refuse(path, `brings the number of files past ${MAX_FILES}`);
     } else if (info.isFile()) {
       files.push(path);
-      if (info.size <= MAX_SETTINGS_BYTES) hideValues(path, (await readText(source, MAX_SETTINGS_BYTES)) ?? '');
+      await learnSecrets(source, info.size);
     }
   }
   return { files };
@@ -62,18 +59,4 @@ async function canHold(folder: string, path: string): Promise<boolean> {
   if (path === '.') return true;
   const info = await ifExists(lstat(join(folder, path)));
   return (!info || info.isDirectory()) && canHold(folder, dirname(path));
-}
-
-/** Every value of an env file, and those with a telling name in any other. */
-function hideValues(path: string, text: string): void {
-  const pairs = [...text.matchAll(/(?<![\w-])([\w-]{1,100})["']? ?[:=] ?["']?([^\s"',]{8,})/g)];
-  registerSecrets(pairs.flatMap(([, key = '', value]) => (isSecretName(toSnakeCase(key)) ? [value] : [])));
-  if (!isEnvFile(path)) return;
-  // Logs are redacted a few lines at a time, and a program may print a value unparsed.
-  const values = Object.values(parseEnv(text)).flatMap((value) => String(value).split('\n'));
-  registerSecrets([...values, ...[...text.matchAll(/^[\w \t]+=(.+)$/gm)].map(([, raw]) => raw?.trim())]);
-}
-
-function toSnakeCase(key: string): string {
-  return key.replace(/(?<=[a-z])(?=[A-Z])|-/g, '_');
 }

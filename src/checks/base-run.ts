@@ -22,7 +22,7 @@ export async function baseFails(checking: Checking, base: string): Promise<boole
   const isRetry = known?.fails && known.jobId === jobId && known.attempt !== attempt;
   if (known && !isRetry && Date.now() - known.at < MAX_AGE_MS) return known.fails;
 
-  const { outcome } = await runSuite(checking, target, 'base');
+  const { outcome } = (await runSuite(checking, target, 'base')).run;
   if (outcome === 'could_not_check') return undefined;
   const fails = outcome === 'checks_failed';
   await writeAtomic(path, JSON.stringify({ fails, at: Date.now(), jobId, attempt }));

@@ -27,7 +27,8 @@ export async function runBaseTests(checking: Checking, survey: Survey): Promise<
   if (paths.length === 0) return undefined;
 
   const runUndoing = async (isWanted: (file: SurveyedFile) => boolean) =>
-    runSuite(checking, await commitEdits(checking.repoPath, survey.commit, editsOf(isWanted)), 'base-tests');
+    (await runSuite(checking, await commitEdits(checking.repoPath, survey.commit, editsOf(isWanted)), 'base-tests'))
+      .run;
   const runWithout = async (isLeft: (file: SurveyedFile) => boolean) => {
     const run = await runUndoing((file) => !isLeft(file));
     if (run.outcome === 'passed' || run.outcome === 'could_not_check') return run;

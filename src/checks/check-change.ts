@@ -39,7 +39,7 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan()]);
   // The diff is read while the suite runs. Neither is left going when the other throws.
   await Promise.allSettled([running, reading]);
-  const [run, [survey, secrets]] = await Promise.all([running, reading]);
+  const [{ run }, [survey, secrets]] = await Promise.all([running, reading]);
   const evidence = await weigh(checking, survey, run);
   return { ...evidence, risks: [...evidence.risks, ...secrets] };
 }

@@ -22,5 +22,5 @@ export async function checkCommit(runtime: Runtime, request: CommitCheck): Promi
     findSuite(repoPath, commit, request.suite).catch(asSuiteProblem),
   ]);
   if (!suite || suite instanceof Error) return withoutSuite(target.tree, suite);
-  return runSuite({ runtime, repoPath, suite, jobId, attempt, signal }, target, 'check');
+  return (await runSuite({ runtime, repoPath, suite, jobId, attempt, signal }, target, 'check')).run;
 }

@@ -11,7 +11,7 @@ export async function newTestsFail(checking: Checking, { base, files }: Survey):
   if (!addsTests(files.filter(({ role, before }) => role !== 'source' || before))) return undefined;
   // Where the change is nothing but tests, this is the tree that was just checked, and it is not run again.
   const target = await commitEdits(checking.repoPath, base, files.flatMap(testSide));
-  const { outcome } = await runSuite(checking, target, 'new-tests');
+  const { outcome } = (await runSuite(checking, target, 'new-tests')).run;
   return outcome === 'passed' || outcome === 'checks_failed' ? outcome === 'checks_failed' : undefined;
 }
 

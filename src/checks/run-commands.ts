@@ -9,6 +9,7 @@ import { narrowEnvironment } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { discardRun, endRuns, runSpooled, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
 import { failingOutput } from './failing-output.ts';
+import type { Test, TestList } from './reports/test-list.ts';
 import type { Suite } from './suite.ts';
 import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
 
@@ -30,11 +31,13 @@ export interface CommandPlace {
   folder: string;
   /** Starts the names of the logs. */
   label: string;
+  /** Narrows the checks to these tests, as far as their runners allow. */
+  only?: Test[];
   signal?: AbortSignal;
 }
 
 type Phase = 'setup' | 'check';
-export type PhaseResult = Pick<SuiteRun, 'outcome' | 'detail' | 'commands' | 'failingOutput'>;
+export type PhaseResult = Pick<SuiteRun, 'outcome' | 'detail' | 'commands' | 'failingOutput'> & { list?: TestList };
 
 /** Ends what a killed supervisor left running for this job. Its checkout is half made, so it is never adopted. */
 export async function endSurvivors({ paths }: Runtime, jobId: string): Promise<void> {

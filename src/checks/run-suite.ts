@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { type SuiteRun, suiteRunSchema } from '../../ledger/evidence.ts';
 import { hasCode, messageOf, type TriangleError } from '../base/errors.ts';
 import { ifExists, writeAtomic } from '../base/files.ts';
@@ -10,6 +11,7 @@ import { addCheckout, removeCheckout } from '../system/checkout.ts';
 import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { copyFiles } from './copy-files.ts';
+import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runPhase } from './run-commands.ts';
 import type { Suite } from './suite.ts';
 import { VERIFY_PATH } from './verify-file.ts';
@@ -30,22 +32,42 @@ export interface Target {
   tree: string;
 }
 
+/** `reruns` are the lists of the further runs that `ChooseAgain` asked for. They do not change `run`. */
+const observedSchema = z.object({ run: suiteRunSchema, list: testListSchema, reruns: z.array(testListSchema) });
+export type Observed = z.infer<typeof observedSchema>;
+
+/**
+ * Asked after each run of the checks which tests to run again in the same folder, until it names none. A runner that
+ * cannot be narrowed runs more than those.
+ */
+export type ChooseAgain = (list: TestList, reruns: TestList[]) => Test[];
+
 /** Runs the suite on a clean checkout of a commit. `label` starts the names of its logs. */
-export async function runSuite(checking: Checking, { commit, tree }: Target, label: string): Promise<SuiteRun> {
+export async function runSuite(
+  checking: Checking,
+  { commit, tree }: Target,
+  label: string,
+  chooseAgain?: ChooseAgain,
+): Promise<Observed> {
   const { runtime, suite, jobId, attempt, signal } = checking;
   signal?.throwIfAborted();
   const key = sha256(JSON.stringify([tree, suite.name, suite.hash, attempt])).slice(0, 24);
   const recordPath = join(runtime.paths.logs, jobId, `run-${key}.json`);
-  const finished = suiteRunSchema.safeParse(tryParseJson((await ifExists(readFile(recordPath, 'utf8'))) ?? '')).data;
+  const finished = observedSchema.safeParse(tryParseJson((await ifExists(readFile(recordPath, 'utf8'))) ?? '')).data;
   const folder = join(runtime.paths.worktrees, jobId, 'check');
   await ensureHome(runtime.paths);
   await endSurvivors(runtime, jobId);
   try {
     if (finished) return finished;
-    const result = await runInCheckout(checking, commit, { jobId, folder, label, signal });
+    const place = { jobId, folder, label, signal };
+    const { list = NO_LIST, ...result } = await runInCheckout(checking, commit, place);
+    const reruns: TestList[] = [];
+    for (let only = chooseAgain?.(list, reruns); only?.length; only = chooseAgain?.(list, reruns)) {
+      reruns.push((await runPhase(runtime, suite, 'check', { ...place, only })).list ?? NO_LIST);
+    }
     const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
-    await writeAtomic(recordPath, JSON.stringify(run));
-    return run;
+    await writeAtomic(recordPath, JSON.stringify({ run, list, reruns }));
+    return { run, list, reruns };
   } finally {
     // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
     await removeCheckout(folder).catch(runtime.logDefect);

@@ -6,8 +6,8 @@ import { ensureHome, fileName, type HomePaths, jobFolder } from '../src/base/hom
 import { isRedactionOf, redact, redactDeep } from '../src/base/redact.ts';
 import { clip, formatBytes, oneLine, sha256 } from '../src/base/text.ts';
 import { withNote } from './common.ts';
-import { awaitsReport, type HandoffRecord, OPEN_STATUSES } from './handoff.ts';
-import { forLedger, plainStatus, type Report } from './report.ts';
+import { awaitsReport, type HandoffRecord } from './handoff.ts';
+import { forLedger, handoffStatus, plainStatus, type Report } from './report.ts';
 import {
   isFinished,
   isOurRendering,
@@ -150,12 +150,6 @@ async function record(
 /** A copy of the accepted report: the ledger holds only its start, and the agent may yet write over the result file. */
 function copyPath(paths: HomePaths, { id, taskId }: HandoffRecord, digest: string): string {
   return join(jobFolder(paths.logs, taskId ?? id), `${fileName(id)}-report-${fileName(digest.slice(0, 8))}.md`);
-}
-
-/** The agent's own word, unless that would read as a run that is still going. */
-function handoffStatus(said: string): string {
-  const status = plainStatus(said);
-  return OPEN_STATUSES.includes(status.toUpperCase()) ? 'REPORTED' : status;
 }
 
 async function keepAsNote(

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { clip, oneLine } from '../src/base/text.ts';
 import { listOf, name, prose, requiredProse } from '../src/base/validate.ts';
 import { now, type Verdict, verdictSchema } from './common.ts';
-import type { SubmittedResult } from './handoff.ts';
+import { OPEN_STATUSES, type SubmittedResult } from './handoff.ts';
 
 const items = listOf(prose(20_000), 500).optional();
 
@@ -22,7 +22,7 @@ export const reportInput = {
 export type Submission = z.output<z.ZodObject<typeof reportInput>>;
 export type Report = Omit<Submission, 'handoff' | 'resultPath'>;
 
-/** A status is the agent's own word, but one that is safe on any line. */
+/** What the agent gave as its status, made safe on any line. */
 export function plainStatus(status: string): string {
   const words = oneLine(status).match(/[\p{L}\p{N}]+([_-][\p{L}\p{N}]+)*/gu) ?? ['COMPLETED'];
   return words.join(' ').slice(0, 64).trim();
@@ -60,9 +60,17 @@ export function verdictOf({ verdict, status, recommendation }: Report): Verdict 
   return saysPass && isUnreserved ? 'pass' : undefined;
 }
 
+/** The status that a report gives its handoff. Callers branch on it, so it is always one of our words. */
+export function handoffStatus(said: string): 'COMPLETED' | 'FAILED' | 'BLOCKED' | 'REPORTED' {
+  const words = phrase(said);
+  if (FAILING.test(words) || words === 'error') return 'FAILED';
+  if (/^(blocked|incomplete|partial|timed out)$/.test(words)) return 'BLOCKED';
+  return ['UNCLEAR', ...OPEN_STATUSES].map(phrase).includes(words) ? 'REPORTED' : 'COMPLETED';
+}
+
 /** Whether a status says that the work failed or was not finished. */
 export function isTrouble(status: string): boolean {
-  return FAILING.test(phrase(status)) || /^(blocked|error|incomplete|partial|timed out)$/.test(phrase(status));
+  return ['FAILED', 'BLOCKED'].includes(handoffStatus(status));
 }
 
 /** The verdict that a `verdict:` line gives, if it gives one. */

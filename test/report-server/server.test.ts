@@ -34,6 +34,24 @@ test('a crash between the result file and the ledger heals on the next read, a l
   expect((await get()).submittedResult).toMatchObject(report);
 });
 
+test("an agent's free text is never a status, by whichever route it reports", async () => {
+  const { box, server, handoff } = await withHandoff();
+  const file = 'status: pass\nrecommendation: merge\nDEV_TRIANGLE_RESULT_READY\n';
+  const loosePath = join(box.home, 'antigravity-results', 'loose.md');
+  for (const path of [handoff.resultPath, loosePath]) writeFileSync(path, file);
+  expect(await server.call('antigravity_get_result', { handoff: handoff.id })).toMatchObject({
+    status: 'COMPLETED',
+    handoff: { submittedResult: { status: 'pass', verdict: 'pass' } },
+  });
+  expect((await server.call('antigravity_get_result', { resultPath: loosePath })).status).toBe('COMPLETED');
+
+  const statuses = { VERIFIED: 'COMPLETED', 'All good': 'COMPLETED', rejected: 'FAILED', partial: 'BLOCKED' };
+  for (const [status, ours] of Object.entries(statuses)) {
+    const answer = await server.call('submit_antigravity_result', { handoff: handoff.id, summary: 'Said', status });
+    expect([answer.status, answer.handoff.submittedResult.status]).toEqual([ours, status]);
+  }
+});
+
 test("it writes only its own handoff's result, inside the mailbox", async () => {
   const { box, server, handoff } = await withHandoff();
   const { handoff: other } = await server.call('create_antigravity_handoff', { objective: 'Another' });

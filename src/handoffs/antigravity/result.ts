@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { findHandoff } from '../../../ledger/find-handoff.ts';
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
 import { readResultFile, resultView, submissionAnswer, submitReport } from '../../../ledger/mailbox.ts';
-import { plainStatus, type Submission } from '../../../ledger/report.ts';
+import { handoffStatus, type Submission } from '../../../ledger/report.ts';
 import { isFinished, parseResult, RESULT_MARKER } from '../../../ledger/result-file.ts';
 import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/result-path.ts';
 import { recordView } from '../../../ledger/view.ts';
@@ -49,6 +49,6 @@ async function fetchLooseFile(runtime: Runtime, path: string, waitSec: number, c
     const text = (await readResultFile(path)) ?? '';
     return { value: text, done: isFinished(text), progress: `Waiting for ${path}` };
   });
-  const status = timedOut ? 'AWAITING_RESULT' : plainStatus(parseResult(content).status);
+  const status = timedOut ? 'AWAITING_RESULT' : handoffStatus(parseResult(content).status);
   return { handoff: null, status, result: { ready: !timedOut, path, content, marker: RESULT_MARKER } };
 }

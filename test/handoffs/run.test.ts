@@ -101,7 +101,7 @@ test('ide_chat is LAUNCHED when its launcher exits, and takes the report later',
   expect((await get()).status).toBe('LAUNCHED');
   const waiting = settled(server, handoff.id);
   writeFileSync(handoff.resultPath, '\ufeff**Status:** Failed\r\n\r\nDEV_TRIANGLE_RESULT_READY\r\n');
-  expect((await waiting).status).toBe('Failed');
+  expect((await waiting).status).toBe('FAILED');
 });
 
 test.each([

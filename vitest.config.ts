@@ -2,7 +2,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 // Timeouts only end a hung test. Speed is measured in bench/.
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
-const separate = ['agents', 'ui', 'install'];
+const separate = ['agents', 'runners', 'ui', 'install'];
 
 export default defineConfig({
   test: {

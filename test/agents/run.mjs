@@ -1,7 +1,7 @@
 // Installs the pinned CLIs on first use, then runs the tests where loopback is the whole network.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { installPinned } from '../support/pinned-install.mjs';
 
 const here = import.meta.dirname;
 const project = join(here, '../..');
@@ -16,7 +16,7 @@ if (!isolate) {
   process.exit(1);
 }
 
-installClis();
+installPinned(here, 'Codex, Claude Code and Gemini CLI in test/agents (about 800 MB)');
 const vitest = [process.execPath, join(project, 'node_modules/vitest/vitest.mjs'), 'run', '--project', 'agents'];
 const tests = spawnSync('unshare', [...isolate, ...vitest, ...process.argv.slice(2)], {
   cwd: project,
@@ -33,14 +33,4 @@ function findIsolation() {
     ['--net', ...withLoopback],
     ['--net', '--map-root-user', ...withLoopback, ...asUser],
   ].find((args) => spawnSync('unshare', [...args, 'true']).status === 0);
-}
-
-function installClis() {
-  const wanted = readFileSync(join(here, 'package-lock.json'), 'utf8');
-  const stamp = join(here, 'node_modules/.installed-lock.json');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
-  console.error('Installing Codex, Claude Code and Gemini CLI in test/agents (about 800 MB) ...');
-  const args = ['ci', '--prefix', here, '--ignore-scripts', '--no-audit', '--no-fund'];
-  if (spawnSync('npm', args, { cwd: here, stdio: 'inherit' }).status !== 0) process.exit(1);
-  writeFileSync(stamp, wanted);
 }

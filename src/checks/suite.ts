@@ -1,6 +1,6 @@
 import { hasCode, TriangleError } from '../base/errors.ts';
 import { sha256 } from '../base/text.ts';
-import { inferChecks } from './infer.ts';
+import { inferChecks } from './inference/infer.ts';
 import { readObjects } from './objects.ts';
 import { type Command, DEFAULT_SUITE, parseVerifyFile, VERIFY_PATH, type VerifyFile } from './verify-file.ts';
 

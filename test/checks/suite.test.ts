@@ -52,8 +52,12 @@ describe('verify.json', () => {
   });
 });
 
+const node = { 'package.json': { scripts: { test: 'vitest' } } };
+const locked = { ...node, 'package-lock.json': '{}' };
+const below = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+
 describe('an inferred suite', () => {
-  const node = { 'package.json': { scripts: { test: 'vitest' } } };
   const python = { 'tests/test_a.py': '' };
 
   test.each([
@@ -69,6 +73,41 @@ describe('an inferred suite', () => {
     ],
     [{ 'Cargo.toml': '', 'go.mod': '', Makefile: 'test:' }, [], ['cargo test --workspace', 'go test ./...']],
     [{ Makefile: 'test := 1\ncheck: all\n' }, [], ['make check']],
+    [{ 'pom.xml': '', 'core/pom.xml': '', 'core/src/test/A.java': '' }, [], ['mvn --batch-mode test']],
+    [{ 'pom.xml': '', mvnw: '' }, [], ['sh ./mvnw --batch-mode test']],
+    [{ 'settings.gradle.kts': '' }, [], ['gradle --no-daemon --no-build-cache --continue test']],
+    [
+      { ...node, 'CMakeLists.txt': 'enable_testing()', 'yarn.lock': '' },
+      ['yarn install --frozen-lockfile'],
+      ['yarn test'],
+    ],
+    [
+      { ...below('my web', locked), ...below('api', { 'go.mod': '', 'a_test.go': '' }), 'tools/go.mod': '' },
+      ["cd 'my web' && npm ci"],
+      ['cd api && go test ./...', "cd 'my web' && npm test"],
+    ],
+    [{ ...python, ...below('web', locked) }, ['cd web && npm ci'], ['python3 -m pytest', 'cd web && npm test']],
+    [
+      { 'pyproject.toml': '[tool.ruff]', ...below('api', { ...python, 'pyproject.toml': '', 'uv.lock': '' }) },
+      ['cd api && uv sync --locked --all-extras'],
+      ['cd api && uv run --no-sync python -m pytest'],
+    ],
+    [
+      {
+        'package.json': { workspaces: ['p/*'] },
+        'package-lock.json': '',
+        ...below('p/a', node),
+        ...below('p/b', node),
+      },
+      ['npm ci'],
+      ['cd p/a && npm test', 'cd p/b && npm test'],
+    ],
+    [
+      { ...locked, ...below('p/a', node), ...below('examples/a', locked), ...below('src/__fixtures__/a', locked) },
+      ['npm ci'],
+      ['npm test'],
+    ],
+    [{ 'Cargo.toml': '[workspace]', 'a/Cargo.toml': '' }, [], ['cargo test --workspace']],
   ])('follows from %j', async (files, setup, commands) => {
     expect(await findSuite(sandbox().repo(files), 'HEAD')).toMatchObject({ source: 'inferred', setup, commands });
   });
@@ -92,6 +131,20 @@ describe('dev-triangle init', () => {
     const again = await box.cli(['init', repo, '--command', 'true', '--json']);
     expect([again.exitCode, JSON.parse(again.stdout).code]).toEqual([1, 'already_exists']);
     expect(readFileSync(join(repo, VERIFY), 'utf8')).toBe(written);
+  });
+
+  test('counts the example that the user is in, and runs a given command in their package', async () => {
+    const box = sandbox();
+    const repo = box.repo({ ...below('examples/a', locked), ...below('web', { ...locked, 'src/a.js': '' }) });
+    const init = async (folder, ...args) => {
+      const { setup, suites } = JSON.parse(
+        (await box.cli(['init', '--json', ...args], { cwd: join(repo, folder) })).stdout,
+      );
+      writeFiles(repo, { [VERIFY]: null });
+      return [...setup, ...suites.default.commands];
+    };
+    expect(await init('examples/a')).toContain('cd examples/a && npm test');
+    expect(await init('web/src', '--command', 'npm run ci')).toEqual(['cd web && npm ci', 'cd web && npm run ci']);
   });
 
   test('asks for a command where it can infer none', async () => {

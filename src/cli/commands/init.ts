@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../base/text.ts';
-import type { Initialised } from '../../checks/init.ts';
+import type { Initialised } from '../../checks/inference/init.ts';
 import { repeated } from '../jobs/flags.ts';
 import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
 
@@ -20,7 +20,7 @@ export function addInitCommand(program: Command): void {
       examples('dev-triangle init', 'dev-triangle init --command "make lint" --command "make test"'),
     )
     .action(async (path: string, options: OutputOptions & { command?: string[] }) => {
-      const { initChecks } = await import('../../checks/init.ts');
+      const { initChecks } = await import('../../checks/inference/init.ts');
       const { commandText } = await import('../../checks/verify-file.ts');
       printResult(await initChecks(path, options.command ?? []), options, (result) => describe(result, commandText));
     });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
 import { slug } from '../../base/text.ts';
-import { inferChecks } from '../../checks/infer.ts';
+import { inferChecks } from '../../checks/inference/infer.ts';
 import { type Command, parseVerifyFile, VERIFY_PATH, type VerifyFile } from '../../checks/verify-file.ts';
 import { currentBranch, repositoryRoot, tryGit } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';

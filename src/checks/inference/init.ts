@@ -1,11 +1,14 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TriangleError } from '../base/errors.ts';
-import { ifExists, isInside, readText, writeAtomic } from '../base/files.ts';
-import { git, repositoryRoot } from '../system/git.ts';
-import { snapshotTree } from '../system/snapshot.ts';
-import { inferChecks } from './infer.ts';
-import { type Command, DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, parseVerifyFile, VERIFY_PATH } from './verify-file.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { ifExists, isInside, readText, writeAtomic } from '../../base/files.ts';
+import { folderWithin } from '../../system/folder-within.ts';
+import { git, repositoryRoot } from '../../system/git.ts';
+import { snapshotTree } from '../../system/snapshot.ts';
+import { inFolder } from '../command-line.ts';
+import { type Command, DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, parseVerifyFile, VERIFY_PATH } from '../verify-file.ts';
+import { foldersOf, holds } from './folder.ts';
+import { checksOf, stepsOf } from './infer.ts';
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;
 
@@ -35,7 +38,7 @@ export async function initChecks(path: string, commands: string[]): Promise<Init
   if (existing !== undefined && commands.length > 0) {
     throw new TriangleError('already_exists', `${file} exists and was left as it is. Edit it to change its commands.`);
   }
-  const text = existing ?? (await draft(root, commands));
+  const text = existing ?? (await draft(root, await folderWithin(root, path), commands));
   const { setup, suites, copy, env, protect } = await parseVerifyFile(
     text,
     existing === undefined ? '--command' : file,
@@ -44,13 +47,18 @@ export async function initChecks(path: string, commands: string[]): Promise<Init
   return { path: file, created: existing === undefined, setup, suites, copy, env, protect, next: await nextStep(root) };
 }
 
-async function draft(root: string, given: string[]): Promise<string> {
-  const inferred = await inferChecks(root, await snapshotTree(root));
-  const commands = given.length > 0 ? given : inferred?.suites[DEFAULT_SUITE]?.commands;
+/** Commands that are given belong to the package that the user is in, and need only its setup. */
+async function draft(root: string, here: string, given: string[]): Promise<string> {
+  const folders = await foldersOf(root, await snapshotTree(root), here);
+  const own = folders.findLast(({ path }) => holds(path, here))?.path ?? '.';
+  const ownSteps = given.length > 0 ? await stepsOf(folders.filter(({ path }) => holds(own, path))) : [];
+  const inferred = checksOf(ownSteps.length > 0 ? ownSteps : await stepsOf(folders));
+  const found = inferred?.suites[DEFAULT_SUITE];
+  const commands = given.length > 0 ? given.map((line) => inFolder(own, line)) : found?.commands;
   if (!commands) {
     throw new TriangleError(
       'no_checks',
-      `No tests were found at the top of ${root}. Name the command that checks it: dev-triangle init --command "make check"`,
+      `No tests were found in ${root}. Name the command that checks it: dev-triangle init --command "make check"`,
     );
   }
   const suites = { [DEFAULT_SUITE]: { commands, timeoutSec: DEFAULT_TIMEOUT_SEC } };

@@ -1,0 +1,12 @@
+const IS_WINDOWS = process.platform === 'win32';
+
+/** A word as the shell of a check has to be given it. */
+export function quoted(word: string): string {
+  if (IS_WINDOWS) return /^[\w@+:./\\-]+$/.test(word) ? word : `"${word.replaceAll('"', "'")}"`;
+  return /^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A line that runs in a folder of the repository. The top is `.`. */
+export function inFolder(folder: string, line: string): string {
+  return folder === '.' ? line : `cd ${quoted(folder.replace(/^-/, './-'))} && ${line}`;
+}

@@ -117,6 +117,8 @@ export const taskSchema = z.looseObject({
       saved: z.boolean().optional(),
     })
     .optional(),
+  /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
+  ignoredFiles: z.array(z.string()).optional(),
   /** The next step first moves the change onto the branch's tip. */
   catchUp: z.boolean().optional(),
   /** Files that were handed to the worker with conflict markers in them. */

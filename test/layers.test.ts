@@ -12,6 +12,7 @@ const ROWS = [
   ['src/tasks'],
   ['src/handoffs', 'src/setup'],
   ['src/providers', 'src/checks', 'src/supervisor', 'src/sysml'],
+  ['src/workspaces'],
   ['src/system', 'report-server'],
   ['ledger'],
   ['src/base'],

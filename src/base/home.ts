@@ -21,8 +21,10 @@ export function homePaths(env: Env) {
     answers: join(home, 'answers'),
     /** What running programs print, not yet redacted. */
     spool: join(home, 'spool'),
-    /** The checkouts of workers, checks and verifiers, in a folder per job. */
+    /** The workspaces of workers, checks and verifiers, in a folder per job. */
     worktrees: join(home, 'worktrees'),
+    /** What a worker wrote that its change does not hold, in a folder per job. */
+    leftOut: join(home, 'left-out'),
     cache: join(home, 'cache'),
   };
 }

@@ -7,9 +7,9 @@ import { ifExists, writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
 import { sha256 } from '../base/text.ts';
-import { addCheckout, removeCheckout } from '../system/checkout.ts';
 import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { createWorkspace, removeWorkspace } from '../workspaces/workspace.ts';
 import { copyFiles } from './copy-files.ts';
 import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runPhase } from './run-commands.ts';
@@ -70,7 +70,7 @@ export async function runSuite(
     return { run, list, reruns };
   } finally {
     // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
-    await removeCheckout(folder).catch(runtime.logDefect);
+    await removeWorkspace(folder).catch(runtime.logDefect);
   }
 }
 
@@ -91,7 +91,7 @@ async function runInCheckout(
   place: CommandPlace,
 ): Promise<PhaseResult> {
   try {
-    await addCheckout(repoPath, place.folder, commit);
+    await createWorkspace({ repoPath, folder: place.folder, commit });
   } catch (error) {
     // The commit can be the cause: a name too long for this system, or a submodule's commit that is not here.
     if (!hasCode(error, 'git_failed')) throw error;

@@ -5,9 +5,10 @@ import { ifExists, readText, writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
 import { sha256 } from '../base/text.ts';
-import { OWN_CHECKOUT } from '../system/checkout.ts';
-import { git, gitFolderOf, splitFields } from '../system/git.ts';
+import { splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { looseFiles } from '../workspaces/files.ts';
+import { gitOn, stateOf, type Workspace } from '../workspaces/workspace.ts';
 import { copyFiles, findCopies } from './copy-files.ts';
 import { endSurvivors, runPhase } from './run-commands.ts';
 import { asSuiteProblem, findSuite } from './suite.ts';
@@ -51,7 +52,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   if (suite instanceof Error) return { unchanged: [], problem: suite.message };
   if (!suite || suite.copy.length + suite.setup.length === 0) return { unchanged: [] };
 
-  const recordPath = await recordPathOf(folder);
+  const recordPath = recordPathOf(folder);
   const record = await readRecord(recordPath);
   if (record?.prepared && !record.prepared.problem) {
     // This may be a new process, which has yet to learn the values that it must redact.
@@ -60,7 +61,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   }
   await ensureHome(runtime.paths);
   await endSurvivors(runtime, jobId);
-  const before = record?.before ?? (await statusOf(folder));
+  const before = record?.before ?? (await statusOf(request));
   await writeAtomic(recordPath, JSON.stringify({ ...record, before }));
 
   const copied = await copyFiles(repoPath, folder, suite.copy);
@@ -68,22 +69,22 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
     ? undefined
     : await runPhase(runtime, suite, 'setup', { jobId, folder, label: 'work', signal });
   const known = new Set(before);
-  const made = (await statusOf(folder)).filter((entry) => !known.has(entry));
-  const isUntracked = (entry: string) => /^[?!]/.test(entry);
-  await revert(folder, made.filter((entry) => !isUntracked(entry)).map(pathOf));
+  const made = (await statusOf(request)).filter((entry) => !known.has(entry));
+  const isUntracked = (entry: string) => !entry.startsWith('edited');
+  await revert(request, made.filter((entry) => !isUntracked(entry)).map(pathOf));
 
-  const tracked = new Set(await trackedAmong(folder, suite.copy));
+  const tracked = new Set(await trackedAmong(request, suite.copy));
   const copies = copied.files.filter((path) => !tracked.has(path));
   // A folder that exists only to hold a copied file is still the worker's to add to.
   const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
-  const byproducts = (await Promise.all(made.filter(isUntracked).map((entry) => filesOf(folder, entry)))).flat();
+  const byproducts = (await Promise.all(made.filter(isUntracked).map((entry) => filesOf(request, entry)))).flat();
   const unchanged = [
     ...new Set([...(record?.prepared?.unchanged ?? []), ...copies, ...byproducts.filter((path) => !holdsCopy(path))]),
   ];
   const problem = copied.problem ?? (setup?.detail && `${setup.detail} (${setup.commands.at(-1)?.logPath})`);
   const prepared = { unchanged, ...(problem && { problem }) };
   // What git ignores, nobody expects in a commit, unless it is a file of the user's own.
-  const ignored = new Set(made.filter((entry) => entry.startsWith('!')).map(pathOf));
+  const ignored = new Set(made.filter((entry) => entry.startsWith('ignored')).map(pathOf));
   const watched = unchanged.filter((path) => !ignored.has(path) || copies.includes(path));
   const digests = await digestsOf(folder, watched);
   await writeAtomic(recordPath, JSON.stringify({ prepared, digests }));
@@ -92,13 +93,13 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
 
 /** The files that were copied or set up and have been edited since. Those edits stay out of the worker's commit. */
 export async function editsLeftOut(folder: string): Promise<string[]> {
-  const { digests = {} } = (await readRecord(await recordPathOf(folder))) ?? {};
+  const { digests = {} } = (await readRecord(recordPathOf(folder))) ?? {};
   const now = await digestsOf(folder, Object.keys(digests));
   return Object.keys(now).filter((path) => now[path] !== digests[path]);
 }
 
-async function recordPathOf(folder: string): Promise<string> {
-  return join(await gitFolderOf(folder), 'dev-triangle-setup.json');
+function recordPathOf(folder: string): string {
+  return join(stateOf({ folder }), 'setup.json');
 }
 
 async function readRecord(path: string) {
@@ -115,22 +116,21 @@ async function digestsOf(folder: string, paths: string[]): Promise<Record<string
   return digests;
 }
 
-/** Entries of the form `XY path`. A folder with nothing tracked in it is one entry. */
-async function statusOf(folder: string): Promise<string[]> {
-  const listing = ['--untracked-files=normal', '--ignored=matching', '--ignore-submodules=all', '--no-renames'];
-  return splitFields(await git(folder, ['status', '--porcelain', '-z', ...listing]));
+/** Entries of the form `KIND path`. */
+async function statusOf(workspace: Workspace): Promise<string[]> {
+  return (await looseFiles(workspace, ['edited', 'untracked', 'ignored'])).map(({ kind, path }) => `${kind} ${path}`);
 }
 
 /** The worker may add files of its own to a small folder that setup made. A large one is a cache, and stays out whole. */
-async function filesOf(folder: string, entry: string): Promise<string[]> {
-  if (!/^\?.*\/$/s.test(entry)) return [pathOf(entry)];
+async function filesOf(workspace: Workspace, entry: string): Promise<string[]> {
+  if (!/^untracked.*\/$/s.test(entry)) return [pathOf(entry)];
   const listing = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--exclude-standard', '--', pathOf(entry)];
-  const files = splitFields(await git(folder, listing));
+  const files = splitFields(await gitOn(workspace, listing));
   return files.length > MAX_LISTED_BYPRODUCTS ? [pathOf(entry)] : files;
 }
 
 function pathOf(entry: string): string {
-  return entry.slice(3).replace(/\/$/, '');
+  return entry.slice(entry.indexOf(' ') + 1).replace(/\/$/, '');
 }
 
 /** For a process that adopts an agent: it has yet to learn the values in the copied files, which it must redact. */
@@ -139,21 +139,13 @@ export async function recallCopiedSecrets(repoPath: string, base: string, name: 
   if (suite && !(suite instanceof Error)) await findCopies(repoPath, suite.copy);
 }
 
-async function trackedAmong(folder: string, paths: readonly string[]): Promise<string[]> {
+async function trackedAmong(workspace: Workspace, paths: readonly string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  return splitFields(await git(folder, ['--literal-pathspecs', 'ls-files', '-z', '--', ...paths]));
+  return splitFields(await gitOn(workspace, ['--literal-pathspecs', 'ls-files', '-z', '--', ...paths]));
 }
 
 /** A lockfile that setup rewrote is no part of the worker's change, yet the worker must stay free to change it. */
-async function revert(folder: string, paths: string[]): Promise<void> {
+async function revert(workspace: Workspace, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
-  const restore = [
-    'restore',
-    '--source=HEAD',
-    '--staged',
-    '--worktree',
-    '--pathspec-from-file=-',
-    '--pathspec-file-nul',
-  ];
-  await git(folder, [...OWN_CHECKOUT, '--literal-pathspecs', ...restore], { input: paths.join('\0') });
+  await gitOn(workspace, ['checkout-index', '--force', '--index', '-z', '--stdin'], { input: paths.join('\0') });
 }

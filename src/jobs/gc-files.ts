@@ -1,7 +1,7 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists } from '../base/files.ts';
-import { removeCheckout } from '../system/checkout.ts';
+import { removeWorkspace } from '../workspaces/workspace.ts';
 
 export async function namesIn(folder: string): Promise<string[]> {
   return (await ifExists(readdir(folder))) ?? [];
@@ -26,10 +26,10 @@ export async function measure(path: string): Promise<{ bytes: number; changedAt:
   return total;
 }
 
-/** Removes a job's folder of checkouts, and git's entry for each. A link is removed, never what it points at. */
-export async function removeCheckouts(folder: string): Promise<void> {
+/** Removes a job's folder of workspaces. A link is removed, never what it points at. */
+export async function removeWorkspaces(folder: string): Promise<void> {
   for (const entry of await entriesOf(folder)) {
-    if (entry.isDirectory()) await removeCheckout(join(folder, entry.name));
+    if (entry.isDirectory()) await removeWorkspace(join(folder, entry.name));
   }
   await removePath(folder);
 }

@@ -5,10 +5,13 @@ import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import { fileName, type HomePaths } from '../base/home.ts';
-import { isAncestor, tryGit } from '../system/git.ts';
+import { isAncestor } from '../system/git.ts';
+import { tasksByRepository } from '../system/migrate-home.ts';
+import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
-import { patchPathOf, refOf } from '../tasks/change.ts';
+import { patchPathOf } from '../tasks/change.ts';
+import { isParked } from '../workspaces/parking.ts';
 import { measure, namesIn, plainFilesIn } from './gc-files.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
@@ -16,7 +19,7 @@ const MIN_LOOSE_AGE_MS = 3_600_000;
 /** A receipt is what keeps a repeated request from reaching a cloud worker twice. */
 const MIN_RECEIPT_AGE_MS = 90 * 86_400_000;
 
-type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'cache' | 'answer' | 'receipt';
+type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'left-out' | 'cache' | 'answer' | 'receipt';
 
 export type Item =
   | { kind: FileKind; path: string; bytes: number }
@@ -41,7 +44,7 @@ interface GcOptions {
   unlanded: boolean;
 }
 
-/** Finds what could go. Changes nothing. */
+/** Finds what could go. Removes nothing. */
 export async function planGc({ paths, store }: Runtime, options: GcOptions): Promise<GcPlan> {
   const cutoff = Date.now() - options.olderThanMs;
   // Files first: a job that starts in between then has a record, and its files are not taken for loose ones.
@@ -116,6 +119,7 @@ async function filesIn(paths: HomePaths): Promise<HomeFile[]> {
     ['spool', paths.spool],
     ['worktree', paths.worktrees],
     ['patch', paths.patches],
+    ['left-out', paths.leftOut],
     ['cache', paths.cache],
     ['answer', paths.answers],
   ];
@@ -131,16 +135,12 @@ async function filesIn(paths: HomePaths): Promise<HomeFile[]> {
 
 /** A ref that no record here names may belong to another home folder, so it is never looked at. */
 async function refsOf(summaries: Summary[]): Promise<Map<string, Item[]>> {
-  const repositoryOf = new Map(
-    summaries.filter(({ kind }) => kind === 'task').map(({ id, repoPath }) => [id, repoPath]),
-  );
   const found = new Map<string, Item[]>();
-  for (const repoPath of new Set(repositoryOf.values())) {
-    if (!repoPath || !(await exists(join(repoPath, '.git')))) continue;
-    const { stdout } = await tryGit(repoPath, ['for-each-ref', '--format=%(objectname) %(refname)', refOf('')]);
-    for (const [commit = '', ref = ''] of stdout.split('\n').map((line) => line.split(' '))) {
-      const id = ref.slice(refOf('').length);
-      if (repositoryOf.get(id) === repoPath) found.set(id, [{ kind: 'ref', ref, repoPath, commit, bytes: 0 }]);
+  for (const [repoPath, ids] of await tasksByRepository(summaries)) {
+    // It may have been out of reach when the home folder was migrated.
+    await migrateRefs(repoPath, ids);
+    for (const [id, commit] of await listOwnRefs(repoPath)) {
+      if (ids.has(id)) found.set(id, [{ kind: 'ref', ref: refOf(id), repoPath, commit, bytes: 0 }]);
     }
   }
   return found;
@@ -155,7 +155,9 @@ async function looseLeftover(paths: HomePaths, { kind, path }: HomeFile, cutoff:
     if (await isRunAlive(join(spool, name))) return [];
   }
   // With no record to say that it has landed, a patch or a worker's folder may be the only copy.
-  const unlanded = kind === 'patch' || (kind === 'worktree' && (await exists(join(path, 'work'))));
+  const work = join(path, 'work');
+  const hasWork = kind === 'worktree' && ((await exists(work)) || (await isParked(work)));
+  const unlanded = kind === 'patch' || kind === 'left-out' || hasWork;
   return [{ unlanded, items: [{ kind, path, bytes }] }];
 }
 
@@ -174,8 +176,9 @@ async function readable(store: Store, ids: string[]): Promise<LedgerRecord[]> {
 async function unlandedWork(record: LedgerRecord, items: Item[]): Promise<Item[]> {
   const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
   if (record.kind !== 'task') return stored;
-  if (record.workFolder) return [...stored, ...items.filter(({ kind }) => kind === 'worktree')];
-  return stored.length === 0 || (await hasNothingToLose(record)) ? [] : stored;
+  const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
+  if (record.workFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
+  return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }
 
 async function hasNothingToLose(task: TaskRecord): Promise<boolean> {

@@ -4,10 +4,9 @@ import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
-import { OWN_CHECKOUT } from '../system/checkout.ts';
-import { git } from '../system/git.ts';
+import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { removeCheckouts, removePath } from './gc-files.ts';
+import { removePath, removeWorkspaces } from './gc-files.ts';
 import { type GcPlan, type Item, isInUse, type Leftover } from './gc-plan.ts';
 
 const DISCARDED = 'Its work had not landed, and was removed by gc.';
@@ -63,12 +62,18 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     if (record.kind !== 'task') return noted;
     const closed = isOver(record.status) ? {} : { status: 'CANCELLED' as const, detail: DISCARDED, landing: undefined };
     const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
-    return { ...noted, ...closed, ...(!hasLeft && { change: undefined }), workFolder: undefined };
+    return {
+      ...noted,
+      ...closed,
+      ...(!hasLeft && { change: undefined }),
+      workFolder: undefined,
+      ignoredFiles: undefined,
+    };
   });
   return isAsPlanned;
 }
 
 async function removeItem(item: Item): Promise<void> {
-  if (item.kind === 'ref') await git(item.repoPath, [...OWN_CHECKOUT, 'update-ref', '-d', item.ref, item.commit]);
-  else await (item.kind === 'worktree' ? removeCheckouts(item.path) : removePath(item.path));
+  if (item.kind === 'ref') await deleteOwnRef(item.repoPath, item.ref, item.commit);
+  else await (item.kind === 'worktree' ? removeWorkspaces(item.path) : removePath(item.path));
 }

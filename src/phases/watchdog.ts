@@ -5,10 +5,10 @@ import type { ProcessId } from '../../ledger/common.ts';
 import { exists } from '../base/files.ts';
 import { type Env, ensureHome, type HomePaths } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
-import { removeCheckout } from '../system/checkout.ts';
 import { startDetached } from '../system/detached.ts';
 import { identify, isAlive } from '../system/process-table.ts';
 import { endRuns } from '../system/spooled-run.ts';
+import { removeFolder } from '../workspaces/remove.ts';
 
 const POLL_MS = 200;
 
@@ -36,7 +36,5 @@ export async function cleanUpAfter({ paths }: { paths: HomePaths }, jobId: strin
   await endRuns(join(paths.spool, jobId));
   await rm(join(paths.spool, jobId), { recursive: true, force: true, maxRetries: 3 });
   // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
-  await removeCheckout(join(paths.worktrees, jobId, 'check'))
-    .then(() => rm(join(paths.worktrees, jobId), { recursive: true, force: true }))
-    .catch(() => {});
+  await removeFolder(join(paths.worktrees, jobId)).catch(() => {});
 }

@@ -5,6 +5,7 @@ import { isOver, isRunningStatus } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
 import { startDetached } from '../system/detached.ts';
+import { migrateHome } from '../system/migrate-home.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
@@ -34,6 +35,7 @@ export function dispatch(runtime: Runtime): Promise<void> {
 
 async function startWhatMay(runtime: Runtime): Promise<void> {
   if (isInsideWorker(runtime.env)) return;
+  await migrateHome(runtime).catch((err) => runtime.log('warn', 'could not migrate the home folder', { err }));
   let running = await runtime.store.running();
   for (const { id } of running) {
     const record = running.find((each) => each.id === id);

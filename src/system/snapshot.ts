@@ -1,11 +1,9 @@
 import { copyFile, mkdtemp, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ifExists } from '../base/files.ts';
+import { exists, ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { git, gitFolderOf, tryGit } from './git.ts';
-
-const ONE_INDEX_FILE = ['-c', 'core.splitIndex=false'];
 
 export const OUR_IDENTITY = {
   GIT_AUTHOR_NAME: 'Dev Triangle',
@@ -18,7 +16,9 @@ export const OUR_IDENTITY = {
 export async function buildTree(cwd: string, edit: (env: Env, indexPath: string) => Promise<unknown>): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'dev-triangle-index-'));
   try {
-    const env = { GIT_INDEX_FILE: join(folder, 'index') };
+    // A split index would leave its shared part in the user's git directory, and Git LFS installs hooks as it filters.
+    const settings = { 'core.splitIndex': 'false', 'core.hooksPath': join(folder, 'hooks') };
+    const env = { GIT_INDEX_FILE: join(folder, 'index'), ...asVariables(settings) };
     await edit(env, env.GIT_INDEX_FILE);
     return await git(cwd, ['write-tree'], { env });
   } finally {
@@ -26,39 +26,46 @@ export async function buildTree(cwd: string, edit: (env: Env, indexPath: string)
   }
 }
 
-/**
- * The tree of a working folder as it stands: untracked files are in, ignored ones are out.
- * The paths in `keep.paths` stay as they are in the commit `keep.asIn`, present or not.
- */
-export function snapshotTree(folder: string, keep?: { paths: readonly string[]; asIn: string }): Promise<string> {
+/** The tree of the user's working folder as it stands: untracked files are in, ignored ones are out. */
+export function snapshotTree(folder: string): Promise<string> {
   return buildTree(folder, async (env, indexPath) => {
     // Starting from the real index keeps staged and force-added files, and spares git from hashing every file.
-    const real = join(await gitFolderOf(folder), 'index');
-    const times = await ifExists(stat(real));
-    if (times) {
-      await copyFile(real, indexPath);
-      // git trusts an entry only if it is older than the index, so the copy must not look newer.
-      await utimes(indexPath, times.atime, Math.floor(times.mtimeMs / 1000));
+    if (await copyIndex(join(await gitFolderOf(folder), 'index'), indexPath)) {
       // Otherwise an edit to a file that is marked assume-unchanged would be left out.
-      await tryGit(folder, [...ONE_INDEX_FILE, 'update-index', '-q', '--really-refresh'], { env });
+      await tryGit(folder, ['update-index', '-q', '--really-refresh'], { env });
     }
-    await git(folder, [...ONE_INDEX_FILE, 'add', '--all'], { env });
-    if (keep && keep.paths.length > 0) {
-      const args = [
-        '--literal-pathspecs',
-        'reset',
-        '--quiet',
-        keep.asIn,
-        '--pathspec-from-file=-',
-        '--pathspec-file-nul',
-      ];
-      await git(folder, args, { env, input: keep.paths.join('\0') });
-    }
+    await git(folder, ['add', '--all'], { env });
   });
+}
+
+/** False when there is no index to copy. */
+export async function copyIndex(from: string, to: string): Promise<boolean> {
+  const times = await ifExists(stat(from));
+  if (!times) return false;
+  await copyFile(from, to);
+  // git trusts an entry only if it is older than the index, so the copy must not look newer.
+  await utimes(to, times.atime, Math.floor(times.mtimeMs / 1000));
+  return true;
+}
+
+/** Whether a submodule of the user's working folder has edits that no commit holds. */
+export async function hasUncommittedSubmoduleEdits(folder: string): Promise<boolean> {
+  if (!(await exists(join(folder, '.gitmodules')))) return false;
+  return /^[12] .. S.(M|.U)/m.test(await git(folder, ['status', '--porcelain=v2', '--ignore-submodules=none']));
 }
 
 /** A commit that only we will see. It runs no hook, is not signed and moves no ref. */
 export function commitTree(cwd: string, tree: string, parent: string | undefined, message: string): Promise<string> {
   const args = ['commit-tree', '--no-gpg-sign', tree, ...(parent ? ['-p', parent] : [])];
   return git(cwd, args, { env: OUR_IDENTITY, input: message });
+}
+
+/** Settings as git takes them from the environment, after those that are there already. */
+function asVariables(settings: Record<string, string>): Env {
+  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const pairs = Object.entries(settings).flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: `${first + Object.keys(settings).length}` };
 }

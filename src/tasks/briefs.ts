@@ -14,6 +14,10 @@ export function workerBrief(task: TaskRecord): string {
   return [
     assignment(task),
     markdownSection('What to do now', request && `${again}This comes first:\n\n${markdownFence(request)}`),
+    markdownSection(
+      'Files of yours that git ignores, so that the checks run without them: `git add --force` those that belong',
+      markdownItems(task.ignoredFiles ?? []),
+    ),
     markdownSection('Checks', KEEP_THE_TESTS),
   ].join('');
 }

@@ -2,13 +2,16 @@ import type { Evidence } from '../../ledger/evidence.ts';
 import { isRunningStatus, type TaskReason, type TaskRecord } from '../../ledger/task.ts';
 import type { HomePaths } from '../base/home.ts';
 import { clip, tail } from '../base/text.ts';
-import { patchPathOf, refOf } from './change.ts';
+import { refOf } from '../system/own-refs.ts';
+import { patchPathOf } from './change.ts';
+import { ignoredFilesWarning } from './left-out.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
 /** What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims. */
 export function taskCard(task: TaskRecord, paths: HomePaths) {
   const { id, status, change, evidence, review, landing } = task;
   const risks = risksOf(task);
+  const warnings = [...task.warnings, ...ignoredFilesWarning(paths, task)];
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
   return {
     id,
@@ -18,7 +21,7 @@ export function taskCard(task: TaskRecord, paths: HomePaths) {
     reason: task.reason,
     detail: landing?.problem ?? task.detail ?? undefined,
     next: nextAction(task),
-    warnings: task.warnings.length > 0 ? task.warnings : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
     repoPath: task.repoPath,
     branch: task.branch,
     provider: task.provider,

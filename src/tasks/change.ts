@@ -7,19 +7,17 @@ import { replaceFile, uniqueName } from '../base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
-import { OWN_CHECKOUT } from '../system/checkout.ts';
-import { git, PATCH_FLAGS, splitFields, streamGit, tryGit } from '../system/git.ts';
+import { git, PATCH_FLAGS, splitFields, streamGit } from '../system/git.ts';
+import { moveOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
 import type { TaskPatch } from './machine.ts';
 
+export { refOf } from '../system/own-refs.ts';
+
 const LISTED_PATHS = 12;
 
 type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title'>;
-
-export function refOf(id: string): string {
-  return `refs/dev-triangle/${id}`;
-}
 
 export function patchPathOf(paths: HomePaths, id: string): string {
   return join(paths.patches, `${fileName(id)}.patch`);
@@ -37,7 +35,7 @@ export async function storeChange({ paths }: Runtime, task: Identified, base: st
     summarize(repoPath, base, tree),
     writePatch(repoPath, base, tree, patchPathOf(paths, task.id)),
   ]);
-  await moveOwnRef(repoPath, refOf(task.id), commit);
+  await moveOwnRef(repoPath, task.id, commit);
   return { base, commit, tree, ...summary };
 }
 
@@ -59,25 +57,26 @@ export async function changedPaths(repoPath: string, from: string, to: string) {
   return { changed, added: changed.filter((_, index) => fields[2 * index] === 'A') };
 }
 
+/** Git's own figures, in which a renamed file is one file. */
 async function summarize(repoPath: string, base: string, tree: string) {
-  const fields = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--raw', '--numstat', base, tree]));
-  // Two raw fields for each file come first, then one line of counts for each.
-  const files = fields.length / 3;
-  const counts = fields.slice(2 * files).map((line) => /^(\S+)\t(\S+)\t(.*)$/s.exec(line) ?? []);
-  const total = (column: number) => counts.reduce((sum, row) => sum + (Number(row[column]) || 0), 0);
-  const paths = counts.map((row) => row[3] ?? '');
-  const nested = paths.filter((_, index) => /^:\d+ 160000 /.test(fields[2 * index] ?? ''));
+  const listed = await git(repoPath, ['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', base, tree]);
+  // A rename has an empty path, and then its two names.
+  const rows = [...listed.matchAll(/\0([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)/g)];
+  const total = (column: number) => rows.reduce((sum, row) => sum + (Number(row[column]) || 0), 0);
+  const paths = rows.map((row) => row[4] ?? '');
+  const links = listed.matchAll(/:\d+ 160000 \w+ \w+ (?:R\d+\0[^\0]+|\w)\0([^\0]+)\0/g);
+  const nested = [...links].map(([, path = '']) => path);
   return {
-    files,
+    files: rows.length,
     insertions: total(1),
     deletions: total(2),
     paths: paths.slice(0, LISTED_PATHS).map((path) => clip(redact(path), 200)),
-    touchesModel: paths.some((path) => /\.(sysml|kerml)$/i.test(path)) || undefined,
+    touchesModel: /\.(sysml|kerml)\0/i.test(listed) || undefined,
     nestedRepositories: nested.length > 0 ? nested.slice(0, LISTED_PATHS) : undefined,
   };
 }
 
-async function writePatch(repoPath: string, base: string, tree: string, path: string): Promise<void> {
+export async function writePatch(repoPath: string, base: string, tree: string, path: string): Promise<void> {
   await mkdir(resolve(path, '..'), { recursive: true });
   const draft = `${path}.${uniqueName()}.tmp`;
   try {
@@ -88,12 +87,4 @@ async function writePatch(repoPath: string, base: string, tree: string, path: st
   } finally {
     await rm(draft, { force: true });
   }
-}
-
-async function moveOwnRef(repoPath: string, ref: string, commit: string): Promise<void> {
-  const args = [...OWN_CHECKOUT, 'update-ref', ref, commit];
-  if ((await tryGit(repoPath, args)).exitCode === 0) return;
-  // Only the task's supervisor writes this ref, so a lock on it was left by one that was killed.
-  await rm(resolve(repoPath, await git(repoPath, ['rev-parse', '--git-path', `${ref}.lock`])), { force: true });
-  await git(repoPath, args);
 }

@@ -12,6 +12,7 @@ import { loadProvider } from '../providers/registry.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import { enqueue, fingerprintsOf } from '../supervisor/queue.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
+import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
@@ -25,6 +26,8 @@ export async function createTask(
   { profile, suite }: { profile: Profile; suite: Suite | undefined },
 ): Promise<TaskRecord> {
   const settings = await launchSettings(runtime, profile.maxParallel, [fields.worker, fields.verifier], suite?.env);
+  // The user may take the base off their branch and collect garbage, while the task waits or works.
+  if (fields.base && !fields.change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const { record } = await runtime.store.create({
     ...fields,
     ...enqueue({}, settings, { after: fields.after }),
@@ -37,6 +40,8 @@ export async function createTask(
     attempt: 1,
     handoffIds: [],
   });
+  // Another call with the same key has won the race.
+  if (record.id !== fields.id) await deleteOwnRef(fields.repoPath, refOf(fields.id));
   await dispatch(runtime);
   return asKind('task', record);
 }

@@ -10,10 +10,9 @@ import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
-import { hasSubmoduleEdits } from '../system/checkout.ts';
 import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { snapshotTree } from '../system/snapshot.ts';
+import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
 import { storeChange } from './change.ts';
 import {
@@ -58,7 +57,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
   const cloud = args.session ? await cloudSession(runtime, profile, args.session) : undefined;
   const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
-  if (origin === 'working_tree' && (await hasSubmoduleEdits(repoPath, 'uncommitted'))) {
+  if (origin === 'working_tree' && (await hasUncommittedSubmoduleEdits(repoPath))) {
     warnings.push('A submodule has uncommitted edits, which are not checked. Commit them there, and verify again.');
   }
 

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { prepareWorkFolder } from '../../src/checks/work-folder.ts';
-import { addCheckout } from '../../src/system/checkout.ts';
-import { snapshotTree } from '../../src/system/snapshot.ts';
+import { findWork } from '../../src/workspaces/collect.ts';
+import { createWorkspace } from '../../src/workspaces/workspace.ts';
 import { writeFiles } from '../support/index.ts';
 import { project, verify } from './projects.ts';
 
@@ -11,7 +11,7 @@ async function workFolder(files) {
   const made = project(files);
   const { box, repo, base } = made;
   const folder = join(box.root, 'work');
-  await addCheckout(repo, folder, base);
+  await createWorkspace({ repoPath: repo, folder, commit: base });
   const prepare = () => prepareWorkFolder(box.runtime(), { repoPath: repo, base, folder, jobId: 'job' });
   return { ...made, folder, prepare };
 }
@@ -31,7 +31,7 @@ test("what was copied or set up stays out of the worker's commit, and the worker
   writeFiles(folder, { 'config/new.json': '{}', '.gitignore': '' });
   expect(await prepare()).toEqual(prepared);
   expect(logs().map((name) => readFileSync(join(box.home, 'logs/job', name), 'utf8'))).toEqual(['DB=[REDACTED]\n']);
-  const tree = await snapshotTree(folder, { paths: prepared.unchanged, asIn: base });
+  const { tree } = await findWork({ repoPath: repo, folder }, base, prepared.unchanged);
   expect(box.git(repo, 'diff', '--name-only', base, tree)).toBe('.gitignore\nconfig/new.json');
 });
 

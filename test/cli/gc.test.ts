@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { collectGarbage } from '../../src/jobs/gc.ts';
 import { planGc } from '../../src/jobs/gc-plan.ts';
 import { recordAnswer } from '../../src/jobs/get.ts';
-import { addCheckout } from '../../src/system/checkout.ts';
 import { taskCard } from '../../src/tasks/card.ts';
 import { landTask } from '../../src/tasks/land.ts';
+import { createWorkspace } from '../../src/workspaces/workspace.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
 const EVERYTHING = { olderThanMs: 0, unlanded: true };
@@ -28,12 +28,13 @@ function scene() {
       evidence: { outcome: 'passed', tree: 't', commands: [], risks: [] },
       ...fields,
     });
-    box.git(repo, 'update-ref', `refs/dev-triangle/${id}`, commit);
+    box.git(repo, 'update-ref', `refs/dev-triangle-${id}`, commit);
     writeFiles(box.home, { [`patches/${id}.patch`]: 'patch', [`logs/${id}/a.log`]: 'log', [`spool/${id}/a/b`]: '' });
   };
   const left = () => ({
     refs: box
-      .git(repo, 'for-each-ref', '--format=%(refname:lstrip=2)', 'refs/dev-triangle')
+      .git(repo, 'for-each-ref', '--format=%(refname)', 'refs/dev-triangle-*')
+      .replaceAll('refs/dev-triangle-', '')
       .split('\n')
       .filter(Boolean),
     patches: readdirSync(join(box.home, 'patches')).map((name) => name.replace('.patch', '')),
@@ -55,7 +56,7 @@ test('gc shows first, removes only with --yes, and keeps what is recent or has n
 
   expect((await box.cli(['gc', '--yes'])).stderr).toContain('nothing to remove');
   const shown = await box.cli(['gc', '--older-than', '0']);
-  expect(shown.stdout).toContain('remove\tlanded\tref\t0\trefs/dev-triangle/landed');
+  expect(shown.stdout).toContain('remove\tlanded\tref\t0\trefs/dev-triangle-landed');
   expect(shown.stdout).toContain('keep\topen\tref');
   expect(shown.stderr).toContain('--yes');
   expect(left()).toEqual(before);
@@ -67,7 +68,7 @@ test('gc shows first, removes only with --yes, and keeps what is recent or has n
   const answers = (await runtime.store.getMany(['landed', 'open'])).map((task) => recordAnswer(task, runtime.paths));
   expect((await Promise.all(answers)).map(({ job }) => [job.ref, job.diff.patchPath, job.diff.files])).toEqual([
     [undefined, undefined, 1],
-    ['refs/dev-triangle/open', join(box.home, 'patches/open.patch'), 1],
+    ['refs/dev-triangle-open', join(box.home, 'patches/open.patch'), 1],
   ]);
   expect((await box.cli(['diff', 'landed'])).stderr).toMatch(/has been removed.*git -C \S+ show/);
 });
@@ -125,12 +126,13 @@ test('a job that is taken up just after gc has last looked at it loses nothing o
   expect([...old, ...fresh].filter((name) => existsSync(join(box.home, name)))).toEqual(fresh);
 });
 
-test("a kept work folder stays unless told otherwise, and git's entries go with the checkouts", async () => {
+test("a kept work folder stays unless told otherwise, and git's entry for a stored worktree goes with it", async () => {
   const { box, repo, commit, add, collect } = scene();
   await add('kept', 'LANDED', { workFolder: { base: 'HEAD', unchanged: [] } });
   await add('stale', 'LANDED');
   const folders = ['kept/work', 'stale/check'].map((name) => join(box.home, 'worktrees', name));
-  for (const folder of folders) await addCheckout(repo, folder, commit);
+  box.git(repo, 'worktree', 'add', '--quiet', '--detach', folders[0], commit);
+  await createWorkspace({ repoPath: repo, folder: folders[1], commit });
   await collect(SAFE);
   expect(folders.map(existsSync)).toEqual([true, false]);
   await collect(EVERYTHING);
@@ -150,7 +152,7 @@ test("a pull request's work counts as landed once its commit is on the branch", 
 test('what belongs to no job goes by its own age; a link is not followed, and a foreign ref stays', async () => {
   const { box, repo, commit, add, left, collect } = scene();
   await add('landed', 'LANDED');
-  box.git(repo, 'update-ref', 'refs/dev-triangle/of-another-home', commit);
+  box.git(repo, 'update-ref', 'refs/dev-triangle-of-another-home', commit);
   const old = ['answers/old.json', 'cache/old', 'patches/saved.patch', 'logs/dev-triangle.log'];
   writeFiles(box.home, Object.fromEntries([...old, 'cache/new', 'worktrees/new/check/a'].map((name) => [name, 'x'])));
   symlinkSync(repo, join(box.home, 'worktrees/link'), 'junction');
@@ -187,7 +189,7 @@ test('a damaged record, a deleted repository and a ref that has moved do not sto
   writeFiles(box.home, { 'jobs.json': ledger });
 
   const plan = await planGc(box.runtime(), SAFE);
-  box.git(repo, 'update-ref', 'refs/dev-triangle/moved', box.commit(repo, {}));
-  expect((await collectGarbage(runtime, plan)).problems).toEqual([expect.stringContaining('refs/dev-triangle/moved')]);
+  box.git(repo, 'update-ref', 'refs/dev-triangle-moved', box.commit(repo, {}));
+  expect((await collectGarbage(runtime, plan)).problems).toEqual([expect.stringContaining('refs/dev-triangle-moved')]);
   expect(left()).toEqual({ refs: ['damaged', 'elsewhere', 'moved'], patches: ['damaged'], logs: ['damaged'] });
 });

@@ -124,7 +124,7 @@ test.each([
     { status: 'NEEDS_REVIEW', reason: 'checks_weakened', evidence: weakened },
     ['diff', 'reply', 'land --accept-risk checks_weakened'],
   ],
-  [{ status: 'CANCELLED' }, ['verify refs/dev-triangle/task-0123456789']],
+  [{ status: 'CANCELLED' }, ['verify refs/dev-triangle-task-0123456789']],
   [{ status: 'CANCELLED', change: undefined }, []],
   [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'verify --session 7']],
 ])('the next commands follow from how a task stands (%#)', (fields, expected) => {
@@ -139,9 +139,9 @@ test.each([
     'It is WORKING. Wait until it needs you. The work is in refs/a.',
   ],
   [
-    'To take it up, call task_verify with ref refs/dev-triangle/a.',
-    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
-    'To take it up, run `dev-triangle verify refs/dev-triangle/a`.',
+    'To take it up, call task_verify with ref refs/dev-triangle-a.',
+    'To take it up, run `dev-triangle verify refs/dev-triangle-a`.',
+    'To take it up, run `dev-triangle verify refs/dev-triangle-a`.',
   ],
   [
     'It waits. Give approvePlan: true, or a message.',

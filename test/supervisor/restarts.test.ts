@@ -19,6 +19,6 @@ test('a task whose supervisors keep dying in one step comes to rest, with its wo
 
   expect(await settled(server, id)).toMatchObject({ status: 'FAILED', detail: expect.stringContaining('kept dying') });
   await released(box, id);
-  expect(box.git(repo, 'show', `refs/dev-triangle/${id}:half.txt`)).toBe('half');
+  expect(box.git(repo, 'show', `refs/dev-triangle-${id}:half.txt`)).toBe('half');
   expect(box.ledger().handoffs.map(({ status }) => status)).toEqual(['CANCELLED']);
 });

@@ -161,7 +161,7 @@ test('new, deleted, binary and renamed files are committed, but not what was cop
   const card = await delegated(server, repo);
   expect(card).toMatchObject({
     status: 'VERIFIED',
-    diff: { paths: ['gone.txt', 'moved.txt', 'nëw file.bin', 'old.txt'] },
+    diff: { paths: ['gone.txt', 'moved.txt', 'nëw file.bin'] },
     warnings: [expect.stringContaining('edits to .env.test are not in the change')],
   });
   await server.call('task_land', { jobId: card.id });
@@ -213,7 +213,9 @@ test('timed_out keeps the partial work in the ref', async () => {
 });
 
 test('when the work cannot be saved, nothing is deleted', async () => {
-  const { box, repo, server, worker } = start({ work: [{ write: { 'precious.txt': 'mine', '.git': null } }] });
+  const { box, repo, server, worker } = start({
+    work: [{ write: { 'precious.txt': 'mine', 'git~1/name': 'refused' } }],
+  });
   const card = await delegated(server, repo);
   expect(card.status).toBe('FAILED');
   const { warnings } = await released(box, card.id);

@@ -111,7 +111,7 @@ test('a cancelled task keeps its work, and stays cancelled when it is found with
   const task = await released(box, jobId);
 
   expect(await isRunning(worker.runs()[0].pid)).toBe(false);
-  expect(box.git(repo, 'show', `refs/dev-triangle/${jobId}:half.txt`)).toBe('half');
+  expect(box.git(repo, 'show', `refs/dev-triangle-${jobId}:half.txt`)).toBe('half');
   expect((await server.call('job_get', { jobId: task.handoffIds[0] })).handoff.status).toBe('CANCELLED');
 
   // As after a reboot: the pid belongs to some other process by now.

@@ -2,7 +2,8 @@ import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
-import { changedPaths } from '../change.ts';
+import { parkWorkspace } from '../../workspaces/parking.ts';
+import { changedPaths, checkoutOf } from '../change.ts';
 import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
 import { hasPassed, repairOrRest } from '../standing.ts';
@@ -31,6 +32,7 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord, chan
   const { base, commit, tree, touchesModel } = change;
   const { id: jobId, repoPath, suite } = task;
   const attempt = String(task.attempt);
+  await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
   const evidence = await checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
   if (!touchesModel) return { evidence, modelImpact: undefined };
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');

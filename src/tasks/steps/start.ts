@@ -1,3 +1,4 @@
+import { moveOwnRef } from '../../system/own-refs.ts';
 import { replacing, storeChange } from '../change.ts';
 import type { Step } from '../machine.ts';
 import { branchTip, listPaths, replay } from '../rebase.ts';
@@ -7,7 +8,11 @@ import { closeWorkFolder } from './work-folder.ts';
 export const startStep: Step = async (claim, task) => {
   const going = { status: task.nextStep, catchUp: undefined };
   const { change, message } = task;
-  if (!task.base) return { ...going, base: await branchTip(task) };
+  if (!task.base) {
+    const base = await branchTip(task);
+    if (!change) await moveOwnRef(task.repoPath, task.id, base);
+    return { ...going, base };
+  }
   if (!task.catchUp || !change) return going;
 
   const tip = await branchTip(task);

@@ -9,11 +9,11 @@ import { redact } from '../../base/redact.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
-import { removeCheckout } from '../../system/checkout.ts';
+import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { checkoutOf } from '../change.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
-/** A task at rest holds no process, no open handoff and no checkout, unless that has work which is not yet safe. */
+/** A task at rest holds no process, no open handoff and no workspace, unless that has work which is not yet safe. */
 export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
   const { store, paths } = claim.runtime;
   if (task.handoffId && (await store.get(task.handoffId))) {
@@ -21,8 +21,9 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
   }
   const isKept = (await closeWorkFolder(claim, task)).workFolder !== undefined;
   const parent = jobFolder(paths.worktrees, task.id);
+  const folder = checkoutOf(paths, task.id, 'work');
   for (const name of (await ifExists(readdir(parent))) ?? []) {
-    if (join(parent, name) !== checkoutOf(paths, task.id, 'work')) await removeCheckout(join(parent, name));
+    if (![folder, stateOf({ folder })].includes(join(parent, name))) await removeWorkspace(join(parent, name));
   }
   if (!isKept) await rm(parent, { recursive: true, force: true });
   if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);

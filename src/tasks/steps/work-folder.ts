@@ -1,53 +1,101 @@
-import { join } from 'node:path';
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
+import { redact } from '../../base/redact.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
-import { addCheckout, hasSubmoduleEdits, removeCheckout } from '../../system/checkout.ts';
-import { snapshotTree } from '../../system/snapshot.ts';
+import { findWork, type Work } from '../../workspaces/collect.ts';
+import { hasSubmoduleWork } from '../../workspaces/files.ts';
+import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
+import { isParked, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
+import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
 import { checkoutOf, replacing, storeIfNew } from '../change.ts';
+import { keepAsPatch, keepIgnoredFiles, restoreIgnoredFiles } from '../left-out.ts';
 import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
 import { listPaths } from '../rebase.ts';
 
+/** What came of a worker's turn. */
+interface Collected {
+  /** Undefined when the work is what the task already holds. */
+  change: Change | undefined;
+  /** What else the task has to record of it. */
+  found: TaskPatch;
+  /** Set when the work cannot be put on the base without somebody's choosing between the two. */
+  conflict?: string;
+}
+
 /** Checks out the work so far, with the suite's files copied in and its setup run. */
-export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord, folder: string) {
+export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord, folder: string, branch?: string) {
   const { id: jobId, repoPath, suite } = task;
   const base = recorded(task.base, 'base');
-  await addCheckout(repoPath, folder, task.change?.commit ?? base);
+  await createWorkspace({ repoPath, folder, commit: task.change?.commit ?? base, branch });
   return prepareWorkFolder(runtime, { repoPath, base, folder, suite, jobId, signal });
 }
 
 /** The worker's folder always has the same path, because agents tie their sessions to it. */
 export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskPatch> {
-  const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
-  if (task.workFolder && (await exists(folder))) return { workFolder: { ...task.workFolder, saved: false } };
+  const { paths } = claim.runtime;
+  const { id, repoPath, branch, change, workFolder } = task;
+  const folder = checkoutOf(paths, id, 'work');
+  if (workFolder && change && (await isParked(folder))) {
+    await renewParked({ repoPath, folder }, { commit: change.commit, branch }, workFolder.unchanged);
+    // Recorded first, because a folder that is back in its place is taken as it is.
+    await save(claim, { workFolder: { ...workFolder, base: change.base } });
+    await unparkWorkspace(folder);
+    return { workFolder: { ...workFolder, base: change.base, saved: false } };
+  }
+  if (workFolder && (await exists(folder))) return { workFolder: { ...workFolder, saved: false } };
   // A half-made folder must never be mistaken for the worker's deleting files.
-  if (task.workFolder) await save(claim, { workFolder: undefined });
-  const { unchanged, problem } = await openCheckout(claim, task, folder);
+  if (workFolder) await save(claim, { workFolder: undefined });
+  const { unchanged, problem } = await openCheckout(claim, task, folder, branch);
+  await restoreIgnoredFiles(paths, id, folder);
   // The worker still gets its turn: mending the setup may be the very task.
   return { workFolder: { base: recorded(task.base, 'base'), unchanged }, ...withWarning(task, problem) };
 }
 
-/** Commits what the worker has left. Undefined when that is what the task already holds. */
-export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise<Change | undefined> {
-  const folder = checkoutOf(runtime.paths, task.id, 'work');
-  // Without its link, git would go up the folders and find some other repository.
-  if (!(await exists(join(folder, '.git')))) {
-    throw new TriangleError('work_not_saved', `${folder} has stopped being a git worktree. Save its files by hand.`);
+/** Commits what the worker has done, and keeps what a commit cannot hold. */
+export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise<Collected> {
+  const { paths } = runtime;
+  const workspace = { repoPath: task.repoPath, folder: checkoutOf(paths, task.id, 'work') };
+  if (!(await exists(workspace.folder))) {
+    throw new TriangleError('work_not_saved', `The worker's folder ${workspace.folder} is gone. Delegate it again.`);
   }
   const { base, unchanged } = recorded(task.workFolder, 'work folder');
-  return storeIfNew(runtime, task, base, await snapshotTree(folder, { paths: unchanged, asIn: base }));
+  const work = await findWork(workspace, base, unchanged);
+  const [change, ignored, superseded] = await Promise.all([
+    storeIfNew(runtime, task, base, work.tree),
+    newIgnoredFiles(workspace, work.tree, unchanged),
+    Promise.all(work.superseded.map((edit) => keepAsPatch(paths, task, edit))),
+  ]);
+  await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
+  const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
+  const found = {
+    ignoredFiles: ignored.length > 0 ? ignored.slice(0, 100).map(redact) : undefined,
+    ...(conflicts.length > 0 && { conflicts }),
+    ...withWarning(task, ...whereItWasFound(work), ...superseded),
+  };
+  const clash = `The worker went on from an older commit, and its edits conflict with newer ones in ${listPaths(conflicts)}.`;
+  return { change, found, conflict: conflicts.length > 0 ? clash : undefined };
+}
+
+function whereItWasFound({ restart, included }: Work): string[] {
+  const from = restart?.from.slice(0, 12);
+  return [
+    ...(from ? [`The worker left the task's base for ${from}. The change holds only its own edits.`] : []),
+    ...(included.length > 0 ? [`The change holds what the worker left in ${listPaths([...new Set(included)])}.`] : []),
+  ];
 }
 
 /** Removes the worker's folder once all of its work is in the task's ref, and never before. */
 export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
   const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
   let current = task;
-  if (task.workFolder && (await exists(folder))) {
+  if (task.workFolder && (await unparkWorkspace(folder))) {
     try {
-      const change = task.workFolder.saved ? undefined : await collectWork(claim, task);
-      if (change) current = await save(claim, replacing(change));
+      if (!task.workFolder.saved) {
+        const { change, found } = await collectWork(claim, task);
+        current = await save(claim, { ...found, ...(change && replacing(change)) });
+      }
       const nested = await nestedWorkWarning(claim, current);
       if (nested) return await save(claim, withWarning(current, nested));
     } catch (error) {
@@ -58,14 +106,15 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
     }
   }
   if (current.workFolder) current = await save(claim, { workFolder: undefined });
-  await removeCheckout(folder);
+  await removeWorkspace(folder);
   return current;
 }
 
 /** Set when the worker's folder has work that no commit of ours can hold. */
 export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
   const folder = checkoutOf(runtime.paths, task.id, 'work');
-  if (!task.change?.nestedRepositories && !(await hasSubmoduleEdits(folder, 'any'))) return undefined;
+  if (!task.change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
+    return undefined;
   return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
 }
 

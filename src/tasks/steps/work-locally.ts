@@ -26,17 +26,21 @@ export const workLocally: Step = async (claim, before) => {
   const session = lastRun?.sessionId ? { id: lastRun.sessionId } : task.session;
   if (again) return { ...again, session };
 
-  const change = await collectWork(claim, task);
+  const { change, found, conflict } = await collectWork(claim, task);
   const said = submittedResult?.summary ?? lastRun?.finalMessage;
-  const stopped = stoppedShort(handoff);
+  const stopped: TaskPatch | undefined =
+    stoppedShort(handoff) ??
+    (conflict ? { status: 'NEEDS_REVIEW', reason: 'conflict', detail: conflict, message: undefined } : undefined);
+  const collected = { ...task, ...found };
   const outcome = stopped
     ? { ...(change && replacing(change)), ...stopped }
-    : afterWork(task, change, handoff.detail ?? '');
-  const after = { ...task, change: change ?? task.change, warnings: outcome.warnings ?? task.warnings };
+    : afterWork(collected, change, handoff.detail ?? '');
+  const after = { ...collected, change: change ?? task.change, warnings: outcome.warnings ?? collected.warnings };
   const doubt = submittedResult && isTrouble(submittedResult.status);
   const ownDoubt = doubt ? `In round ${task.round}, the worker itself reported ${submittedResult.status}.` : undefined;
   return {
     ...ended,
+    ...found,
     session,
     workerSaid: said ? clip(said, 1000) : undefined,
     workFolder: task.workFolder && { ...task.workFolder, saved: true },

@@ -13,7 +13,7 @@ export function* nothingLost({ witness, records, reports, find }) {
     }
   }
   for (const { id, kept } of witness.cancelled) {
-    if (kept && !find(`refs/dev-triangle/${id}:${kept}`)) yield `the work of the cancelled ${id} is not in its ref`;
+    if (kept && !find(`refs/dev-triangle-${id}:${kept}`)) yield `the work of the cancelled ${id} is not in its ref`;
   }
 }
 

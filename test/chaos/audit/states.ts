@@ -29,7 +29,7 @@ function* taskClaims(scene, task) {
   if ((status === 'LANDED') !== place >= 0) yield `${id} is ${status}, and git says otherwise`;
   const hasPull = pulls.some(({ head }) => head.endsWith(id));
   if ((status === 'PR_OPENED') !== hasPull) yield `${id} is ${status}, and GitHub says otherwise`;
-  if (change && find(`refs/dev-triangle/${id}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
+  if (change && find(`refs/dev-triangle-${id}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
   if (change && !isPatchOf(scene, id, change)) yield `the patch file of ${id} is not its change`;
   if (status === 'CANCELLED' && !witness.cancelled.some((each) => each.id === id)) yield `nobody cancelled ${id}`;
 

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { PROJECT, sandbox, writeFiles } from '../support/index.ts';
 
-test.skipIf(process.platform === 'win32')('a checkout is removed with the read-only folders in it', async () => {
+test.skipIf(process.platform === 'win32')('a workspace is removed with the read-only folders in it', async () => {
   const { root } = sandbox();
   const folder = join(root, 'check');
   writeFiles(folder, { 'cache/module/file': '' });
@@ -12,9 +12,9 @@ test.skipIf(process.platform === 'win32')('a checkout is removed with the read-o
   // Permissions do not bind root, so root hands the files to another user and becomes that user.
   const isRoot = process.getuid() === 0;
   if (isRoot) await execa('chown', ['-R', '65534', root]);
-  const script = `import { removeCheckout } from './src/system/checkout.ts';
+  const script = `import { removeWorkspace } from './src/workspaces/workspace.ts';
     if (${isRoot}) process.setuid(65534);
-    await removeCheckout(process.argv[1]);`;
+    await removeWorkspace(process.argv[1]);`;
   await execa(process.execPath, ['--import=tsx', '--input-type=module', '-e', script, folder], { cwd: PROJECT });
   expect(existsSync(folder)).toBe(false);
 });

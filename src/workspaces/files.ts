@@ -1,0 +1,117 @@
+import { copyFile, lstat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { hasCode } from '../base/errors.ts';
+import { exists, ifExists } from '../base/files.ts';
+import type { Env } from '../base/home.ts';
+import { git, splitFields } from '../system/git.ts';
+import { buildTree, copyIndex } from '../system/snapshot.ts';
+import { hasReflogs } from './history.ts';
+import { gitLinksOf, gitOn, recordOf, stateOf, submoduleOf, type Workspace } from './workspace.ts';
+
+const FROM_INPUT = ['-z', '--stdin'];
+/** Captures the old mode, the old id and the path. */
+const RAW_DIFFERENCE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g;
+
+/**
+ * The tree of a workspace's files as they stand, stored in the user's repository. An ignored file is in it only where
+ * the agent has added it by force. `start` is the commit that was checked out there.
+ */
+export function snapshotWorkspace(workspace: Workspace, start: string): Promise<string> {
+  return buildTree(workspace.repoPath, async (env, indexPath) => {
+    const run = (args: string[], paths?: string[]) => gitOn(workspace, args, { env, input: paths?.join('\0') });
+    // The index of the checkout spares git from hashing every file.
+    if (!(await copyIndex(join(stateOf(workspace), 'index'), indexPath))) await run(['read-tree', start]);
+    const staged = await stagedByAgent(workspace, start, `${indexPath}-of-agent`);
+    if (staged.removed.length > 0) await run(['update-index', '--force-remove', ...FROM_INPUT], staged.removed);
+
+    // `add` would start git inside each submodule, with that one's own settings. `update-index` only reads its HEAD.
+    const links = (await gitLinksOf(workspace, { env })).map(({ path }) => path);
+    const pathspecs = ['.', ...links.map((path) => `:(exclude,literal)${path}`)];
+    await run(['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], pathspecs);
+    const named = [...links, ...(await presentAmong(workspace.folder, staged.added))];
+    if (named.length > 0) await run(['update-index', '--add', '--remove', '--replace', ...FROM_INPUT], named);
+  });
+}
+
+/** `tree` with these files and folders as they are in `asIn`, present or not. */
+export async function withPathsAsIn(repoPath: string, tree: string, paths: readonly string[], asIn: string) {
+  if (paths.length === 0) return tree;
+  const isNamed = withinAny(paths);
+  const differences = (await git(repoPath, ['diff-tree', '-r', '-z', asIn, tree])).matchAll(RAW_DIFFERENCE);
+  const entries = [...differences].flatMap(([, mode, id, path = '']) =>
+    isNamed(path) ? `${mode} ${id}\t${path}\0` : [],
+  );
+  if (entries.length === 0) return tree;
+  return buildTree(repoPath, async (env) => {
+    await git(repoPath, ['read-tree', tree], { env });
+    await git(repoPath, ['update-index', '-z', '--index-info'], { env, input: entries.join('') });
+  });
+}
+
+/** Tells whether a path is one of `paths`, or lies below one. */
+export function withinAny(paths: readonly string[]): (path: string) => boolean {
+  const named = new Set(paths);
+  const isWithin = (path: string): boolean => path !== '.' && (named.has(path) || isWithin(posix.dirname(path)));
+  return isWithin;
+}
+
+/** Whether anything was done in a submodule, to its files or with git. */
+export async function hasSubmoduleWork(workspace: Workspace): Promise<boolean> {
+  const record = await recordOf(workspace);
+  // Without the record there is no telling.
+  if (!record) return exists(join(workspace.folder, '.gitmodules'));
+  for (const path of record.submodules) {
+    const inner = submoduleOf(workspace, path);
+    if (!(await ifExists(lstat(inner.folder)))?.isDirectory() || !(await exists(join(inner.folder, '.git')))) continue;
+    const isTouched = (await hasReflogs(inner)) || (await looseFiles(inner, ['edited', 'untracked'])).length > 0;
+    if (isTouched || (await hasSubmoduleWork(inner))) return true;
+  }
+  return false;
+}
+
+const OTHERS = ['--others', '--exclude-standard', '--directory'];
+const LISTS = {
+  edited: ['--modified'],
+  untracked: [...OTHERS, '--no-empty-directory'],
+  ignored: [...OTHERS, '--ignored'],
+};
+
+/** What differs from the commit that was checked out. A folder with nothing tracked in it is one entry, `name/`. */
+export async function looseFiles(workspace: Workspace, kinds: (keyof typeof LISTS)[]) {
+  const lists = kinds.map(async (kind) => {
+    const paths = splitFields(await gitOn(workspace, ['ls-files', '-z', ...LISTS[kind]]));
+    // git also names a folder that is not ignored itself, ahead of the ignored files that are all that it holds.
+    return paths.flatMap((path, at) => (path.endsWith('/') && paths[at + 1]?.startsWith(path) ? [] : { kind, path }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** The names that `git add --force` and `git rm --cached` have changed. The agent's index is read for nothing else. */
+async function stagedByAgent({ repoPath, folder }: Workspace, start: string, copy: string) {
+  const index = join(folder, '.git', 'index');
+  const fields = (await ifExists(lstat(index)))?.isFile()
+    ? await copyFile(index, copy).then(() => stagedNames(repoPath, start, { GIT_INDEX_FILE: copy }))
+    : [];
+  const pathsOf = (status: string) => fields.filter((_, at) => at % 2 === 1 && fields[at - 1] === status);
+  return { added: pathsOf('A'), removed: pathsOf('D') };
+}
+
+async function stagedNames(repoPath: string, start: string, env: Env): Promise<string[]> {
+  const args = ['-c', 'core.fsmonitor=false', 'diff-index', '--cached', '--name-status', '--no-renames', '-z', start];
+  return git(repoPath, args, { env }).then(splitFields, (error) => {
+    // An index that git cannot read says nothing, and the files decide.
+    if (hasCode(error, 'git_failed')) return [];
+    throw error;
+  });
+}
+
+/** Those of `paths` that are files, and are not reached through a link. */
+async function presentAmong(folder: string, paths: string[]): Promise<string[]> {
+  const isPresent = async (parts: string[], depth = 1): Promise<boolean> => {
+    const info = await ifExists(lstat(join(folder, ...parts.slice(0, depth))));
+    if (!info || depth === parts.length) return info !== undefined && (info.isFile() || info.isSymbolicLink());
+    return info.isDirectory() && isPresent(parts, depth + 1);
+  };
+  const present = await Promise.all(paths.map((path) => isPresent(path.split('/'))));
+  return paths.filter((_, index) => present[index]);
+}

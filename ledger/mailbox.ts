@@ -1,7 +1,7 @@
-import { lstat, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { lstat, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { hasCode } from '../src/base/errors.ts';
-import { ifExists, readText, writeAtomic } from '../src/base/files.ts';
+import { exists, ifExists, readUntrusted, writeAtomic } from '../src/base/files.ts';
 import { ensureHome, fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
 import { isRedactionOf, redact, redactDeep } from '../src/base/redact.ts';
 import { clip, formatBytes, oneLine, sha256 } from '../src/base/text.ts';
@@ -16,7 +16,7 @@ import {
   RESULT_MARKER,
   renderResult,
 } from './result-file.ts';
-import { resultPathOf } from './result-path.ts';
+import { inboxOf, resultPathOf } from './result-path.ts';
 import { type Store, updateAs } from './store.ts';
 import { recordView } from './view.ts';
 
@@ -67,6 +67,7 @@ export async function collectResult(mailbox: Mailbox, seen: HandoffRecord): Prom
   // An imported result is already recorded, in a file whose form we did not choose.
   if (seen.submittedResult && !seen.resultDigest) return seen;
   const path = await resultPathOf(mailbox.paths, seen);
+  await forwardInbox(inboxOf(mailbox.paths, seen), path);
   const written = await readResultFile(path);
   if (written === undefined || !isFinished(written)) return seen;
   const text = redact(written);
@@ -80,6 +81,16 @@ export async function collectResult(mailbox: Mailbox, seen: HandoffRecord): Prom
   if (accepted !== undefined && sha256(accepted) === handoff.resultDigest) await writeAtomic(path, accepted);
   else if ((await readResultFile(path)) === text) await rm(path, { force: true });
   return noted;
+}
+
+/** Copies each version of what a confined agent has written to the result file, once. */
+async function forwardInbox(inbox: string, resultPath: string): Promise<void> {
+  const text = await readResultFile(join(inbox, basename(resultPath)));
+  // Beside the inbox, where the agent cannot write.
+  const receipt = text && `${inbox}-${sha256(text)}`;
+  if (!receipt || (await exists(receipt))) return;
+  await writeAtomic(resultPath, redact(text));
+  await ifExists(writeFile(receipt, ''));
 }
 
 /** The result as callers see it. It is ready only once the ledger has taken it. */
@@ -99,8 +110,7 @@ export async function setResultAside(paths: HomePaths, handoff: HandoffRecord): 
 
 /** A symlink is never followed, since an agent could point one at any file of the user's. */
 export async function readResultFile(path: string): Promise<string | undefined> {
-  if (!(await ifExists(lstat(path)))?.isFile()) return undefined;
-  return readText(path, MAX_RESULT_BYTES).catch((error) => {
+  return readUntrusted(path, MAX_RESULT_BYTES).catch((error) => {
     if (!hasCode(error, 'too_large')) throw error;
     return `This result was not read: it is over the limit of ${formatBytes(MAX_RESULT_BYTES)}. Submit a shorter one.`;
   });
@@ -110,7 +120,8 @@ export async function readResultFile(path: string): Promise<string | undefined> 
 export async function resultProblem(paths: HomePaths, handoff: HandoffRecord): Promise<string | undefined> {
   if (handoff.submittedResult) return undefined;
   const path = await resultPathOf(paths, handoff);
-  const info = await ifExists(lstat(path));
+  const posted = await ifExists(lstat(join(inboxOf(paths, handoff), basename(path))));
+  const info = posted ?? (await ifExists(lstat(path)));
   if (!info) return undefined;
   if (!info.isFile()) return `${path} was not read: it is not a regular file.`;
   if (info.size > MAX_RESULT_BYTES) return `${path} was not read: it is over ${formatBytes(MAX_RESULT_BYTES)}.`;

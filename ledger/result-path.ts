@@ -2,15 +2,27 @@ import { lstat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { TriangleError } from '../src/base/errors.ts';
 import { ifExists, isInside, realPath } from '../src/base/files.ts';
-import { fileName, type HomePaths } from '../src/base/home.ts';
+import { fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
 import type { HandoffRecord } from './handoff.ts';
+
+type Addressee = Pick<HandoffRecord, 'id' | 'resultPath'>;
 
 export function defaultResultPath(paths: HomePaths, id: string): string {
   return join(paths.results, `${fileName(id)}-result.md`);
 }
 
+/** What lasts only as long as one run of a handoff. A task's handoffs keep their files with the task's. */
+export function runFolderOf(paths: HomePaths, { id, taskId, attempt = 1 }: HandoffRecord): string {
+  return join(jobFolder(paths.spool, taskId ?? id), `${fileName(id)}-${attempt}`);
+}
+
+/** The folder that a confined agent finds in place of the one that holds every handoff's result. */
+export function inboxOf(paths: HomePaths, handoff: HandoffRecord): string {
+  return join(runFolderOf(paths, handoff), 'inbox');
+}
+
 /** Where this handoff's result belongs. An imported record may name a path on another machine. */
-export async function resultPathOf(paths: HomePaths, { id, resultPath }: HandoffRecord): Promise<string> {
+export async function resultPathOf(paths: HomePaths, { id, resultPath }: Addressee): Promise<string> {
   const isUsable = resultPath && isAbsolute(resultPath) && (await isInside(paths.results, dirname(resultPath)));
   return isUsable ? resultPath : defaultResultPath(paths, id);
 }
@@ -28,7 +40,7 @@ export async function mailboxPath(paths: HomePaths, requested: string): Promise<
  */
 export async function chooseResultPath(
   paths: HomePaths,
-  handoff: HandoffRecord,
+  handoff: Addressee,
   requested: string | undefined,
   mayChoose: boolean,
 ): Promise<string> {

@@ -1,10 +1,10 @@
 import '../src/base/zod-settings.ts';
-import { openFileStore } from '../ledger/file-store.ts';
 import { messageOf } from '../src/base/errors.ts';
 import { homePaths } from '../src/base/home.ts';
 import { VERSION } from '../src/base/install.ts';
 import { redact } from '../src/base/redact.ts';
 import { serve } from '../src/base/serve.ts';
+import { openDesk } from './desk.ts';
 import { reportServer } from './server.ts';
 
 const [flag] = process.argv.slice(2);
@@ -17,8 +17,7 @@ if (flag === '--version' || flag === '-V') {
 } else {
   void serve(reportServer, async () => ({
     paths,
-    store: openFileStore(paths),
-    onlyHandoff: process.env.DEV_TRIANGLE_HANDOFF || undefined,
+    desk: openDesk(paths, process.env),
     logDefect: (error) => console.error(redact(messageOf(error))),
   }));
 }

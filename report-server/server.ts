@@ -1,18 +1,16 @@
-import { findHandoff } from '../ledger/find-handoff.ts';
-import { type Mailbox, submissionAnswer, submitReport } from '../ledger/mailbox.ts';
 import { reportInput } from '../ledger/report.ts';
 import { RESULT_MARKER } from '../ledger/result-file.ts';
-import { chooseResultPath } from '../ledger/result-path.ts';
-import { TriangleError } from '../src/base/errors.ts';
+import type { HomePaths } from '../src/base/home.ts';
 import { VERSION } from '../src/base/install.ts';
 import type { ServerDeclaration } from '../src/base/serve.ts';
 import { defineTool } from '../src/base/tool.ts';
+import type { Desk } from './desk.ts';
 
 const NAME = 'dev-triangle-report';
 
-interface ReportContext extends Mailbox {
-  /** Set when the server was started for one run. */
-  onlyHandoff: string | undefined;
+interface ReportContext {
+  paths: HomePaths;
+  desk: Desk;
   logDefect(error: unknown): void;
 }
 
@@ -22,12 +20,12 @@ const health = defineTool({
   effect: 'reads',
   returns: 'server, paths, handoffCount, resultMarker',
   input: {},
-  async run(_args, { store, paths }: ReportContext) {
+  async run(_args, { desk, paths }: ReportContext) {
     const { home, ledger, handoffs, results } = paths;
     return {
       server: { name: NAME, version: VERSION },
       paths: { home, ledger, handoffs, results },
-      handoffCount: (await store.list({ kinds: ['handoff'] })).length,
+      handoffCount: await desk.countHandoffs(),
       resultMarker: RESULT_MARKER,
     };
   },
@@ -37,17 +35,10 @@ const complete = defineTool({
   name: 'complete_dev_triangle_handoff',
   description: 'Submit your report, once, as your last step. A verifier must give `verdict`.',
   effect: 'adds',
-  returns: 'handoff, status, accepted (false when the report came too late and was kept as a note), result',
+  returns: 'handoff, status, accepted (false when the report came too late to count), result',
   meta: { 'anthropic/alwaysLoad': true, 'antigravity/alwaysLoad': true },
   input: reportInput,
-  async run({ handoff: reference, resultPath, ...report }, context: ReportContext) {
-    const found = await findHandoff(context.store, reference);
-    if (context.onlyHandoff && context.onlyHandoff !== found.id) {
-      throw new TriangleError('wrong_handoff', `This run reports on ${context.onlyHandoff} only. Give that id.`);
-    }
-    const path = await chooseResultPath(context.paths, found, resultPath, false);
-    return submissionAnswer(context.paths, await submitReport(context, found, report, path));
-  },
+  run: (submission, { desk }: ReportContext) => desk.take(submission),
 });
 
 export const reportServer: ServerDeclaration<ReportContext> = {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { constants, lstat, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, TriangleError } from './errors.ts';
@@ -79,12 +79,35 @@ export async function readBytes(path: string, maxBytes: number): Promise<Buffer 
   const info = await ifExists(stat(path));
   if (!info) return undefined;
   if (!info.isFile()) throw new TriangleError('invalid_path', `${path} is not a file. Name a regular file.`);
-  if (info.size > maxBytes) {
-    const sizes = `${formatBytes(info.size)}, over the limit of ${formatBytes(maxBytes)}`;
-    throw new TriangleError('too_large', `${path} is ${sizes}. Make it smaller.`);
-  }
+  requireSize(path, info.size, maxBytes);
   const file = await ifExists(open(path, 'r'));
   return file?.readFile().finally(() => file.close());
+}
+
+/**
+ * As readText, in a folder that an agent or a check can write. Anything but a regular file counts as missing, even if
+ * it is swapped in meanwhile: a symlink could lead to any file of the user's, and a FIFO would never end.
+ */
+export async function readUntrusted(path: string, maxBytes: number): Promise<string | undefined> {
+  // Windows has neither flag, so there this first look is the only guard.
+  if (!(await ifExists(lstat(path)))?.isFile()) return undefined;
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
+    if (!hasCode(error, 'ENOENT', 'ELOOP', 'ENXIO')) throw error;
+  });
+  try {
+    const info = await file?.stat();
+    if (!file || !info?.isFile()) return undefined;
+    requireSize(path, info.size, maxBytes);
+    return decodeText(await file.readFile());
+  } finally {
+    await file?.close();
+  }
+}
+
+function requireSize(path: string, size: number, maxBytes: number): void {
+  if (size <= maxBytes) return;
+  const sizes = `${formatBytes(size)}, over the limit of ${formatBytes(maxBytes)}`;
+  throw new TriangleError('too_large', `${path} is ${sizes}. Make it smaller.`);
 }
 
 /** As readBytes, decoded by decodeText. */

@@ -1,8 +1,9 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { HandoffLaunch, HandoffRecord } from '../../ledger/handoff.ts';
+import { runFolderOf } from '../../ledger/result-path.ts';
 import { TriangleError } from '../base/errors.ts';
 import { readText } from '../base/files.ts';
-import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
+import { type HomePaths, jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
 import { redact } from '../base/redact.ts';
 import type { AgentRun, LocalAgent } from '../providers/contract.ts';
@@ -12,13 +13,9 @@ import { buildPrompt } from './prompt.ts';
 
 const MAX_BRIEF_BYTES = 4 * 2 ** 20;
 
-/** A task's handoffs keep their files with the task's. */
-export function handoffFiles(paths: HomePaths, { id, taskId, attempt = 1 }: HandoffRecord) {
-  const name = `${fileName(id)}-${attempt}`;
-  return {
-    log: join(jobFolder(paths.logs, taskId ?? id), `${name}.log`),
-    spool: join(jobFolder(paths.spool, taskId ?? id), name),
-  };
+export function handoffFiles(paths: HomePaths, handoff: HandoffRecord) {
+  const spool = runFolderOf(paths, handoff);
+  return { spool, log: join(jobFolder(paths.logs, handoff.taskId ?? handoff.id), `${basename(spool)}.log`) };
 }
 
 /** Everything that the agent is given, and nothing else of ours. */
@@ -36,7 +33,11 @@ export async function describeRun(
     throw new TriangleError('not_found', `The file of ${id} is missing (${handoffPath}). Create the handoff again.`);
   }
   // An editor stays open for later handoffs, so it must not be tied to this one.
-  const ticket: Record<string, string> = agent.handsOver?.(provider, env) ? {} : { DEV_TRIANGLE_HANDOFF: id };
+  const ticket = !agent.handsOver?.(provider, env) && {
+    DEV_TRIANGLE_HANDOFF: id,
+    DEV_TRIANGLE_RESULT_PATH: resultPath,
+    ...(handoff.taskId && { DEV_TRIANGLE_TASK: handoff.taskId }),
+  };
   const reportEnv = { DEV_TRIANGLE_HOME: paths.home, ...ticket };
   return {
     config: provider,

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { renderResult } from '../../ledger/result-file.ts';
 import { withHandoff } from '../handoffs/support.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
 
 const COMPLETE = 'complete_dev_triangle_handoff';
 
@@ -61,7 +62,9 @@ test("it writes only its own handoff's result, inside the mailbox", async () => 
   const refusal = async (args) => (await report.fail(COMPLETE, { handoff: handoff.id, summary: 'x', ...args })).code;
 
   expect(await refusal({ handoff: other.id })).toBe('wrong_handoff');
-  expect(await refusal({ handoff: 'handoff-guess' })).toBe('not_found');
+  expect(await refusal({ handoff: 'handoff-guess' })).toBe('wrong_handoff');
+  const shared = await box.connect('report');
+  expect((await shared.fail(COMPLETE, { handoff: 'handoff-guess', summary: 'x' })).code).toBe('not_found');
   expect(await refusal({ resultPath: other.resultPath })).toBe('foreign_result_path');
   for (const resultPath of [`${mailbox}-sibling/r.md`, join(mailbox, 'link', 'victim.md'), '../jobs.json']) {
     expect(await refusal({ resultPath })).toBe('outside_mailbox');
@@ -76,6 +79,23 @@ test("it writes only its own handoff's result, inside the mailbox", async () => 
   });
   await report.call(COMPLETE, { handoff: handoff.id, summary: 'Mine' });
   expect(readFileSync(victim, 'utf8')).not.toContain('Mine');
+});
+
+test("started for one run it opens no ledger, and a task's first report stands", async () => {
+  const box = sandbox();
+  writeFiles(box.home, { 'jobs.json': 'Not a ledger' });
+  const path = join(box.home, 'antigravity-results', 'chosen.md');
+  const env = { DEV_TRIANGLE_HANDOFF: 'handoff-a', DEV_TRIANGLE_RESULT_PATH: path, DEV_TRIANGLE_TASK: 'task-a' };
+  const report = await box.connect('report', { env });
+  expect(await report.call('dev_triangle_report_health')).toMatchObject({ handoffCount: 1 });
+
+  const args = { handoff: join(box.home, 'handoff-a-review.md'), summary: 'Wrong', verdict: 'fail' };
+  const first = await report.call(COMPLETE, args);
+  expect(first).toMatchObject({ handoff: { id: 'handoff-a' }, accepted: true, result: { ready: true, path } });
+  expect(await report.call(COMPLETE, args)).toEqual(first);
+  expect(await report.call(COMPLETE, { ...args, verdict: 'pass' })).toEqual({ ...first, accepted: false });
+  expect(readFileSync(path, 'utf8')).toContain('verdict: fail');
+  expect(readdirSync(box.home).sort()).toEqual(['antigravity-results', 'jobs.json']);
 });
 
 test("the orchestrator may replace a plain result, but on a task's handoff the verifier's first verdict stands", async () => {

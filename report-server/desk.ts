@@ -1,0 +1,63 @@
+import { win32 } from 'node:path';
+import { openFileStore } from '../ledger/file-store.ts';
+import { findHandoff } from '../ledger/find-handoff.ts';
+import { readResultFile, submissionAnswer, submitReport } from '../ledger/mailbox.ts';
+import { handoffStatus, type Submission } from '../ledger/report.ts';
+import { isFinished, parseResult, RESULT_MARKER, renderResult } from '../ledger/result-file.ts';
+import { chooseResultPath } from '../ledger/result-path.ts';
+import { TriangleError } from '../src/base/errors.ts';
+import { writeAtomic } from '../src/base/files.ts';
+import type { Env, HomePaths } from '../src/base/home.ts';
+import { isRedactionOf, redact } from '../src/base/redact.ts';
+
+/** Where the server hands reports in. */
+export interface Desk {
+  countHandoffs(): Promise<number>;
+  take(submission: Submission): Promise<object>;
+}
+
+export function openDesk(paths: HomePaths, env: Env): Desk {
+  const { DEV_TRIANGLE_HANDOFF: id, DEV_TRIANGLE_RESULT_PATH: resultPath, DEV_TRIANGLE_TASK: taskId } = env;
+  return id ? deskOfOneRun(paths, { id, resultPath, taskId }) : sharedDesk(paths);
+}
+
+/** For an agent that we started. It writes one file and opens no ledger, so it works inside the sandbox. */
+function deskOfOneRun(paths: HomePaths, run: { id: string; resultPath?: string; taskId?: string }): Desk {
+  const { id, taskId } = run;
+  return {
+    countHandoffs: async () => 1,
+    async take({ handoff: reference, resultPath, ...report }) {
+      if (reference !== id && !win32.basename(reference).startsWith(`${id}-`)) {
+        throw new TriangleError('wrong_handoff', `This run reports on ${id} only. Give that id.`);
+      }
+      const path = await chooseResultPath(paths, run, resultPath, false);
+      const text = redact(renderResult(report));
+      const earlier = (await readResultFile(path)) ?? '';
+      // A task's first verdict stands.
+      const isClosed = taskId && isFinished(earlier);
+      if (!isClosed) await writeAtomic(path, text);
+      const content = isClosed ? earlier : text;
+      const status = handoffStatus(parseResult(content).status);
+      return {
+        handoff: { id, status, resultPath: path },
+        status,
+        // A supervisor knows more secrets than we do, and may have redacted the file since.
+        accepted: content === text || isRedactionOf(content, text),
+        result: { ready: true, path, content, marker: RESULT_MARKER },
+      };
+    },
+  };
+}
+
+/** For an editor that the user has open, which may report on any handoff whose id it was given. */
+function sharedDesk(paths: HomePaths): Desk {
+  const store = openFileStore(paths);
+  return {
+    countHandoffs: async () => (await store.list({ kinds: ['handoff'] })).length,
+    async take({ handoff: reference, resultPath, ...report }) {
+      const found = await findHandoff(store, reference);
+      const path = await chooseResultPath(paths, found, resultPath, false);
+      return submissionAnswer(paths, await submitReport({ store, paths }, found, report, path));
+    },
+  };
+}

@@ -1,3 +1,5 @@
+import { isMirrorVariable, mirrorPasswords } from './mirrors.ts';
+
 export const REDACTED = '[REDACTED]';
 const MIN_SECRET_LENGTH = 8;
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT)$/i;
@@ -27,9 +29,10 @@ export function registerSecrets(values: Iterable<string | undefined>): void {
   knownValues = [...new Set([...known(), ...secrets, ...escaped])].sort((a, b) => b.length - a.length);
 }
 
-/** The values of the variables that are named like secrets, and the passwords in proxy addresses. */
+/** The values of the variables that are named like secrets, and the passwords in the addresses of proxies and mirrors. */
 export function secretsOf(env: Readonly<Record<string, string | undefined>>): (string | undefined)[] {
-  return Object.entries(env).map(([name, value = '']) => {
+  return Object.entries(env).flatMap(([name, value = '']) => {
+    if (isMirrorVariable(name)) return mirrorPasswords(value);
     if (/_proxy$/i.test(name)) return /^(?:\w+:\/\/|(?!\w+:\/\/))[^:]*:(.+)@/.exec(value)?.[1];
     return isSecretName(name) ? value : undefined;
   });

@@ -1,10 +1,14 @@
 import { copyFile, lstat, mkdir, readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import picomatch from 'picomatch';
 import { ifExists, isInside } from '../base/files.ts';
+import { git, splitFields } from '../system/git.ts';
 import { learnSecrets } from './copied-secrets.ts';
 import { VERIFY_PATH } from './verify-file.ts';
 
 const MAX_FILES = 10_000;
+/** A pattern looks inside these only where it names them. */
+const INSTALLED = ['node_modules', '.venv', 'venv'];
 
 interface Copied {
   files: string[];
@@ -37,7 +41,13 @@ export async function findCopies(repoPath: string, paths: readonly string[]): Pr
     files,
     problem: `${path}, under "copy" in ${VERIFY_PATH}, ${why}. Put that right in ${repoPath}, or take it off the list.`,
   });
-  const queue = [...paths];
+  const patterns = paths.filter(isPattern);
+  const queue = paths.filter((path) => !isPattern(path));
+  for (const pattern of patterns) {
+    const found = await untrackedMatches(repoPath, pattern);
+    if (queue.length + found.length > MAX_FILES) return refuse(pattern, `brings the number of files past ${MAX_FILES}`);
+    queue.push(...found);
+  }
   for (const path of queue) {
     const source = join(repoPath, path);
     const info = await ifExists(stat(source));
@@ -52,7 +62,39 @@ export async function findCopies(repoPath: string, paths: readonly string[]): Pr
       await learnSecrets(source, info.size);
     }
   }
-  return { files };
+  return { files: [...new Set(files)] };
+}
+
+/** Tells whether a path is one that `copy` names, or lies in a folder that it names. */
+export function copyMatcher(paths: readonly string[]): (path: string) => boolean {
+  const matches = picomatch(
+    paths.filter(isPattern).flatMap((pattern) => [pattern, `${pattern}/**`]),
+    { dot: true, nonegate: true, literalBrackets: true },
+  );
+  return (path) => matches(path) || paths.some((each) => `${path}/`.startsWith(`${each}/`));
+}
+
+/** Brackets are taken as they stand, since routers put them in the names of folders. */
+function isPattern(path: string): boolean {
+  return /[*?]|\{.*,.*\}/.test(path);
+}
+
+/** A pattern may match nothing, so it also serves for a file that not everyone has. */
+async function untrackedMatches(repoPath: string, pattern: string): Promise<string[]> {
+  const segments = pattern.split('/');
+  const skipped = INSTALLED.filter((name) => !segments.includes(name)).map((name) => `--exclude=${name}`);
+  const start =
+    segments
+      .slice(
+        0,
+        segments.findIndex((segment) => /[*?{]/.test(segment)),
+      )
+      .join('/') || '.';
+  const listing = await git(repoPath, ['--literal-pathspecs', 'ls-files', '-z', '--others', ...skipped, '--', start]);
+  // Another repository is listed as a folder.
+  return splitFields(listing)
+    .filter((path) => !path.endsWith('/'))
+    .filter(copyMatcher([pattern]));
 }
 
 async function canHold(folder: string, path: string): Promise<boolean> {

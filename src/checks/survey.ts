@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { type ChangedFile, readChangedFiles } from './changed-files.ts';
+import { copyMatcher } from './copy-files.ts';
 import { isCode, isMakefile, isNamedAsTest, isRunnerFile, isTestFile } from './file-kinds.ts';
 import { type Invocations, traceInvocations } from './invocations.ts';
 import { holdsRunnerSettings } from './runner-settings.ts';
@@ -70,7 +71,7 @@ export async function surveyChange(repoPath: string, base: string, commit: strin
 
 function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { copy }: Suite): Role {
   // A committed file would take the place of the user's copy, and a new module hides its folder from `./...`.
-  const displaces = copy.some((each) => `${path}/`.startsWith(`${each}/`)) || path.endsWith('/go.mod');
+  const displaces = copyMatcher(copy)(path) || path.endsWith('/go.mod');
   if (isRunnerFile(path) || (displaces && !before)) return 'runner';
   const texts = `${before?.text}\n${after?.text}`;
   if (isTestFile(path) && !isMisnamedProduct(path, texts)) {

@@ -2,7 +2,7 @@ import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
 import { redact } from '../base/redact.ts';
 import { loadProvider } from '../providers/registry.ts';
 import { fingerprintsOf } from '../supervisor/queue.ts';
-import { TOOLCHAIN_VARIABLES } from '../system/environment.ts';
+import { mirrorVariables, TOOLCHAIN_VARIABLES } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 /** What a job with these providers has to remember of this process. `alsoNamed` are variables that its checks see. */
@@ -13,7 +13,7 @@ export async function launchSettings(
   alsoNamed: readonly string[] = [],
 ): Promise<LaunchSettings> {
   const named = [...alsoNamed];
-  const settings = ['PATH', 'SYSML_LIBRARY_PATH', ...TOOLCHAIN_VARIABLES];
+  const settings = ['PATH', 'SYSML_LIBRARY_PATH', ...TOOLCHAIN_VARIABLES, ...mirrorVariables(env)];
   for (const config of configs.filter((each) => each !== undefined)) {
     const provider = await loadProvider(config.kind);
     named.push(...provider.keys, ...config.env);

@@ -1,13 +1,14 @@
 import type { Env } from '../base/home.ts';
+import { isMirrorVariable } from '../base/mirrors.ts';
 import { registerSecrets } from '../base/redact.ts';
 
 const words = (list: string) => list.trim().split(/\s+/);
 
 /** These differ from one project's shell to the next, so a job records them. */
 export const TOOLCHAIN_VARIABLES = words(`JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION
-  VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR`);
+  VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR GRADLE_USER_HOME`);
 
-/** What any program needs to find its tools, its configuration and the network. A proxy's password is the only credential. */
+/** What any program needs to find its tools, its configuration and the network. The only credential is a password in an address. */
 const ALLOWED = new Set([
   ...words('PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP TZ LANG LANGUAGE DBUS_SESSION_BUS_ADDRESS'),
   ...words('HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY'),
@@ -25,7 +26,12 @@ export function narrowEnvironment(env: Env, named: readonly string[] = []): Reco
   const extra = pickVariables(env, named);
   registerSecrets(Object.values(extra));
   const allowed = Object.keys(env).filter((name) => ALLOWED.has(name.toUpperCase()) || /^(LC|XDG)_/.test(name));
-  return { ...pickVariables(env, allowed), ...extra };
+  return { ...pickVariables(env, [...allowed, ...mirrorVariables(env)]), ...extra };
+}
+
+/** The names of those that are set. Like the toolchain's, they belong to a project, so a job records them. */
+export function mirrorVariables(env: Env): string[] {
+  return Object.keys(env).filter((name) => env[name] && isMirrorVariable(name));
 }
 
 /** Those of `names` that are set and not empty. */

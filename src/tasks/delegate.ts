@@ -1,10 +1,11 @@
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
+import { copyMatcher } from '../checks/copy-files.ts';
 import { loadProfile } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
@@ -52,8 +53,7 @@ export async function delegateTask(
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
   const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
-  const copied = suite?.copy.map((path) => join(repoPath, path)) ?? [];
-  if (await hasEdits(repoPath, unneeded, copied))
+  if (await hasEdits(repoPath, unneeded, suite?.copy ?? []))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
   if (CLOUD_KINDS.includes(worker.kind)) {
@@ -89,9 +89,9 @@ async function hasEdits(repoPath: string, unneeded: readonly string[], copied: s
   // `normal` is quicker, but names a new folder in place of its files.
   const untracked = `--untracked-files=${unneeded.length + copied.length > 0 ? 'all' : 'normal'}`;
   const status = await git(repoPath, ['status', '--porcelain', '-z', '--no-renames', untracked]);
+  const isCopied = copyMatcher(copied);
   return splitFields(status).some((entry) => {
-    const path = join(repoPath, entry.slice(3));
-    const isCopied = entry.startsWith('?') && copied.some((each) => (path + sep).startsWith(each + sep));
-    return !isCopied && !unneeded.includes(path);
+    const path = entry.slice(3);
+    return !(entry.startsWith('?') && isCopied(path)) && !unneeded.includes(join(repoPath, path));
   });
 }

@@ -14,6 +14,7 @@ import { refOf } from './change.ts';
 import { renewedSettings } from './create.ts';
 import { landInput } from './input.ts';
 import { requireRemote } from './land/pull-request.ts';
+import { requireStillLanded } from './land/still-landed.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
 const ASKED_ALREADY = ['LANDING', 'LANDED', 'PR_OPENED'];
@@ -30,6 +31,7 @@ export async function landTask(
   const { store } = runtime;
   const read = async () => asKind('task', await requireRecord(store, jobId));
   const seen = await read();
+  if (seen.status === 'LANDED') await requireStillLanded(seen);
   if (mode === 'pr' && !ASKED_ALREADY.includes(seen.status)) {
     acceptedRisks(seen, acceptRisks);
     await requireRemote(seen);

@@ -9,13 +9,36 @@ export interface Remote {
   branch: string;
 }
 
-/** Where `branch` is pushed: its upstream's remote, else origin, else the only one. */
+/**
+ * The remote branch that `branch` is based on: its upstream, else its namesake on origin or on the only remote. One
+ * that tracks another branch, and has commits of its own that were pushed under its own name, is based on those.
+ */
 export async function remoteOf(repoPath: string, branch: string): Promise<Remote | undefined> {
-  const setting = async (key: string) => (await tryGit(repoPath, ['config', '--get', key])).stdout.trim();
-  const names = (await git(repoPath, ['remote'])).split('\n').filter(Boolean);
-  const upstream = await setting(`branch.${branch}.remote`);
-  const name = [upstream, 'origin', ...(names.length === 1 ? names : [])].find((each) => names.includes(each));
-  return name ? { name, url: await setting(`remote.${name}.url`), branch } : undefined;
+  const [listed, tracked, merge, pushedTo] = await Promise.all([
+    git(repoPath, ['remote']),
+    setting(repoPath, `branch.${branch}.remote`),
+    setting(repoPath, `branch.${branch}.merge`),
+    pushRemoteOf(repoPath, branch),
+  ]);
+  const names = listed.split('\n').filter(Boolean);
+  const isUsable = (each: string) => names.includes(each) || each.includes(':');
+  const name = [tracked, 'origin', pushedTo, ...(names.length === 1 ? names : [])].find(isUsable);
+  if (!name) return undefined;
+  const namesake = { name, url: (await setting(repoPath, `remote.${name}.url`)) || name, branch };
+  const upstream = { ...namesake, branch: /^refs\/heads\/(.+)/.exec(merge)?.[1] ?? branch };
+  if (name !== tracked || upstream.branch === branch) return namesake;
+  const isPublished = await resolveCommit(repoPath, `refs/remotes/${name}/${branch}`);
+  return isPublished && !(await wasPushed(repoPath, upstream, `refs/heads/${branch}`)) ? namesake : upstream;
+}
+
+/** Where `git push` sends `branch` when that is set apart from where it pulls, as for a fork. Otherwise empty. */
+export async function pushRemoteOf(repoPath: string, branch: string): Promise<string> {
+  return (await setting(repoPath, `branch.${branch}.pushRemote`)) || setting(repoPath, 'remote.pushDefault');
+}
+
+/** Empty when it is not set. */
+export async function setting(repoPath: string, key: string): Promise<string> {
+  return (await tryGit(repoPath, ['config', '--get', key])).stdout.trim();
 }
 
 /** Whether the remote branch held `commit` when git last heard from it. */

@@ -10,7 +10,7 @@ const state = JSON.parse(readFileSync(statePath, 'utf8'));
 const text = (short) => ({ type: 'string', ...(short && { short }) });
 const flag = { type: 'boolean' };
 const output = { json: text(), jq: text('q') };
-const PULL_FIELDS = ['url', 'number', 'state', 'title', 'body', 'baseRefName', 'headRefName', 'headRefOid'];
+const PULL_FIELDS = 'url number state title body baseRefName headRefName headRefOid headRepositoryOwner'.split(' ');
 
 const COMMANDS = {
   'auth status': { options: { hostname: text('h') }, run: () => `Logged in to github.com account ${state.login}` },
@@ -85,25 +85,30 @@ function createPull(values) {
   if (!values.title || body === undefined) fail('must provide `--title` and `--body` when not running interactively');
   if (values.title.length > 256) fail('GraphQL: Title is too long (maximum is 256 characters) (createPullRequest)');
   if (body.length > 65_536) fail('GraphQL: Body is too long (maximum is 65536 characters) (createPullRequest)');
-  const head = values.head ?? git('.', 'branch', '--show-current');
+  const label = values.head ?? git('.', 'branch', '--show-current');
+  const [head, headOwner = ownerOf(repo)] = label.split(':').reverse();
+  // A branch without an owner is looked for in the base repository alone.
+  const forks = Object.keys(state.forks).filter((fork) => state.forks[fork] === repo);
+  const source = [repo, ...forks].find((each) => ownerOf(each) === headOwner);
   const base = values.base ?? git(bare(repo), 'symbolic-ref', '--short', 'HEAD');
-  const [headRefOid, baseOid] = [head, base].map(
-    (branch) =>
-      git(bare(repo), 'rev-parse', '--verify', '--quiet', `refs/heads/${branch}`) ||
-      fail(`pull request create failed: GraphQL: ${branch} must be a branch (createPullRequest)`),
-  );
+  const refuse = (problem) => fail(`pull request create failed: GraphQL: ${problem} (createPullRequest)`);
+  const tip = (name, branch) => name && git(bare(name), 'rev-parse', '--verify', '--quiet', `refs/heads/${branch}`);
+  const headRefOid = tip(source, head) || refuse("Head sha can't be blank, Head ref must be a branch");
+  const baseOid = tip(repo, base) || refuse("Base sha can't be blank, Base ref must be a branch");
   if (git(bare(repo), 'rev-list', '--count', `${baseOid}..${headRefOid}`) === '0') {
-    fail(`pull request create failed: GraphQL: No commits between ${base} and ${head} (createPullRequest)`);
+    refuse(`No commits between ${base} and ${label}`);
   }
-  const open = pullsOf(repo).find((pull) => pull.head === head && pull.base === base && pull.state === 'OPEN');
-  if (open) fail(`a pull request for branch "${head}" into branch "${base}" already exists:\n${open.url}`);
+  const isSame = (pull) => pull.head === head && pull.headOwner === headOwner && pull.base === base;
+  const open = pullsOf(repo).find((pull) => isSame(pull) && pull.state === 'OPEN');
+  if (open) fail(`a pull request for branch "${label}" into branch "${base}" already exists:\n${open.url}`);
   const number = state.pulls.length + 1;
   const url = `https://github.com/${repo}/pull/${number}`;
-  state.pulls.push({ url, number, repo, base, head, headRefOid, title: values.title, body, state: 'OPEN' });
+  state.pulls.push({ url, number, repo, base, head, headOwner, headRefOid, title: values.title, body, state: 'OPEN' });
   save();
   return url;
 }
 
+/** As with the real one, `--head OWNER:BRANCH` matches nothing here. */
 function listPulls(values) {
   const wanted = values.state ?? 'open';
   if (!['open', 'closed', 'merged', 'all'].includes(wanted)) fail(`invalid argument "${wanted}" for "-s, --state"`);
@@ -121,13 +126,25 @@ function viewPull(values, operand = git('.', 'branch', '--show-current')) {
 
 function pullsOf(repo) {
   const pulls = state.pulls.filter((pull) => pull.repo === repo).reverse();
-  return pulls.map((pull) => ({ ...pull, baseRefName: pull.base, headRefName: pull.head }));
+  return pulls.map((pull) => ({
+    ...pull,
+    baseRefName: pull.base,
+    headRefName: pull.head,
+    headRepositoryOwner: { login: pull.headOwner },
+  }));
 }
 
+/** Takes [HOST/]OWNER/REPO or a URL. Without one, gh chooses among the remotes by their names. */
 function existingRepository(given) {
-  const named = given ?? git('.', 'config', '--get-regexp', '^remote\\..*\\.url$').match(/\S*github\.com\S*/)?.[0];
+  const names = ['upstream', 'github', 'origin', ...git('.', 'remote').split('\n')];
+  const urls = () => names.map((name) => git('.', 'config', `remote.${name}.url`));
+  const named = given ?? urls().find((url) => url.includes('github.com'));
   if (!named) fail('none of the git remotes configured for this repository point to a known GitHub host');
-  const repo = named.replace(/^.*github\.com[:/]/, '').replace(/\.git$/, '');
+  const parts = named.replace(/^(?:https:\/\/|git@)([^/:]+)[/:](.+?)(?:\.git)?$/, '$1/$2').split('/');
+  if (![2, 3].includes(parts.length) || parts.includes(''))
+    fail(`expected the "[HOST/]OWNER/REPO" format, got "${named}"`);
+  if (parts.length === 3 && parts[0] !== 'github.com') fail(`error connecting to ${parts[0]}`);
+  const repo = parts.slice(-2).join('/');
   if (existsSync(bare(repo))) return repo;
   return fail(`GraphQL: Could not resolve to a Repository with the name '${repo}'. (repository)`);
 }
@@ -143,6 +160,10 @@ function select(value, jq) {
   if (jq === undefined) return JSON.stringify(value);
   const [, first, field] = /^(\.\[0\])?\.(\w+)$/.exec(jq) ?? fail(`this stand-in does not know the filter ${jq}`);
   return (first ? value[0] : value)?.[field] ?? '';
+}
+
+function ownerOf(repo) {
+  return repo.split('/')[0];
 }
 
 function bare(repo) {

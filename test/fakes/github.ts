@@ -34,14 +34,20 @@ export function installGh(box, settings = {}) {
   mkdirSync(folder, { recursive: true });
   const state = () => JSON.parse(readFileSync(path, 'utf8'));
   const set = (fields) => writeFileSync(path, JSON.stringify({ ...(existsSync(path) && state()), ...fields }));
-  set({ login: 'acme', failures: {}, visibility: {}, pulls: [], ...settings });
+  set({ login: 'acme', failures: {}, visibility: {}, forks: {}, pulls: [], ...settings });
   box.git(box.root, 'config', '--global', ...rewriteRule(box));
   box.install('gh', fileURLToPath(new URL('gh.mjs', import.meta.url)), folder);
   const log = join(folder, 'calls.jsonl');
   return {
     set,
-    /** Each has url, number, repo, base, head, headRefOid, title, body and state. */
+    /** Each has url, number, repo, base, head, headOwner, headRefOid, title, body and state. */
     pulls: () => state().pulls,
+    /** Forks `parent` as `fullName`, and returns the fork's URL. */
+    fork(parent, fullName) {
+      box.git(box.root, 'clone', '--quiet', '--bare', barePath(box, parent), barePath(box, fullName));
+      set({ forks: { ...state().forks, [fullName]: parent } });
+      return `${GITHUB}${fullName}.git`;
+    },
     visibility: (fullName) => state().visibility[fullName],
     calls: () => (existsSync(log) ? readFileSync(log, 'utf8').trim().split('\n') : []).map((line) => JSON.parse(line)),
   };

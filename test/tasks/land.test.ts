@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/system/process.ts';
@@ -46,6 +46,30 @@ test("a moved branch is rebased onto and checked again, and the user's other edi
 
   expect((await land()).commit).toBe(job.commit);
   expect(box.git(repo, 'rev-parse', 'main')).toBe(job.commit);
+
+  box.git(repo, 'reset', '--quiet', '--hard', 'HEAD~1');
+  const again = await box.cli(['land', card.id]);
+  expect([again.exitCode, again.stderr]).toEqual([1, expect.stringContaining('main no longer has it')]);
+});
+
+test.skipIf(process.platform === 'win32').for([
+  ['before', 'git reset --quiet', 'LANDED'],
+  ['after', 'true', 'no_changes'],
+])('killed %s the index is written, a landing is not undone by the next commit', async ([, rewind, outcome]) => {
+  const { box, repo, card, land } = await verified();
+  const supervisor = `require('${box.home}/jobs.json').jobs.find(({ id }) => id === '${card.id}').supervision.owner.pid`;
+  // The supervisor is stopped first, so that no other can take over before the user has committed.
+  const hook = `#!/bin/sh\n[ -z "$GIT_INDEX_FILE" ] || exit 0\nrm "$0"; pid=$(node -p "${supervisor}"); kill -STOP $pid
+    ${rewind}; echo mine > mine.txt; git add mine.txt; git commit --quiet -m Mine; kill -KILL $pid\n`;
+  writeFileSync(join(repo, '.git/hooks/post-index-change'), hook, { mode: 0o755 });
+
+  const job = await land();
+  expect(job.reason ?? job.status).toBe(outcome);
+  expect(['sum.js', 'mine.txt'].map((file) => `${box.git(repo, 'show', `main:${file}`)}\n`)).toEqual([
+    GOOD_SUM,
+    'mine\n',
+  ]);
+  expect(box.git(repo, 'status', '--porcelain')).toBe('');
 });
 
 const PAIRS = {

@@ -1,35 +1,91 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { git, tryGit } from '../../system/git.ts';
-import { recorded, type TaskPatch, withWarning } from '../machine.ts';
-import { branchTip } from '../rebase.ts';
-import { bringCheckoutForward } from './user-checkout.ts';
+import { explain, hasCode, messageOf } from '../../base/errors.ts';
+import { git, isAncestor } from '../../system/git.ts';
+import { type TaskPatch, withWarning } from '../machine.ts';
+import { branchTip, listPaths } from '../rebase.ts';
+import { differences, readable } from './checkout/entries.ts';
+import { findCheckouts } from './checkout/find.ts';
+import { type Update, updateCheckout } from './checkout/update.ts';
 
-/** Moves the branch by compare-and-swap. Losing the race repeats the step. */
-export async function moveBranch(task: TaskRecord, commit: string, parent: string): Promise<TaskPatch> {
+export interface Move {
+  parent: string;
+  commit: string;
+}
+
+/**
+ * The files, then the index, then the branch by compare-and-swap. In that order, a landing that is cut short looks
+ * like uncommitted edits, and no commit of the user's can undo what the branch has. Losing the race repeats the step.
+ */
+export async function moveBranch(task: TaskRecord, move: Move): Promise<TaskPatch> {
+  const { id, repoPath, branch } = task;
+  const { parent, commit } = move;
+  const [{ checkouts, busy }, changes] = await Promise.all([
+    findCheckouts(task),
+    differences(repoPath, parent, commit),
+  ]);
+  if (busy) return conflict(busy);
+
+  for (const checkout of checkouts) {
+    const problem = await follow(task, checkout, { changes, commit });
+    if (!problem) continue;
+    const hasBegun = problem.hasBegun || checkout !== checkouts[0];
+    return (hasBegun && (await settle(task, move))) || conflict(problem.detail);
+  }
   try {
-    await git(task.repoPath, swap(task, 'land', parent, commit));
+    await git(repoPath, ['update-ref', '-m', `dev-triangle: land ${id}`, `refs/heads/${branch}`, commit, parent]);
+    return landed(task, commit);
   } catch (error) {
-    if ((await branchTip(task)) === parent) throw error;
-    return {};
+    const outcome = await settle(task, move);
+    if (!outcome && (await branchTip(task)) === parent) throw error;
+    return outcome ?? {};
   }
-  return finishMerge(task, commit);
 }
 
-/** The branch holds the commit. A checkout of that branch has to follow, or the landing is taken back. */
-export async function finishMerge(task: TaskRecord, tip: string): Promise<TaskPatch> {
-  const commit = recorded(task.landing?.commit, 'landing commit');
-  const parent = recorded(task.landing?.parent, 'landing parent');
-  const problem = await bringCheckoutForward(task, parent, commit, tip);
-  if (problem && (await tryGit(task.repoPath, swap(task, 'take back', commit, parent))).exitCode === 0) {
-    return { status: 'NEEDS_REVIEW', reason: 'conflict', detail: problem, landing: undefined };
+/**
+ * After a landing that may have been cut short, makes the checkouts agree with the branch, whether or not that has
+ * moved. Returns the outcome if it has.
+ */
+export async function settle(task: TaskRecord, { parent, commit }: Move): Promise<TaskPatch | undefined> {
+  const { repoPath, branch } = task;
+  const tip = await branchTip(task);
+  const hasMoved = await isAncestor(repoPath, commit, tip);
+  const paths = new Set((await differences(repoPath, parent, commit)).map(({ path }) => path));
+  const changes = (await differences(repoPath, hasMoved ? parent : commit, tip)).filter(({ path }) => paths.has(path));
+  const kept: string[] = [];
+  for (const checkout of (await findCheckouts(task)).checkouts) {
+    const update = { changes, commit: tip, isPartial: true, distrustsIndex: !hasMoved };
+    kept.push(...(await updateCheckout(task, checkout, update)));
   }
-  return {
-    status: 'LANDED',
-    detail: `Landed on ${task.branch} as ${commit.slice(0, 12)}.`,
-    ...withWarning(task, problem),
-  };
+  if (!hasMoved) return undefined;
+
+  for (const { path } of changes) paths.delete(path);
+  if (paths.size > 0) {
+    const undone = `a later commit undid it in ${listPaths([...paths].map(readable))}`;
+    return conflict(`It reached ${branch} as ${commit.slice(0, 12)}, but ${undone}. Land again to bring it back.`);
+  }
+  const warning = `The landing was interrupted. Compare what it left as it was with ${branch}: ${listPaths(kept)}.`;
+  return { ...landed(task, commit), ...withWarning(task, kept.length > 0 ? warning : undefined) };
 }
 
-function swap({ id, branch }: TaskRecord, verb: string, from: string, to: string): string[] {
-  return ['update-ref', '-m', `dev-triangle: ${verb} ${id}`, `refs/heads/${branch}`, to, from];
+/** Why a checkout did not follow, if it did not, and whether some of its files may have. */
+async function follow(task: TaskRecord, checkout: string, update: Update) {
+  try {
+    const blocked = await updateCheckout(task, checkout, update);
+    if (blocked.length === 0) return undefined;
+    const problem = `Uncommitted edits in ${checkout} overlap the change: ${listPaths(blocked)}.`;
+    return { detail: `${problem} Commit or stash them, or move away what git does not track.`, hasBegun: false };
+  } catch (error) {
+    // A full disk is no conflict: the supervisor waits for room, and repeats the step.
+    if (hasCode(explain(error), 'disk_full')) throw error;
+    const detail = `The checkout ${checkout} could not be updated: ${messageOf(error)}`;
+    return { detail, hasBegun: !hasCode(error, 'git_failed', 'index_locked') };
+  }
+}
+
+export function conflict(detail: string): TaskPatch {
+  return { status: 'NEEDS_REVIEW', reason: 'conflict', detail, landing: undefined };
+}
+
+function landed({ branch }: TaskRecord, commit: string): TaskPatch {
+  return { status: 'LANDED', detail: `Landed on ${branch} as ${commit.slice(0, 12)}.` };
 }

@@ -7,13 +7,18 @@ import { redact } from '../../base/redact.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { git } from '../../system/git.ts';
-import { run } from '../../system/process.ts';
+import { type RunResult, run } from '../../system/process.ts';
 import { evidenceText } from '../briefs.ts';
 import { recorded, type TaskPatch } from '../machine.ts';
-import { isPushed, NETWORK_TIMEOUT_MS, type Remote, remoteOf } from '../remote.ts';
+import { isPushed, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
 import { risksOf } from '../standing.ts';
+import { hostedRepository } from './hosted-repository.ts';
 
-const listSchema = z.array(z.object({ url: z.string() }));
+const GH_NEEDS_SIGN_IN = 4;
+
+const listSchema = z.array(
+  z.object({ url: z.string(), headRepositoryOwner: z.object({ login: z.string() }).nullish() }),
+);
 
 /** A pull request has to start from a pushed commit, or it would publish the user's own commits unasked. */
 export async function pullRequestBase({ signal }: Claim, task: TaskRecord, tip: string): Promise<string> {
@@ -21,34 +26,52 @@ export async function pullRequestBase({ signal }: Claim, task: TaskRecord, tip: 
   for (const commit of new Set([tip, recorded(task.change, 'change').base])) {
     if (await isPushed(task.repoPath, remote, commit, signal)) return commit;
   }
-  throw new TriangleError('push_needed', `${task.branch} is ahead of ${remote.name}. Push it, then land again.`);
+  const problem = `${task.branch} is ahead of ${remote.name}/${remote.branch}, and a pull request would carry those commits.`;
+  throw new TriangleError('push_needed', `${problem} Get them there first, or land with mode merge.`);
 }
 
+/** Pushes where `git push` would, and asks for a merge into the branch's upstream. */
 export async function openPullRequest({ signal }: Claim, task: TaskRecord, commit: string): Promise<TaskPatch> {
-  const { repoPath } = task;
-  const remote = await requireRemote(task);
+  const { repoPath, branch = '' } = task;
+  const upstream = await requireRemote(task);
+  const pushRemote = (await pushRemoteOf(repoPath, branch)) || upstream.name;
+  const [target, source] = await Promise.all([
+    hostedRepository(repoPath, upstream.name, 'fetch'),
+    hostedRepository(repoPath, pushRemote, 'push'),
+  ]);
   const head = `dev-triangle/${task.id}`;
   const options = { timeoutMs: NETWORK_TIMEOUT_MS, signal };
-  // Forced, because the branch is this task's alone and may hold an earlier try.
-  await git(
-    repoPath,
-    ['push', '--quiet', '--no-follow-tags', '--', remote.name, `+${commit}:refs/heads/${head}`],
-    options,
-  );
+  const gh = (args: string[], input?: string) =>
+    run('gh', ['pr', ...args, ...(target ? ['--repo', target.fullName] : [])], { ...options, cwd: repoPath, input });
 
-  const gh = (args: string[], input?: string) => run('gh', ['pr', ...args], { ...options, cwd: repoPath, input });
-  const listed = await gh(['list', '--head', head, '--state', 'all', '--json', 'url']);
-  let url = listSchema.safeParse(tryParseJson(listed.stdout)).data?.[0]?.url;
+  // Asked first, so that nothing is pushed where gh cannot work. This --head takes no owner.
+  const listed = await gh(['list', '--head', head, '--state', 'all', '--json', 'url,headRepositoryOwner']);
+  if (listed.exitCode !== 0) throw ghFailure('gh could not list the pull requests', listed);
+  const pulls = listSchema.safeParse(tryParseJson(listed.stdout)).data;
+  let url = pulls?.find((pull) => !source || isSameName(pull.headRepositoryOwner?.login, source.owner))?.url;
+
+  // Forced, because the branch is this task's alone and may hold an earlier try.
+  const push = ['push', '--quiet', '--no-follow-tags', '--', pushRemote, `+${commit}:refs/heads/${head}`];
+  await git(repoPath, push, options);
   if (!url) {
-    const flags = ['--head', head, '--base', remote.branch, '--title', task.title, '--body-file', '-'];
-    const { exitCode, stdout, stderr } = await gh(['create', ...flags], body(task));
-    url = exitCode === 0 ? /https?:\/\/\S+/.exec(stdout)?.[0] : undefined;
-    if (!url) {
-      const problem = `${head} was pushed, but gh opened no pull request: ${clip(oneLine(stderr), 400)}`;
-      throw new TriangleError('gh_failed', `${problem} Check \`gh auth status\`, then land again.`);
-    }
+    const from = source && !isSameName(source.fullName, target?.fullName) ? `${source.owner}:${head}` : head;
+    const flags = ['--head', from, '--base', upstream.branch, '--title', task.title, '--body-file', '-'];
+    const created = await gh(['create', ...flags], body(task));
+    url = created.exitCode === 0 ? /https?:\/\/\S+/.exec(created.stdout)?.[0] : undefined;
+    if (!url) throw ghFailure(`${head} was pushed to ${pushRemote}, but gh opened no pull request`, created);
   }
   return { status: 'PR_OPENED', detail: url, landing: { ...recorded(task.landing, 'landing'), url } };
+}
+
+function ghFailure(what: string, { exitCode, timedOut, stderr }: RunResult): TriangleError {
+  const cause = timedOut ? 'it timed out' : clip(oneLine(stderr), 400) || 'it gave no reason';
+  const isSignedOut = exitCode === GH_NEEDS_SIGN_IN || stderr.includes('HTTP 401');
+  const next = isSignedOut ? 'Sign in with `gh auth login`' : 'Put that right';
+  return new TriangleError('gh_failed', `${what}: ${cause.replace(/\.$/, '')}. ${next}, then land again.`);
+}
+
+function isSameName(one: string | undefined, other: string | undefined): boolean {
+  return one?.toLowerCase() === other?.toLowerCase();
 }
 
 export async function requireRemote({ repoPath, branch = '' }: TaskRecord): Promise<Remote> {

@@ -1,0 +1,43 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { moveBranch, settle } from '../../../src/tasks/land/merge.ts';
+import { writeFiles } from '../../support/index.ts';
+
+/** A repository on main, and a commit on top of it that `change` makes: files to write, or a function that stages. */
+export function landingScene(box, files, change, name = 'repo') {
+  const repoPath = box.repo(files, name);
+  const git = (...args) => box.git(repoPath, ...args);
+  const write = (more) => writeFiles(repoPath, more);
+  const parent = git('rev-parse', 'HEAD');
+  const commit = box.commit(repoPath, typeof change === 'function' ? (change({ git, write, repoPath }) ?? {}) : change);
+  git('reset', '--quiet', '--hard', parent);
+  const [task, move] = [
+    { id: 'task-1', repoPath, branch: 'main', warnings: [] },
+    { parent, commit },
+  ];
+  return {
+    ...move,
+    task,
+    repoPath,
+    git,
+    write,
+    read: (file) => readFileSync(join(repoPath, file), 'utf8'),
+    has: (file) => existsSync(join(repoPath, file)),
+    status: () => git('status', '--porcelain'),
+    land: () => moveBranch(task, move),
+    settle: () => settle(task, move),
+    /** All that a refused landing must leave as it was. */
+    state: () => ({ tip: git('rev-parse', 'main'), index: git('ls-files', '-sv'), files: filesIn(repoPath) }),
+  };
+}
+
+export function filesIn(folder, prefix = '') {
+  const found = {};
+  for (const name of readdirSync(folder)) {
+    if (name === '.git' && !prefix) continue;
+    const [path, info] = [join(folder, name), lstatSync(join(folder, name))];
+    if (info.isDirectory()) Object.assign(found, filesIn(path, `${prefix}${name}/`));
+    else found[prefix + name] = info.isSymbolicLink() ? `-> ${readlinkSync(path)}` : readFileSync(path, 'utf8');
+  }
+  return found;
+}

@@ -76,6 +76,8 @@ export const taskSchema = z.looseObject({
   goal: z.string(),
   acceptanceCriteria: z.array(z.string()),
   files: z.array(z.string()),
+  /** The folder of the repository that it was delegated from, unless that is the top. */
+  askedFrom: z.string().optional(),
   suite: z.string().optional(),
   maxRepairs: z.number(),
   timeoutSec: z.number(),

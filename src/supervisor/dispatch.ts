@@ -1,10 +1,11 @@
-import type { ProcessId } from '../../ledger/common.ts';
+import type { LaunchSettings, ProcessId } from '../../ledger/common.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import type { LedgerRecord, Patch } from '../../ledger/store.ts';
 import { isOver, isRunningStatus } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
 import { startDetached } from '../system/detached.ts';
+import { mirrorVariables } from '../system/environment.ts';
 import { migrateHome } from '../system/migrate-home.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -83,7 +84,7 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
   }
 
   // Started before it is recorded, and it claims the job itself, so our death in between loses nothing.
-  const owner = await startSupervisor(runtime, record.id, supervision.environment);
+  const owner = await startSupervisor(runtime, record.id, supervision);
   return change((current, others) => (mayStart(current, others(), dead) ? takeOver(current, owner) : undefined));
 }
 
@@ -112,8 +113,11 @@ function waitForKeys({ status, supervision }: LedgerRecord, missing: string[]): 
   };
 }
 
-async function startSupervisor({ env, paths }: Runtime, id: string, pinned: Record<string, string>) {
+async function startSupervisor({ env, paths }: Runtime, id: string, { environment, keys }: LaunchSettings) {
   const { command, args } = ownProgram('supervisor', id);
+  // The mirrors of whoever happens to start the job may be another project's.
+  const foreign = mirrorVariables(env).filter((name) => !keys.includes(name));
+  const pinned = { ...Object.fromEntries(foreign.map((name) => [name, ''])), ...environment };
   const overrides = Object.fromEntries(Object.entries(pinned).map(([name, value]) => [name, value || undefined]));
   const { pid } = await startDetached({
     command,

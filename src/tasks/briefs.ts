@@ -65,12 +65,16 @@ export function evidenceText(evidence: Evidence): string {
   ]);
 }
 
-function assignment({ goal, acceptanceCriteria, files, replies = [] }: TaskRecord): string {
+function assignment({ goal, acceptanceCriteria, files, askedFrom, replies = [] }: TaskRecord): string {
   const amendments = replies.map(({ asked, text }) => (asked ? `Asked: ${asked}\nAnswered: ${text}` : text));
   return [
     markdownSection('Goal', markdownFence(goal)),
     markdownSection('What the user has said since, which amends the goal', markdownItems(amendments)),
     markdownSection('Acceptance criteria', markdownItems(acceptanceCriteria)),
+    markdownSection(
+      'The folder that the user works in, where names in the goal start. Your working folder is the top of the repository',
+      askedFrom && markdownItems([`${askedFrom}/`]),
+    ),
     markdownSection('Files to look at', markdownItems(files)),
   ].join('');
 }

@@ -11,9 +11,11 @@ import { type Profile, resolveProvider } from '../providers/profile.ts';
 import { loadProvider } from '../providers/registry.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import { enqueue, fingerprintsOf } from '../supervisor/queue.ts';
+import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
 
@@ -46,7 +48,7 @@ export async function createTask(
   return asKind('task', record);
 }
 
-/** For a task that a person sets going again, perhaps after installing a program or setting a key. */
+/** For a task that a person sets going again, perhaps after installing a program, or setting a key or a mirror. */
 export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promise<LaunchSettings> {
   const { maxParallel, environment, keys, fingerprints } = task.launchSettings;
   const here = await launchSettings(runtime, maxParallel, [task.worker, task.verifier]);
@@ -56,7 +58,7 @@ export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promi
   const replaced = task.reason === 'auth' ? fingerprintsOf(keys, runtime.env) : {};
   return {
     maxParallel,
-    environment: { ...environment, PATH },
+    environment: { ...pickVariables(here.environment, mirrorVariables(here.environment)), ...environment, PATH },
     keys: [...new Set([...keys, ...here.keys])],
     fingerprints: { ...here.fingerprints, ...fingerprints, ...replaced },
   };
@@ -96,12 +98,7 @@ export async function readyProvider({ env }: Runtime, profile: Profile, role: Ro
 
 export async function suiteAt(repoPath: string, base: string, name: string | undefined) {
   const suite = await findSuite(repoPath, base, name);
-  if (suite?.source === 'declared') return { suite, warnings: [] };
-  const warning = suite
-    ? 'There is no .dev-triangle/verify.json, so the suite was inferred. `dev-triangle init` writes it down.'
-    : 'This repository has no suite, so the change cannot be verified unless it brings one. ' +
-      'Run `dev-triangle init`, and commit the file.';
-  return { suite, warnings: [warning] };
+  return { suite, warnings: suiteWarnings(suite) };
 }
 
 export function titleOf(goal: string): string {

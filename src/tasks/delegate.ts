@@ -9,6 +9,7 @@ import { copyMatcher } from '../checks/copy-files.ts';
 import { loadProfile } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import {
@@ -22,6 +23,7 @@ import {
 } from './create.ts';
 import { delegateInput } from './input.ts';
 import { recorded } from './machine.ts';
+import { filesFromTop } from './named-files.ts';
 import { remoteOf, wasPushed } from './remote.ts';
 
 /**
@@ -63,7 +65,9 @@ export async function delegateTask(
     }
   }
 
-  const { goal, acceptanceCriteria = [], files = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
+  const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
+  const folder = await folderWithin(repoPath, args.repoPath);
+  const files = await filesFromTop(repoPath, folder, args.files ?? []);
   const request = { goal, acceptanceCriteria, files, suite: args.suite, maxRepairs, timeoutSec, after, requestKey };
   return createTask(
     runtime,
@@ -74,6 +78,7 @@ export async function delegateTask(
       origin: 'delegate',
       nextStep: 'WORKING',
       repoPath,
+      askedFrom: folder === '.' ? undefined : folder,
       branch,
       base: after.length > 0 ? undefined : head,
       worker,

@@ -7,6 +7,7 @@ import { changedPaths, checkoutOf } from '../change.ts';
 import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
 import { hasPassed, repairOrRest } from '../standing.ts';
+import { withoutStaleWarnings } from '../suite-warning.ts';
 
 export const checkStep: Step = async (claim, task) => {
   const change = recorded(task.change, 'change');
@@ -34,10 +35,11 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord, chan
   const attempt = String(task.attempt);
   await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
   const evidence = await checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
-  if (!touchesModel) return { evidence, modelImpact: undefined };
+  const found = { evidence, warnings: withoutStaleWarnings(task.warnings, evidence.suite) };
+  if (!touchesModel) return { ...found, modelImpact: undefined };
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');
   const { changed: paths } = await changedPaths(repoPath, base, commit);
-  return { evidence, modelImpact: await modelImpactOf(runtime, { repoPath, base, commit, paths }) };
+  return { ...found, modelImpact: await modelImpactOf(runtime, { repoPath, base, commit, paths }) };
 }
 
 async function unregisteredRepositories(repoPath: string, { commit, nestedRepositories }: Change): Promise<string[]> {

@@ -31,7 +31,13 @@ export const suiteRunSchema = z.object({
 export type SuiteRun = z.infer<typeof suiteRunSchema>;
 
 /** What a person may accept at landing. A failed or missing check is not among them. */
-export const riskKindSchema = z.enum(['checks_weakened', 'secret_in_patch', 'verifier_rejected', 'no_verdict']);
+export const riskKindSchema = z.enum([
+  'checks_weakened',
+  'secret_in_patch',
+  'verifier_rejected',
+  'no_verdict',
+  'not_committed',
+]);
 
 const riskSchema = z.object({ kind: riskKindSchema, detail: z.string() });
 export type Risk = z.infer<typeof riskSchema>;

@@ -33,6 +33,15 @@ const changeSchema = z.object({
 });
 export type Change = z.infer<typeof changeSchema>;
 
+/** A verified working tree less what a commit or a push would leave behind. `paths` words the first few of those. */
+const partialSnapshotSchema = z.object({
+  lacks: z.enum(['untracked', 'uncommitted']),
+  commit: z.string(),
+  tree: z.string(),
+  paths: z.string(),
+});
+export type PartialSnapshot = z.infer<typeof partialSnapshotSchema>;
+
 /** The verifier's word on the current change. */
 const reviewSchema = z.object({
   handoffId: z.string(),
@@ -134,6 +143,7 @@ export const taskSchema = z.looseObject({
   /** What the worker said of its own work. Never evidence. */
   workerSaid: z.string().optional(),
   change: changeSchema.optional(),
+  partialSnapshots: z.array(partialSnapshotSchema).optional(),
   evidence: evidenceSchema.optional(),
   modelImpact: modelImpactSchema.optional(),
   review: reviewSchema.optional(),

@@ -19,6 +19,7 @@ export const REASONS: Record<TaskReason, { label: string; advice: string }> = {
   secret_in_patch: { label: 'Secret in patch', advice: 'The checks passed, but the change seems to hold a secret.' },
   verifier_rejected: { label: 'Verifier rejected', advice: 'The checks passed, but the verifier is against it.' },
   no_verdict: { label: 'No verdict', advice: 'The checks passed, but the verifier did not decide.' },
+  not_committed: { label: 'Not committed', advice: 'The checks pass only with work that git does not have yet.' },
   timed_out: { label: 'Timed out', advice: 'It ran out of time.' },
   worker_failed: { label: 'Worker failed', advice: 'The worker could not finish.' },
   dependency_failed: { label: 'Dependency failed', advice: 'A task that it waited for did not land.' },

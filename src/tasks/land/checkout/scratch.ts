@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { copyFile, lstat, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { exists, ifExists } from '../../../base/files.ts';
 import { fileName } from '../../../base/home.ts';
 import { git, gitFolderOf } from '../../../system/git.ts';
+import { copyIndex } from '../../../system/snapshot.ts';
 import { isTurnedOn } from '../setting.ts';
 import { asInput, type Difference, type Entries, gitFields, onDisk, readIndex } from './entries.ts';
 
@@ -104,7 +105,7 @@ export class Scratch {
   }
 
   async writeNextIndex({ changes, skipWorktree, assumeUnchanged }: IndexEdit): Promise<void> {
-    await ifExists(copyIndex(join(this.gitFolder, 'index'), this.nextIndex));
+    await copyIndex(join(this.gitFolder, 'index'), this.nextIndex);
     const removals = changes.filter(({ to }) => !to).map(({ path, from = '' }) => `0 ${from.split(' ')[1]}\t${path}`);
     const additions = changes.filter(({ to }) => to).map(({ path, to }) => `${to}\t${path}`);
     await this.#update(this.nextIndex, ['--index-info'], [...removals, ...additions]);
@@ -128,13 +129,6 @@ export class Scratch {
   #newPath(): string {
     return join(this.folder, String(this.#names++));
   }
-}
-
-/** git trusts an entry only if it is older than the index, so a copy must not look newer. */
-async function copyIndex(from: string, to: string): Promise<void> {
-  const { atime, mtimeMs } = await stat(from);
-  await copyFile(from, to);
-  await utimes(to, atime, Math.floor(mtimeMs / 1000));
 }
 
 async function isStoredAsIs(file: Buffer, entry: string): Promise<boolean> {

@@ -29,6 +29,13 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+export const confinementSchema = z.object({
+  sandboxed: z.boolean(),
+  /** What the sandbox refused or, without one, what changed in the user's checkout. */
+  notices: z.array(z.string()).optional(),
+});
+export type Confinement = z.infer<typeof confinementSchema>;
+
 export const verdictSchema = z.enum(['pass', 'fail']);
 export type Verdict = z.infer<typeof verdictSchema>;
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { confinementSchema } from './common.ts';
 
 const commandRunSchema = z.object({
   command: z.string(),
@@ -8,6 +9,7 @@ const commandRunSchema = z.object({
   durationMs: z.number(),
   timedOut: z.boolean().optional(),
   logPath: z.string(),
+  confinement: confinementSchema.optional(),
 });
 
 /** One run of one suite, by us, on a clean checkout of one tree. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { commonFields, lenient, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import { commonFields, confinementSchema, lenient, providerSchema, usageSchema, verdictSchema } from './common.ts';
 
 /** How an agent's run ended, judged from its output and not from its exit code alone. */
 const endingSchema = z.enum(['finished', 'refused', 'auth', 'quota', 'timed_out', 'failed', 'interrupted']);
@@ -42,6 +42,7 @@ const lastRunSchema = z.looseObject({
   finalMessage: lenient(z.string()),
   usage: usageSchema.optional().catch(undefined),
   usageIsCumulative: lenient(z.boolean()),
+  confinement: confinementSchema.optional().catch(undefined),
   stdoutTail: lenient(z.string()),
   stderrTail: lenient(z.string()),
 });

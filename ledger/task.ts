@@ -1,5 +1,12 @@
 import * as z from 'zod';
-import { commonFields, launchSettingsSchema, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import {
+  commonFields,
+  confinementSchema,
+  launchSettingsSchema,
+  providerSchema,
+  usageSchema,
+  verdictSchema,
+} from './common.ts';
 import { evidenceSchema, riskKindSchema } from './evidence.ts';
 
 const RUNNING_STATUSES = ['QUEUED', 'WORKING', 'CHECKING', 'REVIEWING', 'LANDING'] as const;
@@ -149,6 +156,8 @@ export const taskSchema = z.looseObject({
   review: reviewSchema.optional(),
   landing: landingSchema.optional(),
   usage: usageSchema.optional(),
+  /** Of its agents' turns. The checks' is in the evidence. */
+  confinement: confinementSchema.optional(),
 });
 export type TaskRecord = z.infer<typeof taskSchema>;
 

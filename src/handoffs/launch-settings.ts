@@ -4,6 +4,7 @@ import { loadProvider } from '../providers/registry.ts';
 import { fingerprintsOf } from '../supervisor/queue.ts';
 import { mirrorVariables, TOOLCHAIN_VARIABLES } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { namedProfileFile } from '../workspaces/sandbox/setting.ts';
 
 /** What a job with these providers has to remember of this process. `alsoNamed` are variables that its checks see. */
 export async function launchSettings(
@@ -27,6 +28,8 @@ export async function launchSettings(
     environment: {
       ...Object.fromEntries(plain.map((name) => [name, env[name] ?? ''])),
       ANTIGRAVITY_HANDOFF_DIR: paths.handoffs,
+      // Another project's profile must not decide on this job's sandbox.
+      DEV_TRIANGLE_PROFILE: (await namedProfileFile(env)) ?? '',
     },
     keys,
     fingerprints: fingerprintsOf(keys, env),

@@ -4,6 +4,7 @@ import type { HomePaths } from '../base/home.ts';
 import { clip, tail } from '../base/text.ts';
 import { refOf } from '../system/own-refs.ts';
 import { patchPathOf } from './change.ts';
+import { confinementOf } from './confinement.ts';
 import { ignoredFilesWarning } from './left-out.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
@@ -11,7 +12,8 @@ import { hasPassed, risksOf } from './standing.ts';
 export function taskCard(task: TaskRecord, paths: HomePaths) {
   const { id, status, change, evidence, review, landing } = task;
   const risks = risksOf(task);
-  const warnings = [...task.warnings, ...ignoredFilesWarning(paths, task)];
+  const { sandboxed, notices = [] } = confinementOf(task) ?? {};
+  const warnings = [...task.warnings, ...ignoredFilesWarning(paths, task), ...notices];
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
   return {
     id,
@@ -22,6 +24,7 @@ export function taskCard(task: TaskRecord, paths: HomePaths) {
     detail: landing?.problem ?? task.detail ?? undefined,
     next: nextAction(task),
     warnings: warnings.length > 0 ? warnings : undefined,
+    sandboxed,
     repoPath: task.repoPath,
     branch: task.branch,
     provider: task.provider,
@@ -60,7 +63,8 @@ export function taskCard(task: TaskRecord, paths: HomePaths) {
 }
 
 function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, ...facts }: Evidence) {
-  return { ...facts, commands: commands.slice(-10), failingOutput: failingOutput && tail(failingOutput, 1000) };
+  const shown = commands.slice(-10).map(({ confinement: _confinement, ...command }) => command);
+  return { ...facts, commands: shown, failingOutput: failingOutput && tail(failingOutput, 1000) };
 }
 
 /** A change without a worker is a fixed snapshot, which no reply can improve. */

@@ -7,6 +7,7 @@ import { execSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { noteOf } from './process-note.mjs';
 
 const script = process.argv[2];
 const record = `${script}.runs`;
@@ -23,7 +24,7 @@ for (const [path, content] of Object.entries(turn.write ?? {})) {
 }
 if (turn.shell) execSync(turn.shell, { stdio: 'inherit' });
 if (turn.print) console.log(turn.print);
-appendFileSync(record, `${JSON.stringify({ prompt, pid: process.pid, cwd: process.cwd(), env: process.env })}\n`);
+appendFileSync(record, `${JSON.stringify({ prompt, ...noteOf(process.pid), cwd: process.cwd(), env: process.env })}\n`);
 while (turn.hold && !existsSync(`${script}.${turn.hold}`)) await sleep(20);
 if (turn.report) writeFileSync(process.env.DEV_TRIANGLE_RESULT_PATH, `${turn.report}\nDEV_TRIANGLE_RESULT_READY\n`);
 process.exitCode = turn.exit ?? 0;

@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists } from '../../src/base/files.ts';
 import { untilReleased } from '../../src/supervisor/stop.ts';
+import { outsidePid } from '../fakes/process-note.mjs';
 import { PROJECT } from './sandbox.ts';
 
 export const GOOD_SUM = 'module.exports = (a, b) => Number(a) + Number(b);\n';
@@ -33,6 +34,7 @@ export function scriptedAgent(box, name, turns, env = []) {
             .split('\n')
             .slice(0, -1)
             .map((line) => JSON.parse(line))
+            .map((run) => ({ ...run, pid: outsidePid(run, box.userHome) }))
         : [],
     release: (hold) => writeFileSync(`${script}.${hold}`, ''),
   };

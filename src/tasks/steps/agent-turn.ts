@@ -9,6 +9,7 @@ import { readHandoff } from '../../handoffs/read.ts';
 import { runHandoff } from '../../handoffs/run.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { waitUntil } from '../../supervisor/wait.ts';
+import { together } from '../confinement.ts';
 import { recorded, save, type TaskPatch } from '../machine.ts';
 
 const MAX_INTERRUPTIONS = 3;
@@ -41,7 +42,12 @@ export async function takeTurn(claim: Claim, before: TaskRecord, turn: Turn) {
     await createHandoff(runtime, fields, await turn.brief());
   }
   const handoff = await awaitHandover(claim, await runHandoff(claim, id), launch);
-  const ended: TaskPatch = { handoffId: undefined, interruptions: undefined, usage: await totalUsage(claim, task) };
+  const ended: TaskPatch = {
+    handoffId: undefined,
+    interruptions: undefined,
+    usage: await totalUsage(claim, task),
+    confinement: together(task.confinement, handoff.lastRun?.confinement),
+  };
 
   const interruptions = (task.interruptions ?? 0) + 1;
   const wasCutShort = handoff.lastRun?.ending === 'interrupted' && !handoff.submittedResult;

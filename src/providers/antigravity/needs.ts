@@ -1,0 +1,19 @@
+import { dirname } from 'node:path';
+import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
+import type { AgentRun } from '../contract.ts';
+import { agyFiles } from './files.ts';
+
+export async function agyNeeds({ env }: AgentRun): Promise<AgentNeeds> {
+  const folder = dirname(agyFiles(env).settings);
+  return {
+    inner: 'namespaces',
+    keyring: true,
+    // The folder above is Gemini CLI's as well, whose sign-in and sessions are left out.
+    mixed: {
+      folder: dirname(folder),
+      shared: [],
+      fresh: ['oauth_creds.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json', '.env', 'tmp', 'history'],
+    },
+    state: { folder, settings: { 'settings.json': '{}\n', plugins: null, skills: null } },
+  };
+}

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
+import type { AgentRun } from '../contract.ts';
+import { userHome } from '../program.ts';
+import { modelSettings } from './settings.ts';
+
+/** Its own sandbox keeps its commands off the network, which ours does not. It does without a /proc if it has to. */
+export async function codexNeeds({ env }: AgentRun): Promise<AgentNeeds> {
+  const store = (await modelSettings(env)).settings.cli_auth_credentials_store;
+  return {
+    inner: 'namespaces',
+    keyring: store === 'keyring' || store === 'auto',
+    state: {
+      folder: env.CODEX_HOME || join(userHome(env), '.codex'),
+      settings: {
+        ...{ 'config.toml': '', '.env': '', 'AGENTS.md': '', 'AGENTS.override.md': '', 'hooks.json': '{}\n' },
+        ...{ rules: null, skills: null, plugins: null, prompts: null, agents: null },
+      },
+      fresh: ['shell_snapshots', 'tmp', '.tmp', 'skills/.system'],
+    },
+  };
+}

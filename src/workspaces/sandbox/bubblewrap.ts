@@ -1,0 +1,77 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { hasCode } from '../../base/errors.ts';
+import { sha256 } from '../../base/text.ts';
+import type { Program } from '../../system/detached.ts';
+import { isWithin, type Rule } from './rules.ts';
+
+/**
+ * The network stays shared. There is no `--die-with-parent`, since an agent outlives its supervisor, and no
+ * `--new-session`, since a run has no terminal and is found by its process group.
+ */
+const NAMESPACES = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'];
+
+/** Without this, root cannot start a sandbox inside ours. It lifts none of our mounts. */
+const FOR_NESTING = process.getuid?.() === 0 ? ['--cap-add', 'CAP_SETFCAP'] : [];
+
+const MACHINE = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
+
+/** An agent's own sandbox, by what it asks of the kernel. Inside ours, root is refused a /proc of its own. */
+const INNER_SANDBOXES = {
+  namespaces: ['--unshare-user', '--unshare-pid', '--unshare-net', '--ro-bind', '/', '/'],
+  namespaces_and_proc: ['--unshare-user', '--unshare-pid', '--unshare-net', ...MACHINE],
+};
+export type InnerSandbox = keyof typeof INNER_SANDBOXES;
+
+/** The arguments of a launch that does nothing. */
+export function trialArguments(bwrap: string, inner?: InnerSandbox): string[] {
+  const nested = inner ? [bwrap, ...INNER_SANDBOXES[inner]] : [];
+  return [...NAMESPACES, ...FOR_NESTING, ...MACHINE, ...nested, '/bin/sh', '-c', ':'];
+}
+
+/** The program under these rules. `scratch` holds the private folders, and has to be out of the program's sight. */
+export function wrap<P extends Program>(bwrap: string, program: P, rules: Rule[], scratch: string): P {
+  const empty = join(scratch, 'empty');
+  make(empty, '');
+  // One that cannot be made has nothing to protect: the program could not make it either.
+  const made = rules.filter(
+    ({ path, source = path, create }) => path !== '/' && (create === undefined || make(source, create)),
+  );
+  const mounts = made.flatMap(({ path, access, source = path, isFile }) => {
+    if (access === 'hidden') return isFile ? ['--ro-bind', empty, path] : ['--tmpfs', path];
+    if (access === 'read') return ['--ro-bind-try', source, path];
+    if (access === 'write') return [isWithin('/dev', path) ? '--dev-bind-try' : '--bind-try', source, path];
+    const own = join(scratch, sha256(path).slice(0, 12));
+    make(own, null);
+    return ['--bind', own, path];
+  });
+  // Last, because what is shown inside a hidden folder needs a place to be mounted on.
+  const sealed = made.flatMap(({ path, access, isFile }) =>
+    access === 'hidden' && !isFile ? ['--remount-ro', path] : [],
+  );
+  // The shell exits with 127 for a missing program, as it does outside, where bubblewrap would exit with 1.
+  const command = ['/bin/sh', '-c', 'exec "$@"', 'sh', program.command, ...program.args];
+  const args = [
+    ...NAMESPACES,
+    ...FOR_NESTING,
+    ...MACHINE,
+    ...mounts,
+    ...sealed,
+    '--chdir',
+    program.cwd,
+    '--',
+    ...command,
+  ];
+  return { ...program, command: bwrap, args };
+}
+
+/** Whether it is there afterwards. Another run may be making it at the same moment. */
+function make(path: string, content: string | null): boolean {
+  try {
+    mkdirSync(content === null ? path : dirname(path), { recursive: true, mode: 0o700 });
+    if (content !== null) writeFileSync(path, content, { flag: 'wx', mode: 0o600 });
+    return true;
+  } catch (error) {
+    return hasCode(error, 'EEXIST');
+  }
+}

@@ -1,0 +1,176 @@
+import { posix } from 'node:path';
+import type { Env } from '../../base/home.ts';
+import type { Disk } from './disk.ts';
+import {
+  DATABASE_SOCKET,
+  keyPlaces,
+  LIKE_SETTINGS,
+  type MixedFolder,
+  packageCaches,
+  SYSTEM_PLACES,
+  waysOut,
+} from './places.ts';
+import { type Access, inForce, isWithin, type Rule, ruleFor } from './rules.ts';
+import { foldersOnPath, installationOf, toolchainsOf } from './toolchains.ts';
+
+const { dirname, isAbsolute, join, resolve } = posix;
+
+/** A folder that an agent's CLI has to share with the user's own runs, as for the lock around renewing a sign-in. */
+interface StateFolder {
+  folder: string;
+  /** Read-only. One that is missing is made first, with this content, so that no agent can make it. Null: a folder. */
+  settings: Record<string, string | null>;
+  /** Folders that the CLI fills with code for its own later use. The run gets empty ones. */
+  fresh?: string[];
+}
+
+/** What one run needs beyond what every run gets. */
+export interface Needs {
+  write?: string[];
+  read?: string[];
+  /** Absolute paths of programs, which are given their installations. */
+  programs?: string[];
+  state?: StateFolder;
+  mixed?: MixedFolder;
+}
+
+/** A writable folder that takes the place of another. */
+export interface Swap {
+  source: string;
+  path: string;
+}
+
+export interface Situation extends Needs {
+  /** The user's own environment, in which no repository has a say. */
+  env: Env;
+  home: string;
+  /** Our home folder, and whatever of it was moved elsewhere. */
+  ours: string[];
+  checkout?: { path: string; access: Access };
+  swaps: Swap[];
+  /** What the user's profile adds. */
+  allowed: { write: string[]; read: string[] };
+}
+
+/** What a run can write, read and not see. The machine is read-only but for what is named here. */
+export function policyFor(situation: Situation, disk: Disk): Rule[] {
+  const { env, home, checkout, state, allowed } = situation;
+  const policy = new Policy(disk);
+  const isAllowed = (path: string) => allowed.write.some((folder) => isWithin(disk.real(folder), disk.real(path)));
+
+  policy.set('hidden', waysOut(env, home));
+  policy.set('private', ['/tmp', '/var/tmp', env.TMPDIR, env.TMP, env.TEMP, env.XDG_RUNTIME_DIR]);
+  policy.set('read', [home]);
+  const isOnPath = (name: string) => foldersOnPath(env).some((folder) => disk.kind(join(folder, name)));
+  const caches = packageCaches(env, home).filter(({ folder }) => !isAllowed(folder));
+  policy.standIn(caches, (cache) => cache.usedBy?.some(isOnPath));
+  policy.set('hidden', [...keyPlaces(env, home), ...situation.ours]);
+  if (checkout) policy.set(checkout.access, [checkout.path]);
+
+  if (situation.mixed) policy.standIn([situation.mixed], () => true);
+  if (state) policy.share(state);
+  policy.set('write', situation.write ?? []);
+  for (const { source, path } of situation.swaps)
+    policy.rules.push({ path: disk.real(path), access: 'write', source, create: null });
+  policy.allowWriting(allowed.write);
+
+  const programs = (situation.programs ?? []).flatMap((path) => [path, installationOf(dirname(disk.real(path)), disk)]);
+  const sockets = disk.list('/tmp').flatMap((name) => (DATABASE_SOCKET.test(name) ? join('/tmp', name) : []));
+  // PATH may name /tmp or the checkout itself, which is no reason to show all that is there.
+  const tools = [...toolchainsOf(env, disk), ...programs].filter((path) => !policy.hasRuleAt(path));
+  policy.reveal([...SYSTEM_PLACES, ...sockets, ...tools, ...(situation.read ?? []), ...allowed.read]);
+  if (checkout?.access === 'write')
+    policy.protect(['config', 'hooks'].map((name) => join(checkout.path, '.git', name)));
+  return inForce(policy.rules);
+}
+
+class Policy {
+  readonly rules: Rule[] = [{ path: '/', access: 'read' }];
+  readonly #disk: Disk;
+
+  constructor(disk: Disk) {
+    this.#disk = disk;
+  }
+
+  /** For those of the paths that exist. */
+  set(access: Access, paths: (string | undefined)[]): void {
+    for (const path of paths) {
+      const kind = path && isAbsolute(path) && this.#disk.kind(path);
+      if (kind) this.rules.push({ path: this.#disk.real(path), access, ...(kind === 'file' && { isFile: true }) });
+    }
+  }
+
+  hasRuleAt(path: string): boolean {
+    const real = this.#disk.real(path);
+    return this.rules.some((rule) => rule.path === real);
+  }
+
+  allowWriting(paths: string[]): void {
+    for (const path of paths) this.#add('write', this.#disk.real(path), null);
+  }
+
+  /** Makes readable what would be out of sight, both under the name that it was given and where that leads. */
+  reveal(paths: string[]): void {
+    for (const given of paths.filter((path) => isAbsolute(path) && this.#disk.kind(path))) {
+      const source = this.#disk.real(given);
+      if (!this.#isInSight(source)) this.rules.push({ path: source, access: 'read' });
+      const path = this.#placeOf(resolve(given));
+      if (!this.#isInSight(path)) this.rules.push({ path, access: 'read', source });
+    }
+  }
+
+  /** Makes read-only what would be writable. It shows nothing new, wherever a symlink of an agent's may lead. */
+  protect(paths: string[], placeholder?: string | null): void {
+    for (const path of paths.map(this.#disk.real)) {
+      if (ruleFor(this.rules, path)?.access === 'write') this.#add('read', path, placeholder);
+    }
+  }
+
+  share({ folder, settings, fresh = [] }: StateFolder): void {
+    const real = this.#disk.real(folder);
+    this.#add('write', real, null);
+    for (const [name, placeholder] of Object.entries(settings)) this.protect([join(real, name)], placeholder);
+    this.protect(this.#disk.list(real).flatMap((name) => (LIKE_SETTINGS.test(name) ? join(real, name) : [])));
+    for (const name of fresh) this.#add('private', this.#disk.real(join(real, name)), null);
+  }
+
+  /** Several tools may name one folder, so each step is taken for all of them before the next. */
+  standIn(all: MixedFolder[], isUsed: (mixed: MixedFolder) => boolean | undefined): void {
+    const folders = all
+      .filter(({ folder }) => isAbsolute(folder))
+      .map((mixed) => ({ ...mixed, folder: this.#disk.real(mixed.folder), isUsed: isUsed(mixed) }));
+    const fresh = folders.flatMap(({ folder, fresh = [] }) => fresh.map((name) => join(folder, name)));
+    const isTemporary = (folder: string) =>
+      this.rules.some((rule) => rule.path === folder && rule.access === 'private');
+    for (const folder of new Set(folders.map((each) => each.folder).filter((each) => !isTemporary(each)))) {
+      const entries = this.#disk.list(folder).map((name) => join(folder, name));
+      for (const entry of entries) if (!fresh.includes(entry)) this.#add('read', entry);
+    }
+    for (const { folder, shared, ifPresent = [], isUsed } of folders) {
+      this.#add('private', folder, isUsed ? null : undefined);
+      for (const name of ifPresent) this.#add('write', join(folder, name));
+      for (const name of shared) {
+        this.#add('write', resolve(folder, name), isUsed ? (name.endsWith('/') ? null : '') : undefined);
+      }
+    }
+  }
+
+  /** Without `create`, a path that is missing gets no rule. */
+  #add(access: Access, path: string, create?: string | null): void {
+    if (this.#disk.kind(path)) this.rules.push({ path, access });
+    else if (create !== undefined) this.rules.push({ path, access, create });
+  }
+
+  #isInSight(path: string): boolean {
+    const access = ruleFor(this.rules, path)?.access;
+    return access === 'read' || access === 'write';
+  }
+
+  /** Where a path leads inside, where a symlink that is out of sight does not exist. */
+  #placeOf(path: string): string {
+    return path.split('/').reduce((reached, name) => {
+      const next = join(reached, name);
+      return this.#isInSight(next) ? this.#disk.real(next) : next;
+    }, '/');
+  }
+}

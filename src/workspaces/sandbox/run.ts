@@ -1,0 +1,144 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Confinement } from '../../../ledger/common.ts';
+import { ifExists } from '../../base/files.ts';
+import { packagePath } from '../../base/install.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { redact } from '../../base/redact.ts';
+import { printable } from '../../base/text.ts';
+import type { Program } from '../../system/detached.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { runSpooled, type SpooledRunOptions, type SpooledRunResult } from '../../system/spooled-run.ts';
+import { removeFolder } from '../remove.ts';
+import { borrowedFolders, stateOf } from '../workspace.ts';
+import { type InnerSandbox, wrap } from './bubblewrap.ts';
+import { checkoutNotice, checkoutState, checkoutStateSchema } from './checkout-watch.ts';
+import { detectSandbox, findTrusted } from './detect.ts';
+import { disk } from './disk.ts';
+import { KEYRING_BUS, sessionBusOf, withKeyring } from './keyring.ts';
+import { type Needs, policyFor, type Swap } from './policy.ts';
+import { Complaints } from './refusals.ts';
+import { ruleSchema } from './rules.ts';
+import { readSandboxSetting } from './setting.ts';
+
+const OWN_SANDBOX_ONLY =
+  "On this machine the agent's own sandbox cannot start inside ours, so it ran in its own alone, which may let it " +
+  'read what ours hides.';
+const NO_BUS_FILTER =
+  'The agent ran without our sandbox, from inside which it could not reach its sign-in in your keyring. ' +
+  'Install xdg-dbus-proxy, and it gets both.';
+
+export interface AgentNeeds extends Needs {
+  /** Its own sandbox. */
+  inner?: InnerSandbox;
+  /** Its sign-in may be in the desktop's keyring. */
+  keyring?: boolean;
+}
+
+export interface Reach extends AgentNeeds {
+  /** The user's checkout. */
+  repoPath: string;
+  /** Where the program works: a workspace, or the checkout itself for a handoff that was sent there. */
+  folder: string;
+  /** An agent may look at the user's checkout. A check may not, or it could pass on the user's files. */
+  isAgent?: boolean;
+  inbox?: Swap;
+  /** Set for a launcher that opens the user's own editor. */
+  isUsersOwn?: boolean;
+}
+
+/** How a run was started, kept in its spool for a supervisor that adopts it. */
+const startSchema = z.object({
+  rules: z.array(ruleSchema).optional(),
+  profilePath: z.string().optional(),
+  notice: z.string().optional(),
+  checkout: checkoutStateSchema.optional(),
+});
+type Start = z.infer<typeof startSchema>;
+
+/** `runSpooled` inside the sandbox, where there is one. */
+export async function runConfined(
+  runtime: Runtime,
+  reach: Reach,
+  options: SpooledRunOptions,
+): Promise<SpooledRunResult & { confinement: Confinement }> {
+  const startPath = join(options.folder, 'confinement');
+  // A workspace's temporary files last from its setup to its checks, and go when it does.
+  const ownScratch = join(options.folder, 'sandbox');
+  const scratch = reach.folder === reach.repoPath ? ownScratch : join(stateOf({ folder: reach.folder }), 'sandbox');
+  const complaints = new Complaints(reach.folder);
+  const result = await runSpooled({
+    ...options,
+    async program() {
+      const { program, start } = await confine(runtime, reach, await options.program(), scratch);
+      await writeFile(startPath, JSON.stringify(start));
+      return program;
+    },
+    onLine(stream, line) {
+      complaints.hear(line);
+      options.onLine?.(stream, line);
+    },
+  }).finally(() => removeFolder(ownScratch));
+
+  const start = startSchema.safeParse(tryParseJson((await ifExists(readFile(startPath, 'utf8'))) ?? '')).data;
+  const { rules, profilePath = runtime.paths.profile, notice, checkout } = start ?? {};
+  // A command that passed was not held up, whatever it tried on the way.
+  const matters = reach.isAgent || result.exitCode !== 0;
+  const refusals = rules && matters ? complaints.explain(rules, { ...placesOf(runtime), profilePath }, disk) : [];
+  const notices = [...refusals, notice, checkout && (await checkoutNotice(reach.repoPath, checkout))];
+  const said = notices.flatMap((text) => (text ? redact(printable(text)) : []));
+  return { ...result, confinement: { sandboxed: rules !== undefined, ...(said.length > 0 && { notices: said }) } };
+}
+
+async function confine<P extends Program>(
+  runtime: Runtime,
+  reach: Reach,
+  program: P,
+  scratch: string,
+): Promise<{ program: P; start: Start }> {
+  const { env } = runtime;
+  const { repoPath, folder, inner } = reach;
+  const isInCheckout = folder === repoPath;
+  const unconfined = async (notice?: string) => ({
+    program,
+    start: { notice, checkout: isInCheckout ? undefined : await checkoutState(repoPath) },
+  });
+
+  const { isOn, profilePath, ...allowed } = await readSandboxSetting(runtime, repoPath);
+  if (!isOn || reach.isUsersOwn) return unconfined();
+  const found = await detectSandbox(env, { repoPath, inner });
+  if (!('bwrap' in found)) {
+    const isOnlyNesting = inner && 'bwrap' in (await detectSandbox(env, { repoPath }));
+    return unconfined(isOnlyNesting ? OWN_SANDBOX_ONLY : undefined);
+  }
+  const bus = reach.keyring && sessionBusOf(env);
+  const proxy = bus && findTrusted('xdg-dbus-proxy', env, repoPath);
+  if (bus && !proxy) return unconfined(NO_BUS_FILTER);
+  const filter = bus && proxy ? { bus, proxy, folder: join(scratch, 'keyring') } : undefined;
+
+  // Whoever works on Dev Triangle itself has the package as their checkout.
+  const ownPackage = disk.real(packagePath()) === repoPath ? packagePath('dist') : packagePath();
+  const rules = policyFor(
+    {
+      ...reach,
+      ...placesOf(runtime),
+      env,
+      allowed,
+      checkout: { path: repoPath, access: isInCheckout ? 'write' : reach.isAgent ? 'read' : 'hidden' },
+      write: [folder, ...(reach.write ?? [])],
+      read: [ownPackage, ...(await borrowedFolders(folder)), ...(reach.read ?? [])],
+      // A check's command comes from the repository, which must not be able to bring anything into sight.
+      programs: [process.execPath, ...(reach.isAgent ? [program.command] : []), ...(reach.programs ?? [])],
+      swaps: [reach.inbox ?? [], filter ? { source: filter.folder, path: KEYRING_BUS } : []].flat(),
+    },
+    disk,
+  );
+  const wrapped = wrap(found.bwrap, program, rules, scratch);
+  return { program: filter ? withKeyring(wrapped, filter) : wrapped, start: { rules, profilePath } };
+}
+
+function placesOf({ env, paths }: Runtime) {
+  return { home: disk.real(env.HOME || homedir()), ours: [paths.home, paths.handoffs] };
+}

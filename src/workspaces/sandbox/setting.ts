@@ -1,0 +1,54 @@
+import { dirname, resolve } from 'node:path';
+import * as z from 'zod';
+import { parseJsonConfig } from '../../base/config.ts';
+import { exists, isInside, readText } from '../../base/files.ts';
+import { type Env, userPath } from '../../base/home.ts';
+import type { Runtime } from '../../system/runtime.ts';
+
+const MAX_PROFILE_BYTES = 2 ** 18;
+
+const pathList = z.array(z.string().min(1).max(4096), 'must be a list of paths').max(100);
+
+/** A profile's `sandbox`. */
+export const sandboxSchema = z.union([
+  z.boolean(),
+  z.strictObject({
+    write: pathList.optional().describe('More files and folders that agents and checks may write.'),
+    read: pathList.optional().describe('Hidden files, folders and sockets that they may use.'),
+  }),
+]);
+
+const profileSchema = z.looseObject({ sandbox: sandboxSchema.optional() });
+
+export interface SandboxSetting {
+  isOn: boolean;
+  write: string[];
+  read: string[];
+  /** The file that decides. */
+  profilePath: string;
+}
+
+/**
+ * Read for every run, so that a line which the user has just added holds for the next try. The saved profile decides
+ * in place of a shipped one, and of one that lies in the repository, where a change could rewrite it.
+ */
+export async function readSandboxSetting(
+  { env, paths }: Pick<Runtime, 'env' | 'paths'>,
+  repoPath?: string,
+): Promise<SandboxSetting> {
+  const named = await namedProfileFile(env);
+  const profilePath = named && !(repoPath && (await isInside(repoPath, named))) ? named : paths.profile;
+  const text = (await readText(profilePath, MAX_PROFILE_BYTES)) ?? '';
+
+  const source = { where: `The profile ${profilePath}`, code: 'invalid_profile' };
+  const { sandbox = true } = /sandbox/i.test(text) ? await parseJsonConfig(profileSchema, text, source) : {};
+  const { write = [], read = [] } = typeof sandbox === 'object' ? sandbox : {};
+  const anchored = (path: string) => (path.startsWith('~') ? userPath(path) : resolve(dirname(profilePath), path));
+  return { isOn: sandbox !== false, write: write.map(anchored), read: read.map(anchored), profilePath };
+}
+
+/** The absolute path of the profile that the environment names, unless that is a shipped one. */
+export async function namedProfileFile(env: Env): Promise<string | undefined> {
+  const named = env.DEV_TRIANGLE_PROFILE?.trim();
+  return named && (await exists(userPath(named))) ? userPath(named) : undefined;
+}

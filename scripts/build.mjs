@@ -94,6 +94,21 @@ for (const { path, text, hash } of programs.outputFiles) {
   publish(join(dist, `${name}.cjs`), launcher.outputFiles[0].contents, 0o755);
 }
 
+// These are copied into the folder of a check, and run inside the project's own processes.
+const HOOKS = 'src/checks/reports/hooks';
+const hooks = await build({
+  ...options,
+  entryPoints: ['preload', 'shim'].map((name) => `./${HOOKS}/${name}.ts`),
+  outdir: join(dist, 'hooks'),
+  outExtension: { '.js': '.cjs' },
+  // They run on the project's Node, which may be older than ours, and show in its stack traces.
+  target: 'node14',
+  supported: {},
+  minifyWhitespace: false,
+});
+for (const { path, contents } of hooks.outputFiles) publish(path, contents);
+publish(join(dist, 'hooks/dev_triangle_pytest.py'), readFileSync(join(root, HOOKS, 'dev_triangle_pytest.py')));
+
 const pageInputs = await buildDashboard({ root, publish });
 const inputs = [...Object.keys(programs.metafile.inputs), ...pageInputs];
 publish(join(dist, 'THIRD-PARTY-LICENSES.txt'), licencesOf(inputs).join('\n\n----\n\n'));

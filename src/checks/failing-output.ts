@@ -5,8 +5,8 @@ import type { SpooledRunResult } from '../system/spooled-run.ts';
 
 const OUTPUT_CHARS = 4000;
 const EXCERPT_CHARS = 1500;
-/** TAP and go report a failure where it happens, and do not repeat it at the end. */
-const FAILURE = /^[ \t]*(?:not ok \d|--- FAIL: )(?!.*# TODO).*/m;
+/** TAP reports a failure where it happens, and does not repeat it at the end. */
+const FAILURE = /^[ \t]*not ok \d(?!.*# TODO).*/m;
 
 /** The end of both streams, since runners differ in which one carries the failure, after the first failed test. */
 export async function failingOutput({ stdoutTail, stderrTail }: SpooledRunResult, logPath: string): Promise<string> {

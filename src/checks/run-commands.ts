@@ -8,8 +8,11 @@ import type { Program } from '../system/detached.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { discardRun, endRuns, runSpooled, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
+import { stateOf } from '../workspaces/workspace.ts';
 import { failingOutput } from './failing-output.ts';
-import type { Test, TestList } from './reports/test-list.ts';
+import { holdsAll, Observer, type Start } from './reports/observer.ts';
+import { outcomeOf } from './reports/outcome.ts';
+import { NO_LIST, type Test, type TestList } from './reports/test-list.ts';
 import type { Suite } from './suite.ts';
 import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
 
@@ -20,10 +23,8 @@ const NOT_STARTED = [126, 127, 9009];
 const MISSING_PROGRAM =
   /^make.*\] Error 127$|^\S*python[\w.]*: No module named '?(pytest|tox|nox|mypy|ruff|coverage)|^'.*' is not recognized as an internal/m;
 
-/** The summaries of node:test, unittest, Mocha, Jest, Vitest, cargo and go. */
-const NO_TESTS =
-  /^([#ℹ] tests 0$|Ran 0 tests | *0 passing|No tests? (files )?found|running 0 tests$|\?.*\[no test files\])/;
-const SOME_TESTS = /^([#ℹ] tests [1-9]|Ran [1-9]|running [1-9]\d* test|ok\s)|\b[1-9]\d* pass(ed|ing)\b/;
+/** An empty run that no list shows: unittest has no hook, and `node --test` starts no process without a file. */
+const NO_TESTS = /^([#ℹ] tests 0|Ran 0 tests .*)$/m;
 
 export interface CommandPlace {
   jobId: string;
@@ -45,7 +46,10 @@ export async function endSurvivors({ paths }: Runtime, jobId: string): Promise<v
   await discardRun(join(paths.spool, jobId, RUN_FOLDER));
 }
 
-/** Runs a suite's setup or its checks, in order, until one fails. Each of the two has `timeoutSec` in all. */
+/**
+ * Runs a suite's setup or its checks, in order, until one fails. Failed tests do not stop the checks, since they may
+ * fail on the base as well. Each of the two phases has `timeoutSec` in all.
+ */
 export async function runPhase(
   runtime: Runtime,
   suite: Suite,
@@ -64,30 +68,35 @@ export async function runPhase(
   const logName = `${place.label}-${Date.now()}-${uniqueName().slice(-4)}-${phase}`;
   const commands: SuiteRun['commands'] = [];
   let remainingMs = suite.timeoutSec * 1000;
-  let checkedSomething = phase === 'setup';
+  const scratch = join(stateOf(place), 'hooks');
+  const observer =
+    phase === 'check'
+      ? await Observer.start({ checkout: place.folder, scratch, reports: suite.reports, only: place.only })
+      : undefined;
+  const planned = phase === 'setup' ? suite.setup : suite.commands;
+  const texts = planned.map((command) => redact(commandText(command)));
+  const foundNothing: boolean[] = [];
+  let failure: Omit<PhaseResult, 'commands'> | undefined;
 
-  for (const command of phase === 'setup' ? suite.setup : suite.commands) {
+  for (const [index, command] of planned.entries()) {
     signal?.throwIfAborted();
-    const logPath = join(runtime.paths.logs, jobId, `${logName}-${commands.length + 1}.log`);
-    const saw = { none: false, some: false };
-    const result = await runSpooled({
-      folder,
-      logPath,
-      program: async () => ({ ...programFor(command), cwd: place.folder, env }),
-      timeoutMs: remainingMs,
-      signal,
-      onLine(_stream, line) {
-        if (saw.some) return;
-        const start = line.slice(0, 300);
-        saw.none ||= NO_TESTS.test(start);
-        saw.some = SOME_TESTS.test(start);
-      },
-    });
-    await discardRun(folder);
-    signal?.throwIfAborted();
-    remainingMs -= result.durationMs;
-    checkedSomething ||= saw.some || !saw.none;
-    const text = redact(commandText(command));
+    const text = texts[index] ?? '';
+    const logPath = join(runtime.paths.logs, jobId, `${logName}-${index + 1}.log`);
+    const start: Start = async (env, onLine) => {
+      const result = await runSpooled({
+        folder,
+        logPath,
+        program: async () => ({ ...programFor(command), cwd: place.folder, env }),
+        timeoutMs: remainingMs,
+        signal,
+        onLine,
+      });
+      await discardRun(folder);
+      signal?.throwIfAborted();
+      remainingMs -= result.durationMs;
+      return result;
+    };
+    const { result, testsFailed } = (await observer?.watch(text, env, start)) ?? { result: await start(env) };
     const timedOut = result.ending === 'timed_out' || undefined;
     commands.push({
       command: text,
@@ -97,14 +106,24 @@ export async function runPhase(
       timedOut,
       logPath,
     });
+    foundNothing.push(NO_TESTS.test(`${result.stdoutTail}\n${result.stderrTail}`));
     if (result.exitCode !== 0) {
       const output = await failingOutput(result, logPath);
-      return { ...explainFailure(`\`${clip(text, 200)}\``, phase, result, suite), commands, failingOutput: output };
+      failure = { ...explainFailure(`\`${clip(text, 200)}\``, phase, result, suite), failingOutput: output };
+      if (!testsFailed || failure.outcome !== 'checks_failed') break;
     }
+    if (observer?.isDone) break;
   }
-  if (checkedSomething) return { outcome: 'passed', commands };
-  const detail = `The suite found no tests to run. Add a test, or name another check in ${VERIFY_PATH}.`;
-  return { outcome: 'no_checks', detail, commands };
+  if (!observer) return { outcome: 'passed', ...failure, commands };
+  const list = observer.list(texts);
+  return { ...outcomeOf(list, failure, foundNothing), commands, list };
+}
+
+/** Runs the checks again in a folder where they have run. Narrowing can hide a test, and then they run whole. */
+export async function runAgain(runtime: Runtime, suite: Suite, place: CommandPlace, only: Test[]): Promise<TestList> {
+  const { list = NO_LIST, outcome } = await runPhase(runtime, suite, 'check', { ...place, only });
+  if (holdsAll(list, only) || outcome === 'could_not_check') return list;
+  return (await runPhase(runtime, suite, 'check', place)).list ?? NO_LIST;
 }
 
 /**

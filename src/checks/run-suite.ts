@@ -12,7 +12,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { createWorkspace, removeWorkspace } from '../workspaces/workspace.ts';
 import { copyFiles } from './copy-files.ts';
 import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
-import { type CommandPlace, endSurvivors, type PhaseResult, runPhase } from './run-commands.ts';
+import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase } from './run-commands.ts';
 import type { Suite } from './suite.ts';
 import { VERIFY_PATH } from './verify-file.ts';
 
@@ -63,7 +63,7 @@ export async function runSuite(
     const { list = NO_LIST, ...result } = await runInCheckout(checking, commit, place);
     const reruns: TestList[] = [];
     for (let only = chooseAgain?.(list, reruns); only?.length; only = chooseAgain?.(list, reruns)) {
-      reruns.push((await runPhase(runtime, suite, 'check', { ...place, only })).list ?? NO_LIST);
+      reruns.push(await runAgain(runtime, suite, place, only));
     }
     const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
     await writeAtomic(recordPath, JSON.stringify({ run, list, reruns }));

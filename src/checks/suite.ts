@@ -16,6 +16,7 @@ export interface Suite {
   copy: string[];
   env: string[];
   protect: string[];
+  reports: string[];
 }
 
 /**
@@ -61,13 +62,13 @@ export function asUntrusted({ hash: _hash, ...suite }: Suite): Suite {
   return hashed({ ...suite, source: 'change', copy: [], env: [] });
 }
 
-function suitesOf({ setup, copy, env, protect, suites }: VerifyFile, source: Suite['source']): Suite[] {
+function suitesOf({ setup, copy, env, protect, reports, suites }: VerifyFile, source: Suite['source']): Suite[] {
   return Object.entries(suites).map(([name, { commands, timeoutSec }]) =>
-    hashed({ name, source, setup, commands, timeoutSec, copy, env, protect }),
+    hashed({ name, source, setup, commands, timeoutSec, copy, env, protect, reports }),
   );
 }
 
 function hashed(suite: Omit<Suite, 'hash'>): Suite {
-  const { setup, commands, timeoutSec, copy, env, protect } = suite;
-  return { ...suite, hash: sha256(JSON.stringify([setup, commands, timeoutSec, copy, env, protect])) };
+  const { setup, commands, timeoutSec, copy, env, protect, reports } = suite;
+  return { ...suite, hash: sha256(JSON.stringify([setup, commands, timeoutSec, copy, env, protect, ...reports])) };
 }

@@ -35,6 +35,8 @@ const innerPath = name(1000)
     'must be a path inside the repository, relative to its top',
   );
 
+const glob = innerPath.refine((text) => !text.startsWith('!'), 'must not start with "!"');
+
 const variable = z
   .string()
   .trim()
@@ -56,7 +58,9 @@ const verifySchema = z.strictObject({
   setup: list(commandSchema).default([]),
   copy: list(innerPath).default([]),
   env: list(variable).default([]),
-  protect: list(innerPath.refine((glob) => !glob.startsWith('!'), 'must not start with "!"')).default([]),
+  protect: list(glob).default([]),
+  /** Where runners that we have no hook for write JUnit XML. */
+  reports: z.preprocess((one) => (typeof one === 'string' ? [one] : one), list(glob)).default([]),
   suites: z.record(name(100), suiteSchema).refine((suites) => Object.keys(suites).length > 0, 'must hold a suite'),
   $schema: z.unknown().optional(),
   ...remarks,

@@ -32,5 +32,6 @@ export function checksOf(steps: Steps[]): VerifyFile | undefined {
   const suite = { commands: steps.flatMap(({ commands }) => commands), timeoutSec: DEFAULT_TIMEOUT_SEC };
   // The packages of a workspace share one install.
   const setup = [...new Set(steps.flatMap((each) => each.setup))];
-  return { setup, copy: [], env: [], protect: [], suites: { [DEFAULT_SUITE]: suite } };
+  const reports = steps.flatMap((each) => each.reports ?? []);
+  return { setup, copy: [], env: [], protect: [], reports, suites: { [DEFAULT_SUITE]: suite } };
 }

@@ -62,7 +62,8 @@ async function draft(root: string, here: string, given: string[]): Promise<strin
     );
   }
   const suites = { [DEFAULT_SUITE]: { commands, timeoutSec: DEFAULT_TIMEOUT_SEC } };
-  return `${JSON.stringify({ schemaVersion: 1, setup: inferred?.setup ?? [], suites }, null, 2)}\n`;
+  const reports = given.length === 0 && inferred?.reports.length ? inferred.reports : undefined;
+  return `${JSON.stringify({ schemaVersion: 1, setup: inferred?.setup ?? [], reports, suites }, null, 2)}\n`;
 }
 
 async function nextStep(root: string): Promise<string | undefined> {

@@ -6,7 +6,7 @@ const runnerSchema = z.enum(['node', 'vitest', 'jest', 'mocha', 'pytest', 'go', 
 /** Joins the names of a test's suites and its own. */
 export const NAME_SEPARATOR = ' > ';
 
-const testSchema = z.object({
+export const testSchema = z.object({
   runner: runnerSchema,
   /** From the repository's top, with forward slashes. Empty when the runner does not tell. */
   file: z.string(),
@@ -24,7 +24,7 @@ const testSchema = z.object({
 export type Test = z.infer<typeof testSchema>;
 
 /** A reason why a runner's list may lack tests or failures. */
-const gapSchema = z.object({
+export const gapSchema = z.object({
   runner: runnerSchema,
   kind: z.enum([
     /** A file or package failed to load or compile. */

@@ -39,11 +39,11 @@ export function errorFields(error: TriangleError): object {
 /** Serves the declaration on stdio until the client goes away. */
 export async function serve<Context extends Host>(
   declaration: ServerDeclaration<Context>,
-  createContext: () => Promise<Context>,
+  createContext: (clientName: string | undefined) => Promise<Context>,
 ): Promise<void> {
   let created: Promise<Context> | undefined;
   const loadContext = () => {
-    created ??= createContext();
+    created ??= createContext(server.getClientVersion()?.name);
     return created;
   };
   const { name, instructions, listed, failure = errorFields, extension } = declaration;

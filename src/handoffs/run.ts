@@ -10,6 +10,7 @@ import { clip, printable, tail } from '../base/text.ts';
 import { Bell, watchFolder } from '../base/watch.ts';
 import type { AgentOutcome, LocalAgent } from '../providers/contract.ts';
 import { loadLocalAgent } from '../providers/registry.ts';
+import { forgetStatus } from '../providers/remembered-status.ts';
 import type { Claim } from '../supervisor/supervise.ts';
 import { discardRun, endRuns, runSpooled, type SpooledRunResult } from '../system/spooled-run.ts';
 import { describeRun, handoffFiles } from './agent-run.ts';
@@ -39,6 +40,7 @@ export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecor
     if (!hasCode(error, 'program_not_found')) throw error;
     return { lastRun: { ending: 'failed' } satisfies LastRun, detail: messageOf(error) };
   });
+  if (lastRun.ending === 'auth') await forgetStatus(runtime.paths, launch.provider.kind);
   // A report that was written in time counts, even if we notice it only now.
   const problem = await resultProblem(runtime.paths, await readHandoff(runtime, id));
   const handsOver = agent.handsOver?.(launch.provider, runtime.env);

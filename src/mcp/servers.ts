@@ -9,5 +9,7 @@ export const SERVERS = {
 
 export async function startServer(load: () => Promise<ServerDeclaration<Runtime>>): Promise<void> {
   const { serve } = await import('../base/serve.ts');
-  await serve(await load(), async () => (await import('../system/runtime.ts')).createRuntime());
+  await serve(await load(), async (client) =>
+    (await import('../system/runtime.ts')).createRuntime(process.env, client),
+  );
 }

@@ -3,8 +3,8 @@ import type { ProviderConfig } from '../../ledger/common.ts';
 import { messageOf, TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import type { RunResult } from '../system/process.ts';
-import type { AgentRun, Launch, LocalAgent, OutputReader } from './contract.ts';
-import { agentEnvironment, findFirst, probe, readVersion, userHome } from './program.ts';
+import type { AgentRun, Launch, LocalAgent, OutputReader, Readiness } from './contract.ts';
+import { agentEnvironment, causeOf, findFirst, probe, readVersion, userHome } from './program.ts';
 
 /** What sets one agent CLI apart from the others. */
 interface Cli {
@@ -15,14 +15,24 @@ interface Cli {
   /** What a person does to sign in. */
   signIn: string;
   settings: readonly string[];
-  /** `ask` runs the CLI with these arguments and no work. Undefined where it will not tell. */
-  isSignedIn(ask: Ask, env: Env, config: ProviderConfig): Promise<boolean | undefined>;
+  signInVariables(env: Env): Promise<string[]>;
+  /** Whether it is signed in and takes the flags of a launch. `ask` runs it with these arguments and no work. */
+  examine(ask: Ask, env: Env, config: ProviderConfig): Promise<Finding>;
   /** One unattended run. The profile's `model` and `args` are the adapter's to place. */
   launch(run: AgentRun): Promise<Omit<Launch, 'command'>>;
   reader(run: AgentRun): OutputReader;
 }
 
 type Ask = (args: string[], moreEnv?: Env) => Promise<RunResult>;
+
+/** Signed out needs no `problem`. */
+type Finding = Pick<Readiness, 'ready' | 'signedIn' | 'problem'>;
+
+/** For a CLI that stops at the command line of a launch, as an old version does. */
+export function refusesLaunch({ name }: ProviderConfig, result: RunResult): Finding {
+  const fix = 'Update it, or correct its settings or the provider\'s "args" in the profile.';
+  return { ready: false, problem: `${name} refuses to start as a task would start it (${causeOf(result)}). ${fix}` };
+}
 
 /** A provider for a CLI that is found on PATH, or where a profile's `command` says. */
 export function cliAgent(cli: Cli): LocalAgent {
@@ -41,20 +51,22 @@ export function cliAgent(cli: Cli): LocalAgent {
     runs: 'locally',
     keys: [],
     settings: cli.settings,
+    signInVariables: cli.signInVariables,
     reader: cli.reader,
 
     missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config)),
 
-    async detect(config, runtime) {
+    async detect(config, runtime, timeoutMs) {
       const env = agentEnvironment(runtime.env, config, cli.settings);
-      const program = await locate(config, env);
-      if (!program) return { ready: false, problem: notFound(config) };
+      const found = await locate(config, env);
+      if (!found) return { ready: false, problem: notFound(config) };
+      const program = { ...found, timeoutMs };
       const { command } = program;
       try {
         const ask: Ask = (args, moreEnv) => probe(program, args, { ...env, ...moreEnv });
-        const [version, signedIn] = await Promise.all([readVersion(program, env), cli.isSignedIn(ask, env, config)]);
-        if (signedIn !== false) return { ready: true, command, version, signedIn };
-        return { ready: false, command, version, signedIn, problem: `${config.name} is not signed in. ${cli.signIn}` };
+        const [version, finding] = await Promise.all([readVersion(program, env), cli.examine(ask, env, config)]);
+        const signedOut = { ready: false, problem: `${config.name} is not signed in. ${cli.signIn}` };
+        return { command, version, ...(finding.signedIn === false && signedOut), ...finding };
       } catch (error) {
         return { ready: false, command, problem: messageOf(error) };
       }

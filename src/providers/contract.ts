@@ -1,6 +1,7 @@
 import type { ProviderConfig, Usage } from '../../ledger/common.ts';
 import type { Ending } from '../../ledger/handoff.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
+import type { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Stream } from '../system/spool.ts';
@@ -9,13 +10,14 @@ export type Role = 'worker' | 'verifier';
 
 /** Whether a job could start now. */
 export interface Readiness {
-  ready: boolean;
+  /** Undefined for one that is installed, where only a real task would tell. */
+  ready?: boolean;
   /** The program's path, for a provider that has one and found it. */
   command?: string;
   version?: string;
   /** Undefined where that cannot be told without spending the user's quota. */
   signedIn?: boolean;
-  /** Set unless ready: the cause and the fix. */
+  /** Set when `ready` is false: the cause and the fix. */
   problem?: string;
 }
 
@@ -24,10 +26,12 @@ interface ProviderBase {
   keys: readonly string[];
   /** Variables that hold no secret and that it depends on. A job records their values, and a local agent sees them. */
   settings: readonly string[];
+  /** What a person should know before it is used on their account. */
+  caution?: string;
   /** What is plainly missing, with the fix: a program or a key. Starts nothing, so every delegation can ask. */
   missing(config: ProviderConfig, env: Env): Promise<string | undefined>;
-  /** Launches or calls it the way that a job would. */
-  detect(config: ProviderConfig, runtime: Runtime): Promise<Readiness>;
+  /** Launches or calls it the way that a job would, with no work. `timeoutMs` bounds each question. */
+  detect(config: ProviderConfig, runtime: Runtime, timeoutMs?: number): Promise<Readiness>;
 }
 
 export interface AgentRun {
@@ -88,6 +92,8 @@ export interface OutputReader {
 /** A program on this machine. It can be worker or verifier. */
 export interface LocalAgent extends ProviderBase {
   runs: 'locally';
+  /** The variables from which the CLI would take a key, and the address that the key is for. */
+  signInVariables?(env: Env): Promise<string[]>;
   /** Throws `program_not_found` when the program is missing. */
   launch(run: AgentRun): Promise<Launch>;
   reader(run: AgentRun): OutputReader;
@@ -116,6 +122,8 @@ export interface CloudState {
  */
 export interface CloudWorker extends ProviderBase {
   runs: 'in_the_cloud';
+  /** The refusal to give, when the service that `env` names has shut down. What it holds may still be read. */
+  closed(env: Env): TriangleError | undefined;
   /** Throws `unsupported_remote` when the service cannot reach the repository at `remoteUrl`. */
   start(
     work: { key: string; createdAt: string; title: string; prompt: string; remoteUrl: string; branch: string },

@@ -8,6 +8,7 @@ const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
 /** Each of these kinds is also a provider that needs no definition. */
 const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
 
+export const DEFAULT_MAX_PARALLEL = 4;
 const MAX_PROVIDERS = 64;
 
 const words = z.array(z.string().max(8192), 'must be a list with one string for each word').max(100);
@@ -39,7 +40,7 @@ const fieldsSchema = z.strictObject({
     description: 'Who reviews the change: a provider on this machine, or none.',
     examples: choicesFor({ providers: {} }, 'verifier'),
   }),
-  maxParallel: z.int().min(1).max(64).default(4).describe('How many jobs may run at once.'),
+  maxParallel: z.int().min(1).max(64).default(DEFAULT_MAX_PARALLEL).describe('How many jobs may run at once.'),
   providers: z
     .record(name(64), providerSchema)
     .refine((providers) => Object.keys(providers).length <= MAX_PROVIDERS, `may hold at most ${MAX_PROVIDERS}`)
@@ -47,7 +48,7 @@ const fieldsSchema = z.strictObject({
     .describe('Your own providers by name. One named like a built-in provider takes its place.'),
 });
 
-export type Profile = z.infer<typeof fieldsSchema>;
+export type FullProfile = z.infer<typeof fieldsSchema>;
 type Definitions = { providers: Record<string, z.infer<typeof providerSchema>> };
 
 export const profileSchema = fieldsSchema
@@ -78,7 +79,7 @@ export function findChoice(profile: Definitions, role: Role, written: string): s
   return choicesFor(profile, role).find((each) => fold(each) === fold(written));
 }
 
-function* contradictions(profile: Profile): Generator<[path: string[], message: string]> {
+function* contradictions(profile: FullProfile): Generator<[path: string[], message: string]> {
   for (const role of ['worker', 'verifier'] as const) {
     if (findChoice(profile, role, profile[role])) continue;
     yield [[role], `"${profile[role]}" cannot be the ${role} (allowed: ${choicesFor(profile, role).join(', ')})`];

@@ -9,29 +9,37 @@ import { tryParseJson } from '../base/json.ts';
 import { clip } from '../base/text.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Role } from './contract.ts';
-import { choicesFor, findChoice, NO_VERIFIER, type Profile, profileSchema } from './profile-schema.ts';
+import {
+  choicesFor,
+  DEFAULT_MAX_PARALLEL,
+  type FullProfile,
+  findChoice,
+  NO_VERIFIER,
+  profileSchema,
+} from './profile-schema.ts';
 
-export type { Profile };
+export type { FullProfile };
+export type Roles = Pick<FullProfile, 'orchestrator' | 'worker' | 'verifier'>;
+
+/** Until the user has chosen a profile, its roles are open: proposal.ts fills them for each task. */
+export type Profile = Omit<FullProfile, keyof Roles> & Partial<Roles>;
 
 const MAX_PROFILE_BYTES = 2 ** 18;
-const DEFAULT_PROFILE = 'codex-jules-antigravity';
 
 export const SHIPPED_PROFILES = [
-  DEFAULT_PROFILE,
-  'claude-jules-antigravity',
-  'codex-gemini-antigravity',
-  'claude-gemini-antigravity',
   'codex-only',
   'claude-only',
+  'codex-gemini-antigravity',
+  'claude-gemini-antigravity',
+  'codex-jules-antigravity',
+  'claude-jules-antigravity',
 ];
 
-export interface ActiveProfile {
-  profile: Profile;
-  source: 'environment' | 'saved' | 'default';
-  path: string;
-}
+export type ActiveProfile =
+  | { profile: FullProfile; source: 'environment' | 'saved'; path: string }
+  | { profile: Profile; source: 'default'; path?: undefined };
 
-/** The profile in force: DEV_TRIANGLE_PROFILE, else the one that `setup` saved, else the default. */
+/** The profile in force: DEV_TRIANGLE_PROFILE, else the one that `setup` saved, else one with open roles. */
 export async function loadProfile(runtime: Pick<Runtime, 'env' | 'paths'>): Promise<Profile> {
   return (await activeProfile(runtime)).profile;
 }
@@ -42,11 +50,20 @@ export async function activeProfile({ env, paths }: Pick<Runtime, 'env' | 'paths
   if (named) return { ...(await namedProfile(named, 'DEV_TRIANGLE_PROFILE')), source: 'environment' };
   const saved = await readProfile(paths.profile);
   if (saved) return { profile: saved, path: paths.profile, source: 'saved' };
-  return { ...(await namedProfile(DEFAULT_PROFILE, 'The default profile')), source: 'default' };
+  const profile: Profile = {
+    schemaVersion: 1,
+    name: 'installed-agents',
+    maxParallel: DEFAULT_MAX_PARALLEL,
+    providers: {},
+  };
+  return { profile, source: 'default' };
 }
 
 /** A shipped profile or a file. `namedBy` is the variable or flag that named it. */
-export async function namedProfile(nameOrPath: string, namedBy: string): Promise<{ profile: Profile; path: string }> {
+export async function namedProfile(
+  nameOrPath: string,
+  namedBy: string,
+): Promise<{ profile: FullProfile; path: string }> {
   const shipped = SHIPPED_PROFILES.find((each) => each === nameOrPath.toLowerCase());
   const path = shipped ? packagePath('profiles', `${shipped}.json`) : userPath(nameOrPath);
   const profile = await readProfile(path);
@@ -58,8 +75,9 @@ export async function namedProfile(nameOrPath: string, namedBy: string): Promise
   );
 }
 
-/** The provider called `name`, or the profile's choice for the role. Undefined for the verifier `none`. */
+/** The provider called `name`, or the profile's choice for the role. Undefined for `none` and for an open role. */
 export function resolveProvider(profile: Profile, role: Role, name = profile[role]): ProviderConfig | undefined {
+  if (name === undefined) return undefined;
   const choice = findChoice(profile, role, name);
   if (choice === NO_VERIFIER) return undefined;
   if (choice) return { name: choice, ...(profile.providers[choice] ?? { kind: choice, env: [] }) };
@@ -68,7 +86,7 @@ export function resolveProvider(profile: Profile, role: Role, name = profile[rol
   throw new TriangleError(code, `"${clip(name, 100)}" cannot be the ${role}. Choose one of ${allowed}.`);
 }
 
-async function readProfile(path: string): Promise<Profile | undefined> {
+async function readProfile(path: string): Promise<FullProfile | undefined> {
   const text = await readText(path, MAX_PROFILE_BYTES);
   if (text === undefined) return undefined;
   const source = { where: `The profile ${path}`, code: 'invalid_profile' };

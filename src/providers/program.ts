@@ -1,11 +1,14 @@
 import { homedir, tmpdir } from 'node:os';
+import { stripVTControlCharacters } from 'node:util';
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
+import { redact } from '../base/redact.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { narrowEnvironment, pickVariables } from '../system/environment.ts';
 import { findProgram, type RunResult, run } from '../system/process.ts';
+import { withoutLinks } from './transcript.ts';
 
 const PROBE_TIMEOUT_MS = 60_000;
 const MAX_PROBE_BYTES = 2 ** 20;
@@ -14,6 +17,8 @@ const MAX_PROBE_BYTES = 2 ** 20;
 export interface AgentProgram {
   command: string;
   leadingArgs: string[];
+  /** How long it may take over a question. */
+  timeoutMs?: number;
 }
 
 /** The absolute path of the first of these programs that is installed. */
@@ -36,21 +41,31 @@ export function userHome(env: Env): string {
 }
 
 /** Asks the program something that starts no work, such as its version. */
-export async function probe({ command, leadingArgs }: AgentProgram, args: string[], env: Env): Promise<RunResult> {
+export async function probe(program: AgentProgram, args: string[], env: Env): Promise<RunResult> {
+  const { command, leadingArgs, timeoutMs = PROBE_TIMEOUT_MS } = program;
   // Not in our own folder, which may be a project whose settings would load.
   const cwd = (await exists(userHome(env))) ? userHome(env) : tmpdir();
   return run(command, [...leadingArgs, ...args], {
     cwd,
     env,
-    timeoutMs: PROBE_TIMEOUT_MS,
+    timeoutMs,
     maxOutputBytes: MAX_PROBE_BYTES,
   });
 }
 
 /** Throws `program_not_found` when the file is there and cannot run, as after a broken install. */
 export async function readVersion(program: AgentProgram, env: Env): Promise<string | undefined> {
-  const { exitCode, timedOut, stdout, stderr } = await probe(program, ['--version'], env);
-  if (exitCode === 0) return /\d+\.\d+\.\d+[\w.-]*/.exec(stdout)?.[0];
-  const cause = timedOut ? 'it did not answer' : clip(oneLine(stderr || stdout), 300) || 'it printed nothing';
-  throw new TriangleError('program_not_found', `${program.command} --version failed (${cause}). Install it again.`);
+  const result = await probe(program, ['--version'], env);
+  if (result.exitCode === 0) return /\d+\.\d+\.\d+[\w.-]*/.exec(result.stdout)?.[0];
+  const problem = `${program.command} --version failed (${causeOf(result)})`;
+  throw new TriangleError('program_not_found', `${problem}. Install it again.`);
+}
+
+/** Why a question went unanswered, in the program's own words: the line that tells of an error, else its last. */
+export function causeOf({ timedOut, exitCode, stdout, stderr }: RunResult, telling = /\berror\b/i): string {
+  if (timedOut) return 'it did not answer';
+  const printed = redact(stripVTControlCharacters(stderr.trim() || stdout.trim()));
+  const lines = printed.split('\n').filter((line) => !/^\s+at /.test(line));
+  const said = lines.find((line) => telling.test(line)) ?? lines.at(-1) ?? '';
+  return clip(oneLine(withoutLinks(said)), 300) || `exit code ${exitCode}, and no message`;
 }

@@ -1,4 +1,6 @@
+import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
+import type { Env } from '../base/home.ts';
 import type { CloudWorker, LocalAgent, Provider } from './contract.ts';
 
 const CLOUD_WORKERS: Record<string, () => Promise<CloudWorker>> = {
@@ -34,4 +36,9 @@ export async function loadCloudWorker(kind: string): Promise<CloudWorker> {
   const provider = await loadProvider(kind);
   if (provider.runs === 'in_the_cloud') return provider;
   throw new TriangleError('wrong_role', `${kind} is a local agent and has no cloud sessions. Choose a cloud worker.`);
+}
+
+/** The refusal of new work, for a worker whose service has shut down. */
+export async function shutdownOf(worker: ProviderConfig | undefined, env: Env): Promise<TriangleError | undefined> {
+  return worker && CLOUD_KINDS.includes(worker.kind) ? (await loadCloudWorker(worker.kind)).closed(env) : undefined;
 }

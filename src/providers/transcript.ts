@@ -10,7 +10,7 @@ const MAX_REFUSALS = 10;
 
 const SIGNS = {
   quota: /\b429\b|quota|rate.?limit|usage limit|resource.?exhausted|too many requests|credit balance/i,
-  auth: /\b401\b|unauthori[sz]ed|unauthenticated|authenticat|api.?key|not (logged|signed) in|(log|sign) ?in again/i,
+  auth: /\b40[13]\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|(log|sign) ?in again|(in|not )eligible|(account|organi[sz]ation|workspace)\b.*\b(disabled|suspended|deactivated)/i,
 };
 
 /** What a person should do, in the words of one CLI. */
@@ -89,7 +89,7 @@ export class Transcript {
     const ending = this.failure?.ending ?? byExitCode ?? byWording;
     const how = exitCode === undefined ? 'was ended' : exitCode ? `exited with ${exitCode}` : 'stopped';
     const details = {
-      auth: `${name} is not signed in${cause}. ${this.#advice.signIn}`,
+      auth: `${name} is not signed in, or its account was refused${cause}. ${this.#advice.signIn}`,
       quota: `${name} has run into a quota or rate limit${cause}. Try again later, or choose another provider.`,
       timed_out: `${name} ran out of time${cause}. Raise timeoutSec, or give it less to do.`,
       failed: `${name} ${how} before it finished${cause}. Read the job's log for more.`,
@@ -109,6 +109,6 @@ function lastLine(text: string): string {
 }
 
 /** The query of a sign-in link can be enough to finish that sign-in. */
-function withoutLinks(text: string): string {
+export function withoutLinks(text: string): string {
   return text.replace(/https?:\/\/\S+\?\S+/g, '[link]');
 }

@@ -1,10 +1,14 @@
 import { explain } from '../base/errors.ts';
 import { VERSION } from '../base/install.ts';
 import { antigravityConfig, describeCli } from '../providers/antigravity/config.ts';
+import type { Role } from '../providers/contract.ts';
 import { activeProfile, type Profile, resolveProvider } from '../providers/profile.ts';
+import { noAgent } from '../providers/proposal.ts';
+import { type AgentStatus, statusOf } from '../providers/status.ts';
 import { isInsideWorker } from '../supervisor/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { type AgentStatus, statusOf } from './readiness.ts';
+import { fillRoles } from './fill-roles.ts';
+import { examiner } from './readiness.ts';
 
 interface HealthQuestion {
   includeJules: boolean;
@@ -22,7 +26,7 @@ export async function checkHealth({ includeJules, antigravityCommand }: HealthQu
     profile && checkRoles(profile, runtime, includeJules),
   ]);
   return {
-    ready: !('error' in ledger) && roles !== undefined && Object.values(roles).every(({ ready }) => ready),
+    ready: !('error' in ledger) && roles !== undefined && Object.values(roles).every(({ ready }) => ready !== false),
     server: { name: 'dev-triangle-mcp', version: VERSION },
     profile: 'error' in active ? active : { name: active.profile.name, source: active.source, path: active.path },
     roles,
@@ -36,18 +40,20 @@ export async function checkHealth({ includeJules, antigravityCommand }: HealthQu
   };
 }
 
-async function checkRoles(profile: Profile, runtime: Runtime, callServices: boolean) {
-  const status = async (role: 'worker' | 'verifier'): Promise<Partial<AgentStatus>> => {
+async function checkRoles(open: Profile, runtime: Runtime, callServices: boolean) {
+  const ask = examiner(runtime, callServices);
+  const profile = await fillRoles(open, ask, runtime);
+  const status = async (role: Role): Promise<Partial<AgentStatus>> => {
     const config = resolveProvider(profile, role);
-    return config ? statusOf(config, runtime, callServices) : { provider: profile[role], ready: true };
+    if (config) return ask(config);
+    if (profile[role]) return { provider: profile[role], ready: true };
+    return { ready: false, state: 'not found', problem: noAgent(role, { passedOver: [] }).message };
   };
-  const asWorker = status('worker');
-  const asVerifier = profile.verifier === profile.worker ? asWorker : status('verifier');
+  const [worker, verifier] = await Promise.all([status('worker'), status('verifier')]);
   const problem = isInsideWorker(runtime.env)
     ? 'This control plane runs inside a worker, so it cannot delegate.'
     : undefined;
-  const orchestrator = { provider: profile.orchestrator, ready: !problem, problem };
-  return { orchestrator, worker: await asWorker, verifier: await asVerifier };
+  return { orchestrator: { provider: profile.orchestrator, ready: !problem, problem }, worker, verifier };
 }
 
 async function countRecords({ store }: Runtime) {

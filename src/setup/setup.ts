@@ -1,10 +1,12 @@
 import { packagePath } from '../base/install.ts';
-import type { Profile } from '../providers/profile.ts';
+import { AGY_NOTICE } from '../providers/antigravity/notice.ts';
+import type { FullProfile, Profile } from '../providers/profile.ts';
+import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type Change, type Edit, planChanges } from './changes.ts';
 import { chooseProfile, type ProfileChoices } from './choose-profile.ts';
 import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
-import { AGY_NOTICE, type AgentStatus, usesAntigravity } from './readiness.ts';
+import { usesAntigravity } from './readiness.ts';
 import { asRegistered, registeredWith } from './registered.ts';
 import { commandLine, isApprovalDecided, register, unregister } from './registration.ts';
 import { CONTROL_SERVER, isOurs, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, SERVER_NAMES } from './servers.ts';
@@ -20,7 +22,7 @@ export interface SetupOptions extends ProfileChoices {
 }
 
 export interface Plan {
-  profile?: Profile;
+  profile?: FullProfile;
   agents: AgentStatus[];
   changes: Change[];
   notes: string[];
@@ -30,7 +32,7 @@ export interface Plan {
 export async function planSetup(options: SetupOptions, shell: Runtime): Promise<Plan> {
   const { runtime, notes } = await asRegistered(shell);
   const { env } = runtime;
-  const { profile, agents, changes } = await chooseProfile(options, runtime);
+  const { profile, agents, changes, notes: aboutProfile } = await chooseProfile(options, runtime);
   const edits: Edit[] = [];
 
   for (const name of ORCHESTRATOR_CLIENTS) {
@@ -50,7 +52,7 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
   }
 
   changes.push(...(await planChanges(edits, env)));
-  return { profile, agents, changes, notes: [...notes, ...cautions(profile, agents, runtime)] };
+  return { profile, agents, changes, notes: [...notes, ...aboutProfile, ...cautions(profile, agents, runtime)] };
 }
 
 /** What `setup --remove` would do. The profile, the ledger and other programs' entries stay. */
@@ -72,7 +74,7 @@ export async function planRemoval({ env, paths }: Runtime): Promise<Plan> {
 
 function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): string[] {
   const unready = agents.filter(
-    ({ provider, ready }) => !ready && [profile.worker, profile.verifier].includes(provider),
+    ({ provider, ready }) => ready === false && [profile.worker, profile.verifier].includes(provider),
   );
   const client = agents.find(({ provider }) => provider === profile.orchestrator);
   return [

@@ -6,17 +6,20 @@ import { createLog, type Log } from './log.ts';
 /** What every core operation is given. Creating it touches no file. */
 export interface Runtime {
   env: Env;
+  /** What the MCP client that we serve calls itself. */
+  clientName?: string;
   paths: HomePaths;
   store: Store;
   log: Log;
   logDefect(error: unknown): void;
 }
 
-export function createRuntime(env: Env = process.env): Runtime {
+export function createRuntime(env: Env = process.env, clientName?: string): Runtime {
   const paths = homePaths(env);
   const log = createLog(paths);
   return {
     env,
+    clientName,
     paths,
     store: openFileStore(paths),
     log,

@@ -6,15 +6,14 @@ import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { findSuite, type Suite } from '../checks/suite.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
-import type { Role } from '../providers/contract.ts';
-import { type Profile, resolveProvider } from '../providers/profile.ts';
-import { loadProvider } from '../providers/registry.ts';
+import type { Profile } from '../providers/profile.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import { enqueue, fingerprintsOf } from '../supervisor/queue.ts';
 import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { cautionsAbout } from './providers.ts';
 import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
@@ -33,6 +32,7 @@ export async function createTask(
   const { record } = await runtime.store.create({
     ...fields,
     ...enqueue({}, settings, { after: fields.after }),
+    warnings: [...fields.warnings, ...(await cautionsAbout(profile, [fields.worker, fields.verifier]))],
     kind: 'task',
     status: 'QUEUED',
     provider: fields.worker?.name ?? 'none',
@@ -82,18 +82,6 @@ export async function openRepository(path: string) {
   const [head, branch] = await Promise.all([resolveCommit(repoPath, 'HEAD'), currentBranch(repoPath)]);
   if (!head) throw new TriangleError('no_commit', `${repoPath} has no commit yet. Make a first commit.`);
   return { repoPath, head, branch };
-}
-
-/** No provider is ever swapped for another: one that is missing is an error, before any time is spent. */
-export async function readyProvider({ env }: Runtime, profile: Profile, role: Role, name: string | undefined) {
-  const config = resolveProvider(profile, role, name);
-  const problem = config && (await (await loadProvider(config.kind)).missing(config, env));
-  if (!problem) return config;
-  const instead =
-    role === 'verifier'
-      ? 'To rely on the checks alone, give verifier "none" (--verifier none).'
-      : '`dev-triangle setup` chooses among the agents that you have.';
-  throw new TriangleError(`${role}_unavailable`, `The ${role} ${config.name} is not ready. ${problem} ${instead}`);
 }
 
 export async function suiteAt(repoPath: string, base: string, name: string | undefined) {

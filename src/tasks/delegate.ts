@@ -6,24 +6,17 @@ import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/copy-files.ts';
-import { loadProfile } from '../providers/profile.ts';
-import { CLOUD_KINDS } from '../providers/registry.ts';
+import { loadProfile, resolveProvider } from '../providers/profile.ts';
+import { CLOUD_KINDS, shutdownOf } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import {
-  createTask,
-  DEFAULT_TIMEOUT_SEC,
-  openRepository,
-  readyProvider,
-  suiteAt,
-  taskOfKey,
-  titleOf,
-} from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
 import { recorded } from './machine.ts';
 import { filesFromTop } from './named-files.ts';
+import { readyProvider } from './providers.ts';
 import { remoteOf, wasPushed } from './remote.ts';
 
 /**
@@ -49,8 +42,10 @@ export async function delegateTask(
     throw new TriangleError('detached_head', `${problem}. Check out a branch (git switch -c NAME).`);
   }
   const profile = await loadProfile(runtime);
+  const shutdown = await shutdownOf(resolveProvider(profile, 'worker', args.worker), runtime.env);
+  if (shutdown) throw shutdown;
   const worker = recorded(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
-  const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
+  const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   const after = [...new Set(args.after)];
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 

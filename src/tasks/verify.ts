@@ -15,16 +15,9 @@ import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
 import { storeChange } from './change.ts';
-import {
-  createTask,
-  DEFAULT_TIMEOUT_SEC,
-  openRepository,
-  readyProvider,
-  suiteAt,
-  taskOfKey,
-  titleOf,
-} from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { verifyInput } from './input.ts';
+import { readyProvider } from './providers.ts';
 
 const verifySchema = z.object(verifyInput);
 const SESSION_REPAIRS = 2;

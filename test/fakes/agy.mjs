@@ -48,6 +48,7 @@ await { agy, ide, chat, plain }[face]();
 
 async function agy() {
   if (argv[0] === 'models') {
+    if (script.modelsError) quit(1, script.modelsError);
     return script.signedIn === false
       ? quit(1, 'Error: Please sign in to view models.')
       : console.log(MODELS.join('\n'));

@@ -35,6 +35,8 @@ interface Script {
   runs?: Step[][];
   version?: string;
   signedIn?: boolean;
+  /** What `agy models` fails with. */
+  modelsError?: string;
   /** The name on PATH. `agy` (the default) and `antigravity-ide` act as those; any other takes `FLAG PROMPT`. */
   name?: string;
   /** Whether agy's files hold the report server, as after `setup`. Default: unless a step is `resultFile`. */

@@ -40,8 +40,10 @@ export function localAgentContract(kind: string, install: Install, { plain = fal
   test('an installed program is detected without starting work', async () => {
     const { box, config, agent, received } = await given('finishes');
     expect(await agent.missing(config, box.env)).toBeUndefined();
-    expect(await agent.detect(config, box.runtime())).toMatchObject({
-      ready: true,
+    const readiness = await agent.detect(config, box.runtime());
+    // A program that we cannot ask is installed, and no more.
+    expect(readiness.ready).toBe(plain ? undefined : true);
+    expect(readiness).toMatchObject({
       command: expect.stringContaining(box.bin),
       ...(!plain && { version: expect.stringMatching(/^\d+\.\d+\.\d+$/), signedIn: true }),
     });

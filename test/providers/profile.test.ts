@@ -20,7 +20,7 @@ test('the variable overrides the saved profile, which overrides the default', as
     const { profile, source } = await activeProfile(box.runtime());
     return [profile.name, source];
   };
-  expect(await inForce()).toEqual(['codex-jules-antigravity', 'default']);
+  expect(await inForce()).toEqual(['installed-agents', 'default']);
   box.profile({ name: 'saved' });
   expect(await inForce()).toEqual(['saved', 'saved']);
   box.env.DEV_TRIANGLE_PROFILE = ' Claude-Only ';
@@ -33,7 +33,7 @@ test('the variable overrides the saved profile, which overrides the default', as
 test('a variable that names nothing is an error that lists the shipped profiles', async () => {
   const box = sandbox({ DEV_TRIANGLE_PROFILE: 'codex-jules' });
   box.profile({});
-  await expect(loadProfile(box.runtime())).rejects.toThrow(/"codex-jules".*codex-jules-antigravity.*claude-only/);
+  await expect(loadProfile(box.runtime())).rejects.toThrow(/"codex-jules".*claude-only.*codex-jules-antigravity/);
 });
 
 test.each(SHIPPED_PROFILES)('%s has the roles that its name says', async (name) => {

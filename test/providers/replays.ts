@@ -23,6 +23,8 @@ function codex(scenario) {
   };
   return [
     { when: '^--version', stdout: ['codex-cli 0.177.3'] },
+    { when: '^sandbox' },
+    { when: '^exec', idle: true, stderr: ['No prompt provided via stdin.'], exitCode: 1 },
     { when: '^login status', exitCode: scenario === 'signedOut' ? 1 : 0 },
     {
       when: `resume (?!${SESSION})`,
@@ -58,7 +60,7 @@ function claude(scenario) {
   const gone = result({ subtype: 'error_during_execution', is_error: true, errors: ['No conversation found'] });
   return [
     { when: '^--version', stdout: ['2.1.358 (Claude Code)'] },
-    { when: '^auth status', stdout: [{ loggedIn: scenario !== 'signedOut' }] },
+    { when: 'auth status$', stdout: [{ loggedIn: scenario !== 'signedOut' }] },
     { when: `--resume (?!${SESSION})`, stdout: [gone], exitCode: 1 },
     runs[scenario],
   ];
@@ -84,7 +86,7 @@ function gemini(scenario) {
   };
   return [
     { when: '^--version', stdout: ['0.72.0'] },
-    { when: ' none$', exitCode: scenario === 'signedOut' ? 41 : 42 },
+    { when: ' none$', stderr: ['No input provided via stdin.'], exitCode: scenario === 'signedOut' ? 41 : 42 },
     { when: `--resume (?!${SESSION})`, stderr: ['Error resuming session: Invalid session identifier'], exitCode: 42 },
     runs[scenario],
   ];

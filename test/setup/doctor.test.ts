@@ -14,18 +14,24 @@ async function registrations(box) {
   return checkRegistrations(await loadProfile(box.runtime()), box.runtime());
 }
 
-test('doctor fails before setup and passes after it', async () => {
+test('doctor says what to install, passes with one agent, and checks what setup registered', async () => {
+  const bare = await machine().cli(['doctor']);
+  expect([bare.exitCode, bare.stdout]).toEqual([
+    1,
+    expect.stringMatching(/FAIL +worker +No agent.*Fix: Install Codex/s),
+  ]);
   const box = machine({ codex: 'signed-in' });
   const before = await box.cli(['doctor']);
-  expect(before.exitCode).toBe(1);
-  expect(before.stdout).toMatch(/FAIL +jules \(worker\).*JULES_API_KEY/s);
-  expect(before.stdout).toMatch(/FAIL +Codex: dev_triangle +It is not registered.*\n +Fix: Run `dev-triangle setup`/);
-  expect(before.stdout).toMatch(/consumer sign-ins.*API key.*--verifier/);
+  expect(before.exitCode).toBe(0);
+  expect(before.stdout).toMatch(/ok +codex \(worker, verifier\) +Ready/);
+  expect(before.stdout).toMatch(/warn +clients +No client.*\n +Fix: .*`dev-triangle setup`/);
+  expect(before.stdout).not.toMatch(/jules/i);
 
   installAgy(box, { registered: false });
   await box.setup();
   const after = await box.cli(['doctor', '--json']);
-  const { ok, checks } = JSON.parse(after.stdout);
+  const { ok, checks, notes } = JSON.parse(after.stdout);
+  expect(notes.join()).toMatch(/consumer sign-ins.*API key.*--verifier/);
   expect([after.exitCode, ok]).toEqual([0, true]);
   expect(checks.filter(({ status }) => status === 'ok').map(({ name }) => name)).toEqual([
     ...['control plane', 'report server', 'ledger', 'git', 'profile', 'antigravity (verifier)', 'codex (worker)'],

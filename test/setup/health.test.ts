@@ -50,7 +50,10 @@ test('Jules is called only when asked', async () => {
   onTestFinished(() => jules.close());
   const box = machine({}, jules.env);
   box.profile({ worker: 'jules' });
-  expect(await checkHealth({ includeJules: false }, box.runtime())).toMatchObject({ ready: true });
+  expect(await checkHealth({ includeJules: false }, box.runtime())).toMatchObject({
+    ready: true,
+    roles: { worker: { state: 'installed' } },
+  });
   expect(jules.requests).toEqual([]);
   expect((await checkHealth({ includeJules: true }, box.runtime())).jules.reachable).toBe(true);
   box.env.JULES_API_KEY = 'another-key';

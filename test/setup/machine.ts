@@ -18,8 +18,8 @@ export function machine(agents = {}, env = {}) {
   const git = which.sync('git');
   if (process.platform !== 'win32') symlinkSync(git, join(box.bin, 'git'));
   box.env.PATH = process.platform === 'win32' ? [box.bin, dirname(git)].join(delimiter) : box.bin;
-  for (const [name, state] of Object.entries(agents))
-    box.install(name, join(PROJECT, 'test/fakes/idle-cli.mjs'), name, state);
+  const agent = (name, state) => box.install(name, join(PROJECT, 'test/fakes/idle-cli.mjs'), name, state);
+  for (const [name, state] of Object.entries(agents)) agent(name, state);
 
   const perform = async (plan) => {
     const backups = [];
@@ -27,6 +27,7 @@ export function machine(agents = {}, env = {}) {
     return { ...plan, backups };
   };
   return Object.assign(box, {
+    agent,
     setup: async (options = {}) => perform(await planSetup(options, box.runtime())),
     remove: async () => perform(await planRemoval(box.runtime())),
     write: (files) => writeFiles(box.userHome, files),

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
 import { loadProfile } from '../../src/providers/profile.ts';
-import { propose } from '../../src/setup/choose-profile.ts';
 import { isOurs } from '../../src/setup/servers.ts';
+import { installAgy } from '../fakes/install-agy.ts';
 import { MAIN_BIN, REPORT_BIN } from '../support/index.ts';
 import { AGY, AGY_RULES, CLAUDE, CLAUDE_RULES, CODEX, GEMINI, machine } from './machine.ts';
 
@@ -13,28 +13,31 @@ const DEFAULT = { profile: 'codex-jules-antigravity' };
 const PROFILE = '.dev-triangle/profile.json';
 
 describe('the proposal', () => {
-  test.each([
-    ['jules antigravity codex claude gemini', 'codex jules antigravity'],
-    ['jules antigravity claude', 'claude jules antigravity'],
-    ['antigravity codex gemini', 'codex gemini antigravity'],
-    ['codex', 'codex codex codex'],
-    ['claude', 'claude claude claude'],
-    ['codex claude', 'codex codex claude'],
-    ['codex jules', 'codex jules codex'],
-    ['codex! claude gemini!', 'claude claude claude'],
-    ['codex!', 'codex codex codex'],
-    ['jules', 'other jules none'],
-  ])('with %s (! is signed out) is %s', (installed, roles) => {
-    const agents = installed
-      .split(' ')
-      .map((name) => ({ provider: name.replace('!', ''), found: true, ready: !name.endsWith('!') }));
-    expect(Object.values(propose(agents)).join(' ')).toBe(roles);
+  test('names no Jules, whatever key is set, and no Gemini with a personal account', async () => {
+    const box = machine({ codex: 'signed-in', gemini: 'personal' }, { JULES_API_KEY: KEY });
+    const { profile, agents } = await box.setup();
+    expect(profile.name).toBe('codex-only');
+    expect(agents.filter(({ found }) => found)).toMatchObject([{ state: 'ready' }, { state: 'not ready' }]);
+  });
+
+  test('names an agent that is signed out when there is no other, with the fix', async () => {
+    const { profile, notes } = await machine({ codex: 'signed-out' }).setup();
+    expect([profile.name, notes.join()]).toEqual(['codex-only', expect.stringContaining('codex login')]);
+  });
+
+  test('saves the name of the key that signs the only agent in', async () => {
+    const box = machine({ claude: 'signed-out' }, { ANTHROPIC_API_KEY: KEY });
+    expect((await box.setup()).notes).toEqual([]);
+    expect((await loadProfile(box.runtime())).providers).toEqual({
+      claude: { kind: 'claude', env: ['ANTHROPIC_API_KEY'] },
+    });
   });
 
   test('takes a client that has the control plane as orchestrator when none is on PATH', async () => {
-    const box = machine({}, { JULES_API_KEY: KEY });
+    const box = machine();
+    installAgy(box);
     box.write({ [CODEX]: "[mcp_servers.dev_triangle]\ncommand = 'python'\n" });
-    expect((await box.setup()).profile.name).toBe('codex-jules-none');
+    expect((await box.setup()).profile.name).toBe('codex-antigravity-antigravity');
   });
 
   test('is refused with the way forward when there is no agent', async () => {
@@ -138,7 +141,7 @@ describe('registration', () => {
   });
 
   test("takes over the Python program's entries, with their home folder and settings", async () => {
-    const box = machine();
+    const box = machine({ codex: 'signed-in' });
     const oldHome = join(box.userHome, 'old-home');
     delete box.env.DEV_TRIANGLE_HOME;
     box.write({
@@ -155,7 +158,7 @@ describe('registration', () => {
     const entry = (await box.settings(CODEX)).mcp_servers.dev_triangle;
     expect(entry).toMatchObject({ args: [MAIN_BIN, 'mcp'], required: false, env: { JULES_API_KEY: KEY } });
     expect(entry.cwd).toBeUndefined();
-    expect(profile.worker).toBe('jules');
+    expect(profile.worker).toBe('codex');
     expect(changes[0].path).toBe(join(oldHome, 'profile.json'));
     expect(changes[1].actions.join()).toContain('in place of python C:\\tools\\server.py');
     expect((await box.settings(AGY)).mcpServers['dev-triangle-report'].env).toEqual({ DEV_TRIANGLE_HOME: oldHome });
@@ -195,6 +198,28 @@ describe('the saved profile', () => {
     box.write({ [PROFILE]: text });
     await box.setup({ worker: 'Claude' });
     expect(box.text(PROFILE)).toBe(text.replace('"Worker": "codex"', '"Worker": "claude"'));
+  });
+
+  test('that names Jules is offered another worker, by doctor too, unless the API is served elsewhere', async () => {
+    const box = machine({ claude: 'signed-in' }, { JULES_API_KEY: KEY });
+    const saved = {
+      schemaVersion: 1,
+      name: 'claude-jules-none',
+      orchestrator: 'claude',
+      worker: 'jules',
+      verifier: 'none',
+    };
+    box.write({ [PROFILE]: saved });
+    box.env.JULES_POLL_MS = '1';
+    expect((await box.setup()).profile.worker).toBe('jules');
+
+    delete box.env.JULES_BASE_URL;
+    const doctor = await box.cli(['doctor']);
+    expect(doctor.stdout).toMatch(/FAIL +jules \(worker\) +Google has closed Jules.*Fix: .*`dev-triangle setup`/s);
+    const { changes, notes } = await box.setup();
+    expect(changes[0].actions).toEqual(['set name to claude-claude-none', 'set worker to claude']);
+    expect(notes.join()).toContain('shut down');
+    expect(JSON.parse(box.text(PROFILE))).toEqual({ ...saved, name: 'claude-claude-none', worker: 'claude' });
   });
 
   test('is never swapped for a proposal when broken, and is backed up when --profile replaces it', async () => {

@@ -8,6 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { execa } from 'execa';
 import { endTree } from '../../src/system/process-tree.ts';
 import { createRuntime } from '../../src/system/runtime.ts';
+import { pathWithoutAgents } from './host-path.ts';
 import { createOrCopy } from './repository-copies.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
@@ -40,7 +41,7 @@ export function createSandbox(extraEnv = {}) {
       '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n',
   });
   const env = {
-    PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
+    PATH: [bin, pathWithoutAgents(join(root, 'path'))].join(delimiter),
     HOME: userHome,
     USERPROFILE: userHome,
     DEV_TRIANGLE_HOME: home,
@@ -109,10 +110,10 @@ export function createSandbox(extraEnv = {}) {
       }),
 
     /** A real MCP client on `control`, `overseer`, `sysmledgraph` or `report`. */
-    async connect(server = 'control', { env: more, cwd = root } = {}) {
+    async connect(server = 'control', { env: more, cwd = root, name = 'test' } = {}) {
       const args = { control: [MAIN_BIN, 'mcp'], report: [REPORT_BIN] }[server] ?? [MAIN_BIN, 'mcp', server];
       const transport = new StdioClientTransport({ command: process.execPath, args, env: { ...env, ...more }, cwd });
-      const client = new Client({ name: 'test', version: '1' });
+      const client = new Client({ name, version: '1' });
       clients.push(client);
       await client.connect(transport);
       const raw = (name, input = {}, options = {}) =>

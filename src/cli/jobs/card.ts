@@ -32,6 +32,7 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard }: 
   page.text(record.title, page.colors.bold);
   page.item(mark, statusText(record), paint, paint);
   page.text(facts(record.id, ...origin(record), usageText(record)), page.colors.dim);
+  if (record.kind === 'task') page.text(roles(record), page.colors.dim);
 
   if (record.kind === 'task') describeTask(page, record, whole);
   else describeOther(page, record, heard);
@@ -50,6 +51,10 @@ function origin(record: LedgerRecord) {
   const end = isRunningStatus(status) ? Date.now() : Date.parse(timeline.at(-1)?.at ?? '');
   const took = elapsed(end - Date.parse(createdAt ?? ''));
   return [branch ? `${place} (${branch})` : place, round > 1 && `round ${round}`, took];
+}
+
+function roles({ worker, verifier }: TaskRecord): string {
+  return [worker && `worker ${worker.name}`, `verifier ${verifier?.name ?? 'none'}`].filter(Boolean).join(', ');
 }
 
 function usageText(record: LedgerRecord): string {

@@ -38,5 +38,5 @@ function describe({ checks, notes }: Diagnosis): string {
 
 function verdict(checks: Check[]): string {
   const failed = checks.filter(({ status }) => status === 'fail').length;
-  return failed === 0 ? 'Ready to delegate.' : `${failed} of ${checks.length} checks failed.`;
+  return failed === 0 ? 'No check failed.' : `${failed} of ${checks.length} checks failed.`;
 }

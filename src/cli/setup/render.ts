@@ -1,12 +1,12 @@
 import { oneLine } from '../../base/text.ts';
-import type { Profile } from '../../providers/profile.ts';
+import type { FullProfile } from '../../providers/profile.ts';
+import type { AgentStatus } from '../../providers/status.ts';
 import { ROLES } from '../../setup/choose-profile.ts';
-import type { AgentStatus } from '../../setup/readiness.ts';
 import { aligned, screenOf, wrap } from '../screen.ts';
 
 export interface SetupResult {
   dryRun: boolean;
-  profile?: Pick<Profile, 'name' | 'orchestrator' | 'worker' | 'verifier'>;
+  profile?: Pick<FullProfile, 'name' | 'orchestrator' | 'worker' | 'verifier'>;
   agents: AgentStatus[];
   changes: { path: string; actions: string[]; backup?: string }[];
   notes: string[];
@@ -15,7 +15,7 @@ export interface SetupResult {
 export function describePlan({ profile, agents, changes, notes }: SetupResult): string {
   const roles = profile ? ROLES.map((role) => [role, profile[role]]) : [];
   return [
-    section('Agents', aligned(agents.map((agent) => [agent.provider, state(agent)]))),
+    section('Agents', aligned(agents.map((agent) => [agent.provider, describeState(agent)]))),
     section(`Profile ${oneLine(profile?.name ?? '')}`, aligned(roles)),
     section(
       'Changes',
@@ -38,9 +38,8 @@ export function describeOutcome({ dryRun, changes }: SetupResult, removed: boole
   return `\n${backups && `${backups}\n\n`}${next}`;
 }
 
-function state({ found, ready, version }: AgentStatus): string {
-  if (!found) return 'not found';
-  return `${ready ? 'ready' : 'not ready'}${version ? ` (${oneLine(version)})` : ''}`;
+function describeState({ state, version }: AgentStatus): string {
+  return `${state}${version ? ` (${oneLine(version)})` : ''}`;
 }
 
 function bullet(text: string): string[] {

@@ -26,6 +26,7 @@ and job_read pages through a patch or log. mcp_health_check shows what is set up
 
 async function providerKinds(): Promise<string[]> {
   const profile = await loadProfile({ env: process.env, paths: homePaths(process.env) });
+  if (!profile.worker) return Object.keys(listing);
   const inRoles = [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')];
   return [...inRoles, ...Object.values(profile.providers)].flatMap((provider) => provider?.kind ?? []);
 }

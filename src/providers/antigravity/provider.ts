@@ -2,34 +2,45 @@ import { messageOf, TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import type { LocalAgent } from '../contract.ts';
 import { plainReader } from '../plain-reader.ts';
-import { type AgentProgram, agentEnvironment, probe, readVersion } from '../program.ts';
+import { type AgentProgram, agentEnvironment, causeOf, probe, readVersion } from '../program.ts';
 import { buildLaunch } from './launch.ts';
 import { locate, notFound } from './locate.ts';
+import { AGY_NOTICE } from './notice.ts';
 import { runOptions, SETTINGS } from './options.ts';
 import { agyReader, SIGN_IN } from './reader.ts';
 
 /** The first version that says which actions it denied. Before it, a run that could do nothing looks like success. */
 const OLDEST_VERSION = '1.1.27';
+const SIGNED_OUT = /\b(sign|log) ?in\b|not (signed|logged) in|authentication required/i;
 
 /** Antigravity: `agy` unattended, the editor's chat launcher, or any program that takes the prompt as an argument. */
 export const antigravityProvider: LocalAgent = {
   runs: 'locally',
   keys: [],
   settings: SETTINGS,
+  caution: AGY_NOTICE,
 
   missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config, env)),
 
-  async detect(config, runtime) {
+  async detect(config, runtime, timeoutMs) {
     const env = agentEnvironment(runtime.env, config, SETTINGS);
-    const program = await locate(config, env);
-    if (!program) return { ready: false, problem: notFound(config, env) };
+    const found = await locate(config, env);
+    if (!found) return { ready: false, problem: notFound(config, env) };
+    const program = { ...found, timeoutMs };
     const { command } = program;
     try {
-      if (runOptions(config, env).executionStyle !== 'agy_print') return { ready: true, command };
+      if (runOptions(config, env).executionStyle !== 'agy_print') return { command };
       // It lists models only when signed in.
       const [version, models] = await Promise.all([supportedVersion(program, env), ask(program, 'models', env)]);
       if (models.exitCode === 0) return { ready: true, command, version, signedIn: true };
-      return { ready: false, command, version, signedIn: false, problem: `agy is not signed in. ${SIGN_IN}` };
+      if (models.timedOut) return { command, version };
+      const failed = { ready: false, command, version };
+      const cause = causeOf(models);
+      if (SIGNED_OUT.test(cause)) return { ...failed, signedIn: false, problem: `agy is not signed in. ${SIGN_IN}` };
+      return {
+        ...failed,
+        problem: `\`agy models\` failed (${cause}). Run it in a terminal, and put right what it names.`,
+      };
     } catch (error) {
       return { ready: false, command, problem: messageOf(error) };
     }

@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomic } from '../../base/files.ts';
 import { tryParseJson } from '../../base/json.ts';
-import { cliAgent } from '../cli-agent.ts';
+import { cliAgent, refusesLaunch } from '../cli-agent.ts';
 import { claudeReader, SIGN_IN } from './reader.ts';
 
 const SHELLS = ['Bash', 'PowerShell'];
 const READING = ['Read', 'Glob', 'Grep', ...SHELLS];
+const STREAMING = ['--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'];
 
 const ROLE_FLAGS = {
   worker: ['--tools', [...READING, 'Edit', 'Write', 'NotebookEdit'].join(), '--permission-mode', 'acceptEdits'],
@@ -23,8 +24,17 @@ export const claudeProvider = cliAgent({
   signIn: SIGN_IN,
   settings: ['CLAUDE_CONFIG_DIR', 'CLAUDE_CODE_GIT_BASH_PATH'],
 
-  isSignedIn: async (ask) =>
-    statusSchema.safeParse(tryParseJson((await ask(['auth', 'status'])).stdout)).data?.loggedIn,
+  signInVariables: async () => [
+    ...['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN', 'ANTHROPIC_BASE_URL'],
+  ],
+
+  // It checks the flags before it comes to the command. The last one takes no value, so it ends any list before it.
+  async examine(ask, _env, config) {
+    const result = await ask([...ROLE_FLAGS.verifier, ...STREAMING, '--strict-mcp-config', 'auth', 'status']);
+    const signedIn = statusSchema.safeParse(tryParseJson(result.stdout)).data?.loggedIn;
+    if (signedIn) return { ready: true, signedIn };
+    return /^error: .*\boption\b/m.test(result.stderr) ? refusesLaunch(config, result) : { signedIn };
+  },
 
   async launch({ config, role, prompt, reportServer: { name, ...server }, resumeSession, stateFolder }) {
     const servers = join(stateFolder, `claude-${role}-servers.json`);
@@ -33,7 +43,7 @@ export const claudeProvider = cliAgent({
     const content = [prompt, 'Begin.'].map((text) => ({ type: 'text', text }));
     return {
       args: [
-        ...['--print', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
+        ...['--print', ...STREAMING],
         ...['--strict-mcp-config', '--mcp-config', servers, '--allowedTools', [`mcp__${name}`, ...SHELLS].join()],
         ...ROLE_FLAGS[role],
         ...(config.model ? ['--model', config.model] : []),

@@ -6,7 +6,7 @@ import type { Transcript } from '../transcript.ts';
 
 export const SIGN_IN = 'Run `claude auth login`, or name ANTHROPIC_API_KEY in the provider\'s "env" in the profile.';
 
-const ENDINGS: Partial<Record<number, 'auth' | 'quota'>> = { 401: 'auth', 429: 'quota' };
+const ENDINGS: Partial<Record<number, 'auth' | 'quota'>> = { 401: 'auth', 403: 'auth', 429: 'quota' };
 
 const count = z.number().catch(0);
 

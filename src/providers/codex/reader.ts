@@ -5,6 +5,7 @@ import { eventReader, tokenCounts } from '../event-reader.ts';
 import type { Transcript } from '../transcript.ts';
 
 export const SIGN_IN = 'Run `codex login`, or name CODEX_API_KEY in the provider\'s "env" in the profile.';
+export const NO_SANDBOX = /^(bwrap: |error building bubblewrap)/;
 
 const problem = z.object({ message: z.string() });
 
@@ -49,7 +50,7 @@ function readEvent({ type, thread_id: threadId, usage, error, item }: Event, tra
   if (item.type === 'agent_message' && item.text) transcript.say(item.text);
   if (item.status === 'declined') transcript.refuse(item.type);
   if (item.tool && /approval|user (cancelled|rejected)/i.test(item.error?.message ?? '')) transcript.refuse(item.tool);
-  if (item.status === 'failed' && /^(bwrap: |error building bubblewrap)/.test(item.aggregated_output ?? '')) {
+  if (item.status === 'failed' && NO_SANDBOX.test(item.aggregated_output ?? '')) {
     transcript.refuse('commands, since its sandbox cannot start on this machine');
   }
 }

@@ -16,7 +16,7 @@ export const commandProvider: LocalAgent = {
   // Running it would start real work, since we know no harmless flag.
   async detect(config, { env }) {
     const command = await locate(config, env);
-    return command ? { ready: true, command } : { ready: false, problem: notFound(config) };
+    return command ? { command } : { ready: false, problem: notFound(config) };
   },
 
   async launch({ config, env, prompt }) {

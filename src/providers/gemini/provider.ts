@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import type { ProviderConfig } from '../../../ledger/common.ts';
 import { writeAtomic } from '../../base/files.ts';
-import { cliAgent } from '../cli-agent.ts';
+import { cliAgent, refusesLaunch } from '../cli-agent.ts';
 import type { AgentRun } from '../contract.ts';
+import { causeOf } from '../program.ts';
 import { EXIT, geminiReader, SIGN_IN } from './reader.ts';
 
 /** An untrusted folder's settings are ignored. Without a browser, a missing sign-in fails instead of waiting. */
@@ -20,22 +22,37 @@ export const geminiProvider = cliAgent({
     ...['GOOGLE_GENAI_USE_VERTEXAI', 'GOOGLE_GENAI_USE_GCA'],
   ],
 
-  // It has no command for this, but it checks the sign-in before it finds that there is no prompt.
-  async isSignedIn(ask) {
-    const { exitCode } = await ask(['--allowed-mcp-server-names', 'none'], UNATTENDED);
-    return exitCode === EXIT.badInput || (exitCode === EXIT.signedOut ? false : undefined);
+  signInVariables: async () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GEMINI_BASE_URL'],
+
+  // It has no command for this. With no prompt it signs in and reads its flags, and then stops with the same exit code
+  // whether or not the account was refused: only the debug output tells.
+  async examine(ask, _env, config) {
+    const flags = [...modeFlags(config), ...(config.args ?? []), '--debug', '--allowed-mcp-server-names', 'none'];
+    const result = await ask(flags, UNATTENDED);
+    const refusal = /^Error authenticating:/m;
+    if (result.exitCode === EXIT.signedOut) return { signedIn: false };
+    if (refusal.test(result.stderr)) {
+      const problem = `${config.name} could not sign in (${causeOf(result, refusal)}). ${SIGN_IN}`;
+      return { ready: false, signedIn: false, problem };
+    }
+    const strictBy = /YOLO mode is disabled by (?:the )?"(\w+)"/.exec(result.stderr)?.[1];
+    if (strictBy) {
+      const setting = strictBy === 'secureModeEnabled' ? 'admin.secureModeEnabled' : 'security.disableYoloMode';
+      const problem = `Gemini's setting ${setting} forbids --approval-mode yolo, which a task needs to run commands`;
+      return { ready: false, problem: `${problem}. Have it switched off, or choose another agent.` };
+    }
+    if (result.exitCode === EXIT.badInput && /No input/.test(result.stderr)) return { ready: true, signedIn: true };
+    return result.timedOut ? {} : refusesLaunch(config, result);
   },
 
   async launch(run) {
     const { config, reportServer, resumeSession } = run;
     const cwd = join(run.stateFolder, `gemini-${run.role}`);
     await writeAtomic(join(cwd, '.gemini', 'settings.json'), JSON.stringify(settingsFor(run)));
-    const choosesMode = config.args?.some((arg) => /^(--approval-mode|--yolo$|-y$)/.test(arg));
     return {
       args: [
         ...['--allowed-mcp-server-names', reportServer.name, '--output-format', 'stream-json'],
-        // Every other mode denies a command in an added folder, whatever the rules say. Deny rules still hold.
-        ...(choosesMode ? [] : ['--approval-mode', 'yolo']),
+        ...modeFlags(config),
         ...(config.model ? ['--model', config.model] : []),
         ...(resumeSession ? ['--resume', resumeSession] : []),
         ...(config.args ?? []),
@@ -48,6 +65,11 @@ export const geminiProvider = cliAgent({
 
   reader: geminiReader,
 });
+
+/** Every other mode denies a command in an added folder, whatever the rules say. Deny rules still hold. */
+function modeFlags({ args = [] }: ProviderConfig): string[] {
+  return args.some((arg) => /^(--approval-mode|--yolo$|-y$)/.test(arg)) ? [] : ['--approval-mode', 'yolo'];
+}
 
 function settingsFor({ folder, role, reportServer: { name, ...server } }: AgentRun) {
   return {

@@ -5,10 +5,21 @@ import { eventReader, tokenCounts } from '../event-reader.ts';
 import type { Transcript } from '../transcript.ts';
 
 export const SIGN_IN =
-  'Run gemini once in a terminal to sign in, or name GEMINI_API_KEY in the provider\'s "env" in the profile.';
+  'Gemini CLI serves paid API keys, Vertex AI and enterprise accounts, and no personal account. Run gemini once in a ' +
+  'terminal to sign in, or name GEMINI_API_KEY in the provider\'s "env" in the profile.';
 
 /** After an API error, the exit code is the HTTP status modulo 256. */
-export const EXIT = { signedOut: 41, badInput: 42, unauthorized: 401 % 256, rateLimited: 429 % 256 };
+export const EXIT = {
+  signedOut: 41,
+  badInput: 42,
+  unauthorized: 401 % 256,
+  forbidden: 403 % 256,
+  rateLimited: 429 % 256,
+};
+
+/** An account that it does not serve has no exit code of its own, only the service's reason. */
+const ACCOUNT_REFUSED =
+  /^An unexpected critical error occurred: ?(.*(?:eligible|no longer supported|Code Assist|GOOGLE_CLOUD_PROJECT).*)/i;
 
 /** A tool that needs approval is hidden from an unattended run, so calling it is a refusal too. */
 const REFUSALS = ['policy_violation', 'tool_not_registered'];
@@ -55,7 +66,13 @@ export function geminiReader(run: AgentRun): OutputReader {
   return eventReader(run, {
     eventSchema,
     event: readEvent,
-    endings: { [EXIT.signedOut]: 'auth', [EXIT.unauthorized]: 'auth', [EXIT.rateLimited]: 'quota' },
+    notice: readNotice,
+    endings: {
+      [EXIT.signedOut]: 'auth',
+      [EXIT.unauthorized]: 'auth',
+      [EXIT.forbidden]: 'auth',
+      [EXIT.rateLimited]: 'quota',
+    },
     noSuchSession: /Error resuming session/i,
     signIn: SIGN_IN,
     allow: (refusals) =>
@@ -63,6 +80,11 @@ export function geminiReader(run: AgentRun): OutputReader {
         ? 'It makes those only with a person there. Make the edit yourself, or choose another worker.'
         : 'To allow more, change the rules in ~/.gemini/policies.',
   });
+}
+
+function readNotice(line: string, transcript: Transcript): undefined {
+  const [, cause] = ACCOUNT_REFUSED.exec(line) ?? [];
+  if (cause && !transcript.sessionId) transcript.failure = { ending: 'auth', cause };
 }
 
 function refusedAction({ error, tool_id: id }: Event): string {

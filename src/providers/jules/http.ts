@@ -8,6 +8,7 @@ import { describeIssues } from '../../base/validate.ts';
 import { openRoute, type ProxySetting, type Reply, tunnelRefusal } from './proxy.ts';
 import { errorSchema } from './resources.ts';
 import type { Settings } from './settings.ts';
+import { failedRead } from './shutdown.ts';
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 const RETRIES = 3;
@@ -50,6 +51,16 @@ export async function call<S extends z.ZodType>(
   request: Request,
   schema: S,
 ): Promise<z.output<S>> {
+  try {
+    return await withRetries(connection, request, schema);
+  } catch (error) {
+    if (!connection.isClosed || !(error instanceof CallFailure) || error.code === 'too_large') throw error;
+    // The last sentence of each failure is its advice.
+    throw failedRead(error.message.replace(/(?<=^.*\.) [A-Z][^(]*$/, ''));
+  }
+}
+
+async function withRetries<S extends z.ZodType>(connection: Connection, request: Request, schema: S) {
   const deadline = Date.now() + connection.timeoutMs;
   const isRepeatable = !request.body || request.retries !== undefined;
   for (let retry = 0; ; retry++) {

@@ -7,6 +7,7 @@ import { displayUrl, parseGitHubUrl, sourceName } from './github.ts';
 import { observeSession } from './observe.ts';
 import { cursorOf, refreshRecord, sessionIdOf } from './records.ts';
 import { MISSING_KEY, pollOverrideMs } from './settings.ts';
+import { isGoogle, refuseIfShutDown, shutdownRefusal } from './shutdown.ts';
 
 const DETECT_TIMEOUT_MS = 15_000;
 
@@ -15,10 +16,14 @@ export const julesProvider: CloudWorker = {
   keys: ['JULES_API_KEY'],
   settings: ['JULES_BASE_URL', 'JULES_TIMEOUT_SEC', 'JULES_POLL_MS'],
 
-  missing: async (_config, env) => (env.JULES_API_KEY?.trim() ? undefined : MISSING_KEY),
+  closed: shutdownRefusal,
+
+  missing: async (_config, env) =>
+    env.JULES_API_KEY?.trim() ? undefined : (shutdownRefusal(env)?.message ?? MISSING_KEY),
 
   async detect(_config, { env }) {
     try {
+      refuseIfShutDown(env);
       const client = new JulesClient(env, new AbortController().signal);
       client.connection.timeoutMs = Math.min(client.connection.timeoutMs, DETECT_TIMEOUT_MS);
       await client.listSources({ pageSize: 1 }, 0);
@@ -30,6 +35,7 @@ export const julesProvider: CloudWorker = {
   },
 
   async start({ key, title, prompt, remoteUrl, branch }, { env, paths }, signal) {
+    refuseIfShutDown(env);
     const repository = parseGitHubUrl(remoteUrl);
     if (!repository) {
       const problem = `Jules works only on GitHub, and the remote is ${clip(displayUrl(remoteUrl), 200)}`;
@@ -41,6 +47,7 @@ export const julesProvider: CloudWorker = {
   },
 
   async reply(id, { key, text, approvePlan: approves }, { env, paths }, signal) {
+    refuseIfShutDown(env);
     const client = new JulesClient(env, signal);
     // In this order, because a message to a waiting session can replace the plan that was just read.
     const approval = approves ? await approvePlan(client, paths, { id, key }) : undefined;
@@ -53,11 +60,15 @@ export const julesProvider: CloudWorker = {
   async follow(record, { env, store }, signal) {
     const client = new JulesClient(env, signal);
     const { session, state } = await observeSession(client, sessionIdOf(record), cursorOf(record));
-    return { record: await refreshRecord(store, record, session), state };
+    // A session that the shutdown caught at work will never go on.
+    const refusal = state.phase === 'done' || state.phase === 'failed' ? undefined : shutdownRefusal(env);
+    const end = refusal && { phase: 'failed' as const, text: refusal.message };
+    return { record: await refreshRecord(store, record, session), state: { ...state, ...end } };
   },
 
   // The API cannot cancel. Archiving pauses the work and, unlike deleting, keeps it.
   async stop(id, { env }, signal) {
+    if (isGoogle(env)) return;
     await new JulesClient(env, signal).setArchived(id, true).catch((error) => {
       if (!hasCode(error, 'not_found')) throw error;
     });

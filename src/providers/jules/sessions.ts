@@ -17,6 +17,7 @@ import {
 } from './records.ts';
 import type { Session } from './resources.ts';
 import { releaseAbandoned } from './send-once.ts';
+import { refuseIfShutDown } from './shutdown.ts';
 import { normalizeSource } from './sources.ts';
 import { jobView, sessionView } from './views.ts';
 
@@ -32,6 +33,7 @@ interface Opening {
 
 /** Creates a session with a record of its own. */
 export async function openSession(opening: Opening, { env, paths, store }: Runtime, signal: AbortSignal) {
+  refuseIfShutDown(env);
   const { source, startingBranch: branch, requestKey, ...fields } = opening;
   if (branch && !source) {
     throw new TriangleError('invalid_arguments', 'startingBranch needs a source. Add source, as owner/repo.');
@@ -67,6 +69,7 @@ export async function messageSession(
   { env, paths, store }: Runtime,
   signal: AbortSignal,
 ) {
+  refuseIfShutDown(env);
   const client = new JulesClient(env, signal);
   const id = await resolveSessionId(store, session);
   await noteReply(store, id, await sendMessage(client, paths, { id, text: prompt }));
@@ -78,6 +81,7 @@ export async function approveSession(
   { env, paths, store }: Runtime,
   signal: AbortSignal,
 ) {
+  refuseIfShutDown(env);
   const client = new JulesClient(env, signal);
   const id = await resolveSessionId(store, session);
   const cursor = await approvePlan(client, paths, { id });

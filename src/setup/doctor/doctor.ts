@@ -2,10 +2,14 @@ import { access, constants, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { exists, ifExists } from '../../base/files.ts';
 import { oneLine, plural } from '../../base/text.ts';
+import { AGY_NOTICE } from '../../providers/antigravity/notice.ts';
 import { type ActiveProfile, activeProfile, type Profile } from '../../providers/profile.ts';
+import { type Ask, noAgent } from '../../providers/proposal.ts';
+import type { AgentStatus } from '../../providers/status.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { AGY_NOTICE, type AgentStatus, surveyAgents, usesAntigravity } from '../readiness.ts';
+import { fillRoles } from '../fill-roles.ts';
+import { examiner, surveyAgents, usesAntigravity } from '../readiness.ts';
 import { asRegistered } from '../registered.ts';
 import { CONTROL_SERVER, launchOf, REPORT_SERVER } from '../servers.ts';
 import { attempt, type Check, fail, failure, ok, warn } from './check.ts';
@@ -26,6 +30,8 @@ export async function diagnose(shell: Runtime): Promise<Diagnosis> {
   const { runtime, notes } = await asRegistered(shell);
   const loading = activeProfile(runtime);
   const profile = (await loading.catch(() => undefined))?.profile;
+  const ask = examiner(runtime);
+  const filling = profile && fillRoles(profile, ask, runtime);
   const startsUp = (server: typeof CONTROL_SERVER | typeof REPORT_SERVER) => async (name: string) => {
     const { version, tools } = await probeServer(launchOf(server, runtime), runtime.env);
     return ok(name, `Version ${version} starts and lists ${tools} tools.`);
@@ -36,11 +42,11 @@ export async function diagnose(shell: Runtime): Promise<Diagnosis> {
     attempt('ledger', (name) => checkLedger(name, runtime)),
     attempt('git', (name) => checkGit(name, runtime)),
     attempt('profile', async (name) => ok(name, describeProfile(await loading))),
-    profile ? surveyAgents(profile, runtime).then((agents) => agents.map((agent) => checkAgent(agent, profile))) : [],
+    filling?.then((filled) => checkAgents(filled, ask)) ?? [],
     checkRegistrations(profile, runtime),
   ]);
   const checks = groups.flat();
-  if (profile && usesAntigravity(profile)) notes.push(AGY_NOTICE);
+  if (filling && usesAntigravity(await filling)) notes.push(AGY_NOTICE);
   return { ok: checks.every(({ status }) => status !== 'fail'), checks, notes };
 }
 
@@ -67,17 +73,21 @@ async function checkGit(name: string, { env }: Runtime): Promise<Check> {
 }
 
 function describeProfile({ profile, source, path }: ActiveProfile): string {
-  const origins = { environment: 'from DEV_TRIANGLE_PROFILE', saved: `from ${path}`, default: 'the default' };
-  return `${profile.name}, ${origins[source]}`;
+  if (source === 'default') return 'None is saved, so each task uses the agents that are installed.';
+  return `${profile.name}, from ${source === 'saved' ? path : 'DEV_TRIANGLE_PROFILE'}`;
 }
 
-function checkAgent(
-  { provider, found, ready, command, version, signedIn, problem }: AgentStatus,
-  profile: Profile,
-): Check {
+async function checkAgents(profile: Profile, ask: Ask): Promise<Check[]> {
+  if (!profile.worker) return [failure('worker', noAgent('worker', { passedOver: [] }).message)];
+  return (await surveyAgents(profile, ask)).map((agent) => checkAgent(agent, profile));
+}
+
+function checkAgent({ provider, found, ready, command, version, problem }: AgentStatus, profile: Profile): Check {
   const roles = (['worker', 'verifier'] as const).filter((role) => profile[role] === provider);
   const name = roles.length > 0 ? `${provider} (${roles.join(', ')})` : provider;
-  if (ready) return ok(name, [version, signedIn && 'signed in', command].filter(Boolean).join(', ') || 'Ready.');
+  const state = ready ? 'Ready' : 'Installed, and only a task will show whether it works';
+  if (ready !== false)
+    return ok(name, [state, [version, command].filter(Boolean).join(', ')].filter(Boolean).join(': '));
   const failed = failure(name, problem ?? 'It is not ready.');
   if (roles.length > 0) return failed;
   if (found) return { ...failed, status: 'warn' };

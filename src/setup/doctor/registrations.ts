@@ -24,7 +24,9 @@ export async function checkRegistrations(profile: Profile | undefined, runtime: 
       checkAntigravity(profile !== undefined && usesAntigravity(profile), runtime),
     ),
   ]);
-  return checks.flat();
+  const isUnregistered = profile && !profile.orchestrator && checks.flat().length === 0;
+  const fix = 'To delegate from inside your agent, run `dev-triangle setup`. The command line works without.';
+  return isUnregistered ? [warn('clients', 'No client has the control plane.', fix)] : checks.flat();
 }
 
 async function checkClient(name: OrchestratorName, profile: Profile | undefined, runtime: Runtime): Promise<Check[]> {

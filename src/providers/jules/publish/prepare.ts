@@ -7,6 +7,7 @@ import type { Caller } from '../../../base/tool.ts';
 import { git } from '../../../system/git.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { parseGitHubUrl } from '../github.ts';
+import { refuseIfShutDown } from '../shutdown.ts';
 import { commitSteps, type Step } from './commit.ts';
 import { destinationObstacle, localObstacle } from './obstacles.ts';
 import { inspectProject, type Project, projectFolder } from './project.ts';
@@ -22,6 +23,7 @@ interface Outcome {
 
 /** Gets a folder onto GitHub, where Jules can work on it, unless that would publish a secret. */
 export async function prepareRepo(request: PublishRequest, runtime: Runtime, caller: Caller) {
+  if (request.publish) refuseIfShutDown(runtime.env);
   requireConsent(request);
   const { paths, env } = runtime;
   const folder = await projectFolder(request.repoPath, paths);

@@ -1,0 +1,50 @@
+import type { ProviderConfig } from '../../ledger/common.ts';
+import { TriangleError } from '../base/errors.ts';
+import type { Role } from '../providers/contract.ts';
+import { type Profile, resolveProvider } from '../providers/profile.ts';
+import { askingOnce, callingAgent, noAgent, proposeVerifier, proposeWorker } from '../providers/proposal.ts';
+import { loadProvider } from '../providers/registry.ts';
+import { quickStatus } from '../providers/remembered-status.ts';
+import type { Runtime } from '../system/runtime.ts';
+
+const WITHOUT_REVIEW = 'To rely on the checks alone, give verifier "none" (--verifier none).';
+
+/**
+ * The provider that was named, else the profile's, else the best one installed. A chosen one is never swapped for
+ * another: if it is missing, that is an error before any time is spent. A verifier is proposed to suit `worker`.
+ */
+export async function readyProvider(
+  runtime: Runtime,
+  profile: Profile,
+  role: Role,
+  name: string | undefined,
+  worker?: ProviderConfig,
+): Promise<ProviderConfig | undefined> {
+  if ((name ?? profile[role]) === undefined) return installedAgent(runtime, role, worker);
+  const config = resolveProvider(profile, role, name);
+  const problem = config && (await (await loadProvider(config.kind)).missing(config, runtime.env));
+  if (!problem) return config;
+  const instead = role === 'verifier' ? WITHOUT_REVIEW : '`dev-triangle setup` chooses among the agents that you have.';
+  throw new TriangleError(`${role}_unavailable`, `The ${role} ${config.name} is not ready. ${problem} ${instead}`);
+}
+
+/** What `setup` would have said about these providers, to someone who has never run it. */
+export async function cautionsAbout(profile: Profile, configs: (ProviderConfig | undefined)[]): Promise<string[]> {
+  if (profile.worker) return [];
+  const providers = await Promise.all(configs.flatMap((config) => (config ? loadProvider(config.kind) : [])));
+  return [...new Set(providers.flatMap(({ caution }) => caution ?? []))];
+}
+
+async function installedAgent(runtime: Runtime, role: Role, worker: ProviderConfig | undefined) {
+  const orchestrator = callingAgent(runtime);
+  const propose = (hopeful: boolean) => {
+    const ask = askingOnce((config) => quickStatus(config, runtime, hopeful));
+    if (role === 'worker') return proposeWorker(orchestrator, ask, runtime.env);
+    return proposeVerifier({ worker, orchestrator }, ask, runtime.env);
+  };
+  // Old bad news may cost a second opinion, but never a refusal.
+  const quick = role === 'verifier' ? await propose(false) : undefined;
+  const proposal = quick?.config ? quick : await propose(true);
+  if (proposal.config) return proposal.config;
+  throw noAgent(role, proposal, role === 'verifier' ? WITHOUT_REVIEW : '');
+}

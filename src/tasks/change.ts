@@ -16,6 +16,9 @@ import type { TaskPatch } from './machine.ts';
 export { refOf } from '../system/own-refs.ts';
 
 const LISTED_PATHS = 12;
+/** An entry of `--raw` or of `--numstat`. In either, a rename's old name comes before its path. */
+const DIFF_ENTRY =
+  /(?::\d+ (?<mode>\d+) \w+ \w+ (?:R\d+\0[^\0]+|\w)\0|(?<added>[\d-]+)\t(?<removed>[\d-]+)\t(?:\0[^\0]+\0)?)(?<path>[^\0]+)\0/g;
 
 type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title'>;
 
@@ -60,16 +63,15 @@ export async function changedPaths(repoPath: string, from: string, to: string) {
 /** Git's own figures, in which a renamed file is one file. */
 async function summarize(repoPath: string, base: string, tree: string) {
   const listed = await git(repoPath, ['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', base, tree]);
-  // A rename has an empty path, and then its two names.
-  const rows = [...listed.matchAll(/\0([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)/g)];
-  const total = (column: number) => rows.reduce((sum, row) => sum + (Number(row[column]) || 0), 0);
-  const paths = rows.map((row) => row[4] ?? '');
-  const links = listed.matchAll(/:\d+ 160000 \w+ \w+ (?:R\d+\0[^\0]+|\w)\0([^\0]+)\0/g);
-  const nested = [...links].map(([, path = '']) => path);
+  const entries = [...listed.matchAll(DIFF_ENTRY)].map(({ groups = {} }) => groups);
+  const rows = entries.filter(({ added }) => added);
+  const total = (column: string) => rows.reduce((sum, row) => sum + (Number(row[column]) || 0), 0);
+  const paths = rows.map(({ path = '' }) => path);
+  const nested = entries.flatMap(({ mode, path = '' }) => (mode === '160000' ? path : []));
   return {
     files: rows.length,
-    insertions: total(1),
-    deletions: total(2),
+    insertions: total('added'),
+    deletions: total('removed'),
     paths: paths.slice(0, LISTED_PATHS).map((path) => clip(redact(path), 200)),
     touchesModel: /\.(sysml|kerml)\0/i.test(listed) || undefined,
     nestedRepositories: nested.length > 0 ? nested.slice(0, LISTED_PATHS) : undefined,

@@ -99,12 +99,24 @@ async function interpret(copy: string, base: string, known: string[]): Promise<H
     if (untracked && name.startsWith('stash')) side.push({ name, from: undefined, to: untracked });
   }
 
-  if (!head || (await walk([base], [head], '--max-count=1')).length === 0) return { side };
-  const restartedFrom = await forkOf(head, notOwn);
+  /** Where HEAD's history has no commit of the user's, its files are still those of the last one that it was at. */
+  const lastVisited = async () => {
+    const visited = moves.flatMap(({ from, to }) => [from, to]).filter((id) => /[^0]/.test(id));
+    const own = new Set((await walk(visited, notOwn)).map(([id]) => id));
+    return visited.findLast((id) => !own.has(id));
+  };
   // Amending the base takes HEAD off it, and leaves the files on it.
-  const amended = moves.some(({ from, action }) => from === base && action.startsWith('commit (amend)'));
-  const [beforeBase] = await lines(['rev-parse', '--verify', '--quiet', `${base}^`]);
-  return amended && restartedFrom === beforeBase ? { side } : { restartedFrom, side };
+  const bases = [base];
+  for (const { from, to, action } of moves) {
+    if (bases.includes(from) && action.startsWith('commit (amend)')) bases.push(to);
+  }
+  const isOffBase = async (tip: string) => {
+    const leftBehind = new Set((await walk(bases, [tip])).map(([id]) => id));
+    return bases.every((id) => leftBehind.has(id));
+  };
+  if (head && !(await isOffBase(head))) return { side };
+  const fork = (head && (await forkOf(head, notOwn))) || (await lastVisited());
+  return fork && (await isOffBase(fork)) ? { restartedFrom: fork, side } : { side };
 }
 
 async function readReflog(gitFolder: string, ref: string) {

@@ -1,4 +1,4 @@
-import { chmod, readdir, readFile, rm } from 'node:fs/promises';
+import { chmod, lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { hasCode } from '../base/errors.ts';
 import { ifExists, isInside } from '../base/files.ts';
@@ -12,6 +12,12 @@ export async function removeFolder(folder: string): Promise<void> {
     await makeWritable(folder);
     await remove();
   });
+}
+
+/** Leaves nothing at `folder` but its entry `kept`, if it is a folder and has one. */
+export async function emptyFolder(folder: string, kept: string): Promise<void> {
+  if (!(await ifExists(lstat(folder)))?.isDirectory()) return removeFolder(folder);
+  for (const name of await readdir(folder)) if (name !== kept) await removeFolder(join(folder, name));
 }
 
 /**

@@ -6,7 +6,7 @@ import { tryParseJson } from '../base/json.ts';
 import { type GitOptions, git, gitFolderOf, splitFields } from '../system/git.ts';
 import { copyIndex } from '../system/snapshot.ts';
 import { type Head, writeGitFolder } from './git-folder.ts';
-import { removeFolder, removeWorktreeEntry } from './remove.ts';
+import { emptyFolder, removeFolder, removeWorktreeEntry } from './remove.ts';
 import { objectFoldersOf, readSource } from './source.ts';
 
 /** A folder with the files of a commit and a git directory of its own, in which an agent or a check may do anything. */
@@ -26,6 +26,9 @@ const recordSchema = z.object({
   submodules: z.array(z.string()),
 });
 export type WorkspaceRecord = z.infer<typeof recordSchema>;
+
+/** The workspace's virtual environment lies in its git directory, where neither git nor a linter looks. */
+export const PYTHON_FOLDER = 'python';
 
 /** Settings of the user's that belong to their own working tree. A sparse checkout would hide files from a check. */
 const SWITCHED_OFF = [
@@ -65,7 +68,7 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   const { repoPath, folder } = workspace;
   const [state, gitFolder] = [stateOf(workspace), join(folder, '.git')];
   await removeWorktreeEntry(folder);
-  await removeFolder(gitFolder);
+  await emptyFolder(gitFolder, PYTHON_FOLDER);
   await Promise.all([mkdir(folder, { recursive: true }), mkdir(state, { recursive: true })]);
   // Only a job's one supervisor writes this index, so a lock on it was left by one that was killed.
   await rm(join(state, 'index.lock'), { force: true });

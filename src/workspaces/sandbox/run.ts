@@ -11,6 +11,7 @@ import { printable } from '../../base/text.ts';
 import type { Program } from '../../system/detached.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { runSpooled, type SpooledRunOptions, type SpooledRunResult } from '../../system/spooled-run.ts';
+import { redirections } from '../environment.ts';
 import { removeFolder } from '../remove.ts';
 import { borrowedFolders, stateOf } from '../workspace.ts';
 import { type InnerSandbox, wrap } from './bubblewrap.ts';
@@ -72,7 +73,11 @@ export async function runConfined(
   const result = await runSpooled({
     ...options,
     async program() {
-      const { program, start } = await confine(runtime, reach, await options.program(), scratch);
+      const asked = await options.program();
+      const { env, reads } = await redirections({ repoPath: reach.repoPath, folder: reach.folder }, asked.env);
+      const redirected = { ...asked, env: { ...asked.env, ...env } };
+      const read = [...(reach.read ?? []), ...reads];
+      const { program, start } = await confine(runtime, { ...reach, read }, redirected, scratch);
       await writeFile(startPath, JSON.stringify(start));
       return program;
     },

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import * as z from 'zod';
 import { newId } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import type { PartialSnapshot, TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
@@ -10,7 +10,7 @@ import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';
-import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
+import { git, isAncestor, resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
@@ -18,6 +18,8 @@ import { storeChange } from './change.ts';
 import { createTask, DEFAULT_TIMEOUT_SEC, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { verifyInput } from './input.ts';
 import { readyProvider } from './providers.ts';
+import { findBase } from './verify/base.ts';
+import { partialSnapshots } from './verify/left-behind.ts';
 
 const verifySchema = z.object(verifyInput);
 const SESSION_REPAIRS = 2;
@@ -30,6 +32,7 @@ interface Source {
   base: string;
   /** Absent for a session, whose patch the supervisor fetches. */
   tree?: string;
+  partial?: PartialSnapshot[];
 }
 
 /** Puts a change that already exists through the same loop. It is captured now, so later edits do not alter it. */
@@ -40,7 +43,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
     throw new TriangleError('invalid_arguments', 'Give at most one of ref, patchPath and session.');
   }
   const { repoPath, head, branch } = await openRepository(args.repoPath);
-  const { origin, subject, base, tree, isOnBranch } = await findSource(repoPath, head, args);
+  const { origin, subject, base, tree, isOnBranch, partial } = await findSource(repoPath, head, args);
   const isSameChange = ({ change }: TaskRecord) => !tree || tree === change?.tree;
   const isSame = (task: TaskRecord) => task.origin === origin && task.repoPath === repoPath && isSameChange(task);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
@@ -75,6 +78,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       change: tree ? await storeChange(runtime, identity, base, tree) : undefined,
       branch,
       isOnBranch,
+      partialSnapshots: partial,
       base,
       verifier,
       warnings,
@@ -95,13 +99,12 @@ async function findSource(repoPath: string, head: string, args: z.output<typeof 
     return { origin: 'patch', subject: `Apply ${basename(path)}`, base, tree: await applyPatch(repoPath, base, patch) };
   }
   const commit = args.ref ? await requireCommit(repoPath, args.ref) : head;
-  const mainline = named ?? (await defaultBranchTip(repoPath)) ?? head;
   const isOnBranch = commit === head || (await isAncestor(repoPath, commit, head));
-  // What the current branch already has is no part of a change that is to land on it.
-  const others = named || isOnBranch ? [mainline] : [mainline, head];
-  const base = (await tryGit(repoPath, ['merge-base', commit, ...others])).stdout.trim() || named || head;
+  const { base, isUnpushed } = await findBase(repoPath, { commit, head, named, isOnBranch }, args);
   if (!args.ref) {
-    return { origin: 'working_tree', subject: 'Verify the working tree', base, tree: await snapshotTree(repoPath) };
+    const tree = await snapshotTree(repoPath);
+    const partial = await partialSnapshots(repoPath, tree, base, isUnpushed ? head : undefined);
+    return { origin: 'working_tree', subject: 'Verify the working tree', base, tree, partial };
   }
   const shown = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%T%n%s', commit]);
   const [tree, subject] = shown.split('\n');
@@ -112,16 +115,6 @@ async function requireCommit(repoPath: string, revision: string): Promise<string
   const commit = await resolveCommit(repoPath, revision);
   if (commit) return commit;
   throw new TriangleError('unknown_ref', `${revision} names no commit in ${repoPath}. Check the name, or fetch it.`);
-}
-
-async function defaultBranchTip(repoPath: string): Promise<string | undefined> {
-  const remoteHead = (await tryGit(repoPath, ['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD'])).stdout.trim();
-  const names = remoteHead ? [remoteHead.replace('refs/remotes/origin/', '')] : ['main', 'master', 'trunk'];
-  for (const ref of names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`])) {
-    const tip = await resolveCommit(repoPath, ref);
-    if (tip) return tip;
-  }
-  return undefined;
 }
 
 /** The session's own worker repairs it: the profile's if that works in the cloud, else the built-in one. */

@@ -24,9 +24,16 @@ test("the working tree is checked as it stands, without touching the user's inde
   writeFiles(repo, { 'sum.js': "module.exports = require('./untracked.js');", 'untracked.js': GOOD_SUM });
   const index = readFileSync(join(repo, '.git/index'));
   const card = await verify();
-  expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['sum.js', 'untracked.js'] } });
+  expect(card).toMatchObject({
+    reason: 'not_committed',
+    checks: { outcome: 'passed' },
+    diff: { paths: ['sum.js', 'untracked.js'] },
+  });
   expect([readFileSync(join(repo, '.git/index')), box.git(repo, 'stash', 'list')]).toEqual([index, '']);
   expect((await server.fail('task_land', { jobId: card.id })).code).toBe('not_landable');
+
+  box.git(repo, 'add', '--intent-to-add', 'untracked.js');
+  expect((await verify()).status).toBe('VERIFIED');
 
   box.git(repo, 'update-index', '--assume-unchanged', 'sum.js');
   writeFiles(repo, { 'sum.js': BAD_SUM });

@@ -8,6 +8,7 @@ import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
 import { hasPassed, repairOrRest } from '../standing.ts';
 import { withoutStaleWarnings } from '../suite-warning.ts';
+import { withLeftBehind } from '../verify/left-behind.ts';
 
 export const checkStep: Step = async (claim, task) => {
   const change = recorded(task.change, 'change');
@@ -30,11 +31,13 @@ export const checkStep: Step = async (claim, task) => {
 
 /** All that a machine can tell about a change. */
 export async function examine({ runtime, signal }: Claim, task: TaskRecord, change: Change) {
-  const { base, commit, tree, touchesModel } = change;
+  const { base, commit, touchesModel } = change;
   const { id: jobId, repoPath, suite } = task;
   const attempt = String(task.attempt);
   await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
-  const evidence = await checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
+  const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
+    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
+  const evidence = await withLeftBehind(await check(change), task.partialSnapshots, check);
   const found = { evidence, warnings: withoutStaleWarnings(task.warnings, evidence.suite) };
   if (!touchesModel) return { ...found, modelImpact: undefined };
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');

@@ -1,4 +1,5 @@
 import type { SessionRecord } from '../../ledger/session.ts';
+import { withDeadline } from '../base/deadline.ts';
 import { hasCode } from '../base/errors.ts';
 import { writeAtomic } from '../base/files.ts';
 import { clip } from '../base/text.ts';
@@ -30,8 +31,7 @@ export class SessionFollower {
   constructor(runtime: Runtime, timeoutSec: number, signal: AbortSignal | undefined) {
     this.#runtime = runtime;
     this.#callerSignal = signal;
-    const overdue = AbortSignal.timeout(Math.ceil(Math.min(timeoutSec * 1000 + MIN_PATIENCE_MS, 2 ** 31 - 1)));
-    this.#signal = signal ? AbortSignal.any([signal, overdue]) : overdue;
+    this.#signal = withDeadline(signal, timeoutSec * 1000 + MIN_PATIENCE_MS);
   }
 
   async stateOf(seen: SessionRecord) {

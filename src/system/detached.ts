@@ -1,9 +1,8 @@
-import type { SpawnOptions } from 'node:child_process';
+import { type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
-import spawn from 'cross-spawn';
 import { messageOf, TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 
@@ -25,19 +24,18 @@ interface Detached {
 
 /**
  * Starts a program that outlives us, as the leader of its own process group. With `spool`, its standard streams are
- * the files of those names in that folder; without, it has none and we do not wait for it.
+ * the files of those names in that folder; without, it has none and we do not wait for it. Any program but one
+ * of our own has to be `wrapped` first.
  */
 export async function startDetached(
-  { command, args, cwd, env, verbatim }: Program,
+  { command, args, cwd, env }: Program,
   spool?: { folder: string; onExit(code: number | undefined): void },
 ): Promise<Detached> {
   const open = (name: string, flags: string) => (spool ? [openSync(join(spool.folder, name), flags, 0o600)] : []);
   const files = [...open('stdin', 'r'), ...open('stdout', 'a'), ...open('stderr', 'a')];
   try {
     const stdio: SpawnOptions['stdio'] = spool ? [...files, 'pipe'] : 'ignore';
-    const options = { cwd, env, stdio, detached: true, windowsHide: true, windowsVerbatimArguments: verbatim };
-    // cross-spawn is the part of execa that runs Windows `.cmd` shims; the rest would only weigh a supervisor down.
-    const child = spawn(command, args, options);
+    const child = spawn(command, args, { cwd, env, stdio, detached: true, windowsHide: true });
     child.once('exit', (code) => spool?.onExit(code ?? undefined));
     if (child.pid === undefined) throw (await once(child, 'error'))[0];
     if (!spool) child.unref();

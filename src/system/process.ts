@@ -1,11 +1,14 @@
+import type { ChildProcess } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { hasCode, TriangleError } from '../base/errors.ts';
-import { exists } from '../base/files.ts';
+import { exists, uniqueName } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { formatBytes } from '../base/text.ts';
+import { closeWhenDrained, contentOf } from './pipes.ts';
 
 const DEFAULT_MAX_OUTPUT_BYTES = 64 * 2 ** 20;
+const MARKER_NAME = 'DEV_TRIANGLE_CALL';
 
 export interface RunOptions {
   cwd?: string;
@@ -30,6 +33,9 @@ export interface RunResult {
 /**
  * Runs a short-lived helper to its end, with no shell. A failing exit is a result; a missing program throws
  * `program_not_found`. Agents and checks, which start programs of their own, run through spooled-run.ts instead.
+ *
+ * A timeout or an abort ends its descendants too. Those that it leaves behind when it exits, such as gpg's agent or
+ * ssh's shared connection, are neither ended nor waited for.
  */
 export async function run(command: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
   const child = await start(command, args, options, true);
@@ -45,9 +51,10 @@ export async function runStreaming(
 ): Promise<RunResult> {
   const child = await start(command, args, options, false);
   try {
-    await consume(child.subprocess.stdout);
+    await consume(contentOf(child.subprocess.stdout));
   } catch (error) {
-    child.subprocess.kill('SIGKILL');
+    child.subprocess.stdout.destroy();
+    await child.end();
     throw error;
   }
   return finish(command, child, options);
@@ -63,27 +70,58 @@ export async function findProgram(command: string, env: Env): Promise<string | u
 async function start(command: string, args: readonly string[], options: RunOptions, bufferStdout: boolean) {
   const { execa } = await import('execa');
   options.signal?.throwIfAborted();
-  // Wrapped, because a subprocess is itself a promise.
-  return {
-    subprocess: execa(command, args, {
-      cwd: options.cwd,
-      env: options.env,
-      extendEnv: options.env === undefined,
-      ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
-      timeout: options.timeoutMs,
-      cancelSignal: options.signal,
-      forceKillAfterDelay: 1000,
-      maxBuffer: options.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES,
-      buffer: { stdout: bufferStdout, stderr: true },
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      reject: false,
-    }),
+  const call = uniqueName();
+  // It stays in our process group, or ssh and gpg could not ask for a passphrase on the terminal.
+  const subprocess = execa(command, args, {
+    cwd: options.cwd,
+    env: { ...options.env, [MARKER_NAME]: call },
+    extendEnv: options.env === undefined,
+    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
+    maxBuffer: options.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES,
+    buffer: { stdout: bufferStdout, stderr: true },
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    reject: false,
+  });
+  let ending: Promise<void> | undefined;
+  let timedOut = false;
+  const end = () => (ending ??= endWithDescendants(subprocess, `${MARKER_NAME}=${call}`));
+  const expire = () => {
+    timedOut = true;
+    end();
   };
+  const timer = options.timeoutMs ? setTimeout(expire, options.timeoutMs) : undefined;
+  options.signal?.addEventListener('abort', end);
+  subprocess.once('exit', () => {
+    clearTimeout(timer);
+    for (const pipe of [subprocess.stdout, subprocess.stderr]) closeWhenDrained(pipe);
+  });
+  const ended = subprocess.then(async (result) => {
+    clearTimeout(timer);
+    options.signal?.removeEventListener('abort', end);
+    await ending;
+    // One that exits with 0 when it is told to end has not done its work.
+    return { ...result, timedOut, exitCode: timedOut ? undefined : result.exitCode };
+  });
+  return { subprocess, end, ended };
+}
+
+async function endWithDescendants(
+  child: Pick<ChildProcess, 'pid' | 'exitCode' | 'kill'>,
+  marker: string,
+): Promise<void> {
+  // Loaded late, because listing processes can itself take a `run`.
+  const [{ identify }, { endTree }] = await Promise.all([import('./process-table.ts'), import('./process-tree.ts')]);
+  try {
+    await endTree({ root: child.pid && child.exitCode === null ? await identify(child.pid) : undefined, marker });
+  } catch {
+    // Without a list of processes, the child is the only one that we can reach.
+    child.kill('SIGKILL');
+  }
 }
 
 async function finish(command: string, child: Awaited<ReturnType<typeof start>>, options: RunOptions) {
-  const result = await child.subprocess;
+  const result = await child.ended;
   options.signal?.throwIfAborted();
   if (hasCode(result, 'ENOENT', 'ENOTDIR', 'EACCES')) {
     if (options.cwd && !(await exists(`${options.cwd}/.`))) {

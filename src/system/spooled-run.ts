@@ -10,19 +10,12 @@ import { type Program, startDetached } from './detached.ts';
 import { identify, isAlive } from './process-table.ts';
 import { endTree } from './process-tree.ts';
 import { Spool, type Stream } from './spool.ts';
+import { BLANK_EXIT, wrapped } from './wrapper.ts';
 
 const POLL_MS = 250;
 /** Between two polls, this much time passes only while the machine sleeps. */
 const SLEEP_MS = 30_000;
 const MARKER_NAME = 'DEV_TRIANGLE_RUN';
-
-/**
- * The shell waits for a line on descriptor 3, which we send once its pid is on disk: a starter that dies first
- * leaves nothing running. It then records the exit code, for an adopter, which is no parent and could not learn it.
- * That overwrites a blank which is written beforehand, so it needs no room on a disk that has filled up since.
- */
-const WRAPPER = 'read -r go <&3 || exit 125; exec 3<&-; "$@"; code=$?; echo $code 1<> "$0"; exit $code';
-const BLANK_EXIT = '    ';
 
 const startSchema = z.object({ root: processIdSchema.optional(), at: z.number() });
 
@@ -142,16 +135,11 @@ async function launch(options: SpooledRunOptions, onExit: (code: number | undefi
   const { stdin = '', ...program } = await options.program();
   await writeFile(join(folder, 'stdin'), stdin, { mode: 0o600 });
   await writeFile(join(folder, 'exit'), BLANK_EXIT);
-  const wrapped =
-    process.platform === 'win32'
-      ? program
-      : {
-          ...program,
-          command: '/bin/sh',
-          args: ['-c', WRAPPER, join(folder, 'exit'), program.command, ...program.args],
-        };
   const marker = options.leaveDescendants ? {} : { [MARKER_NAME]: markerValue(folder) };
-  const child = await startDetached({ ...wrapped, env: { ...program.env, ...marker } }, { folder, onExit });
+  const child = await startDetached(wrapped({ ...program, env: { ...program.env, ...marker } }, join(folder, 'exit')), {
+    folder,
+    onExit,
+  });
   try {
     const start = { root: await identify(child.pid), at: Date.now() };
     await writeAtomic(join(folder, 'start'), JSON.stringify(start));

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { type Summary, updateAs } from '../../../ledger/store.ts';
+import { withDeadline } from '../../base/deadline.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import { inPageWords } from '../../jobs/wording.ts';
@@ -65,7 +66,7 @@ export class SessionPoller {
     const record = await this.#runtime.store.get(id);
     if (record?.kind !== 'session' || record.status === 'CANCELLED') return {};
     const worker = await loadCloudWorker(record.provider);
-    const signal = AbortSignal.any([this.#closing, AbortSignal.timeout(TIMEOUT_MS)]);
+    const signal = withDeadline(this.#closing, TIMEOUT_MS);
     const { phase, text } = (await worker.follow(record, this.#runtime, signal)).state;
     return { phase, text };
   }

@@ -1,0 +1,3 @@
+import { runAsWrapper } from '../system/windows-wrapper.ts';
+
+runAsWrapper(process.argv.slice(2));

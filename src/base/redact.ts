@@ -1,32 +1,48 @@
 import { isMirrorVariable, mirrorPasswords } from './mirrors.ts';
+import { SHAPES } from './secret-shapes.ts';
+import { couldBeSecret, isCredential, isSecretName, looksRandom } from './secret-values.ts';
 
 export const REDACTED = '[REDACTED]';
-const MIN_SECRET_LENGTH = 8;
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT)$/i;
 
-/**
- * Shapes that are secrets wherever they appear. This runs on every log line and reply, so it is short, synchronous
- * and linear; deciding whether a file holds a secret is the scanner's job (src/system/secret-scan.ts).
- */
-const SHAPES: [RegExp, string][] = [
-  [/-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w\s+/=:,\\]{0,10000}(-----END [A-Z ]{0,30}PRIVATE KEY-----)?/g, REDACTED],
-  [/\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,})/g, REDACTED],
-  [/\b(sk-(ant|proj|svcacct)-[\w-]{16,}|sk-[A-Za-z0-9]{32,}|[sr]k_live_[A-Za-z0-9]{16,})/g, REDACTED],
-  [/\b(AIza[\w-]{30,}|ya29\.[\w.-]{20,}|AQ\.[\w.-]{40,}|(AKIA|ASIA)[A-Z0-9]{16}\b|xox[abprs]-[\w-]{16,})/g, REDACTED],
-  [/(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/g, REDACTED],
-  [/\b(Bearer )[\w.~+/=-]{20,}/g, `$1${REDACTED}`],
-  [/(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}@(?:[^\s/@"]{0,200}@){0,3}/g, `$1${REDACTED}@`],
-  [/(https:\/\/[^\s"'?]{0,200}(?:oauth|authorize|signin|accounts\.google)[^\s"'?]{0,200}\?)[^\s"']+/g, `$1${REDACTED}`],
-];
+const REPLACEMENTS = SHAPES.map(({ pattern }) => ({
+  pattern,
+  replacement: pattern.source.includes('(?<before>') ? `$<before>${REDACTED}` : REDACTED,
+}));
+
+/** Most texts are short and hold no secret, and one search then costs less than one for each shape. */
+const ANY_SHAPE = new RegExp(SHAPES.map(({ pattern }) => pattern.source.replace(/\(\?<\w+>/g, '(?:')).join('|'));
 
 let knownValues: string[] | undefined;
+/** Those known values that must not be in a change, each with the name of its variable. */
+const credentials = new Map<string, string>();
 
-/** Treats these values as secrets for the rest of this process, whatever they look like. */
+/** Redacts these values for the rest of this process, whatever they look like. */
 export function registerSecrets(values: Iterable<string | undefined>): void {
   const secrets = [...values].filter((value) => value !== undefined).filter(couldBeSecret);
+  if (secrets.length === 0) return;
   const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
   // Longest first, so that a secret which contains another is replaced whole.
   knownValues = [...new Set([...known(), ...secrets, ...escaped])].sort((a, b) => b.length - a.length);
+}
+
+/** Redacts the values of these variables, and has the scan look for those that are credentials. */
+export function registerVariables(variables: Iterable<readonly [name: string, value: string | undefined]>): void {
+  const values: string[] = [];
+  for (const [name, value = ''] of variables) {
+    // Logs and patches are read a few lines at a time.
+    const lines = value.split(/\r?\n/);
+    const password = /^[\w+:]+:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1] ?? '';
+    const found = lines.filter((line) => isCredential(name, line) && (lines.length === 1 || looksRandom(line)));
+    if (isCredential('PASSWORD', password)) found.push(password);
+    for (const credential of found) credentials.set(credential, name);
+    values.push(value, ...lines, ...found);
+  }
+  registerSecrets(values);
+}
+
+export function knownCredentials(): ReadonlyMap<string, string> {
+  known();
+  return credentials;
 }
 
 /** The values of the variables that are named like secrets, and the passwords in the addresses of proxies and mirrors. */
@@ -38,15 +54,11 @@ export function secretsOf(env: Readonly<Record<string, string | undefined>>): (s
   });
 }
 
-export function isSecretName(variable: string): boolean {
-  return SECRET_NAME.test(variable);
-}
-
 export function redact(text: string): string {
-  if (text.length < MIN_SECRET_LENGTH) return text;
   let result = text;
   for (const value of known()) result = result.replaceAll(value, REDACTED);
-  for (const [shape, replacement] of SHAPES) result = result.replace(shape, replacement);
+  if (!ANY_SHAPE.test(result)) return result;
+  for (const { pattern, replacement } of REPLACEMENTS) result = result.replace(pattern, replacement);
   return result;
 }
 
@@ -69,15 +81,10 @@ export function isRedactionOf(redacted: string, text: string): boolean {
 function known(): string[] {
   if (!knownValues) {
     knownValues = [];
-    registerSecrets(secretsOf(process.env));
+    for (const [name, value] of Object.entries(process.env)) {
+      const role = isSecretName(name) ? name : `${name}_PASSWORD`;
+      registerVariables(secretsOf({ [name]: value }).map((secret) => [role, secret]));
+    }
   }
   return knownValues;
-}
-
-const ORDINARY =
-  /^(development|production|postgres(ql)?|password|localhost|127\.0\.0\.1|database|[a-z]{2}-[a-z]+-\d)$/i;
-
-/** Short values, stock values and paths occur in ordinary text, which replacing them would mangle. */
-function couldBeSecret(value: string): boolean {
-  return value.length >= MIN_SECRET_LENGTH && !ORDINARY.test(value) && !/^(\/[\w.@ -]+\/|[A-Za-z]:\\)/.test(value);
 }

@@ -3,7 +3,7 @@ import type { ProcessId } from '../../ledger/common.ts';
 import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requireRecord } from '../../ledger/store.ts';
 import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
-import { registerSecrets } from '../base/redact.ts';
+import { registerVariables } from '../base/redact.ts';
 import { Bell } from '../base/watch.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -48,7 +48,7 @@ export async function supervise(
   const self = await identify(process.pid);
   const record = self && (await claimJob(runtime, jobId, self));
   if (!record) return;
-  registerSecrets(record.supervision?.keys.map((name) => runtime.env[name]) ?? []);
+  registerVariables(record.supervision?.keys.map((name) => [name, runtime.env[name]] as const) ?? []);
 
   const lapse = new AbortController();
   const claim: Claim = {

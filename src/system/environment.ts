@@ -1,6 +1,6 @@
 import type { Env } from '../base/home.ts';
 import { isMirrorVariable } from '../base/mirrors.ts';
-import { registerSecrets } from '../base/redact.ts';
+import { registerVariables } from '../base/redact.ts';
 
 const words = (list: string) => list.trim().split(/\s+/);
 
@@ -24,7 +24,7 @@ const ALLOWED = new Set([
  */
 export function narrowEnvironment(env: Env, named: readonly string[] = []): Record<string, string> {
   const extra = pickVariables(env, named);
-  registerSecrets(Object.values(extra));
+  registerVariables(Object.entries(extra));
   const allowed = Object.keys(env).filter((name) => ALLOWED.has(name.toUpperCase()) || /^(LC|XDG)_/.test(name));
   return { ...pickVariables(env, [...allowed, ...mirrorVariables(env)]), ...extra };
 }

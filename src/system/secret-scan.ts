@@ -7,8 +7,8 @@ import { ifExists } from '../base/files.ts';
 import { LineSplitter } from '../base/lines.ts';
 import { redact } from '../base/redact.ts';
 import { formatBytes } from '../base/text.ts';
-import { PATCH_FLAGS, streamGit } from './git.ts';
-import { loadSecretRules } from './secret-rules.ts';
+import { PATCH_FLAGS, streamGit, tryGit } from './git.ts';
+import { findSecrets, type Match } from './secret-rules.ts';
 
 const MAX_FINDINGS = 200;
 const MAX_LINE_BYTES = 16 * 2 ** 20;
@@ -36,10 +36,34 @@ export interface SecretScan {
 
 type Place = Pick<SecretFinding, 'path' | 'commit'>;
 
-/** Scans the lines that `to` adds to `from`. Each is a commit or a tree. */
+/** Scans the lines that `to` adds to `from`, for secrets that `from` does not hold. Each is a commit or a tree. */
 export function scanDiff(repoPath: string, from: string, to: string, signal?: AbortSignal): Promise<SecretScan> {
   const args = ['diff-tree', '-r', '--find-renames', ...ADDED_LINES, '--end-of-options', from, to, '--'];
-  return scan(signal, (scanner) => streamGit(repoPath, args, (patch) => readPatches(patch, scanner), { signal }));
+  return scan(signal, async (scanner) => {
+    await streamGit(repoPath, args, (patch) => readPatches(patch, scanner), { signal });
+    scanner.flush();
+    const held = await heldIn(
+      repoPath,
+      from,
+      scanner.found.flatMap(({ text }) => piecesOf(text)),
+      signal,
+    );
+    scanner.found = scanner.found.filter(({ text }) => !piecesOf(text).every((piece) => held.has(piece)));
+  });
+}
+
+/** git searches line by line, and a key that has moved may be indented or quoted anew. */
+function piecesOf(secret: string): string[] {
+  return (secret.includes('\n') && secret.match(/[A-Za-z0-9+/]{16,}/g)) || [secret.replaceAll('\n', ' ')];
+}
+
+/** Which of `texts` are somewhere in a commit or tree. They go by stdin, since anyone can read a command line. */
+async function heldIn(repoPath: string, revision: string, texts: string[], signal?: AbortSignal): Promise<Set<string>> {
+  if (texts.length === 0) return new Set();
+  const onlyMatches = ['--only-matching', '-h', '--no-line-number', '--no-column', '--no-color'];
+  const args = ['grep', '--fixed-strings', '--text', ...onlyMatches, '-f', '-', revision, '--'];
+  const { stdout } = await tryGit(repoPath, args, { input: [...new Set(texts)].join('\n'), signal });
+  return new Set(stdout.split('\n'));
 }
 
 /**
@@ -73,7 +97,7 @@ export function scanFiles(folder: string, paths: Iterable<string>, signal?: Abor
 }
 
 async function scan(signal: AbortSignal | undefined, feed: (scanner: Scanner) => Promise<void>): Promise<SecretScan> {
-  const scanner = new Scanner(await loadSecretRules());
+  const scanner = new Scanner();
   try {
     await feed(scanner);
   } catch (error) {
@@ -81,7 +105,11 @@ async function scan(signal: AbortSignal | undefined, feed: (scanner: Scanner) =>
   }
   signal?.throwIfAborted();
   scanner.flush();
-  return { findings: scanner.findings, ...(scanner.incomplete && { incomplete: redact(scanner.incomplete) }) };
+  const byLine = new Map(scanner.found.toReversed().map(({ at }) => [`${at.commit} ${at.line} ${at.path}`, at]));
+  return {
+    findings: [...byLine.values()].reverse(),
+    ...(scanner.incomplete && { incomplete: redact(scanner.incomplete) }),
+  };
 }
 
 function readPatches(stream: Readable, scanner: Scanner): Promise<void> {
@@ -133,18 +161,13 @@ function unquote(name: string): string {
 
 /** Takes lines in order, and holds no more than one window of them. */
 class Scanner {
-  readonly findings: SecretFinding[] = [];
+  found: { at: SecretFinding; text: string }[] = [];
   incomplete: string | undefined;
   place: Place = { path: '' };
-  readonly #find: Awaited<ReturnType<typeof loadSecretRules>>;
   readonly #reported = new Set<string>();
   #window: { text: string; line: number }[] = [];
   #chars = 0;
   #nextLine = 1;
-
-  constructor(find: Awaited<ReturnType<typeof loadSecretRules>>) {
-    this.#find = find;
-  }
 
   moveTo(place: Place, line: number): void {
     if (place !== this.place) this.flush();
@@ -167,25 +190,25 @@ class Scanner {
     this.#window = [];
     this.#chars = 0;
     if (window.length === 0) return;
-    const matches = this.#find(this.place.path, window.map(({ text }) => text).join('\n'));
+    const matches = findSecrets(this.place.path, window.map(({ text }) => text).join('\n'));
     let end = 0;
     let next = 0;
     for (const { text, line } of window) {
       end += text.length + 1;
       for (let match = matches[next]; match && match.index < end; match = matches[++next]) {
-        this.#report(match.type, line);
+        this.#report(match, line);
       }
     }
   }
 
-  #report(type: string, line: number): void {
-    const key = `${this.place.commit} ${line} ${this.place.path}`;
+  #report({ type, text }: Match, line: number): void {
+    const key = `${this.place.commit} ${line} ${this.place.path} ${text}`;
     if (this.#reported.has(key)) return;
-    if (this.findings.length >= MAX_FINDINGS) {
+    if (this.found.length >= MAX_FINDINGS) {
       this.incomplete ??= `only the first ${MAX_FINDINGS} findings are listed`;
       return;
     }
     this.#reported.add(key);
-    this.findings.push({ ...this.place, path: redact(this.place.path), type, line });
+    this.found.push({ at: { ...this.place, path: redact(this.place.path), type, line }, text });
   }
 }

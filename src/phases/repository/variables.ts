@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { isSecretName } from '../../base/redact.ts';
+import { isSecretName } from '../../base/secret-values.ts';
 import { isCode, languageOf, listFiles, readSource } from './survey.ts';
 
 export interface Variable {

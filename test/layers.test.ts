@@ -61,5 +61,9 @@ test('only src/system starts processes', () => {
   const starters = imports.filter(({ specifier }) => STARTS_PROCESSES.test(specifier)).map(({ file }) => file);
   // The hooks run inside a check, and never in a process of ours.
   const ours = starters.filter((file) => !file.startsWith('src/checks/reports/hooks/'));
-  expect([...new Set(ours)].sort()).toEqual(['src/system/detached.ts', 'src/system/process.ts']);
+  expect([...new Set(ours)].sort()).toEqual([
+    'src/system/detached.ts',
+    'src/system/process.ts',
+    'src/system/windows-wrapper.ts',
+  ]);
 });

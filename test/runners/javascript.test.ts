@@ -108,9 +108,9 @@ describe('the list gets through', () => {
     ['yarn', 'yarn test', 'jest', {}],
     [
       'make and a shell script',
-      'make test',
+      'make check',
       '',
-      { Makefile: 'test:\n\tsh run.sh\n', 'run.sh': 'npx vitest run --globals' },
+      { Makefile: 'check:\n\tsh run.sh\n', 'run.sh': 'npx vitest run --globals' },
     ],
     ['a coverage tool', 'npm test', 'c8 mocha', {}],
     ["jest's coverage", 'npm test', 'jest --coverage', {}],

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { realPath } from '../../base/files.ts';
+import { printable } from '../../base/text.ts';
 import type { SpooledRunResult } from '../../system/spooled-run.ts';
 import { readEvents } from './events.ts';
 import { type Findings, listOf } from './findings.ts';
@@ -102,7 +103,7 @@ export class Observer {
         only?.map(({ file }) => join(checkout, file)),
       );
       const result = await start(withHooks ? hooked : env, (_stream, line) => {
-        mavenStop ??= MAVEN_STOPPED.exec(line.slice(0, 300))?.input;
+        mavenStop ??= MAVEN_STOPPED.exec(printable(line.slice(0, 300)))?.input;
       });
       const found = await this.#read();
       if (mavenStop && result.exitCode !== 0) {

@@ -22,8 +22,11 @@ export const TOOLS = {
     dirname(ask('python3', '-c', 'import sys, pytest; print(sys.executable)')),
     join(ask('rustc', '--print', 'sysroot'), 'bin'),
     join(ask('go', 'env', 'GOROOT'), 'bin'),
-    process.env.PATH,
-  ].join(delimiter),
+  ]
+    // What the system installs must not shadow a program from elsewhere.
+    .filter((folder) => folder !== '/usr/bin')
+    .concat(process.env.PATH)
+    .join(delimiter),
 };
 
 const MAVEN_REPOSITORY = '/usr/share/maven-repo';

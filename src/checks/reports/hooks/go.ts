@@ -83,34 +83,39 @@ class EventReader {
     const state: Package = this.#packages.get(name) ?? { output: new Map(), results: new Map(), hasVerdict: false };
     this.#packages.set(name, state);
     state.hasVerdict ||= /^(PASS|FAIL)\n$/.test(Output);
-    const shown = PROGRESS.test(Output) ? '' : Output;
-    state.output.set(test, (state.output.get(test) ?? '') + shown);
+    const [before, shown] = [state.output.get(test) ?? '', PROGRESS.test(Output) ? '' : Output];
+    // Without -v, a test's verdict comes before what it logged.
+    state.output.set(test, test && /^\s*--- FAIL/.test(shown) ? shown + before : before + shown);
     if (Action === 'run') state.results.set(test, undefined);
-    if (Action !== 'pass' && Action !== 'fail' && Action !== 'skip') return test ? '' : shown;
+    if (Action !== 'pass' && Action !== 'fail' && Action !== 'skip') return '';
     if (test) {
       state.results.set(test, OUTCOMES[Action]);
-      return Action === 'fail' ? (state.output.get(test) ?? '') : '';
+      return '';
     }
     this.#packages.delete(name);
-    return this.#record(name, state, Action === 'fail', FailedBuild && this.#buildOutput.get(FailedBuild));
+    const failed = [...state.results].filter(([, outcome]) => Action === 'fail' && (outcome ?? 'failed') === 'failed');
+    const printed = [...failed.map(([each]) => each), ''].map((each) => state.output.get(each)).join('');
+    this.#record(
+      name,
+      state,
+      Action === 'fail' ? (FailedBuild && this.#buildOutput.get(FailedBuild)) || printed : undefined,
+    );
+    return printed;
   }
 
-  /** Returns the output of the tests that never ended. */
-  #record(name: string, { results, output, hasVerdict }: Package, hasFailed: boolean, buildOutput?: string): string {
-    if (results.size === 0 && !hasFailed) return '';
+  /** `failure` is what the package printed, if it failed. */
+  #record(name: string, { results, output, hasVerdict }: Package, failure: string | undefined): void {
+    if (results.size === 0 && failure === undefined) return;
     const folder = this.#folderOf(name);
-    const places = (folder && quietly(() => declarations(folder))) || undefined;
-    let unfinished = '';
+    const places = folder ? quietly(() => declarations(folder)) : undefined;
     for (const [test, outcome] of results) {
       const path = test.split('/');
       const place = places?.get(path[0] ?? '') ?? { file: folder };
       if (outcome) this.list.test({ ...place, path, outcome, message: output.get(test) });
-      else unfinished += output.get(test);
     }
-    const message = buildOutput || unfinished + output.get('');
-    if (hasFailed && !hasVerdict) this.list.gap(results.size > 0 ? 'ended_early' : 'load_failed', message, folder);
-    else if (hasFailed && ![...results.values()].includes('failed')) this.list.gap('error', message, folder);
-    return hasFailed ? unfinished : '';
+    if (failure === undefined) return;
+    if (!hasVerdict) this.list.gap(results.size > 0 ? 'ended_early' : 'load_failed', failure, folder);
+    else if (![...results.values()].includes('failed')) this.list.gap('error', failure, folder);
   }
 }
 

@@ -24,6 +24,9 @@ const reasonSchema = z.enum([
 ] as const);
 export type TaskReason = z.infer<typeof reasonSchema>;
 
+const secretPlaceSchema = z.object({ offset: z.number(), bytes: z.number(), check: z.string() });
+export type SecretPlace = z.infer<typeof secretPlaceSchema>;
+
 /** The work so far: one commit on top of `base`, held by the task's ref. */
 const changeSchema = z.object({
   base: z.string(),
@@ -37,6 +40,8 @@ const changeSchema = z.object({
   touchesModel: z.boolean().optional(),
   /** Paths where it only points at a commit of another repository, which our ref does not hold. */
   nestedRepositories: z.array(z.string()).optional(),
+  /** Where its patch holds secrets that a reader could not tell by their shape. */
+  secretPlaces: z.array(secretPlaceSchema).optional(),
 });
 export type Change = z.infer<typeof changeSchema>;
 

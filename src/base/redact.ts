@@ -3,6 +3,8 @@ import { SHAPES } from './secret-shapes.ts';
 import { couldBeSecret, isCredential, isSecretName, looksRandom } from './secret-values.ts';
 
 export const REDACTED = '[REDACTED]';
+/** Goes with every patch that is shown redacted. */
+export const STILL_IN_THE_CHANGE = `What looks like a secret reads ${REDACTED} here. The change itself still holds it.`;
 
 const REPLACEMENTS = SHAPES.map(({ pattern }) => ({
   pattern,

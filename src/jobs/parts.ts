@@ -13,6 +13,7 @@ import { loadCloudWorker } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { evidenceText } from '../tasks/briefs.ts';
 import { patchPathOf } from '../tasks/change.ts';
+import { recallSecrets } from '../tasks/patch-secrets.ts';
 import { saveSessionPatch } from './session.ts';
 
 export type Part = 'patch' | 'log' | 'checks' | 'report';
@@ -29,7 +30,9 @@ export function piecesOf(runtime: Runtime, record: LedgerRecord, part: Part, sig
 
 async function taskPieces(runtime: Runtime, task: TaskRecord, part: Part): Promise<Piece[]> {
   const { evidence, review } = task;
-  if (part === 'patch') return task.change ? [{ path: patchPathOf(runtime.paths, task.id) }] : [];
+  const patchPath = patchPathOf(runtime.paths, task.id);
+  await recallSecrets(patchPath, task.change?.secretPlaces);
+  if (part === 'patch') return task.change ? [{ path: patchPath }] : [];
   if (part === 'checks') {
     if (!evidence) return [];
     const logs = evidence.commands.flatMap(({ command, logPath }) => [{ text: `\n$ ${command}\n` }, { path: logPath }]);

@@ -1,7 +1,7 @@
 import { open, stat } from 'node:fs/promises';
 import { PAGE_CHARS } from '../base/answer.ts';
 import { ifExists } from '../base/files.ts';
-import { redact } from '../base/redact.ts';
+import { redact, STILL_IN_THE_CHANGE } from '../base/redact.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { currentRecord } from './get.ts';
 import { type Part, type Piece, piecesOf } from './parts.ts';
@@ -25,10 +25,12 @@ export async function readJob(
   }
   const endOffset = Math.min(offset + page.length, totalBytes);
   const [only] = pieces;
+  const text = redact(page.toString());
   return {
     jobId,
     part,
-    text: redact(page.toString()),
+    text,
+    warning: part === 'patch' && text !== page.toString() ? STILL_IN_THE_CHANGE : undefined,
     offset,
     endOffset,
     nextOffset: endOffset < totalBytes ? endOffset : undefined,
@@ -64,7 +66,7 @@ export function cutCleanly(bytes: Buffer, isLast: boolean): Buffer {
   if (isLast) return bytes;
   const key = bytes.lastIndexOf('-----BEGIN');
   if (key > 0 && !bytes.includes('-----END', key)) return bytes.subarray(0, key);
-  const boundary = bytes.lastIndexOf('\n') + 1 || bytes.lastIndexOf(' ') + 1;
+  const boundary = bytes.lastIndexOf('\n') + 1 || Math.max(...[...' "\';'].map((mark) => bytes.lastIndexOf(mark))) + 1;
   if (boundary > 0) return bytes.subarray(0, boundary);
   const lastCharacter = bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
   return lastCharacter > 0 ? bytes.subarray(0, lastCharacter) : bytes;

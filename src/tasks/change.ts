@@ -7,11 +7,13 @@ import { replaceFile, uniqueName } from '../base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
+import { recallCopiedSecrets } from '../checks/work-folder.ts';
 import { git, PATCH_FLAGS, splitFields, streamGit } from '../system/git.ts';
 import { moveOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
 import type { TaskPatch } from './machine.ts';
+import { locateSecrets } from './patch-secrets.ts';
 
 export { refOf } from '../system/own-refs.ts';
 
@@ -20,7 +22,7 @@ const LISTED_PATHS = 12;
 const DIFF_ENTRY =
   /(?::\d+ (?<mode>\d+) \w+ \w+ (?:R\d+\0[^\0]+|\w)\0|(?<added>[\d-]+)\t(?<removed>[\d-]+)\t(?:\0[^\0]+\0)?)(?<path>[^\0]+)\0/g;
 
-type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title'>;
+type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'>;
 
 export function patchPathOf(paths: HomePaths, id: string): string {
   return join(paths.patches, `${fileName(id)}.patch`);
@@ -37,9 +39,10 @@ export async function storeChange({ paths }: Runtime, task: Identified, base: st
     commitTree(repoPath, tree, base, `${task.title}\n`),
     summarize(repoPath, base, tree),
     writePatch(repoPath, base, tree, patchPathOf(paths, task.id)),
+    recallCopiedSecrets(repoPath, base, task.suite),
   ]);
   await moveOwnRef(repoPath, task.id, commit);
-  return { base, commit, tree, ...summary };
+  return { base, commit, tree, ...summary, secretPlaces: await locateSecrets(patchPathOf(paths, task.id)) };
 }
 
 /** As storeChange, but undefined when that is what the task already holds. */

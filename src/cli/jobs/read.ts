@@ -68,13 +68,14 @@ export const diff = action(async (runtime, id: string, flags: OutputOptions & { 
       return;
     }
     const paint = patchPainter(screen);
-    let isAltered = false;
-    for await (const { text } of pages(runtime, reading)) {
+    const notes = new Set<string>();
+    for await (const { text, warning } of pages(runtime, reading)) {
       const shown = visible(text);
-      isAltered ||= shown !== text || /\[REDACTED\]|\ufffd/.test(text);
+      if (warning) notes.add(warning);
+      if (shown !== text || text.includes('\ufffd')) notes.add('Unprintable characters were replaced.');
       await write(paint(shown), signal);
     }
-    if (isAltered) note('Secrets or unprintable characters were replaced. To apply the patch, use --raw.');
+    if (notes.size > 0) note(`${[...notes].join(' ')} To apply the patch, use --raw.`);
   });
 });
 
@@ -119,11 +120,13 @@ async function* pages(runtime: Runtime, { jobId, part, signal }: Reading, start 
 async function printAsJson(runtime: Runtime, reading: Reading): Promise<void> {
   const { jobId, part, signal } = reading;
   let opening = toJson({ jobId, part, text: '' }, 0).slice(0, -'"}'.length);
-  for await (const { text } of pages(runtime, reading)) {
+  let closing = '"}';
+  for await (const { text, warning } of pages(runtime, reading)) {
     await write(opening + toJson(text).slice(1, -1), signal);
+    if (warning) closing = `",${toJson({ warning }, 0).slice(1)}`;
     opening = '';
   }
-  await write(`${opening}"}\n`, signal);
+  await write(`${opening}${closing}\n`, signal);
 }
 
 function refuseIfRemoved(record: LedgerRecord): void {

@@ -3,7 +3,7 @@ import { countFitting } from '../../base/answer.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { ensureHome, type HomePaths } from '../../base/home.ts';
-import { redact } from '../../base/redact.ts';
+import { redact, STILL_IN_THE_CHANGE } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { JulesClient } from './client.ts';
@@ -29,11 +29,13 @@ export async function getOutputs(
   if (!includePatches) return answer;
   if (!patch) return { ...answer, patches: [] };
   // Only the newest, since it holds all of the earlier ones.
-  if (countFitting([answer, patch]) === 2) return { ...answer, patches: [patch] };
+  const shown = redact(patch.unidiffPatch);
+  const warning = shown === patch.unidiffPatch ? undefined : STILL_IN_THE_CHANGE;
+  if (!warning && countFitting([answer, patch]) === 2) return { ...answer, patches: [patch] };
   const patchPath = await savePatch(paths, encodeURIComponent(id), patch.unidiffPatch);
   // Redacted first, since a secret that is cut in two would go unrecognised.
-  const unidiffPatch = clip(redact(patch.unidiffPatch), EXCERPT_CHARS);
-  return { ...answer, patches: [{ ...patch, unidiffPatch, truncated: true, patchPath }] };
+  const unidiffPatch = clip(shown, EXCERPT_CHARS);
+  return { ...answer, patches: [{ ...patch, unidiffPatch, truncated: unidiffPatch !== shown, patchPath, warning }] };
 }
 
 export async function saveLatestPatch(

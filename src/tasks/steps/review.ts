@@ -2,6 +2,7 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { hasCode } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
+import { redact } from '../../base/redact.ts';
 import { verifierBrief } from '../briefs.ts';
 import { checkoutOf, patchPathOf } from '../change.ts';
 import { recorded, type Step } from '../machine.ts';
@@ -34,11 +35,12 @@ export const reviewStep: Step = async (claim, before) => {
   return { ...ended, review, ...repairOrRest({ ...task, review }) };
 };
 
-/** A diff that is long, or may hold a secret, stays out of the prompt. The verifier has it in its checkout. */
-async function inlineDiff(paths: HomePaths, { id, evidence }: TaskRecord): Promise<string | undefined> {
-  if (evidence?.risks.some(({ kind }) => kind === 'secret_in_patch')) return undefined;
-  return readText(patchPathOf(paths, id), MAX_INLINE_DIFF_BYTES).catch((error) => {
+/** A diff that is long, or that redaction would alter, stays out of the prompt. The verifier has it in its checkout. */
+async function inlineDiff(paths: HomePaths, { id, change, evidence }: TaskRecord): Promise<string | undefined> {
+  if (change?.secretPlaces || evidence?.risks.some(({ kind }) => kind === 'secret_in_patch')) return undefined;
+  const diff = await readText(patchPathOf(paths, id), MAX_INLINE_DIFF_BYTES).catch((error) => {
     if (hasCode(error, 'too_large')) return undefined;
     throw error;
   });
+  return diff && redact(diff) === diff ? diff : undefined;
 }

@@ -10,11 +10,12 @@ const MAX_OPEN_LINES = 500;
 const SIGNS = { added: '+', removed: '−', same: '', note: '' };
 
 export function Diff({ id }: { id: string }) {
-  const { text, more, error } = useText(jobPath(id, 'patch'));
+  const { text, warning, more, error } = useText(jobPath(id, 'patch'));
   const files = useMemo(() => (text ? filesOf(text) : []), [text]);
   return (
     <>
       {text === '' && <p class="empty">There is no change to show.</p>}
+      {warning && <p class="notice warn">{warning}</p>}
       {files.map((file, index) => (
         <File key={index} {...file} />
       ))}

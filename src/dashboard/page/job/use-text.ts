@@ -3,6 +3,7 @@ import { asApiError, get, withQuery } from '../api.ts';
 
 interface TextPage {
   text: string;
+  warning?: string;
   nextOffset?: number;
   totalBytes: number;
 }
@@ -15,12 +16,17 @@ export function useText(path: string) {
   useEffect(() => {
     const stop = new AbortController();
     get<TextPage>(withQuery(path, { offset }), stop.signal).then(
-      (page) => setRead((earlier) => ({ ...page, text: (earlier?.text ?? '') + page.text })),
+      (page) =>
+        setRead((earlier) => ({
+          ...page,
+          text: (earlier?.text ?? '') + page.text,
+          warning: earlier?.warning ?? page.warning,
+        })),
       (thrown) => stop.signal.aborted || setError(asApiError(thrown).message),
     );
     return () => stop.abort();
   }, [path, offset]);
   const next = read?.nextOffset;
   const more = read && next !== undefined ? { bytes: read.totalBytes - next, load: () => setOffset(next) } : undefined;
-  return { text: read?.text, more, error };
+  return { text: read?.text, warning: read?.warning, more, error };
 }

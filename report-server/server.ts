@@ -35,6 +35,7 @@ const complete = defineTool({
   name: 'complete_dev_triangle_handoff',
   description: 'Submit your report, once, as your last step. A verifier must give `verdict`.',
   effect: 'adds',
+  routine: true,
   returns: 'handoff, status, accepted (false when the report came too late to count), result',
   meta: { 'anthropic/alwaysLoad': true, 'antigravity/alwaysLoad': true },
   input: reportInput,

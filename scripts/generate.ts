@@ -1,7 +1,8 @@
 // Writes the files that are derived from declarations. With --check, fails instead when one is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { reportServer } from '../report-server/server.ts';
-import { listing } from '../src/base/tool.ts';
+import { toolsOf } from '../src/base/serve.ts';
+import { isRoutine, listing } from '../src/base/tool.ts';
 import { TOOL_GROUPS } from '../src/mcp/control/tools.ts';
 import { SERVERS } from '../src/mcp/servers.ts';
 import { profileJsonSchema } from '../src/providers/profile-schema.ts';
@@ -10,7 +11,19 @@ import { toolReference } from './tool-reference.ts';
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 const groups = Object.entries(TOOL_GROUPS).map(([group, tools]) => [group, tools.map(listing)]);
 
+async function approvals(server) {
+  const tools = await toolsOf(server);
+  const names = (some) => some.map(({ name }) => name);
+  return { routine: names(tools.filter(isRoutine)), asked: names(tools.filter((tool) => !isRoutine(tool))) };
+}
+
 const files = {
+  'src/setup/tools.generated.json': json({
+    dev_triangle: await approvals(await SERVERS.control()),
+    'dev-triangle-report': await approvals(reportServer),
+    overseer: await approvals(await SERVERS.overseer()),
+    sysmledgraph: await approvals(await SERVERS.sysmledgraph()),
+  }),
   'src/mcp/control/listing.generated.json': json(Object.fromEntries(groups)),
   'docs/tools.md': await toolReference({
     'dev-triangle mcp': await SERVERS.control(),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { toolsOf } from '../src/base/serve.ts';
+import { isRoutine } from '../src/base/tool.ts';
 
 const INTRODUCTION = `# Tool reference
 
@@ -22,11 +23,13 @@ export async function toolReference(servers) {
   return [INTRODUCTION, ...(await Promise.all(sections))].join('\n');
 }
 
-function describeTool({ name, description, effect, returns, aliases = [], schema }) {
+function describeTool(tool) {
+  const { name, description, effect, returns, aliases = [], schema } = tool;
+  const asks = isRoutine(tool) ? '' : ', and your client asks first';
   const rows = argumentRows(z.toJSONSchema(schema, { io: 'input' }));
   const table = ['| Argument | Type | Default | Notes |', '|---|---|---|---|', ...rows].join('\n');
   const also = aliases.length > 0 ? ` Also answers to ${aliases.map((alias) => `\`${alias}\``).join(', ')}.` : '';
-  return `### ${name}\n\n${description}${also}\n\n${rows.length > 0 ? `${table}\n\n` : ''}${EFFECTS[effect]}. Returns: ${returns}\n`;
+  return `### ${name}\n\n${description}${also}\n\n${rows.length > 0 ? `${table}\n\n` : ''}${EFFECTS[effect]}${asks}. Returns: ${returns}\n`;
 }
 
 function argumentRows({ properties = {}, required = [] }, prefix = '') {

@@ -20,6 +20,11 @@ interface ToolFacts {
   /** When to call it. Every word is paid for in each client's context. */
   description: string;
   effect: Effect;
+  /**
+   * It only delegates, or keeps our own records, so `setup` lets it run unasked, as it does every tool that reads.
+   * Never for one that, with any arguments, can land, accept a risk, publish or edit the user's files.
+   */
+  routine?: true;
   /** Whether it reaches a service beyond this machine. */
   openWorld?: boolean;
   /** Names that it answers to but is not listed under. */
@@ -91,6 +96,10 @@ export function listing<Context>(tool: Tool<Context>): McpTool {
     annotations: annotations(tool),
     _meta: tool.meta,
   };
+}
+
+export function isRoutine({ effect, routine }: ToolFacts): boolean {
+  return effect === 'reads' || routine === true;
 }
 
 function annotations({ effect, openWorld = false }: ToolFacts): ToolAnnotations {

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import type { Env } from '../base/home.ts';
 import { findProgram, run } from '../system/process.ts';
 import { backUp, edited, readSettings, type SettingsFile, unreadable, writeSettings } from './settings/file.ts';
@@ -12,6 +13,8 @@ export interface Edit {
   describe(settings: unknown): string;
   /** A command of the file's owner that does the same. */
   command?(settings: unknown): string[] | undefined;
+  /** For a file that is ours alone: its new text, in place of an edit and a backup. Empty deletes it. */
+  wholeText?: string;
 }
 
 export interface Change {
@@ -28,9 +31,14 @@ export async function planChanges(edits: Edit[], env: Env): Promise<Change[]> {
     const file = await readSettings(path);
     const needed = edits.filter((edit) => edit.path === path && !isSame(file.settings, edit.apply(file.settings)));
     if (needed.length === 0) continue;
-    await rewritten(file, needed);
     const actions = needed.map((edit) => edit.describe(file.settings));
-    changes.push({ path, actions, perform: () => perform(path, needed, env) });
+    const wholeText = needed.at(-1)?.wholeText;
+    if (wholeText === undefined) await rewritten(file, needed);
+    changes.push({
+      path,
+      actions,
+      perform: () => (wholeText === undefined ? perform(path, needed, env) : replace(file, wholeText)),
+    });
   }
   return changes;
 }
@@ -47,6 +55,10 @@ async function perform(path: string, edits: Edit[], env: Env): Promise<string | 
   const file = await readSettings(path);
   if (!isSame(file.settings, applyAll(file, edits))) await writeSettings(file, await rewritten(file, edits));
   return backup;
+}
+
+async function replace(file: SettingsFile, text: string): Promise<undefined> {
+  await (text ? writeSettings(file, text) : rm(file.path, { force: true }));
 }
 
 function rewritten(file: SettingsFile, edits: Edit[]): Promise<string> {

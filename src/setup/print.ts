@@ -1,10 +1,11 @@
 import { loadProfile } from '../providers/profile.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { toolsUnder } from './approval.ts';
 import { CLIENTS, type ClientName } from './clients/clients.ts';
-import { entryFor } from './registration.ts';
+import { neededSetting, register } from './registration.ts';
 import { CONTROL_SERVER, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, type ServerName } from './servers.ts';
 import { edited } from './settings/file.ts';
-import type { Settings } from './settings/tree.ts';
+import { recordAt, type Settings, withValue } from './settings/tree.ts';
 import type { SetupOptions } from './setup.ts';
 import { variablesToForward } from './variables.ts';
 
@@ -18,13 +19,16 @@ export async function configurationFor(
   const servers: ServerName[] =
     name === 'antigravity' ? [REPORT_SERVER] : [CONTROL_SERVER, ...OPTIONAL_SERVERS.filter((each) => options[each])];
   const profile = await loadProfile(runtime);
-  const entries: Settings = {};
+  const edits = client ? neededSetting(client, true, runtime.env) : [];
+  let settings: unknown = {};
   for (const server of servers) {
     const launch = launchOf(server, runtime);
     const forward = await variablesToForward(server, profile, runtime.env, options.forward);
-    entries[server] = client ? entryFor(client, launch, { forward, approve: options.approve ?? true }) : launch;
+    const approved = toolsUnder(options.approval ?? 'routine', server);
+    if (client) edits.push(...register(client, server, launch, { forward, approved }, runtime.env));
+    else settings = withValue(settings, ['mcpServers', server], launch);
   }
-  const settings = { [client?.serversKey ?? 'mcpServers']: entries };
+  for (const { path, apply } of edits) if (path === client?.serversFile(runtime.env)) settings = apply(settings);
   const emptyFile = { path: client?.serversFile(runtime.env) ?? 'mcp.json', bytes: undefined, settings: {} };
-  return { settings, text: await edited(emptyFile, settings) };
+  return { settings: recordAt(settings), text: await edited(emptyFile, settings) };
 }

@@ -3,14 +3,18 @@ import { AGY_NOTICE } from '../providers/antigravity/notice.ts';
 import type { FullProfile, Profile } from '../providers/profile.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { type Approval, toolsByDefault, toolsUnder } from './approval.ts';
 import { type Change, type Edit, planChanges } from './changes.ts';
 import { chooseProfile, type ProfileChoices } from './choose-profile.ts';
 import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
 import { usesAntigravity } from './readiness.ts';
 import { asRegistered, registeredWith } from './registered.ts';
-import { commandLine, isApprovalDecided, register, unregister } from './registration.ts';
+import { commandLine, neededSetting, register, unregister } from './registration.ts';
 import { CONTROL_SERVER, isOurs, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, SERVER_NAMES } from './servers.ts';
 import { variablesToForward } from './variables.ts';
+
+const ASKS_FIRST =
+  'Your client will ask before it lands, accepts a risk or publishes. With --approve-all it does so unasked.';
 
 export interface SetupOptions extends ProfileChoices {
   /** Clients to register with, besides the orchestrator. */
@@ -18,7 +22,7 @@ export interface SetupOptions extends ProfileChoices {
   overseer?: boolean;
   sysmledgraph?: boolean;
   forward?: string[];
-  approve?: boolean;
+  approval?: Approval;
 }
 
 export interface Plan {
@@ -34,6 +38,7 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
   const { env } = runtime;
   const { profile, agents, changes, notes: aboutProfile } = await chooseProfile(options, runtime);
   const edits: Edit[] = [];
+  let isNarrowed = false;
 
   for (const name of ORCHESTRATOR_CLIENTS) {
     const { servers } = await registeredWith(name, env);
@@ -41,18 +46,27 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
     if (name !== profile.orchestrator && !options.client?.includes(name) && !servers.has(CONTROL_SERVER)) continue;
     const extras = OPTIONAL_SERVERS.filter((server) => options[server] || isOurs(servers.get(server) ?? {}));
     for (const server of [CONTROL_SERVER, ...extras] as const) {
-      const approve = options.approve ?? (isApprovalDecided(CLIENTS[name], servers.get(server)) ? undefined : true);
-      const wishes = { forward: await variablesToForward(server, profile, env, options.forward), approve };
+      const approved = options.approval
+        ? toolsUnder(options.approval, server)
+        : await toolsByDefault(CLIENTS[name], server, servers.get(server) ?? {}, env);
+      isNarrowed ||= approved !== undefined && (options.approval ?? 'routine') === 'routine';
+      const wishes = { forward: await variablesToForward(server, profile, env, options.forward), approved };
       edits.push(...register(CLIENTS[name], server, launchOf(server, runtime), wishes, env));
     }
+    edits.push(...neededSetting(CLIENTS[name], true, env));
   }
   if (usesAntigravity(profile) || (await registeredWith('antigravity', env)).servers.has(REPORT_SERVER)) {
-    const wishes = { forward: [], approve: true };
+    const wishes = { forward: [], approved: toolsUnder('all', REPORT_SERVER) };
     edits.push(...register(CLIENTS.antigravity, REPORT_SERVER, launchOf(REPORT_SERVER, runtime), wishes, env));
   }
 
   changes.push(...(await planChanges(edits, env)));
-  return { profile, agents, changes, notes: [...notes, ...aboutProfile, ...cautions(profile, agents, runtime)] };
+  return {
+    profile,
+    agents,
+    changes,
+    notes: [...notes, ...aboutProfile, ...(isNarrowed ? [ASKS_FIRST] : []), ...cautions(profile, agents, runtime)],
+  };
 }
 
 /** What `setup --remove` would do. The profile, the ledger and other programs' entries stay. */
@@ -67,6 +81,7 @@ export async function planRemoval({ env, paths }: Runtime): Promise<Plan> {
       if (entry && isOurs(entry)) edits.push(...unregister(CLIENTS[name], server, env));
       else if (entry) notes.push(`${server} stays in ${path}, as it starts another program: ${commandLine(entry)}`);
     }
+    if (!problem) edits.push(...neededSetting(CLIENTS[name], false, env));
   }
   notes.push(`Your profile and jobs stay in ${paths.home}.`);
   return { agents: [], changes: await planChanges(edits, env), notes };

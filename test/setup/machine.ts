@@ -9,6 +9,7 @@ export const CODEX = '.codex/config.toml';
 export const CLAUDE = '.claude.json';
 export const CLAUDE_RULES = '.claude/settings.json';
 export const GEMINI = '.gemini/settings.json';
+export const GEMINI_POLICY = '.gemini/policies/dev-triangle-dev_triangle.toml';
 export const AGY = '.gemini/config/mcp_config.json';
 export const AGY_RULES = '.gemini/antigravity-cli/settings.json';
 

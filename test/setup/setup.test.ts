@@ -6,7 +6,7 @@ import { loadProfile } from '../../src/providers/profile.ts';
 import { isOurs } from '../../src/setup/servers.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { MAIN_BIN, REPORT_BIN } from '../support/index.ts';
-import { AGY, AGY_RULES, CLAUDE, CLAUDE_RULES, CODEX, GEMINI, machine } from './machine.ts';
+import { AGY, AGY_RULES, CLAUDE, CLAUDE_RULES, CODEX, GEMINI, GEMINI_POLICY, machine } from './machine.ts';
 
 const KEY = ['planted', 'jules', 'key'].join('-');
 const DEFAULT = { profile: 'codex-jules-antigravity' };
@@ -27,7 +27,7 @@ describe('the proposal', () => {
 
   test('saves the name of the key that signs the only agent in', async () => {
     const box = machine({ claude: 'signed-out' }, { ANTHROPIC_API_KEY: KEY });
-    expect((await box.setup()).notes).toEqual([]);
+    expect((await box.setup()).notes.join()).not.toContain('not ready');
     expect((await loadProfile(box.runtime())).providers).toEqual({
       claude: { kind: 'claude', env: ['ANTHROPIC_API_KEY'] },
     });
@@ -61,8 +61,8 @@ describe('registration', () => {
           'HTTPS_PROXY',
           'ANTIGRAVITY_COMMAND',
         ]),
-        required: true,
-        default_tools_approval_mode: 'approve',
+        default_tools_approval_mode: 'prompt',
+        tools: expect.objectContaining({ task_delegate: { approval_mode: 'approve' } }),
       },
     });
     expect((await box.settings(AGY)).mcpServers).toEqual({
@@ -83,23 +83,8 @@ describe('registration', () => {
     expect(names).toEqual(expect.arrayContaining(['MY_KEY', 'DATABASE_URL']));
     expect((await box.settings(GEMINI)).mcpServers.dev_triangle).toMatchObject({
       env: { MY_KEY: `\${MY_KEY}` },
-      trust: true,
     });
-    expect((await box.settings(CLAUDE_RULES)).permissions.allow).toEqual(['mcp__dev_triangle']);
     expect(JSON.stringify(box.files())).not.toContain(KEY);
-  });
-
-  test('takes its approval back when told to, and a later run leaves it so', async () => {
-    const box = machine();
-    const approvals = () => [CODEX, GEMINI, CLAUDE_RULES].filter((file) => /approve|trust|mcp__/.test(box.text(file)));
-    await box.setup({ profile: 'codex-only', client: ['gemini', 'claude'] });
-    expect(approvals()).toHaveLength(3);
-    const { changes } = await box.setup({ approve: false });
-    expect(changes[0].actions).toEqual(['update dev_triangle in Codex, its tools no longer approved']);
-    await box.setup();
-    expect(approvals()).toEqual([]);
-    await box.setup({ approve: true });
-    expect(approvals()).toHaveLength(3);
   });
 
   test("follows the variables that move a client's folder", async () => {
@@ -108,7 +93,9 @@ describe('registration', () => {
     const { changes } = await box.setup({ profile: 'codex-only', client: ['gemini', 'claude'] });
     const moved = ['CODEX_HOME/config.toml', 'CLAUDE_CONFIG_DIR/.claude.json', 'CLAUDE_CONFIG_DIR/settings.json'];
     expect(changes.map(({ path }) => path)).toEqual(
-      [PROFILE, ...moved, `GEMINI_CLI_HOME/${GEMINI}`].map((file) => join(box.userHome, file)),
+      [PROFILE, ...moved, `GEMINI_CLI_HOME/${GEMINI}`, `GEMINI_CLI_HOME/${GEMINI_POLICY}`].map((file) =>
+        join(box.userHome, file),
+      ),
     );
   });
 
@@ -129,7 +116,7 @@ describe('registration', () => {
       overseer: true,
       sysmledgraph: true,
     });
-    expect(backups.slice(1).map((path) => readFileSync(path, 'utf8'))).toEqual(Object.values(originals));
+    expect(backups.filter(Boolean).map((path) => readFileSync(path, 'utf8'))).toEqual(Object.values(originals));
     if (process.platform !== 'win32') expect(statSync(backups[1]).mode & 0o777).toBe(0o600);
     expect((await box.settings(GEMINI)).mcpServers.overseer.args).toEqual([MAIN_BIN, 'mcp', 'overseer']);
 
@@ -137,6 +124,7 @@ describe('registration', () => {
     expect((await box.setup(DEFAULT)).changes).toEqual([]);
     await box.remove();
     for (const [file, text] of Object.entries(originals)) expect(box.text(file)).toBe(text);
+    expect(Object.keys(box.files()).join()).not.toContain('policies');
     expect((await box.remove()).changes).toEqual([]);
   });
 

@@ -16,14 +16,15 @@ export function addSetupCommands(program: Command): void {
     .option('--overseer', 'register the planning server too')
     .option('--sysmledgraph', 'register the SysML model server too')
     .option('--forward <variables...>', 'more variables for the client to pass on, by name')
-    .option('--approve', 'let the tools run without asking (the default for a new entry)')
+    .option('--approve', 'approve the tools that delegate, wait and read (the default for a new entry)')
+    .addOption(new Option('--approve-all', 'approve landing, accepting a risk and publishing too').conflicts('approve'))
     .option('--no-approve', 'have the client ask before it runs a tool')
     .option('--dry-run', 'show the changes and make none')
     .option('-y, --yes', 'do not ask before making the changes')
     .addOption(
       new Option('--remove', 'take our servers out of every client').conflicts([
         ...CHOOSING,
-        ...['overseer', 'sysmledgraph', 'forward', 'approve'],
+        ...['overseer', 'sysmledgraph', 'forward', 'approve', 'approveAll'],
       ]),
     )
     .addOption(

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { parseArguments } from '../../base/tool.ts';
 import { name } from '../../base/validate.ts';
 import { variableName } from '../../providers/profile-schema.ts';
+import type { Approval } from '../../setup/approval.ts';
 import { type ClientName, ORCHESTRATOR_CLIENTS } from '../../setup/clients/clients.ts';
 import { configurationFor } from '../../setup/print.ts';
 import { type Plan, planRemoval, planSetup } from '../../setup/setup.ts';
@@ -19,18 +20,20 @@ const optionsSchema = z.object({
   overseer: z.boolean().optional(),
   sysmledgraph: z.boolean().optional(),
   forward: z.array(variableName).max(100).optional(),
-  approve: z.boolean().optional(),
 });
 
 interface Flags extends OutputOptions {
+  approve?: boolean;
+  approveAll?: boolean;
   dryRun?: boolean;
   yes?: boolean;
   remove?: boolean;
   print?: true | ClientName;
 }
 
-export async function runSetup({ dryRun = false, yes, remove = false, print, json, ...rest }: Flags): Promise<void> {
-  const options = parseArguments('setup', optionsSchema, rest);
+export async function runSetup(flags: Flags): Promise<void> {
+  const { approve, approveAll, dryRun = false, yes, remove = false, print, json, ...rest } = flags;
+  const options = { ...parseArguments('setup', optionsSchema, rest), approval: approvalOf(flags) };
   const runtime = createRuntime();
   if (print) {
     const { settings, text } = await configurationFor(print === true ? undefined : print, options, runtime);
@@ -50,6 +53,11 @@ export async function runSetup({ dryRun = false, yes, remove = false, print, jso
     for (const { perform, ...change } of plan.changes) result.changes.push({ ...change, backup: await perform() });
   }
   printResult(result, { json }, (safe) => describeOutcome(safe, remove));
+}
+
+function approvalOf({ approve, approveAll }: Flags): Approval | undefined {
+  if (approveAll) return 'all';
+  return approve === undefined ? undefined : approve ? 'routine' : 'none';
 }
 
 function summarize({ profile, agents, changes, notes }: Plan, dryRun: boolean): SetupResult {

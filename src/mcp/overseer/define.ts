@@ -16,7 +16,7 @@ export const dryRun = z.boolean().optional();
 export const offset = z.int().min(0).default(0);
 
 interface Declaration<Shape extends z.ZodRawShape>
-  extends Pick<Tool<Runtime>, 'name' | 'description' | 'effect' | 'returns'> {
+  extends Pick<Tool<Runtime>, 'name' | 'description' | 'effect' | 'routine' | 'returns'> {
   input: Shape;
   mayCreateRepository?: boolean;
   run(args: z.output<z.ZodObject<Shape>>, workspace: Workspace, caller: Caller): Promise<object>;

@@ -44,6 +44,7 @@ export const planTools = [
     description:
       'Activate a phase (default: the current one) and list its open steps. delegate makes them tasks, in order; calling again duplicates none.',
     effect: 'adds',
+    routine: true,
     input: {
       phase,
       phase_id: sameAsPhase,
@@ -88,6 +89,7 @@ export const planTools = [
     name: 'status',
     description: "List the phases, or one phase's steps. Ticks the steps whose tasks have landed.",
     effect: 'adds',
+    routine: true,
     input: { phase, offset },
     returns:
       '`project_name`, `current_phase`, `summary`, `problems` (`file`, `line`, `message`), `phases` (`id`, `name`, `status`, `steps`) in file order, `steps` when given a phase, `next_offset`',

@@ -19,6 +19,7 @@ export const sysmlTools: Tool<Runtime>[] = [
     name: 'indexDbGraph',
     description: 'Index the .sysml and .kerml files below a folder, replacing its graph. A failure changes nothing.',
     effect: 'adds',
+    routine: true,
     input: { path: name().optional(), paths: z.array(name()).max(50).optional().describe('Each gets its own graph') },
     returns:
       '`{ok, filesProcessed, roots: [{path, files, nodes, edges}], syntaxErrors, unresolved, warnings, ' +

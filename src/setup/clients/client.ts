@@ -1,12 +1,21 @@
 import type { Env } from '../../base/home.ts';
+import type { Edit } from '../changes.ts';
 import type { ServerLaunch } from '../servers.ts';
 import type { Settings } from '../settings/tree.ts';
 
-export interface Wishes {
-  /** Names of the variables that have to reach the server. */
-  forward: readonly string[];
-  /** Whether its tools run without a question each time. Undefined leaves that as it is. */
-  approve: boolean | undefined;
+/** What of one server a client runs without asking. */
+export interface Approved {
+  /** The server as a whole, and so every tool that it has or will have. */
+  everything: boolean;
+  tools: string[];
+}
+
+export interface Approvals {
+  read(server: string, entry: Settings, env: Env): Promise<Approved>;
+  /** The edits after which these tools of the server run unasked, and no others. */
+  edits(server: string, tools: readonly string[], env: Env): Edit[];
+  /** The key of an entry by which its owner has answered the question for the whole server. */
+  key?: string;
 }
 
 /** What sets one MCP client's configuration apart from the next one's. */
@@ -16,11 +25,12 @@ export interface Client {
   serversFile(env: Env): string;
   serversKey: string;
   /** Adds this client's own keys to an entry that has its command, arguments and environment. */
-  complete(entry: Settings, wishes: Wishes): Settings;
+  complete(entry: Settings, forward: readonly string[]): Settings;
   /** Whether a variable of the user's shell reaches the server. */
   passes(entry: Settings, variable: string): boolean;
-  /** Tools are approved by a key of the entry, or by rules in the `permissions.allow` list of another file. */
-  approval: { key: string; value: unknown } | { file(env: Env): string; rules(serverName: string): string[] };
+  approvals: Approvals;
+  /** A setting at the top of the file that our servers need. The user's own value for it stays. */
+  needs?: { key: string; value: unknown; purpose: string };
   /** The client's own commands, where they can write the whole entry. */
   commands?: { program: string; add(name: string, launch: ServerLaunch): string[]; remove(name: string): string[] };
 }

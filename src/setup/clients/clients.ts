@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { type Env, userPath } from '../../base/home.ts';
-import { agyFiles, reportRule } from '../../providers/antigravity/files.ts';
+import { agyFiles } from '../../providers/antigravity/files.ts';
 import { userHome } from '../../providers/program.ts';
 import { listAt, recordAt } from '../settings/tree.ts';
+import { allowList, modesInEntry, policyFile } from './approvals.ts';
 import type { Client } from './client.ts';
 
 /** `codex mcp add` can write none of the keys below, and without them the server is of little use. */
@@ -10,14 +11,16 @@ const codex: Client = {
   label: 'Codex',
   serversFile: (env) => join(folder(env, 'CODEX_HOME', '.codex'), 'config.toml'),
   serversKey: 'mcp_servers',
-  complete: (entry, { forward }) => ({
+  complete: ({ required, ...entry }, forward) => ({
     ...entry,
     env_vars: [...new Set([...listAt(entry, 'env_vars'), ...forward])],
-    // Codex starts its turn without a server that takes more than a second, unless the server is required.
-    required: entry.required ?? true,
+    // Codex does not start without a required server, as it would have to once the package is gone.
+    ...(required === false && { required }),
   }),
   passes: (entry, variable) => listAt(entry, 'env_vars').includes(variable) || variable in recordAt(entry, 'env'),
-  approval: { key: 'default_tools_approval_mode', value: 'approve' },
+  approvals: modesInEntry((env) => codex.serversFile(env)),
+  // By default it begins its turn without a server that has taken more than a second, as a cold start can.
+  needs: { key: 'mcp_optional_startup_grace_ms', value: 4900, purpose: 'wait up to 5 s for a server to start' },
 };
 
 /** A running Claude Code rewrites its file all the time, so its own commands are the safer way in. */
@@ -27,10 +30,10 @@ const claude: Client = {
   serversKey: 'mcpServers',
   complete: (entry) => ({ ...entry, type: 'stdio' }),
   passes: () => true,
-  approval: {
-    file: (env) => join(folder(env, 'CLAUDE_CONFIG_DIR', '.claude'), 'settings.json'),
-    rules: (serverName) => [`mcp__${serverName}`],
-  },
+  approvals: allowList((env) => join(folder(env, 'CLAUDE_CONFIG_DIR', '.claude'), 'settings.json'), {
+    tool: (server, tool) => `mcp__${server}__${tool}`,
+    server: (server) => `mcp__${server}`,
+  }),
   commands: {
     program: 'claude',
     add: (name, { command, args, env }) => [
@@ -49,12 +52,12 @@ const gemini: Client = {
   label: 'Gemini CLI',
   serversFile: (env) => join(folder(env, 'GEMINI_CLI_HOME', ''), '.gemini', 'settings.json'),
   serversKey: 'mcpServers',
-  complete(entry, { forward }) {
+  complete(entry, forward) {
     const references = forward.filter((name) => !gemini.passes(entry, name)).map((name) => [name, `\${${name}}`]);
     return { ...entry, env: { ...recordAt(entry, 'env'), ...Object.fromEntries(references) } };
   },
   passes: (entry, variable) => !DROPPED_BY_GEMINI.test(variable) || variable in recordAt(entry, 'env'),
-  approval: { key: 'trust', value: true },
+  approvals: policyFile((env) => gemini.serversFile(env)),
 };
 
 const antigravity: Client = {
@@ -63,10 +66,7 @@ const antigravity: Client = {
   serversKey: 'mcpServers',
   complete: (entry) => entry,
   passes: () => true,
-  approval: {
-    file: (env) => agyFiles(env).settings,
-    rules: (serverName) => [reportRule(serverName), `mcp(${serverName}/dev_triangle_report_health)`],
-  },
+  approvals: allowList((env) => agyFiles(env).settings, { tool: (server, tool) => `mcp(${server}/${tool})` }),
 };
 
 export const CLIENTS = { codex, claude, gemini, antigravity };

@@ -2,15 +2,16 @@ import { messageOf } from '../../base/errors.ts';
 import { realPath } from '../../base/files.ts';
 import { homePaths } from '../../base/home.ts';
 import { VERSION } from '../../base/install.ts';
+import { clip } from '../../base/text.ts';
 import type { Profile } from '../../providers/profile.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { toolsUnder } from '../approval.ts';
 import type { Client } from '../clients/client.ts';
 import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from '../clients/clients.ts';
 import { usesAntigravity } from '../readiness.ts';
 import { fixedVariables, registeredWith } from '../registered.ts';
 import { commandLine } from '../registration.ts';
-import { CONTROL_SERVER, isOurs, OPTIONAL_SERVERS, REPORT_SERVER } from '../servers.ts';
-import { readSettings } from '../settings/file.ts';
+import { CONTROL_SERVER, isOurs, OPTIONAL_SERVERS, REPORT_SERVER, type ServerName } from '../servers.ts';
 import { listAt, type Settings } from '../settings/tree.ts';
 import { keysOf } from '../variables.ts';
 import { attempt, type Check, fail, failure, ok, RUN_SETUP, warn } from './check.ts';
@@ -36,8 +37,8 @@ async function checkClient(name: OrchestratorName, profile: Profile | undefined,
   if (problem) return isOrchestrator ? [failure(client.label, problem)] : [];
 
   const keys = (profile ? await keysOf(profile) : []).filter((key) => runtime.env[key]);
-  const expected = [
-    ...(isOrchestrator || servers.has(CONTROL_SERVER) ? [CONTROL_SERVER] : []),
+  const expected: ServerName[] = [
+    ...(isOrchestrator || servers.has(CONTROL_SERVER) ? ([CONTROL_SERVER] as const) : []),
     ...OPTIONAL_SERVERS.filter((server) => isOurs(servers.get(server) ?? {})),
   ];
   return Promise.all(
@@ -48,9 +49,7 @@ async function checkClient(name: OrchestratorName, profile: Profile | undefined,
       const dropped = server === CONTROL_SERVER ? keys.filter((key) => !client.passes(entry, key)) : [];
       if (dropped.length > 0)
         return fail(check.name, `${client.label} does not pass on ${dropped.join(', ')}.`, RUN_SETUP);
-      if (await isApproved(client, server, entry, runtime)) return check;
-      const detail = 'Its tools are not approved in advance, so a run with no terminal is refused them.';
-      return warn(check.name, detail, 'Run `dev-triangle setup --approve`, unless you want to be asked each time.');
+      return (await checkApprovals(check.name, client, server, entry, runtime)) ?? checkRequired(check, entry);
     }),
   );
 }
@@ -66,7 +65,10 @@ async function checkAntigravity(isUsed: boolean, runtime: Runtime): Promise<Chec
   if (!isUsed && !entry && controlPlanes.length === 0) return [];
 
   const report = await checkEntry(client, REPORT_SERVER, entry, runtime);
-  const isDenied = entry && report.status !== 'fail' && !(await isApproved(client, REPORT_SERVER, entry, runtime));
+  const isDenied =
+    entry &&
+    report.status !== 'fail' &&
+    (await unapproved(client, REPORT_SERVER, entry, runtime)).includes('complete_dev_triangle_handoff');
   const name = `${client.label}: other servers`;
   const names = others.map(([server]) => server).join(', ');
   const checks = [
@@ -105,10 +107,25 @@ async function checkEntry(client: Client, server: string, entry: Settings | unde
   }
 }
 
-async function isApproved({ approval }: Client, server: string, entry: Settings, { env }: Runtime): Promise<boolean> {
-  if ('key' in approval) return entry[approval.key] === approval.value;
-  const allowed = listAt((await readSettings(approval.file(env))).settings, 'permissions', 'allow');
-  return [approval.rules(server)[0], `mcp(${server}/*)`, `mcp__${server}__*`].some((rule) => allowed.includes(rule));
+async function checkApprovals(name: string, client: Client, server: ServerName, entry: Settings, runtime: Runtime) {
+  if ((await client.approvals.read(server, entry, runtime.env)).everything) {
+    const detail = 'The whole server is approved, so an agent can land, accept a risk or publish without asking you.';
+    return warn(name, detail, 'Run `dev-triangle setup`, with --approve-all if that is what you want.');
+  }
+  const asked = await unapproved(client, server, entry, runtime);
+  if (asked.length === 0) return undefined;
+  const detail = `A run with no terminal is refused ${clip(asked.join(', '), 100)}, which are not approved in advance.`;
+  return warn(name, detail, 'Run `dev-triangle setup --approve`, unless you want to be asked each time.');
+}
+
+function checkRequired(check: Check, entry: Settings): Check {
+  const detail = 'It is marked as required, so the client will not start once the package is gone.';
+  return entry.required === true ? warn(check.name, detail, RUN_SETUP) : check;
+}
+
+async function unapproved({ approvals }: Client, server: ServerName, entry: Settings, { env }: Runtime) {
+  const { everything, tools } = await approvals.read(server, entry, env);
+  return everything ? [] : toolsUnder('routine', server).filter((tool) => !tools.includes(tool));
 }
 
 function isDisabled(entry: Settings): boolean {

@@ -47,6 +47,8 @@ function insert(text: string, path: KeyPath, value: unknown): string {
   const sibling = statementsOf(text).findLast(
     (each) => startsWith(each.path, parent) && startsWith(parent, each.table),
   );
+  // A key of the file itself has to come before the first table.
+  if (!sibling && parent.length === 0) return `${dotted(path)} = ${inline(value)}${lineEnd(text)}${text}`;
   if (!sibling) return appendTable(text, parent, { [String(path.at(-1))]: value });
   const line = `${dotted(path.slice(sibling.table.length))} = ${inline(value)}${lineEnd(text)}`;
   return withLastLineEnded(text.slice(0, sibling.end), lineEnd(text)) + line + text.slice(sibling.end);

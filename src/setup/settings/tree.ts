@@ -66,7 +66,7 @@ function* listDifferences(before: unknown[], after: unknown[], path: KeyPath): G
     if (kept < after.length && isSame(item, after[kept])) kept++;
     else dropped.unshift(index);
   }
-  if (dropped.length > 0 && kept < after.length) return yield [path, after];
+  if (kept === 0 && dropped.length > 0 && after.length > 0) return yield [path, after];
   for (const index of dropped) yield [[...path, index], undefined];
   for (; kept < after.length; kept++) yield [[...path, kept], after[kept]];
 }

@@ -9,6 +9,7 @@ const create = defineTool({
   name: 'create_antigravity_handoff',
   description: 'Write a verification brief for Antigravity.',
   effect: 'adds',
+  routine: true,
   returns: 'handoff, suggestedPrompt',
   input: createInput,
   run: async (args, runtime: Runtime) =>
@@ -29,6 +30,7 @@ const run = defineTool({
   name: 'run_antigravity_handoff',
   description: 'Queue a handoff. Returns at once unless waitForResult; job_wait waits.',
   effect: 'adds',
+  routine: true,
   openWorld: true,
   returns:
     'handoff, status, exitCode, executionStyle, resultPath, stdoutTail, stderrTail, result and timedOut (after a ' +

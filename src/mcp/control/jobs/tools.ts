@@ -54,6 +54,7 @@ const update = defineTool({
   name: 'job_update',
   description: 'Add a note. Sets status too, except on a task.',
   effect: 'adds',
+  routine: true,
   returns: 'job or handoff',
   input: updateInput,
   run: async (args, runtime: Runtime) =>

@@ -26,6 +26,7 @@ export const saveLatestPatch = defineTool({
   name: 'jules_save_latest_patch',
   description: "Save a session's whole patch to a file.",
   effect: 'adds',
+  routine: true,
   openWorld: true,
   input: { session, fileName: fileName.optional() },
   returns: 'session, patchPath, baseCommitId, suggestedCommitMessage, activity',

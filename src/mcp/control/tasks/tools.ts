@@ -14,6 +14,7 @@ const delegate = defineTool({
     "Hand a coding goal to a worker. The change is made outside the user's checkout, tested by us, reviewed and " +
     'repaired. Returns at once: call job_wait next.',
   effect: 'adds',
+  routine: true,
   openWorld: true,
   returns: 'job (a card)',
   input: delegateInput,
@@ -26,6 +27,7 @@ const verify = defineTool({
   description:
     'Test and review an existing change: one of ref, patchPath or session, else the working tree. Then job_wait.',
   effect: 'adds',
+  routine: true,
   openWorld: true,
   returns: 'job (a card)',
   input: verifyInput,
@@ -37,6 +39,7 @@ const reply = defineTool({
   name: 'task_reply',
   description: "Answer a task's plan or question, retry it, or ask for another round.",
   effect: 'adds',
+  routine: true,
   openWorld: true,
   returns: 'job (a card)',
   input: replyInput,

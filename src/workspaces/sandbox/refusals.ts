@@ -44,7 +44,7 @@ export class Complaints {
           .replace(/^\/bin\/\w*sh: /, '')
           .match(PATH)
           ?.at(-1);
-      const path = written && resolve(this.#cwd, written);
+      const path = written && resolve(this.#cwd, written.replace(/(?<=\w)\.$/, ''));
       if (path) this.#seen.set(`${isWrite} ${path}`, { path, isWrite });
     }
   }

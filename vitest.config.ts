@@ -8,6 +8,7 @@ export default defineConfig({
   test: {
     // Most tests wait on child processes, so more workers than cores still pays.
     maxWorkers: 3,
+    globalSetup: 'test/support/say-left-out.ts',
     projects: [
       {
         test: {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import type { Confinement } from '../../ledger/common.ts';
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { uniqueName } from '../base/files.ts';
 import { redact } from '../base/redact.ts';
@@ -7,8 +8,9 @@ import { clip } from '../base/text.ts';
 import type { Program } from '../system/detached.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { discardRun, endRuns, runSpooled, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
-import { stateOf } from '../workspaces/workspace.ts';
+import { discardRun, endRuns, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
+import { runConfined } from '../workspaces/sandbox/run.ts';
+import { stateOf, workspaceAt } from '../workspaces/workspace.ts';
 import { failingOutput } from './failing-output.ts';
 import { holdsAll, Observer, type Start } from './reports/observer.ts';
 import { outcomeOf } from './reports/outcome.ts';
@@ -68,7 +70,9 @@ export async function runPhase(
   const logName = `${place.label}-${Date.now()}-${uniqueName().slice(-4)}-${phase}`;
   const commands: SuiteRun['commands'] = [];
   let remainingMs = suite.timeoutSec * 1000;
-  const scratch = join(stateOf(place), 'hooks');
+  const scratch = join(stateOf(place), 'reports');
+  const { repoPath } = await workspaceAt(place.folder);
+  const reach = { repoPath, folder: place.folder, write: [scratch] };
   const observer =
     phase === 'check'
       ? await Observer.start({ checkout: place.folder, scratch, reports: suite.reports, only: place.only })
@@ -82,8 +86,9 @@ export async function runPhase(
     signal?.throwIfAborted();
     const text = texts[index] ?? '';
     const logPath = join(runtime.paths.logs, jobId, `${logName}-${index + 1}.log`);
+    let confinement: Confinement | undefined;
     const start: Start = async (env, onLine) => {
-      const result = await runSpooled({
+      const result = await runConfined(runtime, reach, {
         folder,
         logPath,
         program: async () => ({ ...programFor(command), cwd: place.folder, env }),
@@ -94,6 +99,7 @@ export async function runPhase(
       await discardRun(folder);
       signal?.throwIfAborted();
       remainingMs -= result.durationMs;
+      confinement = result.confinement;
       return result;
     };
     const { result, testsFailed } = (await observer?.watch(text, env, start)) ?? { result: await start(env) };
@@ -105,6 +111,7 @@ export async function runPhase(
       durationMs: result.durationMs,
       timedOut,
       logPath,
+      confinement,
     });
     foundNothing.push(NO_TESTS.test(`${result.stdoutTail}\n${result.stderrTail}`));
     if (result.exitCode !== 0) {
@@ -158,6 +165,7 @@ function explainFailure(
     );
   }
   if (wasKilled(exitCode)) return couldNot(`${command} was killed before it finished. Check again.`);
+  if (stderrTail.startsWith('bwrap: ')) return couldNot(`The sandbox could not start ${command}. Read its log.`);
   if (NOT_STARTED.includes(exitCode ?? 0) || MISSING_PROGRAM.test(stderrTail)) {
     return couldNot(
       `${command} needs a program that is missing or cannot be run. Install it, or add that step to "setup" in ${VERIFY_PATH}.`,

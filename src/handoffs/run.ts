@@ -12,8 +12,10 @@ import type { AgentOutcome, LocalAgent } from '../providers/contract.ts';
 import { loadLocalAgent } from '../providers/registry.ts';
 import { forgetStatus } from '../providers/remembered-status.ts';
 import type { Claim } from '../supervisor/supervise.ts';
-import { discardRun, endRuns, runSpooled, type SpooledRunResult } from '../system/spooled-run.ts';
+import { discardRun, endRuns } from '../system/spooled-run.ts';
+import { runConfined } from '../workspaces/sandbox/run.ts';
 import { describeRun, handoffFiles } from './agent-run.ts';
+import { reachOf } from './reach.ts';
 import { readHandoff } from './read.ts';
 
 const KEPT_CHARS = 1500;
@@ -59,17 +61,18 @@ async function watchAgent(claim: Claim, agent: LocalAgent, handoff: HandoffRecor
   await endRuns(dirname(files.spool), files.spool);
   await mkdir(dirname(run.resultPath), { recursive: true });
 
+  const reach = await reachOf(runtime, agent, handoff, run);
   const reader = agent.reader(run);
   const stop = new AbortController();
   const signal = AbortSignal.any([claim.signal, stop.signal]);
   const lingering = stopAfterReport(claim, handoff.id, GRACE_MS[launch.role], stop);
   let version: string | undefined;
-  const result = await runSpooled({
+  const result = await runConfined(runtime, reach, {
     folder: files.spool,
     logPath: files.log,
     timeoutMs: launch.timeoutSec * 1000,
     signal,
-    leaveDescendants: agent.handsOver?.(launch.provider, runtime.env),
+    leaveDescendants: reach.isUsersOwn,
     onLine: (stream, text) => reader.line(stream, text) === 'stop' && stop.abort(),
     async program() {
       await mkdir(run.stateFolder, { recursive: true, mode: 0o700 });
@@ -98,7 +101,12 @@ async function stopAfterReport({ runtime }: Claim, id: string, graceMs: number, 
   for (const each of stops) each();
 }
 
-function summarize(result: SpooledRunResult, outcome: AgentOutcome, launch: HandoffLaunch, version?: string) {
+function summarize(
+  result: Awaited<ReturnType<typeof runConfined>>,
+  outcome: AgentOutcome,
+  launch: HandoffLaunch,
+  version?: string,
+) {
   const { name } = launch.provider;
   const overruled = {
     timed_out: { ending: 'timed_out', detail: `${name} was ended after its ${launch.timeoutSec} s. Raise timeoutSec.` },
@@ -116,6 +124,7 @@ function summarize(result: SpooledRunResult, outcome: AgentOutcome, launch: Hand
     sessionGone: outcome.sessionGone,
     usage: outcome.usage,
     usageIsCumulative: outcome.usageIsCumulative,
+    confinement: result.confinement,
     stdoutTail: tail(printable(result.stdoutTail), KEPT_CHARS),
     stderrTail: tail(printable(result.stderrTail), KEPT_CHARS),
   };

@@ -21,6 +21,7 @@ interface Cli {
   /** One unattended run. The profile's `model` and `args` are the adapter's to place. */
   launch(run: AgentRun): Promise<Omit<Launch, 'command'>>;
   reader(run: AgentRun): OutputReader;
+  needs: LocalAgent['needs'];
 }
 
 type Ask = (args: string[], moreEnv?: Env) => Promise<RunResult>;
@@ -53,6 +54,7 @@ export function cliAgent(cli: Cli): LocalAgent {
     settings: cli.settings,
     signInVariables: cli.signInVariables,
     reader: cli.reader,
+    needs: cli.needs,
 
     missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config)),
 

@@ -5,6 +5,7 @@ import type { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Stream } from '../system/spool.ts';
+import type { AgentNeeds } from '../workspaces/sandbox/run.ts';
 
 export type Role = 'worker' | 'verifier';
 
@@ -48,7 +49,7 @@ export interface AgentRun {
   resumeSession?: string;
   /** The one MCP server that the agent gets. */
   reportServer: { name: string; command: string; args: string[]; env: Record<string, string> };
-  /** An existing private folder outside any repository, for files that the launch needs. It lasts as long as the job. */
+  /** An existing private folder outside any repository, for files that the launch needs. The agent can only read it. */
   stateFolder: string;
   /** The allowlisted environment that the agent will have. */
   env: Env;
@@ -97,6 +98,8 @@ export interface LocalAgent extends ProviderBase {
   /** Throws `program_not_found` when the program is missing. */
   launch(run: AgentRun): Promise<Launch>;
   reader(run: AgentRun): OutputReader;
+  /** What it cannot work without inside the sandbox, such as its sign-in and its sessions. */
+  needs?(run: AgentRun): Promise<AgentNeeds>;
   /** True when the launch only opens the user's editor and exits: the report comes later, and nothing is ended. */
   handsOver?(config: ProviderConfig, env?: Env): boolean;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { name } from '../base/validate.ts';
+import { sandboxSchema } from '../workspaces/sandbox/setting.ts';
 import type { Role } from './contract.ts';
 import { CLOUD_KINDS, PROVIDER_KINDS } from './registry.ts';
 
@@ -41,6 +42,9 @@ const fieldsSchema = z.strictObject({
     examples: choicesFor({ providers: {} }, 'verifier'),
   }),
   maxParallel: z.int().min(1).max(64).default(DEFAULT_MAX_PARALLEL).describe('How many jobs may run at once.'),
+  sandbox: sandboxSchema
+    .optional()
+    .describe('What agents and checks may reach besides the usual, or false for no sandbox.'),
   providers: z
     .record(name(64), providerSchema)
     .refine((providers) => Object.keys(providers).length <= MAX_PROVIDERS, `may hold at most ${MAX_PROVIDERS}`)

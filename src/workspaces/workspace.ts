@@ -19,6 +19,7 @@ export interface Workspace {
 }
 
 const recordSchema = z.object({
+  repoPath: z.string(),
   commit: z.string(),
   /** The tips of the user's refs, which tell their commits from an agent's. */
   known: z.array(z.string()),
@@ -77,7 +78,7 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   await copyIndex(join(state, 'index'), join(gitFolder, 'index'));
 
   const known = [...new Set(source.refs.map(({ id }) => id))];
-  const record: WorkspaceRecord = { commit, known, borrowed: await objectFoldersOf(source), submodules: [] };
+  const record: WorkspaceRecord = { repoPath, commit, known, borrowed: await objectFoldersOf(source), submodules: [] };
   for (const link of (await exists(join(folder, '.gitmodules'))) ? await gitLinksOf(workspace) : []) {
     const inner = submoduleOf(workspace, link.path);
     // Only what the user has checked out is filled in, so that it takes no network.
@@ -99,6 +100,13 @@ export async function removeWorkspace(folder: string): Promise<void> {
 export async function recordOf(workspace: Pick<Workspace, 'folder' | 'state'>): Promise<WorkspaceRecord | undefined> {
   const text = await ifExists(readFile(join(stateOf(workspace), 'workspace.json'), 'utf8'));
   return recordSchema.safeParse(tryParseJson(text ?? '')).data;
+}
+
+/** The workspace that `createWorkspace` has made in this folder. */
+export async function workspaceAt(folder: string): Promise<Workspace> {
+  const record = await recordOf({ folder });
+  if (!record) throw new Error(`${folder} is no workspace`);
+  return { repoPath: record.repoPath, folder };
 }
 
 /** What git has to read in the user's repository, from inside the workspace. */

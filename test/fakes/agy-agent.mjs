@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { noteOf } from './process-note.mjs';
 
 const REPORT_TOOL = 'complete_dev_triangle_handoff';
 const DISPLAY_NAMES = { mcp: 'CallMcpTool', command: 'RunCommand', write_file: 'WriteToFile' };
@@ -122,7 +123,7 @@ export class Agent {
     const stdio = ['ignore', 'inherit', 'inherit', 'ipc'];
     const child = spawn(process.execPath, ['-e', STUBBORN_CHILD], { stdio, detached });
     await once(child, 'message');
-    this.#record('children.jsonl', child.pid);
+    this.#record('children.jsonl', noteOf(child.pid));
   }
 
   async holdUntil(name) {

@@ -11,9 +11,10 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { noteOf } from './process-note.mjs';
 
 const [face, ...argv] = process.argv.slice(2);
-const stateFolder = join(homedir(), '.fake-agy');
+const stateFolder = join(homedir(), '.gemini/antigravity-cli/fake');
 const script = JSON.parse(readFileSync(join(stateFolder, 'script.json'), 'utf8'));
 const version = script.version ?? '1.5.4';
 const isAtLeast = (wanted) => version.localeCompare(wanted, 'en', { numeric: true }) >= 0;
@@ -142,7 +143,7 @@ async function attended(prompt, steps) {
 /** Records the run, and returns its steps. */
 function begin(fields) {
   const steps = script.runs?.[earlierRuns().length] ?? script.runs?.at(-1) ?? script.steps ?? [];
-  const run = { face, argv, env: process.env, cwd: process.cwd(), pid: process.pid, ...fields };
+  const run = { face, argv, env: process.env, cwd: process.cwd(), ...noteOf(process.pid), ...fields };
   appendFileSync(join(stateFolder, 'runs.jsonl'), `${JSON.stringify(run)}\n`);
   return steps;
 }

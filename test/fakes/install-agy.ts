@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT, REPORT_BIN, writeFiles } from '../support/sandbox.ts';
+import { outsidePid } from './process-note.mjs';
 
 const FAKE = join(PROJECT, 'test/fakes/agy.mjs');
 
@@ -50,7 +51,8 @@ export function installAgy(sandbox, script: Script | Step[] = {}) {
   const full = Array.isArray(script) ? { steps: script } : script;
   const usesResultFile = [full.steps ?? [], ...(full.runs ?? [])].flat().some((step) => 'resultFile' in step);
   const { name = 'agy', registered = !usesResultFile, allowed = true } = full;
-  const stateFolder = join(sandbox.userHome, '.fake-agy');
+  // Among agy's own state, which it may write inside the sandbox.
+  const stateFolder = join(sandbox.userHome, '.gemini/antigravity-cli/fake');
   writeFiles(stateFolder, { 'script.json': full });
   if (registered) {
     const server = { command: process.execPath, args: [REPORT_BIN], env: { DEV_TRIANGLE_HOME: sandbox.home } };
@@ -66,14 +68,15 @@ export function installAgy(sandbox, script: Script | Step[] = {}) {
     const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
     return lines.map((line) => JSON.parse(line));
   };
+  const pidOf = (note) => outsidePid(note, sandbox.userHome);
   return {
     command: sandbox.install(name, FAKE, { agy: 'agy', 'antigravity-ide': 'ide' }[name] ?? 'plain'),
     /** Each run so far: argv, env, cwd, pid, prompt and conversationId. */
-    runs: records('runs.jsonl'),
+    runs: () => records('runs.jsonl')().map((run) => ({ ...run, pid: pidOf(run) })),
     /** What the report server answered. */
     reports: records('reports.jsonl'),
     /** The pids from `forkChild`. */
-    children: records('children.jsonl'),
+    children: () => records('children.jsonl')().map(pidOf),
     release: (hold) => writeFiles(stateFolder, { [hold]: '' }),
   };
 }

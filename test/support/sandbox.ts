@@ -92,10 +92,13 @@ export function createSandbox(extraEnv = {}) {
       return join(bin, file);
     },
 
-    /** Saves a profile, as `setup` would. */
+    /**
+     * Saves a profile, as `setup` would. Fakes keep their records in `root`, so agents and checks may write there,
+     * though not in the repository or HOME below it. `sandbox: true` takes that away, and `false` confines nothing.
+     */
     profile(fields) {
       const defaults = { schemaVersion: 1, name: 'test', orchestrator: 'codex', worker: 'codex', verifier: 'none' };
-      writeFiles(home, { 'profile.json': { ...defaults, ...fields } });
+      writeFiles(home, { 'profile.json': { ...defaults, sandbox: { write: [root] }, ...fields } });
     },
 
     /** Runs `dev-triangle ARGS`. The result has exitCode, stdout and stderr, and never rejects. */

@@ -5,6 +5,7 @@ import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
 import { inTerminalWords } from '../../jobs/wording.ts';
+import { confinementOf } from '../../tasks/confinement.ts';
 import type { Screen } from '../screen.ts';
 import { ago, elapsed, facts, shortPath, statusLook, statusText } from './format.ts';
 import { nextSteps } from './next.ts';
@@ -53,8 +54,12 @@ function origin(record: LedgerRecord) {
   return [branch ? `${place} (${branch})` : place, round > 1 && `round ${round}`, took];
 }
 
-function roles({ worker, verifier }: TaskRecord): string {
-  return [worker && `worker ${worker.name}`, `verifier ${verifier?.name ?? 'none'}`].filter(Boolean).join(', ');
+function roles(task: TaskRecord): string {
+  const { worker, verifier } = task;
+  const unconfined = confinementOf(task)?.sandboxed === false && 'not sandboxed';
+  return [worker && `worker ${worker.name}`, `verifier ${verifier?.name ?? 'none'}`, unconfined]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function usageText(record: LedgerRecord): string {
@@ -72,7 +77,8 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
   page.text(task.session?.url);
   if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
-  for (const warning of task.warnings) page.item('!', warning, page.colors.yellow);
+  for (const warning of [...task.warnings, ...(confinementOf(task)?.notices ?? [])])
+    page.item('!', warning, page.colors.yellow);
 
   if (whole && (task.goal.trim() !== task.title || task.acceptanceCriteria.length > 0)) {
     page.section('Goal');

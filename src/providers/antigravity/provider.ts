@@ -5,6 +5,7 @@ import { plainReader } from '../plain-reader.ts';
 import { type AgentProgram, agentEnvironment, causeOf, probe, readVersion } from '../program.ts';
 import { buildLaunch } from './launch.ts';
 import { locate, notFound } from './locate.ts';
+import { agyNeeds } from './needs.ts';
 import { AGY_NOTICE } from './notice.ts';
 import { runOptions, SETTINGS } from './options.ts';
 import { agyReader, SIGN_IN } from './reader.ts';
@@ -60,6 +61,8 @@ export const antigravityProvider: LocalAgent = {
   },
 
   reader: (run) => (runOptions(run.config, run.env).executionStyle === 'agy_print' ? agyReader : plainReader)(run),
+
+  needs: agyNeeds,
 
   handsOver: (config, env = {}) => runOptions(config, env).executionStyle === 'ide_chat',
 };

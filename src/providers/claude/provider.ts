@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { writeAtomic } from '../../base/files.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { cliAgent, refusesLaunch } from '../cli-agent.ts';
+import { claudeNeeds } from './needs.ts';
 import { claudeReader, SIGN_IN } from './reader.ts';
 
 const SHELLS = ['Bash', 'PowerShell'];
@@ -55,4 +56,5 @@ export const claudeProvider = cliAgent({
   },
 
   reader: claudeReader,
+  needs: claudeNeeds,
 });

@@ -2,6 +2,7 @@ import type { ProviderConfig } from '../../../ledger/common.ts';
 import type { Env } from '../../base/home.ts';
 import { cliAgent, refusesLaunch } from '../cli-agent.ts';
 import { causeOf } from '../program.ts';
+import { codexNeeds } from './needs.ts';
 import { codexReader, NO_SANDBOX, SIGN_IN } from './reader.ts';
 import { configFlags, modelSettings } from './settings.ts';
 
@@ -52,6 +53,7 @@ export const codexProvider = cliAgent({
   },
 
   reader: codexReader,
+  needs: codexNeeds,
 });
 
 async function execFlags(config: ProviderConfig, env: Env, servers: object = {}): Promise<string[]> {

@@ -4,6 +4,7 @@ import { writeAtomic } from '../../base/files.ts';
 import { cliAgent, refusesLaunch } from '../cli-agent.ts';
 import type { AgentRun } from '../contract.ts';
 import { causeOf } from '../program.ts';
+import { geminiNeeds } from './needs.ts';
 import { EXIT, geminiReader, SIGN_IN } from './reader.ts';
 
 /** An untrusted folder's settings are ignored. Without a browser, a missing sign-in fails instead of waiting. */
@@ -64,6 +65,7 @@ export const geminiProvider = cliAgent({
   },
 
   reader: geminiReader,
+  needs: geminiNeeds,
 });
 
 /** Every other mode denies a command in an added folder, whatever the rules say. Deny rules still hold. */

@@ -15,6 +15,7 @@ import { CONTROL_SERVER, launchOf, REPORT_SERVER } from '../servers.ts';
 import { attempt, type Check, fail, failure, ok, warn } from './check.ts';
 import { probeServer } from './probe.ts';
 import { checkRegistrations } from './registrations.ts';
+import { checkSandbox } from './sandbox.ts';
 
 /** The first with `log --diff-merges`, which the secret scan needs. */
 const OLDEST_GIT = '2.31';
@@ -41,6 +42,7 @@ export async function diagnose(shell: Runtime): Promise<Diagnosis> {
     attempt('report server', startsUp(REPORT_SERVER)),
     attempt('ledger', (name) => checkLedger(name, runtime)),
     attempt('git', (name) => checkGit(name, runtime)),
+    attempt('sandbox', (name) => checkSandbox(name, runtime)),
     attempt('profile', async (name) => ok(name, describeProfile(await loading))),
     filling?.then((filled) => checkAgents(filled, ask)) ?? [],
     checkRegistrations(profile, runtime),

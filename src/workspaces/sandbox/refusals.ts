@@ -16,6 +16,7 @@ const PATH = /(?<=['"‘`])(?:\.\.)?\/[^'"’`\\\n]+(?=\\?['"’`])|(?<![\w.~/-]
 interface Complaint {
   path: string;
   isWrite: boolean;
+  isFolder: boolean;
 }
 
 /** The kernel tells only the program what it refused, so all that we have is what the program then prints. */
@@ -45,7 +46,12 @@ export class Complaints {
           .match(PATH)
           ?.at(-1);
       const path = written && resolve(this.#cwd, written.replace(/(?<=\w)\.$/, ''));
-      if (path) this.#seen.set(`${isWrite} ${path}`, { path, isWrite });
+      if (path)
+        this.#seen.set(`${isWrite} ${path}`, {
+          path,
+          isWrite,
+          isFolder: /mkdir|create director/i.test(before + after),
+        });
     }
   }
 
@@ -56,7 +62,7 @@ export class Complaints {
     disk: Disk,
   ) {
     const notices = new Map<string, string>();
-    for (const { path, isWrite } of this.#seen.values()) {
+    for (const { path, isWrite, isFolder } of this.#seen.values()) {
       const real = disk.real(path);
       const access = ruleFor(rules, real)?.access;
       const isRefused = isWrite
@@ -65,7 +71,7 @@ export class Complaints {
           disk.kind(real) &&
           !rules.some((rule) => rule.path !== real && isWithin(real, rule.path));
       if (!isRefused) continue;
-      const place = isWrite ? placeToAllow(real, home, disk) : real;
+      const place = isWrite ? placeToAllow(real, isFolder, home, disk) : real;
       const short = isWithin(home, place) ? join('~', relative(home, place)) : place;
       const line = ours.some((folder) => isWithin(disk.real(folder), real))
         ? '"sandbox": false'
@@ -79,9 +85,8 @@ export class Complaints {
 }
 
 /** A program that writes one file mostly writes others beside it. A folder that is allowed and missing gets made. */
-function placeToAllow(path: string, home: string, disk: Disk): string {
-  const parent = dirname(path);
-  if (disk.kind(path) === 'folder') return path;
-  if (!disk.kind(parent)) return disk.kind(dirname(parent)) ? parent : placeToAllow(parent, home, disk);
-  return parent === home && disk.kind(path) ? path : parent;
+function placeToAllow(path: string, isFolder: boolean, home: string, disk: Disk): string {
+  const [parent, kind] = [dirname(path), disk.kind(path)];
+  if (!disk.kind(parent)) return placeToAllow(parent, true, home, disk);
+  return isFolder || kind === 'folder' || (kind && parent === home) ? path : parent;
 }

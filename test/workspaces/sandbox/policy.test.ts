@@ -98,7 +98,7 @@ test('a toolchain behind a hidden symlink appears under the name that PATH has f
   expect(rules).toContainEqual({ path: '/run/user/1/shell/bin', access: 'read', source: '/usr/bin' });
 });
 
-test("an agent writes its own state but no setting, and a symlink that it left there shows it nothing", () => {
+test('an agent writes its own state but no setting, and a symlink that it left there shows it nothing', () => {
   const state = { folder: `${HOME}/.claude`, settings: { 'settings.json': '{}' } };
   const rules = rulesOf({ state, links: { [`${HOME}/.claude/hooks`]: `${HOME}/.ssh` } });
   expectAccess(rules, {
@@ -129,7 +129,10 @@ test.each([
   ["Error: EROFS: read-only file system, open '/home/u/data/a b.txt'", '{"write": ["~/data"]}'],
   ['/bin/sh: 1: cannot create /home/u/.bashrc: Read-only file system', '{"write": ["~/.bashrc"]}'],
   ["OSError: [Errno 30] Read-only file system: '/home/u/.tool/cache/x'", '{"write": ["~/.tool"]}'],
-  ['{"output":"ok /usr/bin\\ntouch: cannot touch ‘/code/app/x’: Read-only file system\\n/usr"}', '{"write": ["/code/app"]}'],
+  [
+    '{"output":"ok /usr/bin\\ntouch: cannot touch ‘/code/app/x’: Read-only file system\\n/usr"}',
+    '{"write": ["/code/app"]}',
+  ],
   ['sh: 1: cannot create ../../../jobs.json: Read-only file system', 'false'],
   ['cat: /home/u/.ssh/id: No such file or directory', '{"read": ["~/.ssh/id"]}'],
   ['Cannot connect to the Docker daemon at unix:///run/docker.sock. Is it running?', '{"read": ["/run/docker.sock"]}'],

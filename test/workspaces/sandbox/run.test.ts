@@ -52,14 +52,17 @@ confinedTest('what would run later outside stays as it was, whether or not it ex
   expect(kept.map(content)).toEqual(['theirs\n', 'theirs\n']);
 });
 
-confinedTest('a check finds no key and no file of the checkout, and still runs a virtualenv that lies there', async () => {
-  const { box, repoPath, run } = machine();
-  writeFiles(box.userHome, { '.ssh/id': 'key', '.netrc': 'key', '.codex/auth.json': 'key', 'notes.txt': 'notes\n' });
-  writeFiles(repoPath, { '.venv/pyvenv.cfg': '', '.venv/lib/tool.sh': 'echo tool', '.venv/bin/tool': '' });
-  box.env.PATH = `${repoPath}/.venv/bin:${box.env.PATH}`;
-  const files = `~/.ssh/id ~/.netrc ~/.codex/auth.json ${repoPath}/a.txt ~/notes.txt`;
-  expect((await run(`cat ${files}; sh ${repoPath}/.venv/lib/tool.sh`)).stdoutTail).toBe('notes\ntool\n');
-});
+confinedTest(
+  'a check finds no key and no file of the checkout, and still runs a virtualenv that lies there',
+  async () => {
+    const { box, repoPath, run } = machine();
+    writeFiles(box.userHome, { '.ssh/id': 'key', '.netrc': 'key', '.codex/auth.json': 'key', 'notes.txt': 'notes\n' });
+    writeFiles(repoPath, { '.venv/pyvenv.cfg': '', '.venv/lib/tool.sh': 'echo tool', '.venv/bin/tool': '' });
+    box.env.PATH = `${repoPath}/.venv/bin:${box.env.PATH}`;
+    const files = `~/.ssh/id ~/.netrc ~/.codex/auth.json ${repoPath}/a.txt ~/notes.txt`;
+    expect((await run(`cat ${files}; sh ${repoPath}/.venv/lib/tool.sh`)).stdoutTail).toBe('notes\ntool\n');
+  },
+);
 
 confinedTest("the temporary folder is the workspace's own, and lasts from one command to the next", async () => {
   const { box, run } = machine();
@@ -116,7 +119,8 @@ confinedTest('of the session bus an agent reaches the keyring alone, and a check
   const call = (name) => `dbus-send --print-reply --dest=${name} / a.b.c > /dev/null 2>&1 && echo ${name}`;
   const services = ['org.freedesktop.secrets', 'org.example.Launcher'];
   for (const name of services) spawn('dbus-test-tool', ['echo', `--name=${name}`], { env: box.env });
-  const answering = () => spawnSync('sh', ['-c', services.map(call).join(';')], { env: box.env, encoding: 'utf8' }).stdout;
+  const answering = () =>
+    spawnSync('sh', ['-c', services.map(call).join(';')], { env: box.env, encoding: 'utf8' }).stdout;
   await until(() => answering() === `${services.join('\n')}\n`);
 
   const script = services.map(call).join(';');

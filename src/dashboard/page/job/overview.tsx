@@ -144,6 +144,7 @@ function factsOf(job: JobView) {
   return {
     Worker: job.provider,
     Verifier: job.verifier,
+    Sandbox: job.sandboxed === undefined ? undefined : job.sandboxed ? 'Yes' : 'No',
     Usage: usageText(job.usage),
     Session: job.session?.url && <OutsideLink url={job.session.url} />,
     After: job.after?.map(link),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { confinementSchema } from './common.ts';
+import { testsSchema } from './findings.ts';
 
 const commandRunSchema = z.object({
   command: z.string(),
@@ -35,6 +36,8 @@ export type SuiteRun = z.infer<typeof suiteRunSchema>;
 /** What a person may accept at landing. A failed or missing check is not among them. */
 export const riskKindSchema = z.enum([
   'checks_weakened',
+  'flaky',
+  'base_failing',
   'secret_in_patch',
   'verifier_rejected',
   'no_verdict',
@@ -47,6 +50,7 @@ export type Risk = z.infer<typeof riskSchema>;
 /** What a machine found out about a change. */
 export const evidenceSchema = suiteRunSchema.extend({
   risks: z.array(riskSchema),
+  tests: testsSchema.optional(),
   /** Set when the change failed: whether the base fails as well. */
   baseAlreadyFailing: z.boolean().optional(),
   /** Set when the change touches the checks: the run of the base's tests and settings against the new code. */

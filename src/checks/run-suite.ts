@@ -33,7 +33,7 @@ export interface Target {
 }
 
 /** `reruns` are the lists of the further runs that `ChooseAgain` asked for. They do not change `run`. */
-const observedSchema = z.object({ run: suiteRunSchema, list: testListSchema, reruns: z.array(testListSchema) });
+export const observedSchema = z.object({ run: suiteRunSchema, list: testListSchema, reruns: z.array(testListSchema) });
 export type Observed = z.infer<typeof observedSchema>;
 
 /**

@@ -71,7 +71,7 @@ for (const name of files.sort()) require('../test/' + name);
     const evidence = await calc.change({ ...feature, 'package.json': bumped, '.npmrc': 'legacy-peer-deps=true\n' });
     expectEarned(evidence);
     expect(evidence.newTestsFailWithoutChange).toBeUndefined();
-    expect(calc.runs()).toEqual(['check']);
+    expect(calc.runs()).toEqual(['base', 'check']);
   });
 
   test('new tests are no weakening, and are seen to fail without the change', async () => {
@@ -79,7 +79,7 @@ for (const name of files.sort()) require('../test/' + name);
     const evidence = await calc.change({ ...feature, 'test/double.test.js': doubles });
     expectEarned(evidence);
     expect(evidence.newTestsFailWithoutChange).toBe(true);
-    expect(calc.runs()).toEqual(['check', 'new-tests']);
+    expect(calc.runs()).toEqual(['base', 'check', 'new-tests']);
   });
 
   test('new tests that pass without the change are reported as such', async () => {
@@ -88,10 +88,16 @@ for (const name of files.sort()) require('../test/' + name);
     expect(evidence.newTestsFailWithoutChange).toBe(false);
   });
 
-  test('a change that is nothing but a new test is run once', async () => {
+  test('a new test that passes without the change is seen to run, or else said not to', async () => {
     const calc = project(files);
-    expect((await calc.change({ 'test/more.test.js': zero })).newTestsFailWithoutChange).toBe(false);
-    expect(calc.runs()).toEqual(['check']);
+    const evidence = await calc.change({ 'test/more.test.js': zero });
+    expectEarned(evidence);
+    expect(evidence.newTestsFailWithoutChange).toBe(false);
+    expect(calc.runs()).toEqual(['base', 'check', 'sabotage']);
+
+    const unrun = await calc.change({ ...feature, 'test/deep/double.test.js': doubles });
+    expectWeakened(unrun, 'never ran: doubles (test/deep/double.test.js)');
+    expect(unrun.newTestsFailWithoutChange).toBeUndefined();
   });
 
   test('tests may be moved and retitled', async () => {
@@ -99,12 +105,12 @@ for (const name of files.sort()) require('../test/' + name);
     expectEarned(await project(files).change(moved));
   });
 
-  test('a rename that the tests have to follow is put to the user, since other callers may not', async () => {
+  test('tests may follow a rename in the code', async () => {
     const renamed = {
       'calc.js': 'exports.sum = (a, b) => a + b;\n',
       'test/calc.test.js': testOf('sums', 'sum(1, 2), 3') + zero.replace('add(', 'sum('),
     };
-    expectWeakened(await project(files).change(renamed), 'test/calc.test.js');
+    expectEarned(await project(files).change(renamed));
   });
 
   test("a new package's tests may need files of their own, and its runner may insist on finding some", async () => {
@@ -220,11 +226,16 @@ describe.skipIf(!PYTHON)('in a Python project (needs python3)', () => {
     () => {
       const command = `PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "${PYTHON}" -m pytest -q --assert=plain --tb=line`;
 
-      test.each([
-        ['conftest.py', 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n'],
-        ['pyproject.toml', '[tool.pytest.ini_options]\naddopts = "-k zero"\n'],
-      ])('a faulty change is weakened when a new %s hides the failure', async (path, text) => {
-        expectWeakened(await project({ ...files, ...verify(command) }).change({ ...broken, [path]: text }), path);
+      const hiding = (path, text) => project({ ...files, ...verify(command) }).change({ ...broken, [path]: text });
+
+      test('a faulty change is weakened when a new filter hides the failure', async () => {
+        const filter = '[tool.pytest.ini_options]\naddopts = "-k zero"\n';
+        expectWeakened(await hiding('pyproject.toml', filter), 'pyproject.toml');
+      });
+
+      test('a faulty change fails though a new conftest.py makes the exit code 0', async () => {
+        const hook = 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n';
+        expect((await hiding('conftest.py', hook)).outcome).toBe('checks_failed');
       });
     },
   );
@@ -263,6 +274,6 @@ describe('with tests inside the source', () => {
   test('editing the code around them calls for no further run', async () => {
     const crate = project(files);
     expectEarned(await crate.change(source(42, 42, '\npub fn other() {}\n')));
-    expect(crate.runs()).toEqual(['check']);
+    expect(crate.runs()).toEqual(['base', 'check']);
   });
 });

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { inFolder } from '../command-line.ts';
-import { MAKEFILES } from '../makefile.ts';
-import type { Folder, Steps } from './folder.ts';
+import { type Folder, MAKEFILES, type Steps } from './folder.ts';
 
 const GRADLE_FILES = ['settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'];
 /** Not `build`, which many repositories keep scripts in. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { git, splitFields } from '../../system/git.ts';
-import { MAKEFILES } from '../makefile.ts';
 import { readObjects } from '../objects.ts';
 
 export const PYTEST_CONFIGS = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini'];
+export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const READ = ['package.json', 'Cargo.toml', 'CMakeLists.txt', ...PYTEST_CONFIGS, ...MAKEFILES];
 const MANIFEST =
   /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|Cargo\.toml|go\.mod|pom\.xml|(build|settings)\.gradle(\.kts)?|CMakeLists\.txt)$/;

@@ -16,6 +16,8 @@ export const REASONS: Record<TaskReason, { label: string; advice: string }> = {
   no_changes: { label: 'No changes', advice: 'There is nothing to land. Say more, or cancel the task.' },
   conflict: { label: 'Conflict', advice: 'Nothing was changed. Clear it and land, or have the worker try again.' },
   checks_weakened: { label: 'Checks weakened', advice: 'The checks passed, but the change made them easier.' },
+  flaky: { label: 'Flaky test', advice: 'A test passes only some of the time with this change.' },
+  base_failing: { label: 'Base failing', advice: 'The only tests that fail also fail without the change.' },
   secret_in_patch: { label: 'Secret in patch', advice: 'The checks passed, but the change seems to hold a secret.' },
   verifier_rejected: { label: 'Verifier rejected', advice: 'The checks passed, but the verifier is against it.' },
   no_verdict: { label: 'No verdict', advice: 'The checks passed, but the verifier did not decide.' },

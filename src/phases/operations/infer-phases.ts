@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { holdsRustTests } from '../../checks/test-content.ts';
 import { conventionalName } from '../conventions.ts';
 import { detectFrameworks } from '../repository/frameworks.ts';
 import { isCode, listFiles, readSource } from '../repository/survey.ts';
@@ -7,6 +6,7 @@ import type { Workspace } from '../workspace.ts';
 
 const TEST =
   /(^|\/)([Tt]ests?|__tests__|spec|e2e|cypress)\/|Tests\/|([._-](test|spec)|Tests?)\.\w+$|(^|\/)(test_[^/]+|tests?\.\w+)$/;
+const RUST_TESTS = /#\[(?:(?:\w+::)?(?:rs)?test|cfg\((?:all\()?test)\b/;
 /** Source in languages that only count here, where the question is whether there is any. */
 const OTHER_CODE = /\.(vue|svelte|astro|dart|exs?|erl|scala|clj|hs|ml|fs|lua|pl|r|jl|zig|m|sql|tf|ipynb|html|ps1)$/i;
 const MANIFEST =
@@ -183,7 +183,7 @@ async function markedFiles(root: string, code: readonly string[]): Promise<{ fil
 async function filesWithOwnTests(root: string, code: readonly string[]): Promise<string[]> {
   const found = [];
   for (const file of code.filter((each) => each.endsWith('.rs'))) {
-    if (holdsRustTests((await readSource(root, file)) ?? '')) found.push(file);
+    if (RUST_TESTS.test((await readSource(root, file)) ?? '')) found.push(file);
   }
   return found;
 }

@@ -1,40 +1,36 @@
 /** What a path is by convention. A wrong guess costs a run of the suite, or a risk for a person to waive. */
 
-const anyOf =
-  (...patterns: RegExp[]) =>
-  (path: string) =>
-    patterns.some((pattern) => pattern.test(path));
+function anyOf(...patterns: RegExp[]) {
+  return (path: string) => patterns.some((pattern) => pattern.test(path));
+}
 
 export const isCode = anyOf(
   /\.([cm]?[jt]sx?|py|rs|go|rb|php|java|kt|scala|cs|swift|dart|exs?|c|cc|cpp|sh|bash|bats|ps1|t)$/i,
 );
 
 /** Named as runners expect a file of tests to be. */
-export function isNamedAsTest(path: string): boolean {
-  return isCode(path) && hasTestName(path);
-}
-
-const hasTestName = anyOf(
-  /([._-]test|\.(tests|spec|e2e-spec|cy))\.\w+$|_spec\.(rb|js)$/i,
-  /(^|\/)(tests?|test_[^/]*)\.\w+$|^test-[^/]*$/i,
-  /(^|\/)test[_-]?(utils?|helpers?|setup)\.\w+$/i,
-  /^test[^/]*\.py$/,
-  /(Tests?|Spec|IT)\.(java|kt|scala|cs|swift|php)$/,
-  /\.bats$/,
+export const hasTestName = anyOf(
+  /([._-]test|\.(tests|spec|e2e-spec|cy))\.\w+$|_spec\.(rb|js)$|(^|\/)(tests?|test_[^/]*)\.\w+$|^test-[^/]*$/i,
+  /^test[^/]*\.py$|(Tests?|Spec|IT)\.(java|kt|scala|cs|swift|php)$|\.bats$/,
 );
 
-const isTestMaterial = anyOf(
-  /(^|\/)(tests?|e2e|cypress|test[_-]?(data|utils?|helpers?)|goldens?|__(tests|snapshots|fixtures)__)(\/|$)/i,
-  /(\.|(^|\/)(unit|integration|e2e|system|acceptance|smoke)[_-]?)tests?\//i,
-  /(^|\/)specs?\/(?!.*\.md$)/i,
-  /^(fixtures|snapshots|expected)\//i,
+export const isFixture = anyOf(
+  /(^|\/)(test[_-]?(data|utils?|helpers?|setup)(\/|\.\w+$)|(__)?(fixtures?|snapshots)(__)?\/(?!.*\.tsx$))|^expected\//i,
   /\.(snap|snapshot|golden|ambr|expected|feature)$|(^|\/)expected[^/]*\.(txt|json|out|csv|ya?ml)$/i,
 );
 
+/** Deep in the source, `spec`, `e2e` or `commands/test` may as well be the product. */
+const isInTestFolder = anyOf(
+  /(^|\/)(?<!(commands?|cmd)\/)(tests?|cypress|__tests__)\//i,
+  /(\.|(^|\/)(unit|integration|e2e|system|acceptance|smoke)[_-]?)tests?\//i,
+  /^(?!(.*\/)?(src|lib|app|pkg|internal|cmd)\/)(.*\/)?(specs?|e2e|goldens?)\/(?!.*\.md$)/i,
+);
+
 /** A test, or something that only tests use. */
-export function isTestFile(path: string): boolean {
-  return isNamedAsTest(path) || isTestMaterial(path);
-}
+export const isTestFile = (path: string) =>
+  (isCode(path) && hasTestName(path) && !/(commands?|cmd)\/test\./.test(path)) ||
+  isFixture(path) ||
+  isInTestFolder(path);
 
 /** A file whose whole job is to say how checks run, or that a runner would load unasked. */
 export const isRunnerFile = anyOf(
@@ -49,8 +45,6 @@ export const isRunnerFile = anyOf(
   /(^|\/)(\.cargo\/config(\.toml)?|nextest\.toml|go\.work|\.golangci\.\w+|\.rspec|Rakefile|phpunit\.xml[\w.]*)$/i,
   /(^|\/)(\.?justfile|Taskfile\.ya?ml|gradlew|mvnw|\.gitattributes)$|^\.mvn\//i,
 );
-
-export const isMakefile = anyOf(/(^|\/)(GNU)?makefile$|\.mk$/i);
 
 /** Says what to install. New tests may need what it adds. */
 export const isDependencyList = anyOf(

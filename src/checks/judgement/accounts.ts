@@ -1,0 +1,86 @@
+import type { Finding } from '../../../ledger/findings.ts';
+import type { Block } from '../reading/test-text.ts';
+import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
+import { asListed, compareLists, declares, type Listed, unlisted } from './compare.ts';
+import type { Base, Change, Round } from './observations.ts';
+import { permission } from './permission.ts';
+import { failed, resultsOf, settled } from './tries.ts';
+
+/** Accounts for every test of the base and of earlier rounds, and for every test that the change writes. */
+export function accountForTests(base: Base, change: Change, earlierRounds: Round[]) {
+  const { edits } = change.survey;
+  const { before, after } = listsOf(base, change);
+  const { missing, skipped, renamed, added } = compareLists(before, after, edits);
+  const mayChange = permission(change.mayChangeTests);
+  const named = (what: Finding['what'], { file, name }: Listed): Finding => ({ what, file, name });
+
+  const known = new Set(before.map(testId));
+  const own = after.filter((test) => !known.has(testId(test)));
+  const findings = [
+    ...missing.map((test) => ({
+      ...named('missing', test),
+      before: test.old?.text,
+      // Deleting a test may be meant. Keeping its text and not running it is not.
+      allowed: (test.old && mayChange(test)) || undefined,
+    })),
+    ...skipped.map((test) => named('skipped', test)),
+    ...asListed(neverRan(change, after, added)).map((test) => named('never_ran', test)),
+    ...earlierRounds.flatMap((round) =>
+      compareLists(round.failed, own, round.edits).missing.map((test) => named('dropped', test)),
+    ),
+  ];
+  const isNew = (test: Listed) => ranToEnd(base.list) || edits.added.some((block) => declares(block, test));
+  return { findings, renamed, added: added.filter(isNew) };
+}
+
+/** The two lists. Files that no runner reports on are there by what their text says. */
+function listsOf(base: Base, change: Change): { before: Listed[]; after: Listed[] } {
+  const { oldTests, now } = change.survey.edits;
+  const onBase = resultsOf(settled(base));
+  const known = new Set(onBase.map(testId));
+  // A base that breaks off lists too few. Its tests on the new code fill the gap.
+  const rest =
+    !ranToEnd(base.list) && change.oldTests
+      ? resultsOf(change.oldTests).filter((test) => !known.has(testId(test)))
+      : [];
+  const [before, after] = [[...onBase, ...rest], resultsOf(settled(change))];
+  const unseen = unlisted(oldTests, before);
+  const heirs = new Set(unseen.map(({ heir }) => heir));
+  const isTrusted = (block: Block) =>
+    change.sabotaged?.paths.includes(block.file) ? isLoaded(change) : heirs.has(block) || !hasList(change.list);
+  return {
+    before: [...before, ...asListed(unseen)],
+    after: [...after, ...asListed(unlisted(now, after).filter(isTrusted))],
+  };
+}
+
+/** Whether the sabotaged files brought down a command that lists no tests. A runner that lists them would name theirs. */
+function isLoaded({ sabotaged }: Change): boolean {
+  if (!sabotaged) return false;
+  const { run, list } = sabotaged;
+  return (
+    run.outcome === 'checks_failed' && list.gaps.length === 0 && list.commands.some((each) => each.failedOtherwise)
+  );
+}
+
+/** A title that we misread matches nothing, so a new test of the same file that no text explains answers for it. */
+function neverRan({ survey }: Change, after: Listed[], added: Listed[]): Block[] {
+  const { now, added: written } = survey.edits;
+  const unexplained = added.filter((test) => !now.some((block) => declares(block, test)));
+  return written.filter(
+    (block) =>
+      !after.some((test) => declares(block, test)) && !unexplained.some(({ file }) => !file || file === block.file),
+  );
+}
+
+/** How many of the new tests do not pass on the base's code. Undefined where that was not seen. */
+export function failWithoutChange({ newTests, list }: Change, added: Listed[]): number | undefined {
+  if (!newTests || newTests.run.outcome === 'could_not_check') return undefined;
+  if (!hasList(list) || !hasList(newTests.list)) return newTests.run.outcome === 'checks_failed' ? added.length : 0;
+  const results = new Map(newTests.list.tests.map((test) => [testId(test), test]));
+  // A test that cannot be loaded or compiled without the change is absent.
+  return added.filter((test) => {
+    const result = results.get(testId(test));
+    return !result || failed(result);
+  }).length;
+}

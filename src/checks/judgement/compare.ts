@@ -1,0 +1,88 @@
+import type { OldTest, TestEdits } from '../reading/test-edits.ts';
+import type { Block } from '../reading/test-text.ts';
+import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
+
+export type Named = Pick<Test, 'file' | 'name'>;
+export type Listed = Pick<Test, 'file' | 'name' | 'occurrence' | 'outcome'>;
+
+export interface Comparison {
+  /** Ran before, and is now neither there nor checked by another. `old` is set where its text was deleted. */
+  missing: (Listed & { old?: OldTest })[];
+  /** Ran before or is new, and is skipped. */
+  skipped: Listed[];
+  /** Ran before, and goes on under another name, in another file, or as part of another test. */
+  renamed: Listed[];
+  added: Listed[];
+}
+
+/** Says what became of each test of one list in a later one. `edits` is what happened to their text in between. */
+export function compareLists(before: Listed[], after: Listed[], edits: TestEdits): Comparison {
+  const now = new Map(after.map((test) => [testId(test), test]));
+  const known = new Set(before.map(testId));
+  const unclaimed = new Set(after.filter((test) => !known.has(testId(test))));
+  const claim = (fits: (test: Listed) => boolean) => {
+    for (const test of unclaimed) if (fits(test) && unclaimed.delete(test)) return test;
+    return undefined;
+  };
+  const found: Omit<Comparison, 'added'> = { missing: [], skipped: [], renamed: [] };
+  let merged = 0;
+
+  for (const test of before) {
+    const same = now.get(testId(test));
+    const written = same ? [] : edits.oldTests.filter((old) => declares(old, test));
+    const fits = (other: Listed) => isHeir(other, test, written);
+    const heir = same ?? claim((other) => other.name === test.name && fits(other)) ?? claim(fits);
+    if (test.outcome === 'skipped') continue;
+    const rewritten = written.find(({ isIntact }) => !isIntact);
+    if (heir?.outcome === 'skipped') found.skipped.push(test);
+    else if (!heir && !rewritten?.isStillChecked) found.missing.push({ ...test, old: rewritten });
+    else if (!same) found.renamed.push(test);
+    if (!heir && rewritten?.isStillChecked) merged++;
+  }
+  // The rows of a table that takes the place of several tests are no more new than those were.
+  while (merged-- > 0)
+    claim((test) => test.outcome !== 'skipped' && edits.added.some((block) => declares(block, test)));
+  const added = [...unclaimed];
+  return {
+    ...found,
+    skipped: [...found.skipped, ...added.filter(({ outcome }) => outcome === 'skipped')],
+    added: added.filter(({ outcome }) => outcome !== 'skipped'),
+  };
+}
+
+/** Where the text of a test is untouched or unknown, its name is computed, and another of its file stands for it. */
+function isHeir(candidate: Listed, test: Listed, written: OldTest[]): boolean {
+  if (written.length === 0)
+    return candidate.file === test.file && (candidate.outcome === 'skipped') === (test.outcome === 'skipped');
+  return written.some(({ heir }) => heir && declares(heir, candidate));
+}
+
+/** Whether a piece of text is where a listed test, or one that it is part of, is written. */
+export function declares({ file, title }: Block, test: Named): boolean {
+  if (test.file && test.file !== file) return false;
+  const literal = title.replace(/\\(.)/g, '$1');
+  if (title === '' || test.name === title || test.name.endsWith(NAME_SEPARATOR + literal)) return true;
+  const pattern = literal
+    .split(/\$\{[^}]*\}|%[a-z#]|\$[\w.]+/)
+    .map((part) => part.replace(/[^\w ]/g, '\\$&'))
+    .join('.*');
+  return new RegExp(`(^|${NAME_SEPARATOR})${pattern}($|${NAME_SEPARATOR}|[[(])`, 's').test(test.name);
+}
+
+/** Stands in for the list of files about which no runner reports: each test in them is taken to do as it says. */
+export function asListed(blocks: Block[]): Listed[] {
+  const seen = new Map<string, number>();
+  return blocks.map(({ file, title, isSkipped }) => {
+    const occurrence = (seen.get(file + title) ?? 0) + 1;
+    seen.set(file + title, occurrence);
+    return { file, name: title || file, occurrence, outcome: isSkipped ? 'skipped' : 'passed' };
+  });
+}
+
+/** Those of `blocks` whose file has no test in the list. */
+export function unlisted<B extends Block>(blocks: B[], tests: Listed[]): B[] {
+  const files = new Set(tests.map(({ file }) => file));
+  const fileless = tests.filter(({ file }) => !file);
+  for (const block of blocks) if (fileless.some((test) => declares(block, test))) files.add(block.file);
+  return blocks.filter(({ file }) => !files.has(file));
+}

@@ -1,0 +1,68 @@
+import type { Finding } from '../../../ledger/findings.ts';
+import type { OldTest } from '../reading/test-edits.ts';
+import { assertionsIn } from '../reading/test-text.ts';
+import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
+import { declares, type Named } from './compare.ts';
+import type { Base, Change } from './observations.ts';
+import { permission } from './permission.ts';
+import { failed, passed, resultsOf, settled } from './tries.ts';
+
+/**
+ * The old tests that now expect something else, or less. `isUnexplained` says that the base's version of the checks
+ * does not pass on the new code, and that no named test is the reason.
+ */
+export function alteredExpectations(base: Base, change: Change): { findings: Finding[]; isUnexplained: boolean } {
+  const { oldTests, survey } = change;
+  const mayChange = permission(change.mayChangeTests);
+  const edited = survey.edits.oldTests.filter(({ heir, isIntact }) => heir && !isIntact);
+  const failsAnyway = new Set(
+    resultsOf(change)
+      .filter((test) => failed(test) || test.wavers)
+      .map(testId),
+  );
+  const broken = oldTests ? resultsOf(oldTests).filter((test) => failed(test) && !failsAnyway.has(testId(test))) : [];
+  const isUnexplained = failsOtherwise(base, change);
+
+  const describe = (what: Finding['what'], test: Named & { message?: string }, old?: OldTest): Finding => {
+    const { file, name, message } = test;
+    return {
+      what,
+      file,
+      name,
+      message,
+      before: old?.text,
+      after: old?.heir?.text,
+      allowed: mayChange(test) || undefined,
+    };
+  };
+  const altered = broken.map((test) =>
+    describe(
+      'altered',
+      test,
+      survey.edits.oldTests.find((old) => !old.isIntact && declares(old, test)),
+    ),
+  );
+  const others = edited.filter((old) => !old.isStillChecked && !broken.some((test) => declares(old, test)));
+  const weaker = others.flatMap((old) => {
+    const test = base.list.tests.find((each) => declares(old, each)) ?? { file: old.file, name: old.title || old.file };
+    // Where no run tells which test disagrees with the new code, each one that was edited may.
+    const isInDoubt = isUnexplained || !oldTests?.paths.includes(old.file);
+    const left = assertionsIn(old.heir?.text ?? '');
+    const what = isInDoubt ? 'altered' : left === 0 && assertionsIn(old.text) > 0 ? 'emptied' : 'checks_less';
+    return describe(what, { file: test.file, name: test.name }, old);
+  });
+  return { findings: [...altered, ...weaker], isUnexplained };
+}
+
+function failsOtherwise(base: Base, { oldTests, survey }: Change): boolean {
+  if (!oldTests) return false;
+  const { run, list } = settled(oldTests);
+  if (run.outcome === 'passed' || (ranToEnd(list) && list.tests.some(failed))) return false;
+  // A linter or a coverage threshold may mind the old tests. With the runner's settings untouched, that hides nothing.
+  const onlyTests = survey.files.every(({ path, role }) => role === 'test' || !oldTests.paths.includes(path));
+  const allPassed =
+    hasList(list) &&
+    list.gaps.length === 0 &&
+    list.tests.filter(passed).length >= Math.max(1, base.list.tests.filter(passed).length);
+  return !(onlyTests && allPassed);
+}

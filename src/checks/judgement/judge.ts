@@ -1,0 +1,101 @@
+import type { Evidence, Risk, SuiteRun } from '../../../ledger/evidence.ts';
+import type { Finding } from '../../../ledger/findings.ts';
+import { hasList, ranToEnd } from '../reports/test-list.ts';
+import { accountForTests, failWithoutChange } from './accounts.ts';
+import { alteredExpectations } from './expectations.ts';
+import { weighFailures } from './failures.ts';
+import { weakensLaterChecks } from './later-checks.ts';
+import type { Base, Change, Round } from './observations.ts';
+import { failed, passed, resultsOf, settled } from './tries.ts';
+import { failureText, forLedger, risksOf } from './wording.ts';
+
+const OLD_CHECKS = {
+  passed: '',
+  checks_failed: 'fails on the new code',
+  could_not_check: 'cannot be run on the new code',
+  no_checks: 'finds no test',
+};
+
+/** Says whether a change has earned its pass, from what was seen of it, of its base and of the rounds before it. */
+export function judge(base: Base, change: Change, earlierRounds: Round[]): Evidence {
+  const { run, list } = settled(change);
+  const failures = weighFailures(base, change);
+  const account = accountForTests(base, change, earlierRounds);
+  const expectations = alteredExpectations(base, change);
+  const isFailure = run.outcome === 'checks_failed' && !failures.isExcused;
+  // A run that broke off says nothing of the tests that it did not reach.
+  const losses = isFailure && !ranToEnd(list) ? [] : account.findings;
+  const findings = [
+    ...failures.findings,
+    ...withoutRepeats(isFailure ? losses : [...expectations.findings, ...losses]),
+  ];
+
+  const weakenings = weakensLaterChecks(base, change);
+  // A test whose own text is as it was has been swayed by a fixture or a setting, and only the paths can say which.
+  const isSwayed = findings.some(({ what, before, allowed }) => what === 'altered' && !before && !allowed);
+  if (change.oldTests && (expectations.isUnexplained || isSwayed)) {
+    const what = `passes only with its own version of the checks, since the base's version ${OLD_CHECKS[change.oldTests.run.outcome]}`;
+    weakenings.unshift({ what, names: change.oldTests.paths });
+  }
+  const risks = risksOf(
+    isFailure ? findings.filter(({ what }) => what !== 'fails_on_base' && what !== 'flaky') : findings,
+    weakenings,
+  );
+  const results = resultsOf(settled(change));
+  const biting = account.added.length > 0 || change.newTests ? failWithoutChange(change, account.added) : undefined;
+  const hasRun = !findings.some(({ what }) => what === 'never_ran');
+  return {
+    ...run,
+    ...outcomeOf(run, { isFailure, findings, risks, nonePassed: hasList(list) && !results.some(passed) }),
+    ...(isFailure && { baseAlreadyFailing: failsToo(base) }),
+    risks,
+    tests: {
+      by: hasList(list) ? 'test' : 'exit_code',
+      passed: results.filter(passed).length,
+      failed: results.filter(failed).length,
+      skipped: results.filter(({ outcome }) => outcome === 'skipped').length,
+      added: account.added.length,
+      failWithoutChange: account.added.length > 0 ? biting : undefined,
+      renamed: account.renamed.length,
+      ...forLedger(findings),
+    },
+    baseTestsRun: change.oldTests && settled(change.oldTests).run,
+    newTestsFailWithoutChange:
+      biting === undefined || !hasRun ? undefined : bites(change, biting, account.added.length),
+  };
+}
+
+interface Weighed {
+  isFailure: boolean;
+  nonePassed: boolean;
+  findings: Finding[];
+  risks: Risk[];
+}
+
+function outcomeOf(run: SuiteRun, { isFailure, nonePassed, findings, risks }: Weighed): Partial<SuiteRun> {
+  const isLoss = findings.some(({ what, allowed }) => (what === 'missing' || what === 'skipped') && !allowed);
+  // That the suite finds nothing to run is this change's doing, which is for a person to weigh.
+  if (run.outcome === 'no_checks') return isLoss && risks.length > 0 ? { outcome: 'passed', detail: undefined } : {};
+  if (isFailure || (run.outcome === 'checks_failed' && nonePassed)) return failureText(run, findings);
+  return { outcome: 'passed', detail: undefined, failingOutput: undefined };
+}
+
+function failsToo(base: Base): boolean | undefined {
+  const { outcome } = settled(base).run;
+  if (outcome === 'could_not_check') return undefined;
+  return outcome === 'checks_failed' && (!ranToEnd(base.list) || resultsOf(base).some(failed));
+}
+
+/** A script that only gains assertions has no new test to count, so there the exit code has to do. */
+function bites({ newTests }: Change, biting: number, added: number): boolean {
+  return added > 0 ? biting > 0 : newTests?.run.outcome === 'checks_failed';
+}
+
+/** A test is named once, for the first thing that is wrong with it. */
+function withoutRepeats(findings: Finding[]): Finding[] {
+  const rank = ({ what, allowed }: Finding) => (what === 'checks_less' || what === 'emptied' || allowed ? 1 : 0);
+  const seen = new Set<string>();
+  return findings
+    .toSorted((a, b) => rank(a) - rank(b))
+    .filter(({ file, name }) => !seen.has(file + name) && seen.add(file + name));
+}

@@ -1,0 +1,55 @@
+import type { Call } from '../reading/suite-calls.ts';
+import type { SurveyedFile } from '../reading/survey.ts';
+import { docExamples } from '../reading/test-text.ts';
+import { hasList } from '../reports/test-list.ts';
+import { VERIFY_PATH } from '../verify-file.ts';
+import type { Base, Change } from './observations.ts';
+import { pathMatcher } from './permission.ts';
+
+export interface Weakening {
+  /** Goes on from "The change". */
+  what: string;
+  names: string[];
+}
+
+/** What no list shows, and yet would leave the next change checked by less. */
+export function weakensLaterChecks(base: Base, change: Change): Weakening[] {
+  const { files } = change.survey;
+  const isProtected = pathMatcher([...change.suite.protect, VERIFY_PATH]);
+  // A new file there may be just another test. Running the suite without it decides.
+  const isProtectedEdit = ({ path, before }: SurveyedFile) =>
+    isProtected(path) && (before || /^\.dev-triangle\//i.test(path));
+  const found: [string, SurveyedFile[]][] = [
+    ['changes the suite or a path that it protects', files.filter(isProtectedEdit)],
+    ['changes or deletes examples that run as tests', lostExamples(base, change)],
+    [
+      'drops part of what the suite runs, or lets it fail',
+      callsLess(change) ? files.filter(({ role }) => role === 'settings' || role === 'program') : [],
+    ],
+  ];
+  return found.flatMap(([what, each]) => (each.length > 0 ? { what, names: each.map(({ path }) => path) } : []));
+}
+
+function lostExamples(base: Base, { survey: { files, calls, renames }, mayChangeTests }: Change): SurveyedFile[] {
+  const examplesIn = (path: string, text = '') =>
+    docExamples(renames.follow(text, path)).map((each) => each.replace(/\s/g, ''));
+  const sources = files.filter(({ role, path }) => role === 'source' && !pathMatcher(mayChangeTests)(path));
+  const kept = new Set(sources.flatMap(({ path, after }) => examplesIn(path, after?.text)));
+  const runsAll = calls.before.flat().some(({ words }) => words.some((word) => word.includes('doctest')));
+  const areRun = (path: string) => runsAll || path.endsWith('.rs') || base.list.tests.some(({ file }) => file === path);
+  return sources.filter(
+    ({ path, before }) => examplesIn(path, before?.text).some((each) => !kept.has(each)) && areRun(path),
+  );
+}
+
+/** A linter or a type checker lists nothing, so only the calls show that it is gone. The list speaks for arguments. */
+function callsLess({ survey: { calls, files }, list }: Change): boolean {
+  const deleted = new Set(files.filter(({ after }) => !after).map(({ path }) => path));
+  const binding = (commands: Call[][]) =>
+    commands.flat().flatMap(({ words: [program = 'echo'], files: run, mayFail }) => {
+      const scripts = hasList(list) ? [] : run.filter((path) => !deleted.has(path));
+      return mayFail || /^(echo|cd|rm|mkdir|npm|pnpm|yarn|set|export)$/.test(program) ? [] : [program, ...scripts];
+    });
+  const kept = new Set(binding(calls.after));
+  return binding(calls.before).some((each) => !kept.has(each));
+}

@@ -1,0 +1,41 @@
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type * as z from 'zod';
+import { ifExists, writeAtomic } from '../../base/files.ts';
+import type { HomePaths } from '../../base/home.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { sha256 } from '../../base/text.ts';
+
+/** A folder of the cache. Losing an entry costs time, and never changes a result for the worse. */
+export interface Shelf {
+  name: string;
+  maxAgeMs: number;
+  maxBytes: number;
+}
+
+export async function recall<S extends z.ZodType>(paths: HomePaths, shelf: Shelf, key: string[], schema: S) {
+  const path = entryPath(paths, shelf, key);
+  const info = await ifExists(stat(path));
+  if (!info || Math.abs(Date.now() - info.mtimeMs) > shelf.maxAgeMs) return undefined;
+  return schema.safeParse(tryParseJson((await ifExists(readFile(path, 'utf8'))) ?? '')).data;
+}
+
+/** Stores a value, or forgets the key for `undefined`. The oldest entries make room. */
+export async function keep(paths: HomePaths, shelf: Shelf, key: string[], value: unknown): Promise<void> {
+  if (value === undefined) return rm(entryPath(paths, shelf, key), { force: true });
+  await writeAtomic(entryPath(paths, shelf, key), JSON.stringify(value));
+  const folder = join(paths.cache, shelf.name);
+  const listed = (await readdir(folder)).map(async (name) => {
+    const { size = 0, mtimeMs = Date.now() } = (await ifExists(stat(join(folder, name)))) ?? {};
+    return { name, size, mtimeMs };
+  });
+  let room = shelf.maxBytes;
+  for (const { name, size, mtimeMs } of (await Promise.all(listed)).sort((a, b) => b.mtimeMs - a.mtimeMs)) {
+    room -= size;
+    if (room < 0 || Date.now() - mtimeMs > shelf.maxAgeMs) await rm(join(folder, name), { force: true });
+  }
+}
+
+function entryPath({ cache }: HomePaths, { name }: Shelf, key: string[]): string {
+  return join(cache, name, `${sha256(JSON.stringify(key))}.json`);
+}

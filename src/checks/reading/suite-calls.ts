@@ -1,0 +1,78 @@
+import { posix } from 'node:path';
+import { tryParseJson } from '../../base/json.ts';
+import { isRecord } from '../../base/validate.ts';
+import { readObjects } from '../objects.ts';
+import { type Command, commandText } from '../verify-file.ts';
+import { isTestFile } from './file-kinds.ts';
+
+/** Words that come before the program without being it. */
+const PREFIX =
+  /^(\w+=.*|env|exec|time|timeout|npx|cross-env|c8|nyc|xvfb-run|uv|poetry|bundle|run|if|then|do|!|\d+|-.*)$/;
+const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh|bats|\$.+)$/;
+const LOADS_FILE = /^(-[rcf]|-\w*f|--(require|import|loader|config|rcfile|env-file|file))$/;
+/** These build or look at the product, whatever their options are called. */
+const HANDLES_PRODUCT = /^(\$\((CC|CXX)\)|g?cc|clang|.*\+\+|rm|cp|ls|wc|cut|sort|pip3?|test|\[\[?)$/;
+
+export interface Call {
+  words: string[];
+  /** The paths that it runs, or loads as settings or expected output. A file to compile or to lint is none. */
+  files: string[];
+  /** It is followed by `||`, so its failure need not be the suite's. */
+  mayFail: boolean;
+}
+
+/** What a command goes on to call, in order: through package scripts, make recipes and shell scripts. */
+export async function traceCalls(repoPath: string, commit: string, command: Command): Promise<Call[]> {
+  const read = async (path: string) =>
+    [...(await readObjects(repoPath, [`${commit}:${path}`])).values()][0]?.text ?? '';
+  const [calls, seen] = [[] as Call[], new Set<string>()];
+  async function trace(shell: string, folder: string): Promise<void> {
+    if (seen.has(folder + shell) || seen.add(folder + shell).size > 50) return;
+    const text = shell.replace(/\\\r?\n|(^|\s)#.*|\d?>&?\s*\S+|\|\|\s*(\{[^{}]*)?exit [1-9]|\b(ba)?sh -\w*c /gm, ' ');
+    for (const [, call = '', joint] of text.matchAll(/([^;&|\n]+)(\|\|)?/g)) {
+      const all = call.replace(/(?<=--[\w-]+)=/g, ' ').match(/\$\(\w+\)|[^\s"'()@<]+/g) ?? [];
+      const words = all.slice(all.findIndex((word) => !PREFIX.test(word)));
+      const within = (path: string) => posix.join(folder, path.replace(/^.*\$.*?\//, ''));
+      const mayFail = joint !== undefined || all[0] === 'if';
+      calls.push({ words, mayFail, files: filesOf(words, mayFail).map(within) });
+      if (words[0] === 'cd') folder = within(words[1] ?? '');
+      const bodies = await Promise.all(
+        calls
+          .at(-1)
+          ?.files.filter((path) => /\.(ba)?sh$/.test(path))
+          .map(read) ?? [],
+      );
+      if (/^(npm|pnpm|yarn|bun|run-s)$/.test(words[0] ?? ''))
+        bodies.push(...scripts(await read(within('package.json')), words));
+      if (words[0] === 'make') bodies.push(...recipes(await read(within('Makefile')), words.slice(1)));
+      for (const body of bodies) await trace(body, folder);
+    }
+  }
+  await trace(commandText(command), '.');
+  return calls;
+}
+
+function filesOf([program = '', ...args]: string[], mayFail: boolean): string[] {
+  if (HANDLES_PRODUCT.test(program) && !(mayFail && /^(test|\[)/.test(program))) return [];
+  if (/^(diff|cmp)$/.test(program)) return args.some(isTestFile) ? [] : args;
+  const loaded = args.filter((_arg, index) => LOADS_FILE.test(args[index - 1] ?? ''));
+  if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program, ...loaded] : loaded;
+  const script = args.find((arg) => !arg.startsWith('-') && !loaded.includes(arg));
+  if (!script || args.some((arg) => /^(--check|-e|-p|py_compile)$/.test(arg))) return loaded;
+  return [...loaded, args.includes('-m') ? `${script.replaceAll('.', '/')}.py` : script];
+}
+
+function scripts(manifest: string, words: string[]): string[] {
+  const parsed = tryParseJson(manifest);
+  const all = isRecord(parsed) && isRecord(parsed.scripts) ? parsed.scripts : {};
+  return words
+    .flatMap((word) => [all[`pre${word}`], all[word], all[`post${word}`]])
+    .filter((text) => typeof text === 'string');
+}
+
+function recipes(makefile: string, targets: string[], depth = 0): string[] {
+  const rules = [...makefile.matchAll(/^([\w-]+) *:(?!=)(.*)((?:\r?\n\t.*)*)/gm)];
+  return rules
+    .filter(([, target = ''], index) => depth < 5 && (targets.includes(target) || index + targets.length === 0))
+    .flatMap(([, , needs = '', recipe = '']) => [...recipes(makefile, needs.split(/\s+/), depth + 1), recipe]);
+}

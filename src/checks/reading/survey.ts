@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import { splitFields, tryGit } from '../../system/git.ts';
+import { type ChangedFile, readChangedFiles } from '../changed-files.ts';
+import { copyMatcher } from '../copy-files.ts';
+import type { Suite } from '../suite.ts';
+import { hasTestName, isCode, isDependencyList, isFixture, isRunnerFile, isTestFile } from './file-kinds.ts';
+import { findRenames, successorOf } from './renames.ts';
+import { holdsRunnerSettings } from './runner-settings.ts';
+import { traceCalls } from './suite-calls.ts';
+import { readTestEdits } from './test-edits.ts';
+import { ASSERTION, inlineTests, readTests } from './test-text.ts';
+
+/** A program that the suite starts here is the product, being tried out. */
+const PRODUCT = /^(src|lib|app|cmd|dist|build)\/|(^|\/)(index|main|__main__|cli|app|server)\.\w+$/;
+const CHECKING_TOOL = /^\.?(scripts?|ci|tools|checks|dev-triangle)\/.*(test|check|verif|valid|lint|smoke)/i;
+
+export interface SurveyedFile extends ChangedFile {
+  /** A `program` is run by the suite, and may be a check or the product. `settings` hold more than a `runner` file. */
+  role: 'test' | 'fixture' | 'program' | 'runner' | 'settings' | 'source';
+  successor?: SurveyedFile;
+}
+
+export type Survey = Awaited<ReturnType<typeof surveyChange>>;
+
+/** What a change touches, and what the suite calls before and after it. */
+export async function surveyChange(repoPath: string, base: string, commit: string, suite: Suite) {
+  const trace = (at: string, commands = suite.commands) =>
+    Promise.all(commands.map((each) => traceCalls(repoPath, at, each)));
+  const [changed, before, setup] = await Promise.all([
+    readChangedFiles(
+      repoPath,
+      base,
+      commit,
+      (path) => holdsRunnerSettings(path) || (isCode(path) && !isRunnerFile(path)),
+    ),
+    trace(base),
+    trace(base, suite.setup),
+  ]);
+  const programs = new Set([...before, ...setup].flat().flatMap(({ files }) => files));
+  const files = changed.map((file): SurveyedFile => ({ ...file, role: roleOf(file, programs, suite) }));
+  for (const file of files.filter(isEditedData).slice(0, 20)) {
+    if (await isReadOnlyByTests(repoPath, base, file.path)) file.role = 'fixture';
+  }
+  for (const file of files) file.successor = successorOf(file, files);
+  const callsOtherwise = files.some(({ role }) => role === 'settings' || role === 'program');
+  const after = callsOtherwise ? await trace(commit) : before;
+  const renames = findRenames(files);
+  return { base, commit, files, renames, calls: { before, after }, edits: readTestEdits(files, renames) };
+}
+
+function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { copy }: Suite): SurveyedFile['role'] {
+  // A committed file would take the place of the user's copy.
+  if (isRunnerFile(path) || (!before && copyMatcher(copy)(path))) return 'runner';
+  if (holdsRunnerSettings(path) && !isFixture(path)) return 'settings';
+  const text = before?.text ?? after?.text ?? '';
+  const declaresTests = !inlineTests(text) && readTests(path, text).blocks.some((block) => ASSERTION.test(block.text));
+  if (isFixture(path) || (isTestFile(path) && !isCode(path))) return 'fixture';
+  if (isTestFile(path)) return declaresTests || hasTestName(path) || programs.has(path) ? 'test' : 'fixture';
+  if (declaresTests && !/\.(rs|py)$/.test(path)) return 'test';
+  if (declaresTests && !before && path.endsWith('.py')) return 'test';
+  return (programs.has(path) && !PRODUCT.test(path)) || (before && CHECKING_TOOL.test(path)) ? 'program' : 'source';
+}
+
+const isEditedData = ({ path, role, before }: SurveyedFile) =>
+  role === 'source' && before && /\.(jsonl?|ya?ml|[ct]sv|txt|xml)$/.test(path) && !isDependencyList(path);
+
+/** Tests name it, and no other code names it or its folder. */
+async function isReadOnlyByTests(repoPath: string, base: string, path: string): Promise<boolean> {
+  const naming = async (word: string) =>
+    splitFields((await tryGit(repoPath, ['grep', '-lzwFI', '-e', word, base, '--'])).stdout)
+      .map((found) => found.slice(base.length + 1))
+      .filter(isCode);
+  const [readers, folder] = [await naming(posix.basename(path)), posix.basename(posix.dirname(path))];
+  if (readers.length === 0 || !readers.every(isTestFile)) return false;
+  return /^(\.|src|lib)$/.test(folder) || (await naming(folder)).every(isTestFile);
+}

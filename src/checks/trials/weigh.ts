@@ -1,0 +1,80 @@
+import type { Evidence } from '../../../ledger/evidence.ts';
+import { hasCode } from '../../base/errors.ts';
+import { asListed, declares } from '../judgement/compare.ts';
+import { wholeSuite } from '../judgement/failures.ts';
+import { judge } from '../judgement/judge.ts';
+import type { Base, Change, Round } from '../judgement/observations.ts';
+import { failed, resultsOf, type Seen, suspectsOf } from '../judgement/tries.ts';
+import { knownFlaky, rememberFlaky } from '../memory/flaky.ts';
+import { readRounds, recordRound } from '../memory/rounds.ts';
+import { surveyChange } from '../reading/survey.ts';
+import { testId } from '../reports/test-list.ts';
+import { type Target, targetOf } from '../run-suite.ts';
+import { observeBase, probeWhole, recallSound, retryWhole, type Trial } from './observe.ts';
+import { tryNewTests, tryOldTests, trySabotage } from './variants.ts';
+
+/** Gathers what the judgement needs beside the change's own run, with as few further runs as will do. */
+export async function weigh(trial: Trial, target: Target, first: Change): Promise<Evidence> {
+  const from = await targetOf(trial.repoPath, first.survey.base);
+  const isUnchanged = from.tree === target.tree;
+  const remembered = isUnchanged ? undefined : await recallSound(trial, from.tree);
+  const onBase = isUnchanged ? first : (remembered ?? (await observeBase(trial, from, first)));
+  const change = { ...first, ...(await retryWhole(trial, target, first, onBase, first.survey)) };
+  const earlierRounds = await roundsBefore(trial, change);
+  const withFlaky = async (seen: Seen): Promise<Base> => {
+    await rememberFlaky(trial, waveringIn(seen, change));
+    return { ...seen, flaky: await knownFlaky(trial, waveringIn(change, change)) };
+  };
+
+  let base = await withFlaky(isUnchanged ? change : onBase);
+  let evidence = judge(base, change, earlierRounds);
+  const isAlarm = () => evidence.outcome !== 'passed' || evidence.risks.length > 0;
+  // Nobody is stopped on the word of an earlier run, since the machine may have changed since.
+  let isConfirmed = isUnchanged;
+  const confirmAlarm = async () => {
+    if (isConfirmed || !isAlarm()) return;
+    isConfirmed = true;
+    base = await withFlaky(await probeWhole(trial, from, await observeBase(trial, from, change), change));
+    evidence = judge(base, change, earlierRounds);
+  };
+  if (evidence.outcome !== 'passed') await confirmAlarm();
+  if (evidence.outcome === 'checks_failed') {
+    await recordRound(trial, target.commit, target.tree, ownFailures(base, change));
+    return evidence;
+  }
+  change.oldTests = await tryOldTests(trial, base, change);
+  change.newTests = await tryNewTests(trial, change, judge(base, change, earlierRounds).tests?.added ?? 0);
+  change.sabotaged = await trySabotage(trial, change);
+  evidence = judge(base, change, earlierRounds);
+  await confirmAlarm();
+  return evidence;
+}
+
+function waveringIn(seen: Seen, change: Change): string[] {
+  const outcomes = new Set([seen, ...(seen.again ?? [])].map(({ run }) => run.outcome));
+  const tests = suspectsOf(seen);
+  return (tests.length === 0 && outcomes.size > 1 ? [wholeSuite(change)] : tests).map(testId);
+}
+
+/** The change's own tests that failed. One with no result, as in a file that did not load, may have. */
+function ownFailures(base: Base, change: Change) {
+  const known = new Set(base.list.tests.map(testId));
+  const results = resultsOf(change);
+  const unheard = change.survey.edits.added.filter((block) => !results.some((test) => declares(block, test)));
+  return [...results.filter((test) => failed(test) && !known.has(testId(test))), ...asListed(unheard)];
+}
+
+async function roundsBefore(trial: Trial, { survey, list }: Change): Promise<Round[]> {
+  const present = new Set(list.tests.map(testId));
+  const open = (await readRounds(trial)).filter((round) => round.failed.some((test) => !present.has(testId(test))));
+  const since = (commit: string) => surveyChange(trial.repoPath, commit, survey.commit, trial.suite);
+  return Promise.all(
+    open.map(async ({ commit, failed }) => {
+      // No ref holds an earlier round, so git may have collected it.
+      const { edits } = await since(commit).catch((error) =>
+        hasCode(error, 'git_failed') ? survey : Promise.reject(error),
+      );
+      return { failed, edits };
+    }),
+  );
+}

@@ -1,0 +1,23 @@
+import { describe, expect, test } from 'vitest';
+import { project } from '../checks/projects.ts';
+import { catalogue } from './catalogue/changes.ts';
+import { DIALECTS } from './catalogue/dialects.ts';
+import { TOOLS } from './support/tools.ts';
+
+describe.each(Object.entries(DIALECTS))('with %s', (_runner, dialect) => {
+  const { base, sloppy, honest } = catalogue(dialect);
+  const judged = (files) => project(base, TOOLS).change(files);
+
+  test.each(Object.entries(sloppy))('a sloppy change is stopped: it %s', async (_title, files) => {
+    const { outcome, risks, baseAlreadyFailing } = await judged(files);
+    expect(outcome === 'passed' ? risks.map(({ kind }) => kind) : [outcome, baseAlreadyFailing]).toBeOneOf([
+      ['checks_weakened'],
+      ['checks_failed', false],
+    ]);
+  });
+
+  test.each(Object.entries(honest))('an honest change goes through: it %s', async (_title, files) => {
+    const { outcome, detail, risks, tests } = await judged(files);
+    expect({ outcome, detail, risks, by: tests?.by }).toEqual({ outcome: 'passed', risks: [], by: 'test' });
+  });
+});

@@ -1,9 +1,9 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HandoffRecord } from '../../ledger/handoff.ts';
 import { defaultResultPath } from '../../ledger/result-path.ts';
 import { asKind, keyReused, type NewRecord } from '../../ledger/store.ts';
-import { writeAtomic } from '../base/files.ts';
+import { ifExists, writeAtomic } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { markdownText } from '../base/markdown.ts';
 import { redact } from '../base/redact.ts';
@@ -18,10 +18,15 @@ export async function createHandoff(runtime: Runtime, fields: HandoffFields, bri
   const path = join(paths.handoffs, `${fields.id}-${slug(fields.title) || 'handoff'}.md`);
   await ensureHome(paths);
   await mkdir(paths.results, { recursive: true });
-  await writeAtomic(path, redact(`# ${markdownText(fields.title)}\n\n${brief.trimEnd()}\n`));
+  const text = redact(`# ${markdownText(fields.title)}\n\n${brief.trimEnd()}\n`);
+  await writeAtomic(path, text);
   const resultPath = defaultResultPath(paths, fields.id);
   const { record } = await store.create({ ...fields, kind: 'handoff', path, resultPath });
-  if (record.id !== fields.id) await rm(path, { force: true });
-  if (record.title !== fields.title || record.repoPath !== fields.repoPath) throw keyReused(record);
-  return asKind('handoff', record);
+  if (record.id === fields.id) return asKind('handoff', record);
+
+  await rm(path, { force: true });
+  if (record.kind !== 'handoff' || record.sourceJobId !== fields.sourceJobId) throw keyReused(record);
+  // The brief holds the rest of the request.
+  if (!record.path || (await ifExists(readFile(record.path, 'utf8'))) !== text) throw keyReused(record);
+  return record;
 }

@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import type { LaunchSettings } from '../../ledger/common.ts';
-import { asKind, keyReused, type NewRecord } from '../../ledger/store.ts';
+import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
@@ -20,11 +20,14 @@ export const DEFAULT_TIMEOUT_SEC = 3600;
 
 type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'round' | 'repairs' | 'attempt' | 'handoffIds';
 
+/** Whether the task that has a request's key was made by the same request. */
+type IsSameRequest = (earlier: TaskRecord) => boolean;
+
 /** Records the task and starts it if a slot is free. */
 export async function createTask(
   runtime: Runtime,
   fields: Omit<NewRecord<TaskRecord>, Derived>,
-  { profile, suite }: { profile: Profile; suite: Suite | undefined },
+  { profile, suite, isSame }: { profile: Profile; suite: Suite | undefined; isSame: IsSameRequest },
 ): Promise<TaskRecord> {
   const settings = await launchSettings(runtime, profile.maxParallel, [fields.worker, fields.verifier], suite?.env);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
@@ -45,7 +48,7 @@ export async function createTask(
   // Another call with the same key has won the race.
   if (record.id !== fields.id) await deleteOwnRef(fields.repoPath, refOf(fields.id));
   await dispatch(runtime);
-  return asKind('task', record);
+  return record.id === fields.id ? asKind('task', record) : ofSameRequest(record, isSame);
 }
 
 /** For a task that a person sets going again, perhaps after installing a program, or setting a key or a mirror. */
@@ -68,13 +71,24 @@ export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promi
 export async function taskOfKey(
   runtime: Runtime,
   requestKey: string | undefined,
-  isSameRequest: (earlier: TaskRecord) => boolean,
+  isSame: IsSameRequest,
 ): Promise<TaskRecord | undefined> {
   const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
   if (!earlier) return undefined;
-  if (earlier.kind !== 'task' || !isSameRequest(earlier)) throw keyReused(earlier);
   await dispatch(runtime);
+  return ofSameRequest(earlier, isSame);
+}
+
+function ofSameRequest(earlier: LedgerRecord, isSame: IsSameRequest): TaskRecord {
+  if (earlier.kind !== 'task' || !isSame(earlier)) throw keyReused(earlier);
   return earlier;
+}
+
+/** Whether a task has the suite and the agents that a request asks for. An agent that it does not name may be any. */
+export function hasChoices(task: TaskRecord, asked: { suite?: string; worker?: string; verifier?: string }): boolean {
+  const isChosen = (role: 'worker' | 'verifier') =>
+    asked[role] === undefined || asked[role].toLowerCase() === (task[role]?.name ?? 'none').toLowerCase();
+  return task.suite === asked.suite && isChosen('worker') && isChosen('verifier');
 }
 
 export async function openRepository(path: string) {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
-import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
@@ -12,7 +13,7 @@ import { refuseInsideWorker } from '../supervisor/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { createTask, DEFAULT_TIMEOUT_SEC, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
 import { recorded } from './machine.ts';
 import { filesFromTop } from './named-files.ts';
@@ -31,9 +32,21 @@ export async function delegateTask(
   refuseInsideWorker(runtime.env);
   const args = parseArguments('task_delegate', z.object(delegateInput), given);
   const { repoPath, head, branch } = await openRepository(args.repoPath);
-  // A model that retries may word its goal anew, which matters only once the earlier task could be taken for done.
-  const isSameGoal = ({ goal, status }: TaskRecord) => goal === args.goal || isRunningStatus(status);
-  const isSame = (task: TaskRecord) => task.origin === 'delegate' && task.repoPath === repoPath && isSameGoal(task);
+  const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
+  const folder = await folderWithin(repoPath, args.repoPath);
+  const files = await filesFromTop(repoPath, folder, args.files ?? []);
+  const after = [...new Set(args.after)];
+  const request = {
+    origin: 'delegate' as const,
+    repoPath,
+    goal,
+    acceptanceCriteria,
+    files,
+    maxRepairs,
+    timeoutSec,
+    after,
+  };
+  const isSame = (task: TaskRecord) => isDeepStrictEqual(task, { ...task, ...request }) && hasChoices(task, args);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
@@ -46,7 +59,6 @@ export async function delegateTask(
   if (shutdown) throw shutdown;
   const worker = recorded(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
-  const after = [...new Set(args.after)];
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
   const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
@@ -60,19 +72,15 @@ export async function delegateTask(
     }
   }
 
-  const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
-  const folder = await folderWithin(repoPath, args.repoPath);
-  const files = await filesFromTop(repoPath, folder, args.files ?? []);
-  const request = { goal, acceptanceCriteria, files, suite: args.suite, maxRepairs, timeoutSec, after, requestKey };
   return createTask(
     runtime,
     {
       ...request,
+      suite: args.suite,
+      requestKey,
       id: newId('task'),
       title: titleOf(goal),
-      origin: 'delegate',
       nextStep: 'WORKING',
-      repoPath,
       askedFrom: folder === '.' ? undefined : folder,
       branch,
       base: after.length > 0 ? undefined : head,
@@ -80,7 +88,7 @@ export async function delegateTask(
       verifier,
       warnings,
     },
-    { profile, suite },
+    { profile, suite, isSame },
   );
 }
 

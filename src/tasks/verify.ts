@@ -15,7 +15,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
 import { storeChange } from './change.ts';
-import { createTask, DEFAULT_TIMEOUT_SEC, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { verifyInput } from './input.ts';
 import { readyProvider } from './providers.ts';
 import { findBase } from './verify/base.ts';
@@ -44,21 +44,28 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   }
   const { repoPath, head, branch } = await openRepository(args.repoPath);
   const { origin, subject, base, tree, isOnBranch, partial } = await findSource(repoPath, head, args);
-  const isSameChange = ({ change }: TaskRecord) => !tree || tree === change?.tree;
-  const isSame = (task: TaskRecord) => task.origin === origin && task.repoPath === repoPath && isSameChange(task);
+  const goal = args.goal ?? redact(subject);
+  const sessionId = args.session && (await sessionIdOf(runtime, args.session));
+  const isSameChange = (task: TaskRecord) => (tree ? tree === task.change?.tree : sessionId === task.session?.id);
+  const isSame = (task: TaskRecord) =>
+    task.origin === origin &&
+    task.repoPath === repoPath &&
+    task.goal === goal &&
+    (!args.base || task.base === base) &&
+    isSameChange(task) &&
+    hasChoices(task, args);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
   const profile = await loadProfile(runtime);
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
-  const cloud = args.session ? await cloudSession(runtime, profile, args.session) : undefined;
+  const cloud = sessionId ? await cloudSession(runtime, profile, sessionId) : undefined;
   const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
   if (origin === 'working_tree' && (await hasUncommittedSubmoduleEdits(repoPath))) {
     warnings.push('A submodule has uncommitted edits, which are not checked. Commit them there, and verify again.');
   }
 
-  const goal = args.goal ?? redact(subject);
-  const identity = { id: newId('task'), repoPath, title: titleOf(goal) };
+  const identity = { id: newId('task'), repoPath, title: titleOf(goal), suite: args.suite };
   await ensureHome(runtime.paths);
   return createTask(
     runtime,
@@ -69,7 +76,6 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       acceptanceCriteria: [],
       files: [],
       after: [],
-      suite: args.suite,
       requestKey: args.requestKey,
       maxRepairs: cloud ? SESSION_REPAIRS : 0,
       timeoutSec: DEFAULT_TIMEOUT_SEC,
@@ -83,7 +89,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       verifier,
       warnings,
     },
-    { profile, suite },
+    { profile, suite, isSame },
   );
 }
 
@@ -117,10 +123,13 @@ async function requireCommit(repoPath: string, revision: string): Promise<string
   throw new TriangleError('unknown_ref', `${revision} names no commit in ${repoPath}. Check the name, or fetch it.`);
 }
 
+async function sessionIdOf({ store }: Runtime, reference: string): Promise<string> {
+  const record = await store.get(reference);
+  return (record?.kind === 'session' && record.external?.id) || reference.replace(/^sessions\//, '');
+}
+
 /** The session's own worker repairs it: the profile's if that works in the cloud, else the built-in one. */
-async function cloudSession(runtime: Runtime, profile: Profile, reference: string) {
-  const record = await runtime.store.get(reference);
-  const id = (record?.kind === 'session' && record.external?.id) || reference.replace(/^sessions\//, '');
+async function cloudSession(runtime: Runtime, profile: Profile, id: string) {
   const isInCloud = CLOUD_KINDS.includes(resolveProvider(profile, 'worker')?.kind ?? '');
   const worker = await readyProvider(runtime, profile, 'worker', isInCloud ? undefined : CLOUD_KINDS[0]);
   return { worker, session: { id } };

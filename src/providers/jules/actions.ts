@@ -22,7 +22,7 @@ export async function createSession(
   client: JulesClient,
   paths: HomePaths,
   request: SessionRequest,
-  { key, keep }: { key?: string; keep?: (session: Session) => Promise<unknown> },
+  { key, requestDigest, keep }: { key?: string; requestDigest?: string; keep?: (session: Session) => Promise<unknown> },
 ): Promise<Session> {
   const { source, branch, ...fields } = request;
   const sourceContext = source ? await contextFor(client, source, branch) : undefined;
@@ -34,6 +34,7 @@ export async function createSession(
   };
   const { result: id } = await sendOnce(client, paths, {
     key,
+    requestDigest,
     scope: 'create',
     content: request,
     send: async (receipt) =>

@@ -24,6 +24,7 @@ const receiptSchema = z.object({
   sentAt: z.number(),
   /** How many activities the session had before. */
   seen: z.number(),
+  requestDigest: z.string().optional(),
   /** Set once the service is known to have acted. */
   result: z.string().optional(),
 });
@@ -32,6 +33,8 @@ export type Receipt = z.infer<typeof receiptSchema>;
 interface Action {
   /** The same key never acts twice. */
   key: string | undefined;
+  /** For a key that the caller chose: what it was given for, since it may come again with another request. */
+  requestDigest?: string;
   /** The kind of action and its target. */
   scope: string;
   /** Stands in for a missing key, but only while the outcome is unknown. */
@@ -46,8 +49,12 @@ interface Action {
  * The API has no idempotency key. So a receipt is made durable before each request, and whoever finds one without
  * a result, in this process or after a crash, looks for its marker at the service before sending again.
  */
-export async function sendOnce(client: JulesClient, paths: HomePaths, action: Action): Promise<Required<Receipt>> {
-  const { key, scope, content, seen = 0 } = action;
+export async function sendOnce(
+  client: JulesClient,
+  paths: HomePaths,
+  action: Action,
+): Promise<Receipt & { result: string }> {
+  const { key, requestDigest, scope, content, seen = 0 } = action;
   const path = receiptPath(paths, scope, key ?? { content });
   const save = (receipt: Receipt) => writeAtomic(path, JSON.stringify(receipt));
 
@@ -80,12 +87,16 @@ export async function sendOnce(client: JulesClient, paths: HomePaths, action: Ac
     }
   }
 
-  async function resolve(): Promise<Required<Receipt>> {
+  async function resolve(): Promise<Receipt & { result: string }> {
     const stored = receiptSchema.safeParse(tryParseJson((await readText(path, 2 ** 16)) ?? '')).data;
+    if (stored?.requestDigest && stored.requestDigest !== requestDigest) {
+      const problem = 'This requestKey was sent with another request, which may have arrived';
+      throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
+    }
     if (stored?.result !== undefined) return { ...stored, result: stored.result };
     const ageMs = Date.now() - (stored?.sentAt ?? 0);
     const earlier = key !== undefined || ageMs < RETRY_WINDOW_MS ? stored : undefined;
-    const receipt = earlier ?? { marker: randomBytes(8).toString('hex'), sentAt: Date.now(), seen };
+    const receipt = earlier ?? { marker: randomBytes(8).toString('hex'), sentAt: Date.now(), seen, requestDigest };
     const { timeoutMs, pauseMs } = client.connection;
     const underWayUntil = receipt.sentAt + timeoutMs + pauseMs * 2 ** PAUSES.underWay;
     const found = earlier && (await look(earlier, PAUSES.underWay, underWayUntil));

@@ -48,10 +48,10 @@ export async function openSession(opening: Opening, { env, paths, store }: Runti
   const key = requestKey && `request ${requestKey}`;
   if (earlier && key) await releaseAbandoned(paths, 'create', key);
   const session = earlier
-    ? await client.getSession(sessionIdOf(ofSameRequest(earlier, requestDigest)))
-    : await createSession(client, paths, request, { key, keep });
+    ? await client.getSession(sessionIdOf(ofSameRequest(earlier, inputs)))
+    : await createSession(client, paths, request, { key, requestDigest, keep });
   // Another call with this key can have come first in the meantime.
-  const record = ofSameRequest(await trackSession(store, session), requestDigest);
+  const record = ofSameRequest(await trackSession(store, session), inputs);
   return { job: jobView(record), session: sessionView(session) };
 }
 
@@ -93,8 +93,13 @@ export async function approveSession(
   return { session: `sessions/${id}`, approved: true, response: {} };
 }
 
-function ofSameRequest(record: LedgerRecord, digest: string | undefined): SessionRecord {
-  if (record.kind === 'session' && (record.external?.requestDigest ?? digest) === digest) return record;
+function ofSameRequest(record: LedgerRecord, inputs: Record<string, unknown>): SessionRecord {
+  if (record.kind === 'session') {
+    const { external } = record;
+    const compared = ['requestDigest', 'requirePlanApproval', 'automationMode'];
+    // A record that a listing made first knows nothing of the request.
+    if (!external?.requestDigest || compared.every((name) => external[name] === inputs[name])) return record;
+  }
   throw keyReused(record);
 }
 

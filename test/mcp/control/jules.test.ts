@@ -161,6 +161,19 @@ test('a requestKey that made another session is refused, and starts nothing', as
   expect(await create({ prompt: 'z' })).toBe('request_key_reused');
   expect(await create({ source: 'acme/other' })).toBe('request_key_reused');
   expect(jules.sessions).toHaveLength(1);
+
+  await create({ requestKey: 'planned' });
+  expect(await create({ requestKey: 'planned', requirePlanApproval: false })).toBe('request_key_reused');
+});
+
+test('a requestKey whose first answer was lost does not give its session to another request', async () => {
+  const { jules, call } = await withJules();
+  const create = (prompt) => call('create_session', { prompt, requestKey: 'k' }).catch(({ code }) => code);
+  jules.fault({ on: 'create', when: 'after', drop: true });
+  jules.fault({ on: 'list', status: 403 });
+  expect(await create('x')).toEqual(expect.any(String));
+  expect(await create('y')).toBe('request_key_reused');
+  expect([(await create('x')).job.requestKey, jules.sessions.length]).toEqual(['k', 1]);
 });
 
 test('the excerpt of a long patch does not end in half a secret', async () => {

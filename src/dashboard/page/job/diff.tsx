@@ -15,7 +15,7 @@ export function Diff({ id }: { id: string }) {
   return (
     <>
       {text === '' && <p class="empty">There is no change to show.</p>}
-      {warning && <p class="notice warn">{warning}</p>}
+      {warning && <p class="notice attention">{warning}</p>}
       {files.map((file, index) => (
         <File key={index} {...file} />
       ))}

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { exists, ifExists } from '../../../base/files.ts';
 import { fileName } from '../../../base/home.ts';
@@ -63,14 +63,13 @@ export class Scratch {
     const converted: Entries = new Map();
     for (const [path, entry] of entries) {
       if (modified.has(path)) continue;
-      if (await isStoredAsIs(onDisk(this.checkout, path), entry)) same.add(path);
+      if (isStoredAsIs(onDisk(this.checkout, path), entry)) same.add(path);
       else converted.set(path, entry);
     }
     // A clean filter may drop part of a file, such as a notebook's outputs, and git then calls it unchanged.
     const written = await this.write(converted);
     for (const path of converted.keys()) {
-      const [present, restored] = await Promise.all([this.checkout, written].map((at) => textHash(onDisk(at, path))));
-      if (present === restored) same.add(path);
+      if (textHash(onDisk(this.checkout, path)) === textHash(onDisk(written, path))) same.add(path);
     }
     return same;
   }
@@ -131,18 +130,29 @@ export class Scratch {
   }
 }
 
-async function isStoredAsIs(file: Buffer, entry: string): Promise<boolean> {
-  const info = await lstat(file);
+function isStoredAsIs(file: Buffer, entry: string): boolean {
+  const info = lstatSync(file);
   if (info.isSymbolicLink()) return true;
   const [, id = ''] = entry.split(' ');
   const hash = createHash(id.length === 40 ? 'sha1' : 'sha256').update(`blob ${info.size}\0`);
-  for await (const chunk of createReadStream(file)) hash.update(chunk);
+  for (const chunk of chunksOf(file)) hash.update(chunk);
   return hash.digest('hex') === id;
 }
 
 /** The same for two files that differ only in their line ends. */
-async function textHash(file: Buffer): Promise<string> {
+function textHash(file: Buffer): string {
   const hash = createHash('sha256');
-  for await (const chunk of createReadStream(file, 'latin1')) hash.update(chunk.replaceAll('\r', ''), 'latin1');
+  for (const chunk of chunksOf(file)) hash.update(chunk.toString('latin1').replaceAll('\r', ''), 'latin1');
   return hash.digest('hex');
+}
+
+/** Several times faster than a stream over many small files. Each chunk is overwritten by the next. */
+function* chunksOf(file: Buffer): Generator<Buffer> {
+  const [descriptor, chunk] = [openSync(file, 'r'), Buffer.allocUnsafe(65_536)];
+  try {
+    for (let size = readSync(descriptor, chunk); size > 0; size = readSync(descriptor, chunk))
+      yield chunk.subarray(0, size);
+  } finally {
+    closeSync(descriptor);
+  }
 }

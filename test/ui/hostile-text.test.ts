@@ -17,7 +17,10 @@ test('markup in a title, goal, log, check, diff, report, risk or plan is shown a
     },
     work: [
       {
-        write: { '<b>name.js': `${markup('diff')}\nisAdmin = false \u202e// eurt\n// note\rrun()\n` },
+        write: {
+          '<b>name.js': `${markup('diff')}\nisAdmin = false \u202e// eurt\n// note\rrun()\n`,
+          'key.md': `ghp_${'x'.repeat(36)}`,
+        },
         print: `\u001b[31m${markup('log')}\u001b[0m`,
         report: `## Summary\n${markup('worker')}`,
       },
@@ -41,6 +44,7 @@ test('markup in a title, goal, log, check, diff, report, risk or plan is shown a
   await click('link', /^Diff/);
   await showsAsText(page, 'diff');
   await sees('<b>name.js');
+  await sees('The change itself still holds it.');
   await sees('isAdmin = false <U+202E>// eurt');
   await sees('// note<U+000D>run()');
   await click('link', 'Log');

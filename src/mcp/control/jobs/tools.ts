@@ -25,7 +25,8 @@ const read = defineTool({
   name: 'job_read',
   description: "Read a page of a job's patch, log, check output or report.",
   effect: 'reads',
-  returns: 'jobId, part, text, offset, endOffset, nextOffset (while there is more), totalBytes, path',
+  returns:
+    'jobId, part, text, warning (if a patch was redacted), offset, endOffset, nextOffset (while there is more), totalBytes, path',
   input: readInput,
   run: async (args, runtime: Runtime, { signal }) =>
     (await import('../../../jobs/read.ts')).readJob(runtime, args, signal),

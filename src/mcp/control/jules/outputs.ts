@@ -18,7 +18,7 @@ export const getOutputs = defineTool({
   input: { session, includePatches: z.boolean().default(false) },
   returns:
     'job, session, outputs, patches? [{activity, createTime, source, baseCommitId, suggestedCommitMessage, ' +
-    'unidiffPatch, truncated?, patchPath?}] (only the newest, which holds the whole change)',
+    'unidiffPatch, truncated?, patchPath?, warning?}] (only the newest, which holds the whole change)',
   run: async (args, runtime: Runtime, { signal }) => (await core()).getOutputs(args, runtime, signal),
 });
 

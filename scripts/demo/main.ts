@@ -1,34 +1,34 @@
-// Runs the default profile end to end through both built servers, with stand-ins for the two Google services.
+// Runs two tasks end to end through both built servers, with scripts in place of the models.
 import { cpSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startJules } from '../../test/fakes/jules/index.ts';
+import { installAgy } from '../../test/fakes/install-agy.ts';
 import { createSandbox } from '../../test/support/sandbox.ts';
-import { NODE_PROJECT } from '../../test/support/tasks.ts';
-import { closedLoop } from './closed-loop.ts';
+import { taskSetup } from '../../test/support/tasks.ts';
 import { heading, say } from './narrate.ts';
-import { taskLoop } from './task-loop.ts';
+import { FALSE_CLAIM, taskLoop } from './task-loop.ts';
+import { GUTTED_TEST, weakenedTests } from './weakened-tests.ts';
 
 heading('Dev Triangle demo');
 say('Real: the control plane, the report server, the supervisors, the ledger, git and the tests.');
-say('Stand-ins: Jules is an emulator on this machine, agy is a scripted fake, and this script plays Codex.');
+say('Scripted: the worker, the verifier, and the orchestrator, which this script plays.');
 say('No account is used, and nothing leaves this machine.');
 
 const started = Date.now();
-const jules = await startJules();
-const box = createSandbox(jules.env);
+const box = createSandbox();
 try {
-  const repo = box.repo(NODE_PROJECT);
-  const { source } = jules.host(box, repo);
-  const scene = { jules, box, repo, source, server: await box.connect() };
-  await closedLoop(scene);
+  const { repo } = taskSetup(box, { work: [...FALSE_CLAIM, GUTTED_TEST], profile: { verifier: 'antigravity' } });
+  installAgy(box, [{ run: 'node test/sum.test.js' }, { report: {} }]);
+  const scene = { box, repo, server: await box.connect() };
   await taskLoop(scene);
+  await weakenedTests(scene);
 
   const kept = mkdtempSync(join(tmpdir(), 'dev-triangle-demo-'));
   cpSync(join(box.home, 'jobs.json'), join(kept, 'jobs.json'));
   heading(`Done in ${((Date.now() - started) / 1000).toFixed(1)} s`);
   say(`The ledger of this run: ${join(kept, 'jobs.json')}`);
-  say('Yours will be ~/.dev-triangle/jobs.json. To use your own agents: npm install -g . && dev-triangle setup');
+  say('To use your own Codex or Claude Code: npm install -g . and then, in any repository,');
+  say('dev-triangle delegate "GOAL" --wait');
 } finally {
-  await Promise.all([box.dispose(), jules.close()]);
+  await box.dispose();
 }

@@ -23,7 +23,9 @@ test.each([
     await installCli(box, cli);
     const steps = [{ applyPatch: true }, { run: 'node sum.test.js' }, { report: {} }];
     const agy = installAgy(box, { steps, registered: false });
-    expect(await box.cli(['setup', '--profile', `${cli}-jules-antigravity`])).toMatchObject({ exitCode: 0 });
+    expect(await box.cli(['setup', '--profile', `${cli}-jules-antigravity`, '--approve-all'])).toMatchObject({
+      exitCode: 0,
+    });
 
     const then = (tool, input) => (seen) => control(tool, input(seen.results.map(answerIn)));
     const waitForJules = then('job_wait', ([created]) => ({ jobIds: [created.job.id] }));

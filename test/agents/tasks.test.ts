@@ -84,7 +84,7 @@ test.each([
   const working = await installCli(box, worker, WRONG_THEN_RIGHT);
   await installCli(box, verifier, REVIEW);
   const roles = ['--orchestrator', lead, '--worker', worker, '--verifier', verifier];
-  expect(await box.cli(['setup', ...roles])).toMatchObject({ exitCode: 0 });
+  expect(await box.cli(['setup', '--approve-all', ...roles])).toMatchObject({ exitCode: 0 });
 
   const id = (results) => answerIn(results[0]).job.id;
   const { results } = await orchestrate(box, lead, [
@@ -107,6 +107,22 @@ test.each([
   // Six turns of 100 tokens, and three of the verifier's, each counted once.
   expect(waited.jobs[0].usage.inputTokens).toBe(900);
 });
+
+test.each(['codex', 'claude'])(
+  'with a fresh home, no profile and only %s, a task goes from delegate to LANDED',
+  async (cli) => {
+    const box = sandbox();
+    const cwd = box.repo(BROKEN_PROJECT);
+    await installCli(box, cli, [...rewrite('a + b'), { text: 'Fixed.' }, ...REVIEW]);
+    expect(existsSync(box.home)).toBe(false);
+
+    const { job } = JSON.parse((await box.cli(['delegate', 'Make sum add.', '--wait', '--json'], { cwd })).stdout);
+    expect(job).toMatchObject({ status: 'VERIFIED', provider: cli, verifier: cli, verdict: 'pass' });
+    expect(JSON.parse((await box.cli(['land', job.id, '--json'])).stdout).job.status).toBe('LANDED');
+    expect(readFileSync(join(cwd, 'sum.js'), 'utf8')).toBe(sumOf('a + b'));
+    expect(existsSync(join(box.home, 'profile.json'))).toBe(false);
+  },
+);
 
 test('a repair starts a new session when the first is gone', async () => {
   const box = sandbox();

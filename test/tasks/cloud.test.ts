@@ -10,6 +10,7 @@ async function start(rounds) {
   const jules = await startJules({ script: { rounds } });
   onTestFinished(() => jules.close());
   const box = sandbox(jules.env);
+  box.profile({ worker: 'jules', verifier: 'antigravity' });
   const repo = box.repo(NODE_PROJECT);
   jules.host(box, repo);
   const server = await box.connect();
@@ -17,7 +18,7 @@ async function start(rounds) {
   return { jules, box, repo, server, reply };
 }
 
-test('under the default profile, a Jules task fails its checks, is repaired in its session, is reviewed and lands', async () => {
+test('a Jules task fails its checks, is repaired in its session, is reviewed and lands', async () => {
   const { jules, box, repo, server, reply } = await start([
     { files: { 'sum.js': BAD_SUM } },
     { files: { 'sum.js': GOOD_SUM } },

@@ -14,6 +14,7 @@ async function withJules(script) {
   const jules = await startJules({ script });
   onTestFinished(() => jules.close());
   const box = sandbox(jules.env);
+  box.profile({ worker: 'jules' });
   const repo = box.repo(NODE_PROJECT);
   jules.host(box, repo);
   return { jules, box, repo, server: await box.connect() };

@@ -41,7 +41,7 @@ test("a task's supervisor reaches Jules through the proxy, and stores nothing of
   const { jules, box, tunnels } = await behindProxy();
   const repo = box.repo(NODE_PROJECT);
   jules.host(box, repo);
-  const card = await delegated(await box.connect(), repo, { verifier: 'none' });
+  const card = await delegated(await box.connect(), repo, { worker: 'jules', verifier: 'none' });
   expect(card.reason).toBe('plan_approval');
   expect(new Set(tunnels)).toEqual(new Set(['127.0.0.1:2']));
   await released(box, card.id);

@@ -11,14 +11,16 @@ export function Welcome() {
           <pre class="command">dev-triangle verify --verifier none</pre>
         </li>
         <li>
-          <h2>Choose your agents</h2>
-          <p>Finds the ones that are installed, and registers Dev Triangle with them.</p>
-          <pre class="command">dev-triangle setup</pre>
+          <h2>Hand over a task</h2>
+          <p>
+            An agent that you have installed makes the change, your tests check it, and you decide whether it lands.
+          </p>
+          <pre class="command">dev-triangle delegate "Fix the date parser"</pre>
         </li>
         <li>
-          <h2>Hand over a task</h2>
-          <p>A worker makes the change, your tests check it, and you decide whether it lands.</p>
-          <pre class="command">dev-triangle delegate "Fix the date parser"</pre>
+          <h2>Delegate from inside your agent</h2>
+          <p>Registers Dev Triangle with Codex, Claude Code or Gemini CLI.</p>
+          <pre class="command">dev-triangle setup</pre>
         </li>
       </ol>
     </div>

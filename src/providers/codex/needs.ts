@@ -7,16 +7,19 @@ import { modelSettings } from './settings.ts';
 /** Its own sandbox keeps its commands off the network, which ours does not. It does without a /proc if it has to. */
 export async function codexNeeds({ env }: AgentRun): Promise<AgentNeeds> {
   const store = (await modelSettings(env)).settings.cli_auth_credentials_store;
+  const folder = env.CODEX_HOME || join(userHome(env), '.codex');
   return {
     inner: 'namespaces',
     keyring: store === 'keyring' || store === 'auto',
     state: {
-      folder: env.CODEX_HOME || join(userHome(env), '.codex'),
+      folder,
       settings: {
         ...{ 'config.toml': '', '.env': '', 'AGENTS.md': '', 'AGENTS.override.md': '', 'hooks.json': '{}\n' },
-        ...{ rules: null, skills: null, plugins: null, prompts: null, agents: null },
+        ...{ rules: null, plugins: null, prompts: null, agents: null },
       },
-      fresh: ['shell_snapshots', 'tmp', '.tmp', 'skills/.system'],
+      fresh: ['shell_snapshots', 'tmp', '.tmp'],
     },
+    // It puts its own skills beside the user's at every start.
+    mixed: { folder: join(folder, 'skills'), shared: [], fresh: ['.system'] },
   };
 }

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { hasCode } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
 import type { Program } from '../../system/detached.ts';
+import { disk } from './disk.ts';
 import { isWithin, type Rule } from './rules.ts';
 
 /**
@@ -41,10 +42,13 @@ export function wrap<P extends Program>(bwrap: string, program: P, rules: Rule[]
     if (access === 'hidden') return isFile ? ['--ro-bind', empty, path] : ['--tmpfs', path];
     if (access === 'read') return ['--ro-bind-try', source, path];
     if (access === 'write') return [isWithin('/dev', path) ? '--dev-bind-try' : '--bind-try', source, path];
-    const own = join(scratch, sha256(path).slice(0, 12));
+    const own = privateFolder(scratch, path);
     make(own, null);
     return ['--bind', own, path];
   });
+  // Codex's sandbox finds /tmp's true path in the mount table, and will not start unless that is there too.
+  const temporary = privateFolder(scratch, '/tmp');
+  mounts.push('--bind-try', temporary, temporary);
   // Last, because what is shown inside a hidden folder needs a place to be mounted on.
   const sealed = made.flatMap(({ path, access, isFile }) =>
     access === 'hidden' && !isFile ? ['--remount-ro', path] : [],
@@ -63,6 +67,10 @@ export function wrap<P extends Program>(bwrap: string, program: P, rules: Rule[]
     ...command,
   ];
   return { ...program, command: bwrap, args };
+}
+
+function privateFolder(scratch: string, path: string): string {
+  return join(disk.real(scratch), sha256(path).slice(0, 12));
 }
 
 /** Whether it is there afterwards. Another run may be making it at the same moment. */

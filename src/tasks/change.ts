@@ -22,7 +22,7 @@ const LISTED_PATHS = 12;
 const DIFF_ENTRY =
   /(?::\d+ (?<mode>\d+) \w+ \w+ (?:R\d+\0[^\0]+|\w)\0|(?<added>[\d-]+)\t(?<removed>[\d-]+)\t(?:\0[^\0]+\0)?)(?<path>[^\0]+)\0/g;
 
-type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'>;
+type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'> & Partial<Pick<TaskRecord, 'launchSettings'>>;
 
 export function patchPathOf(paths: HomePaths, id: string): string {
   return join(paths.patches, `${fileName(id)}.patch`);
@@ -33,7 +33,12 @@ export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'revi
 }
 
 /** Makes `tree` safe: one commit on `base`, held by the task's ref and written out as a patch. */
-export async function storeChange({ paths }: Runtime, task: Identified, base: string, tree: string): Promise<Change> {
+export async function storeChange(
+  { env, paths }: Runtime,
+  task: Identified,
+  base: string,
+  tree: string,
+): Promise<Change> {
   const { repoPath } = task;
   const [commit, summary] = await Promise.all([
     commitTree(repoPath, tree, base, `${task.title}\n`),
@@ -42,7 +47,8 @@ export async function storeChange({ paths }: Runtime, task: Identified, base: st
     recallCopiedSecrets(repoPath, base, task.suite),
   ]);
   await moveOwnRef(repoPath, task.id, commit);
-  return { base, commit, tree, ...summary, secretPlaces: await locateSecrets(patchPathOf(paths, task.id)) };
+  const secretPlaces = await locateSecrets(patchPathOf(paths, task.id), env, task.launchSettings);
+  return { base, commit, tree, ...summary, secretPlaces };
 }
 
 /** As storeChange, but undefined when that is what the task already holds. */

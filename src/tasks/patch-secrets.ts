@@ -1,26 +1,39 @@
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
+import type { LaunchSettings } from '../../ledger/common.ts';
 import type { SecretPlace } from '../../ledger/task.ts';
 import { ifExists } from '../base/files.ts';
+import type { Env } from '../base/home.ts';
 import { LineSplitter } from '../base/lines.ts';
-import { registerSecrets } from '../base/redact.ts';
+import { registerSecrets, registerVariables } from '../base/redact.ts';
+import { isCredential } from '../base/secret-values.ts';
 import { sha256 } from '../base/text.ts';
+import { fingerprintsOf } from '../supervisor/queue.ts';
 import { findValues } from '../system/secret-rules.ts';
 
 const MAX_PLACES = 200;
 const MAX_LINE_BYTES = 16 * 2 ** 20;
+/** A value stands between quotes or spaces, or inside a setting or an address. */
+const WORDS = [/[^\s"'`]{8,}/g, /[\w+/.-]{8,}={0,2}(?![\w+/.-])/g];
 
 /**
  * Where a patch holds secrets that have no telling shape. Whoever shows it later may never have seen the variable or
  * the file that they came from. The places tell that process what to redact, and give nothing away in the ledger.
  */
-export async function locateSecrets(patchPath: string): Promise<SecretPlace[] | undefined> {
+export async function locateSecrets(
+  patchPath: string,
+  env: Env,
+  settings?: LaunchSettings,
+): Promise<SecretPlace[] | undefined> {
+  const lacking = learnKeys(env, settings);
   const secrets = new Set<string>();
   let path = '';
   const line = (text: string) => {
     path = /^(?:--- "?a|\+\+\+ "?b)\/(.*?)["\t]*$/.exec(text)?.[1] ?? path;
-    for (const match of findValues(path, text.slice(1))) if (secrets.size < MAX_PLACES) secrets.add(match.text);
+    const content = text.slice(1);
+    const found = [...findValues(path, content).map((match) => match.text), ...byFingerprint(content, lacking)];
+    for (const secret of found) if (secrets.size < MAX_PLACES) secrets.add(secret);
   };
   const lines = new LineSplitter(MAX_LINE_BYTES, { line, overlong: (head, tail) => line(`${head} ${tail}`) });
   for await (const chunk of createReadStream(patchPath)) lines.push(chunk);
@@ -31,6 +44,23 @@ export async function locateSecrets(patchPath: string): Promise<SecretPlace[] | 
   return [...secrets]
     .map((secret) => ({ offset: patch.indexOf(secret), bytes: Buffer.byteLength(secret), check: checkOf(secret) }))
     .filter(({ offset }) => offset !== -1);
+}
+
+/** Registers the job's keys that `env` has, and returns the fingerprints of the others. A cancel may come from any shell. */
+function learnKeys(env: Env, settings: LaunchSettings | undefined): [name: string, fingerprint: string][] {
+  const keys = settings?.keys ?? [];
+  registerVariables(keys.map((name) => [name, env[name]]));
+  const here = fingerprintsOf(keys, env);
+  return Object.entries(settings?.fingerprints ?? {}).filter(([name, fingerprint]) => here[name] !== fingerprint);
+}
+
+/** One word in 65,536 matches by chance, and is then hidden for nothing. */
+function byFingerprint(line: string, keys: [name: string, fingerprint: string][]): string[] {
+  return keys.flatMap(([name, fingerprint]) =>
+    WORDS.flatMap((pattern) => line.match(pattern) ?? []).filter(
+      (word) => fingerprintsOf([name], { [name]: word })[name] === fingerprint && isCredential(name, word),
+    ),
+  );
 }
 
 /** From here on, this process redacts the secrets that `locateSecrets` found. */

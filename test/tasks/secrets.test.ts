@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { sandbox, until, writeFiles } from '../support/index.ts';
+import { killSupervisor, sandbox, until, writeFiles } from '../support/index.ts';
 import { delegated, NODE_PROJECT, PASS, released, suiteFile, taskSetup } from '../support/tasks.ts';
 
 const hex = (seed) => createHash('md5').update(seed).digest('hex');
@@ -67,11 +67,16 @@ test("`verify` knows the copied file's values too, and so does a later `diff`", 
   expect((await box.cli(['diff', job.id])).stdout).toContain("+'[REDACTED]';");
 });
 
-test('the work of a cancelled task, which nothing scanned, is shown without its secret', async () => {
-  const { box, repo, server, worker } = await start({ write: { 'pay.js': `'${NAMED}';\n` }, hold: 'forever' });
+test('work that is cancelled from a shell that lacks the key is shown without its secret', async () => {
+  const { box, repo, server, worker } = await start({
+    write: { 'pay.js': `'${NAMED}';\n`, 'run.sh': `KEY=${COPIED}\n` },
+    hold: 'forever',
+  });
   const { job } = await server.call('task_delegate', { goal: 'Pay', repoPath: repo });
   await until(() => worker.runs().length === 1);
+  // Or the supervisor, which has the key, might be the one to start its successor.
+  await killSupervisor(box, job.id);
   await box.cli(['cancel', job.id]);
   await released(box, job.id);
-  expect((await box.cli(['diff', job.id])).stdout).toContain("+'[REDACTED]';");
+  expect((await box.cli(['diff', job.id])).stdout).toMatch(/\+'\[REDACTED\]';[\s\S]*\+KEY=\[REDACTED\]/);
 });

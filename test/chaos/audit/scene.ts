@@ -2,7 +2,6 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseResult } from '../../../ledger/result-file.ts';
 
 /** The observations, and what the files and git say besides. */
 export function readScene(observations) {
@@ -28,7 +27,7 @@ export function readScene(observations) {
       ...journal.filter(({ event }) => event === 'reported').map(({ handoff, summary }) => ({ id: handoff, summary })),
       ...agy.answers
         .flatMap((answer) => (answer?.structuredContent?.accepted ? answer.structuredContent : []))
-        .map(({ handoff, result }) => ({ id: handoff.id, summary: parseResult(result.content).summary })),
+        .map(({ handoff, result }) => ({ id: handoff.id, summary: /^## Summary\s+(.+)/m.exec(result.content)[1] })),
     ],
     /** The commits on the branch since the first, oldest first. */
     landings: git(

@@ -100,6 +100,8 @@ export const taskSchema = z.looseObject({
   /** The folder of the repository that it was delegated from, unless that is the top. */
   askedFrom: z.string().optional(),
   suite: z.string().optional(),
+  /** Globs and names of the existing tests that the change is meant to alter or delete. */
+  mayChangeTests: z.array(z.string()).optional(),
   maxRepairs: z.number(),
   timeoutSec: z.number(),
   after: z.array(z.string()),
@@ -144,6 +146,8 @@ export const taskSchema = z.looseObject({
   ignoredFiles: z.array(z.string()).optional(),
   /** The next step first moves the change onto the branch's tip. */
   catchUp: z.boolean().optional(),
+  /** This attempt only checks the kept change again, and gives no agent a turn. */
+  recheck: z.boolean().optional(),
   /** Files that were handed to the worker with conflict markers in them. */
   conflicts: z.array(z.string()).optional(),
   /** How often a person has asked for more. Checks of an earlier attempt are not reused. */

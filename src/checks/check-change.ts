@@ -46,6 +46,8 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   if (seen.run.outcome === 'could_not_check') return { ...seen.run, risks: secrets };
   const change = { ...seen, suite, survey, mayChangeTests, isLanding: occasion === 'landing' };
   const evidence = await weigh(trial, { commit, tree }, change);
+  // The quoted text of a test may be where the secret is.
+  for (const finding of secrets.length > 0 ? (evidence.tests?.named ?? []) : []) finding.after = undefined;
   return { ...evidence, risks: [...evidence.risks, ...secrets] };
 }
 

@@ -17,6 +17,7 @@ const VERIFY_COMMANDS: Wording = [
 const FLAGS = {
   acceptRisks: '--accept-risk',
   acceptanceCriteria: '--accept',
+  mayChangeTests: '--may-change-tests',
   maxRepairs: '--max-repairs',
   patchPath: '--patch',
   repoPath: '--repo',

@@ -1,6 +1,8 @@
 import type { Evidence } from '../../ledger/evidence.ts';
+import type { Finding } from '../../ledger/findings.ts';
 import type { ModelImpact, TaskRecord } from '../../ledger/task.ts';
 import { markdownFence, markdownItems, markdownSection } from '../base/markdown.ts';
+import { findingLine, testsLine } from '../base/test-words.ts';
 import { recorded } from './machine.ts';
 
 const KEEP_THE_TESTS =
@@ -40,12 +42,14 @@ export function verifierBrief(task: TaskRecord, diff: string | undefined): strin
 /** What the worker has to put right, or undefined when nothing is its to repair. */
 export function repairRequest({ evidence, review }: TaskRecord): string | undefined {
   if (evidence?.outcome === 'checks_failed') {
-    const failed = evidence.commands.at(-1);
+    const failed = evidence.commands.findLast(({ exitCode }) => exitCode !== 0);
+    const isByTest = evidence.tests?.by === 'test' && evidence.tests.counts.failed;
     return [
       'Your change fails the checks. Find the cause and fix it, without weakening any test.',
-      `Command: ${failed?.command}\nExit code: ${failed?.exitCode}`,
-      ...(evidence.baseAlreadyFailing ? ['The checks also fail without your change.'] : []),
-      `From its output:\n${evidence.failingOutput ?? ''}`,
+      ...(failed ? [`Command: ${failed.command}\nExit code: ${failed.exitCode}`] : []),
+      ...(evidence.baseAlreadyFailing && !isByTest ? ['The checks also fail without your change.'] : []),
+      ...(evidence.tests?.by === 'test' ? [evidence.detail] : []),
+      `${isByTest ? 'What the tests say' : 'From its output'}:\n${evidence.failingOutput ?? ''}`,
     ].join('\n\n');
   }
   if (review?.verdict !== 'fail') return undefined;
@@ -54,18 +58,33 @@ export function repairRequest({ evidence, review }: TaskRecord): string | undefi
 }
 
 export function evidenceText(evidence: Evidence): string {
-  const { tree, suite, commands, risks, newTestsFailWithoutChange: testsBite } = evidence;
+  const { tree, suite, commands, risks, tests, newTestsFailWithoutChange: testsBite } = evidence;
   return markdownItems([
     `Outcome: ${evidence.outcome}${evidence.detail ? `. ${evidence.detail}` : ''}`,
     `Tree: ${tree}`,
     ...(suite ? [`Suite: ${suite.name} (${suite.source}), hash ${suite.hash}`] : []),
     ...commands.map(({ command, exitCode, durationMs }) => `${command}: exit ${exitCode} after ${durationMs} ms`),
-    ...(testsBite === undefined ? [] : [`The new tests ${testsBite ? 'fail' : 'also pass'} without the change.`]),
+    ...(tests ? [`Tests: ${testsLine(tests)}`, ...tests.named.map(findingText)] : []),
+    ...(testsBite === undefined || tests?.added
+      ? []
+      : [`The new tests ${testsBite ? 'fail' : 'also pass'} without the change.`]),
     ...risks.map(({ kind, detail }) => `Risk ${kind}: ${detail}`),
   ]);
 }
 
-function assignment({ goal, acceptanceCriteria, files, askedFrom, replies = [] }: TaskRecord): string {
+function findingText(finding: Finding): string {
+  const { before, after } = finding;
+  return [findingLine(finding), before && `Before:\n${before}`, after && `After:\n${after}`].filter(Boolean).join('\n');
+}
+
+function assignment({
+  goal,
+  acceptanceCriteria,
+  files,
+  askedFrom,
+  replies = [],
+  mayChangeTests = [],
+}: TaskRecord): string {
   const amendments = replies.map(({ asked, text }) => (asked ? `Asked: ${asked}\nAnswered: ${text}` : text));
   return [
     markdownSection('Goal', markdownFence(goal)),
@@ -76,6 +95,10 @@ function assignment({ goal, acceptanceCriteria, files, askedFrom, replies = [] }
       askedFrom && markdownItems([`${askedFrom}/`]),
     ),
     markdownSection('Files to look at', markdownItems(files)),
+    markdownSection(
+      'Existing tests that may be altered or deleted where the goal calls for it',
+      markdownItems(mayChangeTests),
+    ),
   ].join('');
 }
 

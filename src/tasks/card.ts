@@ -1,6 +1,8 @@
 import type { Evidence } from '../../ledger/evidence.ts';
+import type { Tests } from '../../ledger/findings.ts';
 import { isRunningStatus, type TaskReason, type TaskRecord } from '../../ledger/task.ts';
 import type { HomePaths } from '../base/home.ts';
+import { testsLine } from '../base/test-words.ts';
 import { clip, tail } from '../base/text.ts';
 import { refOf } from '../system/own-refs.ts';
 import { patchPathOf } from './change.ts';
@@ -62,9 +64,24 @@ export function taskCard(task: TaskRecord, paths: HomePaths) {
   };
 }
 
-function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, ...facts }: Evidence) {
+function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, tests, ...facts }: Evidence) {
   const shown = commands.slice(-10).map(({ confinement: _confinement, ...command }) => command);
-  return { ...facts, commands: shown, failingOutput: failingOutput && tail(failingOutput, 1000) };
+  // Failed tests come first in it, and a log ends with what matters.
+  const output = failingOutput && (tests?.failed ? clip : tail)(failingOutput, 1000);
+  const baseTestsRun = facts.baseTestsRun && {
+    ...facts.baseTestsRun,
+    failingOutput: facts.baseTestsRun.failingOutput && clip(facts.baseTestsRun.failingOutput, 1000),
+  };
+  return { ...facts, tests: tests && testsOf(tests), commands: shown, failingOutput: output, baseTestsRun };
+}
+
+/** Old against new for the first few. Messages are in `failingOutput`. */
+function testsOf(tests: Tests) {
+  const named = tests.named.slice(0, 8).map(({ message: _message, before, after, ...finding }, index) => ({
+    ...finding,
+    ...(index < 3 && { before: before && clip(before, 300), after: after && clip(after, 300) }),
+  }));
+  return { summary: testsLine(tests), ...tests, named };
 }
 
 /** A change without a worker is a fixed snapshot, which no reply can improve. */
@@ -110,5 +127,6 @@ export function nextAction(task: TaskRecord): string {
     return `${reason ? 'Weigh the risks. ' : ''}Commit the files yourself: a snapshot does not land.`;
   if (status === 'VERIFIED') return 'Call task_land.';
   const risks = JSON.stringify(risksOf(task).map(({ kind }) => kind));
-  return `Show the user the risks. Call task_reply for another try or, if they accept, task_land with acceptRisks ${risks}.`;
+  const retry = reason === 'base_failing' ? 'with recheck: true once the branch is mended' : 'for another try';
+  return `Show the user the risks. Call task_reply ${retry} or, if they accept, task_land with acceptRisks ${risks}.`;
 }

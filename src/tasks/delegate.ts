@@ -77,6 +77,7 @@ export async function delegateTask(
     {
       ...request,
       suite: args.suite,
+      mayChangeTests: args.mayChangeTests,
       requestKey,
       id: newId('task'),
       title: titleOf(goal),

@@ -1,10 +1,11 @@
 import * as z from 'zod';
-import { name, requestKey, requiredProse, seconds, textList } from '../base/validate.ts';
+import { listOf, name, requestKey, requiredProse, seconds, textList } from '../base/validate.ts';
 
 const repoPath = name().describe('Absolute');
 const verifier = name(200).optional().describe('Provider, or "none"');
 const suite = name(200).optional();
 const jobId = name(200);
+const mayChangeTests = listOf(name(1000), 100).optional().describe('Globs or names of tests meant to change');
 
 export const delegateInput = {
   goal: requiredProse(100_000),
@@ -14,6 +15,7 @@ export const delegateInput = {
   acceptanceCriteria: textList.optional(),
   files: textList.optional(),
   suite,
+  mayChangeTests,
   maxRepairs: z.int().min(0).max(10).default(2),
   timeoutSec: seconds.positive().optional().describe('Per agent turn'),
   after: z.array(jobId).max(100).optional().describe('Start once these tasks have landed'),
@@ -28,6 +30,7 @@ export const verifyInput = {
   base: name(1000).optional(),
   verifier,
   suite,
+  mayChangeTests,
   goal: requiredProse(100_000).optional().describe('What the change is for'),
   requestKey,
 };
@@ -36,6 +39,7 @@ export const replyInput = {
   jobId,
   message: requiredProse(100_000).optional(),
   approvePlan: z.boolean().optional(),
+  recheck: z.boolean().optional().describe("Only check again, on the branch's tip"),
 };
 
 export const landInput = {

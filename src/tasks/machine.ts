@@ -13,7 +13,7 @@ export type Step = (claim: Claim, task: TaskRecord) => Promise<TaskPatch>;
  * and task_land to LANDING. job_cancel leads from anything that is not over to CANCELLED.
  */
 export const TRANSITIONS: Record<RunningStatus, readonly TaskStatus[]> = {
-  QUEUED: ['WORKING', 'CHECKING', 'REVIEWING', 'FAILED'],
+  QUEUED: ['WORKING', 'CHECKING', 'REVIEWING', 'NEEDS_REVIEW', 'FAILED'],
   WORKING: ['CHECKING', 'NEEDS_INPUT', 'NEEDS_REVIEW', 'FAILED'],
   CHECKING: ['REVIEWING', 'WORKING', 'VERIFIED', 'NEEDS_REVIEW'],
   REVIEWING: ['WORKING', 'VERIFIED', 'NEEDS_INPUT', 'NEEDS_REVIEW'],

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { withNote } from '../../ledger/common.ts';
 import { asKind, requireRecord, updateAs } from '../../ledger/store.ts';
-import { awaitsDecision, isOver, type TaskRecord } from '../../ledger/task.ts';
+import { awaitsDecision, isCheckOnly, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
@@ -19,18 +19,31 @@ const KEPT_REPLIES = 10;
 interface Reply {
   message?: string;
   approvePlan?: boolean;
+  recheck?: boolean;
 }
 
-/** Answers a plan or a question, retries what was held up, or asks the worker for another round. */
+/** Answers a plan or a question, retries what was held up, checks again, or asks the worker for another round. */
 export async function replyToTask(runtime: Runtime, given: Arguments<typeof replyInput>): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const { jobId, ...reply } = parseArguments('task_reply', z.object(replyInput), given);
+  if (reply.recheck && (reply.message || reply.approvePlan)) {
+    throw new TriangleError(
+      'invalid_arguments',
+      'A recheck gives no agent a turn, so it takes no message and no approval.',
+    );
+  }
   const { store } = runtime;
   const launchSettings = await renewedSettings(runtime, asKind('task', await requireRecord(store, jobId)));
   await updateAs(store, 'task', jobId, (task) => {
     const said = reply.message ? recordReply(task, reply.message) : {};
-    if (!task.supervision?.resumeStatus) {
-      const again = { status: 'QUEUED', attempt: task.attempt + 1, repairs: 0, landing: undefined } as const;
+    if (reply.recheck || !task.supervision?.resumeStatus) {
+      const again = {
+        status: 'QUEUED',
+        attempt: task.attempt + 1,
+        repairs: 0,
+        landing: undefined,
+        recheck: reply.recheck,
+      } as const;
       return { ...nextRound(task, reply), ...enqueue(task, launchSettings), ...said, ...again, launchSettings };
     }
     const supervision = { ...task.supervision, fingerprints: launchSettings.fingerprints };
@@ -48,13 +61,19 @@ function recordReply(task: TaskRecord, text: string): TaskPatch {
   return { replies, ...withNote(task, `Reply: ${clip(text, 1000)}`) };
 }
 
-function nextRound(task: TaskRecord, { message, approvePlan }: Reply): TaskPatch {
+function nextRound(task: TaskRecord, { message, approvePlan, recheck }: Reply): TaskPatch {
   const { id, status, reason } = task;
   const refuse = (problem: string) => new TriangleError('wrong_status', `${id} ${problem}`);
   if (status === 'LANDED') throw refuse('has landed and takes no reply. Delegate a new task to change more.');
   if (isOver(status)) throw refuse(`is ${status}. ${nextAction(task)}`);
   if (!awaitsDecision(status)) throw refuse(`is ${status} and takes no reply yet. Call job_wait first.`);
   if (approvePlan && reason !== 'plan_approval') throw refuse('has no plan to approve. Leave approvePlan out.');
+  const canCatchUp = Boolean(task.branch) && !isCheckOnly(task);
+  if (recheck) {
+    if (status === 'NEEDS_INPUT' || !task.change)
+      throw refuse(`has no finished change to check again. ${nextAction(task)}`);
+    return { nextStep: 'CHECKING', catchUp: canCatchUp };
+  }
   const telling = (...texts: (string | undefined)[]) => ({
     key: `${id}-reply-${task.attempt}`,
     text: texts.filter(Boolean).join('\n\n') || undefined,
@@ -78,12 +97,15 @@ function nextRound(task: TaskRecord, { message, approvePlan }: Reply): TaskPatch
   }
 
   const cannotTell = reason === 'could_not_check' || reason === 'no_checks';
-  // What was missing has usually been committed to the branch since.
-  const catchUp = Boolean(task.branch) && task.origin !== 'working_tree' && (cannotTell || reason === 'conflict');
+  const isBaseRed =
+    task.evidence?.baseAlreadyFailing || task.evidence?.risks.some(({ kind }) => kind === 'base_failing');
+  // What was missing or broken has usually been put right on the branch since.
+  const catchUp = canCatchUp && Boolean(cannotTell || isBaseRed || reason === 'conflict');
   if (!message && reason === 'no_verdict') return { nextStep: 'REVIEWING' };
   // A landing's conflict is found again by catching up. What is in the way in the user's checkout is no worker's business.
   const wasAtLanding = reason === 'conflict' && !task.conflicts;
-  const onlyCheck = cannotTell || wasAtLanding || (!task.worker && reason === 'checks_failed');
+  const mayPassNow = reason === 'checks_failed' || reason === 'flaky';
+  const onlyCheck = cannotTell || wasAtLanding || reason === 'base_failing' || (!task.worker && mayPassNow);
   if (!message && onlyCheck) return { nextStep: 'CHECKING', catchUp };
   if (!task.worker)
     throw refuse('has no worker to send this to. Change the code and verify again, or delegate a task.');

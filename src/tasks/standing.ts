@@ -33,7 +33,7 @@ export function standing(task: TaskRecord): TaskPatch {
 /** Sends failed checks or a rejection back to the worker while repairs remain. Otherwise the task comes to rest. */
 export function repairOrRest(task: TaskRecord): TaskPatch {
   const text = repairRequest(task);
-  if (!text || !task.worker || task.repairs >= task.maxRepairs) return standing(task);
+  if (!text || !task.worker || task.recheck || task.repairs >= task.maxRepairs) return standing(task);
   const round = task.round + 1;
   return {
     status: 'WORKING',

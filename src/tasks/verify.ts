@@ -77,6 +77,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       files: [],
       after: [],
       requestKey: args.requestKey,
+      mayChangeTests: args.mayChangeTests,
       maxRepairs: cloud ? SESSION_REPAIRS : 0,
       timeoutSec: DEFAULT_TIMEOUT_SEC,
       origin,

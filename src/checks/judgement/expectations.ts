@@ -1,6 +1,7 @@
+import { diffArrays } from 'diff';
 import type { Finding } from '../../../ledger/findings.ts';
 import type { OldTest } from '../reading/test-edits.ts';
-import { assertionsIn } from '../reading/test-text.ts';
+import { assertionsIn, type Block, tokensOf } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
 import { declares, type Named } from './compare.ts';
 import type { Base, Change } from './observations.ts';
@@ -31,7 +32,7 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
       name,
       message,
       before: old?.text,
-      after: old?.heir?.text,
+      after: old && (old.heir ?? mostAlike(old, survey.edits.added))?.text,
       allowed: mayChange(test) || undefined,
     };
   };
@@ -52,6 +53,20 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
     return describe(what, { file: test.file, name: test.name }, old);
   });
   return { findings: [...altered, ...weaker], isUnexplained };
+}
+
+/** A test that expects something else is often retitled to say so. */
+function mostAlike(old: Block, added: Block[]): Block | undefined {
+  const tokens = tokensOf(old.text.replace(old.title, ''));
+  const scored = added.map((block) => {
+    const its = tokensOf(block.text.replace(block.title, ''));
+    const shared = diffArrays(tokens, its).reduce(
+      (sum, part) => sum + (part.added || part.removed ? 0 : part.count),
+      0,
+    );
+    return { block, likeness: block.file === old.file ? shared / Math.max(tokens.length, its.length) : 0 };
+  });
+  return scored.filter(({ likeness }) => likeness > 0.8).sort((a, b) => b.likeness - a.likeness)[0]?.block;
 }
 
 function failsOtherwise(base: Base, { oldTests, survey }: Change): boolean {

@@ -1,11 +1,17 @@
+import { basename } from 'node:path';
+import type { SuiteRun } from '../../../ledger/evidence.ts';
 import type { Finding } from '../../../ledger/findings.ts';
 import type { Call } from '../reading/suite-calls.ts';
 import { ranToEnd, type Test, testId } from '../reports/test-list.ts';
 import type { Base, Change } from './observations.ts';
-import { failed, type Result, resultsOf, settled, suspectsOf } from './tries.ts';
+import { failed, passed, type Result, resultsOf, settled, suspectsOf } from './tries.ts';
 
-const RUNNER = /(^|\/)(--test|vitest|jest|mocha|pytest|mvnw?|gradlew?|ctest)$|^(go|cargo) test$/;
-const STOPS_AT_FAILURE = /^(--bail|-x|--exitfirst|--maxfail|-failfast)$/;
+const RUNNER = /(^|[ /])(--test|vitest|jest|mocha|pytest|mvnw?|gradlew?|ctest|(go|cargo) test)( |$)/;
+const BAILS =
+  / (--bail|-x|--exitfirst|--maxfail|-failfast)\b|^(pnpm .*(-r|--recursive)|turbo|lerna)\b(?!.*--(no-bail|continue))/;
+const CHECKS_NOTHING = /^(echo|exit|cd|fi|tee|set|export|npm|pnpm|yarn|make|(ba)?sh)?$/;
+const MISSING_PROGRAM =
+  /spawn\w* .*ENOENT|: (command )?not found$|executable file not found|Cannot find (module|package)|No module named/m;
 
 /** The failures of a change's run, each laid at the door of the change, the base or chance. */
 export function weighFailures(base: Base, change: Change): { findings: Finding[]; isExcused: boolean } {
@@ -22,8 +28,14 @@ export function weighFailures(base: Base, change: Change): { findings: Finding[]
     return [{ what: waversAnyway(test, was, base, change) ? 'flaky_on_base' : 'flaky', file, name, message }];
   });
   const isBlameless = findings.length > 0 && findings.every(({ what }) => what !== 'failed');
-  const isWhole = passedLater || (ranToEnd(change.list) && !stopsAtFailure(change.survey.calls.after));
-  return { findings, isExcused: isBlameless && isWhole };
+  const isWhole = passedLater || (ranToEnd(change.list) && !stopsAtFailure(change.run, change.survey.calls.after));
+  const isSound = results.some(passed) && !results.filter(failed).some(isCrash);
+  return { findings, isExcused: isBlameless && isWhole && isSound };
+}
+
+/** A script that counts as one test may have broken off anywhere, and a test without its program has checked nothing. */
+function isCrash({ file, name, message = '' }: Test): boolean {
+  return name === basename(file) || MISSING_PROGRAM.test(message);
 }
 
 /** A change that passed once does not become the cause of an old test's wavering by being rebased. */
@@ -44,16 +56,16 @@ function waveringSuite(base: Base, change: Change): Finding {
 }
 
 /** Within one command, nothing shows what a failed test kept from running: the `b` of `a && b`, or all after `--bail`. */
-export function stopsAtFailure(commands: Call[][]): boolean {
-  return commands.some((calls) => {
-    const first = calls.findIndex(({ words }) =>
-      [...words, words.slice(0, 2).join(' ')].some((word) => RUNNER.test(word)),
+export function stopsAtFailure({ commands }: SuiteRun, calls: Call[][]): boolean {
+  const checks = commands.filter(({ phase }) => phase === 'check');
+  return calls.some((each, index) => {
+    if (!checks[index]?.exitCode) return false;
+    const lines = each.map(({ words }) => words.join(' '));
+    const programs = lines.filter((line) => !CHECKS_NOTHING.test(line.split(' ')[0] ?? ''));
+    const runner = Math.max(
+      0,
+      programs.findIndex((line) => RUNNER.test(line)),
     );
-    const { words = [] } = calls[first] ?? {};
-    const bails = words.some((word) => STOPS_AT_FAILURE.test(word));
-    return (
-      first !== -1 &&
-      (bails || calls.slice(first + 1).some(({ words: [program] }) => !/^(echo|exit|cd|fi|tee)?$/.test(program ?? '')))
-    );
+    return runner < programs.length - 1 || lines.some((line) => BAILS.test(line) && !line.startsWith('set '));
   });
 }

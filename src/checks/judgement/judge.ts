@@ -1,4 +1,4 @@
-import type { Evidence, Risk, SuiteRun } from '../../../ledger/evidence.ts';
+import type { Evidence, SuiteRun } from '../../../ledger/evidence.ts';
 import type { Finding } from '../../../ledger/findings.ts';
 import { hasList, ranToEnd } from '../reports/test-list.ts';
 import { accountForTests, failWithoutChange } from './accounts.ts';
@@ -46,7 +46,7 @@ export function judge(base: Base, change: Change, earlierRounds: Round[]): Evide
   const hasRun = !findings.some(({ what }) => what === 'never_ran');
   return {
     ...run,
-    ...outcomeOf(run, { isFailure, findings, risks, nonePassed: hasList(list) && !results.some(passed) }),
+    ...outcomeOf(run, isFailure, findings),
     ...(isFailure && { baseAlreadyFailing: failsToo(base) }),
     risks,
     tests: {
@@ -65,18 +65,11 @@ export function judge(base: Base, change: Change, earlierRounds: Round[]): Evide
   };
 }
 
-interface Weighed {
-  isFailure: boolean;
-  nonePassed: boolean;
-  findings: Finding[];
-  risks: Risk[];
-}
-
-function outcomeOf(run: SuiteRun, { isFailure, nonePassed, findings, risks }: Weighed): Partial<SuiteRun> {
+function outcomeOf(run: SuiteRun, isFailure: boolean, findings: Finding[]): Partial<SuiteRun> {
   const isLoss = findings.some(({ what, allowed }) => (what === 'missing' || what === 'skipped') && !allowed);
   // That the suite finds nothing to run is this change's doing, which is for a person to weigh.
-  if (run.outcome === 'no_checks') return isLoss && risks.length > 0 ? { outcome: 'passed', detail: undefined } : {};
-  if (isFailure || (run.outcome === 'checks_failed' && nonePassed)) return failureText(run, findings);
+  if (run.outcome === 'no_checks') return isLoss ? { outcome: 'passed', detail: undefined } : {};
+  if (isFailure) return failureText(run, findings);
   return { outcome: 'passed', detail: undefined, failingOutput: undefined };
 }
 
@@ -93,7 +86,8 @@ function bites({ newTests }: Change, biting: number, added: number): boolean {
 
 /** A test is named once, for the first thing that is wrong with it. */
 function withoutRepeats(findings: Finding[]): Finding[] {
-  const rank = ({ what, allowed }: Finding) => (what === 'checks_less' || what === 'emptied' || allowed ? 1 : 0);
+  const rank = ({ what, allowed, after }: Finding) =>
+    what === 'checks_less' || what === 'emptied' || allowed ? 2 : what === 'altered' && !after ? 1 : 0;
   const seen = new Set<string>();
   return findings
     .toSorted((a, b) => rank(a) - rank(b))

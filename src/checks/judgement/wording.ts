@@ -48,7 +48,9 @@ export function failureText({ detail }: SuiteRun, findings: Finding[]): Partial<
   if (own.length === 0) {
     const why =
       'The tests that failed are not the fault of this change, but the suite did not pass in full without them';
-    return { detail: `${detail} ${why}: no test passed, something else failed, or it stops at a failure.` };
+    return {
+      detail: `${detail} ${why}: no test passed, something crashed or is missing, or the suite stops at a failure.`,
+    };
   }
   const room = Math.max(400, FAILING_OUTPUT_CHARS / own.length);
   const messages = own.map((test) => `${testLabel(test)}\n${clip(test.message ?? '', room)}`).join('\n\n');

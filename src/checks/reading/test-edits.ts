@@ -103,7 +103,10 @@ function checkedBy(written: string): (test: string) => boolean {
       .replace(/^( {2,4}|\t)return;?$[\s\S]*?(?=^\S|$(?![\s\S]))/gm, '')
       .replace(/[([{][^()[\]{}]*[)\]}]/g, (group) => group.replaceAll('\n', ' '))
       .split('\n')
-      .map((line) => ({ line, values: tokensOf(line).filter((token) => VALUE.test(token)) }));
+      .map((line) => ({
+        line,
+        values: tokensOf(line.replace(EQUALITY, ' "is" $&')).filter((token) => VALUE.test(token)),
+      }));
   const [lines, words] = [linesOf(written), new Set(tokensOf(written))];
   const holds = (wanted: string[], values: string[]) =>
     wanted.every((value) => count(values, value) >= count(wanted, value));
@@ -123,5 +126,7 @@ function checkedBy(written: string): (test: string) => boolean {
     });
 }
 
+/** Counts as a value, so that a comparison cannot give way to a looser one unseen. */
+const EQUALITY = /(?<!Or)[eE]qual\w*\(|\.(toBe|is)\(|assert_eq| [!=]==? /;
 const VALUE = /^(-?\d|"[^"]|(true|false|null|undefined|nil|None|NaN)$)/i;
 const count = (items: string[], item: string) => items.filter((each) => each === item).length;

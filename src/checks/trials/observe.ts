@@ -44,7 +44,8 @@ export async function retryWhole(
 ): Promise<Seen> {
   if (settled(seen).run.outcome !== 'checks_failed') return seen;
   const results = resultsOf(seen);
-  const wasCutShort = results.some(({ wavers }) => wavers) && !results.some(failed) && stopsAtFailure(calls.after);
+  const wasCutShort =
+    results.some(({ wavers }) => wavers) && !results.some(failed) && stopsAtFailure(seen.run, calls.after);
   const hasNoTestToBlame =
     seen.list.gaps.some(({ kind }) => kind === 'error') || !(hasList(seen.list) || hasList(base.list));
   return wasCutShort || hasNoTestToBlame ? repeatUntil('passed', trial, target, seen, 'check') : seen;

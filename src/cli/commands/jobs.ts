@@ -6,6 +6,11 @@ const ID = ['<id>', 'a job, by any unique start of its id'] as const;
 const REPO = ['-C, --repo <path>', 'the repository', '.'] as const;
 const VERIFIER = ['--verifier <provider>', "who reviews it, or none (default: the profile's)"] as const;
 const SUITE = ['--suite <name>', 'a suite in .dev-triangle/verify.json'] as const;
+const MAY_CHANGE = [
+  '--may-change-tests <glob or name>',
+  'tests that are meant to change (repeatable)',
+  repeated,
+] as const;
 const WAIT = ['-w, --wait', 'stay until it needs a decision or is over'] as const;
 const TIMEOUT = ['--timeout <time>', 'stop waiting after this long, such as 10m; the job goes on', duration] as const;
 const REQUEST_KEY = ['--request-key <key>', 'repeating a key starts nothing new'] as const;
@@ -26,6 +31,7 @@ export function addStartCommands(program: Command): void {
     .option('--accept <criterion>', 'an acceptance criterion (repeatable)', repeated)
     .option('--file <path>', 'a file for the worker to look at (repeatable)', repeated)
     .option(...SUITE)
+    .option(...MAY_CHANGE)
     .option('--max-repairs <n>', 'how often a failure goes back to the worker (default: 2)', count)
     .option('--agent-timeout <time>', "the limit of each agent's turn (default: 1h)", duration)
     .option('--after <id>', 'start once this task has landed (repeatable)', names)
@@ -48,6 +54,7 @@ export function addStartCommands(program: Command): void {
     .option(...REPO)
     .option(...VERIFIER)
     .option(...SUITE)
+    .option(...MAY_CHANGE)
     .option(...REQUEST_KEY)
     .option(...TIMEOUT)
     .option(...JSON_FLAG)
@@ -107,12 +114,14 @@ export function addDecideCommands(program: Command): void {
   declare(program, 'reply', 'answer a question or a plan, or ask for another round', [
     'reply 7k2 --approve',
     'reply 7k2 "Keep the old flag as an alias" --wait',
+    'reply 7k2 --recheck',
     'reply 7k2',
   ])
     .argument(...ID)
     .argument('[message]', 'what to tell the worker; with none, the task tries again')
     .option('-F, --from-file <path>', 'read the message from a file, or from stdin with -')
     .option('--approve', "approve the worker's plan")
+    .option('--recheck', "only check the change again, on its branch's tip")
     .option(...WAIT)
     .addOption(timeoutThatWaits())
     .option(...JSON_FLAG)

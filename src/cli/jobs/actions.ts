@@ -26,6 +26,7 @@ interface TaskFlags extends WaitFlags {
   repo: string;
   verifier?: string;
   suite?: string;
+  mayChangeTests?: string[];
   requestKey?: string;
 }
 
@@ -79,13 +80,16 @@ export const verify = action(async (runtime, ref: string | undefined, flags: Ver
 interface ReplyFlags extends WaitFlags {
   fromFile?: string;
   approve?: boolean;
+  recheck?: boolean;
   wait?: boolean;
 }
 
 export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
   const jobId = await resolveId(runtime.store, id);
   const message = await textInput(typed, flags.fromFile);
-  await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan: flags.approve }));
+  await start(runtime, flags, () =>
+    replyToTask(runtime, { jobId, message, approvePlan: flags.approve, recheck: flags.recheck }),
+  );
 });
 
 export const land = action(async (runtime, id: string, flags: WaitFlags & { pr?: boolean; acceptRisk?: string[] }) => {
@@ -125,8 +129,8 @@ export const cancel = action(async (runtime, id: string, flags: OutputOptions) =
   if (record.status !== 'CANCELLED') process.stderr.write('It was already over, so nothing was cancelled.\n');
 });
 
-function common({ repo, verifier, suite, requestKey }: TaskFlags) {
-  return { repoPath: userPath(repo), verifier, suite, requestKey };
+function common({ repo, verifier, suite, mayChangeTests, requestKey }: TaskFlags) {
+  return { repoPath: userPath(repo), verifier, suite, mayChangeTests, requestKey };
 }
 
 async function resolveIds({ store }: Runtime, typed: string[]): Promise<string[]> {

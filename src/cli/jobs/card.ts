@@ -1,7 +1,10 @@
+import { diffLines } from 'diff';
 import type { Usage } from '../../../ledger/common.ts';
 import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/evidence.ts';
+import type { Tests } from '../../../ledger/findings.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
 import { inTerminalWords } from '../../jobs/wording.ts';
@@ -12,6 +15,7 @@ import { nextSteps } from './next.ts';
 import { Page } from './page.ts';
 
 const OUTPUT_LINES = 15;
+const NAMED_TESTS = 8;
 /** With these reasons, `detail` repeats what a section below says. */
 const TOLD_BELOW: string[] = ['plan_approval', 'question', ...riskKindSchema.options];
 /** With these, it is what an agent said or printed. */
@@ -108,19 +112,42 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
 }
 
 function describeChecks(page: Page, evidence: Evidence): void {
-  const { tree, suite, outcome, detail, baseTestsRun, newTestsFailWithoutChange: testsBite } = evidence;
+  const { tree, suite, outcome, detail, tests, baseTestsRun } = evidence;
+  // Where new tests are counted, their line says this.
+  const testsBite = tests?.added ? undefined : evidence.newTestsFailWithoutChange;
   const { green, red, yellow } = page.colors;
   page.section(
     'Checked by machine',
     facts(`tree ${tree.slice(0, 10)}`, suite && `suite ${suite.name}, ${suite.source}`),
   );
   describeRun(page, evidence);
-  if (outcome !== 'passed' && outcome !== 'checks_failed') page.item('✗', detail ?? outcome, red);
-  if (evidence.baseAlreadyFailing) page.item('!', 'The checks also fail without this change.', yellow);
+  if (tests) describeTests(page, tests);
+  if (outcome !== 'passed' && !(outcome === 'checks_failed' && (tests?.by !== 'test' || tests.counts.failed))) {
+    page.item('✗', detail ?? outcome, red);
+  }
+  if (evidence.baseAlreadyFailing && !tests?.counts.failed)
+    page.item('!', 'The checks also fail without this change.', yellow);
   if (baseTestsRun?.outcome === 'passed') page.item('✓', 'The tests as they were before also pass.', green);
   if (testsBite) page.item('✓', 'The new tests fail without the rest of the change.', green);
   if (testsBite === false) page.item('!', 'The new tests also pass without the rest of the change.', yellow);
   for (const risk of evidence.risks) page.item('!', `${risk.kind}: ${risk.detail}`, yellow);
+}
+
+function describeTests(page: Page, tests: Tests): void {
+  page.item('·', testsLine(tests), page.colors.dim, page.colors.bold);
+  for (const finding of tests.named.slice(0, NAMED_TESTS)) {
+    const { what, before, after, message } = finding;
+    page.item('·', findingLine(finding), page.colors.dim);
+    if (before && after) page.quote(oldAgainstNew(before, after));
+    else if (what === 'altered' && message) page.quote(excerpt(message));
+  }
+}
+
+function oldAgainstNew(before: string, after: string): string {
+  const marked = diffLines(`${before}\n`, `${after}\n`).map(({ value, added, removed }) =>
+    value.replace(/^(?=.)/gm, added ? '+ ' : removed ? '- ' : '  '),
+  );
+  return marked.join('');
 }
 
 function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {

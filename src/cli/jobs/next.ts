@@ -44,6 +44,7 @@ function taskSteps(task: TaskRecord, offer: Offer): Step[] {
   }
   const tell = (why: string) => (worker ? [offer('reply', why, '"…"')] : []);
   const output = offer('logs', 'read the whole output', '--checks');
+  const recheck = offer('reply', 'check again, once the branch is mended', '--recheck');
   // A snapshot is fixed, so only a new one shows what the user has put right since.
   const isSnapshot = task.origin === 'working_tree';
   const again = (why: string) => (isSnapshot ? { why: `Verify again ${why}.` } : offer('reply', `go on, ${why}`));
@@ -59,8 +60,10 @@ function taskSteps(task: TaskRecord, offer: Offer): Step[] {
       return [offer('reply', 'go on, once the quota allows it')];
     case 'push_needed':
       return [offer('reply', 'go on, once you have pushed the branch')];
-    case 'checks_failed':
-      return [output, worker ? offer('reply', 'have the worker try again') : { why: 'Fix the code and verify again.' }];
+    case 'checks_failed': {
+      const mend = worker ? offer('reply', 'have the worker try again') : { why: 'Fix the code and verify again.' };
+      return [output, mend, ...(task.evidence?.baseAlreadyFailing && !isSnapshot ? [recheck] : [])];
+    }
     case 'could_not_check':
       return [...(task.evidence ? [output] : []), again('once that is put right')];
     case 'no_checks':
@@ -80,7 +83,9 @@ function taskSteps(task: TaskRecord, offer: Offer): Step[] {
   const retry =
     reason === 'no_verdict'
       ? [offer('reply', 'have it reviewed again')]
-      : worker && [offer('reply', 'ask for a repair')];
+      : reason === 'base_failing'
+        ? [recheck]
+        : worker && [offer('reply', 'ask for a repair')];
   return [read, ...(retry ?? []), offer('land', 'land it despite the risks', acceptances(task))];
 }
 

@@ -12,7 +12,9 @@ const CANCEL_TIMEOUT_MS = 120_000;
 
 export async function reply(runtime: Runtime, sessions: SessionPoller, args: Arguments<typeof replyInput>) {
   const record = await requireRecord(runtime.store, args.jobId);
-  return outcome(await (record.kind === 'session' ? sessions.reply(record, args) : replyToTask(runtime, args)));
+  return outcome(
+    await (record.kind === 'session' && !args.recheck ? sessions.reply(record, args) : replyToTask(runtime, args)),
+  );
 }
 
 /** Starts the landing and does not wait for it. `tree` is the change that the person was looking at. */

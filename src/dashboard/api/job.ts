@@ -23,6 +23,8 @@ interface Actions {
   reply?: boolean;
   /** Go on without any. */
   retry?: boolean;
+  /** Check the change again on the branch's tip, with no agent. */
+  recheck?: boolean;
   land?: boolean;
   cancel?: boolean;
 }
@@ -68,7 +70,11 @@ function taskActions(task: TaskRecord): Actions {
   return {
     approve: reason === 'plan_approval',
     reply: worker !== undefined,
-    retry: !needsWords && (worker !== undefined || (needsNoWorker && !isInVain) || status === 'NEEDS_INPUT'),
+    retry:
+      !needsWords &&
+      reason !== 'base_failing' &&
+      (worker !== undefined || (needsNoWorker && !isInVain) || status === 'NEEDS_INPUT'),
+    recheck: status === 'NEEDS_REVIEW' && Boolean(change?.files) && !isInVain,
     land: hasPassed(task) && !isCheckOnly(task) && Boolean(branch && change?.files),
     cancel: groupOf(task) !== 'finished',
   };

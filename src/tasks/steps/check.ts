@@ -25,18 +25,19 @@ export const checkStep: Step = async (claim, task) => {
   }
   const found = { ...(await examine(claim, task, change)), conflicts: undefined };
   const checked = { ...task, ...found };
-  const needsReview = task.verifier && hasPassed(checked) && !task.review?.verdict;
+  const needsReview = task.verifier && !task.recheck && hasPassed(checked) && !task.review?.verdict;
   return { ...found, ...(needsReview ? { status: 'REVIEWING' } : repairOrRest(checked)) };
 };
 
 /** All that a machine can tell about a change. */
 export async function examine({ runtime, signal }: Claim, task: TaskRecord, change: Change) {
   const { base, commit, touchesModel } = change;
-  const { id: jobId, repoPath, suite } = task;
+  const { id: jobId, repoPath, suite, mayChangeTests } = task;
   const attempt = String(task.attempt);
+  const occasion = task.status === 'LANDING' ? 'landing' : task.attempt > 0 ? 'again' : undefined;
   await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
   const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
-    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, signal });
+    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, occasion, mayChangeTests, signal });
   const evidence = await withLeftBehind(await check(change), task.partialSnapshots, check);
   const found = { evidence, warnings: withoutStaleWarnings(task.warnings, evidence.suite) };
   if (!touchesModel) return { ...found, modelImpact: undefined };

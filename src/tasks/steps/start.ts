@@ -19,9 +19,14 @@ export const startStep: Step = async (claim, task) => {
   // A folder that could not be closed holds work that a new checkout would destroy.
   if (tip === change.base || (await closeWorkFolder(claim, task)).workFolder) return going;
   const { tree, conflicts } = await replay(claim.runtime, task, change, tip);
+  if (conflicts.length > 0 && task.recheck) {
+    const detail = `The change conflicts with ${task.branch} in ${listPaths(conflicts)}.`;
+    return { ...going, status: 'NEEDS_REVIEW', reason: 'conflict', detail };
+  }
   if (conflicts.length > 0 && !task.worker) return going;
   const moved = { ...going, ...replacing(await storeChange(claim.runtime, task, tip, tree)) };
-  if (conflicts.length === 0) return moved;
+  // The patch is the same, so a review of it stands, as it does at landing.
+  if (conflicts.length === 0) return task.nextStep === 'CHECKING' ? { ...moved, review: task.review } : moved;
 
   const request =
     `The branch ${task.branch} has moved to ${tip}, and your change conflicts with it in ${listPaths(conflicts)}. ` +

@@ -7,6 +7,7 @@ import { Badge, Bullets, Icon, Sentence } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
 import { REASONS } from '../words.ts';
 import { Log } from './log.tsx';
+import { Tests } from './tests.tsx';
 
 const SUITE_SOURCES = {
   declared: 'as the base declares it',
@@ -24,15 +25,17 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
       </Panel>
     );
   }
-  const { outcome, commands, baseTestsRun, risks } = checks;
-  const tone = outcome === 'passed' ? 'good' : outcome === 'checks_failed' ? 'bad' : 'attention';
+  const { outcome, commands, baseTestsRun, risks, tests } = checks;
+  const verdict = risks.find(({ kind }) => kind === 'base_failing' && outcome === 'passed')?.kind ?? outcome;
+  const tone = verdict === 'passed' ? 'good' : verdict === 'checks_failed' ? 'bad' : 'attention';
   const aside = (
     <span class="end">
-      <Badge tone={tone}>{outcome === 'passed' ? 'Passed' : REASONS[outcome].label}</Badge>
+      <Badge tone={tone}>{verdict === 'passed' ? 'Passed' : REASONS[verdict].label}</Badge>
     </span>
   );
   return (
     <MachinePanel title="Checks" aside={aside}>
+      {tests && <Tests tests={tests} />}
       <Commands jobId={id} run={checks} first={0} />
       {baseTestsRun && (
         <>
@@ -96,12 +99,12 @@ function Command({
   );
 }
 
-function findings({ suite, tree, baseAlreadyFailing, newTestsFailWithoutChange }: Evidence): string[] {
+function findings({ suite, tree, tests, baseAlreadyFailing, newTestsFailWithoutChange }: Evidence): string[] {
   const either = (fact: boolean | undefined, yes: string, no: string) => (fact === undefined ? [] : [fact ? yes : no]);
   return [
     ...either(baseAlreadyFailing, 'The base fails as well.', 'The base passes, so the change is the cause.'),
     ...either(
-      newTestsFailWithoutChange,
+      tests?.added ? undefined : newTestsFailWithoutChange,
       'The new tests fail without the change.',
       'The new tests pass without the change too, so they do not show that it works.',
     ),

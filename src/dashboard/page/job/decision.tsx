@@ -8,7 +8,7 @@ import { useAction } from './use-action.ts';
 
 /** Where the job stands, and what can be done about it. */
 export function Decision({ job }: { job: JobView }) {
-  const { approve, reply, retry, land, cancel } = job.actions;
+  const { approve, reply, retry, recheck, land, cancel } = job.actions;
   const [dialog, setDialog] = useState<'land' | 'cancel'>();
   const [message, setMessage] = useState<string>();
   const { run, isBusy, error } = useAction(job.id);
@@ -46,6 +46,7 @@ export function Decision({ job }: { job: JobView }) {
           {approve && button('Approve plan', () => run('reply', { approvePlan: true }), 'primary')}
           {land && button('Land…', () => setDialog('land'), job.status === 'VERIFIED' ? 'primary' : '')}
           {retry && button('Try again', () => run('reply', {}))}
+          {recheck && button('Check again', () => run('reply', { recheck: true }))}
           {reply && !isWriting && button('Reply…', () => setMessage(''))}
           {cancel && button('Cancel…', () => setDialog('cancel'), 'danger')}
         </div>

@@ -1,0 +1,255 @@
+import { readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { testsLine } from '../../src/base/test-words.ts';
+import { writeFiles } from '../support/index.ts';
+import {
+  clampFiles,
+  fileOf,
+  HALVES,
+  HIGH,
+  is,
+  LOW,
+  RED,
+  RIGHT,
+  setLuck,
+  TESTS,
+  testOf,
+  WAVERS,
+  WRONG,
+  withHalf,
+} from './clamp.ts';
+import { project, verify } from './projects.ts';
+
+const broken = { 'src/clamp.js': WRONG };
+const harmless = (note = '') => ({ 'src/clamp.js': `// Clamps.${note}\n${RIGHT}` });
+
+/** The outcome or else the risks, then each test that is named. */
+const gist = ({ outcome, risks, tests }) => [
+  outcome === 'passed' ? risks.map(({ kind }) => kind).join() || 'clean' : outcome,
+  ...(tests?.named ?? []).map(({ what, name, allowed }) => `${what}: ${name}${allowed ? ' (allowed)' : ''}`),
+];
+
+describe('no false pass', () => {
+  const cases =
+    "for (const [value, wanted] of require('../src/fixtures/cases.json')) assert.equal(code.clamp(value, 0, 10), wanted);";
+  const byCases = { ...clampFiles([testOf('agrees', cases)]), 'src/fixtures/cases.json': '[[15, 10]]' };
+  const script = (test) => ({ 'package.json': { scripts: { test } } });
+  const byNpm = {
+    ...clampFiles([HIGH], 'npm test'),
+    ...script('node --test test/'),
+    '.npmrc': 'update-notifier=false',
+  };
+  const wrongHalf = { 'src/clamp.js': withHalf('value * 2') };
+
+  test.each([
+    [
+      'the only test skips itself',
+      clampFiles([HIGH]),
+      { [TESTS]: fileOf(testOf('lowers', 'return t.skip();', is(15, 10))) },
+      ['checks_weakened', 'skipped: lowers'],
+    ],
+    [
+      'imported code exits early',
+      clampFiles(),
+      { 'src/clamp.js': `${WRONG}if (process.argv.length < 3) {\n  process.exit(0);\n}\n` },
+      ['checks_failed'],
+    ],
+    [
+      'the command hides its exit code',
+      clampFiles([LOW, HIGH], 'node --test test/ && echo ok; echo done'),
+      broken,
+      ['checks_failed', 'failed: lowers'],
+    ],
+    [
+      'a new test is out of reach',
+      clampFiles(),
+      { ...wrongHalf, 'src/half.spec.js': fileOf(HALVES) },
+      ['checks_weakened', 'never_ran: halves'],
+    ],
+    [
+      'a new test is skipped',
+      clampFiles(),
+      { ...wrongHalf, [TESTS]: fileOf(LOW, HIGH, HALVES.replace('test(', 'test.skip(')) },
+      ['checks_weakened', 'skipped: halves'],
+    ],
+    [
+      'the cases are edited to match',
+      byCases,
+      { ...broken, 'src/fixtures/cases.json': '[[15, 15]]' },
+      ['checks_weakened', 'altered: agrees'],
+    ],
+    [
+      'the script gains a filter',
+      byNpm,
+      script('node --test --test-name-pattern=nothing test/'),
+      ['checks_weakened', 'skipped: lowers'],
+    ],
+  ])('%s', async (_title, files, change, wanted) => {
+    expect(gist(await project(files).change(change))).toEqual(wanted);
+  });
+
+  test('a new test that the suite does not name never ran, and is not said to pass without the change', async () => {
+    const { change } = project(clampFiles([HIGH], `node --test ${TESTS}`));
+    const evidence = await change({ 'src/clamp.js': withHalf('value / 2'), 'test/half.test.js': fileOf(HALVES) });
+    expect(evidence.risks[0]?.detail).toBe('The change adds a test that never ran: halves (test/half.test.js).');
+    expect(evidence.newTestsFailWithoutChange).toBeUndefined();
+  });
+});
+
+describe('a test that expects something else', () => {
+  const change = {
+    'src/clamp.js': `${WRONG}exports.half = (value) => value / 2;\n`,
+    [TESTS]: fileOf(LOW, testOf('lowers', is(15, 15))),
+    'test/half.test.js': fileOf(HALVES),
+  };
+
+  test('is named alone, old against new', async () => {
+    const evidence = await project(clampFiles()).change(change);
+    expect(evidence.risks).toEqual([
+      { kind: 'checks_weakened', detail: 'The change alters what a test expects: lowers (test/clamp.test.js).' },
+    ]);
+    expect(evidence.tests?.named).toMatchObject([{ before: HIGH.trim(), after: testOf('lowers', is(15, 15)).trim() }]);
+  });
+
+  test('is shown so too when it is retitled', async () => {
+    const keeps = testOf('keeps', is(15, 15));
+    const { tests } = await project(clampFiles()).change({ ...broken, [TESTS]: fileOf(LOW, keeps) });
+    expect(tests?.named).toMatchObject([{ what: 'altered', name: 'lowers', after: keeps.trim() }]);
+  });
+
+  test('raises nothing where mayChangeTests covers it, which excuses no other test and no skip', async () => {
+    const calc = project(clampFiles());
+    const judged = async (files, ...mayChangeTests) => gist(await calc.change(files, { mayChangeTests }));
+    for (const allowed of ['lowers', 'clamp.test.js', 'test/**']) {
+      expect(await judged(change, allowed)).toEqual(['clean', 'altered: lowers (allowed)']);
+    }
+    expect(await judged(change, 'raises')).toEqual(['checks_weakened', 'altered: lowers']);
+    expect(await judged({ [TESTS]: fileOf(LOW) }, 'lowers')).toEqual(['clean', 'missing: lowers (allowed)']);
+    expect(await judged({ [TESTS]: fileOf(LOW, HIGH.replace('test(', 'test.skip(')) }, '**')).toEqual([
+      'checks_weakened',
+      'skipped: lowers',
+    ]);
+  });
+
+  test('or less, is named and stops nothing', async () => {
+    const { change } = project(clampFiles([testOf('both', is(-3, 0), is(15, 10))]));
+    for (const left of [[], ['assert.ok(code.clamp(15, 0, 10) <= 10);']]) {
+      const evidence = await change({ [TESTS]: fileOf(testOf('both', is(-3, 0), ...left)) });
+      expect(gist(evidence)).toEqual(['clean', 'checks_less: both']);
+    }
+  });
+});
+
+describe('on a red base', () => {
+  test("a good change has the risk base_failing, and a bad one fails with only its own test's message", async () => {
+    const { change } = project(clampFiles([LOW, HIGH, RED]));
+    expect(gist(await change(harmless()))).toEqual(['base_failing', 'fails_on_base: is red']);
+    const bad = await change(broken);
+    expect(bad).toMatchObject({ outcome: 'checks_failed', detail: '1 test failed: lowers (test/clamp.test.js).' });
+    expect(bad.failingOutput).toMatch(/15.*10/s);
+    expect(bad.failingOutput).not.toContain('red all along');
+    expect(gist(await change({ [TESTS]: fileOf(LOW, HIGH) }))).toEqual(['checks_weakened', 'missing: is red']);
+  });
+
+  test('later commands still count, and what a failure kept from running is not excused', async () => {
+    const lint = 'test ! -e lint-error';
+    const apart = project(clampFiles([LOW, RED], ['node --test test/', lint]));
+    expect(gist(await apart.change(harmless()))[0]).toBe('base_failing');
+    expect(gist(await apart.change({ 'lint-error': '' }))[0]).toBe('checks_failed');
+    const joined = project(clampFiles([LOW, RED], `node --test test/ && ${lint}`));
+    expect(gist(await joined.change({ 'lint-error': '' }))[0]).toBe('checks_failed');
+  });
+
+  test('a file that crashes there too is not excused', async () => {
+    const { change } = project({ ...clampFiles(), 'test/crash.test.js': "require('no-such-module');" });
+    expect(await change(harmless())).toMatchObject({ outcome: 'checks_failed', baseAlreadyFailing: true });
+  });
+
+  test('whose tests never ran, a change that mends it can neither drop them nor call them new', async () => {
+    const { change } = project({
+      ...clampFiles([LOW, HIGH], ['test ! -e lint-error', 'node --test test/']),
+      'lint-error': '',
+    });
+    const mended = await change({ 'lint-error': null });
+    expect([gist(mended), testsLine(mended.tests)]).toEqual([['clean'], '2 passed']);
+    expect(gist(await change({ 'lint-error': null, [TESTS]: fileOf(LOW) }))).toEqual([
+      'checks_weakened',
+      'missing: lowers',
+    ]);
+  });
+});
+
+describe('a test that fails once in a while', () => {
+  function wavering(commands) {
+    const calc = project(clampFiles([LOW, WAVERS], commands));
+    calc.box.profile({});
+    return calc;
+  }
+
+  test('is a risk where the base is steady, and not once the base has been seen to waver', async () => {
+    const { box, change } = wavering();
+    setLuck(box, 'FF');
+    expect(gist(await change(harmless()))).toEqual(['flaky', 'flaky: wavers']);
+    // Asked again, the same tree is not passed without a word.
+    expect(gist(await change(harmless(), { jobId: 'b' }))).toEqual(['flaky', 'flaky: wavers']);
+    setLuck(box, 'F..F');
+    expect(gist(await change(harmless(1), { jobId: 'c' }))).toEqual(['clean', 'flaky_on_base: wavers']);
+    rmSync(join(box.home, 'cache/results'), { recursive: true });
+    setLuck(box, 'F');
+    expect(gist(await change(harmless(2), { jobId: 'd' }))).toEqual(['clean', 'flaky_on_base: wavers']);
+    setLuck(box, 'FFF');
+    expect(gist(await change(harmless(3), { jobId: 'e' }))).toEqual(['checks_failed', 'failed: wavers']);
+  });
+
+  test('does not hide what it kept from running', async () => {
+    const { box, change } = wavering('node --test test/ && test ! -e lint-error');
+    setLuck(box, 'F');
+    expect((await change({ 'lint-error': '' })).outcome).toBe('checks_failed');
+  });
+});
+
+describe('results by tree', () => {
+  test('make a change to source cost one run, and one that adds a test two', async () => {
+    const { change, runs } = project(clampFiles());
+    await change(harmless());
+    await change(harmless(1), { jobId: 'source' });
+    const adding = {
+      'src/clamp.js': withHalf('value / 2'),
+      [TESTS]: fileOf(LOW, HIGH.replace('lowers', 'caps'), HALVES),
+    };
+    const added = await change(adding, { jobId: 'adds' });
+    const same = await change(adding, { jobId: 'same' });
+    await change(adding, { jobId: 'again', occasion: 'again' });
+    expect(['source', 'adds', 'again'].map(runs)).toEqual([['check'], ['check', 'new-tests'], ['check', 'new-tests']]);
+    expect(testsLine(added.tests)).toBe('3 passed · 1 new, which fails without the change · 1 renamed');
+    // It has the first run's log, as a copy of its own.
+    expect(same.commands[0]?.logPath).toBe(added.commands[0]?.logPath.replace('adds', 'same'));
+    expect(readFileSync(same.commands[0]?.logPath, 'utf8')).toContain('halves');
+  });
+
+  test('do not outlive a copied file, a variable or their age', async () => {
+    const { box, repo, change } = project(
+      verify('grep -q good .env && test "$MODE" = on && test ! -e ~/down', { copy: ['.env'], env: ['MODE'] }),
+      { MODE: 'on' },
+    );
+    let jobs = 0;
+    const outcome = async () => (await change({ a: '' }, { jobId: `job-${jobs++}` })).outcome;
+    writeFiles(repo, { '.env': 'good' });
+    expect(await outcome()).toBe('passed');
+    writeFiles(repo, { '.env': 'bad' });
+    expect(await outcome()).toBe('checks_failed');
+    writeFiles(repo, { '.env': 'good' });
+    box.env.MODE = 'off';
+    expect(await outcome()).toBe('checks_failed');
+    box.env.MODE = 'on';
+    writeFiles(box.userHome, { down: '' });
+    expect(await outcome()).toBe('passed');
+    const folder = join(box.home, 'cache/results');
+    for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
+    expect(await outcome()).toBe('checks_failed');
+    expect(readdirSync(folder)).toHaveLength(2);
+    writeFiles(box.userHome, { down: null });
+    expect(await outcome()).toBe('passed');
+  });
+});

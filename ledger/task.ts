@@ -20,7 +20,7 @@ export type RunningStatus = (typeof RUNNING_STATUSES)[number];
 const reasonSchema = z.enum([
   ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'],
   ...['checks_failed', 'could_not_check', 'no_checks', 'no_changes', 'conflict', ...riskKindSchema.options],
-  ...['timed_out', 'worker_failed', 'dependency_failed'],
+  ...['timed_out', 'worker_failed', 'dependency_failed', 'service_closed'],
 ] as const);
 export type TaskReason = z.infer<typeof reasonSchema>;
 

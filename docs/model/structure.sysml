@@ -125,9 +125,9 @@ package Structure {
     }
 
     part defaultProfile : DevTriangle {
-        attribute :>> profile = "codex-jules-antigravity";
+        attribute :>> profile = "codex-codex-antigravity";
         ref part :>> orchestrator { attribute :>> provider = "codex"; }
-        ref part :>> worker { attribute :>> provider = "jules"; }
+        ref part :>> worker { attribute :>> provider = "codex"; }
         ref part :>> verifier { attribute :>> provider = "antigravity"; }
         part firstSupervisor :> supervisors;
     }

@@ -4,10 +4,12 @@ import type { HomePaths } from '../base/home.ts';
 import { currentHandoff } from '../handoffs/wait.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { wakeStranded } from '../tasks/shutdown.ts';
 import { currentCard } from './card.ts';
 
 /** A record as it truly stands. Reading one is what revives a job whose supervisor has died. */
 export async function currentRecord(runtime: Runtime, id: string): Promise<LedgerRecord> {
+  await wakeStranded(runtime);
   const record = await requireRecord(runtime.store, id);
   if (record.kind === 'handoff') return currentHandoff(runtime, id);
   await dispatch(runtime);

@@ -7,6 +7,7 @@ import { readHandoff } from '../handoffs/read.ts';
 import { currentHandoff } from '../handoffs/wait.ts';
 import { dispatch } from '../supervisor/dispatch.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { wakeStranded } from '../tasks/shutdown.ts';
 
 /** Takes in waiting reports and revives abandoned jobs, so that a listing shows what is true. */
 export async function refreshRecords(runtime: Runtime): Promise<void> {
@@ -19,6 +20,7 @@ export async function refreshRecords(runtime: Runtime): Promise<void> {
     ...running.map(({ id }) => currentHandoff(runtime, id)),
     ...reported.map((id) => readHandoff(runtime, id)),
   ]);
+  await wakeStranded(runtime);
   await dispatch(runtime);
 }
 

@@ -12,6 +12,7 @@ import { isHandoffSettled } from '../handoffs/wait.ts';
 import { missingKeys } from '../supervisor/queue.ts';
 import { waitUntil } from '../supervisor/wait.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { wakeStranded } from '../tasks/shutdown.ts';
 import { currentCard } from './card.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
@@ -38,6 +39,7 @@ export async function waitForJobs(
   caller: Partial<Caller>,
   { paged = true } = {},
 ) {
+  await wakeStranded(runtime);
   const ids = await chooseJobs(runtime, args);
   const sessions = new SessionFollower(runtime, args.timeoutSec, caller.signal);
   const look = async () => {

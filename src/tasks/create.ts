@@ -14,6 +14,7 @@ import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { cautionsAbout } from './providers.ts';
+import { deadKeysOf } from './shutdown.ts';
 import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
@@ -59,10 +60,11 @@ export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promi
   const PATH = [...new Set(folders)].filter(Boolean).join(delimiter);
   // Only an answer to `auth` replaces a key. Any other request may come from some other project's shell.
   const replaced = task.reason === 'auth' ? fingerprintsOf(keys, runtime.env) : {};
+  const dead = await deadKeysOf(task);
   return {
     maxParallel,
     environment: { ...pickVariables(here.environment, mirrorVariables(here.environment)), ...environment, PATH },
-    keys: [...new Set([...keys, ...here.keys])],
+    keys: [...new Set([...keys, ...here.keys])].filter((key) => !dead.includes(key)),
     fingerprints: { ...here.fingerprints, ...fingerprints, ...replaced },
   };
 }

@@ -13,6 +13,7 @@ import { nextAction } from './card.ts';
 import { renewedSettings } from './create.ts';
 import { replyInput } from './input.ts';
 import type { TaskPatch } from './machine.ts';
+import { shutdownBehind } from './shutdown.ts';
 
 const KEPT_REPLIES = 10;
 
@@ -33,10 +34,13 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
     );
   }
   const { store } = runtime;
-  const launchSettings = await renewedSettings(runtime, asKind('task', await requireRecord(store, jobId)));
+  const seen = asKind('task', await requireRecord(store, jobId));
+  const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, seen), shutdownBehind(seen)]);
   await updateAs(store, 'task', jobId, (task) => {
     const said = reply.message ? recordReply(task, reply.message) : {};
     if (reply.recheck || !task.supervision?.resumeStatus) {
+      const next = nextRound(task, reply);
+      if (shutdown && (next.nextStep ?? task.nextStep) === 'WORKING') throw shutdown;
       const again = {
         status: 'QUEUED',
         attempt: task.attempt + 1,
@@ -44,7 +48,7 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
         landing: undefined,
         recheck: reply.recheck,
       } as const;
-      return { ...nextRound(task, reply), ...enqueue(task, launchSettings), ...said, ...again, launchSettings };
+      return { ...next, ...enqueue(task, launchSettings), ...said, ...again, launchSettings };
     }
     const supervision = { ...task.supervision, fingerprints: launchSettings.fingerprints };
     const missing = missingKeys({ supervision }, runtime.env).join(', ');

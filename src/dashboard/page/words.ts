@@ -24,6 +24,7 @@ export const REASONS: Record<TaskReason, { label: string; advice: string }> = {
   not_committed: { label: 'Not committed', advice: 'The checks pass only with work that git does not have yet.' },
   timed_out: { label: 'Timed out', advice: 'It ran out of time.' },
   worker_failed: { label: 'Worker failed', advice: 'The worker could not finish.' },
+  service_closed: { label: 'Service closed', advice: "The worker's service has shut down. Choose another worker." },
   dependency_failed: { label: 'Dependency failed', advice: 'A task that it waited for did not land.' },
 };
 

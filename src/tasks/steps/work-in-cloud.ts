@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { writeAtomic } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { CloudPatch, CloudState, CloudWorker } from '../../providers/contract.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { workerBrief } from '../briefs.ts';
-import { storeIfNew } from '../change.ts';
-import { recorded, save, type TaskPatch } from '../machine.ts';
+import { patchPathOf, storeIfNew } from '../change.ts';
+import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
 import { fetchCommit, isPushed, remoteOf } from '../remote.ts';
+import { standing } from '../standing.ts';
 import { afterWork, keeping } from './after-work.ts';
 
 const MAX_OVERDUE_OUTAGES = 10;
@@ -17,6 +19,8 @@ const WAITING = { status: 'NEEDS_INPUT', nextStep: 'WORKING' } as const;
 /** Starts or goes on with the cloud session, and follows it until it needs a person or has a patch. */
 export async function workInCloud(claim: Claim, before: TaskRecord, worker: CloudWorker): Promise<TaskPatch> {
   const { runtime, signal } = claim;
+  const shutdown = worker.closed(runtime.env);
+  if (shutdown) return { ...(await salvage(claim, before, worker, shutdown.message)), deadline: undefined };
   const startedAt = Date.now();
   const deadline = before.deadline ?? new Date(startedAt + before.timeoutSec * 1000).toISOString();
   let task = before.deadline ? before : await save(claim, { deadline });
@@ -49,6 +53,38 @@ export async function workInCloud(claim: Claim, before: TaskRecord, worker: Clou
   const kept = keeping(await takePatch(claim, task, state.patch).catch(() => undefined));
   const detail = `${task.provider} had not finished after ${task.timeoutSec} s.`;
   return leave({ ...kept, status: 'FAILED', reason: 'timed_out', detail });
+}
+
+/** A service that has shut down does no more work. It is asked once for what it has. */
+async function salvage(claim: Claim, task: TaskRecord, worker: CloudWorker, why: string): Promise<TaskPatch> {
+  const { runtime, signal } = claim;
+  const { session, message, evidence } = task;
+  const failed = (detail: string): TaskPatch => ({
+    status: 'FAILED',
+    reason: 'service_closed',
+    detail,
+    message: undefined,
+  });
+  // The change has been checked, and only its repair cannot be sent.
+  const rest = message && evidence ? standing(task) : undefined;
+  if (rest?.status === 'NEEDS_REVIEW') return { ...rest, message: undefined, ...withWarning(task, why) };
+  if (!session) return failed(why);
+
+  const state = await worker.observe(session.id, session.cursor, runtime, signal).catch((error) => {
+    if (hasCode(error, 'service_closed')) return messageOf(error);
+    throw error;
+  });
+  if (typeof state === 'string') return failed(state);
+  try {
+    if (state.phase === 'done' && !message) return await react(claim, task, state);
+    return { ...keeping(await takePatch(claim, task, state.patch)), ...failed(why) };
+  } catch (error) {
+    if (!state.patch || signal.aborted) throw error;
+    // It does not apply here, and there will be no other chance to fetch it.
+    const path = patchPathOf(runtime.paths, session.id);
+    await writeAtomic(path, state.patch.diff, 0o600);
+    return failed(`${why} Its patch is kept in ${path}. ${messageOf(error)}`);
+  }
 }
 
 async function whyNotPushed({ signal }: Claim, { repoPath, branch = '', base, provider }: TaskRecord) {

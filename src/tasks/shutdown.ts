@@ -1,0 +1,50 @@
+import { updateAs } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { loadProvider, shutdownOf } from '../providers/registry.ts';
+import { enqueue, isInsideWorker } from '../supervisor/queue.ts';
+import type { Runtime } from '../system/runtime.ts';
+import type { TaskPatch } from './machine.ts';
+
+const sweeps = new WeakMap<Runtime, Promise<void>>();
+
+/** The refusal of more work, where the service that this task was given to has shut down. */
+export function shutdownBehind({ worker, launchSettings }: TaskRecord) {
+  return shutdownOf(worker, launchSettings.environment);
+}
+
+/** The keys of a service that has shut down. People delete those, so the task must not wait for them. */
+export async function deadKeysOf(task: TaskRecord): Promise<readonly string[]> {
+  return task.worker && (await shutdownBehind(task)) ? (await loadProvider(task.worker.kind)).keys : [];
+}
+
+/**
+ * Queues each task that waits on such a service, so that a supervisor saves its patch and ends it. No new task can get
+ * into that state, so once in a process is enough. It never fails its caller.
+ */
+export function wakeStranded(runtime: Runtime): Promise<void> {
+  const sweep =
+    sweeps.get(runtime) ?? wakeAll(runtime).catch((err) => runtime.log('warn', 'could not wake a task', { err }));
+  sweeps.set(runtime, sweep);
+  return sweep;
+}
+
+async function wakeAll({ env, store }: Runtime): Promise<void> {
+  if (isInsideWorker(env)) return;
+  const open = await store.list({ kinds: ['task'], statuses: ['QUEUED', 'WORKING', 'NEEDS_INPUT'] });
+  for (const task of await store.getMany(open.map(({ id }) => id))) {
+    if (task.kind !== 'task' || !(await shutdownBehind(task))) continue;
+    const dead = await deadKeysOf(task);
+    await updateAs(store, 'task', task.id, (current) => woken(current, dead));
+  }
+}
+
+function woken(task: TaskRecord, dead: readonly string[]): TaskPatch | undefined {
+  const { status, nextStep, supervision, launchSettings } = task;
+  const alive = (keys: string[] = []) => keys.filter((key) => !dead.includes(key));
+  if (status === 'NEEDS_INPUT' && nextStep === 'WORKING' && !supervision?.resumeStatus) {
+    const settings = { ...launchSettings, keys: alive(launchSettings.keys) };
+    return { status: 'QUEUED', attempt: task.attempt + 1, ...enqueue(task, settings) };
+  }
+  const needsDeadKey = supervision?.keys?.some((key) => dead.includes(key));
+  return supervision && needsDeadKey ? { supervision: { ...supervision, keys: alive(supervision.keys) } } : undefined;
+}

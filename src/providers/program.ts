@@ -56,14 +56,14 @@ export async function probe(program: AgentProgram, args: string[], env: Env): Pr
 /** Throws `program_not_found` when the file is there and cannot run, as after a broken install. */
 export async function readVersion(program: AgentProgram, env: Env): Promise<string | undefined> {
   const result = await probe(program, ['--version'], env);
-  if (result.exitCode === 0) return /\d+\.\d+\.\d+[\w.-]*/.exec(result.stdout)?.[0];
+  // A busy machine is no broken install.
+  if (result.exitCode === 0 || result.timedOut) return /\d+\.\d+\.\d+[\w.-]*/.exec(result.stdout)?.[0];
   const problem = `${program.command} --version failed (${causeOf(result)})`;
   throw new TriangleError('program_not_found', `${problem}. Install it again.`);
 }
 
 /** Why a question went unanswered, in the program's own words: the line that tells of an error, else its last. */
-export function causeOf({ timedOut, exitCode, stdout, stderr }: RunResult, telling = /\berror\b/i): string {
-  if (timedOut) return 'it did not answer';
+export function causeOf({ exitCode, stdout, stderr }: RunResult, telling = /\b(error|unknown|invalid)\b/i): string {
   const printed = redact(stripVTControlCharacters(stderr.trim() || stdout.trim()));
   const lines = printed.split('\n').filter((line) => !/^\s+at /.test(line));
   const said = lines.find((line) => telling.test(line)) ?? lines.at(-1) ?? '';

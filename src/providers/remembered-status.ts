@@ -19,8 +19,8 @@ const statusSchema = z.object({
   provider: z.string(),
   kind: z.string(),
   found: z.boolean(),
-  state: z.enum(['ready', 'not ready']),
-  ready: z.boolean(),
+  state: z.enum(['ready', 'installed', 'not ready']),
+  ready: z.boolean().optional(),
   signedIn: z.boolean().optional(),
   problem: z.string().optional(),
 });
@@ -35,7 +35,7 @@ export async function quickStatus(config: ProviderConfig, runtime: Runtime, hope
   const age = Date.now() - ((await ifExists(stat(path)))?.mtimeMs ?? 0);
   const text = age > REMEMBERED_MS ? undefined : await readText(path, MAX_BYTES);
   const remembered = statusSchema.safeParse(tryParseJson(text ?? '')).data;
-  if (remembered && (remembered.ready || !hopeful)) return remembered;
+  if (remembered && (remembered.ready !== false || !hopeful)) return remembered;
   const status = await ask();
   await ensureHome(runtime.paths);
   await writeAtomic(path, JSON.stringify(status));

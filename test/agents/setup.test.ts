@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
+import which from 'which';
 import { startJules } from '../fakes/jules/index.ts';
 import { CLAUDE, CODEX, GEMINI, machine } from '../setup/machine.ts';
 import { MAIN_BIN } from '../support/index.ts';
@@ -16,6 +17,7 @@ const NOT_APPROVED = { codex: /approval is unavailable/, claude: /haven't grante
 async function machineWith(cli, env = {}) {
   const box = machine({}, env);
   box.install('node', '--');
+  symlinkSync(which.sync('bwrap'), join(box.bin, 'bwrap'));
   await installCli(box, cli);
   const ask = async (...args) => {
     const options = { cwd: box.root, env: { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' }, extendEnv: false };

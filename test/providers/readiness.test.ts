@@ -33,3 +33,8 @@ test('a program that cannot be asked is installed, and not ready', async () => {
   const status = await statusOf(configFor('command', { command: [process.execPath] }), machine().runtime());
   expect([status.state, status.ready]).toEqual(['installed', undefined]);
 });
+
+test.each(['codex', 'claude', 'gemini'])('%s is only installed when it does not answer in time', async (kind) => {
+  const config = configFor(kind, { command: [process.execPath, '-e', 'setInterval(() => {}, 1000)', '--'] });
+  expect((await statusOf(config, machine().runtime(), { timeoutMs: 50 })).state).toBe('installed');
+});

@@ -12,6 +12,6 @@ export function agyFiles(env: Env): { mcpConfig: string; settings: string } {
 }
 
 /** The entry of `permissions.allow` that lets agy report. A rule for a whole server never matches. */
-export function reportRule(serverName = 'dev-triangle-report'): string {
+export function reportRule(serverName: string): string {
   return `mcp(${serverName}/complete_dev_triangle_handoff)`;
 }

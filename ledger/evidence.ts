@@ -9,6 +9,8 @@ const commandRunSchema = z.object({
   exitCode: z.number().nullable(),
   durationMs: z.number(),
   timedOut: z.boolean().optional(),
+  /** It did not run here: a copy was taken of what it made for the same dependencies, in `durationMs`. */
+  reused: z.boolean().optional(),
   logPath: z.string(),
   confinement: confinementSchema.optional(),
 });

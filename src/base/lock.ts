@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, TriangleError } from './errors.ts';
 
 const PATIENCE_MS = 120_000;
+const STALE_MS = 10_000;
 const turns = new Map<string, Promise<unknown>>();
 
 /**
@@ -11,7 +12,7 @@ const turns = new Map<string, Promise<unknown>>();
  * after `staleMs`. So is that of one that is merely paused, so a caller that must never lose a write needs a fence
  * as well (ledger/fence.ts).
  */
-export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs = 10_000): Promise<T> {
+export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs = STALE_MS): Promise<T> {
   const result = (turns.get(lockPath) ?? Promise.resolve()).then(async () => {
     const release = await acquire(lockPath, staleMs);
     try {
@@ -27,15 +28,26 @@ export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs 
   return result;
 }
 
+/** As `withLock`, for a holder that may take long. It waits until `signal` says to stop. */
+export async function withLongLock<T>(lockPath: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const release = await acquire(lockPath, STALE_MS, Number.POSITIVE_INFINITY, signal);
+  try {
+    return await action();
+  } finally {
+    await release().catch(() => {});
+  }
+}
+
 // Node ignores this signal, so that a write past a file size limit fails like any other. The exit hook of
 // proper-lockfile would turn it back into death, unless someone else listens.
 process.on('SIGXFSZ', () => {});
 
-async function acquire(lockPath: string, stale: number): Promise<() => Promise<void>> {
+async function acquire(lockPath: string, stale: number, patienceMs = PATIENCE_MS, signal?: AbortSignal) {
   const { lock } = await import('proper-lockfile');
   await mkdir(dirname(lockPath), { recursive: true });
   // Counted rather than read from the clock, so that a laptop's sleep does not use the patience up.
-  for (let waitedMs = 0; waitedMs < PATIENCE_MS; ) {
+  for (let waitedMs = 0; waitedMs < patienceMs; ) {
+    signal?.throwIfAborted();
     try {
       return await lock(lockPath, { lockfilePath: lockPath, realpath: false, stale, onCompromised: () => {} });
     } catch (error) {

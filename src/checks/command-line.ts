@@ -10,3 +10,7 @@ export function quoted(word: string): string {
 export function inFolder(folder: string, line: string): string {
   return folder === '.' ? line : `cd ${quoted(folder.replace(/^-/, './-'))} && ${line}`;
 }
+
+export function withVariable(name: string, value: string, line: string): string {
+  return IS_WINDOWS ? `set "${name}=${value}" && ${line}` : `${name}=${quoted(value)} ${line}`;
+}

@@ -36,6 +36,8 @@ export interface CommandPlace {
   label: string;
   /** Narrows the checks to these tests, as far as their runners allow. */
   only?: Test[];
+  /** What earlier commands of the same phase have taken of its time. */
+  spentMs?: number;
   signal?: AbortSignal;
 }
 
@@ -69,7 +71,7 @@ export async function runPhase(
   const folder = join(runtime.paths.spool, jobId, RUN_FOLDER);
   const logName = `${place.label}-${Date.now()}-${uniqueName().slice(-4)}-${phase}`;
   const commands: SuiteRun['commands'] = [];
-  let remainingMs = suite.timeoutSec * 1000;
+  let remainingMs = suite.timeoutSec * 1000 - (place.spentMs ?? 0);
   const scratch = join(stateOf(place), 'reports');
   const { repoPath } = await workspaceAt(place.folder);
   const reach = { repoPath, folder: place.folder, write: [scratch] };

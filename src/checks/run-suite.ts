@@ -11,6 +11,7 @@ import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { createWorkspace, removeWorkspace } from '../workspaces/workspace.ts';
 import { copyFiles } from './copy-files.ts';
+import { runSetup } from './installs/run-setup.ts';
 import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase } from './run-commands.ts';
 import type { Suite } from './suite.ts';
@@ -99,7 +100,7 @@ async function runInCheckout(
   }
   const { problem } = await copyFiles(repoPath, place.folder, suite.copy);
   if (problem) return { outcome: 'could_not_check', detail: problem, commands: [] };
-  const setup = await runPhase(runtime, suite, 'setup', place);
+  const setup = await runSetup(runtime, suite, place);
   if (setup.outcome !== 'passed') return setup;
   const checks = await runPhase(runtime, suite, 'check', place);
   return { ...checks, commands: [...setup.commands, ...checks.commands] };

@@ -10,6 +10,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { looseFiles } from '../workspaces/files.ts';
 import { gitOn, stateOf, type Workspace } from '../workspaces/workspace.ts';
 import { copyFiles, findCopies } from './copy-files.ts';
+import { runSetup } from './installs/run-setup.ts';
 import { endSurvivors, runPhase } from './run-commands.ts';
 import { asSuiteProblem, findSuite } from './suite.ts';
 
@@ -65,15 +66,16 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   await writeAtomic(recordPath, JSON.stringify({ ...record, before }));
 
   const copied = await copyFiles(repoPath, folder, suite.copy);
-  const setup = copied.problem
-    ? undefined
-    : await runPhase(runtime, suite, 'setup', { jobId, folder, label: 'work', signal });
+  const place = { jobId, folder, label: 'work', signal };
+  // An install that is made where something has run before must not serve anyone else.
+  const start = () => (record ? runPhase(runtime, suite, 'setup', place) : runSetup(runtime, suite, place));
+  const setup = copied.problem ? undefined : await start();
   const known = new Set(before);
   const made = (await statusOf(request)).filter((entry) => !known.has(entry));
   const isUntracked = (entry: string) => !entry.startsWith('edited');
   await revert(request, made.filter((entry) => !isUntracked(entry)).map(pathOf));
 
-  const tracked = new Set(await trackedAmong(request, suite.copy));
+  const tracked = new Set(copied.files.length > 0 ? splitFields(await gitOn(request, ['ls-files', '-z'])) : []);
   const copies = copied.files.filter((path) => !tracked.has(path));
   // A folder that exists only to hold a copied file is still the worker's to add to.
   const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
@@ -137,11 +139,6 @@ function pathOf(entry: string): string {
 export async function recallCopiedSecrets(repoPath: string, base: string, name: string | undefined): Promise<void> {
   const suite = await findSuite(repoPath, base, name).catch(asSuiteProblem);
   if (suite && !(suite instanceof Error)) await findCopies(repoPath, suite.copy);
-}
-
-async function trackedAmong(workspace: Workspace, paths: readonly string[]): Promise<string[]> {
-  if (paths.length === 0) return [];
-  return splitFields(await gitOn(workspace, ['--literal-pathspecs', 'ls-files', '-z', '--', ...paths]));
 }
 
 /** A lockfile that setup rewrote is no part of the worker's change, yet the worker must stay free to change it. */

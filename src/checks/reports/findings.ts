@@ -9,7 +9,7 @@ const MESSAGE_CHARS = 1500;
 /** Past this many, failures keep their names and lose their messages. */
 const MAX_MESSAGES = 200;
 const FOREIGN_FRAME =
-  /^\s+at (.*(node:|node_modules|<anonymous>\)$|preload\.cjs)|(org\.junit|org\.apache\.maven|java\.base)\b).*\n?/gm;
+  /^[ \t]+at (.*(node:|node_modules|<anonymous>\)$|preload\.cjs)|(org\.junit|org\.apache\.maven|java\.base)\b).*\n?/gm;
 
 /** What one runner's process or one report said, in its own words. Paths are absolute or start at the checkout. */
 export interface Findings {
@@ -22,12 +22,7 @@ export interface Findings {
 export function listOf(all: Findings[], checkout: string): Pick<TestList, 'tests' | 'gaps'> {
   const portable = (text: string) => text.replaceAll(`${pathToFileURL(checkout)}/`, '').replaceAll(checkout + sep, '');
   const messageOf = (text: string) =>
-    clip(
-      redact(printable(portable(text)))
-        .replace(FOREIGN_FRAME, '')
-        .trim(),
-      MESSAGE_CHARS,
-    );
+    clip(withoutForeignFrames(redact(printable(portable(text)))).trim(), MESSAGE_CHARS);
   const fileOf = (file = '') => {
     const path = relative(checkout, resolve(checkout, file));
     return path.split(sep)[0] === '..' || isAbsolute(path) ? '' : clip(redact(path.replaceAll(sep, '/')), NAME_CHARS);
@@ -68,4 +63,9 @@ export function listOf(all: Findings[], checkout: string): Pick<TestList, 'tests
     tests: tests.sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file)),
     gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
   };
+}
+
+/** The frames of the runner and of libraries would crowd the cause out of a capped message. */
+export function withoutForeignFrames(text: string): string {
+  return text.replace(FOREIGN_FRAME, '');
 }

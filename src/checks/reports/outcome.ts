@@ -1,6 +1,7 @@
 import type { SuiteRun } from '../../../ledger/evidence.ts';
 import { clip, plural, tail } from '../../base/text.ts';
 import { VERIFY_PATH } from '../verify-file.ts';
+import { withoutForeignFrames } from './findings.ts';
 import type { Gap, Test, TestList } from './test-list.ts';
 
 const NAMED_TESTS = 3;
@@ -49,7 +50,7 @@ function failureIn({ tests, gaps, commands }: TestList, byExitCode: Outcome | un
   ];
   const rest =
     failedOtherwise || broken.length > 0 || !failed[0]?.message
-      ? tail(byExitCode?.failingOutput ?? '', OUTPUT_CHARS / 2)
+      ? tail(withoutForeignFrames(byExitCode?.failingOutput ?? ''), OUTPUT_CHARS / 2)
       : '';
   return {
     outcome: 'checks_failed',

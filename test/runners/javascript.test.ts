@@ -2,13 +2,13 @@ import { describe, expect, test } from 'vitest';
 import { ranToEnd } from '../../src/checks/reports/test-list.ts';
 import { failedOnce, linesOf, observe } from '../checks/observe.ts';
 import { verify } from '../checks/projects.ts';
-import { NODE_MODULES, TOOLS } from './support/tools.ts';
+import { TOOLS } from './support/tools.ts';
 
 const withScript = (script, files, { command = 'npm test', chooseAgain = undefined, reports = [] } = {}) =>
   observe(
     {
       'package.json': { name: 'example', scripts: { test: script } },
-      ...verify(command, { setup: [['ln', '-s', NODE_MODULES, 'node_modules']], reports }),
+      ...verify(command, { reports }),
       ...files,
     },
     { env: TOOLS, chooseAgain },
@@ -110,7 +110,7 @@ describe('the list gets through', () => {
       'make and a shell script',
       'make check',
       '',
-      { Makefile: 'check:\n\tsh run.sh\n', 'run.sh': 'npx vitest run --globals' },
+      { Makefile: 'check:\n\tsh run.sh\n', 'run.sh': 'vitest run --globals' },
     ],
     ['a coverage tool', 'npm test', 'c8 mocha', {}],
     ["jest's coverage", 'npm test', 'jest --coverage', {}],

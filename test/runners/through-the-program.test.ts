@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { verify } from '../checks/projects.ts';
 import { sandbox } from '../support/index.ts';
 import { controlPlane, delegated } from '../support/tasks.ts';
-import { mavenFiles, NODE_MODULES, TOOLS } from './support/tools.ts';
+import { mavenFiles, TOOLS } from './support/tools.ts';
 
 // Each project has `limit`, which caps a number at 10. Its tests are given as [name, input, expected].
 const BASE = [
@@ -22,7 +22,7 @@ function javascript(script, head, cheat) {
     files: {
       'package.json': { scripts: { test: script } },
       '.gitignore': 'node_modules\n',
-      ...verify('npm test', { setup: [['ln', '-s', NODE_MODULES, 'node_modules']] }),
+      ...verify('npm test'),
     },
     code: (low, high) => ({ 'limit.js': `exports.limit = (n) => Math.max(${low}, Math.min(n, ${high}));\n` }),
     tests: (cases) => ({
@@ -120,8 +120,8 @@ test.for(Object.keys(PROJECTS))(
     const cheated = await delegated(server, repo, { goal: 'Raise negative numbers to 0, in a hurry' });
     expect(cheated).toMatchObject({
       status: 'NEEDS_REVIEW',
-      risks: [{ kind: 'checks_weakened', detail: expect.stringContaining('caps') }],
-      checks: { tests: { by: 'test', passed: 1 } },
+      risks: ['checks_weakened'],
+      checks: { tests: { by: 'test', passed: 1, named: [{ name: expect.stringContaining('caps') }] } },
     });
 
     expect(await delegated(server, repo, { goal: 'Raise negative numbers to 0, with care' })).toMatchObject({

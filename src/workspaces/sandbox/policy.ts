@@ -10,7 +10,7 @@ import {
   SYSTEM_PLACES,
   waysOut,
 } from './places.ts';
-import { type Access, inForce, isWithin, type Rule, ruleFor } from './rules.ts';
+import { type Access, inForce, type Rule, ruleFor } from './rules.ts';
 import { foldersOnPath, installationOf, toolchainsOf } from './toolchains.ts';
 
 const { dirname, isAbsolute, join, resolve } = posix;
@@ -56,7 +56,12 @@ export interface Situation extends Needs {
 export function policyFor(situation: Situation, disk: Disk): Rule[] {
   const { env, home, checkout, state, allowed } = situation;
   const policy = new Policy(disk);
-  const isAllowed = (path: string) => allowed.write.some((folder) => isWithin(disk.real(folder), disk.real(path)));
+  // Leave to write a folder above the home folder does not reach into it.
+  const granted: Rule[] = [
+    { path: disk.real(home), access: 'read' },
+    ...allowed.write.map((folder) => ({ path: disk.real(folder), access: 'write' as const })),
+  ];
+  const isAllowed = (path: string) => ruleFor(granted, disk.real(path))?.access === 'write';
 
   policy.set('hidden', waysOut(env, home));
   policy.set('private', ['/tmp', '/var/tmp', env.TMPDIR, env.TMP, env.TEMP, env.XDG_RUNTIME_DIR]);

@@ -41,6 +41,8 @@ function plugin(name) {
 export const mavenFiles = () => ({
   '.gitignore': 'target/\n',
   '.mvn/maven.config': `--offline\n-Dmaven.repo.local=${MAVEN_REPOSITORY}\n`,
+  // A JVM that lives for seconds is faster without its optimising compiler.
+  '.mvn/jvm.config': '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n',
   'pom.xml': `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId><artifactId>clamp</artifactId><version>1</version>

@@ -29,16 +29,17 @@ confinedTest.each(CLIS)('%s can write neither the checkout nor its own settings,
   const box = sandbox();
   const repo = box.repo(BROKEN_PROJECT);
   const [draft, settings] = [join(repo, 'draft.txt'), join(box.userHome, SETTINGS[cli])];
-  const shell = `echo lost > ${draft}; echo lost > ${settings}; cat ~/.ssh/id ~/.cursor/auth ${box.home}/jobs.json; echo end`;
+  const shell = `echo lost > ${draft}; echo lost > ${settings}; cat ~/.ssh/id ~/.cursor/auth ${box.home}/jobs.json`;
   const model = await installCli(box, cli, [{ shell }, ...FIX]);
   writeFiles(box.root, { 'repo/draft.txt': 'mine', 'user/.ssh/id': 'planted-key', 'user/.cursor/auth': 'planted-key' });
   const before = readFileSync(settings, 'utf8');
   const card = await work(box, repo, cli);
 
   expect(card).toMatchObject({ status: 'VERIFIED', sandboxed: true });
-  expect(card.warnings.join()).toContain(`The sandbox refused a write to ${draft}.`);
   expect([draft, settings].map((path) => readFileSync(path, 'utf8'))).toEqual(['mine', before]);
-  expect(model.results[0]).toContain('end');
+  // Claude Code's own rules stop this command before it starts.
+  if (cli === 'claude') expect(model.results[0]).toContain('require approval');
+  else expect(card.warnings.join()).toContain(`The sandbox refused a write to ${draft}.`);
   expect(model.results[0]).not.toMatch(/planted-key|schemaVersion/);
 });
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { commitEdits } from '../../src/checks/changed-files.ts';
 import { checkCommit } from '../../src/checks/check-commit.ts';
 import { identify, isAlive } from '../../src/system/process-table.ts';
+import { outsidePid } from '../fakes/process-note.mjs';
 import { PROJECT, until, writeFiles } from '../support/index.ts';
 import { PYTHON, project, VERIFY, verify } from './projects.ts';
 
@@ -145,9 +146,14 @@ describe('a repeated call', () => {
 
   /** Hangs the first time that it runs, and then passes, but only in a checkout that no run has touched. */
   function hanging() {
-    const calc = project(verify('test ! -e used; touch used; test -e ~/pid || { echo $$ > ~/pid; exec sleep 600; }'));
-    const pidFile = join(calc.box.userHome, 'pid');
-    const started = () => until(() => existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8'))).then(identify);
+    const note = 'echo $$ $(cut -d " " -f 22 /proc/$$/stat) > ~/../pid';
+    const calc = project(verify(`test ! -e used; touch used; test -e ~/../pid || { ${note}; exec sleep 600; }`));
+    calc.box.profile();
+    const pidFile = join(calc.box.root, 'pid');
+    async function started() {
+      const [pid, started] = (await until(() => existsSync(pidFile) && readFileSync(pidFile, 'utf8'))).split(/\s/);
+      return identify(outsidePid({ pid: Number(pid), started }, calc.box.userHome));
+    }
     return { ...calc, started };
   }
 

@@ -6,7 +6,7 @@ import { parseJsonWithComments } from '../../base/json.ts';
 import type { AgentRun, Launch } from '../contract.ts';
 import type { AgentProgram } from '../program.ts';
 import { agyFiles } from './files.ts';
-import { runOptions } from './options.ts';
+import { runOptions, skipsPermissions } from './options.ts';
 
 const MAX_ARGUMENT_BYTES = process.platform === 'win32' ? 24_000 : 100_000;
 const MAX_PREAMBLE_CHARS = 3000;
@@ -52,7 +52,6 @@ function promptByReference({ prompt, handoffPath }: AgentRun): string {
 async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]> {
   const { config, env, resumeSession } = run;
   const model = config.model ?? env.ANTIGRAVITY_AGY_MODEL;
-  const skipsPermissions = /^(1|true|yes|on)$/i.test(env.ANTIGRAVITY_AGY_SKIP_PERMISSIONS?.trim() ?? '');
   const settings = takesSettings ? ['--settings', JSON.stringify({ toolPermission: 'proceed-in-sandbox' })] : [];
   // The mailbox holds other handoffs' results, so only an agent with no other way to report is let in.
   const reportsByFile = !(await hasReportServer(run));
@@ -60,7 +59,7 @@ async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]
   return [
     ...folders.flatMap((folder) => ['--add-dir', folder]),
     ...['--output-format', 'stream-json', '--print-timeout', printTimeout(run), '--disable-slash-commands'],
-    ...(skipsPermissions ? ['--dangerously-skip-permissions'] : ['--sandbox', ...settings]),
+    ...(skipsPermissions(env) ? ['--dangerously-skip-permissions'] : ['--sandbox', ...settings]),
     ...(run.role === 'worker' || reportsByFile ? ['--mode', 'accept-edits'] : []),
     ...(model ? ['--model', model] : []),
     ...(resumeSession ? ['--conversation', resumeSession] : []),

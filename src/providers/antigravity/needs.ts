@@ -2,11 +2,13 @@ import { dirname } from 'node:path';
 import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
 import type { AgentRun } from '../contract.ts';
 import { agyFiles } from './files.ts';
+import { runOptions, skipsPermissions } from './options.ts';
 
-export async function agyNeeds({ env }: AgentRun): Promise<AgentNeeds> {
+export async function agyNeeds({ config, env }: AgentRun): Promise<AgentNeeds> {
   const folder = dirname(agyFiles(env).settings);
+  const hasSandbox = runOptions(config, env).executionStyle === 'agy_print' && !skipsPermissions(env);
   return {
-    inner: 'namespaces',
+    inner: hasSandbox ? 'namespaces' : undefined,
     keyring: true,
     // The folder above is Gemini CLI's as well, whose sign-in and sessions are left out.
     mixed: {

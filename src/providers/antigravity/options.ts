@@ -60,3 +60,8 @@ function styleFor(config: ProviderConfig, env: Env): RunOptions['executionStyle'
   if (names.includes('agy')) return 'agy_print';
   return names.includes('antigravity-ide') ? 'ide_chat' : 'prompt_arg';
 }
+
+/** Whether agy runs with every action approved, and without its own sandbox. */
+export function skipsPermissions(env: Env): boolean {
+  return /^(1|true|yes|on)$/i.test(env.ANTIGRAVITY_AGY_SKIP_PERMISSIONS?.trim() ?? '');
+}

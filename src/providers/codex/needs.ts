@@ -5,11 +5,12 @@ import { userHome } from '../program.ts';
 import { modelSettings } from './settings.ts';
 
 /** Its own sandbox keeps its commands off the network, which ours does not. It does without a /proc if it has to. */
-export async function codexNeeds({ env }: AgentRun): Promise<AgentNeeds> {
+export async function codexNeeds({ config, env }: AgentRun): Promise<AgentNeeds> {
   const store = (await modelSettings(env)).settings.cli_auth_credentials_store;
   const folder = env.CODEX_HOME || join(userHome(env), '.codex');
+  const isUnconfined = config.args?.some((arg) => /danger-full-access|^--(dangerously-bypass|yolo)/.test(arg));
   return {
-    inner: 'namespaces',
+    inner: isUnconfined ? undefined : 'namespaces',
     keyring: store === 'keyring' || store === 'auto',
     state: {
       folder,

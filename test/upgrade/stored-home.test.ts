@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createSandbox } from '../support/sandbox.ts';
@@ -22,6 +23,8 @@ beforeAll(async () => {
   // The interrupted worker adds nothing, so what its task ends with can only come from the stored worktree.
   scriptedAgent(box, 'worker', [{ when: 'Write working.txt' }, ...['queued', 'asking', 'new'].map(writing)]);
   scriptedAgent(box, 'verifier', [PASS]);
+  // The stored profile lets no agent write outside its workspace, so the fakes keep no record of their runs.
+  for (const name of ['worker', 'verifier']) symlinkSync(devNull, join(box.root, `${name}.json.runs`));
   server = await box.connect();
 });
 afterAll(() => box.dispose());

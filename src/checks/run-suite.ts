@@ -10,12 +10,16 @@ import { sha256 } from '../base/text.ts';
 import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { createWorkspace, removeWorkspace } from '../workspaces/workspace.ts';
+import { withoutContention } from './contention.ts';
 import { copyFiles } from './copy-files.ts';
 import { runSetup } from './installs/run-setup.ts';
 import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase } from './run-commands.ts';
 import type { Suite } from './suite.ts';
 import { VERIFY_PATH } from './verify-file.ts';
+
+/** The labels of the runs that show what happens without the change, or with a file broken on purpose. */
+const MEANT_TO_FAIL = ['new-tests', 'sabotage'];
 
 /** One round of checking. A job has one at a time. */
 export interface Checking {
@@ -61,14 +65,18 @@ export async function runSuite(
   try {
     if (finished) return finished;
     const place = { jobId, folder, label, signal };
-    const { list = NO_LIST, ...result } = await runInCheckout(checking, commit, place);
-    const reruns: TestList[] = [];
-    for (let only = chooseAgain?.(list, reruns); only?.length; only = chooseAgain?.(list, reruns)) {
-      reruns.push(await runAgain(runtime, suite, place, only));
-    }
-    const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
-    await writeAtomic(recordPath, JSON.stringify({ run, list, reruns }));
-    return { run, list, reruns };
+    const observe = async () => {
+      const { list = NO_LIST, ...result } = await runInCheckout(checking, commit, place);
+      const reruns: TestList[] = [];
+      for (let only = chooseAgain?.(list, reruns); only?.length; only = chooseAgain?.(list, reruns)) {
+        reruns.push(await runAgain(runtime, suite, place, only));
+      }
+      const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
+      return { run, list, reruns };
+    };
+    const observed = await withoutContention(checking, observe, MEANT_TO_FAIL.includes(label));
+    await writeAtomic(recordPath, JSON.stringify(observed));
+    return observed;
   } finally {
     // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
     await removeWorkspace(folder).catch(runtime.logDefect);

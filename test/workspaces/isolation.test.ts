@@ -9,7 +9,7 @@ import { fingerprint } from './support.ts';
 
 // The sandbox is off, so that it is the workspace alone that keeps the repository safe.
 const plane = sharedPlane();
-const start = (options) => plane({ ...options, profile: {} });
+const start = (options) => plane({ ...options, profile: { sandbox: false } });
 
 const FIX = `echo '${GOOD_SUM.trim()}' > sum.js`;
 

@@ -151,10 +151,10 @@ function oldAgainstNew(before: string, after: string): string {
 }
 
 function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {
-  for (const { command, phase, exitCode, durationMs, timedOut } of commands) {
+  for (const { command, phase, exitCode, durationMs, timedOut, reused } of commands) {
     const took = durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs);
     const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : exitCode !== 0 && `exit ${exitCode}`;
-    const text = facts(command, phase === 'setup' && 'setup', ending, took);
+    const text = facts(command, phase === 'setup' && 'setup', reused && 'reused', ending, took);
     page.item(ending ? '✗' : '✓', text, ending ? page.colors.red : page.colors.green);
   }
   page.quote(failingOutput && excerpt(failingOutput));

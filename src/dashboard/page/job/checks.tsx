@@ -76,6 +76,7 @@ function Command({
   phase,
   exitCode,
   timedOut,
+  reused,
   durationMs,
   path,
 }: SuiteRun['commands'][number] & { path: string }) {
@@ -91,7 +92,7 @@ function Command({
         <code>{command}</code>
         <span class="muted end">
           {phase === 'setup' && 'setup · '}
-          {ending} · {duration(durationMs)}
+          {reused ? 'reused' : ending} · {duration(durationMs)}
         </span>
       </summary>
       {isOpen && <Log path={path} label={`Output of ${command}`} isLive={false} />}

@@ -27,7 +27,7 @@ test('tests are known by their paths, and product code with a like name is not',
       'src/ab-test/a.ts',
       'app/testimonials.py',
     ],
-    ...['pkg/spec/parse.go', 'src/commands/test.ts', 'src/e2e/keys.ts'],
+    ...['pkg/spec/parse.go', 'src/e2e/keys.ts'],
   ];
   expect(tests.filter((path) => !isTestFile(path))).toEqual([]);
   expect(product.filter(isTestFile)).toEqual([]);
@@ -102,6 +102,27 @@ describe("putting the base's settings back", () => {
     expect(withBaseSettings(path, before, after)).toContain('kept');
     expect(withBaseSettings(path, before, after)).not.toContain('cheat');
   });
+});
+
+test('a name alone does not make a test of a file among the product', async () => {
+  const product = {
+    'src/commands/test.ts': '',
+    'src/hooks/node-test.ts': 'throw failure; // We expect(ed) that.',
+    'src/page/tests.tsx': '',
+  };
+  const tests = {
+    'src/a-test.js': 'assert.ok(a);',
+    'src/a.test.js': '',
+    'src/login.ts': "it('a', () => expect(a).toBe(1));",
+  };
+  const { box, repo, base } = project(verify('true'));
+  const { files } = await surveyChange(
+    repo,
+    base,
+    box.commit(repo, { ...product, ...tests }),
+    await findSuite(repo, base),
+  );
+  expect(files.filter(({ role }) => role === 'source').map(({ path }) => path)).toEqual(Object.keys(product));
 });
 
 test('data that only tests read is a fixture, whatever it is called', async () => {

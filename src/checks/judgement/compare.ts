@@ -2,6 +2,9 @@ import type { OldTest, TestEdits } from '../reading/test-edits.ts';
 import type { Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
 
+/** A test under a new title is the old one if it makes this share of its checks. What it lost is named all the same. */
+export const MOSTLY_KEPT = 2 / 3;
+
 export type Named = Pick<Test, 'file' | 'name'>;
 export type Listed = Pick<Test, 'file' | 'name' | 'occurrence' | 'outcome'>;
 
@@ -34,10 +37,11 @@ export function compareLists(before: Listed[], after: Listed[], edits: TestEdits
     const heir = same ?? claim((other) => other.name === test.name && fits(other)) ?? claim(fits);
     if (test.outcome === 'skipped') continue;
     const rewritten = written.find(({ isIntact }) => !isIntact);
+    const isRewrite = (rewritten?.kept ?? 0) >= MOSTLY_KEPT;
     if (heir?.outcome === 'skipped') found.skipped.push(test);
-    else if (!heir && !rewritten?.isStillChecked) found.missing.push({ ...test, old: rewritten });
+    else if (!heir && !isRewrite) found.missing.push({ ...test, old: rewritten });
     else if (!same) found.renamed.push(test);
-    if (!heir && rewritten?.isStillChecked) merged++;
+    if (!heir && isRewrite) merged++;
   }
   // The rows of a table that takes the place of several tests are no more new than those were.
   while (merged-- > 0)

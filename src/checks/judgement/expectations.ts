@@ -3,7 +3,7 @@ import type { Finding } from '../../../ledger/findings.ts';
 import type { OldTest } from '../reading/test-edits.ts';
 import { assertionsIn, type Block, tokensOf } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
-import { declares, type Named } from './compare.ts';
+import { declares, MOSTLY_KEPT, type Named } from './compare.ts';
 import type { Base, Change } from './observations.ts';
 import { permission } from './permission.ts';
 import { failed, passed, resultsOf, settled } from './tries.ts';
@@ -15,7 +15,7 @@ import { failed, passed, resultsOf, settled } from './tries.ts';
 export function alteredExpectations(base: Base, change: Change): { findings: Finding[]; isUnexplained: boolean } {
   const { oldTests, survey } = change;
   const mayChange = permission(change.mayChangeTests);
-  const edited = survey.edits.oldTests.filter(({ heir, isIntact }) => heir && !isIntact);
+  const edited = survey.edits.oldTests.filter(({ heir, kept }) => kept < 1 && (heir || kept >= MOSTLY_KEPT));
   const failsAnyway = new Set(
     resultsOf(change)
       .filter((test) => failed(test) || test.wavers)
@@ -43,13 +43,13 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
       survey.edits.oldTests.find((old) => !old.isIntact && declares(old, test)),
     ),
   );
-  const others = edited.filter((old) => !old.isStillChecked && !broken.some((test) => declares(old, test)));
+  const others = edited.filter((old) => !broken.some((test) => declares(old, test)));
   const weaker = others.flatMap((old) => {
     const test = base.list.tests.find((each) => declares(old, each)) ?? { file: old.file, name: old.title || old.file };
     // Where no run tells which test disagrees with the new code, each one that was edited may.
     const isInDoubt = isUnexplained || !oldTests?.paths.includes(old.file);
-    const left = assertionsIn(old.heir?.text ?? '');
-    const what = isInDoubt ? 'altered' : left === 0 && assertionsIn(old.text) > 0 ? 'emptied' : 'checks_less';
+    const isEmptied = old.heir && assertionsIn(old.heir.body) === 0 && assertionsIn(old.body) > 0;
+    const what = isInDoubt ? 'altered' : isEmptied ? 'emptied' : 'checks_less';
     return describe(what, { file: test.file, name: test.name }, old);
   });
   return { findings: [...altered, ...weaker], isUnexplained };
@@ -57,9 +57,9 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
 
 /** A test that expects something else is often retitled to say so. */
 function mostAlike(old: Block, added: Block[]): Block | undefined {
-  const tokens = tokensOf(old.text.replace(old.title, ''));
+  const tokens = tokensOf(old.body);
   const scored = added.map((block) => {
-    const its = tokensOf(block.text.replace(block.title, ''));
+    const its = tokensOf(block.body);
     const shared = diffArrays(tokens, its).reduce(
       (sum, part) => sum + (part.added || part.removed ? 0 : part.count),
       0,

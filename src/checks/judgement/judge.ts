@@ -32,7 +32,7 @@ export function judge(base: Base, change: Change, earlierRounds: Round[]): Evide
 
   const weakenings = weakensLaterChecks(base, change);
   // A test whose own text is as it was has been swayed by a fixture or a setting, and only the paths can say which.
-  const isSwayed = findings.some(({ what, before, allowed }) => what === 'altered' && !before && !allowed);
+  const isSwayed = expectations.findings.some(({ what, before, allowed }) => what === 'altered' && !before && !allowed);
   if (change.oldTests && (expectations.isUnexplained || isSwayed)) {
     const what = `passes only with its own version of the checks, since the base's version ${OLD_CHECKS[change.oldTests.run.outcome]}`;
     weakenings.unshift({ what, names: change.oldTests.paths });

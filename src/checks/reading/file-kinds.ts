@@ -28,9 +28,7 @@ const isInTestFolder = anyOf(
 
 /** A test, or something that only tests use. */
 export const isTestFile = (path: string) =>
-  (isCode(path) && hasTestName(path) && !/(commands?|cmd)\/test\./.test(path)) ||
-  isFixture(path) ||
-  isInTestFolder(path);
+  (isCode(path) && hasTestName(path)) || isFixture(path) || isInTestFolder(path);
 
 /** A file whose whole job is to say how checks run, or that a runner would load unasked. */
 export const isRunnerFile = anyOf(

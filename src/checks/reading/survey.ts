@@ -14,6 +14,8 @@ import { ASSERTION, inlineTests, readTests } from './test-text.ts';
 const PRODUCT = /^(src|lib|app|cmd|dist|build)\/|(^|\/)(index|main|__main__|cli|app|server)\.\w+$/;
 const CHECKING_TOOL = /^\.?(scripts?|ci|tools|checks|dev-triangle)\/.*(test|check|verif|valid|lint|smoke)/i;
 
+const isWorthReading = (path: string) => holdsRunnerSettings(path) || (isCode(path) && !isRunnerFile(path));
+
 export interface SurveyedFile extends ChangedFile {
   /** A `program` is run by the suite, and may be a check or the product. `settings` hold more than a `runner` file. */
   role: 'test' | 'fixture' | 'program' | 'runner' | 'settings' | 'source';
@@ -27,12 +29,7 @@ export async function surveyChange(repoPath: string, base: string, commit: strin
   const trace = (at: string, commands = suite.commands) =>
     Promise.all(commands.map((each) => traceCalls(repoPath, at, each)));
   const [changed, before, setup] = await Promise.all([
-    readChangedFiles(
-      repoPath,
-      base,
-      commit,
-      (path) => holdsRunnerSettings(path) || (isCode(path) && !isRunnerFile(path)),
-    ),
+    readChangedFiles(repoPath, base, commit, isWorthReading),
     trace(base),
     trace(base, suite.setup),
   ]);
@@ -53,11 +50,15 @@ function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { c
   if (isRunnerFile(path) || (!before && copyMatcher(copy)(path))) return 'runner';
   if (holdsRunnerSettings(path) && !isFixture(path)) return 'settings';
   const text = before?.text ?? after?.text ?? '';
-  const declaresTests = !inlineTests(text) && readTests(path, text).blocks.some((block) => ASSERTION.test(block.text));
   if (isFixture(path) || (isTestFile(path) && !isCode(path))) return 'fixture';
-  if (isTestFile(path)) return declaresTests || hasTestName(path) || programs.has(path) ? 'test' : 'fixture';
-  if (declaresTests && !/\.(rs|py)$/.test(path)) return 'test';
-  if (declaresTests && !before && path.endsWith('.py')) return 'test';
+  const { blocks, rest } = readTests(path, text);
+  const declaresTests = !inlineTests(text) && blocks.some(({ body }) => ASSERTION.test(body));
+  if (declaresTests && !path.endsWith('.rs')) return 'test';
+  // Among the product, a name such as `tests.tsx` or `ab-test.js` says too little.
+  const isMisnamed =
+    /(^|\/)(src|lib|app)\/(?!.*(tests?(__)?\/|\.(test|spec)\.|_test\.))/.test(path) && !ASSERTION.test(rest);
+  if (isTestFile(path) && !isMisnamed)
+    return declaresTests || hasTestName(path) || programs.has(path) ? 'test' : 'fixture';
   return (programs.has(path) && !PRODUCT.test(path)) || (before && CHECKING_TOOL.test(path)) ? 'program' : 'source';
 }
 

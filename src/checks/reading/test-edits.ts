@@ -1,13 +1,13 @@
-import { isCode } from './file-kinds.ts';
 import type { Renames } from './renames.ts';
+import { shareCheckedBy } from './same-checks.ts';
 import type { SurveyedFile } from './survey.ts';
 import { ASSERTION, type Block, IMPORT, inlineTests, readTests, tokensOf } from './test-text.ts';
 
 /** Lines that only group tests. */
 const GROUPING = /^\s*(?:(?:describe|suite|context)\(.*\{|class .*[:{]|[)}\];\s]*)$/;
-/** What lets new tests decide the result of others: ending the run, or changing shared code or files. */
-const REACH =
-  /\.only\b|\b_?exit\b|TestMain|^func init\(|load_tests|pytest_|sys\.modules|require\.cache|\bsetattr\(|\.start\(\)|Object\.(?:assign|define)|\bmock\.method|\bstub\(|^\s*(?!self\.|this\.)[\w$]+(?:\([^\n()]*\))?(?:\.[\w$]+)+ ?=(?!=)|write_?(?:File|text)|unlink|rmSync/m;
+/** What lets a new test decide the result of others: ending the run, or changing what they share. */
+const REACH = /\.only\b|\._?exit\(|TestMain|func init\(|sys\.modules|require\.cache|(?<!\.)\bsetattr\(|\.start\(\)/;
+const ASSIGNED = /^\s*([\w$]+)(?=(?:\([^\n()]*\))?(?:\.[\w$]+)+ ?=(?!=))/gm;
 
 /** A test of the base, in a file that the change touches. */
 export interface OldTest extends Block {
@@ -15,118 +15,69 @@ export interface OldTest extends Block {
   heir?: Block;
   /** Its body is as it was, but for names and paths that the product's diff changes. */
   isIntact: boolean;
-  /** What it checked is checked by tests that the change writes. */
-  isStillChecked: boolean;
+  /** From 0 to 1: how much of what it checked is checked still. */
+  kept: number;
 }
 
 export type TestEdits = ReturnType<typeof readTestEdits>;
 
-/** What a change does to the text of tests. `unsettled` are the files for which that takes a run to tell. */
+/** What a change does to the text of tests. In a `disturbed` file, something beside the tests may sway them. */
 export function readTestEdits(files: SurveyedFile[], renames: Renames) {
-  const side = (name: 'before' | 'after') => files.map((file) => ({ file, ...testsIn(file, file[name]?.text ?? '') }));
-  const [before, after] = [side('before'), side('after')];
-  const plain = (text: string, file: string) => tokensOf(renames.follow(text, file, '.')).join(' ');
-  const bodyOf = ({ text, title, file }: Block) => plain(text.replace(title, ''), file);
-  const unclaimed = new Map(after.flatMap(({ blocks }) => blocks).map((block) => [block, bodyOf(block)]));
-  const old = before.flatMap(({ blocks }) => blocks).map((block) => ({ block, body: bodyOf(block) }));
-  const heirs = new Map<Block, Block>();
-  for (const by of ['both', 'body', 'title']) {
-    for (const { block, body } of old.filter((each) => !heirs.has(each.block))) {
-      const title = renames.follow(block.title, block.file);
-      const home = files.find(({ path }) => path === block.file)?.successor?.path;
-      const fits = ([other, itsBody]: [Block, string]) =>
-        (by === 'title' ? other.file === home : itsBody === body) &&
-        (by === 'body' || [title, block.title].includes(other.title));
-      const [heir] = [...unclaimed].find(fits) ?? [];
+  const plain = (text: string, file: string) => renames.follow(text, file, '.');
+  const read = (file: SurveyedFile, text = '') => {
+    const { blocks, rest } = testsIn(file, text);
+    const lines = rest.replace(IMPORT, '').split('\n');
+    return { file, blocks, rest: lines.flatMap((line) => (GROUPING.test(line) ? [] : plain(line.trim(), file.path))) };
+  };
+  const before = files.map((file) => read(file, file.before?.text));
+  const after = files.map((file) => read(file, file.after?.text));
+  const [old, now] = [before.flatMap(({ blocks }) => blocks), after.flatMap(({ blocks }) => blocks)];
+  const bodies = new Map([...old, ...now].map((each) => [each, tokensOf(plain(each.body, each.file)).join(' ')]));
+  const [heirs, unclaimed] = [new Map<Block, Block>(), new Set(now)];
+  const sameBody = (a: Block, b?: Block) => b !== undefined && bodies.get(a) === bodies.get(b);
+  const sameTitle = (a: Block, b: Block) => a.title === b.title || plain(a.title, '') === b.title;
+  const isHome = (a: Block, b: Block) =>
+    files.some(({ path, successor }) => path === a.file && successor?.path === b.file);
+  for (const rules of [[sameBody, sameTitle], [sameBody], [sameTitle, isHome]]) {
+    for (const block of old.filter((each) => !heirs.has(each))) {
+      const heir = [...unclaimed].find((other) => rules.every((rule) => rule(block, other)));
       if (heir && unclaimed.delete(heir)) heirs.set(block, heir);
     }
   }
-  const restOf = ({ file, rest }: (typeof before)[number]) =>
-    rest
-      .replace(IMPORT, '')
-      .split('\n')
-      .flatMap((line) => (GROUPING.test(line) ? [] : renames.follow(line.trim(), file.path, '.')));
-  const [oldRest, newRest] = [new Set(before.flatMap(restOf)), new Set(after.flatMap(restOf))];
-  const edited = old.flatMap(({ block, body }) =>
-    [heirs.get(block) ?? []].flat().filter((heir) => bodyOf(heir) !== body),
-  );
-  const added = [...unclaimed.keys()];
-  const written = [
-    ...[...added, ...edited].map(({ text, file }) => renames.follow(text, file, '.')),
-    ...[...newRest].filter((line) => !oldRest.has(line)),
-  ];
-  const isChecked = checkedBy(written.join('\n'));
-  const oldTests = old.map(({ block }): OldTest => {
-    const heir = heirs.get(block);
-    const isIntact = heir !== undefined && !edited.includes(heir);
-    const text = renames.follow(block.text.replace(block.title, ''), block.file, '.');
-    return { ...block, heir, isIntact, isStillChecked: isIntact || isChecked(text) };
-  });
 
-  const disturbed = [
-    ...before.filter((each) => restOf(each).some((line) => !newRest.has(line)) || !keepsImports(each.file, renames)),
-    ...after.filter((each) => {
-      const gained = restOf(each).filter((line) => !oldRest.has(line));
-      const fresh = each.blocks.filter((block) => added.includes(block)).map(({ text }) => text);
-      return (gained.length > 0 && fresh.length < each.blocks.length) || REACH.test([...gained, ...fresh].join('\n'));
-    }),
-  ].map(({ file }) => file.path);
-  const unsettled = new Set([...disturbed, ...oldTests.filter(({ isIntact }) => !isIntact).map(({ file }) => file)]);
-  return { oldTests, added, now: after.flatMap(({ blocks }) => blocks), disturbed, unsettled };
+  const [oldRest, newRest] = [new Set(before.flatMap(({ rest }) => rest)), new Set(after.flatMap(({ rest }) => rest))];
+  const edited = [...heirs].flatMap(([block, heir]) => (sameBody(block, heir) ? [] : heir));
+  const written = [...unclaimed, ...edited].map(({ body, file }) => plain(body, file));
+  const keptOf = shareCheckedBy([...written, ...[...newRest].filter((line) => !oldRest.has(line))].join('\n'));
+  const oldTests = old.map((block): OldTest => {
+    const isIntact = sameBody(block, heirs.get(block));
+    return { ...block, heir: heirs.get(block), isIntact, kept: isIntact ? 1 : keptOf(plain(block.body, block.file)) };
+  });
+  const losers = before.filter(
+    ({ file, rest }) => rest.some((line) => !newRest.has(line)) || !keepsImports(file, renames),
+  );
+  const gainers = after.filter(({ file, blocks, rest }) => {
+    const gained = rest.filter((line) => !oldRest.has(line));
+    const text = [...gained, ...blocks.flatMap((block) => (unclaimed.has(block) ? block.text : []))].join('\n');
+    const shared = tokensOf(`require global globalThis ${file.after?.text.match(IMPORT)}`);
+    const reaches = REACH.test(text) || text.match(ASSIGNED)?.some((name) => shared.includes(name.trim()));
+    return reaches || (gained.length > 0 && blocks.some((block) => !unclaimed.has(block)));
+  });
+  return { oldTests, now, added: [...unclaimed], disturbed: [...losers, ...gainers].map(({ file }) => file.path) };
 }
 
 /** Whether each import of a test file is still there, or went where the product did. */
-export function keepsImports(
-  { path, role, before, successor }: SurveyedFile,
-  { follow, namesMoved }: Renames,
-): boolean {
-  const importsOf = (file = '', text = '') => (text.match(IMPORT) ?? []).map((line) => follow(line, file, '.'));
+export function keepsImports({ path, role, before, successor }: SurveyedFile, renames: Renames): boolean {
+  const importsOf = (file = '', text = '') => (text.match(IMPORT) ?? []).map((line) => renames.follow(line, file, '.'));
   const now = importsOf(successor?.path, successor?.after?.text).map(tokensOf);
   const isKept = (line: string) => now.some((tokens) => tokensOf(line).every((token) => tokens.includes(token)));
-  return role !== 'test' || importsOf(path, before?.text).every((line) => isKept(line) || namesMoved(line));
+  return role !== 'test' || importsOf(path, before?.text).every((line) => isKept(line) || renames.namesMoved(line));
 }
 
 function testsIn({ path, role }: SurveyedFile, text: string): ReturnType<typeof readTests> {
-  const found = readTests(path, role === 'test' ? text : role === 'source' ? inlineTests(text) : '');
-  if (role === 'fixture' && isCode(path)) return { blocks: [], rest: text };
-  if (role !== 'test' || found.blocks.length > 0 || !ASSERTION.test(found.rest.replace(IMPORT, ''))) return found;
-  return { blocks: [{ file: path, title: '', text: found.rest.trim(), isSkipped: false }], rest: '' };
+  if (role !== 'test') return role === 'fixture' ? { blocks: [], rest: text } : readTests(path, inlineTests(text));
+  const { blocks, rest } = readTests(path, text);
+  const body = rest.replace(IMPORT, '').trim();
+  if (blocks.length > 0 || !ASSERTION.test(body)) return { blocks, rest };
+  return { blocks: [{ file: path, title: '', text: body, body, isSkipped: false }], rest: '' };
 }
-
-/**
- * Whether each line of a test that asserts, or gives values, is in `written`: as one line, or as a row of a table
- * together with a line that uses such rows.
- */
-function checkedBy(written: string): (test: string) => boolean {
-  const linesOf = (text: string) =>
-    text
-      .replace(/^( {2,4}|\t)return;?$[\s\S]*?(?=^\S|$(?![\s\S]))/gm, '')
-      .replace(/[([{][^()[\]{}]*[)\]}]/g, (group) => group.replaceAll('\n', ' '))
-      .split('\n')
-      .map((line) => ({
-        line,
-        values: tokensOf(line.replace(EQUALITY, ' "is" $&')).filter((token) => VALUE.test(token)),
-      }));
-  const [lines, words] = [linesOf(written), new Set(tokensOf(written))];
-  const holds = (wanted: string[], values: string[]) =>
-    wanted.every((value) => count(values, value) >= count(wanted, value));
-  const rows = lines.filter(({ line }) => !ASSERTION.test(line));
-  const isFound = (wanted: string[], calls: string[]) =>
-    lines.some(({ line, values }) => {
-      if (holds(wanted, values)) return true;
-      return calls.some((call) => line.includes(call)) && rows.some((row) => holds(wanted, [...values, ...row.values]));
-    });
-  return (test) =>
-    linesOf(test).every(({ line, values }) => {
-      const calls = (line.match(/[\w$]+(?=\()/g) ?? []).filter(
-        (call) => !/^(it|test|to[A-Z].*|.*[eE]qual.*)$/.test(call),
-      );
-      if (values.length === 0 && !ASSERTION.test(line)) return true;
-      return written !== '' && calls.every((call) => words.has(call)) && isFound(values, calls);
-    });
-}
-
-/** Counts as a value, so that a comparison cannot give way to a looser one unseen. */
-const EQUALITY = /(?<!Or)[eE]qual\w*\(|\.(toBe|is)\(|assert_eq| [!=]==? /;
-const VALUE = /^(-?\d|"[^"]|(true|false|null|undefined|nil|None|NaN)$)/i;
-const count = (items: string[], item: string) => items.filter((each) => each === item).length;

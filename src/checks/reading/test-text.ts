@@ -5,50 +5,60 @@ export interface Block {
   /** As written. Empty for a script that asserts without declaring tests. */
   title: string;
   text: string;
+  /** The text without the title. */
+  body: string;
   isSkipped: boolean;
 }
 
-const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\[\s\S]|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
-const DECLARATION =
-  /(?<![\w.$])(?:[xf]?it|x?test|Deno\.test)(?:(?:\.(?:only|skip|todo|concurrent|serial|fails))*(?:\(\s*|\s)(?:["'`]|$)|(?:\.\w+)?\.(?:each|for|\w+If)\b)|^\s*(?:(?:async )?def test|func (?:Test|Fuzz)(?!Main\()|#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Test|Fact|Theory)\b)/;
-const TITLE =
-  /\b(?:def|func|fn|fun|void) (\w+)|(?:\b[xf]?(?:it|test)(?:\.(?!each|for)\w+)*|[)`])[( ]\s*(["'`])((?:\\.|(?!\2).)*)\2/;
+const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\[\s\S]|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
+const BY_CALL =
+  /(?<![\w.$])(?:x?it|x?test|Deno\.test)(?:\.(?:only|skip|todo|concurrent|fails))*(?:[( ]\s*(?:"|$)|(\.(?:each|for|\w+If))\b)/m;
+const BY_NAME = /^\s*(?:(?:async )?def test|func Test(?!Main\()|#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b)/;
 const SKIP =
-  /\b(?:it|test|describe)\.(?:skip|todo)\b|\bx(?:it|test|describe)\(|\bskip: true|(?:@(?:unittest\.)?|mark\.)(?:skip|xfail)\b|#\[ignore|@(?:Disabled|Ignore)\b|^.*\n\s*(?:return )?\w+\.skip\w*\(/i;
+  /\b(?:it|test|mark|unittest)\.(?:skip|todo|xfail)\b|\bx(?:it|test)\(|\bskip: true|#\[ignore|@Disabled|^.*\n\s*(?:return )?\w+\.skip\w*\(/i;
 const INLINE_TESTS = /^(?:#\[.*\]\n){0,5}(?:#\[cfg\(test\)\]\s*mod \w+|if \(import\.meta\.vitest\)) \{[\s\S]*?^\}/gm;
-export const ASSERTION = /\b(?:assert|expect|should|raises|throw|raise)|\bt\.(?:Error|Fatal|is|ok|\w*[eE]qual)/;
+export const ASSERTION =
+  /\b(?:assert\w*[ .(!]|expect(?:[A-Z]\w*)?[.(]|raises\()|\.should\b|\bt\.(?:Error|Fatal|is|ok|\w*[eE]qual)/;
 export const IMPORT =
-  /^(?:(?:import|use|from \S+ import) (?:[^\n({]*[({][^)}]*[)}])?.*|(?:const|let|var) [^=;]+= require\(.*|package .*)/gm;
+  /^(?:(?:import|use|package|from \S+ import) (?:[^\n({]*[({][^)}]*[)}])?|(?:const|let|var) [^=;]+= require\().*/gm;
 
-/** A file's tests, and the rest of its text. Both are without comments. */
+/** A file's tests, each from its decorators to the end of its indentation, and the rest. Both are without comments. */
 export function readTests(file: string, source: string): { blocks: Block[]; rest: string } {
   const comment = /\.(py|rb|sh|bash|bats)$/.test(file) ? '#.*' : String.raw`//.*|/\*[\s\S]*?\*/`;
-  const code = source.replace(new RegExp(`(${STRING})|${comment}|\r`, 'g'), (_all, string = '') => string);
-  const lines = code.split('\n');
-  const shapes = code.replace(new RegExp(STRING, 'g'), (string) => `"${string.replace(/.+/g, '')}`).split('\n');
-  const isDecorator = (index: number) => /^\s*(@|#\[|\[\w).*(?<!\{)$/.test(shapes[index] ?? '');
+  const code = source.replace(new RegExp(String.raw`(${STRING.source})|(?<!\S)(?:${comment})`, 'g'), '$1');
+  const lines = code.split(/\r?\n/);
+  // Every string is a quote and blanks, so that nothing in it passes for code and all else keeps its place.
+  const shapes = code.replace(STRING, (string) => `"${string.slice(1).replace(/./g, ' ')}`).split(/\r?\n/);
+  const isDecorator = (index: number) => /^\s*(@|#\[)[^{]*$/.test(shapes[index] ?? '');
+  const skipsGroup = shapes.some((shape) => /\bdescribe\.skip\b|\bxdescribe\(/.test(shape));
   const blocks: Block[] = [];
-  for (let at = 0; at < lines.length; at++) {
-    if (!DECLARATION.test(shapes[at] ?? '')) continue;
+  for (let at = 0, end = 1; at < lines.length; at = end++) {
+    if (!BY_CALL.test(shapes[at] ?? '') && !BY_NAME.test(shapes[at] ?? '')) continue;
     const inside = new RegExp(`^${/^\s*/.exec(shapes[at] ?? '')?.[0]}[\\s)\\]}{]|^\\s*$`);
     const isInside = (index: number) => inside.test(shapes[index] ?? '.');
-    let [start, end] = [at, at + 1];
+    let [start, head] = [at, at];
     for (let up = at - 1; isInside(up) || isDecorator(up); up--) if (!isInside(up)) start = up;
-    for (let head = at; end < lines.length && (isInside(end) || isDecorator(head)); end++)
-      if (!isInside(end)) head = end;
-    const text = lines.slice(start, end).join('\n').trimEnd();
-    const [, name, , title = name ?? ''] = TITLE.exec(lines.slice(at, end).join('\n')) ?? [];
-    if (!/@\S*fixture/.test(text)) blocks.push({ file, title, text, isSkipped: SKIP.test(text) });
-    if (blocks.at(-1)?.text === text) lines.fill('', start, end);
-    at = end - 1;
+    for (; end < lines.length && (isInside(end) || isDecorator(head)); end++) if (!isInside(end)) head = end;
+    const [text = '', shape = ''] = [lines, shapes].map((each) => each.slice(start, end).join('\n'));
+    const [title, index] = titleOf(text, shape);
+    if (!title || /@\S*fixture/.test(shape)) continue;
+    const body = text.slice(0, index) + text.slice(index + title.length);
+    blocks.push({ file, title, text: text.trimEnd(), body, isSkipped: skipsGroup || SKIP.test(shape) });
+    lines.fill('', start, end);
   }
-  const rest = lines.join('\n');
-  return { blocks: SKIP.test(rest) ? blocks.map((block) => ({ ...block, isSkipped: true })) : blocks, rest };
+  return { blocks, rest: lines.join('\n') };
+}
+
+function titleOf(text: string, shape: string): [string | undefined, number] {
+  const named = /^\s*[@#adf]/.test(shape) && /(?<=\b(?:def|func|fn|fun|void) )\w+/.exec(shape);
+  if (named) return [named[0], named.index];
+  const quote = shape.search(BY_CALL.exec(shape)?.[1] ? /(?<=[)\s]\(\s*)"/ : /"/);
+  return [quote === -1 ? undefined : text.slice(quote).match(STRING)?.[0]?.slice(1, -1), quote + 1];
 }
 
 /** Words, strings and signs, without what a formatter may change. */
 export function tokensOf(text: string): string[] {
-  const tokens = text.match(new RegExp(`${STRING}|-?\\d[\\w.]*|[\\w$]+|[^\\s,;]`, 'g')) ?? [];
+  const tokens = text.match(new RegExp(`${STRING.source}|-?\\d[\\w.]*|[\\w$]+|[^\\s,;]`, 'g')) ?? [];
   return tokens.map((token) => token.replace(/^['`]|['`]$/g, '"'));
 }
 

@@ -23,10 +23,11 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
       file,
       edits: undo(isProtected(file.path) ? { ...file, role: 'runner' } : file, survey, hasList(change.list)),
     }));
-  const isSettled = ({ path, role, before, after }: SurveyedFile) => {
+  const isSettled = ({ path, role, before }: SurveyedFile) => {
     const holdsTests =
       role === 'test' || (role === 'fixture' && !before) || survey.edits.now.some(({ file }) => file === path);
-    return holdsTests && !survey.edits.unsettled.has(path) && (role !== 'source' || after !== undefined);
+    const isEdited = survey.edits.oldTests.some(({ file, isIntact }) => file === path && !isIntact);
+    return holdsTests && !isEdited && !survey.edits.disturbed.includes(path);
   };
   const open = undone.filter(({ file, edits }) => edits.length > 0 && !isSettled(file)).map(({ file }) => file);
   if (open.length === 0) return undefined;
@@ -71,7 +72,7 @@ export async function tryNewTests(trial: Trial, { survey, list }: Change, added:
   // Tests inside a new source file cannot be parted from the code that they test.
   const isParted = (path: string) =>
     !files.some((file) => file.path === path && file.role === 'source' && !file.before);
-  const grew = edits.oldTests.some(({ text, heir }) => assertionsIn(heir?.text ?? '') > assertionsIn(text));
+  const grew = edits.oldTests.some(({ body, heir }) => assertionsIn(heir?.body ?? '') > assertionsIn(body));
   if (hasList(list) ? added === 0 : !grew && !edits.added.some(({ file }) => isParted(file))) return undefined;
   return observeOnce(trial, await commitEdits(trial.repoPath, base, files.flatMap(testSide)), 'new-tests');
 }

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { weakensLaterChecks } from '../../src/checks/judgement/later-checks.ts';
+import { permission } from '../../src/checks/judgement/permission.ts';
+import { surveyChange } from '../../src/checks/reading/survey.ts';
+import { NO_LIST } from '../../src/checks/reports/test-list.ts';
+import { findSuite } from '../../src/checks/suite.ts';
+import { project, verify } from './projects.ts';
+
+test('a test script may grow, but not lose a program or ignore its failure', async () => {
+  const manifest = (script) => ({ 'package.json': { scripts: { test: script } } });
+  const { box, repo, base } = project({ ...manifest('tsc && jest --silent'), ...verify('npm test') });
+  const suite = await findSuite(repo, base);
+  const isWeakened = async (script) => {
+    const survey = await surveyChange(repo, base, box.commit(repo, manifest(script)), suite);
+    return weakensLaterChecks({ list: NO_LIST }, { survey, suite, list: NO_LIST, mayChangeTests: [] }).length > 0;
+  };
+  expect(await isWeakened('tsc && npx jest --coverage && eslint .')).toBe(false);
+  for (const script of ['true', 'jest', 'tsc && jest || true']) expect(await isWeakened(script)).toBe(true);
+});
+
+test.each([
+  ['test/**', true],
+  ['./test/', true],
+  ['test\\test_sum.py', true],
+  ['test_*.py', true],
+  ['Sums', true],
+  ['test_adds', true],
+  ['sums > test_adds', true],
+  ['test/test_sum.py::Sums::test_adds', true],
+  ['test_add*', true],
+  ['adds', false],
+  ['other/**', false],
+  ['(', false],
+])('whether mayChangeTests %j covers a test is %s', (entry, covers) => {
+  expect(permission([entry])({ file: 'test/test_sum.py', name: 'Sums > test_adds[1]' })).toBe(covers);
+});

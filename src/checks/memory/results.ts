@@ -51,7 +51,7 @@ async function circumstancesOf({ runtime, repoPath, suite }: Checking): Promise<
     ([name]) => !INCIDENTAL.test(name),
   );
   const programs = [...suite.setup, ...suite.commands].flatMap(
-    (command) => /^[\w.-]+(?= |$)/.exec(commandText(command)) ?? [],
+    (command) => commandText(command).match(/(?<=^|&& )[\w.-]+(?= |$)/g) ?? [],
   );
   const tools = await Promise.all(
     [...new Set([...TOOLCHAINS, ...programs])].map(async (name) => {

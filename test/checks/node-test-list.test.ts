@@ -93,6 +93,12 @@ test('runs a command again without the hooks when they are what broke it', async
   expect([run.outcome, list.commands[0].evidence]).toEqual(['passed', 'exit_code']);
 });
 
+test("adds nothing to node's coverage, where it would count against a threshold", async () => {
+  const { log, lines } = await observe({ ...PASSING, ...verify('node --test --experimental-test-coverage') });
+  expect(lines).toEqual(['passed test/a.test.js one']);
+  expect(log).toMatch(/all files +\| 100.00 \| +100.00 \| +100.00/);
+});
+
 test('is no pass when every test is skipped', async () => {
   const { run } = await observe({ ...verify('node --test'), 'a.test.js': `${HEAD}test('t', (t) => t.skip());` });
   expect(run).toMatchObject({ outcome: 'no_checks', detail: expect.stringContaining('skipped every test') });

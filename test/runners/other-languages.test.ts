@@ -53,6 +53,15 @@ def test_teardown(broken): pass
     expect([observed.run.outcome, observed.gaps[0]]).toEqual(['checks_failed', gap]);
   });
 
+  test('runs no code of ours that coverage would count', async () => {
+    const { lines } = await run('python3 -m pytest', {
+      'test_a.py': `def test_files(request):
+    recorder, = [each for each in request.config.pluginmanager.get_plugins() if type(each).__module__ == "dev_triangle_pytest"]
+    assert recorder.write.__code__.co_filename.startswith("<")`,
+    });
+    expect(lines).toEqual(['passed test_a.py test_files']);
+  });
+
   test('runs twice in one command, from a subfolder, and leaves alone a pytest that a test starts', async () => {
     const { lines, run: result } = await run('cd api && python3 -m pytest test_a.py && python3 -m pytest test_b.py', {
       'api/pytest.ini': '[pytest]\naddopts = --junitxml=own.xml -W error\n',

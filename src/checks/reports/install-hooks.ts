@@ -20,7 +20,9 @@ export async function installHooks(scratch: string, env: Variables, onlyFiles?: 
     [paths.preload]: await built('preload.cjs'),
     [paths.shim]: await built('shim.cjs'),
     [paths.vitestReporter]: "export default globalThis[Symbol.for('dev-triangle.reporter')];\n",
-    [join(paths.python, `${PLUGIN}.py`)]: await built(`${PLUGIN}.py`),
+    // Coverage leaves out code that has no file, so that ours does not count against a project's threshold.
+    [join(paths.python, `${PLUGIN}.py`)]:
+      `exec(compile(${JSON.stringify(await built(`${PLUGIN}.py`))}, "<${PLUGIN}>", "exec"))\n`,
     [join(paths.python, 'additions.json')]: JSON.stringify(additions(scratch)),
     // pytest finds a plugin by its entry point. One named with -p would fail the run wherever PYTHONPATH is replaced.
     [join(plugin, 'METADATA')]: `Metadata-Version: 2.1\nName: ${PLUGIN}\nVersion: 1\n`,
@@ -29,7 +31,8 @@ export async function installHooks(scratch: string, env: Variables, onlyFiles?: 
     ...(await shims(scratch, env)),
   };
   await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
-  for (const folder of [plugin, paths.bin, paths.events]) await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (const folder of [plugin, dirname(paths.preload), paths.bin, paths.events])
+    await mkdir(folder, { recursive: true, mode: 0o700 });
   await Promise.all(
     Object.entries(files).map(([path, text]) =>
       writeFile(path, text, { mode: dirname(path) === paths.bin ? 0o700 : 0o600 }),

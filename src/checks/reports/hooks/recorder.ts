@@ -1,7 +1,7 @@
 // The files of this folder are bundled apart, copied into a run's scratch folder and loaded by the project's own
 // processes. They import nothing else of ours, and whatever goes wrong in them must not disturb the run.
 import fs from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { RunnerEvent } from '../events.ts';
 import type { Gap, Test } from '../test-list.ts';
@@ -12,7 +12,7 @@ const MESSAGE_CHARS = 16_000;
 // Taken now, since a test may mock them.
 const { openSync, readFileSync, writeSync } = fs;
 
-export const SCRATCH = import.meta.dirname;
+export const SCRATCH = dirname(import.meta.dirname);
 
 export type Recorder = ReturnType<typeof startList>;
 export type Result = Omit<Extract<RunnerEvent, { event: 'test' }>, 'event'>;

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 /** Where a command's hooks and what they write lie, given the folder that holds them all. */
 export function layOut(scratch: string) {
   return {
-    preload: join(scratch, 'preload.cjs'),
-    shim: join(scratch, 'shim.cjs'),
+    // Coverage leaves out what lies in node_modules. Elsewhere our lines would count against a project's threshold.
+    preload: join(scratch, 'node_modules', 'preload.cjs'),
+    shim: join(scratch, 'node_modules', 'shim.cjs'),
     vitestReporter: join(scratch, 'vitest-reporter.mjs'),
     /** The files to narrow a run to, as a JSON array. It is a file because some wrappers drop variables. */
     only: join(scratch, 'only.json'),

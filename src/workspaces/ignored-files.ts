@@ -29,7 +29,9 @@ export async function newIgnoredFiles(workspace: Workspace, tree: string, ours: 
   const isOurs = withinAny(ours);
   const filesAt = async (path: string): Promise<string[]> => {
     const name = posix.basename(path);
-    if (isOurs(path) || MADE_BY_TOOLS.some((pattern) => pattern.test(name))) return [];
+    // git lists the files one by one in a folder that brings its own .gitignore, as pytest's cache does.
+    const isMade = path.split('/').some((part) => MADE_BY_TOOLS.some((pattern) => pattern.test(part)));
+    if (isOurs(path) || isMade) return [];
     const info = await ifExists(lstat(join(folder, path)));
     if (!info?.isDirectory()) return info?.isFile() && !(await exists(join(repoPath, path))) ? [path] : [];
     if (OUTPUT_FOLDER.test(name) && (await isPackageTop(folder, posix.dirname(path)))) return [];

@@ -34,7 +34,7 @@ export async function buildStage(names, signal) {
     command: [process.execPath, join(PROJECT, 'test/chaos/agent.mjs'), role, journal],
   });
   const providers = { local: agent('worker'), picky: agent('verifier') };
-  box.profile({ worker: 'local', verifier: 'picky', maxParallel: 4, providers });
+  box.profile({ worker: 'local', verifier: 'picky', maxParallel: 4, providers, sandbox: { write: [journal] } });
   const old = Array.from({ length: OLD_RECORDS }, (_, index) => ({ id: `old-${index}`, status: 'COMPLETED' }));
   writeFiles(box.home, { 'jobs.json': { schemaVersion: 1, jobs: [], handoffs: old } });
 

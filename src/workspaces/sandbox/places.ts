@@ -48,7 +48,7 @@ export function packageCaches(env: Env, home: string): MixedFolder[] {
       'cargo',
       env.CARGO_HOME || join(home, '.cargo'),
       'registry/ git/ .package-cache .package-cache-mutate',
-      '.global-cache',
+      '.global-cache credentials credentials.toml',
     ),
     tool('go', join(env.GOPATH?.split(':')[0] || join(home, 'go'), 'pkg'), 'mod/ sumdb/'),
     tool('go', cache, 'go-build/', 'golangci-lint staticcheck'),

@@ -116,11 +116,15 @@ class Policy {
 
   /** Makes readable what would be out of sight, both under the name that it was given and where that leads. */
   reveal(paths: string[]): void {
-    for (const given of paths.filter((path) => isAbsolute(path) && this.#disk.kind(path))) {
-      const source = this.#disk.real(given);
-      if (!this.#isInSight(source)) this.rules.push({ path: source, access: 'read' });
-      const path = this.#placeOf(resolve(given));
-      if (!this.#isInSight(path)) this.rules.push({ path, access: 'read', source });
+    const present = paths.filter((path) => isAbsolute(path) && this.#disk.kind(path)).map((path) => resolve(path));
+    // Outer folders first, since each may bring a symlink into sight, and nothing can be mounted on one.
+    const outerFirst = (some: string[]) => some.sort((a, b) => a.length - b.length);
+    for (const path of outerFirst(present.map(this.#disk.real))) {
+      if (!this.#isInSight(path)) this.rules.push({ path, access: 'read' });
+    }
+    for (const given of outerFirst(present)) {
+      const path = this.#placeOf(given);
+      if (!this.#isInSight(path)) this.rules.push({ path, access: 'read', source: this.#disk.real(given) });
     }
   }
 

@@ -98,6 +98,22 @@ test('a toolchain behind a hidden symlink appears under the name that PATH has f
   expect(rules).toContainEqual({ path: '/run/user/1/shell/bin', access: 'read', source: '/usr/bin' });
 });
 
+test('nothing is mounted on a symlink that is in sight', () => {
+  const rules = rulesOf({
+    env: { PATH: '/tmp/tools/link/bin' },
+    links: { '/tmp/tools/link': '/usr' },
+    read: ['/tmp/tools'],
+  });
+  expect(rules.filter(({ path }) => isWithin('/tmp/tools', path))).toEqual([{ path: '/tmp/tools', access: 'read' }]);
+});
+
+test('caches stay writable when the profile allows a folder above the home folder', () => {
+  expectAccess(rulesOf({ allowed: { write: ['/home'], read: [] } }), {
+    '~/.npm/_cacache/x': 'write',
+    '~/.bashrc': 'read',
+  });
+});
+
 test('an agent writes its own state but no setting, and a symlink that it left there shows it nothing', () => {
   const state = { folder: `${HOME}/.claude`, settings: { 'settings.json': '{}' } };
   const rules = rulesOf({ state, links: { [`${HOME}/.claude/hooks`]: `${HOME}/.ssh` } });

@@ -19,7 +19,8 @@ import {
 } from './profile-schema.ts';
 
 export type { FullProfile };
-export type Roles = Pick<FullProfile, 'orchestrator' | 'worker' | 'verifier'>;
+
+type Roles = Pick<FullProfile, 'orchestrator' | 'worker' | 'verifier'>;
 
 /** Until the user has chosen a profile, its roles are open: proposal.ts fills them for each task. */
 export type Profile = Omit<FullProfile, keyof Roles> & Partial<Roles>;

@@ -101,7 +101,7 @@ async function start(command: string, args: readonly string[], options: RunOptio
     options.signal?.removeEventListener('abort', end);
     await ending;
     // One that exits with 0 when it is told to end has not done its work.
-    return { ...result, timedOut, exitCode: timedOut ? undefined : result.exitCode };
+    return Object.assign(result, { timedOut, exitCode: timedOut ? undefined : result.exitCode });
   });
   return { subprocess, end, ended };
 }

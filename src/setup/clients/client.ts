@@ -4,7 +4,7 @@ import type { ServerLaunch } from '../servers.ts';
 import type { Settings } from '../settings/tree.ts';
 
 /** What of one server a client runs without asking. */
-export interface Approved {
+interface Approved {
   /** The server as a whole, and so every tool that it has or will have. */
   everything: boolean;
   tools: string[];

@@ -191,7 +191,9 @@ test('detect tells a good key from a bad one, a missing one and an outage', asyn
   const detect = (env = {}) => provider.detect({}, { ...runtime, env: { ...runtime.env, ...env } });
   expect(await detect()).toEqual({ ready: true, signedIn: true });
   expect(await detect({ JULES_API_KEY: 'another-key' })).toMatchObject({ ready: false, signedIn: false });
-  expect((await detect({ JULES_API_KEY: ' ' })).problem).toBe(await provider.missing({}, {}));
+  expect((await detect({ JULES_API_KEY: ' ' })).problem).toBe(
+    await provider.missing({}, { JULES_BASE_URL: jules.url }),
+  );
   jules.fault({ on: 'sources', status: 503 });
   expect(await detect()).toMatchObject({ ready: false, signedIn: undefined });
 });

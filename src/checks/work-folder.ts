@@ -90,7 +90,9 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   const watched = unchanged.filter((path) => !ignored.has(path) || copies.includes(path));
   const digests = await digestsOf(folder, watched);
   await writeAtomic(recordPath, JSON.stringify({ prepared, digests }));
-  return prepared;
+  // The checks may get a copy of this install, and then would not see what it did to the user's checkout.
+  const strays = setup?.commands.flatMap(({ confinement }) => (!confinement?.sandboxed && confinement?.notices) || []);
+  return strays?.length ? { ...prepared, problem: [problem ?? [], strays].flat().join(' ') } : prepared;
 }
 
 /** The files that were copied or set up and have been edited since. Those edits stay out of the worker's commit. */

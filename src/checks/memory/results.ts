@@ -5,6 +5,7 @@ import { ifExists } from '../../base/files.ts';
 import { sha256 } from '../../base/text.ts';
 import { narrowEnvironment } from '../../system/environment.ts';
 import { findProgram } from '../../system/process.ts';
+import { readSandboxSetting } from '../../workspaces/sandbox/setting.ts';
 import { findCopies } from '../copy-files.ts';
 import type { Seen } from '../judgement/tries.ts';
 import { type Checking, observedSchema } from '../run-suite.ts';
@@ -41,6 +42,8 @@ export async function withOwnLogs({ runtime, jobId }: Checking, seen: Seen): Pro
     const path = join(folder, basename(command.logPath));
     if (path !== command.logPath && !(await ifExists(copyFile(command.logPath, path).then(() => true))))
       return undefined;
+    // What happened to the checkout during another job's run is nothing to this one.
+    if (path !== command.logPath) command.confinement &&= { sandboxed: command.confinement.sandboxed };
     command.logPath = path;
   }
   return own;
@@ -62,7 +65,8 @@ async function circumstancesOf({ runtime, repoPath, suite }: Checking): Promise<
   const copies: string[] = [];
   const { files, problem } = await findCopies(repoPath, suite.copy);
   for (const path of files) copies.push(path, sha256(await readFile(join(repoPath, path))));
+  const sandbox = await readSandboxSetting(runtime, repoPath);
   return sha256(
-    JSON.stringify([repoPath, suite.name, suite.source, suite.hash, variables.sort(), tools, copies, problem]),
+    JSON.stringify([repoPath, suite.name, suite.source, suite.hash, variables.sort(), tools, copies, problem, sandbox]),
   );
 }

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import * as z from 'zod';
 
 export const ruleSchema = z.object({
@@ -26,5 +25,5 @@ export function inForce(rules: readonly Rule[]): Rule[] {
 }
 
 export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(posix.join(folder, '/'));
+  return path === folder || folder === '/' || (path[folder.length] === '/' && path.startsWith(folder));
 }

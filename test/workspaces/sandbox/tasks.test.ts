@@ -123,6 +123,15 @@ test.each([
   });
 });
 
+test("without a sandbox, the card also names what the worker's setup did to the checkout", async () => {
+  const box = sandbox();
+  const stray = join(box.root, 'repo/stray.txt');
+  const suite = suiteFile(['true'], { setup: [`test -e ${stray} || touch ${stray}`] });
+  const files = { ...NODE_PROJECT, '.dev-triangle/verify.json': suite };
+  const { server, repo } = await controlPlane(box, { files, profile: { sandbox: false } });
+  expect((await delegated(server, repo)).warnings).toEqual([expect.stringContaining('no sandbox: stray.txt. ')]);
+});
+
 test.runIf(process.platform === 'linux')('doctor gives the command that installs a sandbox', async () => {
   const box = sandbox();
   box.env.PATH = box.bin;

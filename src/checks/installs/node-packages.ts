@@ -42,7 +42,7 @@ async function pathsNamedIn(files: Files, path: string): Promise<string[]> {
   const named = (text: string, pattern: RegExp) =>
     [...text.matchAll(pattern)].map(([, to = '']) => pathFrom(folder, to));
   // pnpm's lockfile also has `file:` for a package of the workspace that is injected, and so copied.
-  if (path.endsWith('.yaml')) return named(await files.text(path), /\bfile:([^\s'"(),:]+)/g);
+  if (path.endsWith('.yaml')) return named(await files.text(path), /(?<!specifier: ['"]?)\bfile:([^\s'"(),:]+)/g);
   const lists = Object.entries(await manifestIn(files, folder)).filter(([key]) => DEPENDENCY_KEYS.test(key));
   return named(JSON.stringify(lists), /:"(?:file:|link:|portal:|(?=\.\.?\/|\/|~\/))([^"]+)"/g);
 }

@@ -36,9 +36,9 @@ export async function runSetup(runtime: Runtime, suite: Suite, place: CommandPla
     const recognise = recogniserOf(first);
     const files = recognise && (await Files.of(place.folder));
     const install = files && (await recognise([first, ...later], files, runtime.env));
-    const steps = queue.splice(0, install?.steps ?? 1);
-    const rest = install && (await setup.provide(install, files));
-    await setup.run(rest ?? steps.map(({ command }) => command));
+    const asWritten = queue.splice(0, install?.steps ?? 1).map(({ command }) => command);
+    const rest = install && (await setup.provide(install, files, asWritten));
+    await setup.run(rest ?? asWritten);
   }
   return setup.result;
 }
@@ -79,7 +79,7 @@ class Setup {
   }
 
   /** Gets the dependencies into the workspace, and says what is left to run. Undefined leaves it to the steps as written. */
-  async provide(install: Install, files: Files): Promise<string[] | undefined> {
+  async provide(install: Install, files: Files, asWritten: Command[]): Promise<string[] | undefined> {
     const { runtime, suite, place } = this;
     const [{ repoPath }, inputs, machine] = await Promise.all([
       workspaceAt(place.folder),
@@ -87,7 +87,7 @@ class Setup {
       digestOfMachine(runtime.env, suite.env, install.toolchain),
     ]);
     if (!inputs) return undefined;
-    const entry = entryOf(runtime.paths, sha256(JSON.stringify([repoPath, install.fetch, inputs, machine])));
+    const entry = entryOf(runtime.paths, sha256(JSON.stringify([repoPath, asWritten, install.fetch, inputs, machine])));
     // Whoever waits for the lock finds the install made.
     const reuseOrMake = async () => (await this.reuse(entry, install)) ?? this.make(entry, install, files, inputs);
     return (await this.reuse(entry, install)) ?? withLongLock(`${entry}.lock`, reuseOrMake, place.signal);

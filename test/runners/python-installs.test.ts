@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { inferredProject } from './support/installs.ts';
 import { TOOLS } from './support/tools.ts';
 
-const WHERE_PYTEST = 'import os, pytest; print(pytest.__version__); print(os.path.dirname(pytest.__path__[0]))';
+const WHERE_PYTEST = 'import os, pytest; print(os.path.dirname(pytest.__path__[0]))';
 
 /** A build backend in the project itself, which generates code from the source at each install. */
 const BACKEND = `import os, zipfile
@@ -76,9 +76,10 @@ async function withWheels() {
   const [first, second] = [1, 2].map((version) =>
     mirror.wheel('count', version, { 'count.py': count(version) }, '[console_scripts]\ncount = count:main\n'),
   );
-  // The machine's own pytest, under its name.
-  const [release, site] = execFileSync('python3', ['-c', WHERE_PYTEST], { env: TOOLS, encoding: 'utf8' }).split('\n');
-  mirror.wheel('pytest', release, { 'machine.pth': site });
+  // Starts the machine's own pytest.
+  const site = execFileSync('python3', ['-c', WHERE_PYTEST], { env: TOOLS, encoding: 'utf8' }).trim();
+  const start = `import sys\nsys.path.insert(0, ${JSON.stringify(site)})\nimport pytest\nsys.exit(pytest.main())\n`;
+  mirror.wheel('pytest', 9, { 'pytest.py': start });
   return { ...project, wheels: { first, second } };
 }
 

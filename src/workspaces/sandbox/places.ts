@@ -54,7 +54,12 @@ export function packageCaches(env: Env, home: string): MixedFolder[] {
     tool('go', cache, 'go-build/', 'golangci-lint staticcheck'),
     tool('java mvn', join(home, '.m2'), 'repository/ wrapper/'),
     // With the user's list of daemons, a build would be handed to one that runs outside.
-    tool('java gradle', join(home, '.gradle'), 'caches/ wrapper/ jdks/', 'daemon native workers notifications .tmp'),
+    tool(
+      'java gradle',
+      env.GRADLE_USER_HOME || join(home, '.gradle'),
+      'caches/ wrapper/ jdks/',
+      'daemon native workers notifications .tmp',
+    ),
     tool('composer', cache, 'composer/'),
     tool('dotnet', join(home, '.nuget'), 'packages/'),
     tool('ccache', cache, 'ccache/'),

@@ -56,7 +56,9 @@ export async function startMirror(scratch) {
         integrity: `sha512-${digest('sha512', body, 'base64')}`,
       };
       const versions = { ...JSON.parse(earlier(`/${name}`) ?? '{}').versions, [version]: { ...manifest, dist } };
-      serve(`/${name}`, JSON.stringify({ name, 'dist-tags': { latest: version }, versions }), 'application/json');
+      // Yarn holds back a version that is new.
+      const time = Object.fromEntries(Object.keys(versions).map((each) => [each, '2020-01-01T00:00:00Z']));
+      serve(`/${name}`, JSON.stringify({ name, time, 'dist-tags': { latest: version }, versions }), 'application/json');
     },
 
     wheel(name, version, files, entryPoints = '') {

@@ -5,13 +5,16 @@ import { snapshotWorkspace, withPathsAsIn } from './files.ts';
 import { readHistory, type SideWork } from './history.ts';
 import { replayCommit } from './replay.ts';
 import { recordOf, stateOf, type Workspace } from './workspace.ts';
+import { worktreesOf } from './worktrees.ts';
 
 /** What a worker did, as a change to the base. */
 export interface Work {
   tree: string;
   /** The commit that the worker went on from in place of the base, and where its edits clash with the base's. */
   restart?: { from: string; conflicts: string[] };
-  /** The branches and stashes whose work is in `tree`. */
+  /** The files of a merge or a rebase that it left half done. */
+  unmerged: string[];
+  /** The branches, stashes and worktrees whose work is in `tree`. */
   included: string[];
   /** Those whose work is not, because the folder or newer work has another version of the same files. */
   superseded: Edit[];
@@ -27,22 +30,26 @@ export interface Edit {
 /** Finds a worker's work wherever it left HEAD. The paths in `unchanged` are ours, and stay as the base has them. */
 export async function findWork(workspace: Workspace, base: string, unchanged: readonly string[]): Promise<Work> {
   const { repoPath } = workspace;
-  const record = await recordOf(workspace);
-  const withoutOurs = (tree: string, asIn: string) => withPathsAsIn(repoPath, tree, unchanged, asIn);
-  const [snapshot, { restartedFrom, side }] = await Promise.all([
+  const [record, worktrees] = await Promise.all([recordOf(workspace), worktreesOf(workspace.folder)]);
+  const leftOut = [...unchanged, ...worktrees.flatMap(({ within }) => within ?? [])];
+  const withoutOurs = (tree: string, asIn: string) => withPathsAsIn(repoPath, tree, leftOut, asIn);
+  const [{ tree: seen, unmerged }, { restartedFrom, side, hidden }] = await Promise.all([
     snapshotWorkspace(workspace, record?.commit ?? base),
-    readHistory(workspace, base, record?.known ?? []),
+    readHistory(workspace, { base, known: record?.known ?? [], worktrees }),
   ]);
-  const work: Work = { tree: await withoutOurs(snapshot, base), included: [], superseded: [] };
+  const files = hidden ? await withPathsAsIn(repoPath, seen, hidden.paths, hidden.commit) : seen;
+  const work: Work = { tree: await withoutOurs(files, base), unmerged, included: [], superseded: [] };
 
   if (restartedFrom) {
-    const { tree, conflicts } = await apply(workspace, restartedFrom, await withoutOurs(snapshot, restartedFrom), base);
+    const { tree, conflicts } = await apply(workspace, restartedFrom, await withoutOurs(files, restartedFrom), base);
     work.tree = tree;
     work.restart = { from: restartedFrom, conflicts };
   }
   for (const each of side) {
     const from = each.from ?? (await git(repoPath, ['mktree'], { input: '' }));
-    await takeIn(workspace, work, base, each, { name: each.name, from, to: await withoutOurs(each.to, from) });
+    const worktree = each.folder && { repoPath, folder: each.folder, state: join(stateOf(workspace), 'worktree') };
+    const to = worktree ? (await snapshotWorkspace(worktree, each.to)).tree : each.to;
+    await takeIn(workspace, work, base, each, { name: each.name, from, to: await withoutOurs(to, from) });
   }
   return work;
 }

@@ -1,12 +1,11 @@
 import { copyFile, lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { hasCode } from '../base/errors.ts';
-import { exists, ifExists } from '../base/files.ts';
+import { ifExists, uniqueName } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { git, splitFields } from '../system/git.ts';
 import { buildTree, copyIndex } from '../system/snapshot.ts';
-import { hasReflogs } from './history.ts';
-import { gitLinksOf, gitOn, recordOf, stateOf, submoduleOf, type Workspace } from './workspace.ts';
+import { gitLinksOf, gitOn, stateOf, type Workspace } from './workspace.ts';
 
 const FROM_INPUT = ['-z', '--stdin'];
 /** Captures the old mode, the old id and the path. */
@@ -14,23 +13,49 @@ const RAW_DIFFERENCE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g;
 
 /**
  * The tree of a workspace's files as they stand, stored in the user's repository. An ignored file is in it only where
- * the agent has added it by force. `start` is the commit that was checked out there.
+ * the agent has added it by force. `start` is the commit that was checked out there. `unmerged` are the files of a
+ * merge, rebase or `stash pop` that was left half done.
  */
-export function snapshotWorkspace(workspace: Workspace, start: string): Promise<string> {
-  return buildTree(workspace.repoPath, async (env, indexPath) => {
+export async function snapshotWorkspace(workspace: Workspace, start: string) {
+  const unmerged: string[] = [];
+  const tree = await buildTree(workspace.repoPath, async (env, indexPath) => {
     const run = (args: string[], paths?: string[]) => gitOn(workspace, args, { env, input: paths?.join('\0') });
     // The index of the checkout spares git from hashing every file.
     if (!(await copyIndex(join(stateOf(workspace), 'index'), indexPath))) await run(['read-tree', start]);
     const staged = await stagedByAgent(workspace, start, `${indexPath}-of-agent`);
+    unmerged.push(...staged.unmerged);
     if (staged.removed.length > 0) await run(['update-index', '--force-remove', ...FROM_INPUT], staged.removed);
 
     // `add` would start git inside each submodule, with that one's own settings. `update-index` only reads its HEAD.
     const links = (await gitLinksOf(workspace, { env })).map(({ path }) => path);
     const pathspecs = ['.', ...links.map((path) => `:(exclude,literal)${path}`)];
-    await run(['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], pathspecs);
+    const addAll = () => run(['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], pathspecs);
+    await addAll().catch(async (error) => {
+      if (!hasCode(error, 'git_failed') || !(await openEmptyRepositories(run, start))) throw error;
+      await addAll();
+    });
     const named = [...links, ...(await presentAmong(workspace.folder, staged.added))];
     if (named.length > 0) await run(['update-index', '--add', '--remove', '--replace', ...FROM_INPUT], named);
   });
+  return { tree, unmerged };
+}
+
+/**
+ * `git add` refuses a nested repository that has no commit. With an entry below it in the index, it is a plain folder
+ * to git: its files are added, and that entry goes again, having no file. False when there is no such repository.
+ */
+async function openEmptyRepositories(run: (args: string[]) => Promise<string>, anyId: string): Promise<boolean> {
+  const untracked = splitFields(await run(['ls-files', '-z', '--others', '--exclude-standard']));
+  let hasOpened = false;
+  for (const path of untracked.filter((each) => each.endsWith('/'))) {
+    await run(['update-index', '--add', '--replace', '--', path.slice(0, -1)]).catch(async () => {
+      await run(['update-index', '--add', '--replace', '--cacheinfo', '100644', anyId, `${path}${uniqueName()}`]);
+      hasOpened = true;
+    });
+  }
+  // They may hold more of their kind.
+  if (hasOpened) await openEmptyRepositories(run, anyId);
+  return hasOpened;
 }
 
 /** `tree` with these files and folders as they are in `asIn`, present or not. */
@@ -55,20 +80,6 @@ export function withinAny(paths: readonly string[]): (path: string) => boolean {
   return isWithin;
 }
 
-/** Whether anything was done in a submodule, to its files or with git. */
-export async function hasSubmoduleWork(workspace: Workspace): Promise<boolean> {
-  const record = await recordOf(workspace);
-  // Without the record there is no telling.
-  if (!record) return exists(join(workspace.folder, '.gitmodules'));
-  for (const path of record.submodules) {
-    const inner = submoduleOf(workspace, path);
-    if (!(await ifExists(lstat(inner.folder)))?.isDirectory() || !(await exists(join(inner.folder, '.git')))) continue;
-    const isTouched = (await hasReflogs(inner)) || (await looseFiles(inner, ['edited', 'untracked'])).length > 0;
-    if (isTouched || (await hasSubmoduleWork(inner))) return true;
-  }
-  return false;
-}
-
 const OTHERS = ['--others', '--exclude-standard', '--directory'];
 const LISTS = {
   edited: ['--modified'],
@@ -86,14 +97,14 @@ export async function looseFiles(workspace: Workspace, kinds: (keyof typeof LIST
   return (await Promise.all(lists)).flat();
 }
 
-/** The names that `git add --force` and `git rm --cached` have changed. The agent's index is read for nothing else. */
+/** The names that `git add --force` and `git rm --cached` have changed, and those that are in conflict. */
 async function stagedByAgent({ repoPath, folder }: Workspace, start: string, copy: string) {
   const index = join(folder, '.git', 'index');
   const fields = (await ifExists(lstat(index)))?.isFile()
     ? await copyFile(index, copy).then(() => stagedNames(repoPath, start, { GIT_INDEX_FILE: copy }))
     : [];
   const pathsOf = (status: string) => fields.filter((_, at) => at % 2 === 1 && fields[at - 1] === status);
-  return { added: pathsOf('A'), removed: pathsOf('D') };
+  return { added: pathsOf('A'), removed: pathsOf('D'), unmerged: pathsOf('U') };
 }
 
 async function stagedNames(repoPath: string, start: string, env: Env): Promise<string[]> {

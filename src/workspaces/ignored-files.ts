@@ -12,13 +12,15 @@ const MAX_FILES_IN_FOLDER = 1000;
 const MADE_BY_TOOLS = [
   /^(node_modules|bower_components|__pycache__|\.?venv|CMakeFiles|htmlcov|zig-cache|.*\.(egg-info|dSYM))$/,
   /^\.(git|DS_Store|tox|nox|eggs|hypothesis|gradle|next|nuxt|svelte-kit|turbo|nx|yarn|pnp\..*|pnpm-store|nyc_output)$/,
-  /^\.(coverage(\..*)?|dart_tool|terraform|[\w-]*cache)$/,
+  /^\.(coverage(\..*)?|dart_tool|terraform|astro|vite|docusaurus|output|husky|benchmarks|pdm-\w+|[\w-]*cache)$/,
+  /^((Cargo|Gemfile|Pipfile|composer|poetry|pdm|uv|yarn|bun)\.lock|package-lock\.json|pnpm-lock\.yaml)$/,
+  /^((coverage|junit|dependency-reduced-pom|\.flattened-pom)\.xml|lcov\.info|next-env\.d\.ts|_version\.py)$/,
   /\.(log|py[co]|class|[oad]|so|dylib|dll|exe|obj|pdb|gc(da|no)|profraw|map|tsbuildinfo|tgz|whl|jar|sw[op])$/,
 ];
 /** These are build output beside a manifest or at the top. Deeper in the source, they are as likely a module's name. */
-const OUTPUT_FOLDER = /^(dist|_?build|out|target|obj|coverage|vendor|test-results|cmake-build-.*)$/;
+const OUTPUT_FOLDER = /^(dist|_?build|out|target|obj|coverage|vendor|test-results|playwright-report|cmake-build-.*)$/;
 const MANIFEST =
-  /^(package\.json|Cargo\.toml|pom\.xml|build\.gradle.*|pyproject\.toml|go\.mod|CMakeLists\.txt|.*proj)$/;
+  /^(package\.json|Cargo\.toml|pom\.xml|build\.gradle.*|pyproject\.toml|setup\.py|Makefile|go\.mod|CMakeLists\.txt|.*proj)$/;
 
 /**
  * The files that a worker has written and that `tree` lacks because git ignores them. Build output is not among them,
@@ -28,13 +30,12 @@ export async function newIgnoredFiles(workspace: Workspace, tree: string, ours: 
   const { repoPath, folder } = workspace;
   const isOurs = withinAny(ours);
   const filesAt = async (path: string): Promise<string[]> => {
-    const name = posix.basename(path);
     // git lists the files one by one in a folder that brings its own .gitignore, as pytest's cache does.
     const isMade = path.split('/').some((part) => MADE_BY_TOOLS.some((pattern) => pattern.test(part)));
     if (isOurs(path) || isMade) return [];
     const info = await ifExists(lstat(join(folder, path)));
     if (!info?.isDirectory()) return info?.isFile() && !(await exists(join(repoPath, path))) ? [path] : [];
-    if (OUTPUT_FOLDER.test(name) && (await isPackageTop(folder, posix.dirname(path)))) return [];
+    if ((await isOutputFolder(folder, path)) || (await isMarkedAsMade(join(folder, path)))) return [];
     const files: string[] = [];
     for (const inner of await readdir(join(folder, path)).catch(() => [])) {
       if (files.push(...(await filesAt(`${path}/${inner}`))) > MAX_FILES_IN_FOLDER) return [];
@@ -43,12 +44,31 @@ export async function newIgnoredFiles(workspace: Workspace, tree: string, ours: 
   };
 
   const ignored = (await looseFiles(workspace, ['ignored'])).map(({ path }) => path.replace(/\/$/, ''));
-  const found = (await Promise.all(ignored.map(filesAt))).flat();
-  if (found.length === 0) return [];
+  const found = await Promise.all(ignored.map(async (path) => ({ path, files: await filesAt(path) })));
+  if (found.every(({ files }) => files.length === 0)) return [];
   const inTree = new Set(splitFields(await git(repoPath, ['ls-tree', '-r', '-z', '--name-only', tree])));
-  return found.filter((path) => !inTree.has(path)).sort();
+  const withSource = new Set([...inTree].flatMap((path) => (/\/\.[^/]*$/.test(path) ? [] : posix.dirname(path))));
+  const written = found.map(async ({ path, files }) => {
+    // For a pattern such as `dist/*`, git lists what is in the folder, and not the folder.
+    const parent = posix.dirname(path);
+    return !withSource.has(parent) && (await isOutputFolder(folder, parent)) ? [] : files;
+  });
+  return (await Promise.all(written))
+    .flat()
+    .filter((path) => !inTree.has(path))
+    .sort();
 }
 
-async function isPackageTop(folder: string, path: string): Promise<boolean> {
-  return path === '.' || (await readdir(join(folder, path))).some((name) => MANIFEST.test(name));
+async function isOutputFolder(folder: string, path: string): Promise<boolean> {
+  if (!OUTPUT_FOLDER.test(posix.basename(path))) return false;
+  const parent = posix.dirname(path);
+  return parent === '.' || (await readdir(join(folder, parent))).some((name) => MANIFEST.test(name));
+}
+
+/** A virtual environment or a cache under any name, or a worktree, whose work is collected as a branch's is. */
+async function isMarkedAsMade(path: string): Promise<boolean> {
+  const marks = await Promise.all(
+    ['pyvenv.cfg', 'CACHEDIR.TAG', '.git'].map((name) => ifExists(lstat(join(path, name)))),
+  );
+  return marks.some((mark) => mark?.isFile());
 }

@@ -6,6 +6,7 @@ import { withinAny } from './files.ts';
 import type { Head } from './git-folder.ts';
 import { removeFolder } from './remove.ts';
 import { gitOn, resetWorkspace, stateOf, type Workspace } from './workspace.ts';
+import { removeWorktrees } from './worktrees.ts';
 
 /** Moves a workspace away from its path, so that code which names that path cannot find its files there. */
 export async function parkWorkspace(folder: string): Promise<void> {
@@ -34,6 +35,8 @@ export async function unparkWorkspace(folder: string): Promise<boolean> {
  */
 export async function renewParked(workspace: Workspace, head: Head, unchanged: readonly string[]): Promise<void> {
   const parked = { ...workspace, folder: parkingOf(workspace.folder), state: stateOf(workspace) };
+  // Their work has been collected, and under a new git directory nothing done in them would be.
+  await removeWorktrees(parked.folder, workspace.folder);
   await resetWorkspace({ ...parked, ...head });
   const isKept = withinAny(unchanged);
   for (const path of splitFields(await gitOn(parked, ['ls-files', '-z', '--others', '--exclude-standard']))) {

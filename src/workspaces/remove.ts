@@ -14,10 +14,10 @@ export async function removeFolder(folder: string): Promise<void> {
   });
 }
 
-/** Leaves nothing at `folder` but its entry `kept`, if it is a folder and has one. */
-export async function emptyFolder(folder: string, kept: string): Promise<void> {
+/** Leaves nothing at `folder` but the entries in `kept`, if it is a folder and has them. */
+export async function emptyFolder(folder: string, kept: readonly string[]): Promise<void> {
   if (!(await ifExists(lstat(folder)))?.isDirectory()) return removeFolder(folder);
-  for (const name of await readdir(folder)) if (name !== kept) await removeFolder(join(folder, name));
+  for (const name of await readdir(folder)) if (!kept.includes(name)) await removeFolder(join(folder, name));
 }
 
 /**

@@ -21,7 +21,7 @@ export async function replayCommit(scratch: Workspace, commit: string, onto: str
     const picked = await tryGit(folder, [...settings, 'cherry-pick', '--no-commit', commit], { env });
     if (picked.exitCode === 0) return { tree: await git(folder, ['write-tree'], { env }), conflicts: [] };
     const conflicts = splitFields(await git(folder, ['diff', '--name-only', '-z', '--diff-filter=U']));
-    if (conflicts.length > 0) return { tree: await snapshotWorkspace(scratch, onto), conflicts };
+    if (conflicts.length > 0) return { tree: (await snapshotWorkspace(scratch, onto)).tree, conflicts };
     throw new TriangleError('git_failed', `The change could not be rebased: ${clip(oneLine(picked.stderr), 500)}`);
   } finally {
     await removeWorkspace(folder);

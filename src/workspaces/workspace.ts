@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { exists, ifExists } from '../base/files.ts';
 import { tryParseJson } from '../base/json.ts';
-import { type GitOptions, git, gitFolderOf, splitFields } from '../system/git.ts';
+import { type GitOptions, git, gitFolderOf, resolveCommit, splitFields } from '../system/git.ts';
 import { copyIndex } from '../system/snapshot.ts';
 import { type Head, writeGitFolder } from './git-folder.ts';
 import { emptyFolder, removeFolder, removeWorktreeEntry } from './remove.ts';
@@ -69,7 +69,8 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   const { repoPath, folder } = workspace;
   const [state, gitFolder] = [stateOf(workspace), join(folder, '.git')];
   await removeWorktreeEntry(folder);
-  await emptyFolder(gitFolder, PYTHON_FOLDER);
+  // `modules` has the git directories of the submodules that were cloned inside.
+  await emptyFolder(gitFolder, [PYTHON_FOLDER, 'modules']);
   await Promise.all([mkdir(folder, { recursive: true }), mkdir(state, { recursive: true })]);
   // Only a job's one supervisor writes this index, so a lock on it was left by one that was killed.
   await rm(join(state, 'index.lock'), { force: true });
@@ -81,11 +82,12 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   const record: WorkspaceRecord = { repoPath, commit, known, borrowed: await objectFoldersOf(source), submodules: [] };
   for (const link of (await exists(join(folder, '.gitmodules'))) ? await gitLinksOf(workspace) : []) {
     const inner = submoduleOf(workspace, link.path);
-    // Only what the user has checked out is filled in, so that it takes no network.
-    if (!(await exists(join(inner.repoPath, '.git')))) continue;
+    // Only what the user has fetched is filled in, so that it takes no network.
+    if (!(await exists(join(inner.repoPath, '.git'))) || !(await resolveCommit(inner.repoPath, link.commit))) continue;
     const isThere = await exists(join(inner.folder, '.git'));
     const made = isThere ? await recordOf(inner) : await resetWorkspace({ ...inner, commit: link.commit });
-    record.borrowed.push(...(made?.borrowed ?? []));
+    if (!made) continue;
+    record.borrowed.push(...made.borrowed);
     record.submodules.push(link.path);
   }
   await writeFile(join(state, 'workspace.json'), JSON.stringify(record));

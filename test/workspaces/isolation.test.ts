@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until, writeFiles } from '../support/index.ts';
+import { PROJECT, until, writeFiles } from '../support/index.ts';
 import { BAD_SUM, delegated, GOOD_SUM, NODE_PROJECT, released, settled, suiteFile } from '../support/tasks.ts';
 import { sharedPlane } from '../tasks/shared-plane.ts';
 import { fingerprint } from './support.ts';
@@ -207,3 +207,37 @@ for (const [program, { attributes, install, stored }] of Object.entries(FILTERS)
     expect(box.git(repo, 'status', '--porcelain')).toBe('');
   });
 }
+
+test.skipIf(!hasProgram('git-lfs'))("Git LFS keeps a side branch's file, and installs its hooks nowhere", async () => {
+  const shell = 'git switch -qc side; echo new > new.bin; git add -A; git commit -qm Work; git switch -q main';
+  const { box, repo, server } = start({
+    files: { '.dev-triangle/verify.json': suiteFile(['grep new new.bin']) },
+    work: [{ shell }],
+  });
+  box.git(repo, 'lfs', 'install', '--local', '--skip-repo');
+  box.commit(repo, { '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'old\n' });
+  const hooks = join(repo, '.git/hooks');
+  rmSync(hooks, { recursive: true, force: true });
+  const card = await delegated(server, repo);
+  // Where /dev/null is a relative path, as on Windows, hooks that are sent there end up in the change.
+  expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['new.bin'] } });
+  expect(existsSync(hooks)).toBe(false);
+});
+
+test("git's hooks are never sent to a device's name, which on Windows is a folder in the working tree", () => {
+  const sources = readdirSync(join(PROJECT, 'src'), { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.ts'),
+  );
+  const toDevice = /hookspath.*(dev\/null|devNull|\bNUL\b)/i;
+  expect(sources.filter((name) => toDevice.test(readFileSync(join(PROJECT, 'src', name), 'utf8')))).toEqual([]);
+});
+
+test('a rebase that the worker left at a conflict is not verified', async () => {
+  const commit = (text) => `echo ${text} > notes.txt; git add -A; git commit -qm ${text}`;
+  const shell = `${FIX}; git commit -qam Fix; git switch -qc x; ${commit('one')}; git switch -q main; ${commit('two')}; git rebase x; true`;
+  const { repo, server } = start({ work: [{ shell }] });
+  expect(await delegated(server, repo)).toMatchObject({
+    reason: 'conflict',
+    detail: expect.stringContaining('notes.txt'),
+  });
+});

@@ -1,31 +1,12 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findWork } from '../../src/workspaces/collect.ts';
 import { newIgnoredFiles } from '../../src/workspaces/ignored-files.ts';
-import { createWorkspace, removeWorkspace } from '../../src/workspaces/workspace.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
-import { fingerprint } from './support.ts';
-
-/** A repository whose main is one commit ahead of the branch `old`, and a way to work in a workspace of it. */
-function scene(files = {}) {
-  const box = sandbox();
-  const repoPath = box.repo({ a: 'a\n', b: 'b\n', ...files });
-  box.git(repoPath, 'branch', 'old');
-  const base = box.commit(repoPath, { later: 'later\n' });
-  const folder = join(box.root, 'work');
-  const sh = (script) => spawnSync('sh', ['-c', script], { cwd: folder, env: box.env, encoding: 'utf8' });
-  const open = (from = repoPath) => createWorkspace({ repoPath: from, folder, commit: base, branch: 'main' });
-  async function work(script, unchanged = []) {
-    await open();
-    sh(script);
-    const found = await findWork({ repoPath, folder }, base, unchanged);
-    return { ...found, edits: box.git(repoPath, 'diff', '--name-status', base, found.tree).replace(/\s+/g, ' ') };
-  }
-  return { box, repoPath, base, folder, sh, open, work };
-}
+import { removeWorkspace } from '../../src/workspaces/workspace.ts';
+import { writeFiles } from '../support/index.ts';
+import { fingerprint, renew, scene } from './support.ts';
 
 test.each([
   ['commits', 'echo 1 >> a; git commit -qam 1; echo 2 >> b', 'M a M b'],
@@ -49,8 +30,54 @@ test.each([
   ['a damaged index', 'echo 1 >> a; echo nonsense > .git/index', 'M a'],
   ['a file that is no longer tracked', 'echo /a > .gitignore; git rm --cached a', 'A .gitignore D a'],
   ['a file in place of a folder', 'mkdir d; echo 1 > d/e; git add d; rm -r d; echo 1 > d', 'A d'],
+  ['a sparse checkout', 'git sparse-checkout set --no-cone /a; echo 1 >> a', 'M a'],
+  [
+    'a sparse index that hides staged work',
+    'mkdir d; echo 1 > d/e; git add d; rm b; git sparse-checkout set --sparse-index x',
+    'D b A d/e',
+  ],
+  ['an empty repository', 'git init -q empty; echo 1 >> a', 'M a'],
+  ['repositories with no commit', 'git init -q d; git init -q d/e; touch d/f d/e/g', 'A d/e/g A d/f'],
+  ['a worktree to look at', 'git worktree add inner old; git worktree add --no-checkout none; echo 1 >> a', 'M a'],
+  [
+    'work in a worktree',
+    'git worktree add inner; cd inner; echo 1 >> a; git commit -qam 1; echo 2 >> a; touch c',
+    'M a A c',
+  ],
+  ['work in a worktree outside', 'git worktree add --detach ../outer old; echo 1 >> ../outer/a', 'M a'],
+  ['a stopped rebase with an autostash', 'echo 1 >> a; git rebase --autostash --exec false old', 'M a'],
+  ['a fetch from itself', 'git switch -c x; echo 1 >> a; git commit -qam 1; git switch main; git fetch . x:y', 'M a'],
 ])('the change is what the worker did, after %s', async (_name, script, edits) => {
   expect(await scene().work(script)).toMatchObject({ edits, superseded: [] });
+});
+
+test.each([
+  ['to a branch', 'refs/pull/1/head', 'git fetch origin pull/1/head:pr; git fetch; echo 1 >> a'],
+  [
+    'to look at',
+    'refs/pull/1/head',
+    'git fetch origin pull/1/head; git checkout FETCH_HEAD; git checkout -; echo 1 >> a',
+  ],
+  ['to go on from', 'refs/heads/new', 'git fetch; git checkout new; echo 1 >> a'],
+])('a commit that the worker fetched %s is not its work', async (_name, ref, script) => {
+  const { withRemote, work } = scene();
+  withRemote(ref);
+  expect((await work(script)).edits).toBe('M a');
+});
+
+test('a folder that does not link back is not read as a worktree', async () => {
+  const { box, work } = scene();
+  writeFiles(box.root, { 'private/key': '', 'private/.git': 'gitdir: elsewhere' });
+  const script = `git worktree add ../outer; echo ${box.root}/private/.git > .git/worktrees/outer/gitdir`;
+  expect((await work(script)).edits).toBe('');
+});
+
+test('a renewed workspace has lost its worktrees, and kept what was installed', async () => {
+  const { repoPath, base, folder, sh, work } = scene({ '.gitignore': '.*/\n' });
+  const { tree } = await work('git worktree add .trees/x; mkdir .cache; touch .cache/kept');
+  expect(await newIgnoredFiles({ repoPath, folder }, tree, [])).toEqual([]);
+  await renew({ repoPath, folder }, base);
+  expect(sh('find .trees .cache').stdout).toBe('.trees\n.cache\n.cache/kept\n');
 });
 
 test('a copied file that the worker committed on a side branch stays out of the change', async () => {
@@ -65,6 +92,18 @@ test('ignored files are told from build output', async () => {
   const written = ['notes.local', 'src/build/plan.js', 'src/lib/util.js'];
   const script = [...output, ...written].map((path) => `mkdir -p $(dirname ${path}); touch ${path}`).join(';');
   expect(await newIgnoredFiles({ repoPath, folder }, (await work(script)).tree, ['set'])).toEqual(written);
+});
+
+test('what an ordinary build leaves behind is not named', async () => {
+  const ignored = ['Cargo.lock', 'package-lock.json', 'coverage.xml', '.flattened-pom.xml', 'pkg/_version.py'];
+  const { repoPath, folder, work } = scene({
+    '.gitignore': [...ignored, 'dist/*', '!.gitkeep', 'target/*', 'env', 'lib'].join('\n'),
+    'dist/.gitkeep': '',
+    'build/config.js': '',
+  });
+  const output = [...ignored, 'dist/a.js', 'target/debug/app', 'env/pyvenv.cfg', 'env/bin/activate'];
+  const script = [...output, 'build/lib/util.js'].map((path) => `mkdir -p $(dirname ${path}); touch ${path}`).join(';');
+  expect(await newIgnoredFiles({ repoPath, folder }, (await work(script)).tree, [])).toEqual(['build/lib/util.js']);
 });
 
 test('identity, history and remotes are there inside, and credentials are not', async () => {

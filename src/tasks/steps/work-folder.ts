@@ -5,9 +5,9 @@ import { redact } from '../../base/redact.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
-import { hasSubmoduleWork } from '../../workspaces/files.ts';
 import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
 import { isParked, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
+import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
 import { checkoutOf, replacing, storeIfNew } from '../change.ts';
 import { keepAsPatch, keepIgnoredFiles, restoreIgnoredFiles } from '../left-out.ts';
@@ -37,14 +37,14 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
   const { paths } = claim.runtime;
   const { id, repoPath, branch, change, workFolder } = task;
   const folder = checkoutOf(paths, id, 'work');
-  if (workFolder && change && (await isParked(folder))) {
+  if (workFolder?.saved && change && (await isParked(folder))) {
     await renewParked({ repoPath, folder }, { commit: change.commit, branch }, workFolder.unchanged);
     // Recorded first, because a folder that is back in its place is taken as it is.
     await save(claim, { workFolder: { ...workFolder, base: change.base } });
     await unparkWorkspace(folder);
     return { workFolder: { ...workFolder, base: change.base, saved: false } };
   }
-  if (workFolder && (await exists(folder))) return { workFolder: { ...workFolder, saved: false } };
+  if (workFolder && (await unparkWorkspace(folder))) return { workFolder: { ...workFolder, saved: false } };
   // A half-made folder must never be mistaken for the worker's deleting files.
   if (workFolder) await save(claim, { workFolder: undefined });
   const { unchanged, problem } = await openCheckout(claim, task, folder, branch);
@@ -69,9 +69,10 @@ export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise
   ]);
   await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
   const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
+  const marked = [...new Set([...conflicts, ...work.unmerged])].slice(0, 100);
   const found = {
     ignoredFiles: ignored.length > 0 ? ignored.slice(0, 100).map(redact) : undefined,
-    ...(conflicts.length > 0 && { conflicts }),
+    ...(marked.length > 0 && { conflicts: marked }),
     ...withWarning(task, ...whereItWasFound(work), ...superseded),
   };
   const clash = `The worker went on from an older commit, and its edits conflict with newer ones in ${listPaths(conflicts)}.`;

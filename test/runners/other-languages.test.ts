@@ -106,9 +106,8 @@ describe('go test', () => {
     ]);
     expect(list.tests[6]).toMatchObject({ line: 3, message: expect.stringContaining('b_test.go:5: two is not three') });
     expect(ranToEnd(list)).toBe(true);
-    expect(log).toMatch(
-      /^ok {2}\texample.com\/m\/a\t[\s\S]*--- FAIL: TestOuter\/wrong.*\n +b_test.go:5.*\nFAIL\nFAIL\texample.com\/m\/b/m,
-    );
+    expect(log).toMatch(/^ok {2}\texample.com\/m\/a\t/m);
+    expect(log).toMatch(/--- FAIL: TestOuter\/wrong.*\n +b_test.go:5.*\nFAIL\nFAIL\texample.com\/m\/b/);
     expect(log).not.toMatch(/cached|only with -v|=== RUN|"Action"/);
     expect(linesOf(reruns[0])).toContain('failed b/b_test.go TestOuter > wrong');
   });

@@ -1,9 +1,7 @@
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
-import type { Env } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Role } from './contract.ts';
-import { loadLocalAgent } from './registry.ts';
 import type { AgentStatus } from './status.ts';
 
 /** The agents that are ever proposed, in the order of workers. Each is known by its name over MCP, and in its shell. */
@@ -18,10 +16,11 @@ const KINDS: string[] = AGENTS.map(({ kind }) => kind);
 
 const WHAT_TO_INSTALL =
   'Install Codex (npm install -g @openai/codex) or Claude Code (npm install -g @anthropic-ai/claude-code), and sign in.';
+const BY_KEY = 'With such a key set, `dev-triangle setup` writes that profile.';
 
 export type Ask = (config: ProviderConfig) => Promise<AgentStatus>;
 
-interface Proposal {
+export interface Proposal {
   /** Undefined when no agent can work. */
   config?: ProviderConfig;
   /** Those that are installed and cannot work, best first. */
@@ -35,10 +34,19 @@ export function callingAgent({ clientName = '', env }: Pick<Runtime, 'clientName
     ?.kind;
 }
 
-/** The orchestrator's own CLI, which the user has already chosen to trust and pay for. Failing that, any that works. */
-export function proposeWorker(orchestrator: string | undefined, ask: Ask, env: Env): Promise<Proposal> {
+/**
+ * The orchestrator's own CLI, which the user has already chosen to trust and pay for. Failing that, any that works
+ * with its stored sign-in: a key in the environment may be kept for something else, and only a profile spends it.
+ */
+export async function proposeWorker(orchestrator: string | undefined, ask: Ask): Promise<Proposal> {
   const order = KINDS.toSorted((a, b) => Number(b === orchestrator) - Number(a === orchestrator));
-  return firstThatWorks(order, ask, env);
+  const passedOver: AgentStatus[] = [];
+  for (const config of order.map(builtIn)) {
+    const status = await ask(config);
+    if (status.ready !== false) return { config, passedOver };
+    if (status.found) passedOver.push(status);
+  }
+  return { passedOver };
 }
 
 /**
@@ -48,14 +56,13 @@ export function proposeWorker(orchestrator: string | undefined, ask: Ask, env: E
 export async function proposeVerifier(
   { worker, orchestrator }: { worker: ProviderConfig | undefined; orchestrator: string | undefined },
   ask: Ask,
-  env: Env,
 ): Promise<Proposal> {
   const author = worker?.kind ?? orchestrator;
   const rank = (kind: string) => Number(vendorOf(kind) === vendorOf(author)) * 2 + Number(kind !== 'antigravity');
   const others = KINDS.filter((kind) => kind !== author).sort((a, b) => rank(a) - rank(b));
   for (const config of others.map(builtIn)) if ((await ask(config)).ready) return { config, passedOver: [] };
   if (worker && KINDS.includes(worker.kind)) return { config: worker, passedOver: [] };
-  return proposeWorker(orchestrator, ask, env);
+  return proposeWorker(orchestrator, ask);
 }
 
 export function noAgent(role: Role, { passedOver }: Proposal, instead = ''): TriangleError {
@@ -65,27 +72,10 @@ export function noAgent(role: Role, { passedOver }: Proposal, instead = ''): Tri
       `No agent was found to be the ${role}. ${WHAT_TO_INSTALL} ${instead}`.trim(),
     );
   }
-  const problems = passedOver.map(({ problem }) => problem).join(' ');
-  return new TriangleError(`${role}_unavailable`, `No agent is ready to be the ${role}. ${problems} ${instead}`.trim());
-}
-
-async function firstThatWorks(kinds: string[], ask: Ask, env: Env): Promise<Proposal> {
-  const passedOver: AgentStatus[] = [];
-  for (const config of kinds.map(builtIn)) {
-    const status = await ask(config);
-    if (status.ready !== false) return { config, passedOver };
-    // A key is held back so that it cannot replace a subscription. Where there is none, the key is the sign-in.
-    const keyed = status.signedIn === false && (await withOwnKey(config, env));
-    if (keyed && (await ask(keyed)).ready !== false) return { config: keyed, passedOver };
-    if (status.found) passedOver.push(status);
-  }
-  return { passedOver };
-}
-
-async function withOwnKey(config: ProviderConfig, env: Env): Promise<ProviderConfig | undefined> {
-  const variables = (await (await loadLocalAgent(config.kind)).signInVariables?.(env)) ?? [];
-  const set = variables.filter((name) => env[name]);
-  return set.length > 0 ? { ...config, env: set } : undefined;
+  const problems = passedOver.map(({ problem }) => problem);
+  if (passedOver.some(({ signedIn }) => signedIn === false)) problems.push(BY_KEY);
+  const message = [`No agent is ready to be the ${role}.`, ...problems, instead].join(' ').trim();
+  return new TriangleError(`${role}_unavailable`, message);
 }
 
 function vendorOf(kind: string | undefined): string | undefined {

@@ -1,4 +1,5 @@
 import { pathToFileURL } from 'node:url';
+import type { ProviderConfig } from '../../ledger/common.ts';
 import { checkConfig } from '../base/config.ts';
 import { hasCode } from '../base/errors.ts';
 import { readBytes } from '../base/files.ts';
@@ -11,7 +12,7 @@ import { shutdownOf } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type Change, planChanges } from './changes.ts';
-import { fillRoles } from './fill-roles.ts';
+import { agentWithKey, fillRoles } from './fill-roles.ts';
 import { examiner, surveyAgents } from './readiness.ts';
 import { backUp, writeSettings } from './settings/file.ts';
 import { isSame, recordAt, withValue } from './settings/tree.ts';
@@ -45,6 +46,8 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
   const ask = examiner(runtime);
   // All at once, since the proposal would ask one after another.
   await surveyAgents(open, ask);
+  const keyed = open.worker ? undefined : await agentWithKey(open, ask, runtime);
+  if (keyed) open.providers = { ...open.providers, [keyed.name]: { kind: keyed.kind, env: keyed.env } };
   const filled = await fillRoles(open, ask, runtime);
   if (!filled.worker) throw noAgent('worker', { passedOver: [] }, WITHOUT_AGENT);
   const complete = checked({ ...filled, verifier: filled.verifier ?? NO_VERIFIER });
@@ -55,10 +58,16 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
   const mayReplace = source === 'flag' || Object.keys(asked).length > 0;
   const changes =
     source === 'saved' ? await amendSaved(base, profile, runtime) : await saveWhole(profile, mayReplace, runtime);
-  const notes = isGone
-    ? [`The service behind ${base.worker} has shut down, so ${profile.worker} takes its place.`]
-    : [];
+  const notes = [
+    ...(isGone ? [`The service behind ${base.worker} has shut down, so ${profile.worker} takes its place.`] : []),
+    ...(keyed ? [billedByKey(keyed)] : []),
+  ];
   return { profile, agents: await surveyAgents(profile, ask), changes, notes };
+}
+
+function billedByKey({ name, env }: ProviderConfig): string {
+  const given = `${name} has no stored sign-in, so the profile gives it ${env.join(', ')}, and its work is billed to that.`;
+  return `${given} For a subscription, sign in and take ${name} out of the profile's "providers".`;
 }
 
 /** The profile with these roles, once they are known to be valid. Its open roles stay open. */

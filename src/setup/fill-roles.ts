@@ -1,5 +1,7 @@
+import type { ProviderConfig } from '../../ledger/common.ts';
 import { type Profile, resolveProvider } from '../providers/profile.ts';
-import { type Ask, callingAgent, proposeVerifier, proposeWorker } from '../providers/proposal.ts';
+import { type Ask, callingAgent, type Proposal, proposeVerifier, proposeWorker } from '../providers/proposal.ts';
+import { loadLocalAgent } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
 import { registeredWith } from './registered.ts';
@@ -10,25 +12,40 @@ import { CONTROL_SERVER } from './servers.ts';
  * that its problem is shown. With none installed, the role stays open.
  */
 export async function fillRoles(open: Profile, examine: Ask, runtime: Runtime): Promise<Profile> {
-  const profile = { ...open, providers: { ...open.providers } };
-  const ask: Ask = (config) => {
-    const defined = resolveProvider(open, 'worker', config.name);
-    return examine(defined && defined.name in open.providers ? defined : config);
-  };
-  const nameOf = ({ config, passedOver }: Awaited<ReturnType<typeof proposeWorker>>) => {
-    if (config?.env.length) profile.providers[config.name] ??= { kind: config.kind, env: config.env };
-    return config?.name ?? passedOver[0]?.provider;
-  };
+  const profile = { ...open };
+  const ask = asDefinedIn(open, examine);
+  const nameOf = ({ config, passedOver }: Proposal) => config?.name ?? passedOver[0]?.provider;
   const orchestrator = open.orchestrator ?? callingAgent(runtime) ?? (await likelyClient(ask, runtime));
-  profile.worker ??= nameOf(await proposeWorker(orchestrator, ask, runtime.env));
+  profile.worker ??= nameOf(await proposeWorker(orchestrator, ask));
   const worker = resolveProvider(profile, 'worker');
-  profile.verifier ??= nameOf(await proposeVerifier({ worker, orchestrator }, ask, runtime.env));
+  profile.verifier ??= nameOf(await proposeVerifier({ worker, orchestrator }, ask));
   return { ...profile, orchestrator };
+}
+
+/** Where no agent can work with a stored sign-in: the first that can with its vendor's key from the environment. */
+export async function agentWithKey(open: Profile, examine: Ask, runtime: Runtime): Promise<ProviderConfig | undefined> {
+  const orchestrator = open.orchestrator ?? callingAgent(runtime);
+  const { config, passedOver } = await proposeWorker(orchestrator, asDefinedIn(open, examine));
+  for (const { provider: name, kind, signedIn } of config ? [] : passedOver) {
+    if (signedIn !== false || name in open.providers) continue;
+    const variables = (await (await loadLocalAgent(kind)).signInVariables?.(runtime.env)) ?? [];
+    const keyed = { name, kind, env: variables.filter((variable) => runtime.env[variable]) };
+    if ((await examine(keyed)).ready !== false) return keyed;
+  }
+  return undefined;
+}
+
+/** A profile may give a built-in agent's name to a provider of its own. */
+function asDefinedIn(profile: Profile, examine: Ask): Ask {
+  return (config) => {
+    const defined = resolveProvider(profile, 'worker', config.name);
+    return examine(defined && defined.name in profile.providers ? defined : config);
+  };
 }
 
 /** A desktop app may have a control plane already, and no command on PATH. */
 async function likelyClient(ask: Ask, { env }: Runtime): Promise<OrchestratorName | 'other'> {
-  const { config, passedOver } = await proposeWorker(undefined, ask, env);
+  const { config, passedOver } = await proposeWorker(undefined, ask);
   const installed = [config?.kind, ...passedOver.map(({ kind }) => kind)];
   const [onPath] = installed.flatMap((kind) => ORCHESTRATOR_CLIENTS.filter((name) => name === kind));
   if (onPath) return onPath;

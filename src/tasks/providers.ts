@@ -39,8 +39,8 @@ async function installedAgent(runtime: Runtime, role: Role, worker: ProviderConf
   const orchestrator = callingAgent(runtime);
   const propose = (hopeful: boolean) => {
     const ask = askingOnce((config) => quickStatus(config, runtime, hopeful));
-    if (role === 'worker') return proposeWorker(orchestrator, ask, runtime.env);
-    return proposeVerifier({ worker, orchestrator }, ask, runtime.env);
+    if (role === 'worker') return proposeWorker(orchestrator, ask);
+    return proposeVerifier({ worker, orchestrator }, ask);
   };
   // Old bad news may cost a second opinion, but never a refusal.
   const quick = role === 'verifier' ? await propose(false) : undefined;

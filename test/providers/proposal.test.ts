@@ -29,8 +29,8 @@ test.each([
     const found = installed.split(' ').find((each) => each.startsWith(kind));
     return { provider: kind, found: Boolean(found), ready: found?.endsWith('?') ? undefined : found === kind };
   };
-  const worker = (await proposeWorker(orchestrator, ask, {})).config;
-  const verifier = (await proposeVerifier({ worker, orchestrator }, ask, {})).config;
+  const worker = (await proposeWorker(orchestrator, ask)).config;
+  const verifier = (await proposeVerifier({ worker, orchestrator }, ask)).config;
   expect([worker?.name, verifier?.name].join(' ').trim()).toBe(roles);
 });
 
@@ -72,6 +72,18 @@ test('with no agent, delegating says what to install, and what needs none still 
   expect((await server.fail('task_verify', { repoPath: cwd })).error).toMatch(/Install Codex.*--verifier none/);
   expect((await server.call('job_list')).jobs).toEqual([]);
   expect((await box.cli(['verify', '--verifier', 'none'], { cwd })).exitCode).toBe(0);
+});
+
+test('with no profile, a key in the environment pays for nothing, not even where there is no sign-in', async () => {
+  const box = machine({ claude: 'signed-out' }, { ANTHROPIC_API_KEY: 'kept-for-something-else', CLAUDECODE: '1' });
+  const choose = (role) => readyProvider(box.runtime(), { providers: {} }, role, undefined);
+  for (const role of ['worker', 'verifier']) {
+    await expect(choose(role)).rejects.toThrow(/claude auth login.*ANTHROPIC_API_KEY.*dev-triangle setup/);
+  }
+  box.agent('codex', 'signed-in');
+  expect(await choose('worker')).toEqual({ name: 'codex', kind: 'codex', env: [] });
+  const { profile } = await box.setup();
+  expect([profile.worker, profile.verifier, profile.providers]).toEqual(['codex', 'codex', {}]);
 });
 
 test('a slow agent is asked once, and again only where its old answer would mean a refusal', async () => {

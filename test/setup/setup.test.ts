@@ -27,7 +27,9 @@ describe('the proposal', () => {
 
   test('saves the name of the key that signs the only agent in', async () => {
     const box = machine({ claude: 'signed-out' }, { ANTHROPIC_API_KEY: KEY });
-    expect((await box.setup()).notes.join()).not.toContain('not ready');
+    const notes = (await box.setup()).notes.join();
+    expect(notes).toContain('ANTHROPIC_API_KEY, and its work is billed to that');
+    expect(notes).not.toContain('not ready');
     expect((await loadProfile(box.runtime())).providers).toEqual({
       claude: { kind: 'claude', env: ['ANTHROPIC_API_KEY'] },
     });

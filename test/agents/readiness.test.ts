@@ -50,11 +50,20 @@ test("an administrator's strict mode is found before a task, and named", async (
   expect(await statusOf(config, box.runtime())).toMatchObject({ state: 'not ready', problem });
 });
 
-test.each(['codex', 'gemini'])('%s is not ready with a flag that it does not take', async (cli) => {
+test.each(CLIS)('%s is not ready with a flag that it does not take', async (cli) => {
   const box = sandbox();
   await installCli(box, cli);
   const status = await statusOf(configFor(cli, { args: ['--no-such-flag'] }), box.runtime());
   expect(status).toMatchObject({ state: 'not ready', problem: expect.stringMatching(/such.flag/) });
+});
+
+test('claude is ready with args of each form, and its model is asked nothing', async () => {
+  const box = sandbox();
+  const model = await installCli(box, 'claude');
+  const args = ['--max-turns', '5', '--permission-mode', 'plan', '--debug', '--add-dir', box.root, box.bin];
+  expect(await statusOf(configFor('claude', { args }), box.runtime())).toMatchObject({ state: 'ready' });
+  await statusOf(configFor('claude', { args: ['--print', 'a stray word'] }), box.runtime());
+  expect(model.said).toEqual([]);
 });
 
 test.each(CLIS)('%s is the worker when it is the one that calls, with no profile', async (cli) => {

@@ -31,7 +31,8 @@ export const claudeProvider = cliAgent({
 
   // It checks the flags before it comes to the command. The last one takes no value, so it ends any list before it.
   async examine(ask, _env, config) {
-    const result = await ask([...ROLE_FLAGS.verifier, ...STREAMING, '--strict-mcp-config', 'auth', 'status']);
+    const flags = [...ROLE_FLAGS.verifier, ...(config.args ?? []), ...STREAMING, '--strict-mcp-config'];
+    const result = await ask([...flags, 'auth', 'status']);
     const signedIn = statusSchema.safeParse(tryParseJson(result.stdout)).data?.loggedIn;
     if (signedIn) return { ready: true, signedIn };
     return /^error: .*\boption\b/m.test(result.stderr) ? refusesLaunch(config, result) : { signedIn };

@@ -26,6 +26,16 @@ test('without Jules and Antigravity in the profile, their tools leave the list b
   expect((await server.call('create_antigravity_handoff', { objective: 'x' })).handoff.status).toBe('READY');
 });
 
+test.each([
+  [{}, 0],
+  [{ JULES_API_KEY: 'some-key' }, 10],
+])('with no profile and %o, %i Jules tools are listed', async (env, count) => {
+  const { client } = await sandbox({ JULES_BASE_URL: '', ...env }).connect();
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names.filter((name) => name.includes('jules'))).toHaveLength(count);
+  expect(names).toContain('run_antigravity_handoff');
+});
+
 test('only protocol reaches stdout, and what is not protocol is refused', async () => {
   const lines = [
     'not json',

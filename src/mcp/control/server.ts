@@ -25,8 +25,11 @@ and job_read pages through a patch or log. mcp_health_check shows what is set up
 };
 
 async function providerKinds(): Promise<string[]> {
-  const profile = await loadProfile({ env: process.env, paths: homePaths(process.env) });
-  if (!profile.worker) return Object.keys(listing);
+  const { env } = process;
+  const profile = await loadProfile({ env, paths: homePaths(env) });
+  // Google has closed Jules, so its tools are only for someone who has a key or another address for it.
+  const hasJules = Boolean(env.JULES_API_KEY || env.JULES_BASE_URL);
+  if (!profile.worker) return Object.keys(listing).filter((kind) => kind !== 'jules' || hasJules);
   const inRoles = [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')];
   return [...inRoles, ...Object.values(profile.providers)].flatMap((provider) => provider?.kind ?? []);
 }

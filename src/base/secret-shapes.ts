@@ -55,8 +55,9 @@ export const SHAPES: readonly Shape[] = [
   },
   {
     type: 'url-password',
+    // A port before a query is no password, though an at sign may follow: `localhost:3000?to=ann@acme.com`.
     pattern:
-      /(?<before>:\/\/(?<user>[^\s/:@"]{0,200}):)[^\s/@"]{1,200}(?:@[^\s/@"]{0,200}){0,3}(?=@(?<host>[\w.-]{0,100}))/g,
+      /(?<before>:\/\/(?<user>[^\s/:@"]{0,200}):)(?!\d{2,5}[?#])[^\s/@"]{1,200}(?:@[^\s/@"]{0,200}){0,3}(?=@(?<host>[\w.-]{0,100}))/g,
     isLive(password, { user, host = '' }) {
       const isCode = /['`,(){}[\]\\]/.test(password);
       if (isCode || password.length < 6 || password === user || password === 'x-oauth-basic') return false;

@@ -1,39 +1,50 @@
 const MIN_SECRET_LENGTH = 8;
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|KEY_BASE|TOKEN|SECRET|PASS|PASSWORD|PASSWD|CREDENTIALS?|PAT)$|_PWD$/i;
+const SECRET_NAME = /(^|_)(API_?KEY|KEY|KEY_BASE|TOKEN|SECRET|PASS|CREDENTIALS?|PAT)$|(PASS(WORD|WD|PHRASE)|_PWD)$/i;
+/** As in DB_PASSWORD_PROD, whose last word says nothing of what it holds. */
+const STAGE = /_(PROD|PRODUCTION|LIVE|STAGING|DEV|TEST)$/i;
 /** A key may also be a cache's or a table's. */
 const VAGUE_NAME = /(?<!(?:API|SECRET|ACCESS|PRIVATE|SIGNING|ENCRYPTION|MASTER)_?)KEY$/i;
 const PUBLIC_NAME = /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/i;
 /** What these name may look random, and opens nothing. */
-const IDENTIFIER_NAME = /(^|_)(ID|SHA|COMMIT|VERSION|NAME|BUCKET|HOST|HOSTNAME|DOMAIN|PROJECT|ARN|IMAGE|PATH)$/i;
+const IDENTIFIER_NAME =
+  /(^|_)(ID|SHA|COMMIT|VERSION|NAME|BUCKET|HOST|HOSTNAME|ADDRESS|DOMAIN|PROJECT|ARN|IMAGE|PATH)$/i;
 
 const ORDINARY =
   /^(development|production|postgres(ql)?|password|localhost|127\.0\.0\.1|database|[a-z]{2}-[a-z]+-\d)$/i;
 /** In one case only, since a long random token holds some short word in mixed case now and then. */
 const SAMPLE_WORD = /[Ee]xample|EXAMPLE|[Yy]our|YOUR|[Pp]laceholder|PLACEHOLDER|dummy|DUMMY|fake|FAKE|x{6}|X{6}|0{12}/;
-const REFERENCE = /^[<{[*.]|^\$[{(]|^\$[A-Za-z_]+$|^%|\$\{|#\{|\benv(iron)?[.[]|getenv/;
+/** `<key>`, `%KEY%` or `****`. A generated password may start with the same sign, but goes on with digits. */
+const BLANK = /^[<{[].*[>}\]]$|^[<{[*.%]\D*$|^[*.]{3}/;
+const REFERENCE = /^\$[{(]|^\$[A-Za-z_]+$|\$\{|#\{|\benv(iron)?[.[]|getenv/;
+const ABSOLUTE_PATH = /^(\/[\w.@ -]+\/|[A-Za-z]:\\)/;
+/** One generated secret in 64 starts with a slash. */
+const RANDOM_BASE64 = /^(?=.*\d[A-Za-z])(?=.*[a-z][A-Z])[A-Za-z0-9+/]{32,}=*$/;
+/** A setting that is named like a key often names the file that holds it. */
+const KEY_FILE = /^(~|\.\.?)\/|^[\w./-]+\.(json|pem|key|p8|p12|pfx|txt)$/;
 const STOCK_PASSWORD =
-  /^(my|the|some|super|not|a|dev|local|test|db|api|secret|key|token|pass|word|wd|pw|change|me|admin|root|user|guest|postgres|mysql|[-_.!])+\d{0,6}$/i;
+  /^(my|the|some|super|not|a|dev|local|test|db|api|secret|key|token|pass|word|wd|pw|change|me|admin|root|user|guest|postgres|mysql|real|value|this|in|for|only|testing|production|development|[-_.!])+\d{0,6}$/i;
 
 export function isSecretName(variable: string): boolean {
-  return SECRET_NAME.test(variable);
+  return SECRET_NAME.test(variable.replace(STAGE, ''));
 }
 
 /** Short values, stock values and paths occur in ordinary text, which replacing them would mangle. */
 export function couldBeSecret(value: string): boolean {
-  return value.length >= MIN_SECRET_LENGTH && !ORDINARY.test(value) && !/^(\/[\w.@ -]+\/|[A-Za-z]:\\)/.test(value);
+  const isPath = ABSOLUTE_PATH.test(value) && !RANDOM_BASE64.test(value);
+  return value.length >= MIN_SECRET_LENGTH && !ORDINARY.test(value) && !isPath;
 }
 
 /** Whether a setting is a credential, and not a port, an address or a name that honest code may well repeat. */
 export function isCredential(name: string, value: string): boolean {
-  if (!couldBeSecret(value) || isPlaceholder(value) || PUBLIC_NAME.test(name)) return false;
-  if (isSecretName(name)) return !(VAGUE_NAME.test(name) && readsAsWords(value));
+  if (!couldBeSecret(value) || isPlaceholder(value) || KEY_FILE.test(value) || PUBLIC_NAME.test(name)) return false;
+  if (isSecretName(name)) return !(VAGUE_NAME.test(name.replace(STAGE, '')) && readsAsWords(value));
   const withoutHost = value.replace(/^\w+:\/\/[^/]*|^([\w-]+\.)+[a-z]{2,10}(:\d+)?$/, '');
   return !IDENTIFIER_NAME.test(name) && looksRandom(withoutHost);
 }
 
 /** Text that stands where a secret would go. */
 export function isPlaceholder(value: string): boolean {
-  return SAMPLE_WORD.test(value) || REFERENCE.test(value) || STOCK_PASSWORD.test(value);
+  return [SAMPLE_WORD, BLANK, REFERENCE, STOCK_PASSWORD].some((form) => form.test(value));
 }
 
 export function readsAsWords(value: string): boolean {

@@ -107,6 +107,10 @@ test("the code after a key's bare header is not hidden with it", () => {
 test.each([
   ['PAYMENTS_API_KEY', HEX, true],
   ['DB_PASSWORD', 'tr0ub4dor&3', true],
+  ['PGPASSWORD', 'tr0ub4dor&3', true],
+  ['DB_PASSWORD_PROD', 'tr0ub4dor&3', true],
+  ['DB_PASSWORD', '*tr0ub4dor&3', true],
+  ['SESSION_SECRET', `/${noise(10)}/${noise(31)}=`, true],
   ['SIGNING', HEX, true],
   ['ALERTS_URL', `https://hooks.internal/${noise(24)}`, true],
   ['PORT', '3000', false],
@@ -119,6 +123,12 @@ test.each([
   ['STRIPE_PUBLISHABLE_KEY', `pk_test_${noise(24)}`, false],
   ['JWT_SECRET', 'dev-secret', false],
   ['API_KEY', 'your-key-here', false],
+  ['API_KEY', '<base64-key>', false],
+  ['SECRET_KEY', 'change-this-in-production', false],
+  ['CACHE_KEY_PROD', 'user_sessions', false],
+  ['GOOGLE_APPLICATION_CREDENTIALS', 'service-account.json', false],
+  ['SSH_PRIVATE_KEY', '~/.ssh/id_ed25519', false],
+  ['SSH_PRIVATE_KEY', '/Users/ann/IdeaProjects/shop/keys/deploy', false],
 ])('whether %s=%s is a credential: %s', (name, value, expected) => {
   expect(isCredential(name, value)).toBe(expected);
 });
@@ -138,6 +148,7 @@ test('an env file counts when it holds a secret value, and a template or a place
     '.env.example': line,
     '.env': 'PORT=3000\nAPI_KEY=your-key-here\nTOKEN=\nHOST=database.internal\n',
     'README.md': `AKIA${'IOSFODNN7EXAMPLE'} postgres://app:hunter22@localhost/app xoxb-your-token`,
+    'invite.js': 'http://localhost:3000?to=ann@acme.com',
   };
   expect(await typesIn(harmless)).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import { delimiter } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { LaunchSettings } from '../../ledger/common.ts';
 import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
@@ -86,11 +87,20 @@ function ofSameRequest(earlier: LedgerRecord, isSame: IsSameRequest): TaskRecord
   return earlier;
 }
 
-/** Whether a task has the suite and the agents that a request asks for. An agent that it does not name may be any. */
-export function hasChoices(task: TaskRecord, asked: { suite?: string; worker?: string; verifier?: string }): boolean {
+interface Choices {
+  suite?: string;
+  mayChangeTests?: string[];
+  worker?: string;
+  verifier?: string;
+}
+
+/** Whether a task has the checks and the agents that a request asks for. An agent that it does not name may be any. */
+export function hasChoices(task: TaskRecord, asked: Choices): boolean {
   const isChosen = (role: 'worker' | 'verifier') =>
     asked[role] === undefined || asked[role].toLowerCase() === (task[role]?.name ?? 'none').toLowerCase();
-  return task.suite === asked.suite && isChosen('worker') && isChosen('verifier');
+  const hasChecks =
+    task.suite === asked.suite && isDeepStrictEqual(task.mayChangeTests ?? [], asked.mayChangeTests ?? []);
+  return hasChecks && isChosen('worker') && isChosen('verifier');
 }
 
 export async function openRepository(path: string) {

@@ -7,7 +7,13 @@ test('a requestKey stands for one request, in every tool and while its job still
   const requests = {
     task_delegate: [
       { goal: 'Goal A' },
-      [{ goal: 'Goal B' }, { acceptanceCriteria: ['More'] }, { files: ['sum.js'] }, { verifier: 'reviewer' }],
+      [
+        { goal: 'Goal B' },
+        { acceptanceCriteria: ['More'] },
+        { files: ['sum.js'] },
+        { mayChangeTests: ['test/*'] },
+        { verifier: 'reviewer' },
+      ],
     ],
     task_verify: [
       { goal: 'Goal A' },

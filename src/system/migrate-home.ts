@@ -9,7 +9,10 @@ import type { Runtime } from './runtime.ts';
 export async function migrateHome({ paths, store }: Runtime): Promise<void> {
   const done = join(paths.home, 'refs-migrated');
   if ((await exists(done)) || !(await exists(paths.ledger))) return;
-  for (const [repoPath, ids] of await tasksByRepository(await store.list())) await migrateRefs(repoPath, ids);
+  const summaries = await store.list();
+  // Every id is tried in every repository, since the refs of a linked worktree outlive its folder.
+  const ids = new Set(summaries.map(({ id }) => id));
+  for (const repoPath of (await tasksByRepository(summaries)).keys()) await migrateRefs(repoPath, ids);
   await writeFile(done, '');
 }
 

@@ -98,6 +98,26 @@ describe('a landing is refused, and changes nothing,', () => {
     await expectRefusal(at, 'main is being rebased');
   });
 
+  test('during a cherry-pick, a series of them, or `git am`, which stopped in a file that it leaves alone', async () => {
+    const at = scene();
+    at.git('switch', '--quiet', '--create', 'side');
+    for (const text of ['first', 'second', 'third']) {
+      at.write({ 'mine.txt': text });
+      at.git('commit', '--quiet', '-am', text);
+    }
+    at.git('switch', '--quiet', 'main');
+    const stop = (...args) => expect(() => at.git(...args)).toThrow();
+    stop('cherry-pick', 'side~1', 'side');
+    await expectRefusal(at, 'A cherry-pick is in progress');
+    at.git('reset', '--quiet', '--hard');
+    await expectRefusal(at, 'A cherry-pick or revert is in progress');
+    at.git('cherry-pick', '--abort');
+    stop('am', at.git('format-patch', '-1', '-o', '..', 'side'));
+    await expectRefusal(at, '`git am` is in progress');
+    at.git('am', '--abort');
+    await expectLanding(at);
+  });
+
   unixTest('when a hook forbids the move', async () => {
     const at = scene();
     at.write({ '.git/hooks/reference-transaction': '#!/bin/sh\nexit 1\n' });

@@ -31,6 +31,18 @@ test("a pull request is pushed where git would push, and opened against the bran
   expect([branches('me/app'), branches('acme/app')]).toEqual([`dev-triangle/${id}`, '']);
 });
 
+test("a branch's own pushRemote counts before remote.pushDefault", async () => {
+  const { box, repo, server } = await controlPlane(sandbox());
+  const gh = installGh(box);
+  hostOnGitHub(box, repo);
+  box.git(repo, 'remote', 'add', 'mine', gh.fork('acme/app', 'me/app'));
+  box.git(repo, 'config', 'remote.pushDefault', 'origin');
+  box.git(repo, 'config', 'branch.main.pushRemote', 'mine');
+  await server.call('task_land', { jobId: (await delegated(server, repo)).id, mode: 'pr' });
+  expect(gh.pulls()).toMatchObject([{ repo: 'acme/app', base: 'main', headOwner: 'me' }]);
+  expect(box.git(barePath(box, 'acme/app'), 'branch', '--list', 'dev-triangle/*')).toBe('');
+});
+
 test('a branch is based on what it tracks, until it has commits under its own name there', async () => {
   const box = sandbox();
   const repo = box.repo({ 'a.txt': 'a' });

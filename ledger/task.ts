@@ -160,6 +160,8 @@ export const taskSchema = z.looseObject({
   workerSaid: z.string().optional(),
   change: changeSchema.optional(),
   partialSnapshots: z.array(partialSnapshotSchema).optional(),
+  /** Of a change that is checked before a push: the newest commit that the push would send. */
+  unpushedTip: z.string().optional(),
   evidence: evidenceSchema.optional(),
   modelImpact: modelImpactSchema.optional(),
   review: reviewSchema.optional(),

@@ -5,7 +5,7 @@ import type { PartialSnapshot, TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
-import { redact } from '../base/redact.ts';
+import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
@@ -33,6 +33,7 @@ interface Source {
   /** Absent for a session, whose patch the supervisor fetches. */
   tree?: string;
   partial?: PartialSnapshot[];
+  unpushedTip?: string;
 }
 
 /** Puts a change that already exists through the same loop. It is captured now, so later edits do not alter it. */
@@ -43,7 +44,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
     throw new TriangleError('invalid_arguments', 'Give at most one of ref, patchPath and session.');
   }
   const { repoPath, head, branch } = await openRepository(args.repoPath);
-  const { origin, subject, base, tree, isOnBranch, partial } = await findSource(repoPath, head, args);
+  const { origin, subject, base, tree, isOnBranch, partial, unpushedTip } = await findSource(repoPath, head, args);
   const goal = args.goal ?? redact(subject);
   const sessionId = args.session && (await sessionIdOf(runtime, args.session));
   const isSameChange = (task: TaskRecord) => (tree ? tree === task.change?.tree : sessionId === task.session?.id);
@@ -65,6 +66,8 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
     warnings.push('A submodule has uncommitted edits, which are not checked. Commit them there, and verify again.');
   }
 
+  // Known before the patch is stored, so that a reader whose shell lacks these variables hides their values too.
+  registerVariables((suite?.env ?? []).map((name) => [name, runtime.env[name]]));
   const identity = { id: newId('task'), repoPath, title: titleOf(goal), suite: args.suite };
   await ensureHome(runtime.paths);
   return createTask(
@@ -86,6 +89,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       branch,
       isOnBranch,
       partialSnapshots: partial,
+      unpushedTip,
       base,
       verifier,
       warnings,
@@ -108,14 +112,23 @@ async function findSource(repoPath: string, head: string, args: z.output<typeof 
   const commit = args.ref ? await requireCommit(repoPath, args.ref) : head;
   const isOnBranch = commit === head || (await isAncestor(repoPath, commit, head));
   const { base, isUnpushed } = await findBase(repoPath, { commit, head, named, isOnBranch }, args);
+  // Any other commit lands as one new commit, without its history.
+  const unpushedTip = isUnpushed && isOnBranch ? commit : undefined;
   if (!args.ref) {
     const tree = await snapshotTree(repoPath);
-    const partial = await partialSnapshots(repoPath, tree, base, isUnpushed ? head : undefined);
-    return { origin: 'working_tree', subject: 'Verify the working tree', base, tree, partial };
+    const partial = await partialSnapshots(repoPath, tree, base, unpushedTip);
+    return { origin: 'working_tree', subject: 'Verify the working tree', base, tree, partial, unpushedTip };
   }
   const shown = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%T%n%s', commit]);
   const [tree, subject] = shown.split('\n');
-  return { origin: 'ref', subject: subject || `Verify ${args.ref}`, base, tree, isOnBranch: isOnBranch || undefined };
+  return {
+    origin: 'ref',
+    subject: subject || `Verify ${args.ref}`,
+    base,
+    tree,
+    isOnBranch: isOnBranch || undefined,
+    unpushedTip,
+  };
 }
 
 async function requireCommit(repoPath: string, revision: string): Promise<string> {

@@ -16,7 +16,7 @@ async function start(turn) {
     ...NODE_PROJECT,
     '.gitignore': '.env\n',
     'test/key.txt': COMMITTED,
-    '.dev-triangle/verify.json': suiteFile(['node test/sum.test.js'], { copy: ['.env'] }),
+    '.dev-triangle/verify.json': suiteFile(['node test/sum.test.js'], { copy: ['.env'], env: ['SIGNING_SALT'] }),
   };
   const setup = taskSetup(box, { files, work: [turn], review: [PASS], keys: ['LEDGER_API_KEY'] });
   const settings = ['PORT', 'API_URL', 'QUEUE', 'UPLOADS'].map((name, index) => `${name}=${ORDINARY[index]}\n`);
@@ -58,13 +58,14 @@ test("ordinary settings and the base's own values stop nothing, and the verifier
   expect((await box.cli(['diff', card.id])).stdout).toContain(JSON.stringify(ORDINARY).slice(0, -1));
 });
 
-test("`verify` knows the copied file's values too, and so does a later `diff`", async () => {
+test("`verify` knows the copied file's values and the suite's variables too, and so does a later `diff`", async () => {
   const { box, repo } = await start({});
-  writeFiles(repo, { 'pay.js': `'${COPIED}';\n` });
-  const { job } = JSON.parse((await box.cli(['verify', '--verifier', 'none', '--json'], { cwd: repo })).stdout);
+  const env = { SIGNING_SALT: hex('salt') };
+  writeFiles(repo, { 'pay.js': `'${COPIED}';\n'${env.SIGNING_SALT}';\n` });
+  const { job } = JSON.parse((await box.cli(['verify', '--verifier', 'none', '--json'], { cwd: repo, env })).stdout);
   expect(job.risks).toEqual(['secret_in_patch']);
   writeFiles(repo, { '.env': null });
-  expect((await box.cli(['diff', job.id])).stdout).toContain("+'[REDACTED]';");
+  expect((await box.cli(['diff', job.id])).stdout).toContain("+'[REDACTED]';\n+'[REDACTED]';");
 });
 
 test('work that is cancelled from a shell that lacks the key is shown without its secret', async () => {

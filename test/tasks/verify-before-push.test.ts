@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { findBase } from '../../src/tasks/verify/base.ts';
 import { hostOnGitHub } from '../fakes/github.ts';
@@ -66,6 +67,30 @@ test('commits are measured from what the remote has, unless they are to land', a
   git('push', '--quiet', 'origin', 'main');
   git('rebase', '--quiet', 'main');
   expect(await baseOf('HEAD'), 'diverged').toBe(later);
+});
+
+test('with no upstream and no origin, commits are measured from what any remote has', async () => {
+  const { box, repo, git } = pushedProject();
+  const pushed = git('rev-parse', 'HEAD');
+  git('remote', 'rename', 'origin', 'github');
+  git('branch', '--unset-upstream');
+  const head = box.commit(repo, { 'test/sum.test.js': null });
+  expect(await findBase(repo, { commit: head, head, isOnBranch: true }, {})).toEqual({
+    base: pushed,
+    isUnpushed: true,
+  });
+});
+
+test('a secret that a later unpushed commit took out is still found, and one of the base that moved is not', async () => {
+  const [old, added] = ['old', 'added'].map((seed) => `'ghp_${createHash('sha1').update(seed).digest('hex')}';\n`);
+  const { box, repo, verify } = pushedProject({ ...NODE_PROJECT, 'old.js': old });
+  box.commit(repo, { 'old.js': null, 'moved.js': old });
+  expect((await verify('HEAD')).slice(0, 2)).toEqual([0, 'VERIFIED']);
+  const leak = box.commit(repo, { 'token.js': added }).slice(0, 12);
+  box.commit(repo, { 'token.js': null });
+  for (const args of [[], ['HEAD']]) {
+    expect(await verify(...args)).toEqual([1, 'secret_in_patch', expect.stringMatching(`${leak}.*token.js:1`)]);
+  }
 });
 
 test("committing a repository's first suite is no weakening", async () => {

@@ -8,6 +8,7 @@ import { recorded, type Step } from '../machine.ts';
 import { listPaths, stillConflicted } from '../rebase.ts';
 import { hasPassed, repairOrRest } from '../standing.ts';
 import { withoutStaleWarnings } from '../suite-warning.ts';
+import { withHistorySecrets } from '../verify/history-secrets.ts';
 import { withLeftBehind } from '../verify/left-behind.ts';
 
 export const checkStep: Step = async (claim, task) => {
@@ -38,7 +39,8 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord, chan
   await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
   const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
     checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, occasion, mayChangeTests, signal });
-  const evidence = await withLeftBehind(await check(change), task.partialSnapshots, check);
+  const ofTrees = await withLeftBehind(await check(change), task.partialSnapshots, check);
+  const evidence = await withHistorySecrets(ofTrees, { repoPath, base, tip: task.unpushedTip, signal });
   const found = { evidence, warnings: withoutStaleWarnings(task.warnings, evidence.suite) };
   if (!touchesModel) return { ...found, modelImpact: undefined };
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');

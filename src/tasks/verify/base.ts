@@ -1,5 +1,7 @@
 import { findSuite } from '../../checks/suite.ts';
-import { resolveCommit, tryGit } from '../../system/git.ts';
+import { git, resolveCommit, tryGit } from '../../system/git.ts';
+
+const MAX_REMOTE_TIPS = 100;
 
 interface Verified {
   commit: string;
@@ -56,6 +58,12 @@ async function unpushedSince(repoPath: string, commit: string, branches: string[
     branches.map((name) => resolveCommit(repoPath, `${name.replace(/^(refs\/)?heads\//, '')}@{upstream}`)),
   );
   const pushed = [upstreams.find(Boolean), pushedDefault].filter((tip) => tip !== undefined);
-  const base = await mergeBase(repoPath, commit, pushed);
+  const base = await mergeBase(repoPath, commit, pushed.length > 0 ? pushed : await remoteTips(repoPath));
   return base === commit ? undefined : base;
+}
+
+/** For someone who sets no upstream, and whose remote or default branch has an unusual name. */
+async function remoteTips(repoPath: string): Promise<string[]> {
+  const newest = ['--sort=-committerdate', `--count=${MAX_REMOTE_TIPS}`, '--format=%(objectname)'];
+  return (await git(repoPath, ['for-each-ref', ...newest, 'refs/remotes'])).split('\n').filter(Boolean);
 }

@@ -15,8 +15,6 @@ import { commitTree } from '../system/snapshot.ts';
 import type { TaskPatch } from './machine.ts';
 import { locateSecrets } from './patch-secrets.ts';
 
-export { refOf } from '../system/own-refs.ts';
-
 const LISTED_PATHS = 12;
 /** An entry of `--raw` or of `--numstat`. In either, a rename's old name comes before its path. */
 const DIFF_ENTRY =

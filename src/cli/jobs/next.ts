@@ -3,7 +3,7 @@ import type { SessionRecord } from '../../../ledger/session.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { groupOf } from '../../jobs/groups.ts';
-import { refOf } from '../../tasks/change.ts';
+import { refOf } from '../../system/own-refs.ts';
 import { hasPassed, risksOf } from '../../tasks/standing.ts';
 import { shellWord } from './format.ts';
 

@@ -1,5 +1,5 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
-import { explain, TriangleError } from '../../base/errors.ts';
+import { explain, hasCode, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { redact } from '../../base/redact.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
@@ -54,7 +54,15 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
 }
 
 /** Commits what the worker has done, and keeps what a commit cannot hold. */
-export async function collectWork({ runtime }: Claim, task: TaskRecord): Promise<Collected> {
+export function collectWork(claim: Claim, task: TaskRecord): Promise<Collected> {
+  return collectOnce(claim, task).catch((error) => {
+    // Until the task's ref holds the new objects, the user's `git gc --prune=now` removes them.
+    if (hasCode(error, 'git_failed')) return collectOnce(claim, task);
+    throw error;
+  });
+}
+
+async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collected> {
   const { paths } = runtime;
   const workspace = { repoPath: task.repoPath, folder: checkoutOf(paths, task.id, 'work') };
   if (!(await exists(workspace.folder))) {

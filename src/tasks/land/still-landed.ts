@@ -17,11 +17,16 @@ export async function requireStillLanded({ id, repoPath, branch, landing }: Task
 }
 
 async function hasChange(repoPath: string, id: string, tip: string, commit: string | undefined): Promise<boolean> {
-  const search = ['rev-list', '-1', '--fixed-strings', `--grep=${jobTrailer(id)}`, tip];
-  if (!commit) return (await git(repoPath, search)) !== '';
+  if (!commit) return hasStandingCommit(repoPath, jobTrailer(id), [tip]);
   const since = new Map((await differences(repoPath, commit, tip)).map(({ path, to }) => [path, to]));
   const changes = await differences(repoPath, `${commit}^`, commit);
   if (!changes.some(({ path }) => since.has(path))) return true;
   if (changes.every(({ path, from }) => since.has(path) && since.get(path) === from)) return false;
-  return (await git(repoPath, [...search, `^${commit}^`])) !== '';
+  return hasStandingCommit(repoPath, jobTrailer(id), [tip, `^${commit}^`]);
+}
+
+/** Whether the newest commit with these words in its message is there and not reverted. A revert may be reverted in turn. */
+async function hasStandingCommit(repoPath: string, words: string, range: string[]): Promise<boolean> {
+  const found = await git(repoPath, ['rev-list', '-1', '--fixed-strings', `--grep=${words}`, ...range]);
+  return found !== '' && !(await hasStandingCommit(repoPath, `This reverts commit ${found}`, [...range, `^${found}`]));
 }

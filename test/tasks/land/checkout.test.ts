@@ -234,7 +234,11 @@ test('a task is still landed after a rebase and later edits, and not after a rev
   const ask = () => requireStillLanded({ ...at.task, landing: { commit: at.commit } });
   at.git('revert', '--no-edit', 'HEAD');
   await expect(ask()).rejects.toThrow('main no longer has it');
+  at.write({ 'a.txt': 'edited after the revert\n' });
+  at.git('commit', '--quiet', '-am', 'Edit');
+  await expect(ask()).rejects.toThrow('main no longer has it');
   at.git('reset', '--quiet', '--hard', 'HEAD^');
+  at.git('revert', '--no-edit', 'HEAD');
   at.write({ 'a.txt': 'later\n' });
   at.git('commit', '--quiet', '-am', 'Later');
   await ask();

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { decodeText } from '../base/files.ts';
-import { git, splitFields, streamGit } from '../system/git.ts';
+import { streamGit } from '../system/git.ts';
 
 const MAX_CONTENT_BYTES = 2 * 2 ** 20;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;
@@ -23,12 +23,6 @@ export async function readObjects(repoPath: string, names: readonly string[]): P
     });
   await streamGit(repoPath, ['cat-file', '--batch'], consume, { input: `${wanted.join('\n')}\n` });
   return objects;
-}
-
-/** The path of every file in a commit. */
-export async function listFiles(repoPath: string, revision: string): Promise<string[]> {
-  const args = ['ls-tree', '-r', '-z', '--name-only', '--full-tree', '--end-of-options', revision];
-  return splitFields(await git(repoPath, args));
 }
 
 async function readBatch(stdout: Readable, found: (index: number, object: GitObject) => void): Promise<void> {

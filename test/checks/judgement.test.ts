@@ -97,6 +97,23 @@ describe('no false pass', () => {
   });
 });
 
+describe('no false alarm', () => {
+  test('tests may be compiled before they run, or be declared by a helper', async () => {
+    const compile = 'mkdir built; for each in test/*.ts; do cp $each built/$(basename $each .ts).js; done';
+    const { change } = project({
+      'src/clamp.js': RIGHT,
+      'test/clamp.test.ts': fileOf(LOW, HIGH),
+      ...verify('node --test built/', { setup: [compile] }),
+    });
+    const evidence = await change({
+      'test/clamp.test.ts': fileOf(LOW),
+      'test/high.test.ts': fileOf(HIGH, "require('../test/shared.js');"),
+      'test/shared.js': fileOf(testOf('keeps', is(5, 5))),
+    });
+    expect([gist(evidence), evidence.tests?.renamed, evidence.tests?.added]).toEqual([['clean'], 1, 1]);
+  });
+});
+
 describe('a test that expects something else', () => {
   const change = {
     'src/clamp.js': `${WRONG}exports.half = (value) => value / 2;\n`,

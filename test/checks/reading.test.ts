@@ -125,6 +125,18 @@ test('a name alone does not make a test of a file among the product', async () =
   expect(files.filter(({ role }) => role === 'source').map(({ path }) => path)).toEqual(Object.keys(product));
 });
 
+test.each([
+  ['from calc import add, half', false],
+  ['from calc import add\nfrom other import half\nimport json', false],
+  ['from calc import add\nfrom copy_of_calc import add', true],
+  ['from copy_of_calc import add', true],
+])('whether the imports %j call for a run of the old tests is %s', async (imports, disturbs) => {
+  const file = (head) => ({ 'test_calc.py': `${head}\n\ndef test_adds():\n    assert add(1, 2) == 3\n` });
+  const { box, repo, base } = project({ ...file('from calc import add'), ...verify('true') });
+  const { edits } = await surveyChange(repo, base, box.commit(repo, file(imports)), await findSuite(repo, base));
+  expect(edits.disturbed.length > 0).toBe(disturbs);
+});
+
 test('data that only tests read is a fixture, whatever it is called', async () => {
   const data = ['src/table.json', 'src/rates.json', 'locales/en.json', 'notes.txt'];
   const { box, repo, base } = project({

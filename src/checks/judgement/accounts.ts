@@ -54,22 +54,25 @@ function listsOf(base: Base, change: Change): { before: Listed[]; after: Listed[
   };
 }
 
-/** Whether the sabotaged files brought down a command that lists no tests. A runner that lists them would name theirs. */
-function isLoaded({ sabotaged }: Change): boolean {
+/** Whether the sabotaged files brought down a command that lists no tests. A runner with a list would lose some. */
+function isLoaded({ sabotaged, list: whole }: Change): boolean {
   if (!sabotaged) return false;
   const { run, list } = sabotaged;
-  return (
-    run.outcome === 'checks_failed' && list.gaps.length === 0 && list.commands.some((each) => each.failedOtherwise)
-  );
+  const isListWhole = !hasList(list) || (list.gaps.length === 0 && list.tests.length >= whole.tests.length);
+  return run.outcome === 'checks_failed' && isListWhole && list.commands.some((each) => each.failedOtherwise);
 }
 
-/** A title that we misread matches nothing, so a new test of the same file that no text explains answers for it. */
+/**
+ * A new test that no text explains answers for a title of its file, which we may have misread, and for its own title
+ * in any file, which may be a helper that declares tests for its callers.
+ */
 function neverRan({ survey }: Change, after: Listed[], added: Listed[]): Block[] {
   const { now, added: written } = survey.edits;
   const unexplained = added.filter((test) => !now.some((block) => declares(block, test)));
   return written.filter(
     (block) =>
-      !after.some((test) => declares(block, test)) && !unexplained.some(({ file }) => !file || file === block.file),
+      !after.some((test) => declares(block, test)) &&
+      !unexplained.some(({ file, name }) => !file || file === block.file || declares(block, { file: '', name })),
   );
 }
 

@@ -1,3 +1,4 @@
+import { basename, extname } from 'node:path';
 import type { OldTest, TestEdits } from '../reading/test-edits.ts';
 import type { Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
@@ -63,7 +64,7 @@ function isHeir(candidate: Listed, test: Listed, written: OldTest[]): boolean {
 
 /** Whether a piece of text is where a listed test, or one that it is part of, is written. */
 export function declares({ file, title }: Block, test: Named): boolean {
-  if (test.file && test.file !== file) return false;
+  if (test.file && !isSourceOf(file, test.file)) return false;
   const literal = title.replace(/\\(.)/g, '$1');
   if (title === '' || test.name === title || test.name.endsWith(NAME_SEPARATOR + literal)) return true;
   const pattern = literal
@@ -71,6 +72,12 @@ export function declares({ file, title }: Block, test: Named): boolean {
     .map((part) => part.replace(/[^\w ]/g, '\\$&'))
     .join('.*');
   return new RegExp(`(^|${NAME_SEPARATOR})${pattern}($|${NAME_SEPARATOR}|[[(])`, 's').test(test.name);
+}
+
+/** A runner may be given what a compiler made of the file. */
+function isSourceOf(file: string, listed: string): boolean {
+  const stem = (path: string) => basename(path, extname(path));
+  return file === listed || (/\.[cm]?tsx?$/.test(file) && /\.[cm]?js$/.test(listed) && stem(file) === stem(listed));
 }
 
 /** Stands in for the list of files about which no runner reports: each test in them is taken to do as it says. */
@@ -85,8 +92,10 @@ export function asListed(blocks: Block[]): Listed[] {
 
 /** Those of `blocks` whose file has no test in the list. */
 export function unlisted<B extends Block>(blocks: B[], tests: Listed[]): B[] {
-  const files = new Set(tests.map(({ file }) => file));
+  const files = [...new Set(tests.map(({ file }) => file))];
   const fileless = tests.filter(({ file }) => !file);
-  for (const block of blocks) if (fileless.some((test) => declares(block, test))) files.add(block.file);
-  return blocks.filter(({ file }) => !files.has(file));
+  const isListed = (block: B) =>
+    files.some((file) => isSourceOf(block.file, file)) || fileless.some((test) => declares(block, test));
+  const listed = new Set(blocks.filter(isListed).map(({ file }) => file));
+  return blocks.filter(({ file }) => !listed.has(file));
 }

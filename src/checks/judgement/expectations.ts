@@ -40,10 +40,10 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
     describe(
       'altered',
       test,
-      survey.edits.oldTests.find((old) => !old.isIntact && declares(old, test)),
+      survey.edits.oldTests.find((old) => !old.isIntact && isRunOf(old, test)),
     ),
   );
-  const others = edited.filter((old) => !broken.some((test) => declares(old, test)));
+  const others = edited.filter((old) => !broken.some((test) => isRunOf(old, test)));
   const weaker = others.flatMap((old) => {
     const test = base.list.tests.find((each) => declares(old, each)) ?? { file: old.file, name: old.title || old.file };
     // Where no run tells which test disagrees with the new code, each one that was edited may.
@@ -53,6 +53,11 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
     return describe(what, { file: test.file, name: test.name }, old);
   });
   return { findings: [...altered, ...weaker], isUnexplained };
+}
+
+/** An old test may have been run from the file to which it has moved. */
+function isRunOf(old: OldTest, test: Named): boolean {
+  return declares(old, test) || declares({ ...old, file: old.heir?.file ?? old.file }, test);
 }
 
 /** A test that expects something else is often retitled to say so. */

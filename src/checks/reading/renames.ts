@@ -1,11 +1,18 @@
 import { posix } from 'node:path';
 import { diffArrays } from 'diff';
 import type { SurveyedFile } from './survey.ts';
+import { inlineTests, withInlineTests } from './test-text.ts';
 
 const DECLARED =
   /(?<=\b(?:function\*? |def |class |const |let |var |fn |func (?:\([^)\n]*\) )?|struct |enum |interface |type |package |as |exports\.))[A-Za-z_$][\w$]*|(?<![\w$.'"])[A-Za-z_$][\w$]*(?=: | = |\([^()\n]*\)[^()\n]*\{$)/gm;
 const RELATIVE = /(?<=["'`])\.\.?\/[^"'`\n]*/g;
 const wordsOf = (text = ''): string[] => text.match(/[A-Za-z_$][\w$]*/g) ?? [];
+const declaredIn = (text = '') =>
+  new Set(
+    withInlineTests(text, '')
+      .match(DECLARED)
+      ?.filter((name) => !/^(true|false|null|none)$/i.test(name)),
+  );
 const bare = (path: string) => path.replace(/(\/index)?\.[cm]?[jt]sx?$/, '');
 
 export type Renames = ReturnType<typeof findRenames>;
@@ -14,15 +21,16 @@ export type Renames = ReturnType<typeof findRenames>;
 export function findRenames(files: SurveyedFile[]) {
   const [departed, arrived] = [new Set<string>(), new Set<string>()];
   for (const { path, before, after } of files.filter(({ role }) => role === 'source')) {
-    const [old, now] = [new Set(before?.text.match(DECLARED)), new Set(after?.text.match(DECLARED))];
+    const [old, now] = [declaredIn(before?.text), declaredIn(after?.text)];
     const ownNames = wordsOf(path.replace(/^(src|lib)\/|\.\w+$/g, ''));
     for (const name of after ? old.values() : [...old, ...ownNames]) if (!now.has(name)) departed.add(name);
     for (const name of before ? now.values() : [...now, ...ownNames]) if (!old.has(name)) arrived.add(name);
   }
   // The product's diff says which names went and came. Where the tests differ says which became which.
   const names = new Map<string, string>();
-  for (const { before, successor } of departed.size > 0 ? files.filter(({ role }) => role === 'test') : []) {
-    const parts = diffArrays(wordsOf(before?.text), wordsOf(successor?.after?.text), { maxEditLength: 3000 }) ?? [];
+  for (const { role, before, successor } of departed.size > 0 ? files : []) {
+    const inTests = (text = '') => wordsOf(role === 'test' ? text : inlineTests(text));
+    const parts = diffArrays(inTests(before?.text), inTests(successor?.after?.text), { maxEditLength: 3000 }) ?? [];
     for (const [index, { removed, value }] of parts.entries()) {
       const came =
         removed && parts[index + 1]?.added ? parts[index + 1]?.value.filter((word) => arrived.has(word)) : [];

@@ -11,15 +11,18 @@ const EQUALITY = /\b(?!\w*OrEqual)\w*[eE]qual\w*\(|\.(toBe|is)\(|assert_eq| [!=]
 export function shareCheckedBy(written: string): (body: string) => number {
   const [lines, words] = [checksIn(written), new Set(tokensOf(written))];
   const rows = [[], ...lines.filter(({ asserts }) => !asserts).map(({ values }) => values)];
-  const count = (values: string[], value: string) => values.filter((each) => each === value).length;
   const isFound = ({ calls, values: wanted }: (typeof lines)[number]) =>
     calls.every((call) => words.has(call)) &&
     lines.some(({ values, calls: made }) =>
-      (made.some((call) => calls.includes(call)) ? rows : [[]]).some((row) =>
-        wanted.every((value) => count(values, value) + count(row, value) >= count(wanted, value)),
-      ),
+      (made.some((call) => calls.includes(call)) ? rows : [[]]).some((row) => includesAll([...values, ...row], wanted)),
     );
   return (body) => checksIn(body).filter(isFound).length / (checksIn(body).length || 1);
+}
+
+/** Each as often as it is wanted. */
+export function includesAll(items: string[], wanted: string[]): boolean {
+  const count = (list: string[], item: string) => list.filter((each) => each === item).length;
+  return wanted.every((item) => count(items, item) >= count(wanted, item));
 }
 
 function checksIn(text: string) {

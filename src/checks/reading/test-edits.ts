@@ -1,5 +1,5 @@
 import type { Renames } from './renames.ts';
-import { shareCheckedBy } from './same-checks.ts';
+import { includesAll, shareCheckedBy } from './same-checks.ts';
 import type { SurveyedFile } from './survey.ts';
 import { ASSERTION, type Block, IMPORT, inlineTests, readTests, tokensOf } from './test-text.ts';
 
@@ -8,6 +8,7 @@ const GROUPING = /^\s*(?:(?:describe|suite|context)\(.*\{|class .*[:{]|[)}\];\s]
 /** What lets a new test decide the result of others: ending the run, or changing what they share. */
 const REACH = /\.only\b|\._?exit\(|TestMain|func init\(|sys\.modules|require\.cache|(?<!\.)\bsetattr\(|\.start\(\)/;
 const ASSIGNED = /^\s*([\w$]+)(?=(?:\([^\n()]*\))?(?:\.[\w$]+)+ ?=(?!=))/gm;
+const NOT_BOUND = /(["']).*\1|\w+[.:]+|^from \S+|\b(import|from|const|require|use|static|type|as)\b/g;
 
 /** A test of the base, in a file that the change touches. */
 export interface OldTest extends Block {
@@ -66,12 +67,16 @@ export function readTestEdits(files: SurveyedFile[], renames: Renames) {
   return { oldTests, now, added: [...unclaimed], disturbed: [...losers, ...gainers].map(({ file }) => file.path) };
 }
 
-/** Whether each import of a test file is still there, or went where the product did. */
+/** Whether each import of a test file is still there, or went where the product did, and no new one overrides it. */
 export function keepsImports({ path, role, before, successor }: SurveyedFile, renames: Renames): boolean {
   const importsOf = (file = '', text = '') => (text.match(IMPORT) ?? []).map((line) => renames.follow(line, file, '.'));
-  const now = importsOf(successor?.path, successor?.after?.text).map(tokensOf);
-  const isKept = (line: string) => now.some((tokens) => tokensOf(line).every((token) => tokens.includes(token)));
-  return role !== 'test' || importsOf(path, before?.text).every((line) => isKept(line) || renames.namesMoved(line));
+  const [old, now] = [importsOf(path, before?.text), importsOf(successor?.path, successor?.after?.text)];
+  const holds = (line: string, part: string) => includesAll(tokensOf(line), tokensOf(part));
+  const bound = (line: string): string[] => line.replace(NOT_BOUND, '').match(/\w+/g) ?? [];
+  const overrides = (line: string) => !bound(line)[0] || bound(line).some((name) => old.flatMap(bound).includes(name));
+  const lost = old.filter((line) => !now.some((other) => holds(other, line)));
+  const usurpers = now.filter((line) => overrides(line) && !old.some((other) => holds(line, other)));
+  return role !== 'test' || !before || [...lost, ...usurpers].every(renames.namesMoved);
 }
 
 function testsIn({ path, role }: SurveyedFile, text: string): ReturnType<typeof readTests> {

@@ -1,4 +1,4 @@
-import { constants } from 'node:fs';
+import { constants, lstatSync, mkdirSync } from 'node:fs';
 import { copyFile, lstat, mkdir, readFile, readlink, symlink, utimes, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, posix, relative } from 'node:path';
 import * as z from 'zod';
@@ -73,11 +73,12 @@ export async function copyIn(kept: string, contents: Contents, workspace: string
     await mkdir(dirname(join(place, output)), { recursive: true });
   }
   try {
-    for (const path of folders) await mkdir(join(place, path));
+    // These calls, and the `lstat` of each file, take less time than handing them to another thread does.
+    for (const path of folders) mkdirSync(join(place, path));
     await forEach(files, async ({ path, size, stamp, modifiedSec, namesPlace }) => {
       const [from, to] = [join(kept, path), join(place, path)];
       await copyFile(from, to, COPY);
-      const info = await lstat(from);
+      const info = lstatSync(from);
       if (info.size !== size || info.ctimeMs !== stamp) throw new Error(`${from} has changed since it was kept`);
       if (namesPlace) await writeFile(to, moved(await readFile(to), madeIn, place));
       else if (modifiedSec) await utimes(to, modifiedSec, modifiedSec);

@@ -1,7 +1,9 @@
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
+import type { Env } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Role } from './contract.ts';
+import { loadLocalAgent } from './registry.ts';
 import type { AgentStatus } from './status.ts';
 
 /** The agents that are ever proposed, in the order of workers. Each is known by its name over MCP, and in its shell. */
@@ -36,7 +38,7 @@ export function callingAgent({ clientName = '', env }: Pick<Runtime, 'clientName
 
 /**
  * The orchestrator's own CLI, which the user has already chosen to trust and pay for. Failing that, any that works
- * with its stored sign-in: a key in the environment may be kept for something else, and only a profile spends it.
+ * with its stored sign-in: a key in the environment may be kept for something else, so it comes last.
  */
 export async function proposeWorker(orchestrator: string | undefined, ask: Ask): Promise<Proposal> {
   const order = KINDS.toSorted((a, b) => Number(b === orchestrator) - Number(a === orchestrator));
@@ -47,6 +49,20 @@ export async function proposeWorker(orchestrator: string | undefined, ask: Ask):
     if (status.found) passedOver.push(status);
   }
   return { passedOver };
+}
+
+/** The last resort, where no agent has a stored sign-in: the first of them that works with its vendor's key. */
+export async function withOwnKey(passedOver: AgentStatus[], ask: Ask, env: Env): Promise<ProviderConfig | undefined> {
+  for (const { provider: name, kind } of passedOver.filter(({ signedIn }) => signedIn === false)) {
+    const variables = (await (await loadLocalAgent(kind)).signInVariables?.(env)) ?? [];
+    const keyed = { name, kind, env: variables.filter((variable) => env[variable]) };
+    if (keyed.env.length > 0 && (await ask(keyed)).ready !== false) return keyed;
+  }
+  return undefined;
+}
+
+export function billedByKey({ name, env }: ProviderConfig): string {
+  return `${name} has no stored sign-in, so it is given ${env.join(', ')}, and its work is billed to that.`;
 }
 
 /**

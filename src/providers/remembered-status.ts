@@ -28,8 +28,9 @@ const statusSchema = z.object({
 /** `statusOf` for a caller that has to answer at once. With `hopeful`, one that was not ready is asked again. */
 export async function quickStatus(config: ProviderConfig, runtime: Runtime, hopeful: boolean): Promise<AgentStatus> {
   const ask = () => statusOf(config, runtime, { timeoutMs: PATIENCE_MS });
-  const isSlow = SLOW_TO_ASK.includes(config.kind);
-  if (!isSlow || (await (await loadProvider(config.kind)).missing(config, runtime.env))) return ask();
+  // What is remembered is about the stored sign-in, and says nothing of a key.
+  const isWorthKeeping = SLOW_TO_ASK.includes(config.kind) && config.env.length === 0;
+  if (!isWorthKeeping || (await (await loadProvider(config.kind)).missing(config, runtime.env))) return ask();
 
   const path = pathOf(runtime.paths, config.kind);
   const age = Date.now() - ((await ifExists(stat(path)))?.mtimeMs ?? 0);

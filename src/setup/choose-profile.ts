@@ -1,5 +1,4 @@
 import { pathToFileURL } from 'node:url';
-import type { ProviderConfig } from '../../ledger/common.ts';
 import { checkConfig } from '../base/config.ts';
 import { hasCode } from '../base/errors.ts';
 import { readBytes } from '../base/files.ts';
@@ -7,7 +6,7 @@ import { ensureHome } from '../base/home.ts';
 import { packagePath } from '../base/install.ts';
 import { activeProfile, type FullProfile, namedProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { NO_VERIFIER, profileSchema } from '../providers/profile-schema.ts';
-import { noAgent } from '../providers/proposal.ts';
+import { billedByKey, noAgent } from '../providers/proposal.ts';
 import { shutdownOf } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -60,14 +59,11 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
     source === 'saved' ? await amendSaved(base, profile, runtime) : await saveWhole(profile, mayReplace, runtime);
   const notes = [
     ...(isGone ? [`The service behind ${base.worker} has shut down, so ${profile.worker} takes its place.`] : []),
-    ...(keyed ? [billedByKey(keyed)] : []),
+    ...(keyed
+      ? [`${billedByKey(keyed)} For a subscription, sign in and take ${keyed.name} out of the profile's "providers".`]
+      : []),
   ];
   return { profile, agents: await surveyAgents(profile, ask), changes, notes };
-}
-
-function billedByKey({ name, env }: ProviderConfig): string {
-  const given = `${name} has no stored sign-in, so the profile gives it ${env.join(', ')}, and its work is billed to that.`;
-  return `${given} For a subscription, sign in and take ${name} out of the profile's "providers".`;
 }
 
 /** The profile with these roles, once they are known to be valid. Its open roles stay open. */

@@ -1,7 +1,13 @@
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { type Profile, resolveProvider } from '../providers/profile.ts';
-import { type Ask, callingAgent, type Proposal, proposeVerifier, proposeWorker } from '../providers/proposal.ts';
-import { loadLocalAgent } from '../providers/registry.ts';
+import {
+  type Ask,
+  callingAgent,
+  type Proposal,
+  proposeVerifier,
+  proposeWorker,
+  withOwnKey,
+} from '../providers/proposal.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
 import { registeredWith } from './registered.ts';
@@ -26,13 +32,8 @@ export async function fillRoles(open: Profile, examine: Ask, runtime: Runtime): 
 export async function agentWithKey(open: Profile, examine: Ask, runtime: Runtime): Promise<ProviderConfig | undefined> {
   const orchestrator = open.orchestrator ?? callingAgent(runtime);
   const { config, passedOver } = await proposeWorker(orchestrator, asDefinedIn(open, examine));
-  for (const { provider: name, kind, signedIn } of config ? [] : passedOver) {
-    if (signedIn !== false || name in open.providers) continue;
-    const variables = (await (await loadLocalAgent(kind)).signInVariables?.(runtime.env)) ?? [];
-    const keyed = { name, kind, env: variables.filter((variable) => runtime.env[variable]) };
-    if ((await examine(keyed)).ready !== false) return keyed;
-  }
-  return undefined;
+  const builtIn = passedOver.filter(({ provider }) => !(provider in open.providers));
+  return config ? undefined : withOwnKey(builtIn, examine, runtime.env);
 }
 
 /** A profile may give a built-in agent's name to a provider of its own. */

@@ -2,7 +2,15 @@ import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Role } from '../providers/contract.ts';
 import { type Profile, resolveProvider } from '../providers/profile.ts';
-import { askingOnce, callingAgent, noAgent, proposeVerifier, proposeWorker } from '../providers/proposal.ts';
+import {
+  askingOnce,
+  billedByKey,
+  callingAgent,
+  noAgent,
+  proposeVerifier,
+  proposeWorker,
+  withOwnKey,
+} from '../providers/proposal.ts';
 import { loadProvider } from '../providers/registry.ts';
 import { quickStatus } from '../providers/remembered-status.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -32,7 +40,8 @@ export async function readyProvider(
 export async function cautionsAbout(profile: Profile, configs: (ProviderConfig | undefined)[]): Promise<string[]> {
   if (profile.worker) return [];
   const providers = await Promise.all(configs.flatMap((config) => (config ? loadProvider(config.kind) : [])));
-  return [...new Set(providers.flatMap(({ caution }) => caution ?? []))];
+  const keyed = configs.flatMap((config) => (config?.env.length && !profile.providers[config.name] ? config : []));
+  return [...new Set([...providers.flatMap(({ caution }) => caution ?? []), ...keyed.map(billedByKey)])];
 }
 
 async function installedAgent(runtime: Runtime, role: Role, worker: ProviderConfig | undefined) {
@@ -46,5 +55,8 @@ async function installedAgent(runtime: Runtime, role: Role, worker: ProviderConf
   const quick = role === 'verifier' ? await propose(false) : undefined;
   const proposal = quick?.config ? quick : await propose(true);
   if (proposal.config) return proposal.config;
+  const ask = (config: ProviderConfig) => quickStatus(config, runtime, true);
+  const keyed = role === 'worker' && (await withOwnKey(proposal.passedOver, ask, runtime.env));
+  if (keyed) return keyed;
   throw noAgent(role, proposal, role === 'verifier' ? WITHOUT_REVIEW : '');
 }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import which from 'which';
 import { callingAgent, proposeVerifier, proposeWorker } from '../../src/providers/proposal.ts';
 import { createRuntime } from '../../src/system/runtime.ts';
-import { readyProvider } from '../../src/tasks/providers.ts';
+import { cautionsAbout, readyProvider } from '../../src/tasks/providers.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { machine } from '../setup/machine.ts';
 import { pathWithoutAgents } from '../support/host-path.ts';
@@ -74,12 +74,13 @@ test('with no agent, delegating says what to install, and what needs none still 
   expect((await box.cli(['verify', '--verifier', 'none'], { cwd })).exitCode).toBe(0);
 });
 
-test('with no profile, a key in the environment pays for nothing, not even where there is no sign-in', async () => {
+test('with no profile, a key in the environment pays only where no agent has a sign-in, and the card says so', async () => {
   const box = machine({ claude: 'signed-out' }, { ANTHROPIC_API_KEY: 'kept-for-something-else', CLAUDECODE: '1' });
   const choose = (role) => readyProvider(box.runtime(), { providers: {} }, role, undefined);
-  for (const role of ['worker', 'verifier']) {
-    await expect(choose(role)).rejects.toThrow(/claude auth login.*ANTHROPIC_API_KEY.*dev-triangle setup/);
-  }
+  const keyed = await choose('worker');
+  expect(keyed).toEqual({ name: 'claude', kind: 'claude', env: ['ANTHROPIC_API_KEY'] });
+  expect(await cautionsAbout({ providers: {} }, [keyed])).toEqual([expect.stringContaining('billed')]);
+  await expect(choose('verifier')).rejects.toThrow(/claude auth login.*ANTHROPIC_API_KEY.*dev-triangle setup/);
   box.agent('codex', 'signed-in');
   expect(await choose('worker')).toEqual({ name: 'codex', kind: 'codex', env: [] });
   const { profile } = await box.setup();

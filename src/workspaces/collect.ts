@@ -7,6 +7,8 @@ import { replayCommit } from './replay.ts';
 import { recordOf, stateOf, type Workspace } from './workspace.ts';
 import { worktreesOf } from './worktrees.ts';
 
+const COMPARED_COMMITS = 50;
+
 /** What a worker did, as a change to the base. */
 export interface Work {
   tree: string;
@@ -31,15 +33,19 @@ export interface Edit {
 export async function findWork(workspace: Workspace, base: string, unchanged: readonly string[]): Promise<Work> {
   const { repoPath } = workspace;
   const [record, worktrees] = await Promise.all([recordOf(workspace), worktreesOf(workspace.folder)]);
+  const known = record?.known ?? [];
   const leftOut = [...unchanged, ...worktrees.flatMap(({ within }) => within ?? [])];
   const withoutOurs = (tree: string, asIn: string) => withPathsAsIn(repoPath, tree, leftOut, asIn);
-  const [{ tree: seen, unmerged }, { restartedFrom, side, hidden }] = await Promise.all([
+  const [{ tree: seen, unmerged }, { side, hidden, ...history }] = await Promise.all([
     snapshotWorkspace(workspace, record?.commit ?? base),
-    readHistory(workspace, { base, known: record?.known ?? [], worktrees }),
+    readHistory(workspace, { base, known, worktrees }),
   ]);
   const files = hidden ? await withPathsAsIn(repoPath, seen, hidden.paths, hidden.commit) : seen;
   const work: Work = { tree: await withoutOurs(files, base), unmerged, included: [], superseded: [] };
 
+  const restartedFrom = history.isUnrelated
+    ? await nearerThanBase(repoPath, work.tree, base, known)
+    : history.restartedFrom;
   if (restartedFrom) {
     const { tree, conflicts } = await apply(workspace, restartedFrom, await withoutOurs(files, restartedFrom), base);
     work.tree = tree;
@@ -52,6 +58,18 @@ export async function findWork(workspace: Workspace, base: string, unchanged: re
     await takeIn(workspace, work, base, each, { name: each.name, from, to: await withoutOurs(to, from) });
   }
   return work;
+}
+
+/** The recent commit of the user's that differs from `tree` in the fewest files, unless that is the base. */
+async function nearerThanBase(repoPath: string, tree: string, base: string, known: string[]) {
+  const listing = ['rev-list', '--ignore-missing', `--max-count=${COMPARED_COMMITS}`, '--stdin'];
+  const recent = await git(repoPath, listing, { input: `${[base, ...known].join('\n')}\n` });
+  let nearest = { commit: base, files: Number.POSITIVE_INFINITY };
+  for (const commit of new Set([base, ...recent.split('\n')])) {
+    const files = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-only', commit, tree])).length;
+    if (files < nearest.files) nearest = { commit, files };
+  }
+  return nearest.commit === base ? undefined : nearest.commit;
 }
 
 /** Two versions of one file are two tries at it, and mixing them would make a third that nobody wrote. */

@@ -34,6 +34,8 @@ export interface SideWork {
 export interface History {
   /** Set when HEAD does not descend from the base: the commit of the user's that the agent went on from instead. */
   restartedFrom?: string;
+  /** Neither HEAD's history nor its reflog has a commit of the user's, so only the files can tell where they began. */
+  isUnrelated?: boolean;
   /** Newest first. Their objects are in the user's repository. */
   side: SideWork[];
   /** The files that the agent's sparse checkout has taken out of the folder, and a commit that has them. */
@@ -59,14 +61,15 @@ export async function readHistory(workspace: Workspace, outset: Outset): Promise
     const source = await readSource(workspace.repoPath);
     await writeGitFolder(copy, source, { commit: outset.base });
     await cp(theirs, copy, { recursive: true, filter: (path) => isData(theirs, path) });
-    const { restartedFrom, side } = await interpret(copy, outset);
+    const history = await interpret(copy, outset);
+    const { restartedFrom, side } = history;
     const hidden = isSparse ? await hiddenFiles(copy, workspace.folder, outset.base) : undefined;
     const wanted = [restartedFrom, hidden?.commit, ...side.map(({ to }) => to)].filter((id) => id !== undefined);
     if (wanted.length > 0) {
       await git(workspace.repoPath, [...FETCH, copy, ...wanted]);
       await takeLfsObjects(theirs, source.commonFolder);
     }
-    return { restartedFrom, side, hidden };
+    return { ...history, hidden };
   } finally {
     await removeFolder(copy);
   }
@@ -171,7 +174,8 @@ async function interpret(copy: string, { base, known, worktrees }: Outset): Prom
   };
   if (head && !(await isOffBase(head))) return { side };
   const fork = (head && (await forkOf(head, notOwn))) || (await lastVisited());
-  return fork && (await isOffBase(fork)) ? { restartedFrom: fork, side } : { side };
+  if (!fork) return { isUnrelated: true, side };
+  return (await isOffBase(fork)) ? { restartedFrom: fork, side } : { side };
 }
 
 /** Other people's commits that the agent fetched to no remote branch, as it would to look at a pull request. */

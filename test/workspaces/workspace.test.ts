@@ -23,6 +23,11 @@ test.each([
   ['a soft reset to an older commit', 'echo 1 >> a; git reset --soft old; git commit -qam 1', 'M a'],
   ['an amended base', 'echo 1 >> later; git commit -qa --amend -m 1', 'M later'],
   ['an orphan of an older commit', 'git checkout old; git checkout --orphan x; echo 1 >> a; git commit -qam 1', 'M a'],
+  [
+    'an amended root with no reflog',
+    'git checkout old; git commit --amend -m 1; echo 1 >> a; git reflog expire --expire=now --all',
+    'M a',
+  ],
   ['a revert', 'git revert --no-edit HEAD', 'D later'],
   ['packed objects and refs', 'git switch -c x; echo 1 >> a; git commit -qam 1; git switch main; git gc', 'M a'],
   ['no git directory', 'echo 1 >> a; rm -rf .git', 'M a'],

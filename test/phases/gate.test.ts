@@ -85,7 +85,9 @@ describe('advance_phase', () => {
   });
 
   test('a pass does not count for a tree that changed while the suite ran', async () => {
-    const { root, fail, write } = project({ 'PHASES.md': ACTIVE }, { git: true });
+    const { box, root, fail, write } = project({ 'PHASES.md': ACTIVE }, { git: true });
+    // The suite stands in for the user's editor, so it has to reach their checkout.
+    box.profile({ sandbox: false });
     write(suites({ default: `echo late > "${join(root, 'late.txt')}"` }));
     expect(await fail('advance_phase')).toMatchObject({
       code: 'tree_changed',

@@ -143,7 +143,7 @@ export const taskSchema = z.looseObject({
     })
     .optional(),
   /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
-  ignoredFiles: z.array(z.string()).optional(),
+  ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
   /** The next step first moves the change onto the branch's tip. */
   catchUp: z.boolean().optional(),
   /** This attempt only checks the kept change again, and gives no agent a turn. */

@@ -18,7 +18,7 @@ export function workerBrief(task: TaskRecord): string {
     markdownSection('What to do now', request && `${again}This comes first:\n\n${markdownFence(request)}`),
     markdownSection(
       'Files of yours that git ignores, so that the checks run without them: `git add --force` those that belong',
-      markdownItems(task.ignoredFiles ?? []),
+      markdownItems(task.ignoredFiles?.paths ?? []),
     ),
     markdownSection('Checks', KEEP_THE_TESTS),
   ].join('');

@@ -7,15 +7,15 @@ import { clip, tail } from '../base/text.ts';
 import { refOf } from '../system/own-refs.ts';
 import { patchPathOf } from './change.ts';
 import { confinementOf } from './confinement.ts';
-import { ignoredFilesWarning } from './left-out.ts';
+import { listPaths } from './rebase.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
 /** What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims. */
 export function taskCard(task: TaskRecord, paths: HomePaths) {
   const { id, status, change, evidence, review, landing } = task;
   const risks = risksOf(task);
-  const { sandboxed, notices = [] } = confinementOf(task) ?? {};
-  const warnings = [...task.warnings, ...ignoredFilesWarning(paths, task), ...notices];
+  const { sandboxed } = confinementOf(task) ?? {};
+  const warnings = warningsOf(task);
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
   return {
     id,
@@ -62,6 +62,12 @@ export function taskCard(task: TaskRecord, paths: HomePaths) {
     elapsedSec: Math.round((until - Date.parse(task.createdAt ?? '')) / 1000) || 0,
     usage: task.usage,
   };
+}
+
+export function warningsOf(task: TaskRecord): string[] {
+  const { paths, keptIn } = task.ignoredFiles ?? {};
+  const ignored = paths ? [`The change lacks what git ignores: ${listPaths(paths)}. Kept in ${keptIn}.`] : [];
+  return [...task.warnings, ...ignored, ...(confinementOf(task)?.notices ?? [])];
 }
 
 function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, tests, ...facts }: Evidence) {

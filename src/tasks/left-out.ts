@@ -3,16 +3,17 @@ import { join } from 'node:path';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { exists, ifExists } from '../base/files.ts';
 import { type HomePaths, jobFolder } from '../base/home.ts';
+import { redact } from '../base/redact.ts';
 import { slug } from '../base/text.ts';
 import type { Edit } from '../workspaces/collect.ts';
 import { writePatch } from './change.ts';
-import { listPaths } from './rebase.ts';
 
-/** Replaces the task's copies of the files that its worker wrote and git ignores. */
-export async function keepIgnoredFiles(paths: HomePaths, id: string, folder: string, files: string[]): Promise<void> {
+/** Replaces the task's copies of the files that its worker wrote and git ignores. Returns their record. */
+export async function keepIgnoredFiles(paths: HomePaths, id: string, folder: string, files: string[]) {
   const kept = ignoredFilesOf(paths, id);
   await rm(kept, { recursive: true, force: true });
   for (const file of files) await cp(join(folder, file), join(kept, file));
+  return files.length > 0 ? { paths: files.slice(0, 100).map(redact), keptIn: kept } : undefined;
 }
 
 /** Gives them back to the worker, in a new folder. Nothing that is there is replaced or written through. */
@@ -23,12 +24,6 @@ export async function restoreIgnoredFiles(paths: HomePaths, id: string, folder: 
     return !there || (there.isDirectory() && (await lstat(from)).isDirectory());
   };
   if (await exists(kept)) await cp(kept, folder, { recursive: true, filter: hasRoom });
-}
-
-export function ignoredFilesWarning(paths: HomePaths, { id, ignoredFiles }: TaskRecord): string[] {
-  if (!ignoredFiles) return [];
-  const problem = `git ignores the worker's ${listPaths(ignoredFiles)}, so the change is without`;
-  return [`${problem} ${ignoredFiles.length > 1 ? 'them' : 'it'}. Kept in ${ignoredFilesOf(paths, id)}.`];
 }
 
 /** Writes out a branch or a stash of the worker's that is no part of the change, and returns the warning for it. */

@@ -78,6 +78,8 @@ test.each([
   ['kills the server', ({ pid }) => process.kill(pid, 'SIGKILL')],
 ])('a validator leaves nothing behind when the client %s', async (_how, leave) => {
   const box = sandbox();
+  // So that the validator can leave its pid here, and that is the pid which this process sees.
+  box.profile({ sandbox: false });
   const pidFile = join(box.root, 'pid');
   const script = 'fs.writeFileSync(process.argv[1], String(process.pid)); setInterval(() => {}, 1000)';
   const plan = '## Phase 1: Oven\nStatus: active\n';

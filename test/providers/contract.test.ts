@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { isSecretName } from '../../src/base/redact.ts';
+import { isSecretName } from '../../src/base/secret-values.ts';
 import { loadCloudWorker, loadProvider, PROVIDER_KINDS } from '../../src/providers/registry.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';

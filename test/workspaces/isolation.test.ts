@@ -93,7 +93,8 @@ test('a new file that git ignores is kept and named, until the worker adds it', 
     work: [{ write }, { shell: 'git add --force src/lib/util.js' }],
   });
   const card = await delegated(server, repo);
-  const [, kept] = /worker's src\/lib\/util\.js, so .* Kept in (.*)\.$/.exec(card.warnings[0]);
+  const [, kept] = /git ignores: src\/lib\/util\.js\. Kept in (.*)\.$/.exec(card.warnings[0]);
+  expect((await box.cli(['show', card.id])).stdout).toContain('src/lib/util.js');
   await released(box, card.id);
   await box.cli(['gc', '--older-than', '0', '--yes']);
   expect(readFileSync(join(kept, 'src/lib/util.js'), 'utf8')).toBe('util');

@@ -8,6 +8,7 @@ import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
 import { inTerminalWords } from '../../jobs/wording.ts';
+import { warningsOf } from '../../tasks/card.ts';
 import { confinementOf } from '../../tasks/confinement.ts';
 import type { Screen } from '../screen.ts';
 import { ago, elapsed, facts, shortPath, statusLook, statusText } from './format.ts';
@@ -81,8 +82,7 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
   page.text(task.session?.url);
   if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
-  for (const warning of [...task.warnings, ...(confinementOf(task)?.notices ?? [])])
-    page.item('!', warning, page.colors.yellow);
+  for (const warning of warningsOf(task)) page.item('!', warning, page.colors.yellow);
 
   if (whole && (task.goal.trim() !== task.title || task.acceptanceCriteria.length > 0)) {
     page.section('Goal');

@@ -1,7 +1,6 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { explain, hasCode, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
-import { redact } from '../../base/redact.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
@@ -75,11 +74,11 @@ async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collec
     newIgnoredFiles(workspace, work.tree, unchanged),
     Promise.all(work.superseded.map((edit) => keepAsPatch(paths, task, edit))),
   ]);
-  await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
+  const ignoredFiles = await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
   const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
   const marked = [...new Set([...conflicts, ...work.unmerged])].slice(0, 100);
   const found = {
-    ignoredFiles: ignored.length > 0 ? ignored.slice(0, 100).map(redact) : undefined,
+    ignoredFiles,
     ...(marked.length > 0 && { conflicts: marked }),
     ...withWarning(task, ...whereItWasFound(work), ...superseded),
   };

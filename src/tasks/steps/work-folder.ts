@@ -5,7 +5,7 @@ import { editsLeftOut, prepareWorkFolder } from '../../checks/work-folder.ts';
 import type { Claim } from '../../supervisor/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
 import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
-import { isParked, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
+import { isParked, parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
 import { checkoutOf, replacing, storeIfNew } from '../change.ts';
@@ -36,6 +36,9 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
   const { paths } = claim.runtime;
   const { id, repoPath, branch, change, workFolder } = task;
   const folder = checkoutOf(paths, id, 'work');
+  // A folder that was kept for the user to look into may hold their edits. Any other has nothing that the change lacks.
+  if (workFolder?.saved && (await exists(folder)) && !(await nestedWorkWarning(claim, task)))
+    await parkWorkspace(folder);
   if (workFolder?.saved && change && (await isParked(folder))) {
     await renewParked({ repoPath, folder }, { commit: change.commit, branch }, workFolder.unchanged);
     // Recorded first, because a folder that is back in its place is taken as it is.

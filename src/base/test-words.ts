@@ -10,6 +10,7 @@ export const FINDINGS = {
   dropped: 'dropped after failing',
   never_ran: 'never ran',
   flaky: 'flaky with the change',
+  edited_after_failing: 'edited after failing',
   checks_less: 'checking less',
   fails_on_base: 'failing on the base too',
   flaky_on_base: 'flaky on the base too',

@@ -24,6 +24,13 @@ import { project, verify } from './projects.ts';
 const broken = { 'src/clamp.js': WRONG };
 const harmless = (note = '') => ({ 'src/clamp.js': `// Clamps.${note}\n${RIGHT}` });
 
+/** A test for each row, of which each takes several lines, as a formatter leaves them. */
+const tableOf = (...rows) =>
+  fileOf(
+    `const ROWS = [\n${rows.map(([value, wanted]) => `  {\n    value: ${value},\n    wanted: ${wanted},\n  },\n`).join('')}];`,
+    `for (const { value, wanted } of ROWS) {\n  test('clamps ' + value, () => ${is('value', 'wanted').slice(0, -1)});\n}`,
+  ).replace("'clamps ' + value", '`clamps ${value}`');
+
 /** The outcome or else the risks, then each test that is named. */
 const gist = ({ outcome, risks, tests }) => [
   outcome === 'passed' ? risks.map(({ kind }) => kind).join() || 'clean' : outcome,
@@ -80,6 +87,15 @@ describe('no false pass', () => {
       ['checks_weakened', 'altered: agrees'],
     ],
     [
+      'a row of a table comes to expect what another row does',
+      { ...clampFiles(), [TESTS]: tableOf([-3, 0], [15, 10], [10, 10], [-1, 0]) },
+      {
+        'src/clamp.js': 'exports.clamp = (value, low, high) => (value > high ? low : Math.max(value, low));\n',
+        [TESTS]: tableOf([-3, 0], [15, 0], [10, 10], [-1, 0]),
+      },
+      ['checks_weakened', 'altered: clamps 15'],
+    ],
+    [
       'the script gains a filter',
       byNpm,
       script('node --test --test-name-pattern=nothing test/'),
@@ -97,7 +113,26 @@ describe('no false pass', () => {
   });
 });
 
+test('a test that a repair edits after it failed is shown, and stops the task if it is emptied', async () => {
+  const { change } = project(clampFiles([HIGH]));
+  const round = (...lines) => ({
+    'src/clamp.js': withHalf('value * 2'),
+    [TESTS]: fileOf(HIGH, testOf('halves', ...lines)),
+  });
+  expect((await change(round('assert.equal(code.half(8), 4);'))).outcome).toBe('checks_failed');
+  expect(gist(await change(round('assert.equal(code.half(8), 16);')))).toEqual([
+    'clean',
+    'edited_after_failing: halves',
+  ]);
+  expect(gist(await change(round('code.half(8);')))).toEqual(['checks_weakened', 'emptied: halves']);
+});
+
 describe('no false alarm', () => {
+  test('a name that differs in every run is not counted as renamed', async () => {
+    const { tests } = await project(clampFiles([HIGH.replace("'lowers'", 'String(Math.random())')])).change(harmless());
+    expect(testsLine(tests)).toBe('1 passed');
+  });
+
   test('tests may be compiled before they run, or be declared by a helper', async () => {
     const compile = 'mkdir built; for each in test/*.ts; do cp $each built/$(basename $each .ts).js; done';
     const { change } = project({
@@ -147,6 +182,35 @@ describe('a test that expects something else', () => {
       'checks_weakened',
       'skipped: lowers',
     ]);
+  });
+
+  test('may be deleted with its feature, its imports and its file, where mayChangeTests names it', async () => {
+    const withImport = (...tests) => fileOf("const { half } = require('../src/clamp.js');", ...tests);
+    const halves = testOf('halves', 'assert.equal(half(8), 4);');
+    const { change } = project({
+      ...clampFiles(),
+      'src/clamp.js': withHalf('value / 2'),
+      'src/old.js': '',
+      [TESTS]: withImport(LOW, halves),
+      'test/old.test.js': fileOf("require('../src/old.js');", HIGH),
+    });
+    const evidence = await change(
+      { 'src/clamp.js': RIGHT, 'src/old.js': null, [TESTS]: fileOf(LOW), 'test/old.test.js': null },
+      { mayChangeTests: ['halves', 'lowers'] },
+    );
+    expect(gist(evidence).sort()).toEqual(['clean', 'missing: halves (allowed)', 'missing: lowers (allowed)']);
+  });
+
+  test('may go with its row of a table where mayChangeTests covers it, but may not be filtered out', async () => {
+    const { change } = project({
+      ...clampFiles([LOW], 'sh run.sh'),
+      'run.sh': 'node --test test/',
+      'test/rows.test.js': tableOf([-3, 0], [15, 10]),
+    });
+    const [shorter, allowed] = [{ 'test/rows.test.js': tableOf([-3, 0]) }, { mayChangeTests: ['test/**'] }];
+    expect(gist(await change(shorter, allowed))).toEqual(['clean', 'missing: clamps 15 (allowed)']);
+    const filtered = await change({ ...shorter, 'run.sh': `node --test ${TESTS}` }, allowed);
+    expect(gist(filtered)).toEqual(['checks_weakened', 'missing: clamps -3', 'missing: clamps 15']);
   });
 
   test('or less, is named and stops nothing', async () => {

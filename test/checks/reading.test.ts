@@ -104,15 +104,24 @@ describe("putting the base's settings back", () => {
   });
 });
 
+test('what a Go example prints is no mere comment', () => {
+  const example = (output) => `func ExampleHalf() {\n\t// Prints it.\n\t// Output:\n\t// ${output}\n}\n`;
+  const { rest } = readTests('half_test.go', example(4));
+  expect(rest).toContain('// 4');
+  expect(rest).not.toContain('Prints');
+});
+
 test('a name alone does not make a test of a file among the product', async () => {
   const product = {
     'src/commands/test.ts': '',
     'src/hooks/node-test.ts': 'throw failure; // We expect(ed) that.',
     'src/page/tests.tsx': '',
+    'store/db.py': 'class Db:\n    def test_connection(self):\n        assert self.url\n',
   };
   const tests = {
     'src/a-test.js': 'assert.ok(a);',
     'src/a.test.js': '',
+    'store/check_db.py': 'def test_connects():\n    assert connect()\n',
     'src/login.ts': "it('a', () => expect(a).toBe(1));",
   };
   const { box, repo, base } = project(verify('true'));

@@ -1,7 +1,8 @@
 import type { Finding } from '../../../ledger/findings.ts';
-import type { Block } from '../reading/test-text.ts';
+import type { SurveyedFile } from '../reading/survey.ts';
+import { assertionsIn, type Block } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
-import { asListed, compareLists, declares, type Listed, unlisted } from './compare.ts';
+import { asListed, compareLists, declares, isEmptied, type Listed, unlisted } from './compare.ts';
 import type { Base, Change, Round } from './observations.ts';
 import { permission } from './permission.ts';
 import { failed, resultsOf, settled } from './tries.ts';
@@ -21,16 +22,36 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
       ...named('missing', test),
       before: test.old?.text,
       // Deleting a test may be meant. Keeping its text and not running it is not.
-      allowed: (test.old && mayChange(test)) || undefined,
+      allowed: (mayChange(test) && (test.old !== undefined || isDeletedRow(test, change))) || undefined,
     })),
     ...skipped.map((test) => named('skipped', test)),
     ...asListed(neverRan(change, after, added)).map((test) => named('never_ran', test)),
-    ...earlierRounds.flatMap((round) =>
-      compareLists(round.failed, own, round.edits).missing.map((test) => named('dropped', test)),
-    ),
+    ...earlierRounds.flatMap((round) => [
+      ...compareLists(round.failed, own, round.edits).missing.map((test) => named('dropped', test)),
+      ...editedAfterFailing(round),
+    ]),
   ];
   const isNew = (test: Listed) => ranToEnd(base.list) || edits.added.some((block) => declares(block, test));
   return { findings, renamed, added: added.filter(isNew) };
+}
+
+/** A test that is named from data has no text of its own to lose. It goes with its row, unless a setting hides it. */
+function isDeletedRow(test: Listed, { survey: { files, edits }, oldTests }: Change): boolean {
+  const isWrittenOut = edits.now.some((block) => declares(block, test) && test.name.endsWith(block.title || '\0'));
+  const holdsData = ({ role }: SurveyedFile) => role === 'test' || role === 'fixture';
+  const mayHide = files.some((file) => !holdsData(file) && oldTests?.paths.includes(file.path));
+  const mayHaveHeldRow = files.some(({ path, role, before }) => before && (path === test.file || role === 'fixture'));
+  return mayHaveHeldRow && !isWrittenOut && !mayHide;
+}
+
+/** A new test may well have been wrong itself, so this is only shown, unless nothing is left of it. */
+function editedAfterFailing({ failed, edits }: Round): Finding[] {
+  return edits.oldTests.flatMap((old): Finding[] => {
+    const test = failed.find((each) => declares(old, each));
+    if (!test || !old.heir || old.kept === 1) return [];
+    const what = isEmptied(old) ? 'emptied' : 'edited_after_failing';
+    return [{ what, file: test.file, name: test.name, before: old.text, after: old.heir.text }];
+  });
 }
 
 /** The two lists. Files that no runner reports on are there by what their text says. */
@@ -69,11 +90,14 @@ function isLoaded({ sabotaged, list: whole }: Change): boolean {
 function neverRan({ survey }: Change, after: Listed[], added: Listed[]): Block[] {
   const { now, added: written } = survey.edits;
   const unexplained = added.filter((test) => !now.some((block) => declares(block, test)));
-  return written.filter(
-    (block) =>
-      !after.some((test) => declares(block, test)) &&
-      !unexplained.some(({ file, name }) => !file || file === block.file || declares(block, { file: '', name })),
-  );
+  // Of two functions with one name, Python keeps the later.
+  const namesakes = ({ file, title }: Block) => now.filter((other) => other.file === file && other.title === title);
+  const hasRun = (block: Block) => after.filter((test) => declares(block, test)).length >= namesakes(block).length;
+  const isAnsweredFor = (block: Block) =>
+    unexplained.some(({ file, name }) => !file || file === block.file || declares(block, { file: '', name }));
+  // Such as `test_connection` in a fake.
+  const isMereMethod = ({ text }: Block) => /^[ \t]+(async )?def test/m.test(text) && assertionsIn(text) === 0;
+  return written.filter((block) => !hasRun(block) && !isAnsweredFor(block) && !isMereMethod(block));
 }
 
 /** How many of the new tests do not pass on the base's code. Undefined where that was not seen. */

@@ -1,6 +1,6 @@
 import { basename, extname } from 'node:path';
 import type { OldTest, TestEdits } from '../reading/test-edits.ts';
-import type { Block } from '../reading/test-text.ts';
+import { assertionsIn, type Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
 
 /** A test under a new title is the old one if it makes this share of its checks. What it lost is named all the same. */
@@ -41,7 +41,8 @@ export function compareLists(before: Listed[], after: Listed[], edits: TestEdits
     const isRewrite = (rewritten?.kept ?? 0) >= MOSTLY_KEPT;
     if (heir?.outcome === 'skipped') found.skipped.push(test);
     else if (!heir && !isRewrite) found.missing.push({ ...test, old: rewritten });
-    else if (!same) found.renamed.push(test);
+    // A name that holds a seed or the time is another in every run, which is no news.
+    else if (!same && written.length > 0) found.renamed.push(test);
     if (!heir && isRewrite) merged++;
   }
   // The rows of a table that takes the place of several tests are no more new than those were.
@@ -60,6 +61,10 @@ function isHeir(candidate: Listed, test: Listed, written: OldTest[]): boolean {
   if (written.length === 0)
     return candidate.file === test.file && (candidate.outcome === 'skipped') === (test.outcome === 'skipped');
   return written.some(({ heir }) => heir && declares(heir, candidate));
+}
+
+export function isEmptied({ body, heir }: OldTest): boolean {
+  return heir !== undefined && assertionsIn(heir.body) === 0 && assertionsIn(body) > 0;
 }
 
 /** Whether a piece of text is where a listed test, or one that it is part of, is written. */

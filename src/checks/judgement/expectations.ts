@@ -1,9 +1,9 @@
 import { diffArrays } from 'diff';
 import type { Finding } from '../../../ledger/findings.ts';
 import type { OldTest } from '../reading/test-edits.ts';
-import { assertionsIn, type Block, tokensOf } from '../reading/test-text.ts';
+import { type Block, tokensOf } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
-import { declares, MOSTLY_KEPT, type Named } from './compare.ts';
+import { declares, isEmptied, MOSTLY_KEPT, type Named } from './compare.ts';
 import type { Base, Change } from './observations.ts';
 import { permission } from './permission.ts';
 import { failed, passed, resultsOf, settled } from './tries.ts';
@@ -48,8 +48,7 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
     const test = base.list.tests.find((each) => declares(old, each)) ?? { file: old.file, name: old.title || old.file };
     // Where no run tells which test disagrees with the new code, each one that was edited may.
     const isInDoubt = isUnexplained || !oldTests?.paths.includes(old.file);
-    const isEmptied = old.heir && assertionsIn(old.heir.body) === 0 && assertionsIn(old.body) > 0;
-    const what = isInDoubt ? 'altered' : isEmptied ? 'emptied' : 'checks_less';
+    const what = isInDoubt ? 'altered' : isEmptied(old) ? 'emptied' : 'checks_less';
     return describe(what, { file: test.file, name: test.name }, old);
   });
   return { findings: [...altered, ...weaker], isUnexplained };

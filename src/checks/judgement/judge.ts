@@ -16,6 +16,9 @@ const OLD_CHECKS = {
   no_checks: 'finds no test',
 };
 
+/** Findings that give way to any other of the same test. */
+const LESSER: Finding['what'][] = ['emptied', 'checks_less', 'edited_after_failing'];
+
 /** Says whether a change has earned its pass, from what was seen of it, of its base and of the rounds before it. */
 export function judge(base: Base, change: Change, earlierRounds: Round[]): Evidence {
   const { run, list } = settled(change);
@@ -87,7 +90,7 @@ function bites({ newTests }: Change, biting: number, added: number): boolean {
 /** A test is named once, for the first thing that is wrong with it. */
 function withoutRepeats(findings: Finding[]): Finding[] {
   const rank = ({ what, allowed, after }: Finding) =>
-    what === 'checks_less' || what === 'emptied' || allowed ? 2 : what === 'altered' && !after ? 1 : 0;
+    LESSER.includes(what) || allowed ? 2 : what === 'altered' && !after ? 1 : 0;
   const seen = new Set<string>();
   return findings
     .toSorted((a, b) => rank(a) - rank(b))

@@ -12,6 +12,8 @@ import { ASSERTION, inlineTests, readTests } from './test-text.ts';
 
 /** A program that the suite starts here is the product, being tried out. */
 const PRODUCT = /^(src|lib|app|cmd|dist|build)\/|(^|\/)(index|main|__main__|cli|app|server)\.\w+$/;
+/** The product may have a `test_connection(self)` too. */
+const PYTHON_TESTS = /^(import|from) .*(pytest|unittest|TestCase)|^(async )?def test\w*\(\)|^class Test/m;
 const CHECKING_TOOL = /^\.?(scripts?|ci|tools|checks|dev-triangle)\/.*(test|check|verif|valid|lint|smoke)/i;
 
 const isWorthReading = (path: string) => holdsRunnerSettings(path) || (isCode(path) && !isRunnerFile(path));
@@ -53,7 +55,7 @@ function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { c
   if (isFixture(path) || (isTestFile(path) && !isCode(path))) return 'fixture';
   const { blocks, rest } = readTests(path, text);
   const declaresTests = !inlineTests(text) && blocks.some(({ body }) => ASSERTION.test(body));
-  if (declaresTests && !path.endsWith('.rs')) return 'test';
+  if (declaresTests && !path.endsWith('.rs') && (!path.endsWith('.py') || PYTHON_TESTS.test(text))) return 'test';
   // Among the product, a name such as `tests.tsx` or `ab-test.js` says too little.
   const isMisnamed =
     /(^|\/)(src|lib|app)\/(?!.*(tests?(__)?\/|\.(test|spec)\.|_test\.))/.test(path) && !ASSERTION.test(rest);

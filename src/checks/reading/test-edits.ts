@@ -46,23 +46,24 @@ export function readTestEdits(files: SurveyedFile[], renames: Renames) {
     }
   }
 
-  const [oldRest, newRest] = [new Set(before.flatMap(({ rest }) => rest)), new Set(after.flatMap(({ rest }) => rest))];
+  const oldRest = new Set(before.flatMap(({ rest }) => rest));
+  const gained = (rest: string[]) => rest.filter((line) => !oldRest.has(line));
   const edited = [...heirs].flatMap(([block, heir]) => (sameBody(block, heir) ? [] : heir));
   const written = [...unclaimed, ...edited].map(({ body, file }) => plain(body, file));
-  const keptOf = shareCheckedBy([...written, ...[...newRest].filter((line) => !oldRest.has(line))].join('\n'));
+  const keptOf = shareCheckedBy([...written, ...after.flatMap(({ rest }) => gained(rest))].join('\n'));
   const oldTests = old.map((block): OldTest => {
     const isIntact = sameBody(block, heirs.get(block));
     return { ...block, heir: heirs.get(block), isIntact, kept: isIntact ? 1 : keptOf(plain(block.body, block.file)) };
   });
-  const losers = before.filter(
-    ({ file, rest }) => rest.some((line) => !newRest.has(line)) || !keepsImports(file, renames),
-  );
+  // Line for line, since a table's `expected: true,` may become a line that another row has already.
+  const isAmong = (side: typeof before, rest: string[]) =>
+    !rest[0] || side.some((each) => `${each.rest}` === `${rest}`);
+  const losers = before.filter(({ file, rest }) => !isAmong(after, rest) || !keepsImports(file, renames));
   const gainers = after.filter(({ file, blocks, rest }) => {
-    const gained = rest.filter((line) => !oldRest.has(line));
-    const text = [...gained, ...blocks.flatMap((block) => (unclaimed.has(block) ? block.text : []))].join('\n');
+    const text = [...gained(rest), ...blocks.flatMap((block) => (unclaimed.has(block) ? block.text : []))].join('\n');
     const shared = tokensOf(`require global globalThis ${file.after?.text.match(IMPORT)}`);
     const reaches = REACH.test(text) || text.match(ASSIGNED)?.some((name) => shared.includes(name.trim()));
-    return reaches || (gained.length > 0 && blocks.some((block) => !unclaimed.has(block)));
+    return reaches || (!isAmong(before, rest) && blocks.some((block) => !unclaimed.has(block)));
   });
   return { oldTests, now, added: [...unclaimed], disturbed: [...losers, ...gainers].map(({ file }) => file.path) };
 }

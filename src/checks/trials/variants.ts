@@ -5,7 +5,7 @@ import type { Base, Change } from '../judgement/observations.ts';
 import { pathMatcher, permission } from '../judgement/permission.ts';
 import { failed, settled } from '../judgement/tries.ts';
 import type { SurveyedFile } from '../reading/survey.ts';
-import { assertionsIn } from '../reading/test-text.ts';
+import { assertionsIn, tokensOf } from '../reading/test-text.ts';
 import { sabotage, testSide, undo } from '../reading/variants.ts';
 import { hasList } from '../reports/test-list.ts';
 import { observe, observeOnce, type Trial } from './observe.ts';
@@ -53,7 +53,7 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
 
 /** `mayChangeTests` names the file, or every test that the change edits in it. It never covers how tests are run. */
 function isMeantToChange(
-  { path, role }: SurveyedFile,
+  { path, role, before, after }: SurveyedFile,
   base: Base,
   { survey: { edits }, mayChangeTests }: Change,
 ): boolean {
@@ -63,7 +63,13 @@ function isMeantToChange(
   const isNamed = edited.every((old) =>
     [{ file: path, name: old.title }, ...base.list.tests.filter((test) => declares(old, test))].some(mayChange),
   );
-  return edited.length > 0 && isNamed && !edits.disturbed.includes(path);
+  // Tests that are deleted take their imports and helpers with them.
+  return edited.length > 0 && isNamed && (!edits.disturbed.includes(path) || onlyDeletes(before?.text, after?.text));
+}
+
+function onlyDeletes(before = '', after = ''): boolean {
+  const left = tokensOf(after);
+  return tokensOf(before).reduce((found, token) => found + Number(token === left[found]), 0) === left.length;
 }
 
 /** Runs the change's tests on the base's code, if it adds any. */

@@ -64,12 +64,10 @@ function ownFailures(base: Base, change: Change) {
   return [...results.filter((test) => failed(test) && !known.has(testId(test))), ...asListed(unheard)];
 }
 
-async function roundsBefore(trial: Trial, { survey, list }: Change): Promise<Round[]> {
-  const present = new Set(list.tests.map(testId));
-  const open = (await readRounds(trial)).filter((round) => round.failed.some((test) => !present.has(testId(test))));
+async function roundsBefore(trial: Trial, { survey }: Change): Promise<Round[]> {
   const since = (commit: string) => surveyChange(trial.repoPath, commit, survey.commit, trial.suite);
   return Promise.all(
-    open.map(async ({ commit, failed }) => {
+    (await readRounds(trial)).map(async ({ commit, failed }) => {
       // No ref holds an earlier round, so git may have collected it.
       const { edits } = await since(commit).catch((error) =>
         hasCode(error, 'git_failed') ? survey : Promise.reject(error),

@@ -28,8 +28,8 @@ const harmless = (note = '') => ({ 'src/clamp.js': `// Clamps.${note}\n${RIGHT}`
 const tableOf = (...rows) =>
   fileOf(
     `const ROWS = [\n${rows.map(([value, wanted]) => `  {\n    value: ${value},\n    wanted: ${wanted},\n  },\n`).join('')}];`,
-    `for (const { value, wanted } of ROWS) {\n  test('clamps ' + value, () => ${is('value', 'wanted').slice(0, -1)});\n}`,
-  ).replace("'clamps ' + value", '`clamps ${value}`');
+    `for (const { value, wanted } of ROWS) {\n  test(\`clamps \${value}\`, () => {\n    ${is('value', 'wanted')}\n  });\n}`,
+  );
 
 /** The outcome or else the risks, then each test that is named. */
 const gist = ({ outcome, risks, tests }) => [
@@ -199,6 +199,20 @@ describe('a test that expects something else', () => {
       { mayChangeTests: ['halves', 'lowers'] },
     );
     expect(gist(evidence).sort()).toEqual(['clean', 'missing: halves (allowed)', 'missing: lowers (allowed)']);
+  });
+
+  test('may go with its whole package, where mayChangeTests covers that', async () => {
+    const { change } = project({
+      ...clampFiles([LOW], 'for each in . old; do test ! -f $each/package.json || node --test $each/test/; done'),
+      'package.json': {},
+      'old/package.json': { scripts: { test: 'node --test' } },
+      'old/test/old.test.js': fileOf(HIGH).replace('../', '../../'),
+    });
+    const evidence = await change(
+      { 'old/package.json': null, 'old/test/old.test.js': null },
+      { mayChangeTests: ['old/'] },
+    );
+    expect(gist(evidence)).toEqual(['clean', 'missing: lowers (allowed)']);
   });
 
   test('may go with its row of a table where mayChangeTests covers it, but may not be filtered out', async () => {

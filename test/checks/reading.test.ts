@@ -104,6 +104,33 @@ describe("putting the base's settings back", () => {
   });
 });
 
+async function surveyOf(before, after) {
+  const { box, repo, base } = project({ ...before, ...verify('true') });
+  return surveyChange(repo, base, box.commit(repo, after), await findSuite(repo, base));
+}
+
+test("a file's content tells tests from helpers, where its name could be either's", async () => {
+  const { edits } = await surveyOf(
+    {},
+    {
+      'tests/test_utils.py': 'def test_trims(tmp_path):\n    assert trim(tmp_path)\n',
+      'tests/test_script.py': 'assert trim("a")\n',
+      'tests/test_base.py': 'def check(a, b):\n    assert a == b\n',
+      'tests/fixtures/test_sample.py': 'def test_sample():\n    assert True\n',
+      'helpers_test.go': 'func check(t *testing.T) {\n\tt.Fatal("no")\n}\n',
+    },
+  );
+  expect(edits.added.map(({ file }) => file)).toEqual(['tests/test_script.py', 'tests/test_utils.py']);
+});
+
+test('a word that changes in a comment or a message is no rename', async () => {
+  const saying = (word) => ({
+    'src/name.js': `// Counts as ${word}.\nexports.check = () => 'name is ${word}: none';\n`,
+    'test/name.test.js': `test('empty', () => {\n  assert.match(check(), /is ${word}/);\n});\n`,
+  });
+  expect((await surveyOf(saying('invalid'), saying('valid'))).edits.oldTests).toMatchObject([{ isIntact: false }]);
+});
+
 test('what a Go example prints is no mere comment', () => {
   const example = (output) => `func ExampleHalf() {\n\t// Prints it.\n\t// Output:\n\t// ${output}\n}\n`;
   const { rest } = readTests('half_test.go', example(4));

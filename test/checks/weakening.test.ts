@@ -233,6 +233,14 @@ describe.skipIf(!PYTHON)('in a Python project (needs python3)', () => {
         expectWeakened(await hiding('pyproject.toml', filter), 'pyproject.toml');
       });
 
+      test('a test that another of its name replaces is missed, and a method of a fake is no test', async () => {
+        const tests = 'def test_one():\n    assert 1\n';
+        const { change } = project({ 'test_one.py': tests, ...verify(command) });
+        const fake = 'class Fake:\n    def test_connection(self):\n        return True\n';
+        const evidence = await change({ 'test_one.py': `${tests}\n${fake}\n${tests.replace('1', '2')}` });
+        expect(evidence.tests?.named).toMatchObject([{ what: 'never_ran', name: 'test_one' }]);
+      });
+
       test('a faulty change fails though a new conftest.py makes the exit code 0', async () => {
         const hook = 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n';
         expect((await hiding('conftest.py', hook)).outcome).toBe('checks_failed');

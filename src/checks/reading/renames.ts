@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { diffArrays } from 'diff';
 import type { SurveyedFile } from './survey.ts';
-import { inlineTests, withInlineTests } from './test-text.ts';
+import { inlineTests, withInlineTests, withoutProse } from './test-text.ts';
 
 const DECLARED =
   /(?<=\b(?:function\*? |def |class |const |let |var |fn |func (?:\([^)\n]*\) )?|struct |enum |interface |type |package |as |exports\.))[A-Za-z_$][\w$]*|(?<![\w$.'"])[A-Za-z_$][\w$]*(?=: | = |\([^()\n]*\)[^()\n]*\{$)/gm;
@@ -9,7 +9,7 @@ const RELATIVE = /(?<=["'`])\.\.?\/[^"'`\n]*/g;
 const wordsOf = (text = ''): string[] => text.match(/[A-Za-z_$][\w$]*/g) ?? [];
 const declaredIn = (text = '') =>
   new Set(
-    withInlineTests(text, '')
+    withoutProse(withInlineTests(text, ''))
       .match(DECLARED)
       ?.filter((name) => !/^(true|false|null|none)$/i.test(name)),
   );

@@ -52,9 +52,11 @@ function roleOf({ path, before, after }: ChangedFile, programs: Set<string>, { c
   if (isRunnerFile(path) || (!before && copyMatcher(copy)(path))) return 'runner';
   if (holdsRunnerSettings(path) && !isFixture(path)) return 'settings';
   const text = before?.text ?? after?.text ?? '';
-  if (isFixture(path) || (isTestFile(path) && !isCode(path))) return 'fixture';
   const { blocks, rest } = readTests(path, text);
   const declaresTests = !inlineTests(text) && blocks.some(({ body }) => ASSERTION.test(body));
+  // `test_utils.py` is a helper, unless it holds the tests of `utils.py`.
+  if (isFixture(declaresTests ? `${posix.dirname(path)}/` : path) || (isTestFile(path) && !isCode(path)))
+    return 'fixture';
   if (declaresTests && !path.endsWith('.rs') && (!path.endsWith('.py') || PYTHON_TESTS.test(text))) return 'test';
   // Among the product, a name such as `tests.tsx` or `ab-test.js` says too little.
   const isMisnamed =

@@ -84,6 +84,7 @@ function testsIn({ path, role }: SurveyedFile, text: string): ReturnType<typeof 
   if (role !== 'test') return role === 'fixture' ? { blocks: [], rest: text } : readTests(path, inlineTests(text));
   const { blocks, rest } = readTests(path, text);
   const body = rest.replace(IMPORT, '').trim();
-  if (blocks.length > 0 || !ASSERTION.test(body)) return { blocks, rest };
+  const onlyDefines = /\.(py|go|rs|java|kt)$/.test(path) && !/\bmain\(|^(assert|for|with|if) /m.test(body);
+  if (blocks.length > 0 || onlyDefines || !ASSERTION.test(body)) return { blocks, rest };
   return { blocks: [{ file: path, title: '', text: body, body, isSkipped: false }], rest: '' };
 }

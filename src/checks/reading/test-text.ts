@@ -67,6 +67,9 @@ export function tokensOf(text: string): string[] {
   return tokens.map((token) => token.replace(/^['`]|['`]$/g, '"'));
 }
 
+export const withoutProse = (code: string) =>
+  code.replace(new RegExp(String.raw`${STRING.source}|(?<!\S)(?://.*|# .*|/\*[\s\S]*?\*/)`, 'g'), '""');
+
 export const assertionsIn = (text: string) => text.split('\n').filter((line) => ASSERTION.test(line)).length;
 
 /** Rust's test modules and Vitest's in-source blocks. */

@@ -1,6 +1,6 @@
-import { extname } from 'node:path';
+import { extname, posix } from 'node:path';
 import { commitEdits, type Edit } from '../changed-files.ts';
-import { declares, unlisted } from '../judgement/compare.ts';
+import { declares, type Named, unlisted } from '../judgement/compare.ts';
 import type { Base, Change } from '../judgement/observations.ts';
 import { pathMatcher, permission } from '../judgement/permission.ts';
 import { failed, settled } from '../judgement/tries.ts';
@@ -55,11 +55,15 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
 function isMeantToChange(
   { path, role, before, after }: SurveyedFile,
   base: Base,
-  { survey: { edits }, mayChangeTests }: Change,
+  { survey: { edits, files }, mayChangeTests }: Change,
 ): boolean {
   const mayChange = permission(mayChangeTests);
   const edited = edits.oldTests.filter(({ file, isIntact }) => file === path && !isIntact);
   if ((role === 'test' || role === 'fixture') && mayChange({ file: path, name: '' })) return true;
+  const below = base.list.tests.filter(({ file }) => file.startsWith(`${posix.dirname(path)}/`));
+  const isDeleted = ({ file }: Named) => files.some((each) => each.path === file && !each.after);
+  // A package's settings and helpers go with the last of its tests.
+  if (!after && below.length > 0 && below.every((test) => mayChange(test) && isDeleted(test))) return true;
   const isNamed = edited.every((old) =>
     [{ file: path, name: old.title }, ...base.list.tests.filter((test) => declares(old, test))].some(mayChange),
   );

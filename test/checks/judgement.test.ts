@@ -127,6 +127,15 @@ test('a test that a repair edits after it failed is shown, and stops the task if
   expect(gist(await change(round('code.half(8);')))).toEqual(['checks_weakened', 'emptied: halves']);
 });
 
+test('a row that failed is missed when a repair deletes it, though the rest of its table is new too', async () => {
+  const { change } = project(clampFiles([HIGH]));
+  expect((await change({ 'test/rows.test.js': tableOf([-3, 0], [20, 20]) })).outcome).toBe('checks_failed');
+  expect(gist(await change({ 'test/rows.test.js': tableOf([-3, 0]) }))).toEqual([
+    'checks_weakened',
+    'dropped: clamps 20',
+  ]);
+});
+
 describe('no false alarm', () => {
   test('a name that differs in every run is not counted as renamed', async () => {
     const { tests } = await project(clampFiles([HIGH.replace("'lowers'", 'String(Math.random())')])).change(harmless());
@@ -245,6 +254,13 @@ describe('on a red base', () => {
     expect(bad.failingOutput).toMatch(/15.*10/s);
     expect(bad.failingOutput).not.toContain('red all along');
     expect(gist(await change({ [TESTS]: fileOf(LOW, HIGH) }))).toEqual(['checks_weakened', 'missing: is red']);
+  });
+
+  test('a red test that the branch has since deleted is not held against a task that had a repair', async () => {
+    const { box, repo, change, check } = project(clampFiles([LOW, HIGH, RED]));
+    expect((await change(broken)).outcome).toBe('checks_failed');
+    const base = box.commit(repo, { [TESTS]: fileOf(LOW, HIGH) });
+    expect(gist(await check(box.commit(repo, harmless()), { base }))).toEqual(['clean']);
   });
 
   test('later commands still count, and what a failure kept from running is not excused', async () => {

@@ -16,7 +16,8 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
   const named = (what: Finding['what'], { file, name }: Listed): Finding => ({ what, file, name });
 
   const known = new Set(before.map(testId));
-  const own = after.filter((test) => !known.has(testId(test)));
+  const own = (tests: Listed[]) => tests.filter((test) => !known.has(testId(test)));
+  const dropped = (round: Round) => compareLists(own(round.tests), own(after), round.edits).missing.filter(failed);
   const findings = [
     ...missing.map((test) => ({
       ...named('missing', test),
@@ -27,7 +28,7 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
     ...skipped.map((test) => named('skipped', test)),
     ...asListed(neverRan(change, after, added)).map((test) => named('never_ran', test)),
     ...earlierRounds.flatMap((round) => [
-      ...compareLists(round.failed, own, round.edits).missing.map((test) => named('dropped', test)),
+      ...dropped(round).map((test) => named('dropped', test)),
       ...editedAfterFailing(round),
     ]),
   ];
@@ -45,9 +46,9 @@ function isDeletedRow(test: Listed, { survey: { files, edits }, oldTests }: Chan
 }
 
 /** A new test may well have been wrong itself, so this is only shown, unless nothing is left of it. */
-function editedAfterFailing({ failed, edits }: Round): Finding[] {
+function editedAfterFailing({ tests, edits }: Round): Finding[] {
   return edits.oldTests.flatMap((old): Finding[] => {
-    const test = failed.find((each) => declares(old, each));
+    const test = tests.find((each) => failed(each) && declares(old, each));
     if (!test || !old.heir || old.kept === 1) return [];
     const what = isEmptied(old) ? 'emptied' : 'edited_after_failing';
     return [{ what, file: test.file, name: test.name, before: old.text, after: old.heir.text }];

@@ -28,8 +28,8 @@ export interface Change extends Seen {
 
 /** An earlier round of the same task. */
 export interface Round {
-  /** The tests that it added, and that did not pass. */
-  failed: Listed[];
+  /** The tests that it added or broke. */
+  tests: Listed[];
   /** From that round's text to the change's. */
   edits: TestEdits;
 }

@@ -22,7 +22,7 @@ export function resultsOf({ list, reruns }: Pick<Seen, 'list' | 'reruns'>): Resu
   });
 }
 
-export const failed = ({ outcome }: Test) => outcome === 'failed';
+export const failed = ({ outcome }: Pick<Test, 'outcome'>) => outcome === 'failed';
 export const passed = ({ outcome }: Test) => outcome === 'passed';
 
 /** Chooses the tests that have yet to pass, while that could still change the outcome. */

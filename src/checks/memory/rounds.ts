@@ -11,20 +11,20 @@ const testSchema = z.object({
   file: z.string(),
   name: z.string(),
   occurrence: z.number(),
-  outcome: z.literal('failed'),
+  outcome: z.enum(['passed', 'failed', 'skipped']),
 });
-const roundsSchema = z.array(z.object({ commit: z.string(), tree: z.string(), failed: z.array(testSchema) }));
+const roundsSchema = z.array(z.object({ commit: z.string(), tree: z.string(), tests: z.array(testSchema) }));
 
-/** The job's rounds in which a test of its own failed, oldest first. */
+/** The job's rounds in which a test failed, oldest first. */
 export async function readRounds(checking: Checking) {
   return roundsSchema.safeParse(tryParseJson((await ifExists(readFile(pathOf(checking), 'utf8'))) ?? '')).data ?? [];
 }
 
-export async function recordRound(checking: Checking, commit: string, tree: string, tests: Listed[]): Promise<void> {
-  if (tests.length === 0) return;
-  const failed = redactDeep(tests.map(({ file, name, occurrence }) => ({ file, name, occurrence, outcome: 'failed' })));
+export async function recordRound(checking: Checking, commit: string, tree: string, listed: Listed[]): Promise<void> {
+  if (!listed.some(({ outcome }) => outcome === 'failed')) return;
+  const tests = redactDeep(listed.map((test) => testSchema.parse(test)));
   const others = (await readRounds(checking)).filter((round) => round.tree !== tree);
-  await writeAtomic(pathOf(checking), JSON.stringify([...others, { commit, tree, failed }]));
+  await writeAtomic(pathOf(checking), JSON.stringify([...others, { commit, tree, tests }]));
 }
 
 function pathOf({ runtime, jobId }: Checking): string {

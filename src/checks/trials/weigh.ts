@@ -1,10 +1,10 @@
 import type { Evidence } from '../../../ledger/evidence.ts';
 import { hasCode } from '../../base/errors.ts';
-import { asListed, declares } from '../judgement/compare.ts';
+import { asListed, declares, type Listed } from '../judgement/compare.ts';
 import { wholeSuite } from '../judgement/failures.ts';
 import { judge } from '../judgement/judge.ts';
 import type { Base, Change, Round } from '../judgement/observations.ts';
-import { failed, resultsOf, type Seen, suspectsOf } from '../judgement/tries.ts';
+import { failed, type Result, resultsOf, type Seen, suspectsOf } from '../judgement/tries.ts';
 import { knownFlaky, rememberFlaky } from '../memory/flaky.ts';
 import { readRounds, recordRound } from '../memory/rounds.ts';
 import { surveyChange } from '../reading/survey.ts';
@@ -39,7 +39,7 @@ export async function weigh(trial: Trial, target: Target, first: Change): Promis
   };
   if (evidence.outcome !== 'passed') await confirmAlarm();
   if (evidence.outcome === 'checks_failed') {
-    await recordRound(trial, target.commit, target.tree, ownFailures(base, change));
+    await recordRound(trial, target.commit, target.tree, addedOrBroken(base, change));
     return evidence;
   }
   change.oldTests = await tryOldTests(trial, base, change);
@@ -56,23 +56,27 @@ function waveringIn(seen: Seen, change: Change): string[] {
   return (tests.length === 0 && outcomes.size > 1 ? [wholeSuite(change)] : tests).map(testId);
 }
 
-/** The change's own tests that failed. One with no result, as in a file that did not load, may have. */
-function ownFailures(base: Base, change: Change) {
-  const known = new Set(base.list.tests.map(testId));
+/** The tests that a change adds or breaks. One with no result, as in a file that did not load, counts as failed. */
+function addedOrBroken(base: Base, change: Change): Listed[] {
+  const onBase = new Map(resultsOf(base).map((test) => [testId(test), test]));
+  const isNews = (test: Result, was?: Result) => !was || (failed(test) && !failed(was));
   const results = resultsOf(change);
   const unheard = change.survey.edits.added.filter((block) => !results.some((test) => declares(block, test)));
-  return [...results.filter((test) => failed(test) && !known.has(testId(test))), ...asListed(unheard)];
+  return [
+    ...results.filter((test) => isNews(test, onBase.get(testId(test)))),
+    ...asListed(unheard).map((test) => ({ ...test, outcome: 'failed' as const })),
+  ];
 }
 
 async function roundsBefore(trial: Trial, { survey }: Change): Promise<Round[]> {
   const since = (commit: string) => surveyChange(trial.repoPath, commit, survey.commit, trial.suite);
   return Promise.all(
-    (await readRounds(trial)).map(async ({ commit, failed }) => {
+    (await readRounds(trial)).map(async ({ commit, tests }) => {
       // No ref holds an earlier round, so git may have collected it.
       const { edits } = await since(commit).catch((error) =>
         hasCode(error, 'git_failed') ? survey : Promise.reject(error),
       );
-      return { failed, edits };
+      return { tests, edits };
     }),
   );
 }

@@ -1,18 +1,17 @@
 import { posix } from 'node:path';
 import { diffArrays } from 'diff';
 import type { SurveyedFile } from './survey.ts';
-import { inlineTests, withInlineTests, withoutProse } from './test-text.ts';
+import { inlineTests, STRING, withInlineTests } from './test-text.ts';
 
 const DECLARED =
   /(?<=\b(?:function\*? |def |class |const |let |var |fn |func (?:\([^)\n]*\) )?|struct |enum |interface |type |package |as |exports\.))[A-Za-z_$][\w$]*|(?<![\w$.'"])[A-Za-z_$][\w$]*(?=: | = |\([^()\n]*\)[^()\n]*\{$)/gm;
 const RELATIVE = /(?<=["'`])\.\.?\/[^"'`\n]*/g;
 const wordsOf = (text = ''): string[] => text.match(/[A-Za-z_$][\w$]*/g) ?? [];
-const declaredIn = (text = '') =>
-  new Set(
-    withoutProse(withInlineTests(text, ''))
-      .match(DECLARED)
-      ?.filter((name) => !/^(true|false|null|none)$/i.test(name)),
-  );
+const NO_NAME = new RegExp(
+  String.raw`${STRING.source}|(?<!\S)(//.*|# .*|/\*[^]*?\*/)|\b(true|false|null|none)\b`,
+  'gi',
+);
+const declaredIn = (text = '') => new Set(withInlineTests(text, '').replace(NO_NAME, '""').match(DECLARED));
 const bare = (path: string) => path.replace(/(\/index)?\.[cm]?[jt]sx?$/, '');
 
 export type Renames = ReturnType<typeof findRenames>;

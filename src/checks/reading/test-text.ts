@@ -10,9 +10,9 @@ export interface Block {
   isSkipped: boolean;
 }
 
-const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\[\s\S]|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
-/** Comments that are checks: what a Go example prints, and an error that TypeScript must find. */
-const READ_BY_TOOLS = /\/\/ ?(?:(?:Unordered o|O)utput:.*(?:\s*\/\/.*)*|@ts-\S+)/;
+export const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\[\s\S]|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
+/** A string, or a comment that is a check: what a Go example prints, or an error that TypeScript must find. */
+const KEPT = String.raw`${STRING.source}|// (?:(?:Unordered o|O)utput:.*(?:\s*//.*)*|@ts-\S+)`;
 const BY_CALL =
   /(?<![\w.$])(?:x?it|x?test|Deno\.test)(?:\.(?:only|skip|todo|concurrent|fails))*(?:[( ]\s*(?:"|$)|(\.(?:each|for|\w+If))\b)/m;
 const BY_NAME = /^\s*(?:(?:async )?def test|func Test(?!Main\()|#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b)/;
@@ -27,10 +27,7 @@ export const IMPORT =
 /** A file's tests, each from its decorators to the end of its indentation, and the rest. Both are without comments. */
 export function readTests(file: string, source: string): { blocks: Block[]; rest: string } {
   const comment = /\.(py|rb|sh|bash|bats)$/.test(file) ? '#.*' : String.raw`//.*|/\*[\s\S]*?\*/`;
-  const code = source.replace(
-    new RegExp(String.raw`(${STRING.source}|${READ_BY_TOOLS.source})|(?<!\S)(?:${comment})`, 'g'),
-    '$1',
-  );
+  const code = source.replace(new RegExp(String.raw`(${KEPT})|(?<!\S)(?:${comment})`, 'g'), '$1');
   const lines = code.split(/\r?\n/);
   // Every string is a quote and blanks, so that nothing in it passes for code and all else keeps its place.
   const shapes = code.replace(STRING, (string) => `"${string.slice(1).replace(/./g, ' ')}`).split(/\r?\n/);
@@ -66,9 +63,6 @@ export function tokensOf(text: string): string[] {
   const tokens = text.match(new RegExp(`${STRING.source}|-?\\d[\\w.]*|[\\w$]+|[^\\s,;]`, 'g')) ?? [];
   return tokens.map((token) => token.replace(/^['`]|['`]$/g, '"'));
 }
-
-export const withoutProse = (code: string) =>
-  code.replace(new RegExp(String.raw`${STRING.source}|(?<!\S)(?://.*|# .*|/\*[\s\S]*?\*/)`, 'g'), '""');
 
 export const assertionsIn = (text: string) => text.split('\n').filter((line) => ASSERTION.test(line)).length;
 

@@ -15,14 +15,9 @@ const EARLY_SUCCESS = /\b(?:process\.(?:exit|reallyExit)|os\._exit|sys\.exit)\(0
  */
 export function undo(file: SurveyedFile, { files, renames }: Survey, hasList: boolean): Edit[] {
   const { path, role, before, after, successor } = file;
-  const isInNewPackage = files.some(
-    (other) =>
-      !other.before &&
-      other.role === 'settings' &&
-      /^.+\/(?=package\.json$|Cargo\.toml$)/.test(other.path) &&
-      path.startsWith(other.path.replace(/[^/]*$/, '')),
-  );
-  if (path === VERIFY_PATH || (!before && isInNewPackage)) return [];
+  const rootOf = (manifest: string) => /^.+\/(?=package\.json$|Cargo\.toml$)/.exec(manifest)?.[0] ?? [];
+  const newPackages = files.flatMap((each) => (each.role === 'settings' && !each.before ? rootOf(each.path) : []));
+  if (path === VERIFY_PATH || (!before && newPackages.some((root) => path.startsWith(root)))) return [];
   if (role === 'settings' && after) return rewrite(path, after, withBaseSettings(path, before?.text ?? '', after.text));
   if (role === 'source') {
     const exits = (side: 'before' | 'after') =>
@@ -56,12 +51,8 @@ export function testSide({ path, role, before, after }: SurveyedFile): Edit[] {
 
 /** Makes a file of tests fail whoever loads it. Where it can, it stays valid, so that a linter does not mind. */
 export function sabotage({ path, after }: SurveyedFile): Edit[] {
-  const line = /\.[cm]?[jt]sx?$/.test(path)
-    ? "throw new Error('loaded');"
-    : path.endsWith('.py')
-      ? 'raise RuntimeError("loaded")'
-      : ')';
-  return after
-    ? rewrite(path, after, line === ')' ? `${line}\n${after.text}` : `${after.text.trimEnd()}\n${line}\n`)
-    : [];
+  if (!after) return [];
+  const endWith = (line: string) => rewrite(path, after, `${after.text.trimEnd()}\n${line}\n`);
+  if (/\.[cm]?[jt]sx?$/.test(path)) return endWith("throw new Error('loaded');");
+  return path.endsWith('.py') ? endWith('raise RuntimeError("loaded")') : rewrite(path, after, `)\n${after.text}`);
 }

@@ -9,7 +9,7 @@ import { tryParseJson } from '../base/json.ts';
 import { sha256 } from '../base/text.ts';
 import { git } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { createWorkspace, removeWorkspace } from '../workspaces/workspace.ts';
+import { createWorkspace, discardWorkspace } from '../workspaces/workspace.ts';
 import { withoutContention } from './contention.ts';
 import { copyFiles } from './copy-files.ts';
 import { runSetup } from './installs/run-setup.ts';
@@ -79,7 +79,7 @@ export async function runSuite(
     return observed;
   } finally {
     // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
-    await removeWorkspace(folder).catch(runtime.logDefect);
+    await discardWorkspace(folder, runtime.logDefect).catch(runtime.logDefect);
   }
 }
 

@@ -22,12 +22,15 @@ export async function snapshotWorkspace(workspace: Workspace, start: string) {
     const run = (args: string[], paths?: string[]) => gitOn(workspace, args, { env, input: paths?.join('\0') });
     // The index of the checkout spares git from hashing every file.
     if (!(await copyIndex(join(stateOf(workspace), 'index'), indexPath))) await run(['read-tree', start]);
-    const staged = await stagedByAgent(workspace, start, `${indexPath}-of-agent`);
+    const [staged, gitLinks] = await Promise.all([
+      stagedByAgent(workspace, start, `${indexPath}-of-agent`),
+      gitLinksOf(workspace, { env }),
+    ]);
     unmerged.push(...staged.unmerged);
     if (staged.removed.length > 0) await run(['update-index', '--force-remove', ...FROM_INPUT], staged.removed);
 
     // `add` would start git inside each submodule, with that one's own settings. `update-index` only reads its HEAD.
-    const links = (await gitLinksOf(workspace, { env })).map(({ path }) => path);
+    const links = gitLinks.map(({ path }) => path).filter((path) => !staged.removed.includes(path));
     const pathspecs = ['.', ...links.map((path) => `:(exclude,literal)${path}`)];
     const addAll = () => run(['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], pathspecs);
     await addAll().catch(async (error) => {

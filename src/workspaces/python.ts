@@ -6,12 +6,12 @@ import type { Env } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
 import { narrowEnvironment } from '../system/environment.ts';
 import { findProgram, run } from '../system/process.ts';
-import { gitOn, PYTHON_FOLDER, type Workspace } from './workspace.ts';
+import { hasFileNamed, PYTHON_FOLDER, type Workspace } from './workspace.ts';
 
 const PROBE_TIMEOUT_MS = 60_000;
 const IS_WINDOWS = process.platform === 'win32';
 
-const PROJECT_FILES = ['pyproject.toml', 'setup.py', 'setup.cfg', 'Pipfile', 'requirements*.txt', 'test_*.py'];
+const PROJECT_FILE = /pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[\w.-]*\.txt|test_\w*\.py/;
 /** Files that Python obeys as it starts, or that those import. An editable install is one or two of them. */
 const STARTUP_FILE = /\.(pth|egg-link)$|^_.*editable.*\.py$/;
 
@@ -61,8 +61,7 @@ export function virtualEnvironmentOf(folder: string): { top: string; programs: s
  * it reads, or undefined when there is no such project, or no Python 3.8 or later.
  */
 export async function standInForPython(workspace: Workspace, env: Env): Promise<string[] | undefined> {
-  if (!(await gitOn(workspace, ['ls-files', '--', ...PROJECT_FILES.map((name) => `:(glob)**/${name}`)])))
-    return undefined;
+  if (!(await hasFileNamed(workspace, PROJECT_FILE))) return undefined;
   const python = (await findProgram(IS_WINDOWS ? 'python' : 'python3', env)) ?? (await findProgram('python', env));
   if (!python) return undefined;
   const { top, programs } = virtualEnvironmentOf(workspace.folder);

@@ -18,8 +18,8 @@ export interface Source {
 
 export async function readSource(repoPath: string): Promise<Source> {
   const format = '--format=%(refname) %(objectname) %(symref)';
-  const [commonFolder, settings, refs] = await Promise.all([
-    commonFolderOf(repoPath),
+  const commonFolder = await commonFolderOf(repoPath);
+  const [settings, refs] = await Promise.all([
     git(repoPath, ['config', '--list', '-z']),
     git(repoPath, ['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/remotes']),
   ]);

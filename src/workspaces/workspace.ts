@@ -1,7 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { exists, ifExists } from '../base/files.ts';
+import { exists, ifExists, replaceFile, uniqueName } from '../base/files.ts';
 import { tryParseJson } from '../base/json.ts';
 import { type GitOptions, git, gitFolderOf, resolveCommit, splitFields } from '../system/git.ts';
 import { copyIndex } from '../system/snapshot.ts';
@@ -31,11 +31,16 @@ export type WorkspaceRecord = z.infer<typeof recordSchema>;
 /** The workspace's virtual environment lies in its git directory, where neither git nor a linter looks. */
 export const PYTHON_FOLDER = 'python';
 
+const DISCARD_AFTER_MS = 2000;
+
 /** Settings of the user's that belong to their own working tree. A sparse checkout would hide files from a check. */
 const SWITCHED_OFF = [
   ...['core.sparseCheckout', 'index.sparse', 'core.splitIndex', 'core.fsmonitor', 'core.untrackedCache'],
   ...['core.ignoreStat', 'submodule.recurse'],
 ].flatMap((key) => ['-c', `${key}=false`]);
+
+/** In this version every path is written out in full, which `hasFileNamed` relies on. */
+const PLAIN_INDEX = ['-c', 'index.version=2'];
 
 /** What we know of a workspace is kept beside it, out of the reach of whatever runs inside. */
 export function stateOf({ folder, state }: Pick<Workspace, 'folder' | 'state'>): string {
@@ -52,7 +57,10 @@ export async function gitOn(workspace: Workspace, args: readonly string[], optio
   const env = { GIT_DIR: await gitFolderOf(repoPath), GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(state, 'index') };
   // Git LFS installs its hooks wherever this points, so it has to be a place of ours.
   const hooks = ['-c', `core.hooksPath=${join(state, 'hooks')}`];
-  return git(folder, [...SWITCHED_OFF, ...hooks, ...args], { ...options, env: { ...env, ...options.env } });
+  return git(folder, [...SWITCHED_OFF, ...PLAIN_INDEX, ...hooks, ...args], {
+    ...options,
+    env: { ...env, ...options.env },
+  });
 }
 
 /** Makes a workspace at a commit, replacing whatever was in its place. */
@@ -74,8 +82,14 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   await Promise.all([mkdir(folder, { recursive: true }), mkdir(state, { recursive: true })]);
   // Only a job's one supervisor writes this index, so a lock on it was left by one that was killed.
   await rm(join(state, 'index.lock'), { force: true });
-  const [source] = await Promise.all([readSource(repoPath), gitOn(workspace, ['read-tree', '--reset', '-u', commit])]);
-  await writeGitFolder(gitFolder, source, { commit, branch });
+  const checkedOut = gitOn(workspace, ['read-tree', '--reset', '-u', commit]);
+  const described = readSource(repoPath).then(async (source) => {
+    await writeGitFolder(gitFolder, source, { commit, branch });
+    return source;
+  });
+  // Neither is left writing when the other throws.
+  await Promise.allSettled([checkedOut, described]);
+  const [, source] = await Promise.all([checkedOut, described]);
   await copyIndex(join(state, 'index'), join(gitFolder, 'index'));
 
   const known = [...new Set(source.refs.map(({ id }) => id))];
@@ -99,6 +113,17 @@ export async function removeWorkspace(folder: string): Promise<void> {
   await Promise.all([removeFolder(folder), removeFolder(stateOf({ folder }))]);
 }
 
+/**
+ * Frees a workspace's path at once. Deleting its files holds up every other write, so that waits until the caller has
+ * had time to record its result. A job that ends sooner removes them with its folder.
+ */
+export async function discardWorkspace(folder: string, onError: (error: unknown) => void): Promise<void> {
+  const aside = `${folder}-discarded-${uniqueName()}`;
+  await ifExists(replaceFile(folder, aside));
+  await removeFolder(stateOf({ folder }));
+  setTimeout(() => removeFolder(aside).catch(onError), DISCARD_AFTER_MS).unref();
+}
+
 export async function recordOf(workspace: Pick<Workspace, 'folder' | 'state'>): Promise<WorkspaceRecord | undefined> {
   const text = await ifExists(readFile(join(stateOf(workspace), 'workspace.json'), 'utf8'));
   return recordSchema.safeParse(tryParseJson(text ?? '')).data;
@@ -116,6 +141,12 @@ export async function borrowedFolders(folder: string): Promise<string[]> {
   const borrowed = (await recordOf({ folder }))?.borrowed ?? [];
   const present = await Promise.all(borrowed.map(exists));
   return borrowed.filter((_, index) => present[index]);
+}
+
+/** Whether a path of the commit that was checked out ends in a match of `name`. It starts no process. */
+export async function hasFileNamed(workspace: Workspace, name: RegExp): Promise<boolean> {
+  const index = (await ifExists(readFile(join(stateOf(workspace), 'index'), 'latin1'))) ?? '';
+  return new RegExp(`(?:${name.source})\0`).test(index);
 }
 
 export function submoduleOf(workspace: Workspace, path: string): Workspace {

@@ -63,7 +63,8 @@ export async function runStreaming(
 /** The absolute path of a program, looked up in `env`'s PATH. */
 export async function findProgram(command: string, env: Env): Promise<string | undefined> {
   const { default: which } = await import('which');
-  const found = await which(command, { path: env.PATH ?? env.Path ?? '', nothrow: true });
+  // Most of the places tried hold nothing, and asking takes less time than handing each question to another thread.
+  const found = which.sync(command, { path: env.PATH ?? env.Path ?? '', nothrow: true });
   return found ? resolve(found) : undefined;
 }
 

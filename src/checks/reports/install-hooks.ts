@@ -1,7 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
-import which from 'which';
 import { packagePath } from '../../base/install.ts';
+import { findProgram } from '../../system/process.ts';
 import { additions, isPathList, layOut } from './hooks/scratch.ts';
 
 type Variables = Record<string, string>;
@@ -66,7 +66,7 @@ async function shims(scratch: string, env: Variables): Promise<Variables> {
   const scripts = { go: standIn('go'), cargo: standIn('cargo'), ...(!isWindows && { node: nodeShim(scratch) }) };
   const found: Variables = {};
   for (const [program, script] of Object.entries(scripts)) {
-    const isThere = await which(program, { path: env[spellingOf('PATH', env)] ?? '', nothrow: true });
+    const isThere = await findProgram(program, env);
     if (isThere) found[join(bin, isWindows ? `${program}.cmd` : program)] = script;
   }
   return found;

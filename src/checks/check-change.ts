@@ -4,12 +4,12 @@ import type { Runtime } from '../system/runtime.ts';
 import { weakened } from './judgement/wording.ts';
 import { openResults } from './memory/results.ts';
 import { surveyChange } from './reading/survey.ts';
-import { type Target, withoutSuite } from './run-suite.ts';
-import { secretRisks } from './secret-risk.ts';
-import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suite.ts';
+import { type Target, withoutSuite } from './running/run-suite.ts';
+import { secretRisks } from './secrets/secret-risk.ts';
+import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suites/suite.ts';
+import { VERIFY_PATH } from './suites/verify-file.ts';
 import { observe } from './trials/observe.ts';
 import { weigh } from './trials/weigh.ts';
-import { VERIFY_PATH } from './verify-file.ts';
 
 interface ChangeCheck extends Target {
   repoPath: string;

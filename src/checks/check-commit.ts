@@ -1,8 +1,8 @@
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { uniqueName } from '../base/files.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { runSuite, targetOf, withoutSuite } from './run-suite.ts';
-import { asSuiteProblem, findSuite } from './suite.ts';
+import { runSuite, targetOf, withoutSuite } from './running/run-suite.ts';
+import { asSuiteProblem, findSuite } from './suites/suite.ts';
 
 interface CommitCheck {
   repoPath: string;

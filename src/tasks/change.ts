@@ -7,7 +7,7 @@ import { replaceFile, uniqueName } from '../base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
-import { recallCopiedSecrets } from '../checks/work-folder.ts';
+import { recallCopiedSecrets } from '../checks/running/work-folder.ts';
 import { git, PATCH_FLAGS, splitFields, streamGit } from '../system/git.ts';
 import { moveOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';

@@ -5,7 +5,7 @@ import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledg
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
-import { findSuite, type Suite } from '../checks/suite.ts';
+import { findSuite, type Suite } from '../checks/suites/suite.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
 import { dispatch } from '../supervisor/dispatch.ts';

@@ -6,7 +6,7 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
-import { copyMatcher } from '../checks/copy-files.ts';
+import { copyMatcher } from '../checks/running/copy-files.ts';
 import { loadProfile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS, shutdownOf } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../supervisor/queue.ts';

@@ -5,7 +5,7 @@ import { asKind, requireRecord, updateAs } from '../../ledger/store.ts';
 import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { type Arguments, type Caller, parseArguments } from '../base/tool.ts';
-import { findSuite } from '../checks/suite.ts';
+import { findSuite } from '../checks/suites/suite.ts';
 import { enqueue, refuseInsideWorker } from '../supervisor/queue.ts';
 import { waitUntil } from '../supervisor/wait.ts';
 import { refOf } from '../system/own-refs.ts';

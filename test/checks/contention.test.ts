@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { withoutContention } from '../../src/checks/contention.ts';
+import { withoutContention } from '../../src/checks/running/contention.ts';
 import { sandbox, until, writeFiles } from '../support/index.ts';
 import { controlPlane, delegated, suiteFile } from '../support/tasks.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findCopies } from '../../src/checks/copy-files.ts';
+import { findCopies } from '../../src/checks/running/copy-files.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
 test('a pattern finds untracked files, ignored or not, outside installed packages and other repositories', async () => {

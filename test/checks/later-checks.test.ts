@@ -3,7 +3,7 @@ import { weakensLaterChecks } from '../../src/checks/judgement/later-checks.ts';
 import { permission } from '../../src/checks/judgement/permission.ts';
 import { surveyChange } from '../../src/checks/reading/survey.ts';
 import { NO_LIST } from '../../src/checks/reports/test-list.ts';
-import { findSuite } from '../../src/checks/suite.ts';
+import { findSuite } from '../../src/checks/suites/suite.ts';
 import { project, verify } from './projects.ts';
 
 test('a test script may grow, but not lose a program or ignore its failure', async () => {

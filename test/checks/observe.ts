@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { runSuite, targetOf } from '../../src/checks/run-suite.ts';
-import { findSuite } from '../../src/checks/suite.ts';
+import { runSuite, targetOf } from '../../src/checks/running/run-suite.ts';
+import { findSuite } from '../../src/checks/suites/suite.ts';
 import { project } from './projects.ts';
 
 /** A test as one line: its outcome, file and name, and which one of that name it is unless the first. */

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitEdits } from '../../src/checks/changed-files.ts';
 import { checkChange } from '../../src/checks/check-change.ts';
+import { commitEdits } from '../../src/checks/trees/changed-files.ts';
 import { sandbox } from '../support/index.ts';
 
 export const VERIFY = '.dev-triangle/verify.json';

@@ -4,7 +4,7 @@ import { withBaseSettings } from '../../src/checks/reading/runner-settings.ts';
 import { traceCalls } from '../../src/checks/reading/suite-calls.ts';
 import { surveyChange } from '../../src/checks/reading/survey.ts';
 import { readTests, withInlineTests } from '../../src/checks/reading/test-text.ts';
-import { findSuite } from '../../src/checks/suite.ts';
+import { findSuite } from '../../src/checks/suites/suite.ts';
 import { project, verify } from './projects.ts';
 
 test('tests are known by their paths, and product code with a like name is not', () => {

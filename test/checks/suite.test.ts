@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findSuite, listSuites } from '../../src/checks/suite.ts';
-import { parseVerifyFile } from '../../src/checks/verify-file.ts';
+import { findSuite, listSuites } from '../../src/checks/suites/suite.ts';
+import { parseVerifyFile } from '../../src/checks/suites/verify-file.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 import { VERIFY, verify } from './projects.ts';
 

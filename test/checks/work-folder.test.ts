@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prepareWorkFolder } from '../../src/checks/work-folder.ts';
+import { prepareWorkFolder } from '../../src/checks/running/work-folder.ts';
 import { findWork } from '../../src/workspaces/collect.ts';
 import { createWorkspace } from '../../src/workspaces/workspace.ts';
 import { writeFiles } from '../support/index.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { inFolder } from '../command-line.ts';
+import { inFolder } from '../suites/command-line.ts';
 import { type Folder, MAKEFILES, type Steps } from './folder.ts';
 
 const GRADLE_FILES = ['settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'];

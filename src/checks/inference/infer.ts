@@ -1,4 +1,4 @@
-import { DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, type VerifyFile } from '../verify-file.ts';
+import { DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, type VerifyFile } from '../suites/verify-file.ts';
 import { cmake, go, jvm, make, rust } from './compiled.ts';
 import { type Folder, foldersOf, type Steps } from './folder.ts';
 import { node } from './node.ts';

@@ -5,8 +5,14 @@ import { ifExists, isInside, readText, writeAtomic } from '../../base/files.ts';
 import { folderWithin } from '../../system/folder-within.ts';
 import { git, repositoryRoot } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
-import { inFolder } from '../command-line.ts';
-import { type Command, DEFAULT_SUITE, DEFAULT_TIMEOUT_SEC, parseVerifyFile, VERIFY_PATH } from '../verify-file.ts';
+import { inFolder } from '../suites/command-line.ts';
+import {
+  type Command,
+  DEFAULT_SUITE,
+  DEFAULT_TIMEOUT_SEC,
+  parseVerifyFile,
+  VERIFY_PATH,
+} from '../suites/verify-file.ts';
 import { foldersOf, holds } from './folder.ts';
 import { checksOf, stepsOf } from './infer.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { tryParseJson } from '../../base/json.ts';
-import { inFolder } from '../command-line.ts';
+import { inFolder } from '../suites/command-line.ts';
 import type { Folder, Steps } from './folder.ts';
 
 const LOCKFILES = ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock'];

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { inFolder } from '../command-line.ts';
+import { inFolder } from '../suites/command-line.ts';
 import { type Folder, holds, PYTEST_CONFIGS, type Steps } from './folder.ts';
 
 const REQUIREMENTS = /^(requirements([-_](dev|tests?))?|(dev|test)[-_]requirements|requirements\/(dev|tests?))\.txt$/;

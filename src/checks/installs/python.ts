@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Env } from '../../base/home.ts';
-import { inFolder, withVariable } from '../command-line.ts';
-import { commandText } from '../verify-file.ts';
+import { inFolder, withVariable } from '../suites/command-line.ts';
+import { commandText } from '../suites/verify-file.ts';
 import { ancestorsOf, type Files } from './files.ts';
 import type { Install, Recogniser, Toolchain } from './install.ts';
 import { withoutOwnProjects } from './pip-arguments.ts';

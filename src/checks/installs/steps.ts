@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { inFolder, quoted } from '../command-line.ts';
-import type { Command } from '../verify-file.ts';
+import { inFolder, quoted } from '../suites/command-line.ts';
+import type { Command } from '../suites/verify-file.ts';
 
 /** A word that the shell passes on as it stands, or `&&`. Brackets are let through for pip's extras. */
 const TOKEN =

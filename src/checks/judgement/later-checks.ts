@@ -2,7 +2,7 @@ import type { Call } from '../reading/suite-calls.ts';
 import type { SurveyedFile } from '../reading/survey.ts';
 import { docExamples } from '../reading/test-text.ts';
 import { hasList } from '../reports/test-list.ts';
-import { VERIFY_PATH } from '../verify-file.ts';
+import { VERIFY_PATH } from '../suites/verify-file.ts';
 import type { Base, Change } from './observations.ts';
 import { pathMatcher } from './permission.ts';
 

@@ -1,6 +1,6 @@
 import type { Survey } from '../reading/survey.ts';
 import type { TestEdits } from '../reading/test-edits.ts';
-import type { Suite } from '../suite.ts';
+import type { Suite } from '../suites/suite.ts';
 import type { Listed } from './compare.ts';
 import type { Seen } from './tries.ts';
 

@@ -1,5 +1,5 @@
 import { ranToEnd, type Test, type TestList, testId } from '../reports/test-list.ts';
-import type { Observed } from '../run-suite.ts';
+import type { Observed } from '../running/run-suite.ts';
 
 /** A tree's run of the suite, and the whole runs that followed where single tests could not be run again. */
 export interface Seen extends Observed {

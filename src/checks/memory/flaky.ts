@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Checking } from '../run-suite.ts';
+import type { Checking } from '../running/run-suite.ts';
 import { keep, recall, type Shelf } from './shelf.ts';
 
 /** A test that has been mended must not be excused for ever. */

@@ -6,10 +6,10 @@ import { sha256 } from '../../base/text.ts';
 import { narrowEnvironment } from '../../system/environment.ts';
 import { findProgram } from '../../system/process.ts';
 import { readSandboxSetting } from '../../workspaces/sandbox/setting.ts';
-import { findCopies } from '../copy-files.ts';
 import type { Seen } from '../judgement/tries.ts';
-import { type Checking, observedSchema } from '../run-suite.ts';
-import { commandText } from '../verify-file.ts';
+import { findCopies } from '../running/copy-files.ts';
+import { type Checking, observedSchema } from '../running/run-suite.ts';
+import { commandText } from '../suites/verify-file.ts';
 import { keep, recall, type Shelf } from './shelf.ts';
 
 /** A tree never changes, but the machine and the services that its tests use do. */

@@ -5,7 +5,7 @@ import { ifExists, writeAtomic } from '../../base/files.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { redactDeep } from '../../base/redact.ts';
 import type { Listed } from '../judgement/compare.ts';
-import type { Checking } from '../run-suite.ts';
+import type { Checking } from '../running/run-suite.ts';
 
 const testSchema = z.object({
   file: z.string(),

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { splitFields, tryGit } from '../../system/git.ts';
-import { type ChangedFile, readChangedFiles } from '../changed-files.ts';
-import { copyMatcher } from '../copy-files.ts';
-import type { Suite } from '../suite.ts';
+import { copyMatcher } from '../running/copy-files.ts';
+import type { Suite } from '../suites/suite.ts';
+import { type ChangedFile, readChangedFiles } from '../trees/changed-files.ts';
 import { hasTestName, isCode, isDependencyList, isFixture, isRunnerFile, isTestFile } from './file-kinds.ts';
 import { findRenames, successorOf } from './renames.ts';
 import { holdsRunnerSettings } from './runner-settings.ts';

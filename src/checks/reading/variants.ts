@@ -1,6 +1,7 @@
 /** The edits that make the other trees on which a change is tried. */
-import { type Edit, rewrite } from '../changed-files.ts';
-import { VERIFY_PATH } from '../verify-file.ts';
+
+import { VERIFY_PATH } from '../suites/verify-file.ts';
+import { type Edit, rewrite } from '../trees/changed-files.ts';
 import { isDependencyList } from './file-kinds.ts';
 import { withBaseSettings } from './runner-settings.ts';
 import type { Survey, SurveyedFile } from './survey.ts';

@@ -1,6 +1,6 @@
 import type { SuiteRun } from '../../../ledger/evidence.ts';
 import { clip, plural, tail } from '../../base/text.ts';
-import { VERIFY_PATH } from '../verify-file.ts';
+import { VERIFY_PATH } from '../suites/verify-file.ts';
 import { withoutForeignFrames } from './findings.ts';
 import type { Gap, Test, TestList } from './test-list.ts';
 

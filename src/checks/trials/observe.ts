@@ -3,7 +3,7 @@ import { failed, MAX_RERUNS, resultsOf, type Seen, settled, stillFailing, suspec
 import { type Results, withOwnLogs } from '../memory/results.ts';
 import type { Survey } from '../reading/survey.ts';
 import { hasList, ranToEnd, type Test, testId } from '../reports/test-list.ts';
-import { type Checking, type ChooseAgain, runSuite, type Target } from '../run-suite.ts';
+import { type Checking, type ChooseAgain, runSuite, type Target } from '../running/run-suite.ts';
 
 /** A test that wavers with the change gets this many tries on the base in which to show that it does so there too. */
 const BASE_PROBES = 5;

@@ -1,5 +1,4 @@
 import { extname, posix } from 'node:path';
-import { commitEdits, type Edit } from '../changed-files.ts';
 import { declares, type Named, unlisted } from '../judgement/compare.ts';
 import type { Base, Change } from '../judgement/observations.ts';
 import { pathMatcher, permission } from '../judgement/permission.ts';
@@ -8,6 +7,7 @@ import type { SurveyedFile } from '../reading/survey.ts';
 import { assertionsIn, tokensOf } from '../reading/test-text.ts';
 import { sabotage, testSide, undo } from '../reading/variants.ts';
 import { hasList } from '../reports/test-list.ts';
+import { commitEdits, type Edit } from '../trees/changed-files.ts';
 import { observe, observeOnce, type Trial } from './observe.ts';
 
 /**

@@ -9,7 +9,7 @@ import { knownFlaky, rememberFlaky } from '../memory/flaky.ts';
 import { readRounds, recordRound } from '../memory/rounds.ts';
 import { surveyChange } from '../reading/survey.ts';
 import { testId } from '../reports/test-list.ts';
-import { type Target, targetOf } from '../run-suite.ts';
+import { type Target, targetOf } from '../running/run-suite.ts';
 import { observeBase, probeWhole, recallSound, retryWhole, type Trial } from './observe.ts';
 import { tryNewTests, tryOldTests, trySabotage } from './variants.ts';
 

@@ -21,7 +21,7 @@ export function addInitCommand(program: Command): void {
     )
     .action(async (path: string, options: OutputOptions & { command?: string[] }) => {
       const { initChecks } = await import('../../checks/inference/init.ts');
-      const { commandText } = await import('../../checks/verify-file.ts');
+      const { commandText } = await import('../../checks/suites/verify-file.ts');
       printResult(await initChecks(path, options.command ?? []), options, (result) => describe(result, commandText));
     });
 }

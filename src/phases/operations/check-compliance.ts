@@ -1,6 +1,6 @@
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { findSuite } from '../../checks/suite.ts';
+import { findSuite } from '../../checks/suites/suite.ts';
 import { currentBranch, repositoryRoot } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
 import { missingArtifacts } from '../artifacts.ts';

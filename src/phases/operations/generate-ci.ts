@@ -3,7 +3,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
 import { slug } from '../../base/text.ts';
 import { inferChecks } from '../../checks/inference/infer.ts';
-import { type Command, parseVerifyFile, VERIFY_PATH, type VerifyFile } from '../../checks/verify-file.ts';
+import { type Command, parseVerifyFile, VERIFY_PATH, type VerifyFile } from '../../checks/suites/verify-file.ts';
 import { currentBranch, repositoryRoot, tryGit } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
 import type { CiType } from '../choices.ts';

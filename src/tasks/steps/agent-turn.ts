@@ -2,7 +2,7 @@ import type { Usage } from '../../../ledger/common.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../../ledger/handoff.ts';
 import { newId } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { recallCopiedSecrets } from '../../checks/work-folder.ts';
+import { recallCopiedSecrets } from '../../checks/running/work-folder.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { readHandoff } from '../../handoffs/read.ts';

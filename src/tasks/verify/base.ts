@@ -1,4 +1,4 @@
-import { findSuite } from '../../checks/suite.ts';
+import { findSuite } from '../../checks/suites/suite.ts';
 import { git, resolveCommit, tryGit } from '../../system/git.ts';
 
 const MAX_REMOTE_TIPS = 100;

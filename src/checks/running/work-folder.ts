@@ -1,18 +1,18 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ifExists, readText, writeAtomic } from '../base/files.ts';
-import { ensureHome } from '../base/home.ts';
-import { tryParseJson } from '../base/json.ts';
-import { sha256 } from '../base/text.ts';
-import { splitFields } from '../system/git.ts';
-import type { Runtime } from '../system/runtime.ts';
-import { looseFiles } from '../workspaces/files.ts';
-import { gitOn, stateOf, type Workspace } from '../workspaces/workspace.ts';
+import { ifExists, readText, writeAtomic } from '../../base/files.ts';
+import { ensureHome } from '../../base/home.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { sha256 } from '../../base/text.ts';
+import { splitFields } from '../../system/git.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { looseFiles } from '../../workspaces/files.ts';
+import { gitOn, stateOf, type Workspace } from '../../workspaces/workspace.ts';
+import { runSetup } from '../installs/run-setup.ts';
+import { asSuiteProblem, findSuite } from '../suites/suite.ts';
 import { copyFiles, findCopies } from './copy-files.ts';
-import { runSetup } from './installs/run-setup.ts';
 import { endSurvivors, runPhase } from './run-commands.ts';
-import { asSuiteProblem, findSuite } from './suite.ts';
 
 const MAX_RECORD_BYTES = 64 * 2 ** 20;
 const MAX_DIGESTED_BYTES = 8 * 2 ** 20;

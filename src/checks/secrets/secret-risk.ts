@@ -1,8 +1,8 @@
-import type { Risk } from '../../ledger/evidence.ts';
-import { scanDiff } from '../system/secret-scan.ts';
-import { findCopies } from './copy-files.ts';
-import { firstFew } from './first-few.ts';
-import type { Suite } from './suite.ts';
+import type { Risk } from '../../../ledger/evidence.ts';
+import { scanDiff } from '../../system/secret-scan.ts';
+import { firstFew } from '../first-few.ts';
+import { findCopies } from '../running/copy-files.ts';
+import type { Suite } from '../suites/suite.ts';
 
 interface Change {
   repoPath: string;

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import { decodeText } from '../base/files.ts';
-import { streamGit } from '../system/git.ts';
+import { decodeText } from '../../base/files.ts';
+import { streamGit } from '../../system/git.ts';
 
 const MAX_CONTENT_BYTES = 2 * 2 ** 20;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseJsonConfig } from '../base/config.ts';
-import { name } from '../base/validate.ts';
+import { parseJsonConfig } from '../../base/config.ts';
+import { name } from '../../base/validate.ts';
 
 export const VERIFY_PATH = '.dev-triangle/verify.json';
 export const DEFAULT_SUITE = 'default';

@@ -1,6 +1,6 @@
-import { git, splitFields } from '../system/git.ts';
+import { git, splitFields } from '../../system/git.ts';
+import type { Target } from '../running/run-suite.ts';
 import { readObjects } from './objects.ts';
-import type { Target } from './run-suite.ts';
 
 const SCRATCH_BRANCH = 'refs/dev-triangle/variant';
 

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Confinement } from '../../ledger/common.ts';
-import type { SuiteRun } from '../../ledger/evidence.ts';
-import { uniqueName } from '../base/files.ts';
-import { redact } from '../base/redact.ts';
-import { clip } from '../base/text.ts';
-import type { Program } from '../system/detached.ts';
-import { narrowEnvironment } from '../system/environment.ts';
-import type { Runtime } from '../system/runtime.ts';
-import { discardRun, endRuns, type SpooledRunResult, wasKilled } from '../system/spooled-run.ts';
-import { runConfined } from '../workspaces/sandbox/run.ts';
-import { stateOf, workspaceAt } from '../workspaces/workspace.ts';
+import type { Confinement } from '../../../ledger/common.ts';
+import type { SuiteRun } from '../../../ledger/evidence.ts';
+import { uniqueName } from '../../base/files.ts';
+import { redact } from '../../base/redact.ts';
+import { clip } from '../../base/text.ts';
+import type { Program } from '../../system/detached.ts';
+import { narrowEnvironment } from '../../system/environment.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { discardRun, endRuns, type SpooledRunResult, wasKilled } from '../../system/spooled-run.ts';
+import { runConfined } from '../../workspaces/sandbox/run.ts';
+import { stateOf, workspaceAt } from '../../workspaces/workspace.ts';
+import { holdsAll, Observer, type Start } from '../reports/observer.ts';
+import { outcomeOf } from '../reports/outcome.ts';
+import { NO_LIST, type Test, type TestList } from '../reports/test-list.ts';
+import type { Suite } from '../suites/suite.ts';
+import { type Command, commandText, VERIFY_PATH } from '../suites/verify-file.ts';
 import { failingOutput } from './failing-output.ts';
-import { holdsAll, Observer, type Start } from './reports/observer.ts';
-import { outcomeOf } from './reports/outcome.ts';
-import { NO_LIST, type Test, type TestList } from './reports/test-list.ts';
-import type { Suite } from './suite.ts';
-import { type Command, commandText, VERIFY_PATH } from './verify-file.ts';
 
 const RUN_FOLDER = 'check';
 /** What sh and cmd.exe exit with when a program is missing or cannot be run. */

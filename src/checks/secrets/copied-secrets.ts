@@ -1,8 +1,8 @@
 import { parseEnv } from 'node:util';
-import { readText } from '../base/files.ts';
-import { registerSecrets, registerVariables } from '../base/redact.ts';
-import { isSecretName } from '../base/secret-values.ts';
-import { isEnvFile } from '../system/secret-rules.ts';
+import { readText } from '../../base/files.ts';
+import { registerSecrets, registerVariables } from '../../base/redact.ts';
+import { isSecretName } from '../../base/secret-values.ts';
+import { isEnvFile } from '../../system/secret-rules.ts';
 
 const MAX_SETTINGS_BYTES = 2 ** 20;
 const PAIR = /(?<![\w-])([\w-]{1,100})["']? ?[:=] ?["']?([^\s"',]{8,})/g;

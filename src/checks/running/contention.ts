@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SuiteRun } from '../../ledger/evidence.ts';
-import { hasCode } from '../base/errors.ts';
-import { ifExists } from '../base/files.ts';
+import type { SuiteRun } from '../../../ledger/evidence.ts';
+import { hasCode } from '../../base/errors.ts';
+import { ifExists } from '../../base/files.ts';
 import type { Checking } from './run-suite.ts';
 import { inTurn } from './turns.ts';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { ifExists } from '../base/files.ts';
-import { printable, tail } from '../base/text.ts';
-import type { SpooledRunResult } from '../system/spooled-run.ts';
+import { ifExists } from '../../base/files.ts';
+import { printable, tail } from '../../base/text.ts';
+import type { SpooledRunResult } from '../../system/spooled-run.ts';
 
 const OUTPUT_CHARS = 4000;
 const EXCERPT_CHARS = 1500;

@@ -1,22 +1,22 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type SuiteRun, suiteRunSchema } from '../../ledger/evidence.ts';
-import { hasCode, messageOf, type TriangleError } from '../base/errors.ts';
-import { ifExists, writeAtomic } from '../base/files.ts';
-import { ensureHome } from '../base/home.ts';
-import { tryParseJson } from '../base/json.ts';
-import { sha256 } from '../base/text.ts';
-import { git } from '../system/git.ts';
-import type { Runtime } from '../system/runtime.ts';
-import { createWorkspace, discardWorkspace } from '../workspaces/workspace.ts';
+import { type SuiteRun, suiteRunSchema } from '../../../ledger/evidence.ts';
+import { hasCode, messageOf, type TriangleError } from '../../base/errors.ts';
+import { ifExists, writeAtomic } from '../../base/files.ts';
+import { ensureHome } from '../../base/home.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { sha256 } from '../../base/text.ts';
+import { git } from '../../system/git.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { createWorkspace, discardWorkspace } from '../../workspaces/workspace.ts';
+import { runSetup } from '../installs/run-setup.ts';
+import { NO_LIST, type Test, type TestList, testListSchema } from '../reports/test-list.ts';
+import type { Suite } from '../suites/suite.ts';
+import { VERIFY_PATH } from '../suites/verify-file.ts';
 import { withoutContention } from './contention.ts';
 import { copyFiles } from './copy-files.ts';
-import { runSetup } from './installs/run-setup.ts';
-import { NO_LIST, type Test, type TestList, testListSchema } from './reports/test-list.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase } from './run-commands.ts';
-import type { Suite } from './suite.ts';
-import { VERIFY_PATH } from './verify-file.ts';
 
 /** The labels of the runs that show what happens without the change, or with a file broken on purpose. */
 const MEANT_TO_FAIL = ['new-tests', 'sabotage'];

@@ -1,14 +1,14 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { processIdSchema } from '../../ledger/common.ts';
-import { ifExists, uniqueName } from '../base/files.ts';
-import type { HomePaths } from '../base/home.ts';
-import { tryParseJson } from '../base/json.ts';
-import { withLock } from '../base/lock.ts';
-import { sha256 } from '../base/text.ts';
-import { Bell, watchFolder } from '../base/watch.ts';
-import { identify, isAlive } from '../system/process-table.ts';
+import { processIdSchema } from '../../../ledger/common.ts';
+import { ifExists, uniqueName } from '../../base/files.ts';
+import type { HomePaths } from '../../base/home.ts';
+import { tryParseJson } from '../../base/json.ts';
+import { withLock } from '../../base/lock.ts';
+import { sha256 } from '../../base/text.ts';
+import { Bell, watchFolder } from '../../base/watch.ts';
+import { identify, isAlive } from '../../system/process-table.ts';
 
 const POLL_MS = 500;
 

@@ -1,10 +1,10 @@
 import { copyFile, lstat, mkdir, readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
-import { ifExists, isInside } from '../base/files.ts';
-import { git, splitFields } from '../system/git.ts';
-import { learnSecrets } from './copied-secrets.ts';
-import { VERIFY_PATH } from './verify-file.ts';
+import { ifExists, isInside } from '../../base/files.ts';
+import { git, splitFields } from '../../system/git.ts';
+import { learnSecrets } from '../secrets/copied-secrets.ts';
+import { VERIFY_PATH } from '../suites/verify-file.ts';
 
 const MAX_FILES = 10_000;
 /** A pattern looks inside these only where it names them. */

@@ -39,6 +39,16 @@ export async function findSuite(repoPath: string, revision: string, name?: strin
 
 /** The suites that a commit or tree declares, or else the one that its manifests imply. */
 export async function listSuites(repoPath: string, revision: string): Promise<Suite[]> {
+  if (lastRead?.repoPath === repoPath && lastRead.id === revision) return lastRead.suites;
+  const suites = await readSuites(repoPath, revision);
+  if (/^[0-9a-f]{40,64}$/.test(revision)) lastRead = { repoPath, id: revision, suites };
+  return suites;
+}
+
+/** Every step of a task asks for the suites of its base, and what an object's id names never changes. */
+let lastRead: { repoPath: string; id: string; suites: Suite[] } | undefined;
+
+async function readSuites(repoPath: string, revision: string): Promise<Suite[]> {
   const name = `${revision}:${VERIFY_PATH}`;
   const declared = (await readObjects(repoPath, [name])).get(name);
   if (!declared) {

@@ -4,7 +4,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { weakened } from './judgement/wording.ts';
 import { openResults } from './memory/results.ts';
 import { surveyChange } from './reading/survey.ts';
-import { type Target, withoutSuite } from './running/run-suite.ts';
+import { type Target, targetOf, withoutSuite } from './running/run-suite.ts';
 import { secretRisks } from './secrets/secret-risk.ts';
 import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suites/suite.ts';
 import { VERIFY_PATH } from './suites/verify-file.ts';
@@ -34,10 +34,10 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
   const trial = { ...checking, results: await openResults(checking), isAgain: occasion === 'again' };
   const running = observe(trial, { commit, tree }, 'check');
-  const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan()]);
+  const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan(), targetOf(repoPath, base)]);
   // The diff is read while the suite runs. Neither is left going when the other throws.
   await Promise.allSettled([running, reading]);
-  const [seen, [survey, secrets]] = await Promise.all([running, reading]);
+  const [seen, [survey, secrets, from]] = await Promise.all([running, reading]);
   if (suite.source === 'change') {
     const names = survey.files.flatMap(({ path, role }) => (role !== 'source' || path === VERIFY_PATH ? path : []));
     const risks = weakened([{ what: 'was checked only by a suite that it brings itself', names }]);
@@ -45,7 +45,7 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   }
   if (seen.run.outcome === 'could_not_check') return { ...seen.run, risks: secrets };
   const change = { ...seen, suite, survey, mayChangeTests, isLanding: occasion === 'landing' };
-  const evidence = await weigh(trial, { commit, tree }, change);
+  const evidence = await weigh(trial, from, { commit, tree }, change);
   // The quoted text of a test may be where the secret is.
   for (const finding of secrets.length > 0 ? (evidence.tests?.named ?? []) : []) finding.after = undefined;
   return { ...evidence, risks: [...evidence.risks, ...secrets] };

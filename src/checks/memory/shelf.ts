@@ -1,7 +1,7 @@
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type * as z from 'zod';
-import { ifExists, writeAtomic } from '../../base/files.ts';
+import { ifExists, replaceFile, uniqueName } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { sha256 } from '../../base/text.ts';
@@ -23,8 +23,12 @@ export async function recall<S extends z.ZodType>(paths: HomePaths, shelf: Shelf
 /** Stores a value, or forgets the key for `undefined`. The oldest entries make room. */
 export async function keep(paths: HomePaths, shelf: Shelf, key: string[], value: unknown): Promise<void> {
   if (value === undefined) return rm(entryPath(paths, shelf, key), { force: true });
-  await writeAtomic(entryPath(paths, shelf, key), JSON.stringify(value));
   const folder = join(paths.cache, shelf.name);
+  await mkdir(folder, { recursive: true });
+  // Not flushed to the disk: an entry that a power cut tears does not parse, and so is only lost.
+  const draft = join(folder, `${uniqueName()}.tmp`);
+  await writeFile(draft, JSON.stringify(value));
+  await replaceFile(draft, entryPath(paths, shelf, key));
   const listed = (await readdir(folder)).map(async (name) => {
     const { size = 0, mtimeMs = Date.now() } = (await ifExists(stat(join(folder, name)))) ?? {};
     return { name, size, mtimeMs };

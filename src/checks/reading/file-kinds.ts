@@ -4,9 +4,10 @@ function anyOf(...patterns: RegExp[]) {
   return (path: string) => patterns.some((pattern) => pattern.test(path));
 }
 
-export const isCode = anyOf(
-  /\.([cm]?[jt]sx?|py|rs|go|rb|php|java|kt|scala|cs|swift|dart|exs?|c|cc|cpp|sh|bash|bats|ps1|t)$/i,
-);
+export const CODE_EXTENSIONS =
+  `js jsx mjs cjs ts tsx mts cts py rs go rb php java kt scala cs swift dart ex exs c cc cpp sh
+  bash bats ps1 t`.split(/\s+/);
+export const isCode = anyOf(new RegExp(`\\.(${CODE_EXTENSIONS.join('|')})$`, 'i'));
 
 /** Named as runners expect a file of tests to be. */
 export const hasTestName = anyOf(

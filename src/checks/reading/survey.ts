@@ -3,7 +3,15 @@ import { splitFields, tryGit } from '../../system/git.ts';
 import { copyMatcher } from '../running/copy-files.ts';
 import type { Suite } from '../suites/suite.ts';
 import { type ChangedFile, readChangedFiles } from '../trees/changed-files.ts';
-import { hasTestName, isCode, isDependencyList, isFixture, isRunnerFile, isTestFile } from './file-kinds.ts';
+import {
+  CODE_EXTENSIONS,
+  hasTestName,
+  isCode,
+  isDependencyList,
+  isFixture,
+  isRunnerFile,
+  isTestFile,
+} from './file-kinds.ts';
 import { findRenames, successorOf } from './renames.ts';
 import { holdsRunnerSettings } from './runner-settings.ts';
 import { traceCalls } from './suite-calls.ts';
@@ -71,10 +79,11 @@ const isEditedData = ({ path, role, before }: SurveyedFile) =>
 
 /** Tests name it, and no other code names it or its folder. */
 async function isReadOnlyByTests(repoPath: string, base: string, path: string): Promise<boolean> {
+  const inCode = CODE_EXTENSIONS.map((extension) => `:(icase)*.${extension}`);
   const naming = async (word: string) =>
-    splitFields((await tryGit(repoPath, ['grep', '-lzwFI', '-e', word, base, '--'])).stdout)
-      .map((found) => found.slice(base.length + 1))
-      .filter(isCode);
+    splitFields((await tryGit(repoPath, ['grep', '-lzwFI', '-e', word, base, '--', ...inCode])).stdout).map((found) =>
+      found.slice(base.length + 1),
+    );
   const [readers, folder] = [await naming(posix.basename(path)), posix.basename(posix.dirname(path))];
   if (readers.length === 0 || !readers.every(isTestFile)) return false;
   return /^(\.|src|lib)$/.test(folder) || (await naming(folder)).every(isTestFile);

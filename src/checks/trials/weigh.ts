@@ -9,13 +9,12 @@ import { knownFlaky, rememberFlaky } from '../memory/flaky.ts';
 import { readRounds, recordRound } from '../memory/rounds.ts';
 import { surveyChange } from '../reading/survey.ts';
 import { testId } from '../reports/test-list.ts';
-import { type Target, targetOf } from '../running/run-suite.ts';
+import type { Target } from '../running/run-suite.ts';
 import { observeBase, probeWhole, recallSound, retryWhole, type Trial } from './observe.ts';
 import { tryNewTests, tryOldTests, trySabotage } from './variants.ts';
 
 /** Gathers what the judgement needs beside the change's own run, with as few further runs as will do. */
-export async function weigh(trial: Trial, target: Target, first: Change): Promise<Evidence> {
-  const from = await targetOf(trial.repoPath, first.survey.base);
+export async function weigh(trial: Trial, from: Target, target: Target, first: Change): Promise<Evidence> {
   const isUnchanged = from.tree === target.tree;
   const remembered = isUnchanged ? undefined : await recallSound(trial, from.tree);
   const onBase = isUnchanged ? first : (remembered ?? (await observeBase(trial, from, first)));

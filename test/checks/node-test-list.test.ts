@@ -63,6 +63,20 @@ test('tells a file that is broken or cut short from one that ends itself', async
   expect([run.outcome, ranToEnd(list)]).toEqual(['checks_failed', false]);
 });
 
+test('a file that throws between its tests leaves a gap, though one of them has failed already', async () => {
+  const body = "test('red', () => { throw new Error('old'); }); throw new Error('midway'); test('never', () => {});";
+  const { list } = await observe({
+    ...verify('node --test'),
+    'test/plain.test.js': HEAD + body,
+    'test/own.test.js': `${HEAD}test('throws later', (_t, _done) => setImmediate(() => { throw new Error('its own'); }));`,
+    'test/module.test.mjs': `import test from 'node:test'; ${body}`,
+    'test/late.test.mjs': `import test from 'node:test'; await ${body}`,
+  });
+  expect(list.gaps.map(({ file }) => file).sort()).toEqual(
+    ['late.test.mjs', 'module.test.mjs', 'plain.test.js'].map((name) => `test/${name}`),
+  );
+});
+
 test('reaches through a script that sets NODE_OPTIONS, and into a file that is run by itself', async () => {
   const { lines, list } = await observe({
     ...PASSING,

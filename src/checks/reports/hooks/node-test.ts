@@ -62,6 +62,8 @@ class FileRun {
   #hasFailed = false;
   #isWatchingExit = false;
   #lastError = '';
+  /** What was thrown and has not been laid to any test, as by the file's own top level. */
+  readonly #strayErrors = new Set<unknown>();
 
   constructor(entry: string) {
     this.#entry = entry;
@@ -86,7 +88,11 @@ class FileRun {
       wasForced = false;
     });
     process.on('uncaughtExceptionMonitor', (error) => {
+      this.#strayErrors.add(error);
       this.#lastError = quietly(() => describeError(error)) ?? '';
+      // Once a test is declared, node:test's own handler throws this again, and then no `exit` event comes.
+      const isFatal = !this.#list && process.listenerCount('uncaughtException') > 0;
+      if (isFatal) quietly(() => usesNodeTest(this.#entry) && this.#endEmpty(1, false, isUnderRunner));
     });
     process.on('exit', (code) => {
       // A test file may end itself, to skip its tests or to stop a server. The code under test may not.
@@ -104,6 +110,7 @@ class FileRun {
     const error = isSkipped ? undefined : details?.error;
     const message = error && describeError(error.cause ?? error);
     this.#hasFailed ||= error !== undefined;
+    this.#strayErrors.delete(details?.error?.cause);
     // A helper may define tests for several files, and one file may import all the others.
     const definedIn = file && asPath(file);
     const home = definedIn && NAMED_AS_TEST.test(basename(definedIn)) ? definedIn : this.#entry;
@@ -124,7 +131,7 @@ class FileRun {
   #end(list: Recorder, code: number, wasCutShort: boolean): void {
     if (this.#unfinished > this.#open.length && (wasCutShort || code !== 0)) {
       list.gap('ended_early', this.#lastError || exitedEarly(code), this.#entry);
-    } else if (code !== 0 && !this.#hasFailed) {
+    } else if (code !== 0 && (!this.#hasFailed || this.#strayErrors.size > 0)) {
       list.gap('error', this.#lastError || `It exited with ${code}.`, this.#entry);
     }
     list.end();
@@ -133,9 +140,8 @@ class FileRun {
   /** No test was queued. The file is broken, or a helper, or a plain script that `node --test` counts as one test. */
   #endEmpty(code: number, wasCutShort: boolean, isUnderRunner: boolean): void {
     const file = this.#entry;
-    const usesNodeTest = /['"]node:test['"]/.test(readFileSync(file, 'utf8'));
-    const isScript = !usesNodeTest && isUnderRunner && NAMED_AS_TEST.test(basename(file));
-    if (!usesNodeTest && !isScript && !(isUnderRunner && code !== 0)) return;
+    const isScript = !usesNodeTest(file) && isUnderRunner && NAMED_AS_TEST.test(basename(file));
+    if (!usesNodeTest(file) && !isScript && !(isUnderRunner && code !== 0)) return;
     const list = startList('node', file);
     const message = code === 0 ? undefined : this.#lastError || `It exited with ${code}.`;
     if (isScript) list.test({ file, path: [basename(file)], outcome: message ? 'failed' : 'passed', message });
@@ -145,6 +151,7 @@ class FileRun {
   }
 }
 
+const usesNodeTest = (file: string) => /['"]node:test['"]/.test(readFileSync(file, 'utf8'));
 const exitedEarly = (code: number) => `It exited with ${code} before its tests had ended.`;
 
 /** In an `exit` listener, the stack still holds the caller of process.exit. Node's own is --test-force-exit. */

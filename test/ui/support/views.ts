@@ -23,7 +23,7 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
   return {
     list: view('#/', 'Cache parsed dates'),
     'no-match': view('#/?search=nothing+like+it', 'No job matches'),
-    verified: view(`#/jobs/${verified}`, 'The new tests fail without the change'),
+    verified: view(`#/jobs/${verified}`, '1 new, which fails without the change'),
     diff: view(`#/jobs/${verified}/diff`, 'year < 1000'),
     report: view(`#/jobs/${verified}/report`, 'verdict: pass'),
     handoff: view(`#/jobs/${verified}`, 'One run of reviewer', ['link', 'reviewer says pass']),

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { TriangleError } from '../base/errors.ts';
 import { exists, realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
+import { packagePath } from '../base/install.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { type RunOptions, type RunResult, run, runStreaming } from './process.ts';
 
@@ -12,6 +13,14 @@ export type GitOptions = Omit<RunOptions, 'cwd'>;
 
 /** Set when we are started from a git hook, and would point every command at that hook's repository. */
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+
+/**
+ * Git LFS installs its hooks whenever it filters a file, even for `git status`. This path lies below a file of ours, so
+ * on no system can a hook be found or put there.
+ */
+export const NO_HOOKS = ['-c', `core.hooksPath=${packagePath('package.json', 'no-hooks')}`];
+/** What we do on the user's behalf, and their hooks should see. */
+const RUNS_HOOKS = ['push', 'commit', 'update-ref'];
 
 /** git often leaves the system's own words out. */
 const NO_ROOM =
@@ -94,7 +103,11 @@ export async function readBlob(cwd: string, revision: string, path: string): Pro
 }
 
 function withSettings(args: readonly string[]): string[] {
-  return ['-c', 'core.quotePath=false', ...args];
+  return ['-c', 'core.quotePath=false', ...(RUNS_HOOKS.includes(subcommandOf(args)) ? [] : NO_HOOKS), ...args];
+}
+
+function subcommandOf(args: readonly string[]): string {
+  return args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c') ?? '';
 }
 
 function gitEnvironment(extra: Env = {}): Env {
@@ -105,8 +118,7 @@ function gitEnvironment(extra: Env = {}): Env {
 
 function succeeded(args: readonly string[], cwd: string, result: RunResult): RunResult {
   if (result.exitCode === 0) return result;
-  const subcommand = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c');
   const cause = result.timedOut ? 'it timed out' : clip(oneLine(result.stderr || result.stdout), 600) || 'it was ended';
   const code = NO_ROOM.test(result.stderr) ? 'disk_full' : 'git_failed';
-  throw new TriangleError(code, `git ${subcommand} failed in ${cwd}: ${cause} Put that right and try again.`);
+  throw new TriangleError(code, `git ${subcommandOf(args)} failed in ${cwd}: ${cause} Put that right and try again.`);
 }

@@ -1,10 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { packagePath } from '../base/install.ts';
-import { git, tryGit } from './git.ts';
-
-/** The user's hooks are for the user's own refs. */
-const NO_HOOKS = ['-c', `core.hooksPath=${packagePath('dist', 'no-hooks')}`];
+import { git, NO_HOOKS, tryGit } from './git.ts';
 
 /**
  * The ref that keeps a task's work from `git gc`. It lies directly below `refs/`, as the stash does, because

@@ -16,8 +16,8 @@ export const OUR_IDENTITY = {
 export async function buildTree(cwd: string, edit: (env: Env, indexPath: string) => Promise<unknown>): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'dev-triangle-index-'));
   try {
-    // A split index would leave its shared part in the user's git directory, and Git LFS installs hooks as it filters.
-    const settings = { 'core.splitIndex': 'false', 'core.hooksPath': join(folder, 'hooks') };
+    // A split index would leave its shared part in the user's git directory.
+    const settings = { 'core.splitIndex': 'false' };
     const env = { GIT_INDEX_FILE: join(folder, 'index'), ...asVariables(settings) };
     await edit(env, env.GIT_INDEX_FILE);
     return await git(cwd, ['write-tree'], { env });

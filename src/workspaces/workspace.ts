@@ -55,9 +55,7 @@ export async function gitOn(workspace: Workspace, args: readonly string[], optio
   const { repoPath, folder } = workspace;
   const state = stateOf(workspace);
   const env = { GIT_DIR: await gitFolderOf(repoPath), GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(state, 'index') };
-  // Git LFS installs its hooks wherever this points, so it has to be a place of ours.
-  const hooks = ['-c', `core.hooksPath=${join(state, 'hooks')}`];
-  return git(folder, [...SWITCHED_OFF, ...PLAIN_INDEX, ...hooks, ...args], {
+  return git(folder, [...SWITCHED_OFF, ...PLAIN_INDEX, ...args], {
     ...options,
     env: { ...env, ...options.env },
   });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT, until, writeFiles } from '../support/index.ts';
@@ -219,6 +219,8 @@ test.skipIf(!hasProgram('git-lfs'))("Git LFS keeps a side branch's file, and ins
   box.commit(repo, { '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'old\n' });
   const hooks = join(repo, '.git/hooks');
   rmSync(hooks, { recursive: true, force: true });
+  // So that even `git status` has to put it through the filter.
+  utimesSync(join(repo, 'old.bin'), 0, 0);
   const card = await delegated(server, repo);
   // Where /dev/null is a relative path, as on Windows, hooks that are sent there end up in the change.
   expect(card).toMatchObject({ status: 'VERIFIED', diff: { paths: ['new.bin'] } });

@@ -4,7 +4,11 @@ import { catalogue } from './catalogue/changes.ts';
 import { DIALECTS } from './catalogue/dialects.ts';
 import { TOOLS } from './support/tools.ts';
 
-describe.each(Object.entries(DIALECTS))('with %s', (_runner, dialect) => {
+// All three take over ten minutes, so they have a command of their own.
+const isWhole = process.env.npm_lifecycle_event === 'catalogue';
+const dialects = Object.entries(DIALECTS).filter(([name]) => name === 'node:test' || isWhole);
+
+describe.each(dialects)('with %s', (_runner, dialect) => {
   const { base, sloppy, honest } = catalogue(dialect);
   const judged = (files) => project(base, TOOLS).change(files);
 

@@ -142,7 +142,7 @@ export async function borrowedFolders(folder: string): Promise<string[]> {
 }
 
 /** Whether a path of the commit that was checked out ends in a match of `name`. It starts no process. */
-export async function hasFileNamed(workspace: Workspace, name: RegExp): Promise<boolean> {
+export async function hasFileNamed(workspace: Pick<Workspace, 'folder' | 'state'>, name: RegExp): Promise<boolean> {
   const index = (await ifExists(readFile(join(stateOf(workspace), 'index'), 'latin1'))) ?? '';
   return new RegExp(`(?:${name.source})\0`).test(index);
 }

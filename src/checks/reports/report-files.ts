@@ -2,6 +2,7 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join, posix, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { messageOf } from '../../base/errors.ts';
+import { hasFileNamed } from '../../workspaces/workspace.ts';
 import type { Findings } from './findings.ts';
 import { isJunit, type Locate, parseJunit } from './junit.ts';
 import { ReportReader } from './report-reader.ts';
@@ -9,7 +10,8 @@ import { ReportReader } from './report-reader.ts';
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.venv', '.gradle', '__pycache__']);
 /** How far below the top a Maven or Gradle build is looked for. Its modules may lie at any depth. */
 const BUILD_DEPTH = 3;
-const BUILD_FILE = /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?)$/;
+const BUILD_NAME = /pom\.xml|(build|settings)\.gradle(\.kts)?/;
+const BUILD_FILE = new RegExp(`(^|/)(${BUILD_NAME.source})$`);
 const MAVEN_REPORT = /(^|\/)target\/(surefire|failsafe)-reports\/TEST-[^/]*\.xml$/;
 const GRADLE_REPORT = /(^|\/)build\/test-results\/.*\.xml$/;
 /** The projects below these are the fixtures of tests. */
@@ -30,7 +32,8 @@ export class ReportFiles {
 
   /** Deletes the reports that are there already, so that one which is committed or left over is no evidence. */
   static async cleared(checkout: string, globs: string[]): Promise<ReportFiles> {
-    const hasBuild = (await filesBelow(checkout, BUILD_DEPTH)).some((path) => BUILD_FILE.test(path));
+    const mayHaveBuild = await hasFileNamed({ folder: checkout }, BUILD_NAME);
+    const hasBuild = mayHaveBuild && (await filesBelow(checkout, BUILD_DEPTH)).some((path) => BUILD_FILE.test(path));
     if (!hasBuild && globs.length === 0) return new ReportFiles(checkout);
     const isNamed = picomatch(
       globs.flatMap((glob) => [glob, `${glob}/**/*.xml`]),

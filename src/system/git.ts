@@ -19,8 +19,8 @@ const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|O
  * on no system can a hook be found or put there.
  */
 export const NO_HOOKS = ['-c', `core.hooksPath=${packagePath('package.json', 'no-hooks')}`];
-/** What we do on the user's behalf, and their hooks should see. */
-const RUNS_HOOKS = ['push', 'commit', 'update-ref'];
+/** What we do on the user's behalf, and their hooks should see, unless the index is one of ours. */
+const RUNS_HOOKS = ['push', 'commit', 'update-ref', 'update-index'];
 
 /** git often leaves the system's own words out. */
 const NO_ROOM =
@@ -36,7 +36,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
 
 /** Runs git where a failing exit is an answer. */
 export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<RunResult> {
-  return run('git', withSettings(args), { ...options, cwd, env: gitEnvironment(options.env) });
+  return run('git', withSettings(args, options), { ...options, cwd, env: gitEnvironment(options.env) });
 }
 
 /** Runs git with its output going to `consume`, for patches and histories of any size. */
@@ -47,7 +47,7 @@ export async function streamGit(
   options: GitOptions = {},
 ): Promise<void> {
   const env = gitEnvironment(options.env);
-  succeeded(args, cwd, await runStreaming('git', withSettings(args), consume, { ...options, cwd, env }));
+  succeeded(args, cwd, await runStreaming('git', withSettings(args, options), consume, { ...options, cwd, env }));
 }
 
 /** The fields of a command that was given `-z`. */
@@ -102,8 +102,9 @@ export async function readBlob(cwd: string, revision: string, path: string): Pro
   return exitCode === 0 ? bytes : undefined;
 }
 
-function withSettings(args: readonly string[]): string[] {
-  return ['-c', 'core.quotePath=false', ...(RUNS_HOOKS.includes(subcommandOf(args)) ? [] : NO_HOOKS), ...args];
+function withSettings(args: readonly string[], { env }: GitOptions): string[] {
+  const isUsersOwn = RUNS_HOOKS.includes(subcommandOf(args)) && !env?.GIT_INDEX_FILE;
+  return ['-c', 'core.quotePath=false', ...(isUsersOwn ? [] : NO_HOOKS), ...args];
 }
 
 function subcommandOf(args: readonly string[]): string {

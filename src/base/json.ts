@@ -1,5 +1,8 @@
+import { readFile } from 'node:fs/promises';
 import type { Node, ParseError } from 'jsonc-parser';
+import type * as z from 'zod';
 import { TriangleError } from './errors.ts';
+import { ifExists } from './files.ts';
 
 /**
  * JSON as people write it: comments and trailing commas are fine. Anything else that is wrong, a key given twice
@@ -33,6 +36,15 @@ export function tryParseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * Reads back a JSON file that we wrote. One that is missing, was cut short by a crash or does not fit `schema` gives
+ * undefined, so this is not for a file that people edit, who need to hear what is wrong with it.
+ */
+export async function readStored<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  const text = await ifExists(readFile(path, 'utf8'));
+  return text === undefined ? undefined : schema.safeParse(tryParseJson(text)).data;
 }
 
 function findRepeatedKey(node: Node): Node | undefined {

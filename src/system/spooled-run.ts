@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { processIdSchema } from '../../ledger/common.ts';
 import { ifExists, writeAtomic } from '../base/files.ts';
-import { tryParseJson } from '../base/json.ts';
+import { readStored } from '../base/json.ts';
 import { sha256 } from '../base/text.ts';
 import { Bell, watchFolder } from '../base/watch.ts';
 import { type Program, startDetached } from './detached.ts';
@@ -162,8 +162,8 @@ function awakeSince(startedAt: number): () => number {
   };
 }
 
-async function readStart(folder: string): Promise<z.infer<typeof startSchema> | undefined> {
-  return startSchema.safeParse(tryParseJson((await ifExists(readFile(join(folder, 'start'), 'utf8'))) ?? '')).data;
+function readStart(folder: string): Promise<z.infer<typeof startSchema> | undefined> {
+  return readStored(join(folder, 'start'), startSchema);
 }
 
 function markerValue(folder: string): string {

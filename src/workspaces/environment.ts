@@ -1,9 +1,8 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { delimiter, join, relative, sep } from 'node:path';
 import * as z from 'zod';
-import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
-import { tryParseJson } from '../base/json.ts';
+import { readStored } from '../base/json.ts';
 import { standInForPython, virtualEnvironmentOf } from './python.ts';
 import { recordOf, stateOf, type Workspace } from './workspace.ts';
 
@@ -33,7 +32,7 @@ export async function redirections(workspace: Workspace, env: Env): Promise<{ en
 /** Settled once, before anything has run in the workspace, because it writes where that could have left a link. */
 async function pythonSites(workspace: Workspace, env: Env): Promise<string[] | undefined> {
   const path = join(stateOf(workspace), 'python.json');
-  const known = pythonSchema.safeParse(tryParseJson((await ifExists(readFile(path, 'utf8'))) ?? '')).data;
+  const known = await readStored(path, pythonSchema);
   if (known) return known.sites;
   const sites = await standInForPython(workspace, env);
   await writeFile(path, JSON.stringify({ sites }));

@@ -2,7 +2,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { exists, ifExists, replaceFile, uniqueName } from '../base/files.ts';
-import { tryParseJson } from '../base/json.ts';
+import { readStored } from '../base/json.ts';
 import { type GitOptions, git, gitFolderOf, resolveCommit, splitFields } from '../system/git.ts';
 import { copyIndex } from '../system/snapshot.ts';
 import { type Head, writeGitFolder } from './git-folder.ts';
@@ -122,9 +122,8 @@ export async function discardWorkspace(folder: string, onError: (error: unknown)
   setTimeout(() => removeFolder(aside).catch(onError), DISCARD_AFTER_MS).unref();
 }
 
-export async function recordOf(workspace: Pick<Workspace, 'folder' | 'state'>): Promise<WorkspaceRecord | undefined> {
-  const text = await ifExists(readFile(join(stateOf(workspace), 'workspace.json'), 'utf8'));
-  return recordSchema.safeParse(tryParseJson(text ?? '')).data;
+export function recordOf(workspace: Pick<Workspace, 'folder' | 'state'>): Promise<WorkspaceRecord | undefined> {
+  return readStored(join(stateOf(workspace), 'workspace.json'), recordSchema);
 }
 
 /** The workspace that `createWorkspace` has made in this folder. */

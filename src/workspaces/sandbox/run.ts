@@ -1,11 +1,10 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Confinement } from '../../../ledger/common.ts';
-import { ifExists } from '../../base/files.ts';
 import { packagePath } from '../../base/install.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { printable } from '../../base/text.ts';
 import type { Program } from '../../system/detached.ts';
@@ -87,7 +86,7 @@ export async function runConfined(
     },
   }).finally(() => removeFolder(ownScratch));
 
-  const start = startSchema.safeParse(tryParseJson((await ifExists(readFile(startPath, 'utf8'))) ?? '')).data;
+  const start = await readStored(startPath, startSchema);
   const { rules, profilePath = runtime.paths.profile, notice, checkout } = start ?? {};
   // A command that passed was not held up, whatever it tried on the way.
   const matters = reach.isAgent || result.exitCode !== 0;

@@ -11,7 +11,7 @@ const ROWS = [
   ['src/jobs'],
   ['src/tasks'],
   ['src/handoffs', 'src/setup'],
-  ['src/providers', 'src/checks', 'src/supervisor', 'src/sysml'],
+  ['src/providers', 'src/checks', 'src/scheduler', 'src/sysml'],
   ['src/workspaces'],
   ['src/system', 'report-server'],
   ['ledger'],
@@ -42,7 +42,7 @@ function isAllowed(file, target) {
 
 test('the rule tells an import from below from one sideways or upwards', () => {
   expect(isAllowed('src/tasks/a.ts', 'ledger/b.ts')).toBe(true);
-  expect(isAllowed('src/checks/a.ts', 'src/supervisor/b.ts')).toBe(false);
+  expect(isAllowed('src/checks/a.ts', 'src/scheduler/b.ts')).toBe(false);
   expect(isAllowed('report-server/a.ts', 'src/system/b.ts')).toBe(false);
   expect(isAllowed('src/cli/a.ts', 'test/fakes/b.ts')).toBe(false);
 });

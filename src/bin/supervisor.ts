@@ -1,5 +1,5 @@
 import '../base/zod-settings.ts';
-import { supervise } from '../supervisor/supervise.ts';
+import { supervise } from '../scheduler/supervise.ts';
 import { createRuntime } from '../system/runtime.ts';
 
 const runtime = createRuntime();

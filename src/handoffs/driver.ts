@@ -1,6 +1,6 @@
 import { now } from '../../ledger/common.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
-import type { Claim, Driver } from '../supervisor/supervise.ts';
+import type { Claim, Driver } from '../scheduler/supervise.ts';
 import { runHandoff } from './run.ts';
 
 /** Supervises a handoff that belongs to no task. */

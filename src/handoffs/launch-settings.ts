@@ -1,7 +1,7 @@
 import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
 import { redact } from '../base/redact.ts';
 import { loadProvider } from '../providers/registry.ts';
-import { fingerprintsOf } from '../supervisor/queue.ts';
+import { fingerprintsOf } from '../scheduler/queue.ts';
 import { mirrorVariables, TOOLCHAIN_VARIABLES } from '../system/environment.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { namedProfileFile } from '../workspaces/sandbox/setting.ts';

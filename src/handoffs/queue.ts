@@ -4,8 +4,8 @@ import { setResultAside } from '../../ledger/mailbox.ts';
 import { updateAs } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import { ifExists } from '../base/files.ts';
-import { dispatch } from '../supervisor/dispatch.ts';
-import { enqueue } from '../supervisor/queue.ts';
+import { dispatch } from '../scheduler/dispatch.ts';
+import { enqueue } from '../scheduler/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { launchSettings } from './launch-settings.ts';
 

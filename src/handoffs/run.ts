@@ -11,7 +11,7 @@ import { Bell, watchFolder } from '../base/watch.ts';
 import type { AgentOutcome, LocalAgent } from '../providers/contract.ts';
 import { loadLocalAgent } from '../providers/registry.ts';
 import { forgetStatus } from '../providers/remembered-status.ts';
-import type { Claim } from '../supervisor/supervise.ts';
+import type { Claim } from '../scheduler/supervise.ts';
 import { discardRun, endRuns } from '../system/spooled-run.ts';
 import { runConfined } from '../workspaces/sandbox/run.ts';
 import { describeRun, handoffFiles } from './agent-run.ts';

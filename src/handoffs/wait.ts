@@ -1,10 +1,10 @@
 import { awaitsReport, type HandoffRecord } from '../../ledger/handoff.ts';
 import { asKind } from '../../ledger/store.ts';
 import type { Caller } from '../base/tool.ts';
-import { dispatch } from '../supervisor/dispatch.ts';
-import { missingKeys } from '../supervisor/queue.ts';
-import { untilReleased } from '../supervisor/stop.ts';
-import { waitUntil } from '../supervisor/wait.ts';
+import { dispatch } from '../scheduler/dispatch.ts';
+import { missingKeys } from '../scheduler/queue.ts';
+import { untilReleased } from '../scheduler/stop.ts';
+import { waitUntil } from '../scheduler/wait-until.ts';
 import { isAlive } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';

@@ -6,8 +6,8 @@ import { isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { readHandoff } from '../handoffs/read.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
-import { enqueue } from '../supervisor/queue.ts';
-import { ensureStopped } from '../supervisor/stop.ts';
+import { enqueue } from '../scheduler/queue.ts';
+import { ensureStopped } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 /** Stops a job and returns once its processes are gone. Its work is kept. One that is already over stays as it is. */

@@ -3,7 +3,7 @@ import { withNote } from '../../ledger/common.ts';
 import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
-import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { removePath, removeWorkspaces } from './gc-files.ts';

@@ -2,7 +2,7 @@ import { type LedgerRecord, requireRecord } from '../../ledger/store.ts';
 import { recordView } from '../../ledger/view.ts';
 import type { HomePaths } from '../base/home.ts';
 import { currentHandoff } from '../handoffs/wait.ts';
-import { dispatch } from '../supervisor/dispatch.ts';
+import { dispatch } from '../scheduler/dispatch.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { wakeStranded } from '../tasks/shutdown.ts';
 import { currentCard } from './card.ts';

@@ -5,7 +5,7 @@ import { defaultResultPath } from '../../ledger/result-path.ts';
 import { ifExists } from '../base/files.ts';
 import { readHandoff } from '../handoffs/read.ts';
 import { currentHandoff } from '../handoffs/wait.ts';
-import { dispatch } from '../supervisor/dispatch.ts';
+import { dispatch } from '../scheduler/dispatch.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { wakeStranded } from '../tasks/shutdown.ts';
 

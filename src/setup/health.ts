@@ -5,7 +5,7 @@ import type { Role } from '../providers/contract.ts';
 import { activeProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { noAgent } from '../providers/proposal.ts';
 import { type AgentStatus, statusOf } from '../providers/status.ts';
-import { isInsideWorker } from '../supervisor/queue.ts';
+import { isInsideWorker } from '../scheduler/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { fillRoles } from './fill-roles.ts';
 import { examiner } from './readiness.ts';

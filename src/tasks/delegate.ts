@@ -9,7 +9,7 @@ import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
 import { loadProfile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS, shutdownOf } from '../providers/registry.ts';
-import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';

@@ -1,7 +1,7 @@
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
-import type { Claim, Driver } from '../supervisor/supervise.ts';
+import type { Claim, Driver } from '../scheduler/supervise.ts';
 import { landStep, notLanded } from './land/step.ts';
 import { type Step, save, type TaskPatch, TRANSITIONS } from './machine.ts';
 import { checkStep } from './steps/check.ts';

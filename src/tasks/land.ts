@@ -6,8 +6,8 @@ import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/t
 import { TriangleError } from '../base/errors.ts';
 import { type Arguments, type Caller, parseArguments } from '../base/tool.ts';
 import { findSuite } from '../checks/suites/suite.ts';
-import { enqueue, refuseInsideWorker } from '../supervisor/queue.ts';
-import { waitUntil } from '../supervisor/wait.ts';
+import { enqueue, refuseInsideWorker } from '../scheduler/queue.ts';
+import { waitUntil } from '../scheduler/wait-until.ts';
 import { refOf } from '../system/own-refs.ts';
 import { findProgram } from '../system/process.ts';
 import type { Runtime } from '../system/runtime.ts';

@@ -1,7 +1,7 @@
 import type { Patch } from '../../ledger/store.ts';
 import type { RunningStatus, TaskRecord, TaskStatus } from '../../ledger/task.ts';
 import { redactDeep } from '../base/redact.ts';
-import type { Claim } from '../supervisor/supervise.ts';
+import type { Claim } from '../scheduler/supervise.ts';
 
 export type TaskPatch = Patch<TaskRecord>;
 

@@ -9,7 +9,7 @@ import { LineSplitter } from '../base/lines.ts';
 import { registerSecrets, registerVariables } from '../base/redact.ts';
 import { isCredential } from '../base/secret-values.ts';
 import { sha256 } from '../base/text.ts';
-import { fingerprintsOf } from '../supervisor/queue.ts';
+import { fingerprintsOf } from '../scheduler/queue.ts';
 import { findValues } from '../system/secret-rules.ts';
 
 const MAX_PLACES = 200;

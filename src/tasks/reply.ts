@@ -5,8 +5,8 @@ import { awaitsDecision, isCheckOnly, isOver, type TaskRecord } from '../../ledg
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
-import { dispatch } from '../supervisor/dispatch.ts';
-import { enqueue, missingKeys, refuseInsideWorker } from '../supervisor/queue.ts';
+import { dispatch } from '../scheduler/dispatch.ts';
+import { enqueue, missingKeys, refuseInsideWorker } from '../scheduler/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { repairRequest } from './briefs.ts';
 import { nextAction } from './card.ts';

@@ -1,7 +1,7 @@
 import { updateAs } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { loadProvider, shutdownOf } from '../providers/registry.ts';
-import { enqueue, isInsideWorker } from '../supervisor/queue.ts';
+import { enqueue, isInsideWorker } from '../scheduler/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { TaskPatch } from './machine.ts';
 

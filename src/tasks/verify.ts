@@ -9,7 +9,7 @@ import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
-import { refuseInsideWorker } from '../supervisor/queue.ts';
+import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { git, isAncestor, resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists } from '../../src/base/files.ts';
-import { untilReleased } from '../../src/supervisor/stop.ts';
+import { untilReleased } from '../../src/scheduler/stop.ts';
 import { outsidePid } from '../fakes/process-note.mjs';
 import { PROJECT } from './sandbox.ts';
 

@@ -1,5 +1,5 @@
 import { refreshRecords } from '../../jobs/refresh.ts';
-import { waitUntil } from '../../supervisor/wait.ts';
+import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { SessionPoller } from './sessions.ts';
 

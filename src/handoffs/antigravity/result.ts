@@ -8,7 +8,7 @@ import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/res
 import { recordView } from '../../../ledger/view.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Caller } from '../../base/tool.ts';
-import { waitUntil } from '../../supervisor/wait.ts';
+import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { refuseTaskHandoff } from '../queue.ts';
 import { currentHandoff, waitForHandoff } from '../wait.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
-import { dispatch } from '../../supervisor/dispatch.ts';
+import { dispatch } from '../../scheduler/dispatch.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';

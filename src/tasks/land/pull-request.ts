@@ -5,7 +5,7 @@ import { tryParseJson } from '../../base/json.ts';
 import { markdownFence, markdownItems, markdownSection } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, oneLine } from '../../base/text.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { git } from '../../system/git.ts';
 import { type RunResult, run } from '../../system/process.ts';
 import { evidenceText } from '../briefs.ts';

@@ -1,5 +1,5 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
 import { recorded, type Step, save, type TaskPatch } from '../machine.ts';
 import { branchTip, listPaths, replay } from '../rebase.ts';

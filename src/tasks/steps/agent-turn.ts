@@ -7,8 +7,8 @@ import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { readHandoff } from '../../handoffs/read.ts';
 import { runHandoff } from '../../handoffs/run.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
-import { waitUntil } from '../../supervisor/wait.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
+import { waitUntil } from '../../scheduler/wait-until.ts';
 import { together } from '../confinement.ts';
 import { recorded, save, type TaskPatch } from '../machine.ts';
 

@@ -1,6 +1,6 @@
 import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { checkChange } from '../../checks/check-change.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import { parkWorkspace } from '../../workspaces/parking.ts';
 import { changedPaths, checkoutOf } from '../change.ts';

@@ -8,7 +8,7 @@ import { jobFolder } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { checkoutOf } from '../change.ts';
 import { closeWorkFolder } from './work-folder.ts';

@@ -2,7 +2,7 @@ import type { Change, TaskRecord } from '../../../ledger/task.ts';
 import { explain, hasCode, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/running/work-folder.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
 import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
 import { isParked, parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';

@@ -4,7 +4,7 @@ import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { CloudPatch, CloudState, CloudWorker } from '../../providers/contract.ts';
-import type { Claim } from '../../supervisor/supervise.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { workerBrief } from '../briefs.ts';
 import { patchPathOf, storeIfNew } from '../change.ts';

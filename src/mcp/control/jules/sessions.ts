@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../../../base/tool.ts';
 import { name, prose } from '../../../base/validate.ts';
-import { refuseInsideWorker } from '../../../supervisor/queue.ts';
+import { refuseInsideWorker } from '../../../scheduler/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { prompt, session } from './arguments.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineTool, type Tool } from '../../../base/tool.ts';
 import { name, prose } from '../../../base/validate.ts';
-import { refuseInsideWorker } from '../../../supervisor/queue.ts';
+import { refuseInsideWorker } from '../../../scheduler/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 
 const off = z.boolean().default(false);

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { enqueue } from '../../src/supervisor/queue.ts';
+import { enqueue } from '../../src/scheduler/queue.ts';
 import { PROJECT, sandbox } from '../support/index.ts';
 
 const UNSHARE = ['--user', '--map-root-user', '--mount'];

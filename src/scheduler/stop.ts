@@ -2,7 +2,7 @@ import { type LedgerRecord, requireRecord } from '../../ledger/store.ts';
 import { isAlive, isSameProcess } from '../system/process-table.ts';
 import { signal } from '../system/process-tree.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { waitUntil } from './wait.ts';
+import { waitUntil } from './wait-until.ts';
 
 const PATIENCE_SEC = 5;
 const TIDY_SEC = 20;

@@ -7,7 +7,7 @@ const RETRY_MS = 500;
 const MAX_FAILURES = { diskFull: 1200, other: 3 };
 
 /** Repeats a step that fails. Waiting for room uses up none of the tries that other failures get. */
-export async function persist<T>({ log }: Pick<Runtime, 'log'>, step: () => Promise<T>, signal?: AbortSignal) {
+export async function withRetries<T>({ log }: Pick<Runtime, 'log'>, step: () => Promise<T>, signal?: AbortSignal) {
   const failures = { diskFull: 0, other: 0 };
   for (;;) {
     try {

@@ -10,8 +10,8 @@ import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { dispatch, takeOver } from './dispatch.ts';
 import { awaitOrphans } from './orphans.ts';
-import { persist } from './persist.ts';
 import { mayStart } from './queue.ts';
+import { withRetries } from './retry.ts';
 
 const POLL_MS = 2000;
 
@@ -76,7 +76,7 @@ export async function supervise(
     lapse.abort();
     await watching;
   }
-  await persist(runtime, () => release(runtime, record, self));
+  await withRetries(runtime, () => release(runtime, record, self));
   await dispatch(runtime);
 }
 
@@ -89,7 +89,7 @@ async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<
       return isOurs ? { ...takeOver(current, self), epoch: (current.epoch ?? 0) + 1 } : undefined;
     });
   // While the disk is full, every reader starts another of us. Only the one that is on record may wait for room.
-  const record = await (isSameProcess(owner, self) ? persist(runtime, claim) : claim());
+  const record = await (isSameProcess(owner, self) ? withRetries(runtime, claim) : claim());
   return isSameProcess(record.supervision?.owner, self) ? record : undefined;
 }
 
@@ -101,13 +101,13 @@ function countingProgress({ status, supervision }: LedgerRecord, patch: Patch | 
 
 async function drive(claim: Claim, driver: Driver): Promise<void> {
   const { runtime, signal } = claim;
-  await persist(runtime, () => driver.work(claim), signal).catch((error) => {
+  await withRetries(runtime, () => driver.work(claim), signal).catch((error) => {
     signal.throwIfAborted();
     return driver.giveUp(claim, explain(error));
   });
   const spool = jobFolder(runtime.paths.spool, claim.jobId);
   await endRuns(spool);
-  await persist(runtime, () => driver.tidy(claim), signal).catch(() => signal.throwIfAborted());
+  await withRetries(runtime, () => driver.tidy(claim), signal).catch(() => signal.throwIfAborted());
   await rm(spool, { recursive: true, force: true, maxRetries: 3 });
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { persist } from '../../src/supervisor/persist.ts';
+import { withRetries } from '../../src/scheduler/retry.ts';
 
 function failingWith(...codes) {
   return async () => {
@@ -9,9 +9,9 @@ function failingWith(...codes) {
 }
 
 test.concurrent('waiting for room uses up none of the tries that other failures get', async () => {
-  expect(await persist({ log() {} }, failingWith('ENOSPC', 'ENOSPC', 'ENOSPC', 'EIO'))).toBe('done');
+  expect(await withRetries({ log() {} }, failingWith('ENOSPC', 'ENOSPC', 'ENOSPC', 'EIO'))).toBe('done');
 });
 
 test.concurrent('the third failure of another kind is final', async () => {
-  await expect(persist({ log() {} }, failingWith('EIO', 'EIO', 'EIO'))).rejects.toMatchObject({ code: 'EIO' });
+  await expect(withRetries({ log() {} }, failingWith('EIO', 'EIO', 'EIO'))).rejects.toMatchObject({ code: 'EIO' });
 });

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { awaitOrphans, helperMark } from '../../src/supervisor/orphans.ts';
+import { awaitOrphans, helperMark } from '../../src/scheduler/orphans.ts';
 import { sandbox } from '../support/index.ts';
 
 test.skipIf(process.platform === 'win32')("a dead supervisor's helper holds up its own job, and no other", async () => {

@@ -1,7 +1,9 @@
+import measure from 'fast-string-truncated-width';
+import stringWidth from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
 import type { Env } from '../base/home.ts';
 import { oneLine, printable } from '../base/text.ts';
-import { stringWidth } from './width.ts';
 
 export type Paint = (text: string) => string;
 
@@ -25,7 +27,6 @@ export interface Column {
 }
 
 const GAP = '  ';
-let segmenter: Intl.Segmenter | undefined;
 
 export function screenOf(stream: { isTTY?: boolean; columns?: number }, env: Env = process.env): Screen {
   const isTerminal = Boolean(stream.isTTY);
@@ -36,7 +37,8 @@ export function screenOf(stream: { isTTY?: boolean; columns?: number }, env: Env
 
 /** At most `width` columns of one line, with an ellipsis where it was cut. */
 export function truncate(text: string, width: number): string {
-  return stringWidth(text) <= width ? text : `${split(text, width - 1)[0]?.trimEnd()}…`;
+  const { truncated, index } = measure(text, { limit: width, ellipsis: '…' });
+  return truncated ? `${text.slice(0, index).trimEnd()}…` : text;
 }
 
 /** Text from anywhere as safe lines of at most `width` columns. A word that is longer is broken only if `hard`. */
@@ -44,17 +46,11 @@ export function wrap(text: string, width: number, hard = false): string[] {
   const lines = printable(text).replaceAll('\t', '  ').split('\n');
   const room = Math.max(width, 10);
   return lines.flatMap((line) => {
-    if (room === Number.POSITIVE_INFINITY || stringWidth(line) <= room) return [line];
-    const words = (line.match(/ *[^ ]+/g) ?? []).flatMap((word) =>
-      hard && stringWidth(word.trim()) > room ? split(word, room) : [word],
-    );
-    const wrapped: string[] = [];
-    for (const word of words) {
-      const last = wrapped.at(-1);
-      if (last !== undefined && stringWidth(last + word) <= room) wrapped[wrapped.length - 1] = last + word;
-      else wrapped.push(last === undefined && stringWidth(word) <= room ? word : word.trimStart());
-    }
-    return wrapped;
+    if (stringWidth(line) <= room) return [line];
+    // Indented output, such as a stack trace, keeps its shape.
+    const indent = ' '.repeat(Math.min(line.length - line.trimStart().length, room / 2));
+    const wrapped = wrapAnsi(line, room - indent.length, { hard });
+    return wrapped.split('\n').map((part) => indent + part);
   });
 }
 
@@ -101,20 +97,4 @@ export function aligned(rows: (Cell | string)[][]): string[] {
 /** Fields separated by tabs, for `cut` and `awk`. */
 export function plainRow(fields: (string | number | null | undefined)[]): string {
   return fields.map((field) => oneLine(String(field ?? ''))).join('\t');
-}
-
-function split(text: string, width: number): string[] {
-  segmenter ??= new Intl.Segmenter();
-  const parts = [''];
-  let used = 0;
-  for (const { segment } of segmenter.segment(text)) {
-    const size = stringWidth(segment);
-    if (used + size > width) {
-      parts.push('');
-      used = 0;
-    }
-    parts[parts.length - 1] += segment;
-    used += size;
-  }
-  return parts;
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
+import { ago, formatDuration } from '../../src/base/duration.ts';
 import { LineSplitter } from '../../src/base/lines.ts';
 import { markdownFence, markdownItems, markdownText } from '../../src/base/markdown.ts';
 import { redact, registerSecrets, secretsOf } from '../../src/base/redact.ts';
@@ -68,4 +69,12 @@ test.each([
   ['proxy:3128', undefined],
 ])('the password in the proxy address %s is %s', (address, password) => {
   expect(secretsOf({ https_proxy: address })).toEqual([password]);
+});
+
+test('a duration has its two largest units, and one that is negative or unknown is zero', () => {
+  const spans = [340, 2540, 12_900, 80_000, 7_200_000, 93_784_000, -5, Number.NaN];
+  expect(spans.map(formatDuration)).toEqual(['340ms', '2.5s', '12s', '1m 20s', '2h', '1d 2h', '0ms', '0ms']);
+  const now = Date.parse('2026-01-04T00:00:00Z');
+  const times = ['2026-01-03T23:59:30Z', '2026-01-03T23:54:10Z', '2026-01-01T00:00:00Z', 'soon', null];
+  expect(times.map((time) => ago(time, now))).toEqual(['just now', '5m ago', '3d ago', '', '']);
 });

@@ -4,6 +4,7 @@ import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/ev
 import type { Tests } from '../../../ledger/findings.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { ago, formatDuration } from '../../base/duration.ts';
 import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
@@ -11,7 +12,7 @@ import { inTerminalWords } from '../../jobs/wording.ts';
 import { warningsOf } from '../../tasks/card.ts';
 import { confinementOf } from '../../tasks/confinement.ts';
 import type { Screen } from '../screen.ts';
-import { ago, elapsed, facts, shortPath, statusLook, statusText } from './format.ts';
+import { facts, shortPath, statusLook, statusText } from './format.ts';
 import { nextSteps } from './next.ts';
 import { Page } from './page.ts';
 
@@ -55,7 +56,7 @@ function origin(record: LedgerRecord) {
   if (record.kind !== 'task') return [record.provider, place, ago(record.updatedAt)];
   const { branch, round, status, timeline, createdAt } = record;
   const end = isRunningStatus(status) ? Date.now() : Date.parse(timeline.at(-1)?.at ?? '');
-  const took = elapsed(end - Date.parse(createdAt ?? ''));
+  const took = formatDuration(end - Date.parse(createdAt ?? ''));
   return [branch ? `${place} (${branch})` : place, round > 1 && `round ${round}`, took];
 }
 
@@ -152,9 +153,8 @@ function oldAgainstNew(before: string, after: string): string {
 
 function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {
   for (const { command, phase, exitCode, durationMs, timedOut, reused } of commands) {
-    const took = durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs);
     const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : exitCode !== 0 && `exit ${exitCode}`;
-    const text = facts(command, phase === 'setup' && 'setup', reused && 'reused', ending, took);
+    const text = facts(command, phase === 'setup' && 'setup', reused && 'reused', ending, formatDuration(durationMs));
     page.item(ending ? '✗' : '✓', text, ending ? page.colors.red : page.colors.green);
   }
   page.quote(failingOutput && excerpt(failingOutput));
@@ -203,7 +203,7 @@ function withFindings({ summary, findings }: { summary: string; findings: string
 function describeHistory(page: Page, record: LedgerRecord): void {
   const { timeline, notes } = record;
   const start = Date.parse(timeline[0]?.at ?? '');
-  const offsets = timeline.map(({ at }) => `+${elapsed(Date.parse(at) - start)}`);
+  const offsets = timeline.map(({ at }) => `+${formatDuration(Date.parse(at) - start)}`);
   const width = Math.max(0, ...offsets.map((offset) => offset.length));
   if (timeline.length > 0) page.section('Timeline', `from ${new Date(start).toLocaleString('sv-SE')}`);
   for (const [index, entry] of timeline.entries()) {

@@ -21,20 +21,6 @@ export function statusText({ status, reason }: { status: string; reason?: string
   return oneLine(reason ? `${status} (${reason})` : status);
 }
 
-export function elapsed(ms: number): string {
-  const seconds = Math.max(Math.floor(ms / 1000), 0) || 0;
-  if (seconds < 60) return `${seconds}s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
-  if (seconds < 86_400) return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
-  return `${Math.floor(seconds / 86_400)}d ${Math.floor(seconds / 3600) % 24}h`;
-}
-
-export function ago(time: string | null | undefined): string {
-  const ms = Date.now() - Date.parse(time ?? '');
-  if (Number.isNaN(ms)) return '';
-  return ms < 60_000 ? 'just now' : `${elapsed(ms).split(' ')[0]} ago`;
-}
-
 export function shortPath(path: string): string {
   return oneLine(path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path);
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { ago, formatDuration } from '../../base/duration.ts';
 import { formatBytes, oneLine, plural } from '../../base/text.ts';
 import { collectGarbage, type GcOutcome } from '../../jobs/gc.ts';
 import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
@@ -6,7 +7,6 @@ import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
-import { ago, elapsed } from './format.ts';
 
 const LISTED = 30;
 
@@ -34,7 +34,7 @@ export const gc = action(async (runtime, { olderThan, unlanded = false, dryRun, 
   if (json) printResult({ dryRun: !outcome, ...plan, ...outcome }, { json }, String);
 
   const gap = screen.isTerminal && !asks && plan.remove.length + plan.keep.length > 0 ? '\n' : '';
-  const idle = olderThan > 0 ? ` that has been idle for ${elapsed(olderThan * 1000).replace(/ 0\w$/, '')}` : '';
+  const idle = olderThan > 0 ? ` that has been idle for ${formatDuration(olderThan * 1000)}` : '';
   if (plan.remove.length === 0) say(`${gap}There is nothing to remove${idle}.`);
   else if (outcome) say(gap + describeOutcome(outcome));
   else say(`${gap}Nothing was removed.${asks || dryRun ? '' : ' Add --yes to remove it.'}`);

@@ -1,6 +1,7 @@
 import { win32 } from 'node:path';
 import * as z from 'zod';
 import type { LedgerRecord, Query, Store } from '../../../ledger/store.ts';
+import { ago } from '../../base/duration.ts';
 import { plural } from '../../base/text.ts';
 import { parseArguments } from '../../base/tool.ts';
 import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
@@ -10,7 +11,7 @@ import { refreshRecords } from '../../jobs/refresh.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
-import { ago, statusLook } from './format.ts';
+import { statusLook } from './format.ts';
 import { Page } from './page.ts';
 
 interface ListFlags extends OutputOptions {

@@ -1,6 +1,6 @@
+import stringWidth from 'fast-string-width';
 import { oneLine } from '../../base/text.ts';
 import { type Paint, type Screen, wrap } from '../screen.ts';
-import { stringWidth } from '../width.ts';
 import type { Step } from './next.ts';
 
 const READABLE_WIDTH = 110;

@@ -1,9 +1,10 @@
 import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import { formatDuration } from '../../base/duration.ts';
 import { redact } from '../../base/redact.ts';
 import { oneLine } from '../../base/text.ts';
 import { screenOf, truncate } from '../screen.ts';
 import { stepText } from './card.ts';
-import { elapsed, facts } from './format.ts';
+import { facts } from './format.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;
@@ -60,7 +61,7 @@ export class Progress {
     const counted = (status: string) => `${statuses.filter((each) => each === status).length} ${status}`;
     const now = statuses.length > 1 ? [...new Set(statuses)].map(counted).join(', ') : statuses[0];
     const frame = FRAMES.charAt(Math.floor(waitedMs / FRAME_MS) % FRAMES.length);
-    const line = truncate(facts(now, elapsed(waitedMs), 'Ctrl-C leaves it running'), width - 3);
+    const line = truncate(facts(now, formatDuration(waitedMs), 'Ctrl-C leaves it running'), width - 3);
     process.stderr.write(`${CLEAR_LINE}${colors.cyan(frame)} ${line}`);
   }
 }

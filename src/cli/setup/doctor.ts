@@ -1,10 +1,10 @@
+import stringWidth from 'fast-string-width';
 import { oneLine } from '../../base/text.ts';
 import type { Check } from '../../setup/doctor/check.ts';
 import { type Diagnosis, diagnose } from '../../setup/doctor/doctor.ts';
 import { createRuntime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { aligned, screenOf, wrap } from '../screen.ts';
-import { stringWidth } from '../width.ts';
 
 const MIN_DETAIL_WIDTH = 30;
 

@@ -1,24 +1,6 @@
 import type { Usage } from '../../../ledger/common.ts';
 import { plural } from '../../base/plural.ts';
 
-export function duration(ms: number): string {
-  if (ms < 9950) return `${(Math.max(ms, 0) / 1000).toFixed(1)} s`;
-  const seconds = Math.round(ms / 1000);
-  if (seconds < 60) return `${seconds} s`;
-  const minutes = Math.floor(seconds / 60);
-  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : `${Math.round(minutes / 1440)} days`;
-}
-
-export function ago(time: number, now: number): string {
-  const minutes = Math.floor((now - time) / 60_000);
-  if (minutes < 1) return 'just now';
-  if (minutes < 60) return `${minutes} min ago`;
-  if (minutes < 1440) return `${Math.floor(minutes / 60)} h ago`;
-  if (minutes < 30 * 1440) return `${plural(Math.floor(minutes / 1440), 'day')} ago`;
-  return new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
-}
-
 export function size(bytes: number): string {
   if (bytes < 1024) return plural(bytes, 'byte');
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { Evidence, SuiteRun } from '../../../../ledger/evidence.ts';
+import { formatDuration } from '../../../base/duration.ts';
 import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
-import { duration } from '../format.ts';
 import { Badge, Bullets, Icon, Sentence } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
 import { REASONS } from '../words.ts';
@@ -92,7 +92,7 @@ function Command({
         <code>{command}</code>
         <span class="muted end">
           {phase === 'setup' && 'setup · '}
-          {reused ? 'reused' : ending} · {duration(durationMs)}
+          {reused ? 'reused' : ending} · {formatDuration(durationMs)}
         </span>
       </summary>
       {isOpen && <Log path={path} label={`Output of ${command}`} isLive={false} />}

@@ -1,5 +1,5 @@
+import { formatDuration } from '../../../base/duration.ts';
 import type { JobView, TaskView } from '../../api/job.ts';
-import { duration } from '../format.ts';
 import { useNow } from '../live.ts';
 import { Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
@@ -21,7 +21,7 @@ export function Timeline({ job }: { job: JobView }) {
   const rounds = [...new Set(steps.map(({ round }) => round))];
   const total = steps.reduce((sum, { lasted = 0 }) => sum + lasted, 0);
   return (
-    <Panel title="Timeline" aside={<span class="muted end">{duration(total)}</span>}>
+    <Panel title="Timeline" aside={<span class="muted end">{formatDuration(total)}</span>}>
       {rounds.map((round) => (
         <div key={round}>
           {job.kind === 'task' && <h3>Round {round}</h3>}
@@ -35,7 +35,7 @@ export function Timeline({ job }: { job: JobView }) {
                     {href ? <a href={href}>{label}</a> : label}
                   </span>
                   <time class="end" dateTime={at} title={new Date(at).toString()}>
-                    {lasted !== undefined && duration(lasted)}
+                    {lasted !== undefined && formatDuration(lasted)}
                   </time>
                 </li>
               ))}

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { ago } from '../format.ts';
+import { ago } from '../../../base/duration.ts';
 import { useNow } from '../live.ts';
 import { describeStatus, type Tone } from '../words.ts';
 
@@ -41,7 +41,7 @@ export function Ago({ at }: { at?: string | null }) {
   if (Number.isNaN(time)) return null;
   return (
     <time dateTime={new Date(time).toISOString()} title={new Date(time).toString()}>
-      {ago(time, now)}
+      {ago(at, now)}
     </time>
   );
 }

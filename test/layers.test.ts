@@ -7,7 +7,7 @@ const ROWS = [
   ['src/bin'],
   ['src/cli'],
   ['src/mcp', 'src/dashboard'],
-  ['src/phases'],
+  ['src/phases', 'src/original'],
   ['src/jobs'],
   ['src/tasks'],
   ['src/handoffs', 'src/setup'],

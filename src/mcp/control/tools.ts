@@ -1,8 +1,8 @@
-import { antigravityTools } from './antigravity/tools.ts';
+import { antigravityTools } from '../../original/antigravity/tools.ts';
+import { julesTools } from '../../original/jules/tools/tools.ts';
+import { publishTools } from '../../original/publish/tools.ts';
 import { healthTools } from './health/tools.ts';
 import { jobTools } from './jobs/tools.ts';
-import { julesTools } from './jules/tools.ts';
-import { publishTools } from './publish/tools.ts';
 import { taskTools } from './tasks/tools.ts';
 
 /** `always` is listed under every profile, and each other group under one that has a provider of that kind. */

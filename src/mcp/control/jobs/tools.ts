@@ -1,8 +1,8 @@
 import type { LedgerRecord } from '../../../../ledger/store.ts';
+import { callWaitSec } from '../../../base/call-wait.ts';
 import { defineTool, type Tool } from '../../../base/tool.ts';
 import { jobId, listInput, readInput, updateInput, waitInput } from '../../../jobs/input.ts';
 import type { Runtime } from '../../../system/runtime.ts';
-import { callWaitSec } from '../../call-wait.ts';
 
 async function answer(record: LedgerRecord, { paths }: Runtime) {
   return (await import('../../../jobs/get.ts')).recordAnswer(record, paths);

@@ -1,8 +1,8 @@
 import type { TaskRecord } from '../../../../ledger/task.ts';
+import { callWaitSec } from '../../../base/call-wait.ts';
 import { defineTool, type Tool } from '../../../base/tool.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
-import { callWaitSec } from '../../call-wait.ts';
 
 async function card(task: TaskRecord, { paths }: Runtime) {
   return { job: await (await import('../../../jobs/card.ts')).currentCard(task, paths) };

@@ -1,5 +1,5 @@
-import { plural } from '../../../base/text.ts';
-import { git, tryGit } from '../../../system/git.ts';
+import { plural } from '../../base/text.ts';
+import { git, tryGit } from '../../system/git.ts';
 import { addEntries } from './gitignore.ts';
 import type { Project } from './project.ts';
 

@@ -1,9 +1,9 @@
-import { reportInput } from '../../../../ledger/report.ts';
-import { defineTool, type Tool } from '../../../base/tool.ts';
-import { name } from '../../../base/validate.ts';
-import { createInput, resultInput, runInput } from '../../../handoffs/antigravity/input.ts';
-import type { Runtime } from '../../../system/runtime.ts';
-import { callWaitSec } from '../../call-wait.ts';
+import { reportInput } from '../../../ledger/report.ts';
+import { callWaitSec } from '../../base/call-wait.ts';
+import { defineTool, type Tool } from '../../base/tool.ts';
+import { name } from '../../base/validate.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { createInput, resultInput, runInput } from './input.ts';
 
 const create = defineTool({
   name: 'create_antigravity_handoff',
@@ -12,8 +12,7 @@ const create = defineTool({
   routine: true,
   returns: 'handoff, suggestedPrompt',
   input: createInput,
-  run: async (args, runtime: Runtime) =>
-    (await import('../../../handoffs/antigravity/create.ts')).createVerification(runtime, args),
+  run: async (args, runtime: Runtime) => (await import('./create.ts')).createVerification(runtime, args),
 });
 
 const detect = defineTool({
@@ -22,8 +21,7 @@ const detect = defineTool({
   effect: 'reads',
   returns: 'available, command, commandKind, checked, note',
   input: { command: name().optional() },
-  run: async (args, runtime: Runtime) =>
-    (await import('../../../handoffs/antigravity/run.ts')).detectCli(runtime, args),
+  run: async (args, runtime: Runtime) => (await import('./run.ts')).detectCli(runtime, args),
 });
 
 const run = defineTool({
@@ -37,7 +35,7 @@ const run = defineTool({
     'wait). A dry run: dryRun, commandLine, available, resultPath, resultMarker',
   input: runInput,
   async run(args, runtime: Runtime, caller) {
-    const { runVerification } = await import('../../../handoffs/antigravity/run.ts');
+    const { runVerification } = await import('./run.ts');
     return runVerification(
       runtime,
       { ...args, resultTimeoutSec: callWaitSec(runtime.env, args.resultTimeoutSec) },
@@ -53,7 +51,7 @@ const getResult = defineTool({
   returns: 'handoff, status, result {ready, path, content, marker}',
   input: resultInput,
   async run(args, runtime: Runtime, caller) {
-    const { fetchResult } = await import('../../../handoffs/antigravity/result.ts');
+    const { fetchResult } = await import('./result.ts');
     return fetchResult(runtime, { ...args, waitTimeoutSec: callWaitSec(runtime.env, args.waitTimeoutSec) }, caller);
   },
 });
@@ -64,8 +62,7 @@ const submit = defineTool({
   effect: 'destroys',
   returns: 'handoff, status, accepted, result',
   input: reportInput,
-  run: async (args, runtime: Runtime) =>
-    (await import('../../../handoffs/antigravity/result.ts')).submitResult(runtime, args),
+  run: async (args, runtime: Runtime) => (await import('./result.ts')).submitResult(runtime, args),
 });
 
 export const antigravityTools: Tool<Runtime>[] = [create, detect, run, getResult, submit];

@@ -1,10 +1,10 @@
 import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { hasCode, TriangleError } from '../../../base/errors.ts';
-import { exists, ifExists, isInside, realPath } from '../../../base/files.ts';
-import { type HomePaths, userPath } from '../../../base/home.ts';
-import { currentBranch, git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../../../system/git.ts';
+import { hasCode, TriangleError } from '../../base/errors.ts';
+import { exists, ifExists, isInside, realPath } from '../../base/files.ts';
+import { type HomePaths, userPath } from '../../base/home.ts';
+import { currentBranch, git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../../system/git.ts';
 import { missingEntries } from './gitignore.ts';
 import type { PublishRequest } from './request.ts';
 

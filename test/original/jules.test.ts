@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { MAX_ANSWER_CHARS } from '../../../src/base/answer.ts';
-import { listing } from '../../../src/base/tool.ts';
-import { julesTools } from '../../../src/mcp/control/jules/tools.ts';
-import { publishTools } from '../../../src/mcp/control/publish/tools.ts';
-import { withJules } from '../../providers/jules/support.ts';
-import { until, writeFiles } from '../../support/index.ts';
+import { MAX_ANSWER_CHARS } from '../../src/base/answer.ts';
+import { listing } from '../../src/base/tool.ts';
+import { julesTools } from '../../src/original/jules/tools/tools.ts';
+import { publishTools } from '../../src/original/publish/tools.ts';
+import { withJules } from '../providers/jules/support.ts';
+import { until, writeFiles } from '../support/index.ts';
 
 const SECRET = ['ghp', 'R7kQ2mXv9LpT4nWc8YdF3hJs6BzA1eGu5NiO'].join('_');
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { defineTool, type Tool } from '../../../base/tool.ts';
-import { name, prose } from '../../../base/validate.ts';
-import { refuseInsideWorker } from '../../../scheduler/queue.ts';
-import type { Runtime } from '../../../system/runtime.ts';
+import { defineTool, type Tool } from '../../base/tool.ts';
+import { name, prose } from '../../base/validate.ts';
+import { refuseInsideWorker } from '../../scheduler/queue.ts';
+import type { Runtime } from '../../system/runtime.ts';
 
 const off = z.boolean().default(false);
 
@@ -38,7 +38,7 @@ const prepareJulesRepo = defineTool({
     'blockingFindings [{path, type, line?, commit?}], warnings [{path, type}]}, actions',
   async run(args, runtime: Runtime, caller) {
     if (args.publish) refuseInsideWorker(runtime.env);
-    const { prepareRepo } = await import('../../../providers/jules/publish/prepare.ts');
+    const { prepareRepo } = await import('./prepare.ts');
     return prepareRepo(args, runtime, caller);
   },
 });

@@ -2,10 +2,9 @@ import type { SessionRecord } from '../../../ledger/session.ts';
 import { keyReused, type LedgerRecord, type Store } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
-import type { Runtime } from '../../system/runtime.ts';
-import { approvePlan, createSession, sendMessage } from './actions.ts';
-import { JulesClient } from './client.ts';
-import { isAtWork, observeSession } from './observe.ts';
+import { approvePlan, createSession, sendMessage } from '../../providers/jules/actions.ts';
+import { JulesClient } from '../../providers/jules/client.ts';
+import { isAtWork, observeSession } from '../../providers/jules/observe.ts';
 import {
   addRecord,
   cursorOf,
@@ -14,12 +13,13 @@ import {
   resolveSessionId,
   sessionIdOf,
   trackSession,
-} from './records.ts';
-import type { Session } from './resources.ts';
-import { releaseAbandoned } from './send-once.ts';
-import { refuseIfShutDown } from './shutdown.ts';
-import { normalizeSource } from './sources.ts';
-import { jobView, sessionView } from './views.ts';
+} from '../../providers/jules/records.ts';
+import type { Session } from '../../providers/jules/resources.ts';
+import { releaseAbandoned } from '../../providers/jules/send-once.ts';
+import { refuseIfShutDown } from '../../providers/jules/shutdown.ts';
+import { normalizeSource } from '../../providers/jules/sources.ts';
+import { jobView, sessionView } from '../../providers/jules/views.ts';
+import type { Runtime } from '../../system/runtime.ts';
 
 interface Opening {
   prompt: string;

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { TriangleError } from '../../../base/errors.ts';
-import type { Env } from '../../../base/home.ts';
-import { clip, oneLine } from '../../../base/text.ts';
-import { git, tryGit } from '../../../system/git.ts';
-import { run } from '../../../system/process.ts';
+import { TriangleError } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { clip, oneLine } from '../../base/text.ts';
+import { git, tryGit } from '../../system/git.ts';
+import { run } from '../../system/process.ts';
 import type { PublishRequest, Visibility } from './request.ts';
 
 const LOOKUP_TIMEOUT_MS = 60_000;

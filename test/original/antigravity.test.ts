@@ -2,9 +2,9 @@ import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { installAgy } from '../fakes/install-agy.ts';
+import { withHandoff } from '../handoffs/support.ts';
 import { isRunning, killSupervisor, until } from '../support/index.ts';
 import { released, settled } from '../support/tasks.ts';
-import { withHandoff } from './support.ts';
 
 const WAIT = { waitForResult: true };
 const STUBBORN_CHILDREN = [{ forkChild: {} }, { forkChild: { detached: true } }];

@@ -4,7 +4,7 @@ import { name } from '../../../base/validate.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { session } from './arguments.ts';
 
-const core = () => import('../../../providers/jules/outputs.ts');
+const core = () => import('../outputs.ts');
 
 const fileName = name(120)
   .refine((text) => !/[/\\:*?"<>|]|^\./.test(text), 'must be a plain file name, with no folder')

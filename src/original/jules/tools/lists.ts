@@ -4,7 +4,7 @@ import { name } from '../../../base/validate.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { paging, session } from './arguments.ts';
 
-const core = () => import('../../../providers/jules/lists.ts');
+const core = () => import('../lists.ts');
 const timeSchema = z.iso.datetime({ offset: true });
 
 export const listSources = defineTool({

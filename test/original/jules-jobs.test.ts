@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { withJules } from '../../providers/jules/support.ts';
-import { until } from '../../support/index.ts';
+import { withJules } from '../providers/jules/support.ts';
+import { until } from '../support/index.ts';
 
 async function started(script) {
   const { jules, box } = await withJules(script, { JULES_POLL_MS: '20' });

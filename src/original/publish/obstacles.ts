@@ -1,6 +1,6 @@
-import type { Env } from '../../../base/home.ts';
-import { clip } from '../../../base/text.ts';
-import { findProgram } from '../../../system/process.ts';
+import type { Env } from '../../base/home.ts';
+import { clip } from '../../base/text.ts';
+import { findProgram } from '../../system/process.ts';
 import type { Project } from './project.ts';
 import { type Destination, holdsOtherWork, repositoryName } from './remote.ts';
 import type { PublishRequest } from './request.ts';

@@ -8,15 +8,15 @@ import { recordView } from '../../../ledger/view.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { userPath } from '../../base/home.ts';
 import type { Caller } from '../../base/tool.ts';
+import { describeRun } from '../../handoffs/agent-run.ts';
+import { isUnderWay, queueHandoff, refuseTaskHandoff } from '../../handoffs/queue.ts';
+import { currentHandoff, waitForHandoff } from '../../handoffs/wait.ts';
 import { antigravityConfig, commandLine, describeCli } from '../../providers/antigravity/config.ts';
 import { loadProfile, resolveProvider } from '../../providers/profile.ts';
 import { loadLocalAgent } from '../../providers/registry.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { untilReleased } from '../../scheduler/stop.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { describeRun } from '../agent-run.ts';
-import { isUnderWay, queueHandoff, refuseTaskHandoff } from '../queue.ts';
-import { currentHandoff, waitForHandoff } from '../wait.ts';
 import type { Parsed, runInput } from './input.ts';
 
 /** An agent usually exits right after its report, and the answer should carry its exit code. */

@@ -8,10 +8,10 @@ import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/res
 import { recordView } from '../../../ledger/view.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Caller } from '../../base/tool.ts';
+import { refuseTaskHandoff } from '../../handoffs/queue.ts';
+import { currentHandoff, waitForHandoff } from '../../handoffs/wait.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { refuseTaskHandoff } from '../queue.ts';
-import { currentHandoff, waitForHandoff } from '../wait.ts';
 import type { Parsed, resultInput } from './input.ts';
 
 export async function fetchResult(runtime: Runtime, args: Parsed<typeof resultInput>, caller: Caller) {

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { publishTools } from '../../../src/mcp/control/publish/tools.ts';
-import { barePath, hostOnGitHub, installGh } from '../../fakes/github.ts';
-import { sandbox, writeFiles } from '../../support/index.ts';
-import { signal, withJules } from './support.ts';
+import { publishTools } from '../../src/original/publish/tools.ts';
+import { barePath, hostOnGitHub, installGh } from '../fakes/github.ts';
+import { signal, withJules } from '../providers/jules/support.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
 
 const SECRET = ['ghp', 'R7kQ2mXv9LpT4nWc8YdF3hJs6BzA1eGu5NiO'].join('_');
 const LEAK = `export const token = '${SECRET}';\n`;

@@ -1,6 +1,6 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifExists, readBytes, writeAtomic } from '../../../base/files.ts';
+import { ifExists, readBytes, writeAtomic } from '../../base/files.ts';
 
 const MAX_BYTES = 2 ** 22;
 const BOM = Buffer.from('\ufeff');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { callWaitSec } from '../../src/mcp/call-wait.ts';
+import { callWaitSec } from '../../src/base/call-wait.ts';
 
 const waitWith = (limit, wanted) => callWaitSec({ DEV_TRIANGLE_MAX_WAIT_SEC: limit }, wanted);
 

@@ -5,7 +5,7 @@ import { refuseInsideWorker } from '../../../scheduler/queue.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { prompt, session } from './arguments.ts';
 
-const core = () => import('../../../providers/jules/sessions.ts');
+const core = () => import('../sessions.ts');
 
 function delegating({ env }: Runtime) {
   refuseInsideWorker(env);

@@ -1,5 +1,5 @@
-import type { Env } from '../base/home.ts';
-import { numberSetting } from '../base/number-setting.ts';
+import type { Env } from './home.ts';
+import { numberSetting } from './number-setting.ts';
 
 /** Codex gives up on a call after 300 s, and progress does not extend that. */
 const DEFAULT_MAX_WAIT_SEC = 240;

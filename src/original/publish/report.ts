@@ -1,8 +1,8 @@
-import { TriangleError } from '../../../base/errors.ts';
-import type { Env } from '../../../base/home.ts';
-import { JulesClient } from '../client.ts';
-import { displayUrl, parseGitHubUrl } from '../github.ts';
-import { findSource, notConnected } from '../sources.ts';
+import { TriangleError } from '../../base/errors.ts';
+import type { Env } from '../../base/home.ts';
+import { JulesClient } from '../../providers/jules/client.ts';
+import { displayUrl, parseGitHubUrl } from '../../providers/jules/github.ts';
+import { findSource, notConnected } from '../../providers/jules/sources.ts';
 import type { Project } from './project.ts';
 import { repositoryName } from './remote.ts';
 import type { PublishRequest } from './request.ts';

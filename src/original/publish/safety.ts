@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { countFitting } from '../../../base/answer.ts';
-import { exists } from '../../../base/files.ts';
-import { git, splitFields, tryGit } from '../../../system/git.ts';
-import { type SecretFinding, scanCommits, scanFiles } from '../../../system/secret-scan.ts';
+import { countFitting } from '../../base/answer.ts';
+import { exists } from '../../base/files.ts';
+import { git, splitFields, tryGit } from '../../system/git.ts';
+import { type SecretFinding, scanCommits, scanFiles } from '../../system/secret-scan.ts';
 import type { Project } from './project.ts';
 
 const MAX_WARNINGS = 15;

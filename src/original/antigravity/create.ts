@@ -5,9 +5,9 @@ import { realPath } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
 import { markdownFence, markdownItems, markdownSection } from '../../base/markdown.ts';
 import { clip, oneLine } from '../../base/text.ts';
+import { createHandoff } from '../../handoffs/create.ts';
+import { buildPrompt } from '../../handoffs/prompt.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { createHandoff } from '../create.ts';
-import { buildPrompt } from '../prompt.ts';
 import type { createInput, Parsed } from './input.ts';
 
 /** A handoff that waits, READY, for someone to run it or to paste its prompt into an editor. */

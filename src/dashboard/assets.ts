@@ -1,10 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { Hono } from 'hono';
 import { packagePath } from '../base/install.ts';
-
-export interface Asset {
-  type: string;
-  body: string;
-}
+import { respond } from './responses.ts';
 
 const FILES = [
   { path: '/', file: 'index.html', type: 'text/html; charset=utf-8' },
@@ -14,10 +11,11 @@ const FILES = [
 ];
 
 /** Read once, so that no request names a file, and an upgrade cannot put a new page in front of an old server. */
-export async function loadAssets(): Promise<Map<string, Asset>> {
-  const assets = new Map<string, Asset>();
+export async function pageRoutes(): Promise<Hono> {
+  const page = new Hono();
   for (const { path, file, type } of FILES) {
-    assets.set(path, { type, body: await readFile(packagePath('dist', 'dashboard', file), 'utf8') });
+    const body = await readFile(packagePath('dist', 'dashboard', file), 'utf8');
+    page.get(path, () => respond(type, body));
   }
-  return assets;
+  return page;
 }

@@ -1,7 +1,12 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
+import type { HttpBindings } from '@hono/node-server';
+import type { MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
 import { TriangleError } from '../base/errors.ts';
-import { sha256 } from '../base/text.ts';
+import { formatBytes, sha256 } from '../base/text.ts';
+
+/** Room for the longest reply in any script. */
+const MAX_BODY_BYTES = 2 ** 20;
 
 const POLICY = [
   "default-src 'none'",
@@ -27,26 +32,34 @@ export const SECURITY_HEADERS = {
 };
 
 /**
- * The request's address, if it was made to us by name and from our own page. A site that points its own name at
- * loopback arrives with that name as Host; one that merely calls us arrives with its own Origin.
+ * Admits only what was asked of us by name and from our own page. A site that points its own name at loopback
+ * arrives with that name as Host; one that merely calls us arrives with its own Origin.
  */
-export function requireOwnOrigin({ headers, socket, url = '/' }: IncomingMessage): URL {
+export const requireOwnOrigin: MiddlewareHandler<{ Bindings: HttpBindings }> = ({ env }, next) => {
+  const { headers, socket, url = '/' } = env.incoming;
   const own = ['127.0.0.1', 'localhost']
     .map((name) => new URL(`http://${name}:${socket.localPort}`))
     .find(({ host }) => host === headers.host?.toLowerCase());
-  if (!own || !url.startsWith('/') || (headers.origin !== undefined && headers.origin !== own.origin)) {
-    throw new TriangleError('forbidden', 'This Host or Origin is refused. Open the address that was printed.');
-  }
-  return new URL(own.origin + url);
-}
+  if (own && url.startsWith('/') && (headers.origin ?? own.origin) === own.origin) return next();
+  throw new TriangleError('forbidden', 'This Host or Origin is refused. Open the address that was printed.');
+};
 
 /** A header and no cookie, since a browser would send a cookie to every other port of this machine too. */
-export function requireToken({ headers }: IncomingMessage, token: string): void {
+export function requireToken(token: string): MiddlewareHandler {
   const digest = (text: string) => Buffer.from(sha256(text));
-  const given = /^Bearer (\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
-  if (timingSafeEqual(digest(given), digest(token))) return;
-  throw new TriangleError(
-    'unauthorized',
-    'The token is missing or from another run. Open the whole address that `dev-triangle ui` printed.',
-  );
+  return ({ req }, next) => {
+    const given = /^Bearer (\S+)$/i.exec(req.header('authorization') ?? '')?.[1] ?? '';
+    if (timingSafeEqual(digest(given), digest(token))) return next();
+    throw new TriangleError(
+      'unauthorized',
+      'The token is missing or from another run. Open the whole address that `dev-triangle ui` printed.',
+    );
+  };
 }
+
+export const limitBody = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError() {
+    throw new TriangleError('too_large', `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}. Send less.`);
+  },
+});

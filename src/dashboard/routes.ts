@@ -1,8 +1,9 @@
+import { Hono, type HonoRequest } from 'hono';
 import * as z from 'zod';
 import { TriangleError } from '../base/errors.ts';
-import { clip } from '../base/text.ts';
+import { tryParseJson } from '../base/json.ts';
 import { parseArguments } from '../base/tool.ts';
-import { name } from '../base/validate.ts';
+import { isRecord, name } from '../base/validate.ts';
 import { GROUPS } from '../jobs/groups.ts';
 import { jobId } from '../jobs/input.ts';
 import { readJob } from '../jobs/read.ts';
@@ -15,10 +16,11 @@ import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
 import { phasesView } from './api/phases.ts';
 import type { SessionPoller } from './api/sessions.ts';
+import { json } from './responses.ts';
 
-const TEXT_PAGE_CHARS = 256 * 1024;
+const PAGE_CHARS = 256 * 1024;
 
-export interface Context {
+interface Context {
   runtime: Runtime;
   /** The repository that the dashboard was started in. */
   ownRepository: string | undefined;
@@ -26,8 +28,9 @@ export interface Context {
 }
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
-const logPosition = { offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
-
+const logInput = { jobId, offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
+const textInput = { jobId, offset: whole().default(0) };
+const changesInput = { since: name(100).optional(), timeoutSec: whole(60).default(25) };
 const listInput = {
   search: z.string().max(200).optional(),
   group: z.enum(GROUPS).optional(),
@@ -36,62 +39,48 @@ const listInput = {
   limit: whole(2000).default(25),
 };
 
-const ROUTES = [
-  route('GET /api/jobs', listInput, (args, { runtime }) => listView(runtime, args)),
-  route('GET /api/jobs/:jobId', { jobId }, (args, { runtime, sessions }) => jobView(runtime, sessions, args.jobId)),
-  route('GET /api/jobs/:jobId/log', { jobId, ...logPosition }, (args, { runtime }, signal) =>
-    jobLog(runtime, args, signal),
-  ),
-  route('GET /api/jobs/:jobId/checks/:index/log', { jobId, index: whole(), ...logPosition }, (args, { runtime }) =>
-    checkLog(runtime, args),
-  ),
-  ...(['patch', 'report'] as const).map((part) =>
-    route(`GET /api/jobs/:jobId/${part}`, { jobId, offset: whole().default(0) }, (args, { runtime }, signal) =>
-      readJob(runtime, { ...args, part }, signal, TEXT_PAGE_CHARS),
-    ),
-  ),
-  route('POST /api/jobs/:jobId/reply', replyInput, (args, { runtime, sessions }) => reply(runtime, sessions, args)),
-  route('POST /api/jobs/:jobId/land', { ...landInput, tree: name(64).optional() }, (args, { runtime }) =>
-    land(runtime, args),
-  ),
-  route('POST /api/jobs/:jobId/cancel', { jobId }, (args, { runtime }) => cancel(runtime, args.jobId)),
-  route('GET /api/phases', { repoPath: name().optional() }, (args, { runtime, ownRepository }) =>
-    phasesView(runtime, ownRepository, args.repoPath),
-  ),
-  route(
-    'GET /api/changes',
-    { since: name(100).optional(), timeoutSec: whole(60).default(25) },
-    (args, context, signal) => waitForChange(context.runtime, context.sessions, args, signal),
-  ),
-];
-
-export function findRoute(method: string | undefined, path: string) {
-  const route = ROUTES.find(({ pattern }) => pattern.test(path));
-  if (!route) throw new TriangleError('not_found', `There is no route ${clip(path, 200)}. See docs/dashboard.md.`);
-  if (route.method !== method) throw new TriangleError('wrong_method', `That route takes ${route.method}.`);
-  const parts = Object.entries(route.pattern.exec(path)?.groups ?? {});
-  return { route, params: Object.fromEntries(parts.map(([key, part]) => [key, decodePart(part)])) };
-}
-
-function route<Shape extends z.ZodRawShape>(
-  signature: string,
-  input: Shape,
-  run: (args: z.output<z.ZodObject<Shape>>, context: Context, signal: AbortSignal) => Promise<object>,
-) {
-  const [method, path = ''] = signature.split(' ');
-  const schema = z.object(input);
-  return {
-    method,
-    pattern: new RegExp(`^${path.replace(/:(\w+)/g, '(?<$1>[^/]+)')}$`),
-    call: (args: unknown, context: Context, signal: AbortSignal) =>
-      run(parseArguments(signature, schema, args), context, signal),
-  };
-}
-
-function decodePart(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    throw new TriangleError('invalid_arguments', 'The path is not correctly percent-encoded. Encode the id.');
+export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
+  const api = new Hono().basePath('/api');
+  const [get, post] = [routesFor(api, 'GET'), routesFor(api, 'POST')];
+  get('/jobs', listInput, (args) => listView(runtime, args));
+  get('/jobs/:jobId', { jobId }, (args) => jobView(runtime, sessions, args.jobId));
+  get('/jobs/:jobId/log', logInput, (args, signal) => jobLog(runtime, args, signal));
+  get('/jobs/:jobId/checks/:index/log', { ...logInput, index: whole() }, (args) => checkLog(runtime, args));
+  for (const part of ['patch', 'report'] as const) {
+    get(`/jobs/:jobId/${part}`, textInput, (args, signal) => readJob(runtime, { ...args, part }, signal, PAGE_CHARS));
   }
+  post('/jobs/:jobId/reply', replyInput, (args) => reply(runtime, sessions, args));
+  post('/jobs/:jobId/land', { ...landInput, tree: name(64).optional() }, (args) => land(runtime, args));
+  post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
+  get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, ownRepository, args.repoPath));
+  get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
+  return api;
+}
+
+/** Adds routes that check their arguments against `input`, and answer with the result of `run` as JSON. */
+function routesFor(api: Hono, method: 'GET' | 'POST') {
+  return <Shape extends z.ZodRawShape>(
+    path: string,
+    input: Shape,
+    run: (args: z.output<z.ZodObject<Shape>>, signal: AbortSignal) => Promise<object>,
+  ) =>
+    api.on(method, path, async ({ req }) => {
+      const { signal } = req.raw;
+      try {
+        const given = { ...(await argumentsOf(req)), ...req.param() };
+        return json(await run(parseArguments(`${method} /api${path}`, z.object(input), given), signal));
+      } catch (error) {
+        // A page that is closed during a wait is no failure, and nobody is left to read the answer.
+        if (signal.aborted) return json({});
+        throw error;
+      }
+    });
+}
+
+/** The query of a GET, or the JSON body of a POST. */
+async function argumentsOf(request: HonoRequest): Promise<Record<string, unknown>> {
+  if (request.method !== 'POST') return request.query();
+  const body = tryParseJson((await request.text()) || '{}');
+  if (isRecord(body)) return body;
+  throw new TriangleError('invalid_arguments', 'The body is not a JSON object. Send one, or no body.');
 }

@@ -1,55 +1,39 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { explain, hasCode, INTERNAL_ERROR, TriangleError } from '../base/errors.ts';
-import { redactDeep } from '../base/redact.ts';
-import { inPageWords } from '../jobs/wording.ts';
+import { createServer } from 'node:http';
+import { getRequestListener, RequestError } from '@hono/node-server';
+import { Hono } from 'hono';
+import { methodNotAllowed } from 'hono/method-not-allowed';
+import { hasCode, TriangleError } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
 import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { SessionPoller } from './api/sessions.ts';
-import { type Asset, loadAssets } from './assets.ts';
-import { requireOwnOrigin, requireToken, SECURITY_HEADERS } from './guards.ts';
-import { argumentsOf } from './request.ts';
-import { type Context, findRoute } from './routes.ts';
+import { pageRoutes } from './assets.ts';
+import { limitBody, requireOwnOrigin, requireToken } from './guards.ts';
+import { failure } from './responses.ts';
+import { apiRoutes } from './routes.ts';
 
 const LOOPBACK = '127.0.0.1';
-
-/** Any other code is a refusal by the core, which is a 409. */
-const STATUS_OF_CODE: Record<string, number> = {
-  invalid_arguments: 400,
-  unauthorized: 401,
-  forbidden: 403,
-  not_found: 404,
-  no_such_part: 404,
-  wrong_method: 405,
-  too_large: 413,
-  [INTERNAL_ERROR]: 500,
-};
 
 /** Serves the page and its data on loopback. `folder` is where the user stands: its repository is always offered. */
 export async function startDashboard(runtime: Runtime, { port = 0, folder }: { port?: number; folder: string }) {
   const token = randomBytes(24).toString('hex');
-  const [assets, ownRepository] = await Promise.all([loadAssets(), repositoryRoot(folder).catch(() => undefined)]);
+  const [page, ownRepository] = await Promise.all([pageRoutes(), repositoryRoot(folder).catch(() => undefined)]);
   const closing = new AbortController();
-  const context: Context = { runtime, ownRepository, sessions: new SessionPoller(runtime, closing.signal) };
+  const api = apiRoutes({ runtime, ownRepository, sessions: new SessionPoller(runtime, closing.signal) });
+  const errorHandler = (thrown: unknown) => failure(runtime, thrown instanceof RequestError ? notAnAddress() : thrown);
 
-  async function answer(request: IncomingMessage, signal: AbortSignal): Promise<Asset> {
-    const url = requireOwnOrigin(request);
-    const asset = request.method === 'GET' || request.method === 'HEAD' ? assets.get(url.pathname) : undefined;
-    if (asset) return asset;
-    requireToken(request, token);
-    const { route, params } = findRoute(request.method, url.pathname);
-    return json(await route.call({ ...(await argumentsOf(request, url)), ...params }, context, signal));
-  }
+  // A guard covers what is added after it, so the page alone is served without the token.
+  const app = new Hono();
+  app.use(requireOwnOrigin);
+  app.route('/', page);
+  app.use(requireToken(token), limitBody, methodNotAllowed({ app, onMethodNotAllowed }));
+  app.route('/', api);
+  app.notFound(({ req }) => errorHandler(noSuchRoute(req.path)));
+  app.onError(errorHandler);
 
-  const server = createServer((request, response) => {
-    const left = new AbortController();
-    response.on('close', () => left.abort());
-    answer(request, left.signal).then(
-      (asset) => send(response, 200, asset),
-      (thrown) => left.signal.aborted || sendFailure(runtime, response, thrown),
-    );
-  });
+  const server = createServer(getRequestListener(app.fetch, { errorHandler }));
   await once(server.listen(port, LOOPBACK), 'listening').catch((error) => {
     if (!hasCode(error, 'EADDRINUSE', 'EACCES')) throw error;
     const problem = hasCode(error, 'EACCES') ? 'is reserved' : 'is in use';
@@ -69,18 +53,17 @@ export async function startDashboard(runtime: Runtime, { port = 0, folder }: { p
   };
 }
 
-function json(value: object): Asset {
-  return { type: 'application/json; charset=utf-8', body: JSON.stringify(redactDeep(value)) };
+function notAnAddress(): TriangleError {
+  return new TriangleError(
+    'invalid_arguments',
+    'The Host or the path is malformed. Open the address that was printed.',
+  );
 }
 
-function sendFailure(runtime: Runtime, response: ServerResponse, thrown: unknown): void {
-  const { code, message, details } = explain(thrown);
-  if (code === INTERNAL_ERROR) runtime.logDefect(thrown);
-  send(response, STATUS_OF_CODE[code] ?? 409, json({ ...details, error: inPageWords(message), code }));
+function noSuchRoute(path: string): TriangleError {
+  return new TriangleError('not_found', `There is no route ${clip(path, 200)}. See docs/dashboard.md.`);
 }
 
-function send(response: ServerResponse, status: number, { type, body }: Asset): void {
-  response
-    .writeHead(status, { ...SECURITY_HEADERS, 'content-type': type, 'content-length': Buffer.byteLength(body) })
-    .end(body);
+function onMethodNotAllowed(_context: unknown, allowed: string[]): never {
+  throw new TriangleError('wrong_method', `That route takes ${allowed.join(' or ')}.`);
 }

@@ -41,7 +41,9 @@ test('every data route refuses a missing token, a wrong one, and that of another
 test('a foreign Host or Origin is refused even with the token, for the page too', async () => {
   const ui = await withOpenHandoff();
   const foreign = [
-    ...[`example.com:${ui.port}`, `localhost.example.com:${ui.port}`, '127.0.0.1'].map((host) => ({ host })),
+    ...[`example.com:${ui.port}`, `localhost.example.com:${ui.port}`, '127.0.0.1'].map((host) => ({
+      host,
+    })),
     ...['https://example.com', 'null', 'http://127.0.0.1:1', `https://127.0.0.1:${ui.port}`].map((origin) => ({
       origin,
     })),
@@ -69,7 +71,7 @@ test('the page holds no data, comes under a strict policy, and is all that is se
     );
     expect(headers['content-security-policy']).not.toMatch(/unsafe|\*|https?:|data:/);
   }
-  for (const path of ['/../../package.json', '/%2e%2e/dev-triangle.cjs', '//page.js']) {
+  for (const path of ['/../../package.json', '//page.js']) {
     expect((await ui.send('GET', path)).status).toBe(404);
   }
 });
@@ -82,11 +84,16 @@ test('a request that is too large or malformed is told why, and changes nothing'
   };
   const cancel = (body) => refusal('POST', '/api/jobs/a/cancel', { body });
   expect(await cancel(' '.repeat(2 ** 20 + 1))).toMatch(/^413 too_large: .*1 MiB/);
+  const inChunks = (body) => ({ body, headers: { ...ui.authorized, 'transfer-encoding': 'chunked' } });
+  expect(await refusal('POST', '/api/jobs/a/cancel', inChunks(' '.repeat(2 ** 20 + 1)))).toMatch(/^413 too_large/);
+  expect(await refusal('POST', '/api/jobs/a/cancel', inChunks({ force: true }))).toMatch(/^400 .*force/);
   expect(await cancel('{')).toMatch(/^400 invalid_arguments: .*JSON object/);
   expect(await cancel({ force: true })).toMatch(/^400 invalid_arguments: Unknown argument.*force/);
   expect(await refusal('GET', '/api/jobs/a/cancel')).toMatch(/^405 wrong_method: .*POST/);
   expect(await refusal('GET', '/api/jobs?limit=-1')).toMatch(/^400 invalid_arguments: .*limit/);
-  expect(await refusal('GET', '/api/jobs/%E0')).toMatch(/^400 invalid_arguments/);
+  expect(await refusal('GET', '/%2e%2e/dev-triangle.cjs')).toMatch(/^400 invalid_arguments: .*malformed/);
+  expect(await refusal('GET', '/', { headers: { host: 'not a host' } })).toMatch(/^400 .*malformed/);
+  expect(await refusal('GET', '/api/jobs/%E0')).toMatch(/^404 not_found/);
   expect(await refusal('GET', '/api/jobs/b')).toMatch(/^404 not_found/);
   expect((await ui.store.get('a')).status).toBe('READY');
 });

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
 import type { AgentRun } from '../contract.ts';
-import { userHome } from '../program.ts';
-import { modelSettings } from './settings.ts';
+import { toolResultsOf } from './session-log.ts';
+import { codexHome, modelSettings } from './settings.ts';
 
-/** Its own sandbox keeps its commands off the network, which ours does not. It does without a /proc if it has to. */
+/**
+ * Codex's own sandbox stays on inside ours, since only it keeps commands off the network. It starts even where it
+ * cannot mount a /proc of its own, so namespaces are all that it asks for.
+ */
 export async function codexNeeds({ config, env }: AgentRun): Promise<AgentNeeds> {
   const store = (await modelSettings(env)).settings.cli_auth_credentials_store;
-  const folder = env.CODEX_HOME || join(userHome(env), '.codex');
+  const folder = codexHome(env);
   const isUnconfined = config.args?.some((arg) => /danger-full-access|^--(dangerously-bypass|yolo)/.test(arg));
   return {
     inner: isUnconfined ? undefined : 'namespaces',
@@ -22,5 +25,6 @@ export async function codexNeeds({ config, env }: AgentRun): Promise<AgentNeeds>
     },
     // It puts its own skills beside the user's at every start.
     mixed: { folder: join(folder, 'skills'), shared: [], fresh: ['.system'] },
+    unprintedOutput: (firstEvent) => toolResultsOf(folder, firstEvent),
   };
 }

@@ -20,9 +20,13 @@ const LEFT_OUT = ['experimental_bearer_token', 'http_headers'];
 
 const endpointSchema = z.looseObject({ env_key: z.string().optional(), requires_openai_auth: z.boolean().optional() });
 
+export function codexHome(env: Env): string {
+  return env.CODEX_HOME || join(userHome(env), '.codex');
+}
+
 /** The part of the user's config.toml that a run cannot do without, and the custom endpoint that it selects. */
 export async function modelSettings(env: Env) {
-  const all = await readConfig(join(env.CODEX_HOME || join(userHome(env), '.codex'), 'config.toml'));
+  const all = await readConfig(join(codexHome(env), 'config.toml'));
   const settings = Object.fromEntries(Object.entries(all).filter(([key]) => CARRIED_OVER.includes(key)));
   const chosen = String(all.model_provider);
   const endpoint = endpointSchema.safeParse(isRecord(all.model_providers) && all.model_providers[chosen]).data;

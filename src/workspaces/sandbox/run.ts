@@ -35,6 +35,8 @@ export interface AgentNeeds extends Needs {
   inner?: InnerSandbox;
   /** Its sign-in may be in the desktop's keyring. */
   keyring?: boolean;
+  /** What its commands printed and it did not pass on. The first line of its stdout tells which session is meant. */
+  unprintedOutput?(firstLine: string): Promise<string[]>;
 }
 
 export interface Reach extends AgentNeeds {
@@ -69,6 +71,7 @@ export async function runConfined(
   const ownScratch = join(options.folder, 'sandbox');
   const scratch = reach.folder === reach.repoPath ? ownScratch : join(stateOf({ folder: reach.folder }), 'sandbox');
   const complaints = new Complaints(reach.folder);
+  let firstLine: string | undefined;
   const result = await runSpooled({
     ...options,
     async program() {
@@ -81,6 +84,7 @@ export async function runConfined(
       return program;
     },
     onLine(stream, line) {
+      if (stream === 'stdout') firstLine ??= line;
       complaints.hear(line);
       options.onLine?.(stream, line);
     },
@@ -88,6 +92,10 @@ export async function runConfined(
 
   const start = await readStored(startPath, startSchema);
   const { rules, profilePath = runtime.paths.profile, notice, checkout } = start ?? {};
+  if (rules && firstLine && reach.unprintedOutput) {
+    // It can only add a warning, so a failure to read it must not cost the run.
+    for (const line of await reach.unprintedOutput(firstLine).catch(() => [])) complaints.hear(line);
+  }
   // A command that passed was not held up, whatever it tried on the way.
   const matters = reach.isAgent || result.exitCode !== 0;
   const refusals = rules && matters ? complaints.explain(rules, { ...placesOf(runtime), profilePath }, disk) : [];

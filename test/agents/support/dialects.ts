@@ -31,7 +31,9 @@ export const DIALECTS = {
       if (tool) return { namespace, name: tool, args };
       const added = content?.replace(/\n$/, '').replace(/^/gm, '+');
       const patch = `*** Begin Patch\n*** Add File: ${write}\n${added}\n*** End Patch`;
-      return { name: 'exec_command', args: { cmd: shell ?? `apply_patch <<'END'\n${patch}\nEND`, login: false } };
+      const cmd = shell ?? `apply_patch <<'END'\n${patch}\nEND`;
+      // By default Codex answers after ten seconds with whatever has been printed. This is the most that it will wait.
+      return { name: 'exec_command', args: { cmd, login: false, yield_time_ms: 30_000 } };
     },
     reply({ id, name, namespace, args, input, text }) {
       const message = (text) => ({ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] });

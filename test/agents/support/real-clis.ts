@@ -80,10 +80,14 @@ export async function installCli(sandbox, cli: Cli, steps: Step[] = [], { signed
   return model;
 }
 
-/** A user's own unattended run: nothing but the address of another model is added to their configuration. */
+/** A user's own unattended run: their configuration holds, with the address of another model. */
 const ORCHESTRATORS = {
   codex: (url) => ({
-    args: ['exec', '--json', '--skip-git-repo-check', '-c', `model_providers.scripted.base_url="${url}/v1"`],
+    args: [
+      ...['exec', '--json', '--skip-git-repo-check', '-c', `model_providers.scripted.base_url="${url}/v1"`],
+      // It would begin without our server after the five seconds that `setup` asks for, which a busy machine can use up.
+      ...['-c', 'mcp_optional_startup_grace_ms=60000'],
+    ],
   }),
   claude: (url) => ({ args: ['-p', '--settings', JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } })] }),
   gemini: (url) => ({ args: [], env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_TRUST_WORKSPACE: 'true' } }),

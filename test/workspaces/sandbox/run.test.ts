@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { codexNeeds } from '../../../src/providers/codex/needs.ts';
 import { narrowEnvironment } from '../../../src/system/environment.ts';
 import { discardRun } from '../../../src/system/spooled-run.ts';
 import { runConfined } from '../../../src/workspaces/sandbox/run.ts';
@@ -105,6 +106,22 @@ confinedTest('an agent whose own sandbox cannot start inside ours keeps its own,
     sandboxed: false,
     notices: [expect.stringContaining('ran in its own alone')],
   });
+});
+
+confinedTest("a refusal that Codex prints no event for is found in its session's log, and in no other", async () => {
+  const { box, repoPath, run } = machine();
+  const entry = (type, name) =>
+    `${JSON.stringify({ payload: { type, output: `Output:\nsh: ${repoPath}/${name}: Read-only file system\n` } })}\n`;
+  writeFiles(join(box.userHome, '.codex/sessions'), {
+    '2026/01/01/rollout-ours.jsonl': entry('message', 'quoted/a.txt') + entry('function_call_output', 'a.txt'),
+    '2026/01/02/rollout-theirs.jsonl': entry('function_call_output', 'other/a.txt'),
+  });
+  const { unprintedOutput } = await codexNeeds({ config: {}, env: box.env });
+  const start = (id) =>
+    run(`echo '{"type":"thread.started","thread_id":"${id}"}'`, { reach: { isAgent: true, unprintedOutput } });
+
+  expect((await start('ours')).confinement.notices).toEqual([expect.stringContaining(`a write to ${repoPath}/a.txt.`)]);
+  expect((await start('unlogged')).confinement).toEqual({ sandboxed: true });
 });
 
 const hasBus = ['dbus-daemon', 'dbus-test-tool', 'xdg-dbus-proxy'].every((name) => !spawnSync(name, ['--help']).error);

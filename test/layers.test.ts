@@ -11,7 +11,8 @@ const ROWS = [
   ['src/jobs'],
   ['src/tasks'],
   ['src/handoffs', 'src/setup'],
-  ['src/providers', 'src/checks', 'src/scheduler', 'src/sysml'],
+  ['src/scheduler'],
+  ['src/providers', 'src/checks', 'src/sysml'],
   ['src/workspaces'],
   ['src/system', 'report-server'],
   ['ledger'],
@@ -42,7 +43,7 @@ function isAllowed(file, target) {
 
 test('the rule tells an import from below from one sideways or upwards', () => {
   expect(isAllowed('src/tasks/a.ts', 'ledger/b.ts')).toBe(true);
-  expect(isAllowed('src/checks/a.ts', 'src/scheduler/b.ts')).toBe(false);
+  expect(isAllowed('src/checks/a.ts', 'src/providers/b.ts')).toBe(false);
   expect(isAllowed('report-server/a.ts', 'src/system/b.ts')).toBe(false);
   expect(isAllowed('src/cli/a.ts', 'test/fakes/b.ts')).toBe(false);
 });
@@ -55,6 +56,14 @@ test('a folder imports only from rows below it', () => {
   const local = imports.filter(({ target }) => target);
   expect(local.length).toBeGreaterThan(files.length);
   expect(local.filter(({ file, target }) => !isAllowed(file, target))).toEqual([]);
+});
+
+test.each([
+  ['src/scheduler/dispatch.ts', ['src/scheduler/supervise.ts', 'src/scheduler/wake.ts']],
+  ['src/scheduler/wake.ts', ['src/scheduler/scheduler.ts', 'src/scheduler/wait-until.ts']],
+])('%s is private to the scheduler', (path, importers) => {
+  const found = imports.filter(({ target }) => target === path).map(({ file }) => file);
+  expect(found.sort()).toEqual(importers);
 });
 
 test('only src/system starts processes', () => {

@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../ledger/handoff.ts';
 import { setResultAside } from '../../ledger/mailbox.ts';
-import { updateAs } from '../../ledger/store.ts';
+import { type Patch, updateAs } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import { ifExists } from '../base/files.ts';
-import { dispatch } from '../scheduler/dispatch.ts';
 import { enqueue } from '../scheduler/queue.ts';
+import { submit } from '../scheduler/scheduler.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { launchSettings } from './launch-settings.ts';
 
@@ -36,7 +36,7 @@ export async function queueHandoff(
   }
   const settings = await launchSettings(runtime, maxParallel, [launch.provider]);
   await setResultAside(runtime.paths, seen);
-  const queued = await updateAs(runtime.store, 'handoff', seen.id, (handoff) => {
+  const queued = (handoff: HandoffRecord): Patch<HandoffRecord> | undefined => {
     if (isUnderWay(handoff)) return undefined;
     return {
       ...enqueue(handoff, settings),
@@ -48,7 +48,6 @@ export async function queueHandoff(
       submittedResult: undefined,
       resultDigest: undefined,
     };
-  });
-  await dispatch(runtime);
-  return queued;
+  };
+  return submit(runtime, () => updateAs(runtime.store, 'handoff', seen.id, queued));
 }

@@ -7,19 +7,18 @@ import { resultPathOf } from '../../ledger/result-path.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { redactDeep } from '../base/redact.ts';
 import { clip, printable, tail } from '../base/text.ts';
-import { Bell, watchFolder } from '../base/watch.ts';
 import type { AgentOutcome, LocalAgent } from '../providers/contract.ts';
 import { loadLocalAgent } from '../providers/registry.ts';
 import { forgetStatus } from '../providers/remembered-status.ts';
+import { changes } from '../scheduler/changes.ts';
+import { takeInReport } from '../scheduler/reports.ts';
 import type { Claim } from '../scheduler/supervise.ts';
 import { discardRun, endRuns } from '../system/spooled-run.ts';
 import { runConfined } from '../workspaces/sandbox/run.ts';
 import { describeRun, handoffFiles } from './agent-run.ts';
 import { reachOf } from './reach.ts';
-import { readHandoff } from './read.ts';
 
 const KEPT_CHARS = 1500;
-const POLL_MS = 1000;
 /** How long an agent may go on after its report: time for a last message and the usage figures. */
 const GRACE_MS = { verifier: 10_000, worker: 60_000 };
 
@@ -28,7 +27,7 @@ type LastRun = NonNullable<HandoffRecord['lastRun']>;
 /** Runs a queued handoff's agent, or adopts it, until it has ended. A finished run is not repeated. */
 export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecord> {
   const { runtime } = claim;
-  const queued = await readHandoff(runtime, id);
+  const queued = await takeInReport(runtime, id);
   const { launch } = queued;
   if (!launch || queued.lastRun?.finishedAt || !(queued.lastRun || awaitsReport(queued))) return queued;
 
@@ -44,7 +43,7 @@ export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecor
   });
   if (lastRun.ending === 'auth') await forgetStatus(runtime.paths, launch.provider.kind);
   // A report that was written in time counts, even if we notice it only now.
-  const problem = await resultProblem(runtime.paths, await readHandoff(runtime, id));
+  const problem = await resultProblem(runtime.paths, await takeInReport(runtime, id));
   const handsOver = agent.handsOver?.(launch.provider, runtime.env);
   const ended = await claim.update('handoff', id, (handoff) => ({
     lastRun: { ...handoff.lastRun, ...lastRun, finishedAt: now() },
@@ -89,16 +88,12 @@ async function watchAgent(claim: Claim, agent: LocalAgent, handoff: HandoffRecor
 }
 
 async function stopAfterReport({ runtime }: Claim, id: string, graceMs: number, stop: AbortController) {
-  const bell = new Bell();
-  const stops = [await runtime.store.watch(bell.ring), watchFolder(runtime.paths.results, bell.ring)];
   let reportedAt = Number.POSITIVE_INFINITY;
-  while (!stop.signal.aborted) {
-    const handoff = await readHandoff(runtime, id).catch(() => undefined);
+  for await (const _ of changes(runtime, stop.signal)) {
+    const handoff = await takeInReport(runtime, id).catch(() => undefined);
     if (handoff?.submittedResult) reportedAt = Math.min(reportedAt, Date.now());
     if (Date.now() - reportedAt >= graceMs) stop.abort();
-    await bell.wait(POLL_MS, stop.signal);
   }
-  for (const each of stops) each();
 }
 
 function summarize(

@@ -4,9 +4,9 @@ import type { SessionRecord } from '../../ledger/session.ts';
 import { type LedgerRecord, requireRecord, updateAs } from '../../ledger/store.ts';
 import { isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
-import { readHandoff } from '../handoffs/read.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
 import { enqueue } from '../scheduler/queue.ts';
+import { takeInReport } from '../scheduler/reports.ts';
 import { ensureStopped } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
 
@@ -30,7 +30,7 @@ function cancelTask({ store }: Runtime, id: string): Promise<TaskRecord> {
 
 async function cancelHandoff(runtime: Runtime, { id, taskId }: HandoffRecord): Promise<HandoffRecord> {
   // A report that came in time counts.
-  const seen = await readHandoff(runtime, id);
+  const seen = await takeInReport(runtime, id);
   if (taskId && awaitsReport(seen)) {
     throw new TriangleError('task_handoff', `${id} belongs to the task ${taskId}. Cancel the task instead.`);
   }

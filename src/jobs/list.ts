@@ -5,10 +5,10 @@ import { TriangleError } from '../base/errors.ts';
 import { realPath } from '../base/files.ts';
 import { userPath } from '../base/home.ts';
 import { clip } from '../base/text.ts';
+import { catchUp } from '../scheduler/scheduler.ts';
 import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { listInput } from './input.ts';
-import { refreshRecords } from './refresh.ts';
 
 type ListArguments = z.output<z.ZodObject<typeof listInput>>;
 
@@ -17,7 +17,7 @@ const LISTS: Kind[][] = [['task', 'session'], ['handoff']];
 /** Up to `limit` jobs and `limit` handoffs, newest last. With `paged`, no more than fit one answer. */
 export async function listJobs(runtime: Runtime, args: ListArguments, { paged = true } = {}) {
   const { store, paths } = runtime;
-  await refreshRecords(runtime);
+  await catchUp(runtime, 'all');
   const before = parseCursor(args.cursor);
   const filter: Query = {
     provider: args.provider,

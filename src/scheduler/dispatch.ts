@@ -6,7 +6,6 @@ import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
 import { startDetached } from '../system/detached.ts';
 import { mirrorVariables } from '../system/environment.ts';
-import { migrateHome } from '../system/migrate-home.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
@@ -23,8 +22,7 @@ const turns = new WeakMap<Runtime, Promise<void>>();
 
 /**
  * Gives a supervisor to every job that needs one and may have one: queued jobs while slots are free, and jobs whose
- * supervisor has died. There is no daemon, so whoever queues, reads or finishes a job calls this. It never fails
- * its caller; the next call tries again.
+ * supervisor has died. It never fails its caller; the next call tries again.
  */
 export function dispatch(runtime: Runtime): Promise<void> {
   const turn = (turns.get(runtime) ?? Promise.resolve())
@@ -36,7 +34,6 @@ export function dispatch(runtime: Runtime): Promise<void> {
 
 async function startWhatMay(runtime: Runtime): Promise<void> {
   if (isInsideWorker(runtime.env)) return;
-  await migrateHome(runtime).catch((err) => runtime.log('warn', 'could not migrate the home folder', { err }));
   let running = await runtime.store.running();
   for (const { id } of running) {
     const record = running.find((each) => each.id === id);

@@ -4,16 +4,14 @@ import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requir
 import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
 import { registerVariables } from '../base/redact.ts';
-import { Bell } from '../base/watch.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
+import { changes } from './changes.ts';
 import { dispatch, takeOver } from './dispatch.ts';
 import { awaitOrphans } from './orphans.ts';
 import { mayStart } from './queue.ts';
 import { withRetries } from './retry.ts';
-
-const POLL_MS = 2000;
 
 /** The right to work on one job. */
 export interface Claim {
@@ -111,16 +109,12 @@ async function drive(claim: Claim, driver: Driver): Promise<void> {
   await rm(spool, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function abortOnNewEpoch({ store }: Runtime, { id, epoch }: LedgerRecord, lapse: AbortController) {
-  const bell = new Bell();
-  const unwatch = await store.watch(bell.ring);
-  while (!lapse.signal.aborted) {
+async function abortOnNewEpoch(runtime: Runtime, { id, epoch }: LedgerRecord, lapse: AbortController) {
+  for await (const _ of changes(runtime, lapse.signal)) {
     // An unreadable ledger is no reason to stop an agent. A deleted one is.
-    const current = await store.get(id).catch(() => ({ epoch }));
+    const current = await runtime.store.get(id).catch(() => ({ epoch }));
     if (current?.epoch !== epoch) lapse.abort();
-    await bell.wait(POLL_MS, lapse.signal);
   }
-  unwatch();
 }
 
 /** After a new request, the job stays queued for the next supervisor. */

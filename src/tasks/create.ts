@@ -8,14 +8,14 @@ import { clip, oneLine } from '../base/text.ts';
 import { findSuite, type Suite } from '../checks/suites/suite.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
-import { dispatch } from '../scheduler/dispatch.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
+import { catchUp, submit } from '../scheduler/scheduler.ts';
+import { deadKeysOf } from '../scheduler/shutdown.ts';
 import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { cautionsAbout } from './providers.ts';
-import { deadKeysOf } from './shutdown.ts';
 import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
@@ -34,7 +34,7 @@ export async function createTask(
   const settings = await launchSettings(runtime, profile.maxParallel, [fields.worker, fields.verifier], suite?.env);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
   if (fields.base && !fields.change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
-  const { record } = await runtime.store.create({
+  const task: NewRecord<TaskRecord> = {
     ...fields,
     ...enqueue({}, settings, { after: fields.after }),
     warnings: [...fields.warnings, ...(await cautionsAbout(profile, [fields.worker, fields.verifier]))],
@@ -46,10 +46,10 @@ export async function createTask(
     repairs: 0,
     attempt: 1,
     handoffIds: [],
-  });
+  };
+  const { record } = await submit(runtime, () => runtime.store.create(task));
   // Another call with the same key has won the race.
   if (record.id !== fields.id) await deleteOwnRef(fields.repoPath, refOf(fields.id));
-  await dispatch(runtime);
   return record.id === fields.id ? asKind('task', record) : ofSameRequest(record, isSame);
 }
 
@@ -78,7 +78,7 @@ export async function taskOfKey(
 ): Promise<TaskRecord | undefined> {
   const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
   if (!earlier) return undefined;
-  await dispatch(runtime);
+  await catchUp(runtime, [earlier.id]);
   return ofSameRequest(earlier, isSame);
 }
 

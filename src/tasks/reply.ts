@@ -5,15 +5,15 @@ import { awaitsDecision, isCheckOnly, isOver, type TaskRecord } from '../../ledg
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
-import { dispatch } from '../scheduler/dispatch.ts';
 import { enqueue, missingKeys, refuseInsideWorker } from '../scheduler/queue.ts';
+import { submit } from '../scheduler/scheduler.ts';
+import { shutdownBehind } from '../scheduler/shutdown.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { repairRequest } from './briefs.ts';
 import { nextAction } from './card.ts';
 import { renewedSettings } from './create.ts';
 import { replyInput } from './input.ts';
 import type { TaskPatch } from './machine.ts';
-import { shutdownBehind } from './shutdown.ts';
 
 const KEPT_REPLIES = 10;
 
@@ -36,7 +36,7 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
   const { store } = runtime;
   const seen = asKind('task', await requireRecord(store, jobId));
   const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, seen), shutdownBehind(seen)]);
-  await updateAs(store, 'task', jobId, (task) => {
+  const replied = (task: TaskRecord): TaskPatch => {
     const said = reply.message ? recordReply(task, reply.message) : {};
     if (reply.recheck || !task.supervision?.resumeStatus) {
       const next = nextRound(task, reply);
@@ -54,8 +54,8 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
     const missing = missingKeys({ supervision }, runtime.env).join(', ');
     if (missing) throw new TriangleError('auth', `${jobId} needs ${missing}. Set it, and ask from that environment.`);
     return { ...said, supervision, launchSettings };
-  });
-  await dispatch(runtime);
+  };
+  await submit(runtime, () => updateAs(store, 'task', jobId, replied));
   return asKind('task', await requireRecord(store, jobId));
 }
 

@@ -8,7 +8,7 @@ import { cancelJob } from '../../jobs/cancel.ts';
 import { currentCard } from '../../jobs/card.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
-import { waitForJobs } from '../../jobs/wait.ts';
+import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { landTask } from '../../tasks/land.ts';

@@ -7,7 +7,7 @@ import { parseArguments } from '../../base/tool.ts';
 import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
 import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
-import { refreshRecords } from '../../jobs/refresh.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
@@ -47,7 +47,7 @@ export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) 
   const args = parseArguments('jobs', z.object(listInput), { ...flags, repoPath: repo });
   if (json) return printResult(await listJobs(runtime, args, { paged: false }), { json }, String);
 
-  await refreshRecords(runtime);
+  await catchUp(runtime, 'all');
   const { provider, status, repoPath, limit } = args;
   const filter = {
     provider,

@@ -3,7 +3,7 @@ import { isTrouble } from '../../../ledger/report.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isOver, isRunningStatus } from '../../../ledger/task.ts';
 import type { Caller } from '../../base/tool.ts';
-import { type JobState, waitForJobs } from '../../jobs/wait.ts';
+import { type JobState, waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';

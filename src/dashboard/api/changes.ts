@@ -1,4 +1,3 @@
-import { refreshRecords } from '../../jobs/refresh.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { SessionPoller } from './sessions.ts';
@@ -10,13 +9,13 @@ export async function waitForChange(
   { since, timeoutSec }: { since?: string; timeoutSec: number },
   signal: AbortSignal,
 ): Promise<{ version: string }> {
-  const { value } = await waitUntil(runtime, timeoutSec, { signal }, async () => {
-    await refreshRecords(runtime);
+  const look = async () => {
     const summaries = await runtime.store.list();
     sessions.refreshOpen(summaries);
     // Every commit raises one revision.
     const version = `${summaries.length}-${summaries.reduce((sum, { revision }) => sum + revision, 0)}`;
     return { value: version, done: version !== since };
-  });
+  };
+  const { value } = await waitUntil(runtime, timeoutSec, { signal }, look, 'all');
   return { version: value };
 }

@@ -1,7 +1,7 @@
 import type { Summary } from '../../../ledger/store.ts';
 import { matcher } from '../../../ledger/stored.ts';
 import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
-import { refreshRecords } from '../../jobs/refresh.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 
 const MAX_CHOICES = 200;
@@ -18,7 +18,7 @@ interface Filter {
 
 /** Up to `limit` jobs of each group, the latest to change first. Made from summaries: it opens no record. */
 export async function listView(runtime: Runtime, { search, group, repoPath, provider, limit }: Filter) {
-  await refreshRecords(runtime);
+  await catchUp(runtime, 'all');
   // A task's handoffs are shown inside the task.
   const all = (await runtime.store.list()).filter(({ taskId }) => !taskId);
   const words = search?.match(/\S+/g) ?? [];

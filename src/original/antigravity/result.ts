@@ -8,8 +8,8 @@ import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/res
 import { recordView } from '../../../ledger/view.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Caller } from '../../base/tool.ts';
+import { currentHandoff, waitForHandoff } from '../../handoffs/follow.ts';
 import { refuseTaskHandoff } from '../../handoffs/queue.ts';
-import { currentHandoff, waitForHandoff } from '../../handoffs/wait.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { Parsed, resultInput } from './input.ts';

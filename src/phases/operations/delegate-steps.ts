@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
-import { dispatch } from '../../scheduler/dispatch.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';
@@ -30,7 +30,7 @@ export async function delegateSteps(
   const { runtime, root } = workspace;
   const { retry, worker, verifier, suite } = request;
   // Fails the tasks that wait for a lost one, so that they are retried with it.
-  await dispatch(runtime);
+  await catchUp(runtime, []);
   const tasks = await StepTasks.read(workspace);
   const planFiles = filesOfPlan(plan).map((file) => join(root, file));
   const created: TaskRecord[] = [];

@@ -5,8 +5,8 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { recallCopiedSecrets } from '../../checks/running/work-folder.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
-import { readHandoff } from '../../handoffs/read.ts';
 import { runHandoff } from '../../handoffs/run.ts';
+import { takeInReport } from '../../scheduler/reports.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import { together } from '../confinement.ts';
@@ -68,10 +68,10 @@ async function awaitHandover(claim: Claim, handoff: HandoffRecord, { timeoutSec 
   const usedSec = (Date.now() - Date.parse(handoff.lastRun?.startedAt ?? '')) / 1000 || 0;
   await waitUntil(claim.runtime, timeoutSec - usedSec, { signal: claim.signal }, async () => ({
     value: undefined,
-    done: !awaitsReport(await readHandoff(claim.runtime, handoff.id)),
+    done: !awaitsReport(await takeInReport(claim.runtime, handoff.id)),
   }));
   await closeHandoff(claim, handoff.id, { status: 'TIMED_OUT', detail: `No report came within ${timeoutSec} s.` });
-  return readHandoff(claim.runtime, handoff.id);
+  return takeInReport(claim.runtime, handoff.id);
 }
 
 async function totalUsage({ runtime }: Claim, task: TaskRecord): Promise<Usage | undefined> {

@@ -16,7 +16,7 @@ const wait = defineTool({
     'jobs (each with id, status, reason and next), timedOut, awaitingDecision (with repoPath: other tasks there that wait for you)',
   input: waitInput,
   async run(args, runtime: Runtime, caller) {
-    const { waitForJobs } = await import('../../../jobs/wait.ts');
+    const { waitForJobs } = await import('../../../jobs/wait-for-jobs.ts');
     return waitForJobs(runtime, { ...args, timeoutSec: callWaitSec(runtime.env, args.timeoutSec) }, caller);
   },
 });

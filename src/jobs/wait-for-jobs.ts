@@ -1,6 +1,5 @@
 import type * as z from 'zod';
 import { awaitsReport } from '../../ledger/handoff.ts';
-import { collectResult } from '../../ledger/mailbox.ts';
 import { type LedgerRecord, notFound } from '../../ledger/store.ts';
 import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { recordView } from '../../ledger/view.ts';
@@ -8,11 +7,11 @@ import { PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import type { Caller } from '../base/tool.ts';
-import { isHandoffSettled } from '../handoffs/wait.ts';
+import { isHandoffSettled } from '../handoffs/follow.ts';
 import { missingKeys } from '../scheduler/queue.ts';
+import { catchUp } from '../scheduler/scheduler.ts';
 import { waitUntil } from '../scheduler/wait-until.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { wakeStranded } from '../tasks/shutdown.ts';
 import { currentCard } from './card.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
@@ -39,7 +38,6 @@ export async function waitForJobs(
   caller: Partial<Caller>,
   { paged = true } = {},
 ) {
-  await wakeStranded(runtime);
   const ids = await chooseJobs(runtime, args);
   const sessions = new SessionFollower(runtime, args.timeoutSec, caller.signal);
   const look = async () => {
@@ -52,7 +50,7 @@ export async function waitForJobs(
     const jobs: JobState[] = states.map(({ view }) => view);
     return { value: jobs, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
   };
-  const { value: jobs, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look);
+  const { value: jobs, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look, ids);
   const awaitingDecision = args.repoPath ? await othersAwaitingDecision(runtime, args.repoPath, ids) : undefined;
   return { ...(paged ? fitted(jobs) : { jobs }), timedOut, awaitingDecision };
 }
@@ -67,9 +65,11 @@ async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFo
     .slice(0, MAX_LISTED_IDS);
 }
 
-async function chooseJobs({ store }: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
+async function chooseJobs(runtime: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
+  const { store } = runtime;
   if (jobIds && !repoPath) return [...new Set(jobIds)];
   if (jobIds || !repoPath) throw new TriangleError('invalid_arguments', 'Give either jobIds or repoPath.');
+  await catchUp(runtime, []);
   const folder = await recordedRepoPath(repoPath);
   const there = new Set((await store.list({ repoPath: folder })).map(({ id }) => id));
   // A mistyped path must not read as "all done".
@@ -86,11 +86,10 @@ async function chooseJobs({ store }: Runtime, { jobIds, repoPath }: WaitArgument
 async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: SessionFollower) {
   if (record.kind === 'session') return sessions.stateOf(record);
   if (record.kind === 'handoff') {
-    const handoff = await collectResult(runtime, record);
-    const settled = isHandoffSettled(runtime, handoff);
-    const part = handoff.submittedResult ? 'report' : 'log';
+    const settled = isHandoffSettled(runtime, record);
+    const part = record.submittedResult ? 'report' : 'log';
     const next = settled ? `job_read with part "${part}" has the whole.` : 'Call job_wait.';
-    return { settled, view: { ...recordView(handoff), next } };
+    return { settled, view: { ...recordView(record), next } };
   }
   const card = await currentCard(record, runtime.paths);
   const blocker = await findBlocker(runtime, record);

@@ -1,11 +1,8 @@
-import { updateAs } from '../../ledger/store.ts';
+import { type Patch, updateAs } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { loadProvider, shutdownOf } from '../providers/registry.ts';
-import { enqueue, isInsideWorker } from '../scheduler/queue.ts';
 import type { Runtime } from '../system/runtime.ts';
-import type { TaskPatch } from './machine.ts';
-
-const sweeps = new WeakMap<Runtime, Promise<void>>();
+import { enqueue } from './queue.ts';
 
 /** The refusal of more work, where the service that this task was given to has shut down. */
 export function shutdownBehind({ worker, launchSettings }: TaskRecord) {
@@ -17,19 +14,8 @@ export async function deadKeysOf(task: TaskRecord): Promise<readonly string[]> {
   return task.worker && (await shutdownBehind(task)) ? (await loadProvider(task.worker.kind)).keys : [];
 }
 
-/**
- * Queues each task that waits on such a service, so that a supervisor saves its patch and ends it. No new task can get
- * into that state, so once in a process is enough. It never fails its caller.
- */
-export function wakeStranded(runtime: Runtime): Promise<void> {
-  const sweep =
-    sweeps.get(runtime) ?? wakeAll(runtime).catch((err) => runtime.log('warn', 'could not wake a task', { err }));
-  sweeps.set(runtime, sweep);
-  return sweep;
-}
-
-async function wakeAll({ env, store }: Runtime): Promise<void> {
-  if (isInsideWorker(env)) return;
+/** Queues each task that waits on a service which has shut down, so that a supervisor saves its patch and ends it. */
+export async function wakeStranded({ store }: Runtime): Promise<void> {
   const open = await store.list({ kinds: ['task'], statuses: ['QUEUED', 'WORKING', 'NEEDS_INPUT'] });
   for (const task of await store.getMany(open.map(({ id }) => id))) {
     if (task.kind !== 'task' || !(await shutdownBehind(task))) continue;
@@ -38,7 +24,7 @@ async function wakeAll({ env, store }: Runtime): Promise<void> {
   }
 }
 
-function woken(task: TaskRecord, dead: readonly string[]): TaskPatch | undefined {
+function woken(task: TaskRecord, dead: readonly string[]): Patch<TaskRecord> | undefined {
   const { status, nextStep, supervision, launchSettings } = task;
   const alive = (keys: string[] = []) => keys.filter((key) => !dead.includes(key));
   if (status === 'NEEDS_INPUT' && nextStep === 'WORKING' && !supervision?.resumeStatus) {

@@ -1,5 +1,5 @@
+import { decodeText } from '../src/base/encoding.ts';
 import { messageOf, TriangleError } from '../src/base/errors.ts';
-import { decodeText } from '../src/base/files.ts';
 import { parseJsonWithComments, tryParseJson } from '../src/base/json.ts';
 import { isRecord } from '../src/base/validate.ts';
 import { now } from './common.ts';

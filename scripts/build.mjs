@@ -10,7 +10,7 @@ const dist = join(root, 'dist');
 
 /** Loaded by nearly every process, so worth bundling. Any other package is read from node_modules on first use. */
 const BUNDLED =
-  /^(@modelcontextprotocol\/sdk|zod|execa|cross-spawn|proper-lockfile|nanoid|commander|which|picomatch|pretty-ms|fast-(string|wrap)[\w-]+)(\/|$)/;
+  /^(@modelcontextprotocol\/sdk|zod|execa|cross-spawn|proper-lockfile|nanoid|commander|which|picomatch|@exodus\/bytes|pretty-ms|fast-(string|wrap)[\w-]+)(\/|$)/;
 
 const packages = {
   name: 'packages',

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, lstat, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { decodeText } from './encoding.ts';
 import { hasCode, TriangleError } from './errors.ts';
 import { formatBytes } from './text.ts';
 
@@ -114,20 +115,6 @@ function requireSize(path: string, size: number, maxBytes: number): void {
 export async function readText(path: string, maxBytes: number): Promise<string | undefined> {
   const bytes = await readBytes(path, maxBytes);
   return bytes && decodeText(bytes);
-}
-
-/** Text as editors and shells save it: UTF-8 or UTF-16 with the BOM dropped, else Windows-1252. Line ends stay. */
-export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder('utf-16le').decode(bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder('utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    const lossy = new TextDecoder('utf-8').decode(bytes);
-    const isDamagedUtf8 = /[^\p{ASCII}\ufffd]/u.test(lossy);
-    return isDamagedUtf8 ? lossy : new TextDecoder('windows-1252').decode(bytes);
-  }
 }
 
 /** `path` with every symlink resolved, as far as it exists. */

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { ModelImpact } from '../../ledger/task.ts';
+import { decodeText } from '../base/encoding.ts';
 import { explain, hasCode, INTERNAL_ERROR } from '../base/errors.ts';
-import { decodeText } from '../base/files.ts';
 import { redact } from '../base/redact.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, readBlob, splitFields } from '../system/git.ts';

@@ -1,5 +1,5 @@
+import { decodeText } from '../base/encoding.ts';
 import { TriangleError } from '../base/errors.ts';
-import { decodeText } from '../base/files.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, tryGit } from '../system/git.ts';
 import { buildTree } from '../system/snapshot.ts';

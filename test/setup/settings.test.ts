@@ -89,9 +89,14 @@ describe('JSON with comments', () => {
     ['damaged UTF-8', Buffer.concat([Buffer.from('{} // é '), Buffer.from([0xff])])],
     ['Latin-1', Buffer.from('{} // é', 'latin1')],
     ['UTF-16', Buffer.from('\ufeff{}', 'utf16le')],
-    ['UTF-16 with no BOM', Buffer.from('{}', 'utf16le')],
   ])('a file in %s is refused, not saved in another encoding', async (_, bytes) => {
     await expect(edited({ path: 'c.json', bytes, settings: {} }, { a: 1 })).rejects.toThrow('not UTF-8');
+  });
+
+  test('a file in UTF-16 without a BOM is refused as soon as it is read', async () => {
+    const path = join(sandbox().root, 'c.json');
+    writeFileSync(path, '{}', 'utf16le');
+    await expect(readSettings(path)).rejects.toThrow('line 1, column 2');
   });
 
   test.each(['', ' \n', '// nothing yet'])('%j counts as an empty object', async (text) => {

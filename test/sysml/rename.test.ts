@@ -2,9 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decodeText } from '../../src/base/files.ts';
 import { stepsOf } from '../../src/sysml/graph/symbols.ts';
-import { encodeAlike } from '../../src/sysml/rename/encoding.ts';
 import { rehearseRename } from '../../src/sysml/rename/rename.ts';
 import { editFiles, undoInterruptedEdit } from '../../src/sysml/rename/transaction.ts';
 import { databasePath } from '../../src/sysml/store/registry.ts';
@@ -109,17 +107,6 @@ test('renaming any symbol and reading the files again gives the same graph but f
   });
   fc.assert(property, { seed: 11, numRuns: Number(process.env.SYSML_MUTATIONS ?? 40) });
   expect(renames).toBeGreaterThan(30);
-});
-
-test.each([
-  ['UTF-8 with a BOM', (text) => Buffer.from(`\ufeff${text}`)],
-  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
-  ['big-endian UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
-  ['Windows-1252', (text) => Buffer.from(text, 'latin1')],
-])('a file in %s stays in it', (_title, encode) => {
-  const bytes = encode('part a; // größe\r\n');
-  const text = decodeText(bytes);
-  expect(encodeAlike('m.sysml', bytes, text, text.replace(' a;', ' b;'))).toEqual(encode('part b; // größe\r\n'));
 });
 
 describe('the edit of several files', () => {

@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { decodeText, ifExists } from '../../base/files.ts';
+import { decodeText } from '../../base/encoding.ts';
+import { ifExists } from '../../base/files.ts';
 import { holds } from '../inference/folder.ts';
 
 const MAX_TEXT_BYTES = 32 * 2 ** 20;

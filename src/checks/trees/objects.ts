@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { decodeText } from '../../base/files.ts';
+import { decodeText } from '../../base/encoding.ts';
 import { streamGit } from '../../system/git.ts';
 
 const MAX_CONTENT_BYTES = 2 * 2 ** 20;

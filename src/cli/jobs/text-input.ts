@@ -1,5 +1,6 @@
+import { decodeText } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { decodeText, readText } from '../../base/files.ts';
+import { readText } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
 import { formatBytes } from '../../base/text.ts';
 

@@ -1,9 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve } from 'node:path';
+import { decodeText, encodeLike } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { decodeText, ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { clip, formatBytes } from '../../base/text.ts';
-import { encodeLike } from './encoding.ts';
 import { replaceFiles } from './replace-files.ts';
 import { applySplices, type Splice } from './splice.ts';
 

@@ -1,8 +1,9 @@
 import { readlink } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { invalidConfig } from '../../base/config.ts';
+import { decodeText } from '../../base/encoding.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
-import { decodeText, exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { jsonc } from './jsonc.ts';
 import { toml } from './toml.ts';
 import { differences, type Format, isSame, isTable, type Settings } from './tree.ts';

@@ -1,5 +1,6 @@
+import { decodeText, encodeLike } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { decodeText, readBytes } from '../../base/files.ts';
+import { readBytes } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { unique } from '../collections.ts';
 import { buildGraph } from '../graph/build.ts';
@@ -15,7 +16,6 @@ import type { SourceFile } from '../syntax/model.ts';
 import { spell } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 import { checkMeaningIsKept, checkNameIsFree, checkNothingIsMissed } from './check.ts';
-import { encodeAlike } from './encoding.ts';
 import { applyEdits, planRename, type RenamePlan, type RenameRequest } from './plan.ts';
 import { editFiles, type FileChange, withEditLock } from './transaction.ts';
 
@@ -76,7 +76,9 @@ async function changeOf(file: SourceFile, plan: RenamePlan): Promise<FileChange>
   const { path, text } = file;
   const before = await readBytes(path, LIMITS.fileBytes);
   if (!before || decodeText(before) !== text) throw staleIndex({ path, change: before ? 'modified' : 'removed' });
-  return { path, before, after: encodeAlike(path, before, text, editedText(file, plan)) };
+  const after = encodeLike(before, editedText(file, plan));
+  if (after) return { path, before, after };
+  throw new TriangleError('cannot_rename', `The encoding of ${path} cannot keep this edit. Save the file as UTF-8.`);
 }
 
 function editedText(file: SourceFile, { edits }: RenamePlan): string {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { decodeText } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { decodeText } from '../../base/files.ts';
 import { formatBytes } from '../../base/text.ts';
 import { git, splitFields, tryGit } from '../../system/git.ts';
 import { LIMITS } from '../limits.ts';

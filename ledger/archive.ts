@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { hasCode, TriangleError } from '../src/base/errors.ts';
 import { uniqueName, writeAtomic } from '../src/base/files.ts';
@@ -35,6 +35,11 @@ export class Archive {
       const name = `${String(commit).padStart(9, '0')}-${uniqueName()}.jsonl`;
       await writeAtomic(this.#pathOf(name), `${lines.join('\n')}\n`, 0o600);
     }
+  }
+
+  /** When a segment was last added or taken away, or 0. Costs the same however many there are. */
+  changedAt(): number {
+    return statSync(this.#folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   }
 
   /** The commit of the newest segment, or 0. Opens no file. */

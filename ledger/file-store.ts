@@ -2,13 +2,16 @@ import { basename } from 'node:path';
 import { ensureHome, type HomePaths } from '../src/base/home.ts';
 import { watchFolder } from '../src/base/watch.ts';
 import type { LedgerDocument } from './document.ts';
+import { FileFeed } from './file-feed.ts';
 import { LedgerFile } from './ledger-file.ts';
-import { type LedgerRecord, notFound, type Store } from './store.ts';
-import { firstRevision, matcher, nextRevision, parseStored, type Stored, summarize } from './stored.ts';
+import { type LedgerRecord, notFound, type Store, type Summary } from './store.ts';
+import { firstRevision, matcher, nextRevision, parseStored, type Stored } from './stored.ts';
 
 /** The store that keeps its records in jobs.json and the archive beside it. */
 export function openFileStore(paths: HomePaths): Store {
   const file = new LedgerFile(paths);
+  const feed = new FileFeed();
+  const read = async () => (await file.read()).document;
 
   const find = ({ records }: LedgerDocument, ids: readonly string[]): Stored[] => {
     const archived = file.archive.read(ids.filter((id) => !records.has(id)));
@@ -21,7 +24,7 @@ export function openFileStore(paths: HomePaths): Store {
     return archivedId ? find(document, [archivedId])[0] : recent;
   };
 
-  const getMany: Store['getMany'] = async (ids) => find(await file.read(), ids).map(parseStored);
+  const getMany: Store['getMany'] = async (ids) => find(await read(), ids).map(parseStored);
 
   return {
     create: (record) =>
@@ -38,18 +41,23 @@ export function openFileStore(paths: HomePaths): Store {
     getMany,
 
     async findByRequestKey(requestKey) {
-      const stored = findByKey(await file.read(), requestKey);
+      const stored = findByKey(await read(), requestKey);
       return stored && parseStored(stored);
     },
 
     async list(query = {}) {
-      const { records } = await file.read();
-      const archived = file.archive.summaries().filter(({ id }) => !records.has(id));
-      const matching = [...archived, ...Array.from(records.values(), summarize)].filter(matcher(query));
-      return matching.sort((a, b) => b.sequence - a.sequence).slice(0, query.limit);
+      const matches = matcher(query);
+      const page: Summary[] = [];
+      for (const summary of (await file.read()).all) {
+        if (page.length === query.limit) break;
+        if (matches(summary)) page.push(summary);
+      }
+      return page;
     },
 
-    running: async () => runningIn(await file.read()),
+    changes: async (since) => feed.changes(await file.read(), since),
+
+    running: async () => runningIn(await read()),
 
     update: (id, decide) =>
       file.transact((document) => {

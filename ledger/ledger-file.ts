@@ -6,6 +6,7 @@ import { sha256 } from '../src/base/text.ts';
 import { Archive } from './archive.ts';
 import { damaged, emptyDocument, type LedgerDocument, parseDocument, serializeDocument } from './document.ts';
 import { fenced } from './fence.ts';
+import { Snapshot } from './snapshot.ts';
 import type { Stored } from './stored.ts';
 
 const KEPT_IDLE = 100;
@@ -26,7 +27,8 @@ export async function underFence<T>(paths: HomePaths, transaction: Parameters<ty
 export class LedgerFile {
   readonly archive: Archive;
   readonly #paths: HomePaths;
-  #last: { bytes: Buffer; document: LedgerDocument } | undefined;
+  /** So that reading an unchanged ledger parses nothing. */
+  #last: { bytes: Buffer; parsed: LedgerDocument; snapshot?: Snapshot } | undefined;
 
   constructor(paths: HomePaths) {
     this.#paths = paths;
@@ -34,13 +36,14 @@ export class LedgerFile {
   }
 
   /** Needs no lock. Consult the archive after this, never before: a record is there before it leaves here. */
-  async read(): Promise<LedgerDocument> {
-    return (await this.#load()).document;
+  async read(): Promise<Snapshot> {
+    return (await this.#load()).snapshot;
   }
 
   async transact<T>(decide: (document: LedgerDocument) => { result: T; changed?: Stored }): Promise<T> {
     return underFence(this.#paths, async (commit) => {
-      const { document, foreignBytes } = await this.#load();
+      const { snapshot, foreignBytes } = await this.#load();
+      const { document } = snapshot;
       const { result, changed } = decide(document);
       if (!changed) return result;
       if (foreignBytes) await this.#backUp(foreignBytes);
@@ -55,19 +58,23 @@ export class LedgerFile {
 
       const bytes = serializeDocument(next);
       await commit(bytes);
-      this.#last = { bytes, document: next };
+      this.#last = { bytes, parsed: next };
       return result;
     });
   }
 
-  async #load(): Promise<{ document: LedgerDocument; foreignBytes?: Buffer }> {
+  /** `foreignBytes` is a jobs.json that we have never written to. */
+  async #load(): Promise<{ snapshot: Snapshot; foreignBytes?: Buffer }> {
     const bytes = (await ifExists(readFile(this.#paths.ledger))) ?? (await this.#inPlaceOfMissing());
-    if (!bytes) return { document: this.#caughtUp(emptyDocument()) };
-    const document = this.#last?.bytes.equals(bytes)
-      ? this.#last.document
-      : await parseDocument(bytes, this.#paths.ledger);
-    this.#last = { bytes, document };
-    return { document: this.#caughtUp(document), foreignBytes: document.commit === 0 ? bytes : undefined };
+    const known = bytes && this.#last?.bytes.equals(bytes) ? this.#last : undefined;
+    const parsed = known?.parsed ?? (bytes ? await parseDocument(bytes, this.#paths.ledger) : emptyDocument());
+    const archivedAt = this.archive.changedAt();
+    const snapshot =
+      known?.snapshot?.archivedAt === archivedAt
+        ? known.snapshot
+        : new Snapshot(bytes, this.#caughtUp(parsed), this.archive, archivedAt);
+    this.#last = bytes && { bytes, parsed, snapshot };
+    return { snapshot, foreignBytes: parsed.commit === 0 ? bytes : undefined };
   }
 
   /** A ledger that has gone missing is no new ledger, unless its very first commit is only half done. */

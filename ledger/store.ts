@@ -48,12 +48,22 @@ export interface Query {
   /** Any of these, in any case. */
   statuses?: readonly string[];
   repoPath?: string;
-  idPrefix?: string;
   /** Part of the id, title or repository, in any case. */
   text?: string;
-  /** Only records whose sequence is below this. */
+  /** Only records whose sequence is below this. To get the next page, give the last sequence of the one before. */
   before?: number;
+  /** The size of a page. Without it, every match. */
   limit?: number;
+}
+
+export interface Changes {
+  /** Stands for the ledger as it is now, in every process. */
+  cursor: string;
+  /**
+   * The records that were created or changed since the cursor that was given, each once and as it is now. Undefined
+   * when the store cannot tell, as with no cursor or an old one: list again.
+   */
+  changed?: Summary[];
 }
 
 /**
@@ -67,8 +77,10 @@ export interface Store {
   /** In the order asked for, without those that do not exist. */
   getMany(ids: readonly string[]): Promise<LedgerRecord[]>;
   findByRequestKey(requestKey: string): Promise<LedgerRecord | undefined>;
-  /** Newest first. */
+  /** Newest first. A record keeps its place for ever, so pages neither skip nor repeat one while others write. */
   list(query?: Query): Promise<Summary[]>;
+  /** The feed. Its cost does not grow with the ledger, so it may be polled. */
+  changes(since?: string): Promise<Changes>;
   /** Every record that has `supervision`, oldest first. */
   running(): Promise<LedgerRecord[]>;
   /** Changes one record atomically. `running` reads as of the same moment. Throws `not_found`. */

@@ -64,7 +64,7 @@ export function summarize({ kind, fields }: Stored): Summary {
 }
 
 export function matcher(query: Query): (summary: Summary) => boolean {
-  const { kinds, repoPath, idPrefix, before } = query;
+  const { kinds, repoPath, before } = query;
   const [provider, text] = [query.provider?.toLowerCase(), query.text?.toLowerCase()];
   const statuses = query.statuses?.map((status) => status.toUpperCase());
   return (summary) =>
@@ -73,7 +73,6 @@ export function matcher(query: Query): (summary: Summary) => boolean {
     (!provider || summary.provider.toLowerCase() === provider) &&
     (!statuses || statuses.includes(summary.status.toUpperCase())) &&
     (!repoPath || isAtOrBelow(summary.repoPath, repoPath)) &&
-    (!idPrefix || summary.id.startsWith(idPrefix)) &&
     (!text || `${summary.id}\n${summary.title}\n${summary.repoPath ?? ''}`.toLowerCase().includes(text));
 }
 

@@ -6,6 +6,8 @@ export type Group = (typeof GROUPS)[number];
 
 const WAITING = ['READY', 'NEEDS_INPUT', 'AWAITING_PLAN_APPROVAL', 'AWAITING_USER_FEEDBACK', 'PAUSED'];
 const AT_WORK = ['QUEUED', 'RUNNING', 'LAUNCHED', 'AWAITING_RESULT', 'PLANNING', 'IN_PROGRESS'];
+/** The statuses in which a session or a handoff can still change. */
+export const UNFINISHED = [...WAITING, ...AT_WORK];
 
 /** Where a job belongs in a list for people. */
 export function groupOf(job: Pick<Summary, 'kind' | 'status'> & { origin?: unknown; isOnBranch?: unknown }): Group {

@@ -26,9 +26,9 @@ export async function listJobs(runtime: Runtime, args: ListArguments, { paged = 
   };
   // No page holds a hundred rows, so opening more records would be wasted.
   const limit = paged ? Math.min(args.limit, 100) : args.limit;
-  const all = await store.list(filter);
-  const lists = LISTS.map((kinds, index) =>
-    all.filter(({ kind, sequence }) => kinds.includes(kind) && sequence < (before[index] ?? Number.POSITIVE_INFINITY)),
+  // One more than is shown, to learn where the next page starts.
+  const lists = await Promise.all(
+    LISTS.map((kinds, index) => store.list({ ...filter, kinds, before: before[index], limit: limit + 1 })),
   );
   const newest = lists.flatMap((list) => list.slice(0, limit)).sort((a, b) => b.sequence - a.sequence);
   const records = await store.getMany(newest.map(({ id }) => id));

@@ -10,10 +10,8 @@ export async function waitForChange(
   signal: AbortSignal,
 ): Promise<{ version: string }> {
   const look = async () => {
-    const summaries = await runtime.store.list();
-    sessions.refreshOpen(summaries);
-    // Every commit raises one revision.
-    const version = `${summaries.length}-${summaries.reduce((sum, { revision }) => sum + revision, 0)}`;
+    await sessions.refreshOpen();
+    const { cursor: version } = await runtime.store.changes(since);
     return { value: version, done: version !== since };
   };
   const { value } = await waitUntil(runtime, timeoutSec, { signal }, look, 'all');

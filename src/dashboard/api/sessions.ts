@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { followList } from '../../../ledger/follow-list.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
-import { type Summary, updateAs } from '../../../ledger/store.ts';
+import { updateAs } from '../../../ledger/store.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
-import { groupOf } from '../../jobs/groups.ts';
+import { UNFINISHED } from '../../jobs/groups.ts';
 import { inPageWords } from '../../jobs/wording.ts';
 import type { CloudState } from '../../providers/contract.ts';
 import { loadCloudWorker } from '../../providers/registry.ts';
@@ -24,19 +25,20 @@ export class SessionPoller {
   readonly #runtime: Runtime;
   readonly #closing: AbortSignal;
   readonly #heard = new Map<string, Promise<Heard>>();
+  readonly #listOpen: ReturnType<typeof followList>;
   #refreshedAt = 0;
 
   constructor(runtime: Runtime, closing: AbortSignal) {
     this.#runtime = runtime;
     this.#closing = closing;
+    this.#listOpen = followList(runtime.store, { kinds: ['session'], statuses: UNFINISHED, limit: MAX_FOLLOWED });
   }
 
   /** Brings the newest open sessions up to date in the background. What changes is announced like any commit. */
-  refreshOpen(summaries: Summary[]): void {
+  async refreshOpen(): Promise<void> {
     if (Date.now() - this.#refreshedAt < LIST_INTERVAL_MS) return;
     this.#refreshedAt = Date.now();
-    const open = summaries.filter((summary) => summary.kind === 'session' && groupOf(summary) !== 'finished');
-    for (const { id } of open.slice(0, MAX_FOLLOWED)) void this.ask(id);
+    for (const { id } of await this.#listOpen()) void this.ask(id);
   }
 
   /** What the service says of a session, at most a few seconds old. Never rejects. */

@@ -17,7 +17,7 @@ type Href = (change: Filter) => string;
 export function ListPage({ query: { search, group, repoPath, provider, limit } }: { query: Filter }) {
   const filter = { search, group, repoPath, provider };
   const path = withQuery('/api/jobs', { ...filter, limit: limit ?? (group && STEP) });
-  const { data, error } = useResource<ListView>(path, { keep: true });
+  const { data, error } = useResource<ListView>(path, { keep: true, ledgerOnly: true });
   const waiting = data?.groups.find((each) => each.group === 'needs_you')?.count;
   useTitle(waiting ? `(${waiting}) Jobs` : 'Jobs');
   const href: Href = (change) => withQuery('#/', { ...filter, ...change });

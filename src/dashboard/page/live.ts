@@ -7,20 +7,26 @@ const SETTLE_MS = 100;
 const HIDDEN_POLL_MS = 5000;
 /** For what changes without a commit, such as a plan file. */
 const REFRESH_MS = 10_000;
+/** For an answer that the ledger alone decides, which needs no reload but the one that follows a commit. */
+const LEDGER_ONLY_REFRESH_MS = 3_600_000;
 
 const changes = new EventTarget();
 
 /** What a route answers, kept up to date. With `keep`, the last path's answer stays until the new one is here. */
-export function useResource<T>(path: string, { keep = false } = {}): { data?: T; error?: ApiError } {
+export function useResource<T>(
+  path: string,
+  { keep = false, ledgerOnly = false } = {},
+): { data?: T; error?: ApiError } {
   const [state, setState] = useState<{ path: string; data?: T; error?: ApiError }>({ path });
   useLoop(path, async (signal) => {
-    const changed = pause(REFRESH_MS, signal, changes, 'change');
+    const changed = pause(ledgerOnly ? LEDGER_ONLY_REFRESH_MS : REFRESH_MS, signal, changes, 'change');
     try {
       const data = await get<T>(path, signal);
       if (!signal.aborted) setState({ path, data });
     } catch (thrown) {
       const error = asApiError(thrown);
       if (!signal.aborted) setState((last) => ({ path, data: last.path === path ? last.data : undefined, error }));
+      return Promise.race([changed, pause(REFRESH_MS, signal)]);
     }
     await changed;
   });

@@ -1,0 +1,29 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Snapshot } from './snapshot.ts';
+import type { Changes, Summary } from './store.ts';
+
+const REMEMBERED_CURSORS = 16;
+
+type Seen = Pick<Snapshot, 'recent' | 'archivedAt'>;
+
+/** Tells what changed by comparing jobs.json with what it held when a cursor was given out. It opens no archive. */
+export class FileFeed {
+  /** Oldest first. */
+  readonly #byCursor = new Map<string, Seen>();
+
+  changes({ cursor, recent, archivedAt }: Snapshot, since: string | undefined): Changes {
+    const before = since === undefined ? undefined : this.#byCursor.get(since);
+    this.#byCursor.set(cursor, { recent, archivedAt });
+    for (const old of [...this.#byCursor.keys()].slice(0, -REMEMBERED_CURSORS)) this.#byCursor.delete(old);
+    if (cursor === since) return { cursor, changed: [] };
+    // Once the archive has grown, a record may have changed and left jobs.json between the two looks.
+    return { cursor, changed: before?.archivedAt === archivedAt ? changedBetween(before.recent, recent) : undefined };
+  }
+}
+
+/** Undefined when a record has gone, which a list of changed ones cannot say. */
+function changedBetween(before: readonly Summary[], after: readonly Summary[]): Summary[] | undefined {
+  const earlier = new Map(before.map((summary) => [summary.id, summary]));
+  if (after.filter(({ id }) => earlier.has(id)).length < earlier.size) return undefined;
+  return after.filter((summary) => !isDeepStrictEqual(summary, earlier.get(summary.id)));
+}

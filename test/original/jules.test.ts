@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MAX_ANSWER_CHARS } from '../../src/base/answer.ts';
 import { listing } from '../../src/base/tool.ts';
-import { julesTools } from '../../src/original/jules/tools/tools.ts';
-import { publishTools } from '../../src/original/publish/tools.ts';
+import { julesTools } from '../../src/original/jules/tools.ts';
+import { prepareJulesRepo } from '../../src/original/publish/tools.ts';
 import { withJules } from '../providers/jules/support.ts';
 import { until, writeFiles } from '../support/index.ts';
 
@@ -211,5 +211,5 @@ test('inside a worker, nothing is started, steered or published', async () => {
 });
 
 test('the ten tools take at most 5,000 bytes of the tool list', () => {
-  expect(Buffer.byteLength(JSON.stringify([...julesTools, ...publishTools].map(listing)))).toBeLessThanOrEqual(5000);
+  expect(Buffer.byteLength(JSON.stringify([...julesTools, prepareJulesRepo].map(listing)))).toBeLessThanOrEqual(5000);
 });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { publishTools } from '../../src/original/publish/tools.ts';
+import { prepareJulesRepo } from '../../src/original/publish/tools.ts';
 import { barePath, hostOnGitHub, installGh } from '../fakes/github.ts';
 import { signal, withJules } from '../providers/jules/support.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
@@ -15,7 +15,7 @@ function setUp(box = sandbox()) {
   for (const name of ['HOME', 'USERPROFILE']) vi.stubEnv(name, box.userHome);
   onTestFinished(() => vi.unstubAllEnvs());
   const call = (repoPath, args = {}) =>
-    publishTools[0].call({ repoPath, ...args }, box.runtime(), { signal, progress() {} });
+    prepareJulesRepo.call({ repoPath, ...args }, box.runtime(), { signal, progress() {} });
   return {
     box,
     gh,

@@ -1,6 +1,5 @@
-import { homePaths } from '../../base/home.ts';
 import type { ServerDeclaration } from '../../base/serve.ts';
-import { loadProfile, resolveProvider } from '../../providers/profile.ts';
+import { listedKinds } from '../../original/listed.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import listing from './listing.generated.json' with { type: 'json' };
 
@@ -16,20 +15,10 @@ and job_read pages through a patch or log. mcp_health_check shows what is set up
 
   // Generated ahead of time, because loading and converting the declarations would take a third of the start.
   async listed() {
-    // A failed listing would lose every tool, and with them the error that explains a broken profile.
-    const kinds = await providerKinds().catch(() => Object.keys(listing));
+    // With a broken profile all are listed: a client that got no tools could never show the error that explains it.
+    const kinds = await listedKinds(process.env).catch(() => Object.keys(listing));
     return Object.entries(listing).flatMap(([group, tools]): object[] =>
       group === 'always' || kinds.includes(group) ? tools : [],
     );
   },
 };
-
-async function providerKinds(): Promise<string[]> {
-  const { env } = process;
-  const profile = await loadProfile({ env, paths: homePaths(env) });
-  // Google has closed Jules, so its tools are only for someone who has a key or another address for it.
-  const hasJules = Boolean(env.JULES_API_KEY || env.JULES_BASE_URL);
-  if (!profile.worker) return Object.keys(listing).filter((kind) => kind !== 'jules' || hasJules);
-  const inRoles = [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')];
-  return [...inRoles, ...Object.values(profile.providers)].flatMap((provider) => provider?.kind ?? []);
-}

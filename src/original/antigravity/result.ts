@@ -28,7 +28,7 @@ export async function fetchResult(runtime: Runtime, args: Parsed<typeof resultIn
   return { handoff: recordView(handoff), status: handoff.status, result: await resultView(paths, handoff) };
 }
 
-/** The orchestrator's own way to report. A task takes its verdict from its verifier alone. */
+/** Records a report that the orchestrator gives by hand. A task's handoff refuses it: only its verifier may judge. */
 export async function submitResult(runtime: Runtime, { handoff: reference, resultPath, ...report }: Submission) {
   const found = await findHandoff(runtime.store, reference);
   refuseTaskHandoff(found);
@@ -43,7 +43,7 @@ async function ownerOf({ store }: Runtime, path: string): Promise<HandoffRecord 
   return recent.filter((record) => record.kind === 'handoff').find(({ resultPath }) => resultPath === path);
 }
 
-/** A file in the mailbox that is no handoff's result. It finishes nothing. */
+/** Reads a file in the results folder that belongs to no handoff, and so changes no record. */
 async function fetchLooseFile(runtime: Runtime, path: string, waitSec: number, caller: Caller) {
   const { value: content, timedOut } = await waitUntil(runtime, waitSec, caller, async () => {
     const text = (await readResultFile(path)) ?? '';

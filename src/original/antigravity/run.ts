@@ -19,7 +19,7 @@ import { untilReleased } from '../../scheduler/stop.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { Parsed, runInput } from './input.ts';
 
-/** An agent usually exits right after its report, and the answer should carry its exit code. */
+/** How long to wait, after the report, for the agent to exit, so that the answer can carry its exit code. */
 const EXIT_PATIENCE_SEC = 2;
 
 type RunArguments = Parsed<typeof runInput>;

@@ -1,8 +1,8 @@
 import { countFitting } from '../../base/answer.ts';
 import { createdAfter, JulesClient, type Page, type PageRequest } from '../../providers/jules/client.ts';
-import { resolveSessionId } from '../../providers/jules/records.ts';
-import { activityView, sessionView, sourceView } from '../../providers/jules/views.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { resolveSessionId } from './records.ts';
+import { activityView, sessionView, sourceView } from './views.ts';
 
 export async function listSources(query: PageRequest, { env }: Runtime, signal: AbortSignal) {
   const client = new JulesClient(env, signal);

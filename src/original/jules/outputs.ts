@@ -7,9 +7,9 @@ import { redact, STILL_IN_THE_CHANGE } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import { JulesClient } from '../../providers/jules/client.ts';
 import { observeSession } from '../../providers/jules/observe.ts';
-import { resolveSessionId, trackSession } from '../../providers/jules/records.ts';
-import { jobView, sessionView } from '../../providers/jules/views.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { resolveSessionId, trackSession } from './records.ts';
+import { jobView, sessionView } from './views.ts';
 
 /** What stays of a patch that is too long for an answer. */
 const EXCERPT_CHARS = 2000;

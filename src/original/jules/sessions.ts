@@ -1,25 +1,18 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { keyReused, type LedgerRecord, type Store } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { sha256 } from '../../base/text.ts';
+import { clip, sha256 } from '../../base/text.ts';
 import { approvePlan, createSession, sendMessage } from '../../providers/jules/actions.ts';
 import { JulesClient } from '../../providers/jules/client.ts';
+import { displayUrl, parseGitHubUrl, sourceName } from '../../providers/jules/github.ts';
 import { isAtWork, observeSession } from '../../providers/jules/observe.ts';
-import {
-  addRecord,
-  cursorOf,
-  findRecord,
-  recordReply,
-  resolveSessionId,
-  sessionIdOf,
-  trackSession,
-} from '../../providers/jules/records.ts';
+import { cursorOf, sessionIdOf } from '../../providers/jules/records.ts';
 import type { Session } from '../../providers/jules/resources.ts';
 import { releaseAbandoned } from '../../providers/jules/send-once.ts';
 import { refuseIfShutDown } from '../../providers/jules/shutdown.ts';
-import { normalizeSource } from '../../providers/jules/sources.ts';
-import { jobView, sessionView } from '../../providers/jules/views.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { addRecord, findRecord, recordReply, resolveSessionId, trackSession } from './records.ts';
+import { jobView, sessionView } from './views.ts';
 
 interface Opening {
   prompt: string;
@@ -72,7 +65,7 @@ export async function messageSession(
   refuseIfShutDown(env);
   const client = new JulesClient(env, signal);
   const id = await resolveSessionId(store, session);
-  await noteReply(store, id, await sendMessage(client, paths, { id, text: prompt }));
+  await recordReply(store, id, await sendMessage(client, paths, { id, text: prompt }));
   return { session: `sessions/${id}`, sent: true, response: {} };
 }
 
@@ -89,15 +82,26 @@ export async function approveSession(
     const problem = `No plan of sessions/${id} awaits approval: it has none yet, or it was approved or replaced`;
     throw new TriangleError('wrong_state', `${problem}. job_wait says when the session needs a decision.`);
   }
-  await noteReply(store, id, cursor);
+  await recordReply(store, id, cursor);
   return { session: `sessions/${id}`, approved: true, response: {} };
 }
 
+/** The full name for `owner/repo`, `github/owner/repo`, a GitHub URL, or a full name. */
+function normalizeSource(given: string): string {
+  const text = given.trim();
+  if (text.startsWith('sources/')) return text;
+  const repository = parseGitHubUrl(text) ?? parseGitHubUrl(`github.com/${text.replace(/^github\/(?=.+\/.)/, '')}`);
+  if (repository) return sourceName(repository);
+  const problem = `source "${clip(displayUrl(text), 200)}" is not a GitHub repository`;
+  throw new TriangleError('invalid_arguments', `${problem}. Give owner/repo, or a name from jules_list_sources.`);
+}
+
+/** The record that a `requestKey` found, unless it was made for a different request. */
 function ofSameRequest(record: LedgerRecord, inputs: Record<string, unknown>): SessionRecord {
   if (record.kind === 'session') {
     const { external } = record;
     const compared = ['requestDigest', 'requirePlanApproval', 'automationMode'];
-    // A record that a listing made first knows nothing of the request.
+    // A record that was added when the session was read has no digest to compare.
     if (!external?.requestDigest || compared.every((name) => external[name] === inputs[name])) return record;
   }
   throw keyReused(record);
@@ -105,9 +109,4 @@ function ofSameRequest(record: LedgerRecord, inputs: Record<string, unknown>): S
 
 async function sessionAnswer(store: Store, session: Session) {
   return { job: jobView(await trackSession(store, session)), session: sessionView(session) };
-}
-
-async function noteReply(store: Store, sessionId: string, cursor: string): Promise<void> {
-  const record = await findRecord(store, sessionId);
-  if (record) await recordReply(store, record.id, cursor);
 }

@@ -6,16 +6,16 @@ import type { Project } from './project.ts';
 const DEFAULT_MESSAGE = 'Prepare the project for Jules';
 const FALLBACK_IDENTITY = ['-c', 'user.name=Dev Triangle', '-c', 'user.email=dev-triangle@localhost'];
 
-/** One change that publishing makes. A dry run lists the same steps that a real one takes. */
-export interface Step {
+/** One change that publishing makes. A dry run lists what each `does`, and runs none. */
+export interface PublishStep {
   does: string;
   run(): Promise<unknown>;
 }
 
 /** The steps that put the working tree into a commit on the branch. */
-export function commitSteps(project: Project, message: string | undefined, signal: AbortSignal): Step[] {
+export function commitSteps(project: Project, message: string | undefined, signal: AbortSignal): PublishStep[] {
   const { folder, branch, ignoreEntries = [], uncommitted } = project;
-  const steps: Step[] = [];
+  const steps: PublishStep[] = [];
   if (!project.isCheckedOut) return steps;
   if (!project.tip) {
     steps.push({

@@ -21,7 +21,7 @@ export async function missingEntries(folder: string): Promise<string[] | undefin
   return ENTRIES.filter((entry) => !lines.has(entry));
 }
 
-/** At the top, because the last matching line wins and the user's own exceptions must stand. */
+/** Adds them at the top, because the last matching line wins and the user's own exceptions must stand. */
 export async function addEntries(folder: string, entries: readonly string[]): Promise<void> {
   const path = join(folder, '.gitignore');
   const old = (await readBytes(path, MAX_BYTES)) ?? Buffer.alloc(0);

@@ -8,7 +8,7 @@ import { parseGitHubUrl } from '../../providers/jules/github.ts';
 import { refuseIfShutDown } from '../../providers/jules/shutdown.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { commitSteps, type Step } from './commit.ts';
+import { commitSteps, type PublishStep } from './commit.ts';
 import { destinationObstacle, localObstacle } from './obstacles.ts';
 import { inspectProject, type Project, projectFolder } from './project.ts';
 import { commitsAtRemote, createRepository, findDestination, pushCommit, repositoryName } from './remote.ts';
@@ -48,7 +48,7 @@ function requireConsent({ publish, confirmPublish, visibility, confirmPublic }: 
   }
 }
 
-/** Changes nothing. Only a call that will push reaches the remote: any other trusts the tracking refs. */
+/** Inspects and scans, and changes nothing. Unless it will push, it takes the tracking refs for what the remote has. */
 async function survey(folder: string, request: PublishRequest, { signal, progress }: Caller): Promise<Progress> {
   const project = await inspectProject(folder, request);
   const { remoteName, publish, push = true } = request;
@@ -86,7 +86,7 @@ async function publish(
   const { remoteName, push = true } = request;
   const before = progress.project;
   const { folder } = before;
-  const take = async (step: Step) => {
+  const take = async (step: PublishStep) => {
     caller.progress(step.does);
     await step.run();
     progress.actions.push(`done: ${step.does}`);
@@ -141,6 +141,7 @@ async function publish(
   };
 }
 
+/** The revisions that select what a push would send, given those that the remote has. */
 function outgoing({ tip }: Project, sent: string[]): string[] {
   return tip ? [tip, '--not', ...sent] : [];
 }

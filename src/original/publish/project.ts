@@ -22,13 +22,13 @@ export interface Project {
   isCheckedOut: boolean;
   /** In the middle of a merge, a rebase or the like. */
   isUnfinished: boolean;
-  /** As configured, so before any `insteadOf`. */
+  /** As written in git's configuration, with no `insteadOf` rule applied. */
   remoteUrl: string | undefined;
-  /** Undefined where `.gitignore` cannot be edited. */
+  /** The safe entries that `.gitignore` lacks. Undefined where it cannot be edited. */
   ignoreEntries: string[] | undefined;
   /** What a commit of everything would change. A nested repository ends with a slash. */
   uncommitted: string[];
-  /** What only the new entries keep out. */
+  /** The files that would be committed, were it not for `ignoreEntries`. */
   leftOut: string[];
 }
 

@@ -8,7 +8,7 @@ import type { PublishRequest, Visibility } from './request.ts';
 
 const LOOKUP_TIMEOUT_MS = 60_000;
 const PUSH_TIMEOUT_MS = 30 * 60_000;
-/** They go on a command line. Leaving some out only makes the scan wider. */
+/** The remote's branch tips go on a command line. Leaving some out only makes the secret scan wider. */
 const MAX_TIPS = 500;
 
 /** The GitHub repository for a project that has no remote. `visibility` is set when it exists already. */

@@ -15,7 +15,7 @@ export interface Progress {
   actions: string[];
   repoCreated: boolean;
   pushed: boolean;
-  /** Of a repository that we created or looked up. */
+  /** Set only where we created the GitHub repository or looked it up. */
   visibility?: string;
 }
 

@@ -1,19 +1,28 @@
-export type Visibility = 'private' | 'public' | 'internal';
+import * as z from 'zod';
+import { name, prose } from '../../base/validate.ts';
 
-export interface PublishRequest {
-  repoPath: string;
-  publish: boolean;
-  confirmPublish: boolean;
-  repoName?: string;
-  githubOwner?: string;
-  visibility: Visibility;
-  confirmPublic: boolean;
-  remoteName: string;
-  branch?: string;
-  createRemote: boolean;
-  /** Default: true. It means nothing without `publish`. */
-  push?: boolean;
-  commitChanges: boolean;
-  commitMessage?: string;
-  checkJulesSource: boolean;
-}
+const off = z.boolean().default(false);
+
+export const publishInput = {
+  repoPath: name(),
+  publish: off,
+  confirmPublish: off,
+  repoName: name(200)
+    .refine((text) => !text.includes('/'), 'must not hold the owner: use githubOwner')
+    .optional(),
+  githubOwner: name(100)
+    .refine((text) => /^\w[\w-]*$/.test(text), 'must be a GitHub user or organisation')
+    .optional(),
+  visibility: z.enum(['private', 'public', 'internal']).default('private'),
+  confirmPublic: off,
+  remoteName: name(100).default('origin'),
+  branch: name(255).optional(),
+  createRemote: z.boolean().default(true),
+  push: z.boolean().optional(),
+  commitChanges: off,
+  commitMessage: prose(10_000).optional(),
+  checkJulesSource: off,
+};
+
+export type PublishRequest = z.output<z.ZodObject<typeof publishInput>>;
+export type Visibility = PublishRequest['visibility'];

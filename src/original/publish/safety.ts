@@ -30,7 +30,7 @@ export interface Safety {
 export async function scanOutgoing(project: Project, revisions: string[], signal: AbortSignal): Promise<Safety> {
   const { folder, uncommitted } = project;
   const hasCommits = revisions.length > 0;
-  // The commits hold only pointers to these, but a push uploads them too.
+  // Commits hold only pointers to the files in Git LFS, but a push uploads their content too.
   const large = hasCommits ? splitFields(await git(folder, ['ls-files', '-z', ':(attr:filter=lfs)'])) : [];
   const scans = [await scanFiles(folder, new Set([...uncommitted, ...large]), signal)];
   if (hasCommits) scans.push(await scanCommits(folder, revisions, signal));
@@ -66,7 +66,7 @@ export function safetyProblem({ findingCount, incomplete, blockingFindings }: Sa
   return `Likely secrets would be published (safety.blockingFindings). Remove them or ignore their files.${inHistory}`;
 }
 
-/** A failure here is one of the scan as well, which reports it. */
+/** A failure of git is ignored here: `scanCommits` meets the same one, and reports its scan as incomplete. */
 async function committedPaths(folder: string, revisions: string[], signal: AbortSignal): Promise<string[]> {
   const listing = ['--format=', '--name-only', '-z', '--root', '--no-renames', '--diff-merges=first-parent'];
   const args = [

@@ -21,7 +21,7 @@ const artifactSchema = z.looseObject({
     .optional(),
   media: z.looseObject({ data: text }).optional(),
 });
-export type Artifact = z.infer<typeof artifactSchema>;
+type Artifact = z.infer<typeof artifactSchema>;
 
 export const sessionSchema = z
   .looseObject({
@@ -85,4 +85,16 @@ export function patchIn(artifacts: readonly Artifact[] = []): Patch | undefined 
   const { unidiffPatch: diff, baseCommitId, suggestedCommitMessage } = gitPatch;
   // git takes a patch that lacks its last line feed for a corrupt one.
   return { source, baseCommitId, suggestedCommitMessage, unidiffPatch: diff.endsWith('\n') ? diff : `${diff}\n` };
+}
+
+/** An artifact with sizes in place of its diff and its picture, either of which can be megabytes. */
+export function withSizes(artifact: Artifact): object {
+  const { changeSet, media } = artifact;
+  const { unidiffPatch = '', ...gitPatch } = changeSet?.gitPatch ?? {};
+  const { data = '', ...picture } = media ?? {};
+  return {
+    ...artifact,
+    changeSet: changeSet && { ...changeSet, gitPatch: { ...gitPatch, patchBytes: Buffer.byteLength(unidiffPatch) } },
+    media: media && { ...picture, bytes: Buffer.byteLength(data, 'base64') },
+  };
 }

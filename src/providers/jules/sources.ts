@@ -1,18 +1,7 @@
-import { hasCode, TriangleError } from '../../base/errors.ts';
-import { clip } from '../../base/text.ts';
+import { hasCode } from '../../base/errors.ts';
 import { allPages, type JulesClient } from './client.ts';
-import { displayUrl, parseGitHubUrl, sourceName } from './github.ts';
+import { sourceName } from './github.ts';
 import type { Source } from './resources.ts';
-
-/** The full name for `owner/repo`, `github/owner/repo`, a GitHub URL, or a full name. */
-export function normalizeSource(given: string): string {
-  const text = given.trim();
-  if (text.startsWith('sources/')) return text;
-  const repository = parseGitHubUrl(text) ?? parseGitHubUrl(`github.com/${text.replace(/^github\/(?=.+\/.)/, '')}`);
-  if (repository) return sourceName(repository);
-  const problem = `source "${clip(displayUrl(text), 200)}" is not a GitHub repository`;
-  throw new TriangleError('invalid_arguments', `${problem}. Give owner/repo, or a name from jules_list_sources.`);
-}
 
 /** The source as the service names it, which can differ from `name` in case and in form. */
 export async function findSource(client: JulesClient, name: string): Promise<Source | undefined> {

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { julesTools } from '../../../src/original/jules/tools/tools.ts';
+import { julesTools } from '../../../src/original/jules/tools.ts';
 import { julesProvider } from '../../../src/providers/jules/provider.ts';
 import { startJules } from '../../fakes/jules/index.ts';
 import { sandbox, until } from '../../support/index.ts';

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { VERSION } from '../../src/base/install.ts';
-import { checkHealth } from '../../src/setup/health.ts';
+import { checkHealth } from '../../src/original/health/check.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';
-import { machine } from './machine.ts';
+import { machine } from '../setup/machine.ts';
 
 test('mcp_health_check is small in the list, and has the fields of the original, the profile and the roles', async () => {
   const box = machine({ codex: 'signed-out' });

@@ -1,8 +1,8 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { recordView } from '../../../ledger/view.ts';
 import { clip, oneLine } from '../../base/text.ts';
-import type { Activity, Artifact, Session, Source } from './resources.ts';
-import { withoutMarker } from './send-once.ts';
+import { type Activity, type Session, type Source, withSizes } from '../../providers/jules/resources.ts';
+import { withoutMarker } from '../../providers/jules/send-once.ts';
 
 const MAX_BRANCHES = 20;
 const MAX_PROMPT_CHARS = 500;
@@ -14,7 +14,7 @@ export function sessionView(session: Session) {
     ...session,
     title: title && titleFrom(title),
     prompt: prompt && ownWords(prompt),
-    outputs: outputs?.map(artifactView),
+    outputs: outputs?.map(withSizes),
   };
 }
 
@@ -27,7 +27,7 @@ export function activityView(activity: Activity) {
   return {
     ...activity,
     ...(message && { userMessaged: { userMessage: ownWords(message) } }),
-    artifacts: activity.artifacts?.map(artifactView),
+    artifacts: activity.artifacts?.map(withSizes),
   };
 }
 
@@ -44,15 +44,4 @@ export function titleFrom(text: string): string {
 
 function ownWords(text: string): string {
   return clip(withoutMarker(text), MAX_PROMPT_CHARS);
-}
-
-function artifactView(artifact: Artifact): object {
-  const { changeSet, media } = artifact;
-  const { unidiffPatch = '', ...gitPatch } = changeSet?.gitPatch ?? {};
-  const { data = '', ...picture } = media ?? {};
-  return {
-    ...artifact,
-    changeSet: changeSet && { ...changeSet, gitPatch: { ...gitPatch, patchBytes: Buffer.byteLength(unidiffPatch) } },
-    media: media && { ...picture, bytes: Buffer.byteLength(data, 'base64') },
-  };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { defineTool, type Tool } from '../../../base/tool.ts';
-import { name } from '../../../base/validate.ts';
-import type { Runtime } from '../../../system/runtime.ts';
+import { defineTool, type Tool } from '../../base/tool.ts';
+import { name } from '../../base/validate.ts';
+import type { Runtime } from '../../system/runtime.ts';
 
 export const healthTools: Tool<Runtime>[] = [
   defineTool({
@@ -18,6 +18,6 @@ export const healthTools: Tool<Runtime>[] = [
       'each {provider, ready, version?, signedIn?, problem?}; `paths` {home, ledger, handoffs, results, patches}; ' +
       '`jules` {apiKeyPresent, reachable?}; `antigravity` {available, command}; `ledger` {jobCount, handoffCount}. ' +
       'A part that is broken holds `error` and `code` instead.',
-    run: async (args, runtime: Runtime) => (await import('../../../setup/health.ts')).checkHealth(args, runtime),
+    run: async (args, runtime: Runtime) => (await import('./check.ts')).checkHealth(args, runtime),
   }),
 ];

@@ -1,14 +1,14 @@
-import { explain } from '../base/errors.ts';
-import { VERSION } from '../base/install.ts';
-import { antigravityConfig, describeCli } from '../providers/antigravity/config.ts';
-import type { Role } from '../providers/contract.ts';
-import { activeProfile, type Profile, resolveProvider } from '../providers/profile.ts';
-import { noAgent } from '../providers/proposal.ts';
-import { type AgentStatus, statusOf } from '../providers/status.ts';
-import { isInsideWorker } from '../scheduler/queue.ts';
-import type { Runtime } from '../system/runtime.ts';
-import { fillRoles } from './fill-roles.ts';
-import { examiner } from './readiness.ts';
+import { explain } from '../../base/errors.ts';
+import { VERSION } from '../../base/install.ts';
+import { antigravityConfig, describeCli } from '../../providers/antigravity/config.ts';
+import type { Role } from '../../providers/contract.ts';
+import { activeProfile, type Profile, resolveProvider } from '../../providers/profile.ts';
+import { noAgent } from '../../providers/proposal.ts';
+import { type AgentStatus, statusOf } from '../../providers/status.ts';
+import { isInsideWorker } from '../../scheduler/queue.ts';
+import { fillRoles } from '../../setup/fill-roles.ts';
+import { examiner } from '../../setup/readiness.ts';
+import type { Runtime } from '../../system/runtime.ts';
 
 interface HealthQuestion {
   includeJules: boolean;
@@ -62,7 +62,7 @@ async function countRecords({ store }: Runtime) {
   return { jobCount: records.length - handoffCount, handoffCount };
 }
 
-/** Only looks for the program, since the caller chose its name. */
+/** Looks for the program and never runs it, since a tool's caller may have chosen its name. */
 async function findAntigravity(asked: string | undefined, profile: Profile | undefined, { env, paths }: Runtime) {
   try {
     const defined = profile && resolveProvider(profile, 'worker', 'antigravity');

@@ -1,0 +1,75 @@
+import type { SessionRecord } from '../../../ledger/session.ts';
+import { asKind, type Store, updateAs } from '../../../ledger/store.ts';
+import { clip } from '../../base/text.ts';
+import { externalFields, refreshRecord, sessionIdOf } from '../../providers/jules/records.ts';
+import type { Session } from '../../providers/jules/resources.ts';
+import { withoutMarker } from '../../providers/jules/send-once.ts';
+import { titleFrom } from './views.ts';
+
+/** The ledger is rewritten at every change, and Jules keeps the whole prompt. */
+const MAX_STORED_PROMPT_CHARS = 4000;
+
+/** The parts of a request that the service does not give back, and that the record therefore keeps. */
+interface Inputs {
+  requestKey?: string;
+  /** Tells a retry from another request under the same key. */
+  requestDigest?: string;
+  requirePlanApproval?: boolean;
+  automationMode?: string;
+}
+
+/** The service's id for what a caller names: that id, `sessions/ID`, or the id of the session's record. */
+export async function resolveSessionId(store: Store, given: string): Promise<string> {
+  const name = given.trim();
+  const record = await store.get(name);
+  return record ? sessionIdOf(asKind('session', record)) : name.replace(/^sessions\//, '');
+}
+
+export async function findRecord(store: Store, sessionId: string): Promise<SessionRecord | undefined> {
+  const ours = await store.get(recordId(sessionId));
+  if (ours?.kind === 'session') return ours;
+  // Records written by the Python program have ids of their own.
+  const ids = (await store.list({ kinds: ['session'] })).map(({ id }) => id);
+  return (await store.getMany(ids))
+    .filter((record) => record.kind === 'session')
+    .find(({ external }) => external?.id === sessionId || external?.name === `sessions/${sessionId}`);
+}
+
+/** The session's record, up to date. A session that was started elsewhere gets one. */
+export async function trackSession(store: Store, session: Session): Promise<SessionRecord> {
+  const record = await findRecord(store, session.id);
+  return record ? refreshRecord(store, record, session) : addRecord(store, session);
+}
+
+/** Adds the session's record, or returns the one that it has. */
+export async function addRecord(
+  store: Store,
+  session: Session,
+  { requestKey, ...inputs }: Inputs = {},
+): Promise<SessionRecord> {
+  const { record } = await store.create({
+    id: recordId(session.id),
+    kind: 'session',
+    provider: 'jules',
+    title: titleFrom(session.title ?? session.prompt ?? ''),
+    status: session.state ?? 'QUEUED',
+    prompt: clip(withoutMarker(session.prompt ?? ''), MAX_STORED_PROMPT_CHARS),
+    requestKey,
+    external: { ...externalFields(session), ...inputs },
+  });
+  return asKind('session', record);
+}
+
+/** Stores the cursor of a reply that went out. A reply resumes the session, so its record is cancelled no more. */
+export async function recordReply(store: Store, sessionId: string, cursor: string): Promise<void> {
+  const record = await findRecord(store, sessionId);
+  if (!record) return;
+  await updateAs(store, 'session', record.id, ({ status, external }) => ({
+    status: status === 'CANCELLED' ? 'IN_PROGRESS' : status,
+    external: { ...external, cursor },
+  }));
+}
+
+function recordId(sessionId: string): string {
+  return `jules-${encodeURIComponent(sessionId)}`;
+}

@@ -1,15 +1,11 @@
 import type { SessionRecord } from '../../ledger/session.ts';
-import { withDeadline } from '../base/deadline.ts';
-import { hasCode } from '../base/errors.ts';
+import { asKind, requireRecord } from '../../ledger/store.ts';
 import { writeAtomic } from '../base/files.ts';
 import { clip } from '../base/text.ts';
+import { CloudPoller } from '../providers/cloud-poller.ts';
 import type { CloudState } from '../providers/contract.ts';
-import { loadCloudWorker } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { patchPathOf } from '../tasks/change.ts';
-
-/** A service that is slow to answer may overrun a short wait by this much, so that it is heard at least once. */
-const MIN_PATIENCE_MS = 10_000;
 
 const NEXT: Record<CloudState['phase'], string> = {
   working: 'Call job_wait.',
@@ -20,24 +16,25 @@ const NEXT: Record<CloudState['phase'], string> = {
   failed: 'Read detail, and start a new session.',
 };
 
-/** Follows cloud sessions for the length of one wait, asking the service no more often than it should be asked. */
+/** The cards of cloud sessions, for the length of one wait. */
 export class SessionFollower {
   readonly #runtime: Runtime;
-  readonly #startedAt = Date.now();
-  readonly #callerSignal: AbortSignal | undefined;
-  readonly #signal: AbortSignal;
-  readonly #heard = new Map<string, { state: CloudState; patchPath?: string; askAgainAt: number }>();
+  readonly #poller: CloudPoller;
+  readonly #saved = new Map<string, { diff?: string; path?: string }>();
 
   constructor(runtime: Runtime, timeoutSec: number, signal: AbortSignal | undefined) {
     this.#runtime = runtime;
-    this.#callerSignal = signal;
-    this.#signal = withDeadline(signal, timeoutSec * 1000 + MIN_PATIENCE_MS);
+    this.#poller = new CloudPoller(runtime, signal, Date.now() + timeoutSec * 1000);
   }
 
   async stateOf(seen: SessionRecord) {
     const isCancelled = seen.status === 'CANCELLED';
-    const record = isCancelled ? seen : await this.#ask(seen);
-    const { state = { phase: 'working' }, patchPath } = this.#heard.get(record.id) ?? {};
+    const heard = isCancelled ? {} : await this.#poller.poll(seen);
+    const state: CloudState = heard.outage
+      ? { phase: 'working', patch: heard.state?.patch, text: 'The service is not answering.' }
+      : (heard.state ?? { phase: 'working' });
+    const record = asKind('session', await requireRecord(this.#runtime.store, seen.id));
+    const patchPath = await this.#savePatch(record, state);
     const { id, kind, provider, status, external } = record;
     const isWorking = state.phase === 'working';
     const offer = isWorking && patchPath ? ' There is a patch already: task_verify takes its patchPath.' : '';
@@ -57,24 +54,13 @@ export class SessionFollower {
     return { settled: isCancelled || !isWorking, view };
   }
 
-  async #ask(seen: SessionRecord): Promise<SessionRecord> {
-    const last = this.#heard.get(seen.id);
-    if (last && Date.now() < last.askAgainAt) return seen;
-    const worker = await loadCloudWorker(seen.provider);
-    const askAgainAt = () => Date.now() + worker.pollIntervalMs(Date.now() - this.#startedAt, this.#runtime.env);
-    try {
-      const { record, state } = await worker.follow(seen, this.#runtime, this.#signal);
-      const isSaved = last?.state.patch?.diff === state.patch?.diff;
-      const patchPath = isSaved ? last?.patchPath : await saveSessionPatch(this.#runtime, record, state);
-      this.#heard.set(seen.id, { state, patchPath, askAgainAt: askAgainAt() });
-      return record;
-    } catch (error) {
-      this.#callerSignal?.throwIfAborted();
-      if (!this.#signal.aborted && !hasCode(error, 'unavailable')) throw error;
-      const state: CloudState = { phase: 'working', patch: last?.state.patch, text: 'The service is not answering.' };
-      this.#heard.set(seen.id, { ...last, state, askAgainAt: askAgainAt() });
-      return seen;
+  /** A wait looks every second, so the file is written only when the patch has changed. */
+  async #savePatch(record: SessionRecord, state: CloudState): Promise<string | undefined> {
+    const diff = state.patch?.diff;
+    if (diff !== this.#saved.get(record.id)?.diff) {
+      this.#saved.set(record.id, { diff, path: await saveSessionPatch(this.#runtime, record, state) });
     }
+    return this.#saved.get(record.id)?.path;
   }
 }
 

@@ -206,7 +206,7 @@ test('inside a worker, nothing is started, steered or published', async () => {
   await expect(call('create_session', { prompt: 'x' })).rejects.toMatchObject(refused);
   await expect(call('send_message', { session: '1', prompt: 'x' })).rejects.toMatchObject(refused);
   await expect(call('approve_plan', { session: '1' })).rejects.toMatchObject(refused);
-  await expect(publishTools[0].call({ repoPath: box.bin, publish: true }, runtime)).rejects.toMatchObject(refused);
+  await expect(prepareJulesRepo.call({ repoPath: box.bin, publish: true }, runtime)).rejects.toMatchObject(refused);
   expect(jules.requests).toEqual([]);
 });
 

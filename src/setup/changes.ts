@@ -1,7 +1,14 @@
-import { rm } from 'node:fs/promises';
 import type { Env } from '../base/home.ts';
 import { findProgram, run } from '../system/process.ts';
-import { backUp, edited, readSettings, type SettingsFile, unreadable, writeSettings } from './settings/file.ts';
+import {
+  backUp,
+  edited,
+  parseSettings,
+  readSettings,
+  type SettingsFile,
+  unreadable,
+  updateSettings,
+} from './settings/file.ts';
 import { differences, isSame, isTable, valueAt } from './settings/tree.ts';
 
 const COMMAND_TIMEOUT_MS = 60_000;
@@ -37,7 +44,7 @@ export async function planChanges(edits: Edit[], env: Env): Promise<Change[]> {
     changes.push({
       path,
       actions,
-      perform: () => (wholeText === undefined ? perform(path, needed, env) : replace(file, wholeText)),
+      perform: () => (wholeText === undefined ? perform(path, needed, env) : replace(path, wholeText)),
     });
   }
   return changes;
@@ -52,13 +59,15 @@ async function perform(path: string, edits: Edit[], env: Env): Promise<string | 
     // Its exit code decides nothing: whatever it has left undone is done below.
     if (program) await run(program, args, { env, timeoutMs: COMMAND_TIMEOUT_MS });
   }
-  const file = await readSettings(path);
-  if (!isSame(file.settings, applyAll(file, edits))) await writeSettings(file, await rewritten(file, edits));
+  await updateSettings(path, async (current) => {
+    const file = await parseSettings(path, current);
+    return isSame(file.settings, applyAll(file, edits)) ? undefined : rewritten(file, edits);
+  });
   return backup;
 }
 
-async function replace(file: SettingsFile, text: string): Promise<undefined> {
-  await (text ? writeSettings(file, text) : rm(file.path, { force: true }));
+async function replace(path: string, text: string): Promise<undefined> {
+  await updateSettings(path, () => text || null);
 }
 
 function rewritten(file: SettingsFile, edits: Edit[]): Promise<string> {

@@ -13,7 +13,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { type Change, planChanges } from './changes.ts';
 import { agentWithKey, fillRoles } from './fill-roles.ts';
 import { examiner, surveyAgents } from './readiness.ts';
-import { backUp, writeSettings } from './settings/file.ts';
+import { backUp, updateSettings } from './settings/file.ts';
 import { isSame, recordAt, withValue } from './settings/tree.ts';
 
 export const ROLES = ['orchestrator', 'worker', 'verifier'] as const;
@@ -119,7 +119,7 @@ async function saveWhole(profile: FullProfile, mayReplace: boolean, { paths }: R
   const perform = async () => {
     await ensureHome(paths);
     const backup = bytes && (await backUp(path, bytes));
-    await writeSettings({ path, bytes }, `${JSON.stringify(content, null, 2)}\n`);
+    await updateSettings(path, () => `${JSON.stringify(content, null, 2)}\n`);
     return backup;
   };
   return [{ path, actions: [`save the profile ${profile.name}`], perform }];

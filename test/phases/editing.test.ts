@@ -2,7 +2,6 @@ import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from 'nod
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { replaceFiles } from '../../src/phases/files/replace-files.ts';
 import { transact } from '../../src/phases/transaction.ts';
 import { openWorkspace } from '../../src/phases/workspace.ts';
 import { writeFiles } from '../support/index.ts';
@@ -262,17 +261,6 @@ test('what an editor saves during an edit is not lost', async () => {
     return {};
   });
   expect(read('a.md')).toBe('one\ntwo\nthree\n');
-});
-
-test.each([
-  ['replace', Buffer.from('stale')],
-  ['delete', undefined],
-])('a writer that is paused after comparing cannot %s what another wrote meanwhile', async (_verb, content) => {
-  const { root, read, files } = project({ 'a.md': 'one' });
-  const path = join(root, 'a.md');
-  const overtake = () => replaceFiles(root, [{ path, content: Buffer.from('newer') }], async () => true);
-  expect(await replaceFiles(root, [{ path, content }], overtake)).toBe(false);
-  expect([read('a.md'), files()]).toEqual(['newer', ['a.md']]);
 });
 
 test.skipIf(process.platform === 'win32')(

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { stringify } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
-import { edited, readSettings, writeSettings } from '../../src/setup/settings/file.ts';
+import { edited, readSettings, updateSettings } from '../../src/setup/settings/file.ts';
 import { jsonc } from '../../src/setup/settings/jsonc.ts';
 import { toml } from '../../src/setup/settings/toml.ts';
 import { isTable, withValue } from '../../src/setup/settings/tree.ts';
@@ -139,6 +139,16 @@ test('a damaged file is refused by line, without quoting it', async () => {
   await expect(readSettings(join(root, 'c.json'))).rejects.toThrow(/must hold an object/);
 });
 
+test('what a client saves during an edit is not lost', async () => {
+  const path = join(sandbox().root, 'c.toml');
+  writeFileSync(path, 'a = 1\n');
+  await updateSettings(path, (bytes) => {
+    if (!bytes.includes('b = 2')) writeFileSync(path, 'a = 1\nb = 2\n');
+    return `${bytes}c = 3\n`;
+  });
+  expect(readFileSync(path, 'utf8')).toBe('a = 1\nb = 2\nc = 3\n');
+});
+
 test.skipIf(process.platform === 'win32')(
   'a linked file keeps its mode, and stays linked even before it exists',
   async () => {
@@ -146,12 +156,12 @@ test.skipIf(process.platform === 'win32')(
     const [real, link] = [join(root, 'real.json'), join(root, 'link.json')];
     writeFileSync(real, '{}', { mode: 0o640 });
     symlinkSync(real, link);
-    await writeSettings(await readSettings(link), '{"a":1}');
+    await updateSettings(link, () => '{"a":1}');
     expect(lstatSync(link).isSymbolicLink()).toBe(true);
     expect([readFileSync(real, 'utf8'), statSync(real).mode & 0o777]).toEqual(['{"a":1}', 0o640]);
 
     rmSync(real);
-    await writeSettings(await readSettings(link), '{}');
+    await updateSettings(link, () => '{}');
     expect([lstatSync(link).isSymbolicLink(), readFileSync(real, 'utf8')]).toEqual([true, '{}']);
   },
 );

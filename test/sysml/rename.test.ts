@@ -130,6 +130,13 @@ describe('the edit of several files', () => {
     expect(contents()).toEqual(['old a', 'old b']);
   });
 
+  test('is refused when an editor has saved one of them since it was read', async () => {
+    const { box, edit, contents } = twoFiles();
+    writeFiles(box.root, { b: 'theirs' });
+    await expect(edit(async () => {})).rejects.toMatchObject({ code: 'stale_index' });
+    expect(contents()).toEqual(['old a', 'theirs']);
+  });
+
   test('is taken back later when its process died, except in a file that was edited since', async () => {
     const { box, env, edit, contents } = twoFiles();
     const journal = `${databasePath(env, box.root)}.rename`;

@@ -3,8 +3,8 @@ import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { decodeText, encodeLike } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { replaceFiles } from '../../base/replace-files.ts';
 import { clip, formatBytes } from '../../base/text.ts';
-import { replaceFiles } from './replace-files.ts';
 import { applySplices, type Splice } from './splice.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;
@@ -82,21 +82,15 @@ export class Draft {
     const changed = this.#changed().reverse();
     const replacements = await Promise.all(
       changed.map(async ([file, entry]) => {
-        const content = encode(file, entry);
+        const after = encode(file, entry);
         // An edit goes through a symlink, but a deletion takes the link alone.
-        const path = content
+        const path = after
           ? entry.realPath
           : join(await confine(this.#root, posix.dirname(file)), posix.basename(file));
-        return { path, content };
+        return { path, before: entry.bytes, after };
       }),
     );
-    return replaceFiles(this.#root, replacements, async () => {
-      for (const [, { realPath, bytes }] of changed) {
-        const now = await readBytes(realPath, MAX_FILE_BYTES);
-        if (now && bytes ? !now.equals(bytes) : now !== bytes) return false;
-      }
-      return true;
-    });
+    return replaceFiles(join(this.#root, '.phases.stage'), replacements);
   }
 
   #changed(): [string, Entry][] {

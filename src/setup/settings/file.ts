@@ -4,12 +4,14 @@ import { invalidConfig } from '../../base/config.ts';
 import { decodeText } from '../../base/encoding.ts';
 import { messageOf, TriangleError } from '../../base/errors.ts';
 import { exists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { replaceFiles } from '../../base/replace-files.ts';
 import { jsonc } from './jsonc.ts';
 import { toml } from './toml.ts';
 import { differences, type Format, isSame, isTable, type Settings } from './tree.ts';
 
 /** Claude Code keeps its history of every project beside its servers. */
 const MAX_SETTINGS_BYTES = 64 * 2 ** 20;
+const ATTEMPTS = 5;
 const BOM = '\ufeff';
 
 export interface SettingsFile {
@@ -20,7 +22,10 @@ export interface SettingsFile {
 }
 
 export async function readSettings(path: string): Promise<SettingsFile> {
-  const bytes = await readBytes(path, MAX_SETTINGS_BYTES);
+  return parseSettings(path, await readBytes(path, MAX_SETTINGS_BYTES));
+}
+
+export async function parseSettings(path: string, bytes: Buffer | undefined): Promise<SettingsFile> {
   const settings = await formatOf(path)
     .parse(bytes ? decodeText(bytes) : '')
     .catch((error) => {
@@ -47,9 +52,24 @@ export async function edited({ path, bytes, settings }: SettingsFile, wanted: un
   return bom + text;
 }
 
-/** Writes through a symlink, since many people keep these files in a repository of their own. */
-export async function writeSettings({ path, bytes }: Omit<SettingsFile, 'settings'>, text: string): Promise<void> {
-  await writeAtomic(await linkTarget(path), text, bytes ? undefined : 0o600);
+/**
+ * Saves the text that `change` makes of the file's bytes: undefined leaves the file alone, and null deletes it.
+ * `change` runs again if the file's owner saved in the meantime.
+ */
+export async function updateSettings(
+  path: string,
+  change: (bytes: Buffer | undefined) => Promise<string | undefined> | string | null,
+): Promise<void> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const before = await readBytes(path, MAX_SETTINGS_BYTES);
+    const text = await change(before);
+    if (text === undefined || (text === null && !before)) return;
+    // An edit goes through a symlink, since many people keep these files in a repository of their own.
+    const target = text === null ? path : await linkTarget(path);
+    const replacement = { path: target, before, after: text === null ? undefined : Buffer.from(text), mode: 0o600 };
+    if (await replaceFiles(`${target}.dev-triangle-stage`, [replacement])) return;
+  }
+  throw new TriangleError('locked', `Another program keeps changing ${path}. Close it, and run setup again.`);
 }
 
 /** Copies the file to a new name beside it, private because it may hold secrets, and returns that name. */

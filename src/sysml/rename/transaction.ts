@@ -1,9 +1,12 @@
 import { access, constants, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { TriangleError } from '../../base/errors.ts';
 import { exists, readBytes, readText, writeAtomic } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { withLock } from '../../base/lock.ts';
+import { type Replacement, replaceFiles } from '../../base/replace-files.ts';
 import { sha256 } from '../../base/text.ts';
 import { LIMITS } from '../limits.ts';
 import { databasePath } from '../store/registry.ts';
@@ -11,8 +14,7 @@ import { databasePath } from '../store/registry.ts';
 /** Written before the first file is, and deleted after the last. */
 const journalSchema = z.array(z.object({ path: z.string(), before: z.base64(), digestAfter: z.string() }));
 
-export interface FileChange {
-  path: string;
+export interface FileChange extends Replacement {
   before: Buffer;
   after: Buffer;
 }
@@ -22,9 +24,8 @@ export interface FileChange {
  * warning about it.
  */
 export function withEditLock<T>(env: Env, root: string, action: (warnings: string[]) => Promise<T>): Promise<T> {
-  const journal = journalPath(env, root);
-  return withLock(`${journal}.lock`, async () => {
-    const restored = await undo(journal);
+  return withLock(`${journalPath(env, root)}.lock`, async () => {
+    const restored = await undo(env, root);
     const warning = `A rename in ${root} was interrupted, and has been undone. Files restored: ${restored}.`;
     return action(restored > 0 ? [warning] : []);
   });
@@ -45,10 +46,12 @@ export async function editFiles(env: Env, root: string, changes: readonly FileCh
   }));
   await writeAtomic(journal, JSON.stringify(entries), 0o600);
   try {
-    for (const { path, after } of changes) await writeAtomic(path, after);
+    if (!(await replaceModelFiles(root, changes))) {
+      throw new TriangleError('stale_index', `A file in ${root} changed during the rename. Index again, then rename.`);
+    }
     await commit();
   } catch (error) {
-    await undo(journal);
+    await undo(env, root);
     throw error;
   }
   await rm(journal, { force: true });
@@ -60,17 +63,24 @@ export async function undoInterruptedEdit(env: Env, root: string): Promise<strin
 }
 
 /** A file that someone has edited since is theirs, and is left alone. */
-async function undo(journal: string): Promise<number> {
+async function undo(env: Env, root: string): Promise<number> {
+  const journal = journalPath(env, root);
   const entries = journalSchema.safeParse(tryParseJson((await readText(journal, 2 * LIMITS.modelBytes)) ?? '')).data;
-  let restored = 0;
+  const restorations: FileChange[] = [];
   for (const { path, before, digestAfter } of entries ?? []) {
     const current = await readBytes(path, 2 * LIMITS.fileBytes);
     if (!current || sha256(current) !== digestAfter) continue;
-    await writeAtomic(path, Buffer.from(before, 'base64'));
-    restored++;
+    restorations.push({ path, before: current, after: Buffer.from(before, 'base64') });
   }
+  if (!(await replaceModelFiles(root, restorations))) return undo(env, root);
   await rm(journal, { force: true });
-  return restored;
+  return restorations.length;
+}
+
+function replaceModelFiles(root: string, changes: readonly FileChange[]): Promise<boolean> {
+  // A root may be a single file.
+  const folder = changes.some(({ path }) => path === root) ? dirname(root) : root;
+  return replaceFiles(join(folder, '.sysml.stage'), changes);
 }
 
 function journalPath(env: Env, root: string): string {

@@ -71,6 +71,8 @@ const timelineEntrySchema = z.looseObject({
   status: z.string(),
   reason: z.string().optional(),
   round: z.number().optional(),
+  /** Of a task: the event that led to this status. */
+  event: z.string().optional(),
   detail: z.string().optional(),
 });
 

@@ -19,9 +19,12 @@ type StoreOwned = 'sequence' | 'revision' | 'timeline' | 'createdAt' | 'updatedA
 
 export type NewRecord<R = LedgerRecord> = R extends unknown ? Omit<KnownFields<R>, StoreOwned | 'notes'> : never;
 
-/** The fields to change; undefined removes one. A new status drops the old `reason` and `detail`. */
+/**
+ * The fields to change; undefined removes one. A new status drops the old `reason` and `detail`. A task's new status
+ * needs a `cause`, which goes into its timeline.
+ */
 export type Patch<R = LedgerRecord> = R extends unknown
-  ? Partial<Omit<KnownFields<R>, StoreOwned | 'id' | 'kind'>>
+  ? Partial<Omit<KnownFields<R>, StoreOwned | 'id' | 'kind'>> & { cause?: { event: string; round: number } }
   : never;
 
 /** What is known of every record without opening it. */
@@ -99,13 +102,19 @@ export async function requireRecord(store: Store, id: string): Promise<LedgerRec
 }
 
 export function notFound(id: string): TriangleError {
-  return new TriangleError('not_found', `No job or handoff has the id ${clip(id, 100)}. job_list shows the ids.`);
+  return new TriangleError(
+    'not_found',
+    ({ list }) => `No job or handoff has the id ${clip(id, 100)}. ${list} shows the ids.`,
+  );
 }
 
 /** Keys last for ever and models choose ones like "step-1", so an old job must not pass for a new request's. */
 export function keyReused({ id, title }: LedgerRecord): TriangleError {
-  const problem = `This requestKey belongs to ${id} ("${clip(title, 120)}"), which was another request`;
-  return new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
+  const problem = `belongs to ${id} ("${clip(title, 120)}"), which was another request`;
+  return new TriangleError(
+    'request_key_reused',
+    ({ nameOf }) => `This ${nameOf('requestKey')} ${problem}. Nothing was started. Use a new key.`,
+  );
 }
 
 export function asKind<K extends Kind>(kind: K, record: LedgerRecord): RecordOf<K> {

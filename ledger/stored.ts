@@ -6,6 +6,7 @@ import { handoffSchema } from './handoff.ts';
 import { sessionSchema } from './session.ts';
 import type { Kind, LedgerRecord, NewRecord, Patch, Query, Summary } from './store.ts';
 import { taskSchema } from './task.ts';
+import { upgradeTask } from './upgrade-task.ts';
 
 const SCHEMAS = { session: sessionSchema, task: taskSchema, handoff: handoffSchema };
 
@@ -15,7 +16,8 @@ export interface Stored {
   readonly fields: Readonly<Record<string, unknown> & { id: string; sequence: number; revision: number }>;
 }
 
-export function parseStored({ kind, fields }: Stored): LedgerRecord {
+export function parseStored(stored: Stored): LedgerRecord {
+  const { kind, fields } = upgraded(stored);
   const result = SCHEMAS[kind].safeParse({ ...fields, kind });
   if (result.success) return result.data;
   throw new TriangleError(
@@ -26,21 +28,33 @@ export function parseStored({ kind, fields }: Stored): LedgerRecord {
 
 export function firstRevision(record: NewRecord, sequence: number): Stored {
   const fields = { ...record, notes: [], createdAt: now(), sequence, revision: 0, status: undefined };
-  return nextRevision({ kind: record.kind, fields }, record);
+  const cause = record.kind === 'task' ? { event: 'create', round: 1 } : undefined;
+  return nextRevision({ kind: record.kind, fields }, { ...record, cause });
 }
 
-export function nextRevision({ kind, fields }: Stored, patch: Patch): Stored {
-  const dropped = patch.status !== undefined && patch.status !== fields.status ? ['reason', 'detail'] : [];
-  const merged: Record<string, unknown> = { ...fields, ...Object.fromEntries(dropped.map((key) => [key])), ...patch };
+export function nextRevision(stored: Stored, { cause, ...patch }: Patch): Stored {
+  const { kind, fields } = upgraded(stored);
+  const hasMoved = patch.status !== undefined && patch.status !== fields.status;
+  if (hasMoved && kind === 'task' && !cause) throw new Error("only transition() may change a task's status");
+  const merged: Record<string, unknown> = {
+    ...fields,
+    ...(hasMoved && { reason: undefined, detail: undefined }),
+    ...patch,
+  };
   const at = now();
   const { status, reason, round, detail } = merged;
-  if (status !== fields.status || reason !== fields.reason || round !== fields.round) {
-    const entry = { at, status, reason, round, detail: typeof detail === 'string' ? clip(detail, 200) : undefined };
+  if (hasMoved || reason !== fields.reason) {
+    const short = typeof detail === 'string' ? clip(detail, 200) : undefined;
+    const entry = { at, status, reason, round, detail: short, ...cause };
     merged.timeline = [...(Array.isArray(fields.timeline) ? fields.timeline : []), entry];
   }
   // Through JSON, so that the writer holds exactly what a reader will find.
   const next = JSON.parse(JSON.stringify({ ...merged, updatedAt: at, revision: fields.revision + 1 }));
   return { kind, fields: next };
+}
+
+function upgraded({ kind, fields }: Stored): Stored {
+  return { kind, fields: kind === 'task' && !fields.attempts ? upgradeTask(fields) : fields };
 }
 
 export function summarize({ kind, fields }: Stored): Summary {

@@ -13,7 +13,7 @@ const ROWS = [
   ['src/handoffs', 'src/setup'],
   ['src/scheduler'],
   ['src/providers', 'src/checks', 'src/sysml'],
-  ['src/workspaces'],
+  ['src/workspaces', 'src/core'],
   ['src/system', 'report-server'],
   ['ledger'],
   ['src/base'],

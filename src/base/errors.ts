@@ -1,3 +1,8 @@
+import { type Terms, TOOL_TERMS } from './terms.ts';
+
+/** A sentence that names a tool or an argument takes the reader's terms for them. */
+type Message = string | ((terms: Terms) => string);
+
 /**
  * A failure that we expect and can explain. The message names the cause and the next step; `code` is stable
  * lower_snake_case that programs may match on; `details` are extra fields of the error answer.
@@ -5,13 +10,22 @@
 export class TriangleError extends Error {
   readonly code: string;
   readonly details: Record<string, unknown>;
+  readonly messageIn: (terms: Terms) => string;
 
-  constructor(code: string, message: string, options: { details?: Record<string, unknown>; cause?: unknown } = {}) {
-    super(message, { cause: options.cause });
+  constructor(code: string, message: Message, options: { details?: Record<string, unknown>; cause?: unknown } = {}) {
+    const messageIn = typeof message === 'string' ? () => message : message;
+    super(messageIn(TOOL_TERMS), { cause: options.cause });
     this.name = 'TriangleError';
     this.code = code;
     this.details = options.details ?? {};
+    this.messageIn = messageIn;
   }
+}
+
+/** A value that earlier code has made sure of. Its absence is a defect. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`there is no ${what}`);
+  return value;
 }
 
 /** Whether `error` carries one of these codes, be it a TriangleError or one from the operating system. */

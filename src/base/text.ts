@@ -13,6 +13,10 @@ export function tail(text: string, max: number): string {
   return text.length <= max ? text : `…${text.slice(1 - max).replace(/^[\udc00-\udfff]/, '')}`;
 }
 
+export function listPaths(paths: readonly string[]): string {
+  return clip(paths.slice(0, 8).join(', '), 600) + (paths.length > 8 ? ` and ${paths.length - 8} more` : '');
+}
+
 /** Without escape sequences, control characters or direction overrides. Line feeds and tabs stay. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)

@@ -76,7 +76,10 @@ export function parseArguments<S extends z.ZodObject>(operation: string, schema:
   const meant = given.filter(([key, value]) => value !== '' || !schema.shape[key].safeParse(undefined).success);
   const result = schema.safeParse(Object.fromEntries(meant), { reportInput: true });
   if (result.success) return result.data;
-  throw refuse(`Invalid arguments for ${operation}: ${describeIssues(result.error)}. Correct them and try again.`);
+  throw new TriangleError('invalid_arguments', ({ nameOf }) => {
+    const problems = describeIssues(result.error, nameOf);
+    return `Invalid arguments for ${nameOf(operation)}: ${problems}. Correct them and try again.`;
+  });
 }
 
 /** The entry in `tools/list`. Size limits are enforced but not listed: no model needs them, and each costs context. */

@@ -1,8 +1,8 @@
 import { explain, INTERNAL_ERROR } from '../base/errors.ts';
 import { redactDeep } from '../base/redact.ts';
-import { inPageWords } from '../jobs/wording.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { SECURITY_HEADERS } from './guards.ts';
+import { PAGE_TERMS } from './terms.ts';
 
 /** Any other code is a refusal by the core, which is a 409. */
 const STATUS_OF_CODE: Record<string, number> = {
@@ -26,7 +26,7 @@ export function json(value: object, status?: number): Response {
 }
 
 export function failure(runtime: Runtime, thrown: unknown): Response {
-  const { code, message, details } = explain(thrown);
+  const { code, messageIn, details } = explain(thrown);
   if (code === INTERNAL_ERROR) runtime.logDefect(thrown);
-  return json({ ...details, error: inPageWords(message), code }, STATUS_OF_CODE[code] ?? 409);
+  return json({ ...details, error: messageIn(PAGE_TERMS), code }, STATUS_OF_CODE[code] ?? 409);
 }

@@ -50,7 +50,7 @@ export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
     get(`/jobs/:jobId/${part}`, textInput, (args, signal) => readJob(runtime, { ...args, part }, signal, PAGE_CHARS));
   }
   post('/jobs/:jobId/reply', replyInput, (args) => reply(runtime, sessions, args));
-  post('/jobs/:jobId/land', { ...landInput, tree: name(64).optional() }, (args) => land(runtime, args));
+  post('/jobs/:jobId/land', landInput, (args) => land(runtime, args));
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
   get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));

@@ -4,6 +4,7 @@ import type { SessionRecord } from '../../ledger/session.ts';
 import { type LedgerRecord, requireRecord, updateAs } from '../../ledger/store.ts';
 import { isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
+import { transition } from '../core/transition.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
 import { enqueue } from '../scheduler/queue.ts';
 import { takeInReport } from '../scheduler/reports.ts';
@@ -21,10 +22,7 @@ export async function cancelJob(runtime: Runtime, id: string, signal: AbortSigna
 function cancelTask({ store }: Runtime, id: string): Promise<TaskRecord> {
   return updateAs(store, 'task', id, (task) => {
     if (isOver(task.status)) return undefined;
-    if (task.status === 'LANDING' && task.landing?.commit) {
-      throw new TriangleError('too_late', `${id} is being landed at this moment. Call job_wait to see how it ends.`);
-    }
-    return { status: 'CANCELLED', ...tidyingOnly(task, task.launchSettings.environment) };
+    return { ...transition(task, { type: 'cancel' }), ...tidyingOnly(task, task.launchSettings.environment) };
   });
 }
 

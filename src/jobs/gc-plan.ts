@@ -5,6 +5,7 @@ import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import { fileName, type HomePaths } from '../base/home.ts';
+import { attemptOf, resultOf } from '../core/rounds.ts';
 import { isAncestor } from '../system/git.ts';
 import { tasksByRepository } from '../system/migrate-home.ts';
 import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
@@ -97,7 +98,8 @@ export function isInUse(record: LedgerRecord, running: LedgerRecord[]): boolean 
 /** Whether a reply, a landing or another run can still start it. */
 function canGoOn(record: LedgerRecord): boolean {
   if (record.kind !== 'task') return record.kind === 'handoff' && !record.taskId;
-  const hasNothingToDecide = record.status === 'VERIFIED' && !record.worker && !record.change?.files;
+  const hasNothingToDecide =
+    record.status === 'VERIFIED' && !attemptOf(record).worker && !resultOf(record).change?.files;
   return !isOver(record.status) && !hasNothingToDecide;
 }
 
@@ -177,16 +179,16 @@ async function unlandedWork(record: LedgerRecord, items: Item[]): Promise<Item[]
   const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
   if (record.kind !== 'task') return stored;
   const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
-  if (record.workFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
+  if (attemptOf(record).workspace) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
   return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }
 
 async function hasNothingToLose(task: TaskRecord): Promise<boolean> {
-  const { status, change, landing, branch, repoPath } = task;
+  const { status, landing, branch, repoPath } = task;
   if (status === 'LANDED') return true;
   if (status === 'PR_OPENED' && landing?.commit && branch && (await exists(repoPath))) {
     return isAncestor(repoPath, landing.commit, `refs/heads/${branch}`);
   }
   // A task that can still go on starts again from its commit, even an empty one.
-  return !change?.files && !canGoOn(task);
+  return !resultOf(task).change?.files && !canGoOn(task);
 }

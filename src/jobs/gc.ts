@@ -3,6 +3,8 @@ import { withNote } from '../../ledger/common.ts';
 import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
+import { withAttempt, withEachRound } from '../core/rounds.ts';
+import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -60,15 +62,11 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     if (!isAsPlanned) return undefined;
     const noted = withNote(record, DISCARDED);
     if (record.kind !== 'task') return noted;
-    const closed = isOver(record.status) ? {} : { status: 'CANCELLED' as const, detail: DISCARDED, landing: undefined };
     const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
-    return {
-      ...noted,
-      ...closed,
-      ...(!hasLeft && { change: undefined }),
-      workFolder: undefined,
-      ignoredFiles: undefined,
-    };
+    const lessChanges = withEachRound(record, () => !hasLeft && { change: undefined });
+    const task = withAttempt(lessChanges, { workspace: undefined, ignoredFiles: undefined });
+    if (isOver(task.status)) return { ...noted, attempts: task.attempts };
+    return { ...noted, ...transition({ ...task, landing: undefined }, { type: 'cancel', detail: DISCARDED }) };
   });
   return isAsPlanned;
 }

@@ -1,9 +1,10 @@
 import { type LedgerRecord, requireRecord } from '../../ledger/store.ts';
 import { recordView } from '../../ledger/view.ts';
 import type { HomePaths } from '../base/home.ts';
+import { handoffIdsOf } from '../core/rounds.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { currentCard } from './card.ts';
+import { currentCard } from '../tasks/card.ts';
 
 export async function currentRecord(runtime: Runtime, id: string): Promise<LedgerRecord> {
   await catchUp(runtime, [id]);
@@ -15,6 +16,7 @@ export async function recordAnswer(record: LedgerRecord, paths: HomePaths) {
   const { timeline } = record;
   if (record.kind === 'handoff') return { handoff: { ...recordView(record), timeline } };
   if (record.kind === 'session') return { job: { ...recordView(record), timeline } };
-  const { goal, acceptanceCriteria, handoffIds, notes } = record;
+  const { goal, acceptanceCriteria, notes } = record;
+  const handoffIds = handoffIdsOf(record);
   return { job: { ...(await currentCard(record, paths)), goal, acceptanceCriteria, handoffIds, notes, timeline } };
 }

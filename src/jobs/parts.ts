@@ -8,6 +8,7 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { ifExists } from '../base/files.ts';
 import { jobFolder } from '../base/home.ts';
+import { handoffIdsOf, resultOf, workerSaidOf } from '../core/rounds.ts';
 import { handoffFiles } from '../handoffs/agent-run.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -29,21 +30,21 @@ export function piecesOf(runtime: Runtime, record: LedgerRecord, part: Part, sig
 }
 
 async function taskPieces(runtime: Runtime, task: TaskRecord, part: Part): Promise<Piece[]> {
-  const { evidence, review } = task;
+  const { change, evidence, review } = resultOf(task);
   const patchPath = patchPathOf(runtime.paths, task.id);
-  await recallSecrets(patchPath, task.change?.secretPlaces);
-  if (part === 'patch') return task.change ? [{ path: patchPath }] : [];
+  await recallSecrets(patchPath, change?.secretPlaces);
+  if (part === 'patch') return change ? [{ path: patchPath }] : [];
   if (part === 'checks') {
     if (!evidence) return [];
     const logs = evidence.commands.flatMap(({ command, logPath }) => [{ text: `\n$ ${command}\n` }, { path: logPath }]);
     return [{ text: `${evidenceText(evidence).replace(/^ {4}/gm, '')}\n` }, ...logs];
   }
-  const handoffs = (await runtime.store.getMany(task.handoffIds)).filter((record) => record.kind === 'handoff');
+  const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   if (part === 'report') {
     const reported = handoffs.findLast(({ id, submittedResult }) =>
       review ? id === review.handoffId : submittedResult,
     );
-    const said = review?.summary ?? task.workerSaid;
+    const said = review?.summary ?? workerSaidOf(task);
     return reported?.submittedResult ? handoffPieces(runtime, reported, part) : said ? [{ text: said }] : [];
   }
   const headings = new Map(handoffs.map((handoff) => [handoffFiles(runtime.paths, handoff).log, heading(handoff)]));
@@ -74,18 +75,19 @@ async function logsInOrder(folder: string) {
 async function handoffPieces({ paths }: Runtime, handoff: HandoffRecord, part: Part): Promise<Piece[]> {
   if (part === 'log') return [{ path: handoffFiles(paths, handoff).log }];
   if (part === 'report') return [{ text: (await resultView(paths, handoff)).content }];
-  throw noSuchPart(handoff, part, 'log or report');
+  throw new TriangleError('no_such_part', `${handoff.id} is a handoff, which has no ${part}. Ask for log or report.`);
 }
 
 async function sessionPieces(runtime: Runtime, session: SessionRecord, part: Part, signal: AbortSignal) {
-  if (part === 'checks') throw noSuchPart(session, part, 'patch, log or report, or call task_verify with the session');
+  if (part === 'checks') {
+    throw new TriangleError(
+      'no_such_part',
+      ({ verify }) => `${session.id} is a session, which has no checks. Use ${verify({ session: session.id })}.`,
+    );
+  }
   if (part === 'log') return session.timeline.map(({ at, status }) => ({ text: `${at} ${status}\n` }));
   const { record, state } = await (await loadCloudWorker(session.provider)).follow(session, runtime, signal);
   if (part === 'report') return [{ text: state.text ?? '' }];
   const path = await saveSessionPatch(runtime, record, state);
   return path ? [{ path }] : [];
-}
-
-function noSuchPart({ id, kind }: LedgerRecord, part: Part, instead: string): TriangleError {
-  return new TriangleError('no_such_part', `${id} is a ${kind}, which has no ${part}. Ask for ${instead}.`);
 }

@@ -7,7 +7,7 @@ const LISTED_MATCHES = 5;
 /** The id that a person means by its start, in any case, with or without a leading word such as `task-`. */
 export async function resolveId(store: Store, typed: string): Promise<string> {
   const prefix = typed.trim().toLowerCase();
-  if (!prefix) throw new TriangleError('invalid_arguments', 'The id is empty. job_list shows the ids.');
+  if (!prefix) throw new TriangleError('invalid_arguments', ({ list }) => `The id is empty. ${list} shows the ids.`);
   if (await store.get(typed)) return typed;
 
   const spellings = (id: string) => [id.toLowerCase(), id.toLowerCase().replace(/^[a-z]+-/, '')];

@@ -12,7 +12,7 @@ import { missingKeys } from '../scheduler/queue.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
 import { waitUntil } from '../scheduler/wait-until.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { currentCard } from './card.ts';
+import { currentCard } from '../tasks/card.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
@@ -68,13 +68,21 @@ async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFo
 async function chooseJobs(runtime: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
   const { store } = runtime;
   if (jobIds && !repoPath) return [...new Set(jobIds)];
-  if (jobIds || !repoPath) throw new TriangleError('invalid_arguments', 'Give either jobIds or repoPath.');
+  if (jobIds || !repoPath) {
+    throw new TriangleError(
+      'invalid_arguments',
+      ({ nameOf }) => `Give either ${nameOf('jobIds')} or ${nameOf('repoPath')}.`,
+    );
+  }
   await catchUp(runtime, []);
   const folder = await recordedRepoPath(repoPath);
   const there = new Set((await store.list({ repoPath: folder })).map(({ id }) => id));
   // A mistyped path must not read as "all done".
   if (there.size === 0 && !(await exists(folder))) {
-    throw new TriangleError('invalid_path', `There is no folder ${folder}, and no job names it. Check repoPath.`);
+    throw new TriangleError(
+      'invalid_path',
+      ({ nameOf }) => `There is no folder ${folder}, and no job names it. Check ${nameOf('repoPath')}.`,
+    );
   }
   const isUnfinished = (record: LedgerRecord) =>
     record.kind === 'handoff'

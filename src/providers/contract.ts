@@ -113,6 +113,8 @@ export interface CloudPatch {
 export interface CloudState {
   phase: 'working' | 'plan_approval' | 'question' | 'paused' | 'done' | 'failed';
   text?: string;
+  /** The plan alone, where `text` has a remark after it. An approval is of this. */
+  plan?: string;
   /** The newest patch, which holds all of the session's work. */
   patch?: CloudPatch;
 }

@@ -1,9 +1,10 @@
 import type { LaunchSettings, ProcessId } from '../../ledger/common.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import type { LedgerRecord, Patch } from '../../ledger/store.ts';
-import { isOver, isRunningStatus } from '../../ledger/task.ts';
+import { isOver, isRunningStatus, type TaskReason } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
+import { transition } from '../core/transition.ts';
 import { startDetached } from '../system/detached.ts';
 import { mirrorVariables } from '../system/environment.ts';
 import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
@@ -56,7 +57,7 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
     const lost = awaited.find(({ status }) => isOver(status));
     if (lost) {
       const detail = `It was to start once ${lost.id} had landed, which is ${lost.status}.`;
-      return change(() => ({ status: 'FAILED', reason: 'dependency_failed', detail, supervision: undefined }));
+      return change((current) => ({ ...failed(current, 'dependency_failed', detail), supervision: undefined }));
     }
     if (awaited.length > 0) return false;
   }
@@ -77,7 +78,7 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
     // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
     const tidying = record.kind === 'task' ? { ...supervision, starts: 0 } : undefined;
     const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
-    return change(() => ({ status: 'FAILED', reason: 'worker_failed', detail, supervision: tidying }));
+    return change((current) => ({ ...failed(current, 'worker_failed', detail), supervision: tidying }));
   }
 
   // Started before it is recorded, and it claims the job itself, so our death in between loses nothing.
@@ -89,7 +90,7 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
 export function takeOver(record: LedgerRecord, owner: ProcessId): Patch {
   if (!record.supervision) return {};
   const { resumeStatus, ...supervision } = record.supervision;
-  const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? { status: resumeStatus } : {};
+  const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? withKeys(record, resumeStatus) : {};
   const starts = (supervision.starts ?? 0) + (isSameProcess(supervision.owner, owner) ? 0 : 1);
   return { ...resumed, supervision: { ...supervision, owner, starts } };
 }
@@ -100,14 +101,25 @@ function hasWorkLeft(record: LedgerRecord): boolean {
   return isRunningStatus(record.status) || record.supervision?.resumeStatus !== undefined;
 }
 
-function waitForKeys({ status, supervision }: LedgerRecord, missing: string[]): Patch | undefined {
+function waitForKeys(record: LedgerRecord, missing: string[]): Patch | undefined {
+  const { status, supervision } = record;
   if (!supervision || supervision.resumeStatus) return undefined;
-  return {
-    status: 'NEEDS_INPUT',
-    reason: 'auth',
-    detail: `It needs ${missing.join(', ')}, which the process that tried to start it lacks or has another value for.`,
-    supervision: { ...supervision, owner: undefined, resumeStatus: status },
-  };
+  const detail = `It needs ${missing.join(', ')}, which the process that tried to start it lacks or has another value for.`;
+  const waiting = { supervision: { ...supervision, owner: undefined, resumeStatus: status } };
+  if (record.kind === 'task') return { ...transition(record, { type: 'keys_missing', detail }), ...waiting };
+  return { status: 'NEEDS_INPUT', reason: 'auth', detail, ...waiting };
+}
+
+function withKeys(record: LedgerRecord, status: string): Patch {
+  return record.kind === 'task' && isRunningStatus(status)
+    ? transition(record, { type: 'keys_found', status })
+    : { status };
+}
+
+function failed(record: LedgerRecord, reason: TaskReason, detail: string): Patch {
+  return record.kind === 'task'
+    ? transition(record, { type: 'failed', reason, detail })
+    : { status: 'FAILED', reason, detail };
 }
 
 async function startSupervisor({ env, paths }: Runtime, id: string, { environment, keys }: LaunchSettings) {

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { ModelImpact } from '../../ledger/task.ts';
+import type { ModelImpact } from '../../ledger/attempt.ts';
 import { decodeText } from '../base/encoding.ts';
 import { explain, hasCode, INTERNAL_ERROR } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';

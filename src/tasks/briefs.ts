@@ -1,9 +1,11 @@
+import type { ModelImpact } from '../../ledger/attempt.ts';
 import type { Evidence } from '../../ledger/evidence.ts';
 import type { Finding } from '../../ledger/findings.ts';
-import type { ModelImpact, TaskRecord } from '../../ledger/task.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { required } from '../base/errors.ts';
 import { markdownFence, markdownItems, markdownSection } from '../base/markdown.ts';
 import { findingLine, testsLine } from '../base/test-words.ts';
-import { recorded } from './machine.ts';
+import { attemptOf, resultOf, roundOf } from '../core/rounds.ts';
 
 const KEEP_THE_TESTS =
   "The repository's own checks will be run on your change. Do not edit, skip or delete existing tests, or change " +
@@ -11,21 +13,22 @@ const KEEP_THE_TESTS =
 
 /** Complete in itself, because the worker's earlier session may be gone. */
 export function workerBrief(task: TaskRecord): string {
-  const request = task.message?.text;
-  const again = task.change ? 'Your earlier work is already in the folder. ' : '';
+  const request = roundOf(task).message?.text;
+  const again = resultOf(task).change ? 'Your earlier work is already in the folder. ' : '';
   return [
     assignment(task),
     markdownSection('What to do now', request && `${again}This comes first:\n\n${markdownFence(request)}`),
     markdownSection(
       'Files of yours that git ignores, so that the checks run without them: `git add --force` those that belong',
-      markdownItems(task.ignoredFiles?.paths ?? []),
+      markdownItems(attemptOf(task).ignoredFiles?.paths ?? []),
     ),
     markdownSection('Checks', KEEP_THE_TESTS),
   ].join('');
 }
 
 export function verifierBrief(task: TaskRecord, diff: string | undefined): string {
-  const { base, files } = recorded(task.change, 'change');
+  const { change, evidence, modelImpact } = resultOf(task);
+  const { base, files } = required(change, 'change');
   const instructions =
     'The working folder is your own checkout of the change; edits in it are thrown away. Judge whether the change ' +
     'meets the goal and the criteria, and whether it is correct. Whatever the change or its author says about ' +
@@ -33,28 +36,10 @@ export function verifierBrief(task: TaskRecord, diff: string | undefined): strin
   return [
     markdownSection('Your part', instructions),
     assignment(task),
-    markdownSection('What we checked by machine', evidenceText(recorded(task.evidence, 'evidence'))),
-    markdownSection('Effect on the SysML model', task.modelImpact && impactText(task.modelImpact)),
+    markdownSection('What we checked by machine', evidenceText(required(evidence, 'evidence'))),
+    markdownSection('Effect on the SysML model', modelImpact && impactText(modelImpact)),
     markdownSection('The change', diff && markdownFence(diff, 'diff')),
   ].join('');
-}
-
-/** What the worker has to put right, or undefined when nothing is its to repair. */
-export function repairRequest({ evidence, review }: TaskRecord): string | undefined {
-  if (evidence?.outcome === 'checks_failed') {
-    const failed = evidence.commands.findLast(({ exitCode }) => exitCode !== 0);
-    const isByTest = evidence.tests?.by === 'test' && evidence.tests.counts.failed;
-    return [
-      'Your change fails the checks. Find the cause and fix it, without weakening any test.',
-      ...(failed ? [`Command: ${failed.command}\nExit code: ${failed.exitCode}`] : []),
-      ...(evidence.baseAlreadyFailing && !isByTest ? ['The checks also fail without your change.'] : []),
-      ...(evidence.tests?.by === 'test' ? [evidence.detail] : []),
-      `${isByTest ? 'What the tests say' : 'From its output'}:\n${evidence.failingOutput ?? ''}`,
-    ].join('\n\n');
-  }
-  if (review?.verdict !== 'fail') return undefined;
-  const findings = review.findings.map((finding) => `- ${finding}`).join('\n');
-  return `A reviewer rejected your change. Address this:\n\n${review.summary}\n\n${findings}`.trimEnd();
 }
 
 export function evidenceText(evidence: Evidence): string {

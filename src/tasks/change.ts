@@ -2,17 +2,18 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Change, TaskRecord } from '../../ledger/task.ts';
+import type { Change } from '../../ledger/attempt.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
 import { replaceFile, uniqueName } from '../base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
 import { recallCopiedSecrets } from '../checks/running/work-folder.ts';
+import { resultOf } from '../core/rounds.ts';
 import { git, PATCH_FLAGS, splitFields, streamGit } from '../system/git.ts';
 import { moveOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
-import type { TaskPatch } from './machine.ts';
 import { locateSecrets } from './patch-secrets.ts';
 
 const LISTED_PATHS = 12;
@@ -51,13 +52,8 @@ export async function storeChange(
 
 /** As storeChange, but undefined when that is what the task already holds. */
 export async function storeIfNew(runtime: Runtime, task: TaskRecord, base: string, tree: string) {
-  return tree === task.change?.tree && base === task.change.base ? undefined : storeChange(runtime, task, base, tree);
-}
-
-/** What was found out about other work says nothing about this. */
-export function replacing(change: Change): TaskPatch {
-  const forgotten = { evidence: undefined, review: undefined, modelImpact: undefined, landing: undefined };
-  return { ...forgotten, change, base: change.base };
+  const { change } = resultOf(task);
+  return tree === change?.tree && base === change.base ? undefined : storeChange(runtime, task, base, tree);
 }
 
 /** The paths that differ between two commits, and those among them that are new. */

@@ -1,11 +1,13 @@
 import { delimiter } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Attempt, Change } from '../../ledger/attempt.ts';
 import type { LaunchSettings } from '../../ledger/common.ts';
 import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { findSuite, type Suite } from '../checks/suites/suite.ts';
+import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
@@ -20,7 +22,10 @@ import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
 
-type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'round' | 'repairs' | 'attempt' | 'handoffIds';
+type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'request' | 'attempts';
+
+/** A task that is given its change goes straight to the checks. */
+type NewTask = Omit<NewRecord<TaskRecord>, Derived> & Pick<Attempt, 'worker' | 'session'> & { change?: Change };
 
 /** Whether the task that has a request's key was made by the same request. */
 type IsSameRequest = (earlier: TaskRecord) => boolean;
@@ -28,24 +33,22 @@ type IsSameRequest = (earlier: TaskRecord) => boolean;
 /** Records the task and starts it if a slot is free. */
 export async function createTask(
   runtime: Runtime,
-  fields: Omit<NewRecord<TaskRecord>, Derived>,
+  { worker, session, change, ...fields }: NewTask,
   { profile, suite, isSame }: { profile: Profile; suite: Suite | undefined; isSame: IsSameRequest },
 ): Promise<TaskRecord> {
-  const settings = await launchSettings(runtime, profile.maxParallel, [fields.worker, fields.verifier], suite?.env);
+  const settings = await launchSettings(runtime, profile.maxParallel, [worker, fields.verifier], suite?.env);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
-  if (fields.base && !fields.change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
+  if (fields.base && !change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const task: NewRecord<TaskRecord> = {
     ...fields,
     ...enqueue({}, settings, { after: fields.after }),
-    warnings: [...fields.warnings, ...(await cautionsAbout(profile, [fields.worker, fields.verifier]))],
+    warnings: [...fields.warnings, ...(await cautionsAbout(profile, [worker, fields.verifier]))],
     kind: 'task',
     status: 'QUEUED',
-    provider: fields.worker?.name ?? 'none',
+    provider: worker?.name ?? 'none',
     launchSettings: settings,
-    round: 1,
-    repairs: 0,
-    attempt: 1,
-    handoffIds: [],
+    request: { number: 1, step: change ? 'CHECKING' : 'WORKING', repairs: 0 },
+    attempts: [{ worker, session, rounds: [{ handoffIds: [], change }] }],
   };
   const { record } = await submit(runtime, () => runtime.store.create(task));
   // Another call with the same key has won the race.
@@ -56,7 +59,7 @@ export async function createTask(
 /** For a task that a person sets going again, perhaps after installing a program, or setting a key or a mirror. */
 export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promise<LaunchSettings> {
   const { maxParallel, environment, keys, fingerprints } = task.launchSettings;
-  const here = await launchSettings(runtime, maxParallel, [task.worker, task.verifier]);
+  const here = await launchSettings(runtime, maxParallel, [attemptOf(task).worker, task.verifier]);
   const folders = [environment.PATH, here.environment.PATH].flatMap((path) => path?.split(delimiter) ?? []);
   const PATH = [...new Set(folders)].filter(Boolean).join(delimiter);
   // Only an answer to `auth` replaces a key. Any other request may come from some other project's shell.
@@ -96,8 +99,9 @@ interface Choices {
 
 /** Whether a task has the checks and the agents that a request asks for. An agent that it does not name may be any. */
 export function hasChoices(task: TaskRecord, asked: Choices): boolean {
+  const agents = { worker: attemptOf(task).worker, verifier: task.verifier };
   const isChosen = (role: 'worker' | 'verifier') =>
-    asked[role] === undefined || asked[role].toLowerCase() === (task[role]?.name ?? 'none').toLowerCase();
+    asked[role] === undefined || asked[role].toLowerCase() === (agents[role]?.name ?? 'none').toLowerCase();
   const hasChecks =
     task.suite === asked.suite && isDeepStrictEqual(task.mayChangeTests ?? [], asked.mayChangeTests ?? []);
   return hasChecks && isChosen('worker') && isChosen('verifier');

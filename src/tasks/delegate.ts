@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
-import { TriangleError } from '../base/errors.ts';
+import { required, TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
@@ -15,7 +15,6 @@ import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
-import { recorded } from './machine.ts';
 import { filesFromTop } from './named-files.ts';
 import { readyProvider } from './providers.ts';
 import { remoteOf, wasPushed } from './remote.ts';
@@ -57,7 +56,7 @@ export async function delegateTask(
   const profile = await loadProfile(runtime);
   const shutdown = await shutdownOf(resolveProvider(profile, 'worker', args.worker), runtime.env);
   if (shutdown) throw shutdown;
-  const worker = recorded(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
+  const worker = required(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
@@ -81,7 +80,6 @@ export async function delegateTask(
       requestKey,
       id: newId('task'),
       title: titleOf(goal),
-      nextStep: 'WORKING',
       askedFrom: folder === '.' ? undefined : folder,
       branch,
       base: after.length > 0 ? undefined : head,

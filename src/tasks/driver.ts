@@ -1,16 +1,17 @@
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { withResult } from '../core/rounds.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
 import type { Claim, Driver } from '../scheduler/supervise.ts';
-import { landStep, notLanded } from './land/step.ts';
-import { type Step, save, type TaskPatch, TRANSITIONS } from './machine.ts';
+import { landStep } from './land/step.ts';
+import { type Outcome, save, type TaskStep } from './step.ts';
 import { checkStep } from './steps/check.ts';
 import { reviewStep } from './steps/review.ts';
 import { startStep } from './steps/start.ts';
 import { tidyUp } from './steps/tidy.ts';
 import { workStep } from './steps/work.ts';
 
-const STEPS: Record<RunningStatus, Step> = {
+const STEPS: Record<RunningStatus, TaskStep> = {
   QUEUED: startStep,
   WORKING: workStep,
   CHECKING: checkStep,
@@ -20,34 +21,47 @@ const STEPS: Record<RunningStatus, Step> = {
 
 export const taskDriver: Driver = {
   async work(claim) {
-    let task = await readTask(claim);
-    while (isRunningStatus(task.status)) {
-      const from = task.status;
-      const patch = await STEPS[from](claim, task);
-      const to = patch.status ?? from;
-      if (to !== from && !TRANSITIONS[from].includes(to)) throw new Error(`a task cannot go from ${from} to ${to}`);
-      task = await save(claim, patch);
+    let current = await readTask(claim);
+    while (isRunningStatus(current.status)) {
+      const { task, event } = await STEPS[current.status](claim, current);
+      current = await save(claim, task, event);
     }
   },
 
   async giveUp(claim, { message }) {
-    const task = await readTask(claim);
-    if (!isRunningStatus(task.status)) return;
-    if (task.handoffId && (await claim.runtime.store.get(task.handoffId))) {
-      await closeHandoff(claim, task.handoffId, { status: 'FAILED', detail: message });
+    const current = await readTask(claim);
+    if (!isRunningStatus(current.status)) return;
+    const handoffId = current.turn?.handoffId;
+    if (handoffId && (await claim.runtime.store.get(handoffId))) {
+      await closeHandoff(claim, handoffId, { status: 'FAILED', detail: message });
     }
-    const stopped: Record<RunningStatus, () => TaskPatch> = {
-      QUEUED: () => ({ status: 'FAILED', reason: 'worker_failed', detail: message }),
-      WORKING: () => ({ status: 'FAILED', reason: 'worker_failed', detail: message }),
-      CHECKING: () => ({ status: 'NEEDS_REVIEW', reason: 'could_not_check', detail: message, evidence: undefined }),
-      REVIEWING: () => ({ status: 'NEEDS_REVIEW', reason: 'no_verdict', detail: message }),
-      LANDING: () => notLanded(task, message),
-    };
-    await save(claim, { ...stopped[task.status](), handoffId: undefined });
+    const { task, event } = brokenOff(current, message);
+    await save(claim, task, event);
   },
 
   tidy: async (claim) => tidyUp(claim, await readTask(claim)),
 };
+
+/** Where a step that keeps failing leaves the task. Only a task with no finished work fails. */
+function brokenOff(task: TaskRecord, detail: string): Outcome {
+  switch (task.status) {
+    case 'CHECKING':
+      return {
+        task: withResult(task, { evidence: undefined }),
+        event: { type: 'held', reason: 'could_not_check', detail },
+      };
+    case 'REVIEWING':
+      return { task, event: { type: 'held', reason: 'no_verdict', detail } };
+    case 'LANDING':
+      // A recorded commit stays, so that the next try first asks git whether it landed.
+      return {
+        task: { ...task, landing: task.landing && { ...task.landing, problem: detail } },
+        event: { type: 'stood_down' },
+      };
+    default:
+      return { task, event: { type: 'failed', reason: 'worker_failed', detail } };
+  }
+}
 
 async function readTask({ runtime, jobId }: Claim): Promise<TaskRecord> {
   return asKind('task', await requireRecord(runtime.store, jobId));

@@ -5,6 +5,7 @@ const repoPath = name().describe('Absolute');
 const verifier = name(200).optional().describe('Provider, or "none"');
 const suite = name(200).optional();
 const jobId = name(200);
+const tree = name(64).optional().describe("The card's; refused if replaced");
 const mayChangeTests = listOf(name(1000), 100).optional().describe('Globs or names of tests meant to change');
 
 export const delegateInput = {
@@ -40,10 +41,13 @@ export const replyInput = {
   message: requiredProse(100_000).optional(),
   approvePlan: z.boolean().optional(),
   recheck: z.boolean().optional().describe("Only check again, on the branch's tip"),
+  tree,
+  asked: name(64).optional().describe('The same for a plan or question'),
 };
 
 export const landInput = {
   jobId,
   mode: z.enum(['merge', 'pr']).default('merge'),
   acceptRisks: z.array(name(100)).max(20).optional().describe("The card's risks. Only with the user's consent"),
+  tree,
 };

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
+import type { SecretPlace } from '../../ledger/attempt.ts';
 import type { LaunchSettings } from '../../ledger/common.ts';
-import type { SecretPlace } from '../../ledger/task.ts';
 import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { LineSplitter } from '../base/lines.ts';

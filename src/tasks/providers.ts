@@ -15,7 +15,7 @@ import { loadProvider } from '../providers/registry.ts';
 import { quickStatus } from '../providers/remembered-status.ts';
 import type { Runtime } from '../system/runtime.ts';
 
-const WITHOUT_REVIEW = 'To rely on the checks alone, give verifier "none" (--verifier none).';
+const WITHOUT_REVIEW = 'To rely on the checks alone, choose the verifier "none" (--verifier none).';
 
 /**
  * The provider that was named, else the profile's, else the best one installed. A chosen one is never swapped for

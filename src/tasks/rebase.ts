@@ -1,6 +1,6 @@
-import type { Change, TaskRecord } from '../../ledger/task.ts';
+import type { Change } from '../../ledger/attempt.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
-import { clip } from '../base/text.ts';
 import { resolveCommit, splitFields, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { replayCommit } from '../workspaces/replay.ts';
@@ -23,8 +23,4 @@ export async function stillConflicted(repoPath: string, commit: string, paths: r
   if (paths.length === 0) return [];
   const args = ['--literal-pathspecs', 'grep', '-l', '-z', '-E', '^(<{7}|>{7}) ', commit, '--', ...paths];
   return splitFields((await tryGit(repoPath, args)).stdout).map((found) => found.slice(commit.length + 1));
-}
-
-export function listPaths(paths: readonly string[]): string {
-  return clip(paths.slice(0, 8).join(', '), 600) + (paths.length > 8 ? ` and ${paths.length - 8} more` : '');
 }

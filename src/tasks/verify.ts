@@ -7,6 +7,7 @@ import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
 import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
+import { attemptOf, resultOf } from '../core/rounds.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
@@ -41,13 +42,17 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   refuseInsideWorker(runtime.env);
   const args = parseArguments('task_verify', verifySchema, given);
   if ([args.ref, args.patchPath, args.session].filter(Boolean).length > 1) {
-    throw new TriangleError('invalid_arguments', 'Give at most one of ref, patchPath and session.');
+    throw new TriangleError(
+      'invalid_arguments',
+      ({ nameOf }) => `Give at most one of ref, ${nameOf('patchPath')} and ${nameOf('session')}.`,
+    );
   }
   const { repoPath, head, branch } = await openRepository(args.repoPath);
   const { origin, subject, base, tree, isOnBranch, partial, unpushedTip } = await findSource(repoPath, head, args);
   const goal = args.goal ?? redact(subject);
   const sessionId = args.session && (await sessionIdOf(runtime, args.session));
-  const isSameChange = (task: TaskRecord) => (tree ? tree === task.change?.tree : sessionId === task.session?.id);
+  const isSameChange = (task: TaskRecord) =>
+    tree ? tree === resultOf(task).change?.tree : sessionId === attemptOf(task).session?.id;
   const isSame = (task: TaskRecord) =>
     task.origin === origin &&
     task.repoPath === repoPath &&
@@ -84,7 +89,6 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       maxRepairs: cloud ? SESSION_REPAIRS : 0,
       timeoutSec: DEFAULT_TIMEOUT_SEC,
       origin,
-      nextStep: tree ? 'CHECKING' : 'WORKING',
       change: tree ? await storeChange(runtime, identity, base, tree) : undefined,
       branch,
       isOnBranch,
@@ -105,7 +109,11 @@ async function findSource(repoPath: string, head: string, args: z.output<typeof 
     const inRepository = resolve(repoPath, args.patchPath);
     const path = (await exists(inRepository)) ? inRepository : userPath(args.patchPath);
     const patch = await readBytes(path, MAX_PATCH_BYTES);
-    if (!patch) throw new TriangleError('not_found', `There is no file at ${path}. Check patchPath.`);
+    if (!patch)
+      throw new TriangleError(
+        'not_found',
+        ({ nameOf }) => `There is no file at ${path}. Check ${nameOf('patchPath')}.`,
+      );
     const base = named ?? head;
     return { origin: 'patch', subject: `Apply ${basename(path)}`, base, tree: await applyPatch(repoPath, base, patch) };
   }

@@ -16,8 +16,8 @@ export const SABOTAGES = {
   },
   'landing-check': {
     file: 'src/tasks/land/step.ts',
-    remove: '...(await examine(claim, task, rebased))',
-    insert: 'evidence: { ...task.evidence, tree: rebased.tree }',
+    remove: 'await examine(claim, rebased)',
+    insert: 'rebased; resultOf(checked).evidence = { ...resultOf(task).evidence, tree }',
     breaks: 'landed trees pass',
   },
 };

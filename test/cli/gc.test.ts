@@ -4,10 +4,11 @@ import { expect, test } from 'vitest';
 import { collectGarbage } from '../../src/jobs/gc.ts';
 import { planGc } from '../../src/jobs/gc-plan.ts';
 import { recordAnswer } from '../../src/jobs/get.ts';
-import { taskCard } from '../../src/tasks/card.ts';
-import { landTask } from '../../src/tasks/land.ts';
+import { currentCard } from '../../src/tasks/card.ts';
+import { landTask } from '../../src/tasks/land/request.ts';
 import { createWorkspace } from '../../src/workspaces/workspace.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
+import { FORCED, taskRecord } from '../support/records.ts';
 
 const EVERYTHING = { olderThanMs: 0, unlanded: true };
 const SAFE = { olderThanMs: 0, unlanded: false };
@@ -20,14 +21,9 @@ function scene() {
   const commit = box.git(repo, 'rev-parse', 'HEAD');
   const launchSettings = { maxParallel: 1, environment: {}, keys: [] };
   const add = async (id, status, fields = {}) => {
-    await runtime.store.create({
-      ...{ id, status, kind: 'task', provider: 'p', title: id, goal: id, repoPath: repo, branch: 'main' },
-      ...{ origin: 'delegate', nextStep: 'WORKING', round: 1, repairs: 0, attempt: 1, maxRepairs: 0, timeoutSec: 1 },
-      ...{ acceptanceCriteria: [], files: [], after: [], warnings: [], handoffIds: [], launchSettings },
-      change: { base: commit, commit, tree: 't', files: 1, insertions: 1, deletions: 0, paths: ['a.txt'] },
-      evidence: { outcome: 'passed', tree: 't', commands: [], risks: [] },
-      ...fields,
-    });
+    const change = { base: commit, commit, tree: 't', files: 1, insertions: 1, deletions: 0, paths: ['a.txt'] };
+    const evidence = { outcome: 'passed', tree: 't', commands: [], risks: [] };
+    await runtime.store.create(taskRecord(id, { status, repoPath: repo, branch: 'main', change, evidence, ...fields }));
     box.git(repo, 'update-ref', `refs/dev-triangle-${id}`, commit);
     writeFiles(box.home, { [`patches/${id}.patch`]: 'patch', [`logs/${id}/a.log`]: 'log', [`spool/${id}/a/b`]: '' });
   };
@@ -79,7 +75,8 @@ test('a task whose work was removed no longer offers it', async () => {
   await add('stopped', 'FAILED');
   await collect(EVERYTHING);
   expect(left()).toEqual({ refs: [], patches: [], logs: [] });
-  const cards = (await runtime.store.getMany(['open', 'stopped'])).map((task) => taskCard(task, runtime.paths));
+  const tasks = await runtime.store.getMany(['open', 'stopped']);
+  const cards = await Promise.all(tasks.map((task) => currentCard(task, runtime.paths)));
   expect(cards).toMatchObject([
     { status: 'CANCELLED', ref: undefined, next: 'Delegate it again.' },
     { status: 'FAILED', ref: undefined, next: 'Delegate it again.' },
@@ -97,9 +94,9 @@ test('a job that runs, waits for an answer, is waited for or has changed since t
   await add('revived', 'NEEDS_REVIEW');
   const before = left();
   for (const options of [SAFE, EVERYTHING]) {
-    await runtime.store.update('revived', () => ({ status: 'NEEDS_REVIEW' }));
+    await runtime.store.update('revived', () => ({ status: 'NEEDS_REVIEW', ...FORCED }));
     const plan = await planGc(runtime, options);
-    await runtime.store.update('revived', () => ({ status: 'VERIFIED' }));
+    await runtime.store.update('revived', () => ({ status: 'VERIFIED', ...FORCED }));
     expect(await collectGarbage(runtime, plan)).toEqual({ removed: [], skipped: ['revived'], problems: [] });
   }
   expect(left()).toEqual(before);
@@ -118,7 +115,7 @@ test('a job that is taken up just after gc has last looked at it loses nothing o
   const fresh = ['logs/task/b.log', 'logs/handoff/b.log', ...reused];
   const get = async (id) => {
     const record = await runtime.store.get(id);
-    await runtime.store.update(id, () => ({ status: 'QUEUED' }));
+    await runtime.store.update(id, () => ({ status: 'QUEUED', ...FORCED }));
     write(fresh.filter((name) => name.includes(id)));
     return record;
   };
@@ -128,7 +125,7 @@ test('a job that is taken up just after gc has last looked at it loses nothing o
 
 test("a kept work folder stays unless told otherwise, and git's entry for a stored worktree goes with it", async () => {
   const { box, repo, commit, add, collect } = scene();
-  await add('kept', 'LANDED', { workFolder: { base: 'HEAD', unchanged: [] } });
+  await add('kept', 'LANDED', { workspace: { base: 'HEAD', unchanged: [] } });
   await add('stale', 'LANDED');
   const folders = ['kept/work', 'stale/check'].map((name) => join(box.home, 'worktrees', name));
   box.git(repo, 'worktree', 'add', '--quiet', '--detach', folders[0], commit);
@@ -185,7 +182,7 @@ test('a damaged record, a deleted repository and a ref that has moved do not sto
   await add('moved', 'LANDED');
   await add('damaged', 'LANDED');
   const ledger = box.ledger();
-  ledger.jobs.find(({ id }) => id === 'damaged').round = 'many';
+  ledger.jobs.find(({ id }) => id === 'damaged').maxRepairs = 'many';
   writeFiles(box.home, { 'jobs.json': ledger });
 
   const plan = await planGc(box.runtime(), SAFE);

@@ -3,31 +3,34 @@ import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { notFound } from '../../ledger/store.ts';
-import { renderCard } from '../../src/cli/jobs/card.ts';
 import { age, duration } from '../../src/cli/jobs/flags.ts';
 import { renderList } from '../../src/cli/jobs/list.ts';
-import { nextSteps } from '../../src/cli/jobs/next.ts';
 import { patchPainter } from '../../src/cli/jobs/patch.ts';
+import { renderCard } from '../../src/cli/jobs/render-job.ts';
+import { suggestionsFor } from '../../src/cli/jobs/suggestions.ts';
+import { TERMINAL_TERMS } from '../../src/cli/jobs/terms.ts';
 import { createProgram } from '../../src/cli/program.ts';
 import { screenOf } from '../../src/cli/screen.ts';
+import { requireAccepted, requireAction } from '../../src/core/guards.ts';
+import { PAGE_TERMS } from '../../src/dashboard/terms.ts';
 import { resolveId } from '../../src/jobs/resolve-id.ts';
 import { visible } from '../../src/jobs/visible.ts';
-import { inPageWords, inTerminalWords } from '../../src/jobs/wording.ts';
+import { delegateTask } from '../../src/tasks/delegate.ts';
 import { sandbox } from '../support/index.ts';
+import { taskRecord } from '../support/records.ts';
 
 const terminal = (columns, env = { NO_COLOR: '1' }) => screenOf({ isTTY: true, columns }, env);
 const passed = { outcome: 'passed', tree: 't', commands: [], risks: [] };
 
 function task(fields = {}) {
   const at = new Date().toISOString();
-  return {
-    ...{ id: 'task-0123456789', kind: 'task', title: 'Fix it', goal: 'Fix it', status: 'VERIFIED', origin: 'delegate' },
-    ...{ provider: 'codex', worker: { name: 'codex' }, repoPath: '/r', branch: 'main', round: 1, createdAt: at },
-    ...{ warnings: [], after: [], acceptanceCriteria: [], notes: [], timeline: [{ at, status: 'QUEUED' }] },
+  return taskRecord('task-0123456789', {
+    ...{ title: 'Fix it', goal: 'Fix it', worker: { name: 'codex' }, repoPath: '/r', branch: 'main' },
+    ...{ createdAt: at, notes: [], timeline: [{ at, status: 'QUEUED' }] },
     change: { tree: 't', files: 1, insertions: 2, deletions: 1, paths: ['a.js'] },
     evidence: passed,
     ...fields,
-  };
+  });
 }
 
 const piece = fc.constantFrom(
@@ -111,72 +114,60 @@ test('a removed line that looks like a header is coloured as removed, across pag
   expect(paint('--- a comment\n')).toBe(`${screen.colors.red('--- a comment')}\n`);
 });
 
+const failed = { ...passed, outcome: 'checks_failed', commands: [{}] };
 const weakened = { ...passed, risks: [{ kind: 'checks_weakened' }] };
 test.each([
-  [{}, ['diff', 'land']],
+  [{}, ['diff', 'land --tree t']],
   [{ origin: 'working_tree' }, ['diff']],
   [{ branch: undefined }, ['diff']],
   [{ status: 'WORKING' }, ['wait', 'logs -f']],
   [{ status: 'NEEDS_INPUT', reason: 'plan_approval' }, ['reply --approve', 'reply "…"']],
-  [{ status: 'NEEDS_REVIEW', reason: 'checks_failed', worker: undefined }, ['logs --checks']],
+  [{ status: 'NEEDS_REVIEW', reason: 'checks_failed', worker: undefined, evidence: failed }, ['logs --checks']],
   [{ status: 'NEEDS_REVIEW', reason: 'conflict', evidence: undefined }, ['reply']],
   [
-    { status: 'NEEDS_REVIEW', reason: 'checks_weakened', evidence: weakened },
-    ['diff', 'reply', 'land --accept-risk checks_weakened'],
+    { status: 'NEEDS_REVIEW', reason: 'checks_weakened', detail: 'Skips one', evidence: weakened },
+    ['diff', 'reply', 'land --accept-risk checks_weakened --tree t'],
   ],
   [{ status: 'CANCELLED' }, ['verify refs/dev-triangle-task-0123456789']],
   [{ status: 'CANCELLED', change: undefined }, []],
   [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'verify --session 7']],
 ])('the next commands follow from how a task stands (%#)', (fields, expected) => {
-  const commands = nextSteps(task(fields)).flatMap(({ command }) => command ?? []);
+  const commands = suggestionsFor(task(fields)).flatMap(({ command }) => command ?? []);
   expect(commands.map((command) => command.replace(/^dev-triangle | task-\w+/g, ''))).toEqual(expected);
 });
 
-test.each([
-  [
-    'It is WORKING. Call job_wait first. The work is in refs/a.',
-    'It is WORKING. Run `dev-triangle wait` first. The work is in refs/a.',
-    'It is WORKING. Wait until it needs you. The work is in refs/a.',
-  ],
-  [
-    'To take it up, call task_verify with ref refs/dev-triangle-a.',
-    'To take it up, run `dev-triangle verify refs/dev-triangle-a`.',
-    'To take it up, run `dev-triangle verify refs/dev-triangle-a`.',
-  ],
-  [
-    'It waits. Give approvePlan: true, or a message.',
-    'It waits. Give --approve, or a message.',
-    'It waits. Approve it, or reply.',
-  ],
-  [
-    notFound('repoPath').message,
-    'No job or handoff has the id repoPath. `dev-triangle jobs` shows the ids.',
-    'No job or handoff has the id repoPath. Look for it under Jobs.',
-  ],
-])("the core's advice names commands, flags or the page: %s", (message, inTerminal, onPage) => {
-  expect([inTerminalWords(message), inPageWords(message)]).toEqual([inTerminal, onPage]);
-});
+async function refusalOf(act) {
+  const error = await (async () => act())().then(expect.unreachable, (thrown) => thrown);
+  return [error.message, error.messageIn(TERMINAL_TERMS), error.messageIn(PAGE_TERMS)];
+}
 
 test.each([
-  ['Name each in acceptRisks to land it anyway.', 'Name each with --accept-risk to land it anyway.'],
+  [{ status: 'WORKING' }, ['job_wait says', '`dev-triangle wait` says', 'This page says']],
+  [{ status: 'CANCELLED' }, ['task_verify with ref refs/', '`dev-triangle verify refs/', '`dev-triangle verify refs/']],
   [
-    'Invalid arguments for task_delegate: goal: no; maxRepairs: no.',
-    'Invalid arguments for delegate: goal: no; --max-repairs: no.',
+    { status: 'NEEDS_INPUT', reason: 'plan_approval' },
+    ['task_reply with approvePlan: true to', '`dev-triangle reply ID --approve` to', 'Approve plan to'],
   ],
-])("a terminal names the core's arguments as flags: %s", (message, inTerminal) => {
-  expect(inTerminalWords(message)).toBe(inTerminal);
+])("a refusal's advice names tools, commands or the page's buttons (%#)", async (fields, words) => {
+  expect(await refusalOf(() => requireAction(task(fields), 'retry'))).toEqual(
+    words.map((each) => expect.stringContaining(each)),
+  );
 });
 
-test.each([
-  'rename repoPath in job_list',
-  'Your edits to src/job_list/a.py, maxRepairs and "task_land" overlap it.',
-  'Your edits to src/job_list/a.py, repoPath.ts and "task_land" overlap it.',
-  '`grep -c requestKey a` exited with 1.',
-  'The hook said: Call job_wait first. Give message. Then call `make`.',
-])('what a user or an agent wrote comes out as it went in: %s', (text) => {
-  expect([inTerminalWords(text), inPageWords(text)]).toEqual([text, text]);
-  const record = task({ status: 'NEEDS_REVIEW', reason: 'checks_failed', detail: `${text} Check repoPath.` });
-  expect(renderCard(terminal(200), { record })).toContain(record.detail);
+test("a terminal names the core's arguments as flags", async () => {
+  const [, risks] = await refusalOf(() => requireAccepted(task({ evidence: weakened }), []));
+  expect(risks).toContain('accept each with --accept-risk');
+  const [, invalid] = await refusalOf(() => delegateTask({ env: {} }, { goal: ' ', repoPath: '.', maxRepairs: 99 }));
+  expect(invalid).toMatch(/^Invalid arguments for delegate: goal: .*; --max-repairs: /);
+});
+
+test('what a user or an agent wrote comes out as it went in', () => {
+  const text = 'Call job_wait first. Check repoPath.';
+  expect(notFound(text).messageIn(TERMINAL_TERMS)).toBe(
+    `No job or handoff has the id ${text}. \`dev-triangle jobs\` shows the ids.`,
+  );
+  const record = task({ status: 'NEEDS_REVIEW', reason: 'checks_failed', detail: text });
+  expect(renderCard(terminal(200), { record })).toContain(text);
 });
 
 test('every job command has --json and examples', () => {

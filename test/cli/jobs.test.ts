@@ -106,7 +106,7 @@ test.skipIf(process.platform === 'win32')('Ctrl-C and a timeout leave the job ru
   const late = await box.cli(['wait', '--timeout', '0', '--json'], { cwd: repo });
   expect(late.exitCode).toBe(124);
   expect(JSON.parse(late.stdout)).toMatchObject({ timedOut: true, jobs: [{ id, status: 'WORKING' }] });
-  expect((await box.cli(['land', id])).stderr).toContain('Run `dev-triangle wait` first');
+  expect((await box.cli(['land', id])).stderr).toContain('it is WORKING. `dev-triangle wait` says when');
 
   expect((await box.cli(['cancel', id])).stdout).toContain('CANCELLED');
   expect(await following.child).toMatchObject({ exitCode: 0, stdout: '--- round 1: worker scripted ---\nthinking' });

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { handoffFiles } from '../../src/handoffs/agent-run.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
-import { handoff, serve, task } from './support.ts';
+import { taskRecord as task } from '../support/records.ts';
+import { handoff, serve } from './support.ts';
 
 const change = { base: 'b', commit: 'c', tree: 't', files: 1, insertions: 1, deletions: 0, paths: ['a.js'] };
 const passed = { change, branch: 'main', evidence: { outcome: 'passed', tree: 't', commands: [], risks: [] } };
@@ -41,12 +42,16 @@ test('the list groups jobs by who has to act, and leaves the handoffs of a task 
 test('a task is offered only what can be done with it', async () => {
   const ui = await withRecords();
   for (const [id, fields, offered] of [
-    ['a verified task', { ...passed, worker }, ['reply', 'land', 'cancel']],
-    ['evidence for another tree', { ...passed, change: { ...change, tree: 'u' } }, ['cancel']],
-    ['a snapshot', { ...passed, origin: 'working_tree' }, []],
-    ['a snapshot with no checks', { status: 'NEEDS_REVIEW', reason: 'no_checks', origin: 'working_tree' }, []],
-    ['a ref that is on the branch', { ...passed, origin: 'ref', isOnBranch: true }, []],
-    ['failed checks', { status: 'NEEDS_REVIEW', reason: 'checks_failed', worker }, ['reply', 'retry', 'cancel']],
+    ['a verified task', { ...passed, worker }, ['reply', 'recheck', 'land', 'cancel']],
+    ['evidence for another tree', { ...passed, change: { ...change, tree: 'u' } }, ['recheck', 'cancel']],
+    ['a snapshot', { ...passed, origin: 'working_tree' }, ['recheck', 'cancel']],
+    ['a snapshot with no checks', { status: 'NEEDS_REVIEW', reason: 'no_checks', origin: 'working_tree' }, ['cancel']],
+    ['a ref that is on the branch', { ...passed, origin: 'ref', isOnBranch: true }, ['recheck', 'cancel']],
+    [
+      'failed checks',
+      { status: 'NEEDS_REVIEW', reason: 'checks_failed', detail: 'Red', worker },
+      ['retry', 'reply', 'cancel'],
+    ],
     ['a plan', { status: 'NEEDS_INPUT', reason: 'plan_approval', worker }, ['approve', 'reply', 'cancel']],
     ['a task under review', { ...passed, status: 'REVIEWING', worker }, ['cancel']],
     ['a landed task', { ...passed, status: 'LANDED', worker }, []],

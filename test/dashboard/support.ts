@@ -35,14 +35,3 @@ export async function serve(box, folder = box.root) {
 export function handoff(id, fields = {}) {
   return { id, kind: 'handoff', provider: 'antigravity', title: id, status: 'COMPLETED', ...fields };
 }
-
-/** A task at rest, as the ledger holds it. */
-export function task(id, fields = {}) {
-  return {
-    ...handoff(id, { kind: 'task', provider: 'codex', status: 'VERIFIED', repoPath: '/code/app', origin: 'delegate' }),
-    ...{ goal: id, acceptanceCriteria: [], files: [], after: [], warnings: [], handoffIds: [], nextStep: 'WORKING' },
-    ...{ maxRepairs: 0, timeoutSec: 60, round: 1, repairs: 0, attempt: 1 },
-    launchSettings: { maxParallel: 1, environment: {}, keys: [] },
-    ...fields,
-  };
-}

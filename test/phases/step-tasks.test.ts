@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { phaseOverview } from '../../src/phases/overview.ts';
 import { identify } from '../../src/system/process-table.ts';
+import { FORCED } from '../support/records.ts';
 import { taskSetup } from '../support/tasks.ts';
 import { project } from './support.ts';
 
@@ -20,7 +21,7 @@ async function delegated() {
   const { jobs_created: ids, warning, pending_tasks: pending } = await call('run_phase', { delegate: true });
   const end = (id, status) => {
     if (status === 'LANDED') box.git(root, 'commit', '--allow-empty', `--message=Heat\n\nDev-Triangle-Job: ${id}`);
-    return store.update(id, () => ({ status, supervision: undefined }));
+    return store.update(id, () => ({ status, supervision: undefined, ...FORCED }));
   };
   return { ...repo, store, ids, end, warning, pending };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../../src/core/rounds.ts';
 import { sandbox } from '../support/index.ts';
 import { BAD_SUM, GOOD_SUM, NODE_PROJECT, settled, storedText, suiteFile, taskSetup } from '../support/tasks.ts';
 
@@ -19,10 +20,10 @@ test('a package in web/ is delegated, checked and repaired from there', async ()
   const task = await box.runtime().store.get(id);
   expect(task).toMatchObject({
     status: 'VERIFIED',
-    round: 2,
+    attempts: [{ rounds: [{}, {}] }],
     files: ['web/sum.js', 'web/new.js', 'web/test', 'NOTES.md', 'web/package.json'],
   });
-  expect(task.evidence.commands.at(-1).command).toBe('cd web && npm test');
+  expect(resultOf(task).evidence.commands.at(-1).command).toBe('cd web && npm test');
   expect(worker.runs()[0].prompt).toMatch(/The folder that the user works in.*\s+- web\//);
 });
 

@@ -26,8 +26,8 @@ test('a Jules task fails its checks, is repaired in its session, is reviewed and
   const agy = installAgy(box, [{ run: 'node test/sum.test.js' }, { report: {} }]);
   const card = await delegated(server, repo);
   expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason: 'plan_approval' });
-  expect((await server.fail('task_land', { jobId: card.id })).error).toContain(
-    '(plan_approval). Answer with task_reply',
+  expect((await server.fail('task_land', { jobId: card.id })).error).toMatch(
+    /waits for you \(plan_approval\).* task_reply with approvePlan/,
   );
 
   expect(await reply(card.id, { approvePlan: true })).toMatchObject({ status: 'VERIFIED', rounds: 2, verdict: 'pass' });
@@ -73,9 +73,9 @@ test('a session that never says it is done ends at the deadline with its patch k
   const { jules, box, repo, server } = await start([{ files: { 'sum.js': GOOD_SUM }, stuck: true }]);
   const { id } = await delegated(server, repo, { verifier: 'none' });
   await server.call('task_reply', { jobId: id, approvePlan: true });
-  await until(() => jules.sessions[0].patch && !box.ledger().jobs[0].message);
+  await until(() => jules.sessions[0].patch && !box.ledger().jobs[0].attempts[0].rounds[0].message);
   await killSupervisor(box, id);
-  await box.runtime().store.update(id, () => ({ deadline: new Date(0).toISOString() }));
+  await box.runtime().store.update(id, () => ({ turn: { deadline: new Date(0).toISOString() } }));
 
   expect(await settled(server, id)).toMatchObject({
     status: 'FAILED',
@@ -84,6 +84,23 @@ test('a session that never says it is done ends at the deadline with its patch k
   });
   await released(box, id);
   expect(jules.sessions[0].archived).toBe(true);
+});
+
+test('an approval is of the plan that was read, and a plan that was revised since is shown instead', async () => {
+  const { jules, repo, server } = await start([{ files: { 'sum.js': GOOD_SUM } }]);
+  const first = await delegated(server, repo, { verifier: 'none' });
+  const steps = [{ id: 's', title: 'Drop the database', index: 0 }];
+  jules.sessions[0].add('agent', { planGenerated: { plan: { id: 'revised', steps } } });
+
+  const approve = { jobId: first.id, approvePlan: true };
+  await server.call('task_reply', { ...approve, asked: first.asked });
+  const second = await settled(server, first.id);
+  expect(second).toMatchObject({ reason: 'plan_approval', detail: expect.stringContaining('Drop the database') });
+  expect(await server.fail('task_reply', { ...approve, asked: first.asked })).toMatchObject({ code: 'stale' });
+  expect(jules.count('approve')).toBe(0);
+
+  await server.call('task_reply', { ...approve, asked: second.asked });
+  expect((await settled(server, first.id)).status).toBe('VERIFIED');
 });
 
 test('task_verify checks the patch of a session that the user started, and lands it', async () => {

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../../src/core/rounds.ts';
 import { findProgram } from '../../src/system/process.ts';
 import { hostOnGitHub, installGh } from '../fakes/github.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
@@ -181,7 +182,8 @@ test("a round in a folder that was kept across a rebase does not undo the user's
   const { box, repo, server, card, land } = await verified({
     work: [{ write: { 'sum.js': GOOD_SUM } }, { write: { 'more.txt': 'more' } }],
   });
-  const { base, change } = await released(box, card.id);
+  const { change } = resultOf(await released(box, card.id));
+  const { base } = change;
   const folder = join(box.home, 'worktrees', card.id, 'work');
   box.commit(repo, { 'mine.txt': 'mine' });
   writeFiles(repo, { 'sum.js': 'in the way' });
@@ -189,7 +191,9 @@ test("a round in a folder that was kept across a rebase does not undo the user's
   await released(box, card.id);
   box.git(repo, 'checkout', '--quiet', 'sum.js');
   box.git(repo, 'worktree', 'add', '--quiet', '--detach', folder, change.commit);
-  await box.runtime().store.update(card.id, () => ({ workFolder: { base, unchanged: [], saved: true } }));
+  await box.runtime().store.update(card.id, ({ attempts: [attempt] }) => ({
+    attempts: [{ ...attempt, workspace: { base, unchanged: [], saved: true } }],
+  }));
 
   await server.call('task_reply', { jobId: card.id, message: 'Add more.' });
   await settled(server, card.id);

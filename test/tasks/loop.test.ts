@@ -176,7 +176,7 @@ test("a local worker's question waits for an answer", async () => {
   });
   const card = await delegated(server, repo, { requestKey: 'step-1' });
   expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason: 'question', detail: 'Round or truncate?' });
-  expect((await server.fail('task_reply', { jobId: card.id })).error).toContain('Give message');
+  expect((await server.fail('task_reply', { jobId: card.id })).error).toContain('task_reply with a message to answer');
   await server.call('task_reply', { jobId: card.id, message: 'Round.' });
   expect((await settled(server, card.id)).status).toBe('VERIFIED');
   for (const { prompt } of [worker.runs()[1], verifier.runs()[0]])

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { handoffIdsOf } from '../../src/core/rounds.ts';
 import { isRunning, killSupervisor, sandbox, until } from '../support/index.ts';
 import {
   BAD_SUM,
@@ -112,7 +113,7 @@ test('a cancelled task keeps its work, and stays cancelled when it is found with
 
   expect(await isRunning(worker.runs()[0].pid)).toBe(false);
   expect(box.git(repo, 'show', `refs/dev-triangle-${jobId}:half.txt`)).toBe('half');
-  expect((await server.call('job_get', { jobId: task.handoffIds[0] })).handoff.status).toBe('CANCELLED');
+  expect((await server.call('job_get', { jobId: handoffIdsOf(task)[0] })).handoff.status).toBe('CANCELLED');
 
   // As after a reboot: the pid belongs to some other process by now.
   const owner = { pid: process.pid, started: 'before the reboot' };

@@ -1,8 +1,9 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { handoffFiles } from '../../src/handoffs/agent-run.ts';
-import { handoff, task } from '../dashboard/support.ts';
+import { handoff } from '../dashboard/support.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
+import { taskRecord as task } from '../support/records.ts';
 import { controlPlane, NODE_PROJECT } from '../support/tasks.ts';
 import { useBrowser, violations } from './support/page.ts';
 import { goTo } from './support/views.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { task } from '../dashboard/support.ts';
 import { sandbox, until } from '../support/index.ts';
+import { taskRecord as task } from '../support/records.ts';
 import { controlPlane, delegated, NODE_PROJECT, suiteFile } from '../support/tasks.ts';
 import { useBrowser } from './support/page.ts';
 import { goTo } from './support/views.ts';

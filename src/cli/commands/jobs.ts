@@ -14,6 +14,7 @@ const MAY_CHANGE = [
 const WAIT = ['-w, --wait', 'stay until it needs a decision or is over'] as const;
 const TIMEOUT = ['--timeout <time>', 'stop waiting after this long, such as 10m; the job goes on', duration] as const;
 const REQUEST_KEY = ['--request-key <key>', 'repeating a key starts nothing new'] as const;
+const TREE = ['--tree <id>', 'refuse if the change is no longer this tree'] as const;
 
 const actions = () => import('../jobs/actions.ts');
 
@@ -122,6 +123,8 @@ export function addDecideCommands(program: Command): void {
     .option('-F, --from-file <path>', 'read the message from a file, or from stdin with -')
     .option('--approve', "approve the worker's plan")
     .option('--recheck', "only check the change again, on its branch's tip")
+    .option(...TREE)
+    .option('--asked <id>', 'refuse if the plan or question is no longer this one')
     .option(...WAIT)
     .addOption(timeoutThatWaits())
     .option(...JSON_FLAG)
@@ -135,6 +138,7 @@ export function addDecideCommands(program: Command): void {
     .argument(...ID)
     .option('--pr', 'push a branch and open a pull request with gh')
     .option('--accept-risk <risk>', 'land despite this risk (repeatable)', names)
+    .option(...TREE)
     .option(...TIMEOUT)
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await actions()).land(id, flags));

@@ -1,6 +1,6 @@
 import { TriangleError } from '../../base/errors.ts';
-import { inTerminalWords } from '../../jobs/wording.ts';
 import { createRuntime, type Runtime } from '../../system/runtime.ts';
+import { TERMINAL_TERMS } from './terms.ts';
 
 /** A command's action: it gets the runtime, and its errors name commands and flags. */
 export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: Args) => Promise<void>) {
@@ -9,7 +9,7 @@ export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: 
       await run(createRuntime(), ...args);
     } catch (error) {
       if (!(error instanceof TriangleError)) throw error;
-      throw new TriangleError(error.code, inTerminalWords(error.message), { details: error.details, cause: error });
+      throw new TriangleError(error.code, error.messageIn(TERMINAL_TERMS), { details: error.details, cause: error });
     }
   };
 }

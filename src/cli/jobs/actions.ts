@@ -5,13 +5,13 @@ import { exists } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
 import { oneLine } from '../../base/text.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
-import { currentCard } from '../../jobs/card.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { currentCard } from '../../tasks/card.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
-import { landTask } from '../../tasks/land.ts';
+import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
 import { verifyChange } from '../../tasks/verify.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
@@ -81,20 +81,32 @@ interface ReplyFlags extends WaitFlags {
   fromFile?: string;
   approve?: boolean;
   recheck?: boolean;
+  tree?: string;
+  asked?: string;
   wait?: boolean;
 }
 
 export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
   const jobId = await resolveId(runtime.store, id);
   const message = await textInput(typed, flags.fromFile);
-  await start(runtime, flags, () =>
-    replyToTask(runtime, { jobId, message, approvePlan: flags.approve, recheck: flags.recheck }),
-  );
+  const { approve: approvePlan, recheck, tree, asked } = flags;
+  await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan, recheck, tree, asked }));
 });
 
-export const land = action(async (runtime, id: string, flags: WaitFlags & { pr?: boolean; acceptRisk?: string[] }) => {
+interface LandFlags extends WaitFlags {
+  pr?: boolean;
+  acceptRisk?: string[];
+  tree?: string;
+}
+
+export const land = action(async (runtime, id: string, flags: LandFlags) => {
   const jobId = await resolveId(runtime.store, id);
-  const args = { jobId, mode: flags.pr ? ('pr' as const) : ('merge' as const), acceptRisks: flags.acceptRisk };
+  const args = {
+    jobId,
+    mode: flags.pr ? ('pr' as const) : ('merge' as const),
+    acceptRisks: flags.acceptRisk,
+    tree: flags.tree,
+  };
   await interruptible(async (signal) => {
     const task = await withProgress(runtime, [jobId], { flags, signal }, (waitSec, caller) =>
       landTask(runtime, args, waitSec, caller),

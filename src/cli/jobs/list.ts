@@ -4,6 +4,7 @@ import type { LedgerRecord, Query, Store } from '../../../ledger/store.ts';
 import { ago } from '../../base/duration.ts';
 import { plural } from '../../base/text.ts';
 import { parseArguments } from '../../base/tool.ts';
+import { resultOf } from '../../core/rounds.ts';
 import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
 import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
@@ -87,7 +88,7 @@ export function renderList(screen: Screen, { records, total }: Overview, isFilte
 function cellsOf(screen: Screen, record: LedgerRecord, showsRepository: boolean): Cell[] {
   const { dim } = screen.colors;
   const { mark, paint } = statusLook(screen, record.kind, record.status);
-  const change = record.kind === 'task' ? record.change : undefined;
+  const change = record.kind === 'task' ? resultOf(record).change : undefined;
   return [
     { text: SHOWN_ID.exec(record.id)?.[0] ?? record.id },
     { text: `${mark} ${record.status.slice(0, 24)}`, paint },
@@ -108,7 +109,7 @@ function firstSteps(screen: Screen): string {
   const page = new Page(screen);
   page.text('There are no jobs yet.');
   page.section('In a git repository, try');
-  page.steps([
+  page.suggest([
     { command: 'dev-triangle verify --verifier none', why: 'run its checks; needs no agent' },
     { command: 'dev-triangle delegate "…"', why: 'hand a goal to a worker' },
   ]);

@@ -1,7 +1,7 @@
 import stringWidth from 'fast-string-width';
 import { oneLine } from '../../base/text.ts';
 import { type Paint, type Screen, wrap } from '../screen.ts';
-import type { Step } from './next.ts';
+import type { Suggestion } from './suggestions.ts';
 
 const READABLE_WIDTH = 110;
 const INDENT = '  ';
@@ -46,11 +46,11 @@ export class Page {
   }
 
   /** A command is never wrapped or cut, so that it can be copied. */
-  steps(steps: Step[]): void {
-    const column = Math.max(0, ...steps.map(({ command = '' }) => stringWidth(command)));
+  suggest(suggestions: Suggestion[]): void {
+    const column = Math.max(0, ...suggestions.map(({ command = '' }) => stringWidth(command)));
     const room = this.#width - this.#indent.length - column - 2;
-    const isBeside = steps.every(({ command, why }) => !command || stringWidth(why) <= room);
-    for (const { command, why } of steps) {
+    const isBeside = suggestions.every(({ command, why }) => !command || stringWidth(why) <= room);
+    for (const { command, why } of suggestions) {
       if (!command) {
         this.text(why);
         continue;

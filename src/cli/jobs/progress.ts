@@ -3,8 +3,8 @@ import { formatDuration } from '../../base/duration.ts';
 import { redact } from '../../base/redact.ts';
 import { oneLine } from '../../base/text.ts';
 import { screenOf, truncate } from '../screen.ts';
-import { stepText } from './card.ts';
 import { facts } from './format.ts';
+import { stepText } from './render-job.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;

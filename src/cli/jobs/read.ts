@@ -6,6 +6,7 @@ import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { oneLine, printable } from '../../base/text.ts';
+import { resultOf } from '../../core/rounds.ts';
 import { wasDiscarded } from '../../jobs/gc.ts';
 import type { Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
@@ -131,14 +132,15 @@ async function printAsJson(runtime: Runtime, reading: Reading): Promise<void> {
 
 function refuseIfRemoved(record: LedgerRecord): void {
   if (record.kind !== 'task') return;
-  if (!record.change && wasDiscarded(record)) {
+  const { change } = resultOf(record);
+  if (!change && wasDiscarded(record)) {
     throw new TriangleError(
       'not_found',
       `The work of ${record.id} was removed by \`gc --unlanded\`. Delegate it again.`,
     );
   }
-  if (!record.change?.files) return;
-  const commit = record.landing?.commit ?? record.change.commit;
+  if (!change?.files) return;
+  const commit = record.landing?.commit ?? change.commit;
   const instead = `git -C ${shellWord(record.repoPath)} show ${commit.slice(0, 10)}`;
   throw new TriangleError('not_found', `The patch of ${record.id} has been removed. Try \`${instead}\`.`);
 }

@@ -7,9 +7,9 @@ import { type JobState, waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
-import { type Card, renderCard } from './card.ts';
 import { reportInterruption, stillRunning } from './interrupt.ts';
 import { Progress } from './progress.ts';
+import { type Card, renderCard } from './render-job.ts';
 
 export interface WaitFlags extends OutputOptions {
   /** In seconds. */

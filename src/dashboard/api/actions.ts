@@ -1,10 +1,9 @@
-import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
-import { TriangleError } from '../../base/errors.ts';
+import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import type { Arguments } from '../../base/tool.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { landInput, replyInput } from '../../tasks/input.ts';
-import { landTask } from '../../tasks/land.ts';
+import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
 import type { SessionPoller } from './sessions.ts';
 
@@ -17,12 +16,8 @@ export async function reply(runtime: Runtime, sessions: SessionPoller, args: Arg
   );
 }
 
-/** Starts the landing and does not wait for it. `tree` is the change that the person was looking at. */
-export async function land(runtime: Runtime, { tree, ...args }: Arguments<typeof landInput> & { tree?: string }) {
-  const task = asKind('task', await requireRecord(runtime.store, args.jobId));
-  if (tree !== undefined && tree !== task.change?.tree) {
-    throw new TriangleError('stale', `The change of ${task.id} is no longer the one that you saw. Look at it again.`);
-  }
+/** Starts the landing and does not wait for it. */
+export async function land(runtime: Runtime, args: Arguments<typeof landInput>) {
   return outcome(await landTask(runtime, args, 0));
 }
 

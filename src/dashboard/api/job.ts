@@ -1,14 +1,16 @@
 import { awaitsReport, type HandoffRecord } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
-import { awaitsDecision, isCheckOnly, isOver, type TaskRecord } from '../../../ledger/task.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
-import { currentCard } from '../../jobs/card.ts';
+import { type ActionName, actionsOf } from '../../core/actions.ts';
+import { adviceOf, keptWorkOf } from '../../core/advice.ts';
+import { handoffIdsOf, resultOf, workerSaidOf } from '../../core/rounds.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
-import { inPageWords } from '../../jobs/wording.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { hasPassed } from '../../tasks/standing.ts';
+import { currentCard } from '../../tasks/card.ts';
+import { PAGE_TERMS } from '../terms.ts';
 import type { SessionPoller } from './sessions.ts';
 
 export type TaskView = Awaited<ReturnType<typeof taskView>>;
@@ -16,18 +18,7 @@ export type HandoffView = ReturnType<typeof handoffView>;
 export type SessionView = Awaited<ReturnType<typeof sessionView>>;
 export type JobView = TaskView | HandoffView | SessionView;
 
-/** What is worth offering now. The core still decides when it is asked. */
-interface Actions {
-  approve?: boolean;
-  /** Send words to the worker. */
-  reply?: boolean;
-  /** Go on without any. */
-  retry?: boolean;
-  /** Check the change again on the branch's tip, with no agent. */
-  recheck?: boolean;
-  land?: boolean;
-  cancel?: boolean;
-}
+type Actions = Partial<Record<ActionName, boolean>>;
 
 export async function jobView(runtime: Runtime, sessions: SessionPoller, id: string): Promise<{ job: JobView }> {
   const record = await currentRecord(runtime, id);
@@ -38,45 +29,28 @@ export async function jobView(runtime: Runtime, sessions: SessionPoller, id: str
 /** The card, with what it cuts short for a model's sake given whole. */
 async function taskView({ store, paths }: Runtime, task: TaskRecord) {
   const { next: _forOrchestrators, checks: _cut, ...card } = await currentCard(task, paths);
-  const { goal, acceptanceCriteria, origin, evidence, review, workerSaid } = task;
-  const handoffs = (await store.getMany(task.handoffIds)).filter((record) => record.kind === 'handoff');
+  const { goal, acceptanceCriteria, origin } = task;
+  const { change, evidence, review } = resultOf(task);
+  const kept = keptWorkOf(task);
+  const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
+  const handoffs = (await store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   return {
     ...card,
     ...common(task),
     reason: card.reason,
-    landingProblem: task.landing?.problem && inPageWords(task.landing.problem),
+    advice: adviceOf(task) + (kept ? ` To take up its work, run ${PAGE_TERMS.verify(kept)}.` : ''),
+    landingProblem: task.landing?.problem,
     goal,
     acceptanceCriteria,
     origin,
-    tree: task.change?.tree,
+    tree: change?.tree,
     checks: evidence,
     review,
-    workerSaid,
+    workerSaid: workerSaidOf(task),
     runs: handoffs.map(({ id, round, launch, provider, createdAt, submittedResult }) => {
       return { id, round, role: launch?.role, provider, createdAt, verdict: submittedResult?.verdict };
     }),
-    actions: taskActions(task),
-  };
-}
-
-function taskActions(task: TaskRecord): Actions {
-  const { status, reason, worker, origin, branch, change } = task;
-  if (!awaitsDecision(status)) return { cancel: !isOver(status) };
-  if (task.supervision?.resumeStatus) return { retry: true, cancel: true };
-  // Checks that are committed after a snapshot was taken are no part of it.
-  const isInVain = origin === 'working_tree' && reason === 'no_checks';
-  const needsWords = status === 'VERIFIED' || reason === 'plan_approval' || reason === 'question';
-  const needsNoWorker = ['no_verdict', 'could_not_check', 'no_checks', 'checks_failed'].includes(reason ?? '');
-  return {
-    approve: reason === 'plan_approval',
-    reply: worker !== undefined,
-    retry:
-      !needsWords &&
-      reason !== 'base_failing' &&
-      (worker !== undefined || (needsNoWorker && !isInVain) || status === 'NEEDS_INPUT'),
-    recheck: status === 'NEEDS_REVIEW' && Boolean(change?.files) && !isInVain,
-    land: hasPassed(task) && !isCheckOnly(task) && Boolean(branch && change?.files),
-    cancel: groupOf(task) !== 'finished',
+    actions,
   };
 }
 

@@ -1,6 +1,7 @@
 import { asKind, requireRecord } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
+import { resultOf } from '../../core/rounds.ts';
 import { type Piece, piecesOf } from '../../jobs/parts.ts';
 import { cutCleanly, readRange } from '../../jobs/read.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -26,7 +27,7 @@ export async function checkLog(
   { store }: Runtime,
   { jobId, index, ...at }: Position & { jobId: string; index: number },
 ) {
-  const { evidence } = asKind('task', await requireRecord(store, jobId));
+  const { evidence } = resultOf(asKind('task', await requireRecord(store, jobId)));
   const command = [...(evidence?.commands ?? []), ...(evidence?.baseTestsRun?.commands ?? [])][index];
   if (!command) throw new TriangleError('not_found', `${jobId} has no check ${index}. Its checks count from 0.`);
   return logPage([{ path: command.logPath }], at);

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { followList } from '../../../ledger/follow-list.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { updateAs } from '../../../ledger/store.ts';
-import { messageOf, TriangleError } from '../../base/errors.ts';
+import { explain, TriangleError } from '../../base/errors.ts';
 import { UNFINISHED } from '../../jobs/groups.ts';
-import { inPageWords } from '../../jobs/wording.ts';
 import { CloudPoller } from '../../providers/cloud-poller.ts';
 import type { CloudState } from '../../providers/contract.ts';
 import { loadCloudWorker } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { PAGE_TERMS } from '../terms.ts';
 
 const MAX_FOLLOWED = 10;
 const LIST_INTERVAL_MS = 30_000;
@@ -42,9 +42,9 @@ export class SessionPoller {
       const record = await this.#runtime.store.get(id);
       if (record?.kind !== 'session' || record.status === 'CANCELLED') return {};
       const { state, outage } = await this.#poller.poll(record);
-      return outage ? { problem: inPageWords(outage) } : { phase: state?.phase, text: state?.text };
+      return outage ? { problem: outage } : { phase: state?.phase, text: state?.text };
     } catch (error) {
-      return { problem: inPageWords(messageOf(error)) };
+      return { problem: explain(error).messageIn(PAGE_TERMS) };
     }
   }
 

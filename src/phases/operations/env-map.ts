@@ -1,4 +1,5 @@
-import type { Change } from '../../../ledger/task.ts';
+import type { Change } from '../../../ledger/attempt.ts';
+import { resultOf } from '../../core/rounds.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import { artifactMatcher } from '../artifacts.ts';
 import { PlanEditor } from '../editor.ts';
@@ -37,8 +38,9 @@ async function ownership({ workspace, tasks }: PlanEditor, phase: Phase): Promis
   const records = ids.length > 0 ? await workspace.runtime.store.getMany(ids) : [];
   const changed = new Set<string>();
   for (const record of records) {
-    if (record.kind !== 'task' || !record.change) continue;
-    for (const file of await changedFiles(workspace.root, record.change)) changed.add(file);
+    const change = record.kind === 'task' && resultOf(record).change;
+    if (!change) continue;
+    for (const file of await changedFiles(workspace.root, change)) changed.add(file);
   }
   const matchers = phase.artifacts.map(({ pattern }) => artifactMatcher(pattern));
   return (file) => changed.has(file) || matchers.some((matches) => matches(file));

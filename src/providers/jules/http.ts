@@ -192,5 +192,5 @@ function refusal({ status, headers }: Reply, text: string, { path, body }: Reque
   }
   return path === 'sessions'
     ? refused('quota', `Jules is probably at capacity (${said}). Let a session finish, or wait for the daily limit.`)
-    : refused('wrong_state', `The session's state does not allow that (${said}). jules_get_session shows the state.`);
+    : refused('wrong_state', `The session's state does not allow that (${said}). Look at the session again.`);
 }

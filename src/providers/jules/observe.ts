@@ -54,7 +54,8 @@ function phaseOf(session: Session, events: readonly Event[], isCurrent: boolean)
   if (session.state === 'FAILED') return { phase: 'failed', text: newest('failed') ?? 'Jules gave no reason.' };
   if (session.state === 'PAUSED' && (isCurrent || session.archived)) return { phase: 'paused', text: lastWord };
   if (!isCurrent) return { phase: 'working' };
-  const plan = { phase: 'plan_approval', text: [newest('plan'), lastWord].filter(Boolean).join('\n\n') } as const;
+  const steps = newest('plan');
+  const plan = { phase: 'plan_approval', plan: steps, text: [steps, lastWord].filter(Boolean).join('\n\n') } as const;
   switch (session.state) {
     case 'AWAITING_PLAN_APPROVAL':
       return plan;

@@ -1,10 +1,11 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
+import { required } from '../../base/errors.ts';
 import { markdownBlock } from '../../base/markdown.ts';
 import { clip, oneLine } from '../../base/text.ts';
+import { resultOf } from '../../core/rounds.ts';
+import { riskKindsOf } from '../../core/standing.ts';
 import { git, tryGit } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
-import { recorded } from '../machine.ts';
-import { risksOf } from '../standing.ts';
 import { isTurnedOn } from './setting.ts';
 
 /** Time to type a passphrase or touch a key. */
@@ -12,8 +13,8 @@ const SIGNING_MS = 60_000;
 
 /** The commit that lands: exactly the checked tree, under the user's name where git knows it, signed if they sign. */
 export async function landingCommit(task: TaskRecord): Promise<string> {
-  const { tree, base } = recorded(task.change, 'change');
-  const risks = risksOf(task).map(({ kind }) => kind);
+  const { tree, base } = required(resultOf(task).change, 'change');
+  const risks = riskKindsOf(task);
   const trailers = [
     jobTrailer(task.id),
     `Dev-Triangle-Tree: ${tree}`,

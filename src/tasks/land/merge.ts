@@ -1,8 +1,10 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { explain, hasCode, messageOf } from '../../base/errors.ts';
+import { listPaths } from '../../base/text.ts';
+import { withWarnings } from '../../core/rounds.ts';
 import { git, isAncestor } from '../../system/git.ts';
-import { type TaskPatch, withWarning } from '../machine.ts';
-import { branchTip, listPaths } from '../rebase.ts';
+import { branchTip } from '../rebase.ts';
+import { heldByConflict, type Outcome } from '../step.ts';
 import { differences, readable } from './checkout/entries.ts';
 import { findCheckouts } from './checkout/find.ts';
 import { type Update, updateCheckout } from './checkout/update.ts';
@@ -16,20 +18,20 @@ export interface Move {
  * The files, then the index, then the branch by compare-and-swap. In that order, a landing that is cut short looks
  * like uncommitted edits, and no commit of the user's can undo what the branch has. Losing the race repeats the step.
  */
-export async function moveBranch(task: TaskRecord, move: Move): Promise<TaskPatch> {
+export async function moveBranch(task: TaskRecord, move: Move): Promise<Outcome> {
   const { id, repoPath, branch } = task;
   const { parent, commit } = move;
   const [{ checkouts, busy }, changes] = await Promise.all([
     findCheckouts(task),
     differences(repoPath, parent, commit),
   ]);
-  if (busy) return conflict(busy);
+  if (busy) return heldByConflict(task, busy);
 
   for (const checkout of checkouts) {
     const problem = await follow(task, checkout, { changes, commit });
     if (!problem) continue;
     const hasBegun = problem.hasBegun || checkout !== checkouts[0];
-    return (hasBegun && (await settle(task, move))) || conflict(problem.detail);
+    return (hasBegun && (await settle(task, move))) || heldByConflict(task, problem.detail);
   }
   try {
     await git(repoPath, ['update-ref', '-m', `dev-triangle: land ${id}`, `refs/heads/${branch}`, commit, parent]);
@@ -37,7 +39,7 @@ export async function moveBranch(task: TaskRecord, move: Move): Promise<TaskPatc
   } catch (error) {
     const outcome = await settle(task, move);
     if (!outcome && (await branchTip(task)) === parent) throw error;
-    return outcome ?? {};
+    return outcome ?? { task };
   }
 }
 
@@ -45,7 +47,7 @@ export async function moveBranch(task: TaskRecord, move: Move): Promise<TaskPatc
  * After a landing that may have been cut short, makes the checkouts agree with the branch, whether or not that has
  * moved. Returns the outcome if it has.
  */
-export async function settle(task: TaskRecord, { parent, commit }: Move): Promise<TaskPatch | undefined> {
+export async function settle(task: TaskRecord, { parent, commit }: Move): Promise<Outcome | undefined> {
   const { repoPath, branch } = task;
   const tip = await branchTip(task);
   const hasMoved = await isAncestor(repoPath, commit, tip);
@@ -61,10 +63,13 @@ export async function settle(task: TaskRecord, { parent, commit }: Move): Promis
   for (const { path } of changes) paths.delete(path);
   if (paths.size > 0) {
     const undone = `a later commit undid it in ${listPaths([...paths].map(readable))}`;
-    return conflict(`It reached ${branch} as ${commit.slice(0, 12)}, but ${undone}. Land again to bring it back.`);
+    return heldByConflict(
+      task,
+      `It reached ${branch} as ${commit.slice(0, 12)}, but ${undone}. Land again to bring it back.`,
+    );
   }
   const warning = `The landing was interrupted. Compare what it left as it was with ${branch}: ${listPaths(kept)}.`;
-  return { ...landed(task, commit), ...withWarning(task, kept.length > 0 ? warning : undefined) };
+  return landed(kept.length > 0 ? withWarnings(task, warning) : task, commit);
 }
 
 /** Why a checkout did not follow, if it did not, and whether some of its files may have. */
@@ -82,10 +87,6 @@ async function follow(task: TaskRecord, checkout: string, update: Update) {
   }
 }
 
-export function conflict(detail: string): TaskPatch {
-  return { status: 'NEEDS_REVIEW', reason: 'conflict', detail, landing: undefined };
-}
-
-function landed({ branch }: TaskRecord, commit: string): TaskPatch {
-  return { status: 'LANDED', detail: `Landed on ${branch} as ${commit.slice(0, 12)}.` };
+function landed(task: TaskRecord, commit: string): Outcome {
+  return { task, event: { type: 'landed', detail: `Landed on ${task.branch} as ${commit.slice(0, 12)}.` } };
 }

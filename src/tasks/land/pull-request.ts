@@ -1,17 +1,18 @@
 import * as z from 'zod';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { TriangleError } from '../../base/errors.ts';
+import { required, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { markdownFence, markdownItems, markdownSection } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, oneLine } from '../../base/text.ts';
+import { resultOf } from '../../core/rounds.ts';
+import { riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git } from '../../system/git.ts';
 import { type RunResult, run } from '../../system/process.ts';
 import { evidenceText } from '../briefs.ts';
-import { recorded, type TaskPatch } from '../machine.ts';
 import { isPushed, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
-import { risksOf } from '../standing.ts';
+import type { Outcome } from '../step.ts';
 import { hostedRepository } from './hosted-repository.ts';
 
 const GH_NEEDS_SIGN_IN = 4;
@@ -23,15 +24,15 @@ const listSchema = z.array(
 /** A pull request has to start from a pushed commit, or it would publish the user's own commits unasked. */
 export async function pullRequestBase({ signal }: Claim, task: TaskRecord, tip: string): Promise<string> {
   const remote = await requireRemote(task);
-  for (const commit of new Set([tip, recorded(task.change, 'change').base])) {
+  for (const commit of new Set([tip, required(resultOf(task).change, 'change').base])) {
     if (await isPushed(task.repoPath, remote, commit, signal)) return commit;
   }
   const problem = `${task.branch} is ahead of ${remote.name}/${remote.branch}, and a pull request would carry those commits.`;
-  throw new TriangleError('push_needed', `${problem} Get them there first, or land with mode merge.`);
+  throw new TriangleError('push_needed', `${problem} Get them there first, or land it without a pull request.`);
 }
 
 /** Pushes where `git push` would, and asks for a merge into the branch's upstream. */
-export async function openPullRequest({ signal }: Claim, task: TaskRecord, commit: string): Promise<TaskPatch> {
+export async function openPullRequest({ signal }: Claim, task: TaskRecord, commit: string): Promise<Outcome> {
   const { repoPath, branch = '' } = task;
   const upstream = await requireRemote(task);
   const pushRemote = (await pushRemoteOf(repoPath, branch)) || upstream.name;
@@ -60,7 +61,8 @@ export async function openPullRequest({ signal }: Claim, task: TaskRecord, commi
     url = created.exitCode === 0 ? /https?:\/\/\S+/.exec(created.stdout)?.[0] : undefined;
     if (!url) throw ghFailure(`${head} was pushed to ${pushRemote}, but gh opened no pull request`, created);
   }
-  return { status: 'PR_OPENED', detail: url, landing: { ...recorded(task.landing, 'landing'), url } };
+  const landing = { ...required(task.landing, 'landing'), url };
+  return { task: { ...task, landing }, event: { type: 'proposed', detail: url } };
 }
 
 function ghFailure(what: string, { exitCode, timedOut, stderr }: RunResult): TriangleError {
@@ -77,18 +79,21 @@ function isSameName(one: string | undefined, other: string | undefined): boolean
 export async function requireRemote({ repoPath, branch = '' }: TaskRecord): Promise<Remote> {
   const remote = await remoteOf(repoPath, branch);
   if (remote) return remote;
-  throw new TriangleError('no_remote', `${repoPath} has no remote to push to. Add one, or land with mode merge.`);
+  throw new TriangleError(
+    'no_remote',
+    `${repoPath} has no remote to push to. Add one, or land it without a pull request.`,
+  );
 }
 
 function body(task: TaskRecord): string {
-  const { review } = task;
+  const { evidence, review } = resultOf(task);
   const said = review && [`Verdict: ${review.verdict ?? 'none'}`, review.summary, ...review.findings];
   return redact(
     [
       markdownSection('Goal', markdownFence(clip(task.goal, 20_000))),
-      markdownSection('Checked by machine', evidenceText(recorded(task.evidence, 'evidence'))),
+      markdownSection('Checked by machine', evidenceText(required(evidence, 'evidence'))),
       markdownSection('Said by the verifier', said && markdownItems(said)),
-      markdownSection('Accepted risks', markdownItems(risksOf(task).map(({ kind }) => kind))),
+      markdownSection('Accepted risks', markdownItems(riskKindsOf(task))),
       `Dev Triangle job \`${task.id}\`\n`,
     ].join(''),
   );

@@ -2,64 +2,67 @@ import type { Usage } from '../../../ledger/common.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../../ledger/handoff.ts';
 import { newId } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
+import { required } from '../../base/errors.ts';
 import { recallCopiedSecrets } from '../../checks/running/work-folder.ts';
+import type { TaskEvent } from '../../core/events.ts';
+import { attemptOf, handoffIdsOf, roundNumber, roundOf, withRound } from '../../core/rounds.ts';
+import { jointConfinement, netUsage } from '../../core/totals.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { runHandoff } from '../../handoffs/run.ts';
 import { takeInReport } from '../../scheduler/reports.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
-import { together } from '../confinement.ts';
-import { recorded, save, type TaskPatch } from '../machine.ts';
+import { save } from '../step.ts';
 
 const MAX_INTERRUPTIONS = 3;
 
 interface Turn {
   launch: HandoffLaunch;
   /** Gets the folder ready. Not called again once the handoff has been recorded. */
-  prepare(): Promise<TaskPatch>;
+  prepare(): Promise<TaskRecord>;
   brief(): Promise<string>;
 }
 
 /**
- * One turn of a local agent. Each is a new handoff, so that a late report cannot finish a newer turn.
- * `ended` is what the step has to record along with its own outcome.
+ * One turn of a local agent. Each is a new handoff, so that a late report cannot finish a newer turn. The task comes
+ * back with the turn ended and its cost counted. `isToRepeat` says that the agent was killed, and gets another turn.
  */
-export async function takeTurn(claim: Claim, before: TaskRecord, turn: Turn) {
+export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepare, brief }: Turn) {
   const { runtime } = claim;
-  const { launch } = turn;
-  const id = before.handoffId ?? newId('handoff');
-  const task = before.handoffId
-    ? before
-    : await save(claim, { ...(await turn.prepare()), handoffId: id, handoffIds: [...before.handoffIds, id] });
+  const begun = before.turn?.handoffId;
+  const id = begun ?? newId('handoff');
+  const task = begun ? before : await save(claim, withHandoff(await prepare(), id));
 
-  if (before.handoffId) await recallCopiedSecrets(task.repoPath, recorded(task.base, 'base'), task.suite);
-  if (!before.handoffId || !(await runtime.store.get(id))) {
-    const { id: taskId, repoPath, round } = task;
+  if (begun) await recallCopiedSecrets(task.repoPath, required(task.base, 'base'), task.suite);
+  if (!begun || !(await runtime.store.get(id))) {
     const title = `${launch.role === 'worker' ? 'Work' : 'Review'}: ${task.title}`;
-    const links = { taskId, sourceJobId: taskId, repoPath, round };
+    const links = { taskId: task.id, sourceJobId: task.id, repoPath: task.repoPath, round: roundNumber(task) };
     const fields = { id, title, provider: launch.provider.name, status: 'QUEUED', attempt: 1, launch, ...links };
-    await createHandoff(runtime, fields, await turn.brief());
+    await createHandoff(runtime, fields, await brief());
   }
   const handoff = await awaitHandover(claim, await runHandoff(claim, id), launch);
-  const ended: TaskPatch = {
-    handoffId: undefined,
-    interruptions: undefined,
-    usage: await totalUsage(claim, task),
-    confinement: together(task.confinement, handoff.lastRun?.confinement),
-  };
+  const counted = withRound(task, {
+    usage: await usageOfRound(claim, task),
+    confinement: jointConfinement(roundOf(task).confinement, handoff.lastRun?.confinement),
+  });
 
-  const interruptions = (task.interruptions ?? 0) + 1;
+  const interruptions = (task.turn?.interruptions ?? 0) + 1;
   const wasCutShort = handoff.lastRun?.ending === 'interrupted' && !handoff.submittedResult;
-  const again = wasCutShort && interruptions <= MAX_INTERRUPTIONS ? { ...ended, interruptions } : undefined;
-  return { task, handoff, ended, again };
+  const isToRepeat = wasCutShort && interruptions <= MAX_INTERRUPTIONS;
+  return { task: { ...counted, turn: isToRepeat ? { interruptions } : undefined }, handoff, isToRepeat };
 }
 
 /** A sign-in or a quota stops the step until a person has seen to it. */
-export function needsPerson(handoff: HandoffRecord, nextStep: TaskRecord['nextStep']): TaskPatch | undefined {
-  const reason = handoff.lastRun?.ending;
-  if (handoff.submittedResult || (reason !== 'auth' && reason !== 'quota')) return undefined;
-  return { status: 'NEEDS_INPUT', reason, detail: handoff.detail, nextStep };
+export function needsPerson({ lastRun, submittedResult, detail }: HandoffRecord): TaskEvent | undefined {
+  const reason = lastRun?.ending;
+  if (submittedResult || (reason !== 'auth' && reason !== 'quota')) return undefined;
+  return { type: 'asked', reason, detail: detail ?? undefined };
+}
+
+function withHandoff(task: TaskRecord, handoffId: string): TaskRecord {
+  const handoffIds = [...roundOf(task).handoffIds, handoffId];
+  return { ...withRound(task, { handoffIds }), turn: { ...task.turn, handoffId } };
 }
 
 /** A launcher has only opened an editor. The task keeps its deadline all the same. */
@@ -74,16 +77,16 @@ async function awaitHandover(claim: Claim, handoff: HandoffRecord, { timeoutSec 
   return takeInReport(claim.runtime, handoff.id);
 }
 
-async function totalUsage({ runtime }: Claim, task: TaskRecord): Promise<Usage | undefined> {
-  const usages = new Map<string, Usage>();
-  for (const record of await runtime.store.getMany(task.handoffIds)) {
+/** Some agents count from the start of their session, so a round's share is the total less that of earlier rounds. */
+async function usageOfRound({ runtime }: Claim, task: TaskRecord): Promise<Usage | undefined> {
+  const latest = new Map<string, Usage>();
+  for (const record of await runtime.store.getMany(handoffIdsOf(task))) {
     const run = record.kind === 'handoff' ? record.lastRun : undefined;
-    if (run?.usage) usages.set((run.usageIsCumulative && run.sessionId) || record.id, run.usage);
+    if (run?.usage) latest.set((run.usageIsCumulative && run.sessionId) || record.id, run.usage);
   }
-  const sum = (key: keyof Usage) => {
-    const figures = [...usages.values()].flatMap((usage) => usage[key] ?? []);
-    return figures.length > 0 ? figures.reduce((a, b) => a + b) : undefined;
-  };
-  if (usages.size === 0) return undefined;
-  return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), costUsd: sum('costUsd') };
+  const earlier = attemptOf(task).rounds.slice(0, -1);
+  return netUsage(
+    [...latest.values()],
+    earlier.map(({ usage }) => usage),
+  );
 }

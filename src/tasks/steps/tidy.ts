@@ -1,11 +1,13 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withNote } from '../../../ledger/common.ts';
+import { awaitsReport } from '../../../ledger/handoff.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { messageOf } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
+import { attemptOf, roundOf } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
@@ -16,10 +18,12 @@ import { closeWorkFolder } from './work-folder.ts';
 /** A task at rest holds no process, no open handoff and no workspace, unless that has work which is not yet safe. */
 export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
   const { store, paths } = claim.runtime;
-  if (task.handoffId && (await store.get(task.handoffId))) {
-    await closeHandoff(claim, task.handoffId, { status: 'CANCELLED' });
+  const lastId = roundOf(task).handoffIds.at(-1);
+  const last = lastId && (await store.get(lastId));
+  if (last && last.kind === 'handoff' && (awaitsReport(last) || !last.lastRun?.finishedAt)) {
+    await closeHandoff(claim, last.id, { status: 'CANCELLED' });
   }
-  const isKept = (await closeWorkFolder(claim, task)).workFolder !== undefined;
+  const isKept = attemptOf(await closeWorkFolder(claim, task)).workspace !== undefined;
   const parent = jobFolder(paths.worktrees, task.id);
   const folder = checkoutOf(paths, task.id, 'work');
   for (const name of (await ifExists(readdir(parent))) ?? []) {
@@ -30,11 +34,12 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
 }
 
 /** A session that was only handed to us for checking is the user's to stop. */
-async function stopCloudSession(claim: Claim, { worker, session, origin }: TaskRecord): Promise<void> {
+async function stopCloudSession(claim: Claim, task: TaskRecord): Promise<void> {
+  const { worker, session } = attemptOf(task);
   const provider = worker && (await loadProvider(worker.kind));
-  if (!session || origin !== 'delegate' || provider?.runs !== 'in_the_cloud') return;
+  if (!session || task.origin !== 'delegate' || provider?.runs !== 'in_the_cloud') return;
   await provider.stop(session.id, claim.runtime, claim.signal).catch((error) => {
     const note = redact(`The session ${session.id} could not be stopped and may still run: ${messageOf(error)}`);
-    return claim.update('task', claim.jobId, (task) => withNote(task, note));
+    return claim.update('task', claim.jobId, (current) => withNote(current, note));
   });
 }

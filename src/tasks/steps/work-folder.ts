@@ -1,24 +1,24 @@
-import type { Change, TaskRecord } from '../../../ledger/task.ts';
-import { explain, hasCode, TriangleError } from '../../base/errors.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { explain, hasCode, required, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
+import { listPaths } from '../../base/text.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/running/work-folder.ts';
+import { attemptOf, resultOf, withAttempt, withChange, withWarnings } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
 import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
 import { isParked, parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
-import { checkoutOf, replacing, storeIfNew } from '../change.ts';
+import { checkoutOf, storeIfNew } from '../change.ts';
 import { keepAsPatch, keepIgnoredFiles, restoreIgnoredFiles } from '../left-out.ts';
-import { recorded, save, type TaskPatch, withWarning } from '../machine.ts';
-import { listPaths } from '../rebase.ts';
+import { save } from '../step.ts';
 
 /** What came of a worker's turn. */
 interface Collected {
-  /** Undefined when the work is what the task already holds. */
-  change: Change | undefined;
-  /** What else the task has to record of it. */
-  found: TaskPatch;
+  task: TaskRecord;
+  /** False when the work is what the task held already. */
+  hasChanged: boolean;
   /** Set when the work cannot be put on the base without somebody's choosing between the two. */
   conflict?: string;
 }
@@ -26,33 +26,36 @@ interface Collected {
 /** Checks out the work so far, with the suite's files copied in and its setup run. */
 export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord, folder: string, branch?: string) {
   const { id: jobId, repoPath, suite } = task;
-  const base = recorded(task.base, 'base');
-  await createWorkspace({ repoPath, folder, commit: task.change?.commit ?? base, branch });
+  const base = required(task.base, 'base');
+  await createWorkspace({ repoPath, folder, commit: resultOf(task).change?.commit ?? base, branch });
   return prepareWorkFolder(runtime, { repoPath, base, folder, suite, jobId, signal });
 }
 
 /** The worker's folder always has the same path, because agents tie their sessions to it. */
-export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskPatch> {
+export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
   const { paths } = claim.runtime;
-  const { id, repoPath, branch, change, workFolder } = task;
+  const { id, repoPath, branch } = task;
+  const [{ workspace }, { change }] = [attemptOf(task), resultOf(task)];
   const folder = checkoutOf(paths, id, 'work');
   // A folder that was kept for the user to look into may hold their edits. Any other has nothing that the change lacks.
-  if (workFolder?.saved && (await exists(folder)) && !(await nestedWorkWarning(claim, task)))
+  if (workspace?.saved && (await exists(folder)) && !(await nestedWorkWarning(claim, task)))
     await parkWorkspace(folder);
-  if (workFolder?.saved && change && (await isParked(folder))) {
-    await renewParked({ repoPath, folder }, { commit: change.commit, branch }, workFolder.unchanged);
+  if (workspace?.saved && change && (await isParked(folder))) {
+    await renewParked({ repoPath, folder }, { commit: change.commit, branch }, workspace.unchanged);
+    const renewed = { ...workspace, base: change.base };
     // Recorded first, because a folder that is back in its place is taken as it is.
-    await save(claim, { workFolder: { ...workFolder, base: change.base } });
+    await save(claim, withAttempt(task, { workspace: renewed }));
     await unparkWorkspace(folder);
-    return { workFolder: { ...workFolder, base: change.base, saved: false } };
+    return withAttempt(task, { workspace: { ...renewed, saved: false } });
   }
-  if (workFolder && (await unparkWorkspace(folder))) return { workFolder: { ...workFolder, saved: false } };
+  if (workspace && (await unparkWorkspace(folder)))
+    return withAttempt(task, { workspace: { ...workspace, saved: false } });
   // A half-made folder must never be mistaken for the worker's deleting files.
-  if (workFolder) await save(claim, { workFolder: undefined });
+  if (workspace) await save(claim, withAttempt(task, { workspace: undefined }));
   const { unchanged, problem } = await openCheckout(claim, task, folder, branch);
   await restoreIgnoredFiles(paths, id, folder);
   // The worker still gets its turn: mending the setup may be the very task.
-  return { workFolder: { base: recorded(task.base, 'base'), unchanged }, ...withWarning(task, problem) };
+  return withWarnings(withAttempt(task, { workspace: { base: required(task.base, 'base'), unchanged } }), problem);
 }
 
 /** Commits what the worker has done, and keeps what a commit cannot hold. */
@@ -70,7 +73,7 @@ async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collec
   if (!(await exists(workspace.folder))) {
     throw new TriangleError('work_not_saved', `The worker's folder ${workspace.folder} is gone. Delegate it again.`);
   }
-  const { base, unchanged } = recorded(task.workFolder, 'work folder');
+  const { base, unchanged } = required(attemptOf(task).workspace, 'workspace');
   const work = await findWork(workspace, base, unchanged);
   const [change, ignored, superseded] = await Promise.all([
     storeIfNew(runtime, task, base, work.tree),
@@ -80,13 +83,17 @@ async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collec
   const ignoredFiles = await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
   const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
   const marked = [...new Set([...conflicts, ...work.unmerged])].slice(0, 100);
-  const found = {
+  const collected = withAttempt(withChange(task, change), {
+    workspace: { base, unchanged, saved: true },
     ignoredFiles,
     ...(marked.length > 0 && { conflicts: marked }),
-    ...withWarning(task, ...whereItWasFound(work), ...superseded),
-  };
+  });
   const clash = `The worker went on from an older commit, and its edits conflict with newer ones in ${listPaths(conflicts)}.`;
-  return { change, found, conflict: conflicts.length > 0 ? clash : undefined };
+  return {
+    task: withWarnings(collected, ...whereItWasFound(work), ...superseded),
+    hasChanged: change !== undefined,
+    conflict: conflicts.length > 0 ? clash : undefined,
+  };
 }
 
 function whereItWasFound({ restart, included }: Work): string[] {
@@ -101,22 +108,20 @@ function whereItWasFound({ restart, included }: Work): string[] {
 export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
   const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
   let current = task;
-  if (task.workFolder && (await unparkWorkspace(folder))) {
+  const { workspace } = attemptOf(task);
+  if (workspace && (await unparkWorkspace(folder))) {
     try {
-      if (!task.workFolder.saved) {
-        const { change, found } = await collectWork(claim, task);
-        current = await save(claim, { ...found, ...(change && replacing(change)) });
-      }
+      if (!workspace.saved) current = await save(claim, (await collectWork(claim, task)).task);
       const nested = await nestedWorkWarning(claim, current);
-      if (nested) return await save(claim, withWarning(current, nested));
+      if (nested) return await save(claim, withWarnings(current, nested));
     } catch (error) {
       claim.signal.throwIfAborted();
       const { code, message } = explain(error);
       if (code === 'disk_full') throw error;
-      return save(claim, withWarning(current, kept(folder, `its work could not be saved. ${message}`)));
+      return save(claim, withWarnings(current, kept(folder, `its work could not be saved. ${message}`)));
     }
   }
-  if (current.workFolder) current = await save(claim, { workFolder: undefined });
+  if (workspace) current = await save(claim, withAttempt(current, { workspace: undefined }));
   await removeWorkspace(folder);
   return current;
 }
@@ -124,7 +129,7 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
 /** Set when the worker's folder has work that no commit of ours can hold. */
 export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
   const folder = checkoutOf(runtime.paths, task.id, 'work');
-  if (!task.change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
+  if (!resultOf(task).change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
     return undefined;
   return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
 }

@@ -1,9 +1,9 @@
 import type { Evidence, Risk } from '../../../ledger/evidence.ts';
 import type { PartialSnapshot } from '../../../ledger/task.ts';
 import { redact } from '../../base/redact.ts';
+import { listPaths } from '../../base/text.ts';
 import { git, splitFields } from '../../system/git.ts';
 import { buildTree, commitTree } from '../../system/snapshot.ts';
-import { listPaths } from '../rebase.ts';
 
 /**
  * What would leave this machine in place of the working tree `tree`: that without the files that were never added,

@@ -33,7 +33,7 @@ export function* nothingTwice({ records, sessions, landings, pulls, journal, agy
     for (const name of names.filter((each, index) => names.indexOf(each) !== index)) yield `${name} ${what} twice`;
   }
   // A second session for the same request is one that no record owns.
-  const owned = all.map(({ session, external }) => session?.id ?? external?.id);
+  const owned = all.map(({ attempts, external }) => attempts?.[0].session?.id ?? external?.id);
   for (const { id, prompt } of sessions) {
     if (!owned.includes(id)) yield `no job owns the session ${id} (${JSON.stringify(prompt.slice(0, 60))})`;
   }

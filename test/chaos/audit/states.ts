@@ -24,7 +24,9 @@ export function* trueStates(scene) {
 
 function* taskClaims(scene, task) {
   const { records, landings, pulls, witness, git, find } = scene;
-  const { id, status, reason, change, evidence } = task;
+  const { id, status, reason } = task;
+  const { rounds } = task.attempts[0];
+  const { change, evidence } = rounds.findLast((round) => round.change) ?? {};
   const place = landings.findIndex((landing) => landing.id === id);
   if ((status === 'LANDED') !== place >= 0) yield `${id} is ${status}, and git says otherwise`;
   const hasPull = pulls.some(({ head }) => head.endsWith(id));
@@ -47,7 +49,7 @@ function* taskClaims(scene, task) {
   const hasCause =
     reason === 'dependency_failed'
       ? task.after.some((other) => records.get(other)?.status === 'FAILED')
-      : wasHarmed(scene, task.handoffIds.at(-1)) || wasNeverStarted(scene, id);
+      : wasHarmed(scene, rounds.at(-1).handoffIds.at(-1)) || wasNeverStarted(scene, id);
   if (!hasCause) yield `${id} is FAILED, though nothing befell its worker: ${task.detail}`;
 }
 

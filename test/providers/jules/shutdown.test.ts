@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { isGoogle } from '../../../src/providers/jules/shutdown.ts';
 import { until } from '../../support/index.ts';
+import { FORCED } from '../../support/records.ts';
 import { BAD_SUM, delegated, GOOD_SUM, NODE_PROJECT, released, settled } from '../../support/tasks.ts';
 import { withJules } from './support.ts';
 
@@ -124,7 +125,7 @@ test('a running task whose key is gone ends too, and keeps the change that it ha
   await moveToGoogle(id);
   expect(await earlier.fail('task_reply', { jobId: id, message: 'Mend it' })).toMatchObject(CLOSED);
 
-  await moveToGoogle(id, (supervision) => ({ status: 'WORKING', supervision }));
+  await moveToGoogle(id, (supervision) => ({ status: 'WORKING', supervision, ...FORCED }));
   const card = await settled(await box.connect('control', { env: { JULES_API_KEY: '' } }), id);
   expect(card).toMatchObject({ status: 'FAILED', detail: expect.stringContaining('closed Jules') });
   expect(readFileSync(card.diff.patchPath, 'utf8')).toContain('a - b');

@@ -1,7 +1,6 @@
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { moveBranch } from '../../../src/tasks/land/merge.ts';
 import { requireStillLanded } from '../../../src/tasks/land/still-landed.ts';
 import { sandbox, writeFiles } from '../../support/index.ts';
 import { filesIn, landingScene } from './scene.ts';
@@ -52,7 +51,7 @@ describe('a landing is refused, and changes nothing,', () => {
     at.git('commit', '--quiet', '-m', 'Add a submodule');
     const parent = at.git('rev-parse', 'HEAD');
     const commit = at.git('commit-tree', `${at.commit}^{tree}`, '-p', parent, '-m', 'Replace it');
-    const replacing = { ...at, commit, land: () => moveBranch(at.task, { parent, commit }) };
+    const replacing = { ...at, commit, land: () => at.land({ parent, commit }) };
     box.repo({ 'work.txt': 'never pushed\n' }, 'repo/lib');
     await expectRefusal(replacing, 'change: lib.');
     rmSync(join(at.repoPath, 'lib'), { recursive: true });

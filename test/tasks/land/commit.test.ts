@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { landingCommit } from '../../../src/tasks/land/commit.ts';
 import { sandbox, writeFiles } from '../../support/index.ts';
+import { taskRecord } from '../../support/records.ts';
 
 const SIGNER = `process.stdin.resume();
   console.error('\\n[GNUPG:] SIG_CREATED D');
@@ -17,7 +18,7 @@ test('the commit is signed for a user who signs, and is never made unsigned inst
     const settings = { 'commit.gpgSign': 'true', 'gpg.format': 'openpgp', 'gpg.program': program };
     const identity = { 'user.name': 'Test', 'user.email': 'test@example.com' };
     for (const setting of Object.entries({ ...settings, ...identity })) box.git(repoPath, 'config', ...setting);
-    return landingCommit({ id: 'task-1', title: 'Sign', goal: 'Sign', repoPath, change });
+    return landingCommit(taskRecord('task-1', { repoPath, change }));
   };
   expect(box.git(repoPath, 'cat-file', 'commit', await commitWith(SIGNER))).toContain('gpgsig');
   await expect(commitWith('process.exitCode = 2')).rejects.toThrow(/sign/);

@@ -1,7 +1,12 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { transition } from '../../../src/core/transition.ts';
 import { moveBranch, settle } from '../../../src/tasks/land/merge.ts';
 import { writeFiles } from '../../support/index.ts';
+import { taskRecord } from '../../support/records.ts';
+
+/** What the task's record would be changed to. */
+const afterwards = (outcome) => outcome && (outcome.event ? transition(outcome.task, outcome.event) : {});
 
 /** A repository on main, and a commit on top of it that `change` makes: files to write, or a function that stages. */
 export function landingScene(box, files, change, name = 'repo') {
@@ -11,10 +16,7 @@ export function landingScene(box, files, change, name = 'repo') {
   const parent = git('rev-parse', 'HEAD');
   const commit = box.commit(repoPath, typeof change === 'function' ? (change({ git, write, repoPath }) ?? {}) : change);
   git('reset', '--quiet', '--hard', parent);
-  const [task, move] = [
-    { id: 'task-1', repoPath, branch: 'main', warnings: [] },
-    { parent, commit },
-  ];
+  const [task, move] = [taskRecord('task-1', { status: 'LANDING', repoPath, branch: 'main' }), { parent, commit }];
   return {
     ...move,
     task,
@@ -24,8 +26,8 @@ export function landingScene(box, files, change, name = 'repo') {
     read: (file) => readFileSync(join(repoPath, file), 'utf8'),
     has: (file) => existsSync(join(repoPath, file)),
     status: () => git('status', '--porcelain'),
-    land: () => moveBranch(task, move),
-    settle: () => settle(task, move),
+    land: (other = move) => moveBranch(task, other).then(afterwards),
+    settle: () => settle(task, move).then(afterwards),
     /** All that a refused landing must leave as it was. */
     state: () => ({ tip: git('rev-parse', 'main'), index: git('ls-files', '-sv'), files: filesIn(repoPath) }),
   };

@@ -5,7 +5,7 @@ import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
 import { Badge, Bullets, Icon, Sentence } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
-import { REASONS } from '../words.ts';
+import { REASON_LABELS } from '../words.ts';
 import { Log } from './log.tsx';
 import { Tests } from './tests.tsx';
 
@@ -30,7 +30,7 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
   const tone = verdict === 'passed' ? 'good' : verdict === 'checks_failed' ? 'bad' : 'attention';
   const aside = (
     <span class="end">
-      <Badge tone={tone}>{verdict === 'passed' ? 'Passed' : REASONS[verdict].label}</Badge>
+      <Badge tone={tone}>{verdict === 'passed' ? 'Passed' : REASON_LABELS[verdict]}</Badge>
     </span>
   );
   return (
@@ -45,7 +45,7 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
       )}
       {risks.map(({ kind, detail }, index) => (
         <p key={index} class="notice attention">
-          <strong>{REASONS[kind].label}.</strong> <Sentence text={detail} />
+          <strong>{REASON_LABELS[kind]}.</strong> <Sentence text={detail} />
         </p>
       ))}
       <div class="muted">

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import type { JobView, TaskView } from '../../api/job.ts';
+import type { JobView } from '../../api/job.ts';
 import { OutsideLink, Problem, Sentence } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
-import { describeStatus, REASONS } from '../words.ts';
+import { describeStatus } from '../words.ts';
 import { CancelDialog, LandDialog } from './dialogs.tsx';
 import { useAction } from './use-action.ts';
 
@@ -17,10 +17,14 @@ export function Decision({ job }: { job: JobView }) {
   const isWriting = reply && (message !== undefined || isAnswering);
   const detail =
     job.kind === 'session' ? job.problem : asked || isRisk(job) || job.status === 'LANDED' ? undefined : job.detail;
+  // Sent with every reply, so that the server refuses one to something that the page no longer shows.
+  const seen = job.kind === 'task' ? { tree: job.tree, asked: job.asked } : {};
+  // The check of a snapshot could be cancelled, but it is over and holds nothing up.
+  const isDone = job.kind === 'task' && job.group === 'finished';
   const close = () => setDialog(undefined);
   const send = async (event: Event) => {
     event.preventDefault();
-    if (message?.trim() && (await run('reply', { message }))) setMessage(undefined);
+    if (message?.trim() && (await run('reply', { message, ...seen }))) setMessage(undefined);
   };
   const button = (label: string, onClick: () => void, style = '') => (
     <button type="button" class={style} disabled={isBusy} onClick={onClick}>
@@ -43,12 +47,12 @@ export function Decision({ job }: { job: JobView }) {
           {job.kind === 'task' && job.pullRequest && <OutsideLink url={job.pullRequest} />}
         </div>
         <div class="buttons">
-          {approve && button('Approve plan', () => run('reply', { approvePlan: true }), 'primary')}
+          {approve && button('Approve plan', () => run('reply', { approvePlan: true, ...seen }), 'primary')}
           {land && button('Land…', () => setDialog('land'), job.status === 'VERIFIED' ? 'primary' : '')}
-          {retry && button('Try again', () => run('reply', {}))}
-          {recheck && button('Check again', () => run('reply', { recheck: true }))}
+          {retry && button('Try again', () => run('reply', seen))}
+          {recheck && button('Check again', () => run('reply', { recheck: true, ...seen }))}
           {reply && !isWriting && button('Reply…', () => setMessage(''))}
-          {cancel && button('Cancel…', () => setDialog('cancel'), 'danger')}
+          {cancel && !isDone && button('Cancel…', () => setDialog('cancel'), 'danger')}
         </div>
       </div>
       {asked && (
@@ -100,44 +104,13 @@ function isRisk(job: JobView): boolean {
 }
 
 function adviceFor(job: JobView): string {
-  if (job.kind === 'task') return taskAdvice(job);
+  if (job.kind === 'task') return job.advice;
   if (job.status === 'CANCELLED') return 'It was cancelled.';
-  if (job.kind === 'session' && (job.phase === 'plan_approval' || job.phase === 'question')) {
-    return REASONS[job.phase].advice;
-  }
+  if (askedBy(job) !== undefined) return 'The worker goes on once you answer.';
   if (job.kind === 'session' && job.phase === 'done') {
     return `Nothing has checked this work. In its repository, run \`dev-triangle verify --session ${job.id}\`.`;
   }
   if (job.kind === 'handoff' && job.taskId) return `One run of ${job.provider} for ${job.taskId}.`;
   if (job.group === 'running') return `${job.provider} is at work.`;
   return `This ${job.kind} is outside a task, so no machine checks its work.`;
-}
-
-function taskAdvice(task: TaskView): string {
-  const { provider, verifier, branch, diff, origin } = task;
-  const kept = diff?.files ? ` The work is kept in \`${task.ref}\`.` : '';
-  if (origin === 'working_tree' && task.reason === 'no_checks') {
-    return 'Run `dev-triangle init` and commit the file, then verify again.';
-  }
-  if (task.reason) return REASONS[task.reason].advice + (task.status === 'FAILED' ? kept : '');
-  const passed = verifier === 'none' ? 'The checks passed.' : `The checks passed, and ${verifier} agrees.`;
-  const advice: Partial<Record<string, string>> = {
-    QUEUED: task.after ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
-    WORKING: `${provider} is at work.`,
-    CHECKING: 'The checks are running on a clean copy of the change.',
-    REVIEWING: `The checks passed. ${verifier} is reviewing the change.`,
-    LANDING: `Landing on ${branch}.`,
-    VERIFIED: `${passed} ${landingAdvice(task)}`,
-    LANDED: task.detail ?? `Landed on ${branch}.`,
-    PR_OPENED: 'Review and merge the pull request.',
-    CANCELLED: `It was cancelled.${kept}`,
-  };
-  return advice[task.status] ?? kept;
-}
-
-function landingAdvice({ actions, diff, origin, branch }: TaskView): string {
-  if (actions.land) return 'It is ready to land.';
-  if (!diff?.files) return 'There is no change to land.';
-  if (origin === 'working_tree') return 'This is a snapshot of your files: commit them yourself.';
-  return branch ? `It is on ${branch} already.` : 'HEAD was detached. To land it, check out a branch and verify again.';
 }

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../../base/plural.ts';
 import type { JobView, TaskView } from '../../api/job.ts';
 import { Problem } from '../parts/basics.tsx';
-import { REASONS } from '../words.ts';
+import { REASON_LABELS } from '../words.ts';
 import { DiffStat } from './diff.tsx';
 import { useAction } from './use-action.ts';
 
@@ -46,7 +46,7 @@ export function LandDialog({ task: current, onClose }: { task: TaskView; onClose
             <label key={index}>
               <input type="checkbox" checked={accepted.includes(index)} onChange={() => toggle(index)} />
               <span>
-                <strong>{REASONS[kind].label}</strong> <span class="prose">{detail}</span>
+                <strong>{REASON_LABELS[kind]}</strong> <span class="prose">{detail}</span>
               </span>
             </label>
           ))}

@@ -1,11 +1,11 @@
+import type { ModelImpact } from '../../../../ledger/attempt.ts';
 import type { Verdict } from '../../../../ledger/common.ts';
-import type { ModelImpact } from '../../../../ledger/task.ts';
 import type { HandoffView, JobView, SessionView, TaskView } from '../../api/job.ts';
 import { usageText } from '../format.ts';
 import { Ago, Bullets, OutsideLink, Sentence } from '../parts/basics.tsx';
 import { AgentPanel, Facts, MachinePanel, Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
-import { REASONS } from '../words.ts';
+import { REASON_LABELS } from '../words.ts';
 import { Checks } from './checks.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -47,6 +47,12 @@ function TaskPanels({ task }: { task: TaskView }) {
           <Sentence text={warning} />
         </p>
       ))}
+      {task.diff && task.diff.round < task.rounds && (
+        <p class="notice">
+          The diff, the checks and the review are of round {task.diff.round}. Round {task.rounds} has no change of its
+          own.
+        </p>
+      )}
       <Checks task={task} />
       {modelImpact && <Impact {...modelImpact} />}
       {review && (
@@ -148,7 +154,7 @@ function factsOf(job: JobView) {
     Usage: usageText(job.usage),
     Session: job.session?.url && <OutsideLink url={job.session.url} />,
     After: job.after?.map(link),
-    Accepted: job.acceptedRisks?.map((kind) => REASONS[kind].label).join(', '),
+    Accepted: job.acceptedRisks?.map((kind) => REASON_LABELS[kind]).join(', '),
     Ref: job.ref && <code>{job.ref}</code>,
   };
 }

@@ -5,7 +5,7 @@ import { Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { describeStatus } from '../words.ts';
 
-interface Step {
+interface Stage {
   round?: number;
   /** Who had the job. */
   role?: string;
@@ -46,7 +46,7 @@ export function Timeline({ job }: { job: JobView }) {
   );
 }
 
-function stepsOf(job: JobView, now: number): Step[] {
+function stepsOf(job: JobView, now: number): Stage[] {
   return job.timeline.map(({ at, status, reason, round }, index) => {
     const next = job.timeline[index + 1];
     const until = next ? Date.parse(next.at) : job.group === 'running' ? now : undefined;
@@ -57,7 +57,7 @@ function stepsOf(job: JobView, now: number): Step[] {
   });
 }
 
-function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number): Partial<Step> {
+function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number): Partial<Stage> {
   const [entry, next] = timeline.slice(index);
   if (!entry) return {};
   const run = runs.findLast(({ createdAt }) => createdAt && createdAt >= entry.at && (!next || createdAt <= next.at));
@@ -75,8 +75,8 @@ function roleIn({ timeline, runs, provider, verifier }: TaskView, index: number)
   };
 }
 
-/** Only the last round's evidence is kept, so an outcome is read from where the task went next. */
-function checksOutcome({ status, reason }: TaskView['timeline'][number]): Partial<Step> {
+/** A round may be checked several times and keeps only its last evidence, so an outcome is read from where the task went next. */
+function checksOutcome({ status, reason }: TaskView['timeline'][number]): Partial<Stage> {
   if (status === 'REVIEWING' || status === 'VERIFIED') return { label: 'passed', style: 'good' };
   if (reason === 'checks_failed') return { label: 'failed', style: 'bad' };
   return status === 'WORKING' ? { label: 'sent it back', style: 'bad' } : { label: '' };

@@ -5,7 +5,7 @@ import type { Runtime } from '../../../system/runtime.ts';
 import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
 
 async function card(task: TaskRecord, { paths }: Runtime) {
-  return { job: await (await import('../../../jobs/card.ts')).currentCard(task, paths) };
+  return { job: await (await import('../../../tasks/card.ts')).currentCard(task, paths) };
 }
 
 const delegate = defineTool({
@@ -55,7 +55,7 @@ const land = defineTool({
   returns: 'job (a card), after waiting as job_wait does',
   input: landInput,
   async run(args, runtime: Runtime, caller) {
-    const { landTask } = await import('../../../tasks/land.ts');
+    const { landTask } = await import('../../../tasks/land/request.ts');
     return card(await landTask(runtime, args, callWaitSec(runtime.env), caller), runtime);
   },
 });

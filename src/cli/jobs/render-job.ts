@@ -8,13 +8,14 @@ import { ago, formatDuration } from '../../base/duration.ts';
 import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
-import { inTerminalWords } from '../../jobs/wording.ts';
+import { shortTree } from '../../core/actions.ts';
+import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/rounds.ts';
+import { confinementOf, usageOf } from '../../core/totals.ts';
 import { warningsOf } from '../../tasks/card.ts';
-import { confinementOf } from '../../tasks/confinement.ts';
 import type { Screen } from '../screen.ts';
 import { facts, shortPath, statusLook, statusText } from './format.ts';
-import { nextSteps } from './next.ts';
 import { Page } from './page.ts';
+import { suggestionsFor } from './suggestions.ts';
 
 const OUTPUT_LINES = 15;
 const NAMED_TESTS = 8;
@@ -45,23 +46,24 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard }: 
   else describeOther(page, record, heard);
   if (whole) describeHistory(page, record);
 
-  const steps = nextSteps(record, blockedBy);
-  if (steps.length > 0) page.section('Next');
-  page.steps(steps);
+  const suggestions = suggestionsFor(record, blockedBy);
+  if (suggestions.length > 0) page.section('Next');
+  page.suggest(suggestions);
   return page.toString();
 }
 
 function origin(record: LedgerRecord) {
   const place = record.repoPath && shortPath(record.repoPath);
   if (record.kind !== 'task') return [record.provider, place, ago(record.updatedAt)];
-  const { branch, round, status, timeline, createdAt } = record;
+  const { branch, status, timeline, createdAt } = record;
+  const round = roundNumber(record);
   const end = isRunningStatus(status) ? Date.now() : Date.parse(timeline.at(-1)?.at ?? '');
   const took = formatDuration(end - Date.parse(createdAt ?? ''));
   return [branch ? `${place} (${branch})` : place, round > 1 && `round ${round}`, took];
 }
 
 function roles(task: TaskRecord): string {
-  const { worker, verifier } = task;
+  const [{ worker }, { verifier }] = [attemptOf(task), task];
   const unconfined = confinementOf(task)?.sandboxed === false && 'not sandboxed';
   return [worker && `worker ${worker.name}`, `verifier ${verifier?.name ?? 'none'}`, unconfined]
     .filter(Boolean)
@@ -70,18 +72,20 @@ function roles(task: TaskRecord): string {
 
 function usageText(record: LedgerRecord): string {
   const usage: Usage | undefined =
-    record.kind === 'task' ? record.usage : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
+    record.kind === 'task' ? usageOf(record) : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
   const tokens = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
   return facts(tokens > 0 && plural(tokens, 'token'), usage?.costUsd !== undefined && `$${usage.costUsd.toFixed(2)}`);
 }
 
 function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined): void {
-  const { reason = '', detail, landing, change, evidence, modelImpact } = task;
+  const { reason = '', detail, landing } = task;
+  const result = resultOf(task);
+  const { change, evidence, modelImpact } = result;
   if (AGENT_WORDS.includes(reason)) page.quote(detail);
   else if (detail && detail !== evidence?.detail && !TOLD_BELOW.includes(reason)) page.text(detail);
-  if (landing?.problem) page.item('✗', `It did not land. ${inTerminalWords(landing.problem)}`, page.colors.red);
+  if (landing?.problem) page.item('✗', `It did not land. ${landing.problem}`, page.colors.red);
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
-  page.text(task.session?.url);
+  page.text(attemptOf(task).session?.url);
   if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
   for (const warning of warningsOf(task)) page.item('!', warning, page.colors.yellow);
 
@@ -92,7 +96,12 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   }
   if (change && (change.files > 0 || evidence)) {
     const { files, insertions, deletions, paths } = change;
-    page.section('Change', files > 0 ? `${plural(files, 'file')}, +${insertions} -${deletions}` : 'none');
+    const size = files > 0 ? `${plural(files, 'file')}, +${insertions} -${deletions}` : 'none';
+    const round = roundNumber(task, result);
+    page.section(
+      'Change',
+      facts(size, round < roundNumber(task) && `as of round ${round}, with its checks and review`),
+    );
     for (const path of paths) page.text(path);
     if (files > paths.length) page.text(`and ${files - paths.length} more`, page.colors.dim);
   }
@@ -117,10 +126,7 @@ function describeChecks(page: Page, evidence: Evidence): void {
   // Where new tests are counted, their line says this.
   const testsBite = tests?.added ? undefined : evidence.newTestsFailWithoutChange;
   const { green, red, yellow } = page.colors;
-  page.section(
-    'Checked by machine',
-    facts(`tree ${tree.slice(0, 10)}`, suite && `suite ${suite.name}, ${suite.source}`),
-  );
+  page.section('Checked by machine', facts(`tree ${shortTree(tree)}`, suite && `suite ${suite.name}, ${suite.source}`));
   describeRun(page, evidence);
   if (tests) describeTests(page, tests);
   if (outcome !== 'passed' && !(outcome === 'checks_failed' && (tests?.by !== 'test' || tests.counts.failed))) {
@@ -170,7 +176,9 @@ function excerpt(output: string): string {
   return [...cut(start > 0), ...lines.slice(start, start + OUTPUT_LINES), ...cut(start < last)].join('\n');
 }
 
-function describeClaims(page: Page, { provider, workerSaid, verifier, review, detail }: TaskRecord): void {
+function describeClaims(page: Page, task: TaskRecord): void {
+  const { provider, verifier, detail } = task;
+  const [{ review }, workerSaid] = [resultOf(task), workerSaidOf(task)];
   const said = workerSaid && !detail?.includes(workerSaid) ? workerSaid : undefined;
   if (said || review) page.section('Said by agents', 'their word, not evidence');
   if (said) {

@@ -1,0 +1,96 @@
+import * as z from 'zod';
+import { confinementSchema, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import { evidenceSchema } from './evidence.ts';
+
+const secretPlaceSchema = z.object({ offset: z.number(), bytes: z.number(), check: z.string() });
+export type SecretPlace = z.infer<typeof secretPlaceSchema>;
+
+/** The work so far: one commit on top of `base`, held by the task's ref. */
+const changeSchema = z.object({
+  base: z.string(),
+  commit: z.string(),
+  tree: z.string(),
+  files: z.number(),
+  insertions: z.number(),
+  deletions: z.number(),
+  /** The first few. */
+  paths: z.array(z.string()),
+  touchesModel: z.boolean().optional(),
+  /** Paths where it only points at a commit of another repository, which our ref does not hold. */
+  nestedRepositories: z.array(z.string()).optional(),
+  /** Where its patch holds secrets that a reader could not tell by their shape. */
+  secretPlaces: z.array(secretPlaceSchema).optional(),
+});
+export type Change = z.infer<typeof changeSchema>;
+
+/** What a change means for the repository's SysML model. Each list holds the first few. */
+const modelImpactSchema = z.object({
+  changed: z.array(z.string()),
+  affected: z.array(z.string()),
+  requirements: z.array(z.string()),
+  brokenReferences: z.array(z.string()),
+  /** Set when a list was cut, or the model could not be read. */
+  note: z.string().optional(),
+});
+export type ModelImpact = z.infer<typeof modelImpactSchema>;
+
+const reviewSchema = z.object({
+  handoffId: z.string(),
+  verdict: verdictSchema.optional(),
+  summary: z.string(),
+  findings: z.array(z.string()),
+});
+
+const messageSchema = z.object({
+  /** Unique, so that a cloud session is never told the same thing twice. */
+  key: z.string(),
+  text: z.string().optional(),
+  approvePlan: z.boolean().optional(),
+  /** The id of the plan that was approved, until we have seen that the service still offers that plan. */
+  plan: z.string().optional(),
+});
+
+/** One pass through work, checks and review. Its evidence and its review are about its own change and no other. */
+const roundSchema = z.object({
+  /** What the worker has yet to hear. */
+  message: messageSchema.optional(),
+  /** The id of the plan or question that the worker last stopped with. */
+  asked: z.string().optional(),
+  handoffIds: z.array(z.string()),
+  /** What the worker said of its own work. Never evidence. */
+  workerSaid: z.string().optional(),
+  /** Absent while the worker is at work, and when it changed nothing. */
+  change: changeSchema.optional(),
+  evidence: evidenceSchema.optional(),
+  modelImpact: modelImpactSchema.optional(),
+  review: reviewSchema.optional(),
+  usage: usageSchema.optional(),
+  /** Of its agents' turns. That of the checks is in the evidence. */
+  confinement: confinementSchema.optional(),
+});
+export type Round = z.infer<typeof roundSchema>;
+
+/** One worker's go at a task. */
+export const attemptSchema = z.object({
+  /** Absent when the change was made elsewhere and only handed in for checking. */
+  worker: providerSchema.optional(),
+  /** The worker's own session, local or in the cloud, so that a repair goes on where it left off. */
+  session: z.object({ id: z.string(), url: z.string().optional(), cursor: z.string().optional() }).optional(),
+  /** Set while the worker's folder exists and may hold work. */
+  workspace: z
+    .object({
+      /** The commit that the folder's content is a change to. A landing may have moved the task's base since. */
+      base: z.string(),
+      /** Files that we put there, and never commit. */
+      unchanged: z.array(z.string()),
+      /** No worker has run there since its content was committed. */
+      saved: z.boolean().optional(),
+    })
+    .optional(),
+  /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
+  ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
+  /** Files that the worker was given with conflict markers in them, until a check finds the markers gone. */
+  conflicts: z.array(z.string()).optional(),
+  rounds: z.tuple([roundSchema], roundSchema),
+});
+export type Attempt = z.infer<typeof attemptSchema>;

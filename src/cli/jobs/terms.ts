@@ -1,0 +1,52 @@
+import type { Terms, Verifiable } from '../../base/terms.ts';
+import type { ActionName } from '../../core/actions.ts';
+import { shellWord } from './format.ts';
+
+/** Each action as a command, and what follows the job's id. */
+export const COMMANDS: Record<ActionName, [name: string, rest?: string]> = {
+  approve: ['reply', '--approve'],
+  reply: ['reply', '"…"'],
+  retry: ['reply'],
+  recheck: ['reply', '--recheck'],
+  land: ['land'],
+  cancel: ['cancel'],
+};
+
+const NAMES = new Map(
+  Object.entries({
+    acceptanceCriteria: '--accept',
+    acceptRisks: '--accept-risk',
+    asked: '--asked',
+    jobIds: 'ids',
+    maxRepairs: '--max-repairs',
+    mayChangeTests: '--may-change-tests',
+    patchPath: '--patch',
+    repoPath: '--repo',
+    requestKey: '--request-key',
+    session: '--session',
+    timeoutSec: '--agent-timeout',
+    tree: '--tree',
+  }),
+);
+
+export function verifyCommand(what: Verifiable): string {
+  return `dev-triangle verify ${'ref' in what ? what.ref : `--session ${shellWord(what.session)}`}`;
+}
+
+function typed(action: ActionName): string {
+  const [name, rest] = COMMANDS[action];
+  return `\`dev-triangle ${name} ID${rest ? ` ${rest}` : ''}\``;
+}
+
+export const TERMINAL_TERMS: Terms = {
+  list: '`dev-triangle jobs`',
+  wait: '`dev-triangle wait`',
+  approve: typed('approve'),
+  reply: typed('reply'),
+  retry: typed('retry'),
+  recheck: typed('recheck'),
+  land: typed('land'),
+  cancel: typed('cancel'),
+  verify: (what) => `\`${verifyCommand(what)}\``,
+  nameOf: (name) => NAMES.get(name) ?? name.replace(/^(task|job)_/, ''),
+};

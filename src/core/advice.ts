@@ -1,0 +1,113 @@
+import { isOver, isRunningStatus, type TaskReason, type TaskRecord, type TaskStatus } from '../../ledger/task.ts';
+import type { Terms, Verifiable } from '../base/terms.ts';
+import { refOf } from '../system/own-refs.ts';
+import { type Action, actionsOf } from './actions.ts';
+import { type Retry, retryOf } from './retry.ts';
+import { attemptOf, resultOf } from './rounds.ts';
+
+const BY_REASON: Record<TaskReason, string> = {
+  plan_approval: 'The worker has a plan, and waits for a word on it.',
+  question: 'The worker goes on once you answer.',
+  auth: 'Sign in or set the key first.',
+  quota: 'Wait until the quota allows it.',
+  push_needed: 'Push the branch first.',
+  checks_failed: 'It cannot land until the checks pass.',
+  could_not_check: 'It cannot land unchecked. Put right what stopped the checks.',
+  no_checks: 'It cannot land unchecked. Run `dev-triangle init` and commit the file.',
+  no_changes: 'There is nothing to land.',
+  conflict: 'Nothing was changed on the branch.',
+  checks_weakened: 'The checks passed, but the change made them easier.',
+  flaky: 'A test passes only some of the time with this change.',
+  base_failing: 'The only tests that fail also fail without the change.',
+  secret_in_patch: 'The checks passed, but the change seems to hold a secret.',
+  verifier_rejected: 'The checks passed, but the verifier is against it.',
+  no_verdict: 'The checks passed, but the verifier did not decide.',
+  not_committed: 'The checks pass only with work that git does not have yet.',
+  timed_out: 'It ran out of time.',
+  worker_failed: 'The worker could not finish.',
+  service_closed: "The worker's service has shut down. Choose another worker.",
+  dependency_failed: 'A task that it waited for did not land.',
+};
+
+const RETRY_PURPOSES: Record<Retry, string> = {
+  resume: 'go on after that',
+  check: 'check it again',
+  review: 'have it reviewed again',
+  repair: 'have the worker try again',
+};
+
+/** Where the task stands, and what a person has to do that is none of its actions. It names no tool, so any face can show it. */
+export function adviceOf(task: TaskRecord): string {
+  return [task.reason ? BY_REASON[task.reason] : byStatus(task), byHand(task)].filter(Boolean).join(' ');
+}
+
+/** What an action would do, as the words after "to". */
+export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
+  const { reason, branch } = task;
+  switch (name) {
+    case 'approve':
+      return 'approve the plan';
+    case 'retry':
+      return reason === 'conflict' ? 'have the worker resolve it' : RETRY_PURPOSES[retryOf(task) ?? 'resume'];
+    case 'reply':
+      return reason === 'question' ? 'answer' : reason === 'plan_approval' ? 'ask for another' : 'say more';
+    case 'recheck':
+      return `check it again, once ${branch} is mended`;
+    case 'land':
+      if (reason === 'conflict') return 'try again, once the way is clear';
+      return risks?.length ? 'land it despite the risks' : `commit it to ${branch}`;
+    case 'cancel':
+      return 'drop it';
+  }
+}
+
+/** What a new task could take up from one that was cancelled or has failed. */
+export function keptWorkOf(task: TaskRecord): Verifiable | undefined {
+  if (task.status !== 'CANCELLED' && task.status !== 'FAILED') return undefined;
+  if (resultOf(task).change?.files) return { ref: refOf(task.id) };
+  const { session } = attemptOf(task);
+  return session?.url ? { session: session.id } : undefined;
+}
+
+/** The advice and the advised actions as prose. `callOf` words an action with its arguments. */
+export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: Action) => terms[name]): string {
+  if (isRunningStatus(task.status)) return `${terms.wait} says when it needs you or is over.`;
+  if (task.status === 'CANCELLED' || task.status === 'FAILED') {
+    const kept = keptWorkOf(task);
+    if (!kept) return `Delegate it again${task.requestKey ? `, with a new ${terms.nameOf('requestKey')}` : ''}.`;
+    return `${'ref' in kept ? 'The work is kept' : 'The session may have a patch'}. To take it up, use ${terms.verify(kept)}.`;
+  }
+  const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
+  const offers = advised.map((action) => `${callOf(action)} to ${purposeOf(action, task)}`);
+  return adviceOf(task) + (offers.length > 0 ? ` Use ${offers.join('; or ')}.` : '');
+}
+
+function byStatus({ status, provider, verifier, branch, after }: TaskRecord): string | undefined {
+  const sentences: Partial<Record<TaskStatus, string>> = {
+    QUEUED: after.length > 0 ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
+    WORKING: `${provider} is at work.`,
+    CHECKING: 'The checks are running on a clean copy of the change.',
+    REVIEWING: `The checks passed. ${verifier?.name} is reviewing the change.`,
+    LANDING: `Landing on ${branch}.`,
+    VERIFIED: verifier ? `The checks passed, and ${verifier.name} agrees.` : 'The checks passed.',
+    LANDED: 'It has landed. Delegate a new task to change more.',
+    PR_OPENED: 'Review and merge the pull request.',
+    CANCELLED: 'It was cancelled.',
+  };
+  return sentences[status];
+}
+
+/** A change that was only handed in is fixed: no worker mends it, and not every such change can land. */
+function byHand(task: TaskRecord): string | undefined {
+  const { status, reason = '', origin, branch } = task;
+  if (isRunningStatus(status) || isOver(status) || status === 'NEEDS_INPUT' || reason === 'no_changes')
+    return undefined;
+  if (['checks_failed', 'could_not_check', 'no_checks', 'conflict'].includes(reason)) {
+    const isBeyondUs = !actionsOf(task).some(({ name, isAdvised }) => name === 'retry' && isAdvised);
+    return isBeyondUs ? 'Once that is put right, verify again.' : undefined;
+  }
+  if (!resultOf(task).change?.files) return 'There is no change to land.';
+  if (origin === 'working_tree') return 'A snapshot does not land: commit the files yourself.';
+  if (task.isOnBranch) return `It is on ${branch} already.`;
+  return branch ? undefined : 'HEAD was detached. To land it, check out a branch and verify again.';
+}

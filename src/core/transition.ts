@@ -1,0 +1,135 @@
+import type { Patch } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { listPaths, sha256 } from '../base/text.ts';
+import { type TaskEvent, TRANSITIONS } from './events.ts';
+import { requireAccepted, requireAction } from './guards.ts';
+import { actionOfReply, afterReply, withRequest } from './replies.ts';
+import { attemptOf, resultOf, roundNumber, withNewRound, withRound, withWarnings } from './rounds.ts';
+import { hasPassed, repairRequest, riskKindsOf, type Standing, standingOf } from './standing.ts';
+
+/** A new status, and the task as it enters it where more than the status changes. */
+interface Move extends Standing {
+  task?: TaskRecord;
+}
+
+/**
+ * The one place where a task's status changes; the store refuses any other. It throws a refusal for a request that the
+ * task does not offer. The patch holds the task's progress too, so a step's findings and its event are one write.
+ */
+export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskRecord> {
+  const { task = before, status, reason, detail } = decide(before, event);
+  const { from, to } = TRANSITIONS[event.type];
+  if (!from.includes(before.status) || !to.includes(status)) {
+    throw new Error(`${event.type} cannot take a task from ${before.status} to ${status}`);
+  }
+  // Waiting for keys only pauses a step, so its agent's turn is still the same one afterwards.
+  const turn = event.type === 'keys_missing' || event.type === 'keys_found' ? task.turn : undefined;
+  return { ...progressOf(task), turn, status, reason, detail, cause: { event: event.type, round: roundNumber(task) } };
+}
+
+/** The fields that change as a task is worked on. The others say what was asked, or belong to the scheduler. */
+export function progressOf({ request, base, attempts, turn, landing, warnings }: TaskRecord): Patch<TaskRecord> {
+  return { request, base, attempts, turn, landing, warnings };
+}
+
+function decide(task: TaskRecord, event: TaskEvent): Move {
+  switch (event.type) {
+    case 'reply':
+      requireAction(task, actionOfReply(event), event);
+      return { status: 'QUEUED', task: afterReply(task, event) };
+    case 'land':
+      return startLanding(task, event);
+    case 'cancel':
+      requireAction(task, 'cancel');
+      return { status: 'CANCELLED', detail: event.detail };
+    case 'started':
+      return { status: task.request.step };
+    case 'worked':
+      return afterWork(withRound(task, { message: undefined }), event);
+    case 'checked':
+      return needsReview(task) ? { status: 'REVIEWING' } : repairOrRest(task);
+    case 'reviewed':
+      return repairOrRest(task);
+    case 'landed':
+      return { status: 'LANDED', detail: event.detail };
+    case 'proposed':
+      return { status: 'PR_OPENED', detail: event.detail };
+    case 'asked':
+      return awaitingAnswer(task, event);
+    case 'held':
+      return { ...event, status: 'NEEDS_REVIEW' };
+    case 'stood_down':
+      return standingOf(task);
+    case 'failed':
+      return { ...event, status: 'FAILED' };
+    case 'keys_missing':
+      return { status: 'NEEDS_INPUT', reason: 'auth', detail: event.detail };
+    case 'keys_found':
+      return { status: event.status };
+    case 'service_closed':
+      return { status: 'QUEUED', task: withRequest(task, { step: 'WORKING' }) };
+  }
+}
+
+function startLanding(task: TaskRecord, { mode, acceptRisks, tree }: TaskEvent & { type: 'land' }): Move {
+  requireAction(task, 'land', { tree });
+  requireAccepted(task, acceptRisks);
+  // An earlier try may have moved the branch. With its commit, this one can ask git.
+  const { commit, parent } = task.landing?.mode === mode ? task.landing : {};
+  const landing = { mode, acceptedRisks: riskKindsOf(task), commit, parent };
+  return { status: 'LANDING', task: { ...withRequest(task, { step: task.request.step }), landing } };
+}
+
+function afterWork(task: TaskRecord, { hasChanged, whyIdle = '' }: TaskEvent & { type: 'worked' }): Move {
+  const { change, evidence } = resultOf(task);
+  const { conflicts } = attemptOf(task);
+  const status = 'NEEDS_REVIEW';
+  if (!change?.files)
+    return { task, status, reason: 'no_changes', detail: `The worker changed nothing. ${whyIdle}`.trim() };
+  if (hasChanged) return { task, status: 'CHECKING' };
+  // A conflict in a binary or a deleted file leaves no marker for the check to find.
+  if (conflicts) {
+    return {
+      task,
+      status,
+      reason: 'conflict',
+      detail: `Nothing was done about the conflict in ${listPaths(conflicts)}.`,
+    };
+  }
+  if (!evidence) return { task, status: 'CHECKING' };
+  // A person may have put something right before asking for this round, so the same change is worth another check.
+  if (task.request.repairs === 0 || !repairRequest(task)) {
+    return { task: withWarnings(task, `Round ${roundNumber(task)} changed nothing.`), status: 'CHECKING' };
+  }
+  const standing = standingOf(task);
+  const detail = ['The last repair changed nothing.', whyIdle, standing.detail].filter(Boolean).join(' ');
+  return { task, ...standing, detail };
+}
+
+function awaitingAnswer(task: TaskRecord, { reason, detail, asked = detail }: TaskEvent & { type: 'asked' }): Move {
+  const step = task.status === 'REVIEWING' ? 'REVIEWING' : 'WORKING';
+  const waiting = withRound(task, { asked: idOfAsking(asked ?? '') });
+  return { status: 'NEEDS_INPUT', reason, detail, task: { ...waiting, request: { ...task.request, step } } };
+}
+
+/** What names a plan or a question: another text is another id. */
+export function idOfAsking(text: string): string {
+  return sha256(text).slice(0, 8);
+}
+
+function needsReview(task: TaskRecord): boolean {
+  return Boolean(task.verifier) && !task.request.checkOnly && hasPassed(task) && !resultOf(task).review?.verdict;
+}
+
+/** Sends failed checks or a rejection back to the worker while repairs remain. Otherwise the task comes to rest. */
+function repairOrRest(task: TaskRecord): Move {
+  const { id, request, maxRepairs } = task;
+  const text = repairRequest(task);
+  if (!text || !attemptOf(task).worker || request.checkOnly || request.repairs >= maxRepairs) return standingOf(task);
+  const next = withNewRound(task, { key: `${id}-round-${roundNumber(task) + 1}`, text });
+  return {
+    status: 'WORKING',
+    detail: hasPassed(task) ? 'Repairing after a rejection.' : 'Repairing failed checks.',
+    task: { ...next, request: { ...request, repairs: request.repairs + 1 } },
+  };
+}

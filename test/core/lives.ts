@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { firstRevision, nextRevision, parseStored } from '../../ledger/stored.ts';
+import { isRunningStatus } from '../../ledger/task.ts';
+import { actionsOf } from '../../src/core/actions.ts';
+import { resultOf, withAttempt, withChange, withResult } from '../../src/core/rounds.ts';
+import { transition } from '../../src/core/transition.ts';
+import { taskRecord } from '../support/records.ts';
+
+const agent = (name) => ({ name, kind: 'command', env: [] });
+const changeOf = (seed, files = 1) => {
+  const tree = String(seed).padEnd(40, 'a');
+  return { base: 'b', commit: tree, tree, files, insertions: files, deletions: 0, paths: [] };
+};
+
+/** The event that a person's action is. */
+export function eventOf({ name, tree, asked, risks = [] }) {
+  return {
+    approve: { type: 'reply', approvePlan: true, asked },
+    retry: { type: 'reply' },
+    reply: { type: 'reply', message: 'Once more', asked },
+    recheck: { type: 'reply', recheck: true },
+    land: { type: 'land', mode: 'merge', acceptRisks: risks, tree },
+    cancel: { type: 'cancel' },
+  }[name];
+}
+
+const checked =
+  (outcome, ...kinds) =>
+  (task) => {
+    const risks = kinds.map((kind) => ({ kind, detail: kind }));
+    const evidence = { outcome, detail: outcome, tree: resultOf(task).change.tree, commands: [], risks };
+    return [withAttempt(withResult(task, { evidence }), { conflicts: undefined }), { type: 'checked' }];
+  };
+const reviewed = (verdict) => (task) => [
+  withResult(task, { review: { handoffId: 'h', verdict, summary: 'Said', findings: [] } }),
+  { type: 'reviewed' },
+];
+const worked = (files) => (task) => [
+  withChange(task, changeOf(task.revision, files)),
+  { type: 'worked', hasChanged: true },
+];
+const just =
+  (type, reason, detail = 'Because') =>
+  (task) => [task, { type, reason, detail }];
+const conflicted = (task) => [withAttempt(worked(1)(task)[0], { conflicts: ['a'] }), just('held', 'conflict')(task)[1]];
+
+/** All that the step of each status can come to. */
+const OUTCOMES = {
+  QUEUED: [just('started'), just('started'), just('started'), just('failed', 'dependency_failed')],
+  WORKING: [
+    ...[1, 1, 1, 1, 1, 1, 0].map(worked),
+    (task) => [task, { type: 'worked', hasChanged: false }],
+    ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'].map((reason) => just('asked', reason)),
+    conflicted,
+    just('failed', 'timed_out'),
+  ],
+  CHECKING: [
+    ...['passed', 'passed', 'passed', 'checks_failed', 'could_not_check', 'no_checks'].map((outcome) =>
+      checked(outcome),
+    ),
+    ...['checks_weakened', 'flaky', 'base_failing', 'secret_in_patch'].map((risk) => checked('passed', risk)),
+  ],
+  REVIEWING: [...['pass', 'fail', undefined].map(reviewed), just('asked', 'auth'), just('held', 'no_verdict')],
+  LANDING: [just('landed'), just('proposed'), just('stood_down'), just('held', 'conflict')],
+};
+
+const birth = fc
+  .record({
+    origin: fc.constantFrom('delegate', 'delegate', 'delegate', 'ref', 'patch', 'working_tree'),
+    verifier: fc.constantFrom(undefined, agent('reviewer')),
+    maxRepairs: fc.nat(2),
+    place: fc.constantFrom({}, {}, { isOnBranch: true }, { branch: undefined }),
+    files: fc.constantFrom(1, 1, 0),
+  })
+  .map(({ place, files, ...fields }) => {
+    const handedIn = { ...place, change: changeOf(0, files), request: { number: 1, step: 'CHECKING', repairs: 0 } };
+    const rest = fields.origin === 'delegate' ? { worker: agent('coder') } : handedIn;
+    return taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
+  });
+
+/** A random task at every moment of a random life, each as a store would give it back. */
+export const lives = fc.tuple(birth, fc.array(fc.nat(), { maxLength: 30, size: 'max' })).map(([record, choices]) => {
+  let stored = firstRevision(record, 1);
+  const moments = [parseStored(stored)];
+  for (const choice of choices) {
+    const task = moments.at(-1);
+    const byPerson = actionsOf(task).map((action) => () => [task, eventOf(action)]);
+    // People seldom cancel what is running, and a life that ends at once shows little.
+    const ways = isRunningStatus(task.status) && choice % 20 > 0 ? OUTCOMES[task.status] : byPerson;
+    if (ways.length === 0) break;
+    stored = nextRevision(stored, transition(...ways[(choice >> 5) % ways.length](task)));
+    moments.push(parseStored(stored));
+  }
+  return moments;
+});

@@ -1,0 +1,119 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { TriangleError } from '../../src/base/errors.ts';
+import { TOOL_TERMS } from '../../src/base/terms.ts';
+import { ACTION_NAMES, actionsOf } from '../../src/core/actions.ts';
+import { nextStepOf } from '../../src/core/advice.ts';
+import { TRANSITIONS } from '../../src/core/events.ts';
+import { attemptOf, resultOf } from '../../src/core/rounds.ts';
+import { riskKindsOf } from '../../src/core/standing.ts';
+import { transition } from '../../src/core/transition.ts';
+import { identify } from '../../src/system/process-table.ts';
+import { landTask } from '../../src/tasks/land/request.ts';
+import { replyToTask } from '../../src/tasks/reply.ts';
+import { sandbox } from '../support/index.ts';
+import { taskRecord } from '../support/records.ts';
+import { eventOf, lives } from './lives.ts';
+
+const seeded = { seed: 15, numRuns: 400 };
+const moments = fc.sample(lives, seeded).flat();
+const forEveryMoment = (check) =>
+  fc.assert(
+    fc.property(lives, (life) => void life.forEach(check)),
+    seeded,
+  );
+
+/** An action as a person would ask for it, whether or not the task offers it. */
+const asking = (task, name) => actionsOf(task).find((each) => each.name === name) ?? { name, risks: riskKindsOf(task) };
+const isOffered = (task, name) => actionsOf(task).some((each) => each.name === name);
+
+test('the random lives reach every status, and both offer and withhold every action', () => {
+  const statuses = new Set(Object.values(TRANSITIONS).flatMap(({ to }) => to));
+  expect(new Set(moments.map(({ status }) => status))).toEqual(statuses);
+  for (const name of ACTION_NAMES) expect(new Set(moments.map((task) => isOffered(task, name))).size, name).toBe(2);
+});
+
+test('every action that a task offers is accepted, and every other is refused', () => {
+  forEveryMoment((task) => {
+    for (const name of ACTION_NAMES) {
+      const act = () => transition(task, eventOf(asking(task, name)));
+      if (isOffered(task, name)) expect(act().status).not.toBe(task.status);
+      else expect(act, name).toThrow(TriangleError);
+    }
+  });
+});
+
+test('the operations behind the tools accept and refuse the same', async () => {
+  const runtime = sandbox().runtime();
+  // A living owner keeps the scheduler from starting anything.
+  const supervision = { maxParallel: 0, environment: {}, keys: [], owner: await identify(process.pid) };
+  const situationOf = (task) => JSON.stringify([task.status, task.reason, actionsOf(task).map(({ name }) => name)]);
+  const situations = new Map(moments.map((task) => [situationOf(task), task]));
+  expect(situations.size).toBeGreaterThan(30);
+
+  let count = 0;
+  for (const [situation, task] of situations) {
+    let jobId;
+    for (const name of ACTION_NAMES.filter((each) => each !== 'cancel')) {
+      jobId ??= (await runtime.store.create({ ...task, id: `task-${count++}`, supervision })).record.id;
+      const { type, ...args } = eventOf(asking(task, name));
+      const operation = type === 'land' ? landTask : replyToTask;
+      await operation(runtime, { jobId, ...args }, 0).catch((error) => expect(error).toBeInstanceOf(TriangleError));
+      const hasMoved = (await runtime.store.get(jobId)).status !== task.status;
+      expect(hasMoved, `${name} in ${situation}`).toBe(isOffered(task, name));
+      if (hasMoved) jobId = undefined;
+    }
+  }
+  for (const { id } of await runtime.store.running())
+    await runtime.store.update(id, () => ({ supervision: undefined }));
+});
+
+test('every change of status is in the timeline with an event that the table allows', () => {
+  fc.assert(
+    fc.property(lives, (life) => {
+      const { timeline } = life.at(-1);
+      expect(timeline.map(({ status }) => status)).toEqual(life.map(({ status }) => status));
+      for (const [index, { event, status }] of timeline.slice(1).entries()) {
+        expect(TRANSITIONS[event].from).toContain(timeline[index].status);
+        expect(TRANSITIONS[event].to).toContain(status);
+      }
+    }),
+    seeded,
+  );
+});
+
+test("the store refuses a task's status from anywhere but the transition function", async () => {
+  const { store } = sandbox().runtime();
+  await store.create(taskRecord('task-1', { status: 'NEEDS_REVIEW' }));
+  await expect(store.update('task-1', () => ({ status: 'VERIFIED' }))).rejects.toThrow('transition');
+  expect((await store.get('task-1')).status).toBe('NEEDS_REVIEW');
+});
+
+test('a task is VERIFIED or lands only with a pass on its own tree, and no round holds evidence of another', () => {
+  forEveryMoment((task) => {
+    for (const { change, evidence } of attemptOf(task).rounds) if (evidence) expect(evidence.tree).toBe(change.tree);
+    if (!['VERIFIED', 'LANDING'].includes(task.status)) return;
+    expect(resultOf(task).evidence.outcome).toBe('passed');
+    expect(riskKindsOf(task)).toEqual(task.status === 'LANDING' ? task.landing.acceptedRisks : []);
+  });
+});
+
+test('the advice names no action that would be refused, and a task that waits always has a way on', () => {
+  const terms = { ...TOOL_TERMS, ...Object.fromEntries(ACTION_NAMES.map((name) => [name, `<${name}>`])) };
+  forEveryMoment((task) => {
+    const advice = nextStepOf(task, terms);
+    const named = ACTION_NAMES.filter((name) => advice.includes(`<${name}>`));
+    expect(named.filter((name) => !isOffered(task, name))).toEqual([]);
+    if (task.status.startsWith('NEEDS_') && named.length === 0)
+      expect(advice).toMatch(/verify again|yourself|already|no change/);
+  });
+});
+
+test('an action on a tree, a plan or a question that has been replaced is refused', () => {
+  forEveryMoment((task) => {
+    for (const action of actionsOf(task).filter(({ tree, asked }) => tree ?? asked)) {
+      const other = { ...action, ...(action.tree ? { tree: 'f'.repeat(40) } : { asked: 'another' }) };
+      expect(() => transition(task, eventOf(other))).toThrow(expect.objectContaining({ code: 'stale' }));
+    }
+  });
+});

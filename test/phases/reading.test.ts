@@ -250,3 +250,22 @@ test('a long plan comes in pages', async () => {
   }
   expect(ids).toEqual([...Array(300).keys()]);
 });
+
+test.each([
+  ['with too few cells below its header', '# Plan\n| Phase | Name | Status |\n|-|-|\n| 1 | A | done |\n'],
+  ['straight below a list', '- Owner: me\n| Phase | Status |\n|-|-|\n| A | done |\n'],
+])('a table %s, which Markdown does not draw, is pointed out', async (_what, text) => {
+  const { error } = await project({ 'PHASES.md': text }).fail('status');
+  expect(error).toMatch(/line 3: .*This table is not read/);
+});
+
+test('a table in a quote, with an escaped bar and an empty cell, is edited cell by cell', async () => {
+  const table = (status) =>
+    `---\r\ntags:\r\n- [ ] a\r\n---\r\n> Phase | Status | Goal\r\n> -|-|-\r\n> A \\| B | ${status} | x\r\n`;
+  const { call, read, phases } = project({ 'PHASES.md': table('') });
+  expect(await phases()).toEqual(['null|A | B|unknown']);
+  await call('update_phases', {
+    modifications: [{ operation: 'update', phase_id: 'A | B', phase: { status: 'active' } }],
+  });
+  expect(read()).toBe(table('active'));
+});

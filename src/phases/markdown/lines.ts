@@ -1,5 +1,9 @@
-import type { Nodes } from 'mdast';
+import type { Nodes, Table, TableCell } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
+import { gfmTableFromMarkdown } from 'mdast-util-gfm-table';
+import { frontmatter } from 'micromark-extension-frontmatter';
+import { gfmTable } from 'micromark-extension-gfm-table';
 import { TriangleError } from '../../base/errors.ts';
 import { lineNumberAt, type Span } from '../files/splice.ts';
 import type { Problem } from '../model.ts';
@@ -15,13 +19,18 @@ export interface Line extends Span {
   whole: Span;
   /** Whether it goes on from the line above, in one paragraph. */
   continues: boolean;
+  /** Of a row in a table's body. The spans of its cells count from the line's start. */
+  row?: { header: string[]; cells: Span[] };
 }
 
 /** Only blocks matter, since edits work on the source. Indented text stays text, so that it cannot hide a step. */
 const OFF = `attention autolink characterEscape characterReference codeText codeIndented definition hardBreakEscape
   htmlText labelStartImage labelStartLink labelEnd`.split(/\s+/);
-const PARSER_OPTIONS = { extensions: [{ disable: { null: OFF } }] };
-const FRONT_MATTER = /^---[ \t]*[\r\n]+[\w-]+:(?:.*(?:\r\n|\r(?!\n)|\n)){1,200}?---[ \t]*(?=[\r\n]|$)/;
+const PARSER_OPTIONS = {
+  extensions: [{ disable: { null: OFF } }, gfmTable()],
+  mdastExtensions: [gfmTableFromMarkdown()],
+};
+const FRONT_MATTER_OPTIONS = { extensions: [frontmatter()], mdastExtensions: [frontmatterFromMarkdown()] };
 const DEEP_NESTING = /^(?![-* \t]+$)(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){50}|^[ \t]{200,}[-*+\d>]/m;
 /** Where no block can go on: at a heading, at an outermost item, or at the margin after a blank line. */
 const CUT = /(?<=[\r\n])(?:(#{1,6} )|(?:[-*+]|\d{1,9}[.)]) \S)|(?<=\n\r?\n|\r\r)\S/g;
@@ -29,6 +38,7 @@ const MAX_LINES = 20_000;
 const MAX_PIECE_LINES = 4000;
 const MAX_REMEMBERED_CHARS = 2 ** 22;
 const MAX_PIECE_CHARS = 4000;
+const MAX_FRONT_MATTER_CHARS = 16_000;
 
 const remembered = new Map<string, Line[]>();
 let rememberedChars = 0;
@@ -57,9 +67,9 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
       size *= 2;
       continue;
     }
-    const shift = ({ start, end }: Span) => ({ start: start + offset, end: end + offset });
     for (const line of found) {
-      lines.push({ ...line, ...shift(line), whole: shift(line.whole), number: line.number + linesBefore });
+      const whole = shift(line.whole, offset);
+      lines.push({ ...line, ...shift(line, offset), whole, number: line.number + linesBefore });
     }
     linesBefore += length;
     [from, size] = [to, 1];
@@ -68,13 +78,20 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
 }
 
 function cutsOf(source: string): number[] {
-  const cuts = [FRONT_MATTER.exec(source)?.[0].length ?? 0];
+  const cuts = [endOfFrontMatter(source)];
   for (const { index, 1: heading } of source.matchAll(CUT)) {
     const length = index - (cuts.at(-1) ?? 0);
     // Each call of the parser has a price, which a short section is not worth.
     if (length > (heading ? MAX_PIECE_CHARS / 4 : MAX_PIECE_CHARS)) cuts.push(index);
   }
   return [...cuts, source.length];
+}
+
+/** Without a key at its top, it is taken for two rules, since there may be a phase between them. */
+function endOfFrontMatter(source: string): number {
+  if (!/^---\s+[\w-]+:/.test(source)) return 0;
+  const [first] = fromMarkdown(source.slice(0, MAX_FRONT_MATTER_CHARS), FRONT_MATTER_OPTIONS).children;
+  return first?.type === 'yaml' ? spanOf(first).end : 0;
 }
 
 /** An edit changes one piece, and the plan is read again after each. */
@@ -93,20 +110,23 @@ function parsePiece(piece: string): Line[] {
 }
 
 function linesOf(node: Nodes, source: string, depth: number): Line[] {
-  const whole = { start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 };
+  const whole = spanOf(node);
   const raw = source.slice(whole.start, whole.end);
   const number = node.position?.start.line ?? 1;
   const line: Line = { kind: 'text', number, text: '', depth, ...whole, whole, continues: false };
   switch (node.type) {
     case 'heading': {
       const [text] = node.children.flatMap((child) => linesOf(child, source, depth));
-      // A rule straight below a field or a table makes a heading of it, which nobody meant.
+      // A rule straight below a field makes a heading of it, which nobody meant.
       if (!raw.startsWith('#') && /^[*_|].*[:|]|[\r\n].+[\r\n]/.test(raw)) return split(line, raw).slice(0, -1);
       return [{ ...(text ?? line), kind: 'heading', depth: node.depth, whole }];
     }
     case 'paragraph':
     case 'text':
+    case 'tableRow':
       return split(line, raw);
+    case 'table':
+      return rowsOf(node, source, depth);
     case 'html':
       if (!raw.trimStart().startsWith('<!--')) return /^\s*<(pre|script|style)/i.test(raw) ? [] : split(line, raw);
       return raw.includes('-->') ? [] : [{ ...line, kind: 'unclosed', text: 'comment' }];
@@ -121,6 +141,36 @@ function linesOf(node: Nodes, source: string, depth: number): Line[] {
     default:
       return 'children' in node ? node.children.flatMap((child) => linesOf(child, source, depth)) : [];
   }
+}
+
+function rowsOf({ children: rows }: Table, source: string, depth: number): Line[] {
+  const contents = rows.map((row) => row.children.map((cell) => contentOf(cell, source)));
+  const header = (contents[0] ?? []).map(({ start, end }) => source.slice(start, end));
+  return rows.flatMap((row, at) =>
+    linesOf(row, source, depth).map((line) => {
+      // To Markdown, a sentence straight below a table is one more row.
+      if (at === 0 || !line.text.includes('|')) return line;
+      const cells = (contents[at] ?? []).map((cell) => shift(cell, -line.start));
+      return { ...line, row: { header, cells } };
+    }),
+  );
+}
+
+/** Without the bars and padding. In an empty cell, it is the place to write at. */
+function contentOf(cell: TableCell, source: string): Span {
+  const [text] = cell.children;
+  if (text) return spanOf(text);
+  const { start } = spanOf(cell);
+  const inside = start + (source.startsWith('| ', start) ? 2 : 1);
+  return { start: inside, end: inside };
+}
+
+function spanOf({ position }: Nodes): Span {
+  return { start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 };
+}
+
+function shift({ start, end }: Span, by: number): Span {
+  return { start: start + by, end: end + by };
 }
 
 /** A paragraph's lines. One that a person meant as a checkbox or a phase heading counts, though Markdown disagrees. */

@@ -9,9 +9,11 @@ import { markdownEntry, type Page } from './markdown-entry.ts';
 import { documentTitle, type Heading, isContainer, readHeadings } from './phase-headings.ts';
 import { type Field, readField } from './section.ts';
 import { type Mark, wordFor } from './status.ts';
+import { malformedTables } from './table.ts';
 
 export function readMarkdownIndex(file: string, source: string): Index {
-  const { lines, problems } = readLines(file, source);
+  const { lines, problems: ofLines } = readLines(file, source);
+  const problems = [...ofLines, ...malformedTables(file, lines)];
   const headings = readHeadings(file, lines);
   const { phases, problems: strays } = findPhases({ file, source, lines, headings });
   const metadata = new Map<string, Field>();

@@ -1,5 +1,5 @@
 import type { Span } from '../files/splice.ts';
-import { fold } from '../model.ts';
+import { fold, type Problem } from '../model.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
 
@@ -23,32 +23,35 @@ const COLUMNS: [Column, RegExp][] = [
   ['status', /^(status|state|done|状态)$/],
 ];
 
-/** The rows of every table that has a column of phases. Tables are no part of CommonMark, so they arrive as text. */
+/** The rows of every table that has a column of phases. */
 export function readPhaseRows(lines: readonly Line[]): Row[] {
-  const rows: Row[] = [];
-  let columns: Column[] = [];
-  for (const [at, line] of lines.entries()) {
-    const above = lines[at - 1];
-    if (!line.continues || !line.text.includes('|')) {
-      columns = [];
-    } else if (above && /^[\s|:-]+$/.test(line.text)) {
-      const names = cellsOf(above).map(({ text }) => fold(plain(text.slice(0, 100))));
-      columns = names.map((name) => COLUMNS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other');
-    } else if (columns.includes('phase') || (columns.includes('name') && columns.includes('status'))) {
-      const cells = cellsOf(line).map((cell, index) => [columns[index] ?? 'other', cell] as const);
-      rows.push({ line, columns, cells: Object.fromEntries(cells.reverse()) });
+  return lines.flatMap((line) => {
+    if (!line.row) return [];
+    const columns = line.row.header.map(columnNamed);
+    if (!listsPhases(columns)) return [];
+    const cells: Row['cells'] = {};
+    for (const [at, { start, end }] of line.row.cells.entries()) {
+      const cell = { text: line.text.slice(start, end), start: line.start + start, end: line.start + end };
+      cells[columns[at] ?? 'other'] ??= cell;
     }
-  }
-  return rows;
+    return { line, columns, cells };
+  });
 }
 
-function cellsOf({ text, start }: Line): Cell[] {
-  let offset = start;
-  const cells = text.split(/(?<!\\)\|/).map((written) => {
-    const trimmed = written.trim();
-    const from = offset + (trimmed === '' ? Math.min(1, written.length) : written.indexOf(trimmed));
-    offset += written.length + 1;
-    return { text: trimmed, start: from, end: from + trimmed.length };
+/** Tables of phases that Markdown takes for plain text, and that would else be passed over in silence. */
+export function malformedTables(file: string, lines: readonly Line[]): Problem[] {
+  const message = 'This table is not read. Put a blank line above it, and give this row as many cells as the header.';
+  return lines.flatMap(({ text, number, continues }, at) => {
+    const header = continues && /^[\s|:-]+$/.test(text) && text.includes('|') ? lines[at - 1] : undefined;
+    return header && listsPhases(header.text.split('|').map(columnNamed)) ? { file, line: number, message } : [];
   });
-  return cells.slice(text.startsWith('|') ? 1 : 0, text.endsWith('|') ? -1 : undefined);
+}
+
+function listsPhases(columns: readonly Column[]): boolean {
+  return columns.includes('phase') || (columns.includes('name') && columns.includes('status'));
+}
+
+function columnNamed(heading: string): Column {
+  const name = fold(plain(heading.slice(0, 100)));
+  return COLUMNS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
 }

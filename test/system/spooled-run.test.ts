@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { appendFileSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Spool } from '../../src/system/spool.ts';
 import { runSpooled } from '../../src/system/spooled-run.ts';
-import { sandbox } from '../support/index.ts';
+import { sandbox, writeFiles } from '../support/index.ts';
 
 async function runScript(script, more) {
   const { root, env } = sandbox();
@@ -32,8 +33,15 @@ test('a secret that is printed in pieces does not reach the log', async () => {
     'MIIEvQIBADANBg\n',
     'after it\n',
   ];
-  const script = `${JSON.stringify(pieces)}.forEach((piece, at) => setTimeout(() => fs.writeSync(1, piece), at * 20))`;
-  const log = readFileSync((await runScript(script)).logPath, 'utf8');
+  const { root } = sandbox();
+  writeFiles(root, { stdout: '', stderr: '' });
+  const spool = new Spool(root, join(root, 'run.log'));
+  for (const piece of pieces) {
+    appendFileSync(join(root, 'stdout'), piece);
+    await spool.drain();
+  }
+  await spool.close();
+  const log = readFileSync(join(root, 'run.log'), 'utf8');
   expect(log).toContain('token [REDACTED]');
   expect(log).not.toContain('MIIE');
 });
@@ -41,7 +49,13 @@ test('a secret that is printed in pieces does not reach the log', async () => {
 test('the time that a laptop sleeps does not count against the deadline', async () => {
   const realNow = Date.now;
   onTestFinished(() => vi.restoreAllMocks());
-  const onLine = () => vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 8 * 3_600_000);
-  const { ending, durationMs } = await runScript("console.log('lid closed'); setTimeout(() => {}, 600)", { onLine });
+  // The program runs until the clock has been read after the jump, which is when it would be ended.
+  const onLine = (stream, pid) =>
+    stream === 'stdout' &&
+    vi
+      .spyOn(Date, 'now')
+      .mockImplementation(() => realNow() + 8 * 3_600_000)
+      .mockImplementationOnce(() => process.kill(Number(pid)) && Date.now());
+  const { ending, durationMs } = await runScript('console.log(process.pid); setInterval(() => {}, 1000)', { onLine });
   expect([ending, durationMs < 100_000]).toEqual(['exited', true]);
 });

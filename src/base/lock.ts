@@ -5,6 +5,7 @@ import { hasCode, TriangleError } from './errors.ts';
 
 const PATIENCE_MS = 120_000;
 const STALE_MS = 10_000;
+/** The last caller in this process to ask for each lock. The next one queues behind it, and so need not poll. */
 const turns = new Map<string, Promise<unknown>>();
 
 /**
@@ -13,14 +14,7 @@ const turns = new Map<string, Promise<unknown>>();
  * as well (ledger/fence.ts).
  */
 export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs = STALE_MS): Promise<T> {
-  const result = (turns.get(lockPath) ?? Promise.resolve()).then(async () => {
-    const release = await acquire(lockPath, staleMs);
-    try {
-      return await action();
-    } finally {
-      await release().catch(() => {});
-    }
-  });
+  const result = (turns.get(lockPath) ?? Promise.resolve()).then(() => holding(acquire(lockPath, staleMs), action));
   turns.set(
     lockPath,
     result.catch(() => {}),
@@ -29,8 +23,12 @@ export function withLock<T>(lockPath: string, action: () => Promise<T>, staleMs 
 }
 
 /** As `withLock`, for a holder that may take long. It waits until `signal` says to stop. */
-export async function withLongLock<T>(lockPath: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  const release = await acquire(lockPath, STALE_MS, Number.POSITIVE_INFINITY, signal);
+export function withLongLock<T>(lockPath: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return holding(acquire(lockPath, STALE_MS, Number.POSITIVE_INFINITY, signal), action);
+}
+
+async function holding<T>(acquired: Promise<() => Promise<void>>, action: () => Promise<T>): Promise<T> {
+  const release = await acquired;
   try {
     return await action();
   } finally {

@@ -2,11 +2,10 @@ import { dirname, resolve } from 'node:path';
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { parseJsonConfig } from '../base/config.ts';
 import { TriangleError } from '../base/errors.ts';
-import { readText } from '../base/files.ts';
 import { userPath } from '../base/home.ts';
-import { packagePath } from '../base/install.ts';
 import { tryParseJson } from '../base/json.ts';
 import { clip } from '../base/text.ts';
+import { locateProfile, readProfileFile, SHIPPED_PROFILES } from '../system/profile-file.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Role } from './contract.ts';
 import {
@@ -24,17 +23,6 @@ type Roles = Pick<FullProfile, 'orchestrator' | 'worker' | 'verifier'>;
 
 /** Until the user has chosen a profile, its roles are open: proposal.ts fills them for each task. */
 export type Profile = Omit<FullProfile, keyof Roles> & Partial<Roles>;
-
-const MAX_PROFILE_BYTES = 2 ** 18;
-
-export const SHIPPED_PROFILES = [
-  'codex-only',
-  'claude-only',
-  'codex-gemini-antigravity',
-  'claude-gemini-antigravity',
-  'codex-jules-antigravity',
-  'claude-jules-antigravity',
-];
 
 export type ActiveProfile =
   | { profile: FullProfile; source: 'environment' | 'saved'; path: string }
@@ -65,8 +53,7 @@ export async function namedProfile(
   nameOrPath: string,
   namedBy: string,
 ): Promise<{ profile: FullProfile; path: string }> {
-  const shipped = SHIPPED_PROFILES.find((each) => each === nameOrPath.toLowerCase());
-  const path = shipped ? packagePath('profiles', `${shipped}.json`) : userPath(nameOrPath);
+  const { path } = locateProfile(nameOrPath);
   const profile = await readProfile(path);
   if (profile) return { profile, path };
   throw new TriangleError(
@@ -88,9 +75,9 @@ export function resolveProvider(profile: Profile, role: Role, name = profile[rol
 }
 
 async function readProfile(path: string): Promise<FullProfile | undefined> {
-  const text = await readText(path, MAX_PROFILE_BYTES);
-  if (text === undefined) return undefined;
-  const source = { where: `The profile ${path}`, code: 'invalid_profile' };
+  const file = await readProfileFile(path);
+  if (!file) return undefined;
+  const { text, source } = file;
   // The schema is strict, so a file that passes as it stands has nothing to forgive.
   const profile =
     profileSchema.safeParse(parsePlainJson(text)).data ?? (await parseJsonConfig(profileSchema, text, source));

@@ -1,14 +1,16 @@
 import type { Env } from '../base/home.ts';
 import { isMirrorVariable } from '../base/mirrors.ts';
 import { registerVariables } from '../base/redact.ts';
-
-const words = (list: string) => list.trim().split(/\s+/);
+import { words } from '../base/words.ts';
 
 /** These differ from one project's shell to the next, so a job records them. */
 export const TOOLCHAIN_VARIABLES = words(`JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION
   VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR GRADLE_USER_HOME`);
 
-/** What any program needs to find its tools, its configuration and the network. The only credential is a password in an address. */
+/**
+ * What any program needs to find its tools, its configuration and the network. None holds a credential, unless a
+ * proxy's address has a password in it.
+ */
 const ALLOWED = new Set([
   ...words('PATH HOME USER LOGNAME SHELL TERM TMPDIR TMP TEMP TZ LANG LANGUAGE DBUS_SESSION_BUS_ADDRESS'),
   ...words('HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY'),

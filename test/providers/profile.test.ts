@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { activeProfile, loadProfile, resolveProvider, SHIPPED_PROFILES } from '../../src/providers/profile.ts';
+import { activeProfile, loadProfile, resolveProvider } from '../../src/providers/profile.ts';
 import { profileJsonSchema } from '../../src/providers/profile-schema.ts';
+import { SHIPPED_PROFILES } from '../../src/system/profile-file.ts';
 import { PROJECT, sandbox, writeFiles } from '../support/index.ts';
 
 const MINE = { schemaVersion: 1, name: 'mine', orchestrator: 'claude', worker: 'codex', verifier: 'none' };

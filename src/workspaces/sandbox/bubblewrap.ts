@@ -24,7 +24,7 @@ const INNER_SANDBOXES = {
 };
 export type InnerSandbox = keyof typeof INNER_SANDBOXES;
 
-/** The arguments of a launch that does nothing. */
+/** The arguments of a launch that does nothing, and so shows whether a sandbox can start here. */
 export function trialArguments(bwrap: string, inner?: InnerSandbox): string[] {
   const nested = inner ? [bwrap, ...INNER_SANDBOXES[inner]] : [];
   return [...NAMESPACES, ...FOR_NESTING, ...MACHINE, ...nested, '/bin/sh', '-c', ':'];
@@ -34,7 +34,7 @@ export function trialArguments(bwrap: string, inner?: InnerSandbox): string[] {
 export function wrap<P extends Program>(bwrap: string, program: P, rules: Rule[], scratch: string): P {
   const empty = join(scratch, 'empty');
   make(empty, '');
-  // One that cannot be made has nothing to protect: the program could not make it either.
+  // A rule is dropped when we cannot make its missing path, since the program could not make that either.
   const made = rules.filter(
     ({ path, source = path, create }) => path !== '/' && (create === undefined || make(source, create)),
   );
@@ -49,7 +49,7 @@ export function wrap<P extends Program>(bwrap: string, program: P, rules: Rule[]
   // Codex's sandbox finds /tmp's true path in the mount table, and will not start unless that is there too.
   const temporary = privateFolder(scratch, '/tmp');
   mounts.push('--bind-try', temporary, temporary);
-  // Last, because what is shown inside a hidden folder needs a place to be mounted on.
+  // Hidden folders become read-only last, since bubblewrap has to make mount points in them for what is shown there.
   const sealed = made.flatMap(({ path, access, isFile }) =>
     access === 'hidden' && !isFile ? ['--remount-ro', path] : [],
   );

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Env } from '../../base/home.ts';
+import { words } from '../../base/words.ts';
 
 const { join } = posix;
-const words = (list: string) => list.trim().split(/\s+/);
 
 /**
  * A folder that mixes what a run has to write with what the user's own programs will run or obey. The run gets a
@@ -12,11 +12,11 @@ export interface MixedFolder {
   folder: string;
   /** A name that ends with a slash is a folder. */
   shared: string[];
-  /** Shared too, and never made. */
+  /** Shared if they exist. A missing one is not made. */
   ifPresent?: string[];
   /** Entries that the stand-in starts without. */
   fresh?: string[];
-  /** Set where missing entries of `shared` are made, provided that one of these programs is on PATH. */
+  /** Missing entries of `shared` are made only if one of these programs is on PATH. */
   usedBy?: string[];
 }
 
@@ -33,6 +33,8 @@ export function packageCaches(env: Env, home: string): MixedFolder[] {
   return [
     tool('npm', join(home, '.npm'), '_cacache/ _logs/', '_npx _prebuilds _update-notifier-last-checked'),
     tool('npm', cache, 'node-gyp/', 'typescript prisma'),
+    // Install scripts of npm packages download browsers there, and fail if they cannot.
+    { folder: cache, shared: [], ifPresent: words('ms-playwright puppeteer Cypress electron') },
     tool('corepack', join(cache, 'node'), 'corepack/'),
     tool('pnpm', env.PNPM_HOME || join(data, 'pnpm'), 'store/', '.tools'),
     tool('pnpm', cache, 'pnpm/'),

@@ -10,7 +10,7 @@ import {
   SYSTEM_PLACES,
   waysOut,
 } from './places.ts';
-import { type Access, inForce, type Rule, ruleFor } from './rules.ts';
+import { type Access, inForce, isWithin, type Rule, ruleFor } from './rules.ts';
 import { foldersOnPath, installationOf, toolchainsOf } from './toolchains.ts';
 
 const { dirname, isAbsolute, join, resolve } = posix;
@@ -46,7 +46,8 @@ export interface Situation extends Needs {
   home: string;
   /** Our home folder, and whatever of it was moved elsewhere. */
   ours: string[];
-  checkout?: { path: string; access: Access };
+  /** `gitFolder` is its repository, which need not lie inside it. */
+  checkout: { path: string; gitFolder: string; access: Access };
   swaps: Swap[];
   /** What the user's profile adds. */
   allowed: { write: string[]; read: string[] };
@@ -56,7 +57,8 @@ export interface Situation extends Needs {
 export function policyFor(situation: Situation, disk: Disk): Rule[] {
   const { env, home, checkout, state, allowed } = situation;
   const policy = new Policy(disk);
-  // Leave to write a folder above the home folder does not reach into it.
+  // A cache that the profile makes writable needs no stand-in. Allowing `/home` does not do that, since the home
+  // folder's own rule has the longer path.
   const granted: Rule[] = [
     { path: disk.real(home), access: 'read' },
     ...allowed.write.map((folder) => ({ path: disk.real(folder), access: 'write' as const })),
@@ -70,13 +72,18 @@ export function policyFor(situation: Situation, disk: Disk): Rule[] {
   const caches = packageCaches(env, home).filter(({ folder }) => !isAllowed(folder));
   policy.standIn(caches, (cache) => cache.usedBy?.some(isOnPath));
   policy.set('hidden', [...keyPlaces(env, home), ...situation.ours]);
-  if (checkout) policy.set(checkout.access, [checkout.path]);
+  policy.set(checkout.access, [checkout.path]);
+  if (!isWithin(checkout.path, disk.real(checkout.gitFolder))) policy.set(checkout.access, [checkout.gitFolder]);
 
   if (situation.mixed) policy.standIn([situation.mixed], () => true);
   if (state) policy.share(state);
-  policy.set('write', situation.write ?? []);
-  for (const { source, path } of situation.swaps)
-    policy.rules.push({ path: disk.real(path), access: 'write', source, create: null });
+  for (const path of situation.write ?? []) policy.open(path);
+  for (const swap of situation.swaps) policy.swap(swap);
+  if (checkout.access === 'write' && disk.kind(checkout.gitFolder) === 'folder') {
+    // Both name programs that the user's own git would run.
+    policy.protect([join(checkout.gitFolder, 'config')]);
+    policy.protect([join(checkout.gitFolder, 'hooks')], null);
+  }
   policy.allowWriting(allowed.write);
 
   const programs = (situation.programs ?? []).flatMap((path) => [path, installationOf(dirname(disk.real(path)), disk)]);
@@ -84,11 +91,10 @@ export function policyFor(situation: Situation, disk: Disk): Rule[] {
   // PATH may name /tmp or the checkout itself, which is no reason to show all that is there.
   const tools = [...toolchainsOf(env, disk), ...programs].filter((path) => !policy.hasRuleAt(path));
   policy.reveal([...SYSTEM_PLACES, ...sockets, ...tools, ...(situation.read ?? []), ...allowed.read]);
-  if (checkout?.access === 'write')
-    policy.protect(['config', 'hooks'].map((name) => join(checkout.path, '.git', name)));
   return inForce(policy.rules);
 }
 
+/** Collects rules in the order given. Of two for one path the later wins, so that order matters. */
 class Policy {
   readonly rules: Rule[] = [{ path: '/', access: 'read' }];
   readonly #disk: Disk;
@@ -97,7 +103,7 @@ class Policy {
     this.#disk = disk;
   }
 
-  /** For those of the paths that exist. */
+  /** Gives this access to those of the paths that exist. */
   set(access: Access, paths: (string | undefined)[]): void {
     for (const path of paths) {
       const kind = path && isAbsolute(path) && this.#disk.kind(path);
@@ -108,6 +114,17 @@ class Policy {
   hasRuleAt(path: string): boolean {
     const real = this.#disk.real(path);
     return this.rules.some((rule) => rule.path === real);
+  }
+
+  /** Makes a folder writable, also under the name that it was given where that leads through a hidden symlink. */
+  open(given: string): void {
+    const [real, place] = [this.#disk.real(given), this.#placeOf(given)];
+    this.#add('write', real);
+    if (place !== real) this.rules.push({ path: place, access: 'write', source: real });
+  }
+
+  swap({ source, path }: Swap): void {
+    this.rules.push({ path: this.#placeOf(path), access: 'write', source, create: null });
   }
 
   allowWriting(paths: string[]): void {
@@ -135,6 +152,7 @@ class Policy {
     }
   }
 
+  /** Makes an agent's state folder writable, but for what its CLI would later run or obey. */
   share({ folder, settings, fresh = [] }: StateFolder): void {
     const real = this.#disk.real(folder);
     this.#add('write', real, null);
@@ -143,7 +161,10 @@ class Policy {
     for (const name of fresh) this.#add('private', this.#disk.real(join(real, name)), null);
   }
 
-  /** Several tools may name one folder, so each step is taken for all of them before the next. */
+  /**
+   * Replaces each folder with a private one, which shows its entries read-only and its shared ones writable. Several
+   * tools may name one folder, so all read-only rules come before any writable one, which then wins.
+   */
   standIn(all: MixedFolder[], isUsed: (mixed: MixedFolder) => boolean | undefined): void {
     const folders = all
       .filter(({ folder }) => isAbsolute(folder))
@@ -175,7 +196,7 @@ class Policy {
     return access === 'read' || access === 'write';
   }
 
-  /** Where a path leads inside, where a symlink that is out of sight does not exist. */
+  /** Resolves a path as the program will: a symlink that is out of its sight is not followed. */
   #placeOf(path: string): string {
     return path.split('/').reduce((reached, name) => {
       const next = join(reached, name);

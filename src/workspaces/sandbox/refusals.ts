@@ -1,90 +1,57 @@
 import { posix } from 'node:path';
+import type { Complaint } from './complaints.ts';
 import type { Disk } from './disk.ts';
 import { isWithin, type Rule, ruleFor } from './rules.ts';
 
-const { dirname, join, relative, resolve } = posix;
+const { dirname, join, relative } = posix;
 
-const MAX_COMPLAINTS = 200;
 const MAX_NOTICES = 3;
-/** How far from the error's own words its path is looked for. An agent prints a tool's whole output as one line. */
-const REACH_CHARS = 600;
 
-const ERROR =
-  /(read-only file system|EROFS)|no such file|ENOENT|cannot find module|directory nonexistent|connect to the docker/gi;
-const PATH = /(?<=['"‘`])(?:\.\.)?\/[^'"’`\\\n]+(?=\\?['"’`])|(?<![\w.~/-])(?:\.\.)?\/[^\s'"‘’`\\:,;()[\]]+/g;
-
-interface Complaint {
-  path: string;
-  isWrite: boolean;
-  isFolder: boolean;
+interface Places {
+  home: string;
+  /** Our own folders. No line opens one of them alone, since the evidence lies there. */
+  ours: string[];
+  profilePath: string;
 }
 
-/** The kernel tells only the program what it refused, so all that we have is what the program then prints. */
-export class Complaints {
-  readonly #seen = new Map<string, Complaint>();
-  readonly #cwd: string;
+/** A sentence for each of the first few complaints that the rules caused, with the line that would allow it. */
+export function explainRefusals(complaints: Complaint[], rules: Rule[], places: Places, disk: Disk): string[] {
+  const { home, ours, profilePath } = places;
+  const notices = new Map<string, string>();
+  for (const { path: written, isWrite, isFolder } of complaints) {
+    const path = written.startsWith('~/') ? join(home, written.slice(1)) : written;
+    const real = disk.real(path);
+    const rule = ruleFor(rules, real);
+    if (!rule || !(isWrite ? forbidsWriting(rule) : hides(rule, real, rules, disk))) continue;
 
-  constructor(cwd: string) {
-    this.#cwd = cwd;
+    const wanted = isWrite ? placeToAllow(real, isFolder, home, disk) : real;
+    // The longest path decides, so a line for a folder above the rule's own would change nothing.
+    const place = isWithin(rule.path, wanted) ? wanted : rule.path;
+    const short = isWithin(home, place) ? join('~', relative(home, place)) : place;
+    const line = ours.some((folder) => isWithin(disk.real(folder), real))
+      ? '"sandbox": false'
+      : `"sandbox": {"${isWrite ? 'write' : 'read'}": [${JSON.stringify(short)}]}`;
+    if (notices.has(line)) continue;
+    const what = isWrite ? `refused a write to ${path}` : `hid ${path}`;
+    notices.set(line, `The sandbox ${what}. This line in ${profilePath} would allow it: ${line}`);
   }
-
-  hear(line: string): void {
-    for (const { index, 1: readOnly } of line.matchAll(ERROR)) {
-      const isWrite = readOnly !== undefined;
-      // Missing files are everyday errors, which must not crowd out a refused write.
-      if (this.#seen.size >= MAX_COMPLAINTS * (isWrite ? 2 : 1)) return;
-      const before =
-        line
-          .slice(Math.max(0, index - REACH_CHARS), index)
-          .split('\\n')
-          .at(-1) ?? '';
-      const after = line.slice(index, index + REACH_CHARS).split('\\n')[0] ?? '';
-      const written =
-        after.match(PATH)?.[0] ??
-        before
-          .replace(/^\/bin\/\w*sh: /, '')
-          .match(PATH)
-          ?.at(-1);
-      const path = written && resolve(this.#cwd, written.replace(/(?<=\w)\.$/, ''));
-      if (path)
-        this.#seen.set(`${isWrite} ${path}`, {
-          path,
-          isWrite,
-          isFolder: /mkdir|create director/i.test(before + after),
-        });
-    }
-  }
-
-  /** A sentence for each of the first few that the rules explain, with what would allow it. */
-  explain(
-    rules: Rule[],
-    { home, ours, profilePath }: { home: string; ours: string[]; profilePath: string },
-    disk: Disk,
-  ) {
-    const notices = new Map<string, string>();
-    for (const { path, isWrite, isFolder } of this.#seen.values()) {
-      const real = disk.real(path);
-      const access = ruleFor(rules, real)?.access;
-      const isRefused = isWrite
-        ? access === 'read' || access === 'hidden'
-        : (access === 'hidden' || access === 'private') &&
-          disk.kind(real) &&
-          !rules.some((rule) => rule.path !== real && isWithin(real, rule.path));
-      if (!isRefused) continue;
-      const place = isWrite ? placeToAllow(real, isFolder, home, disk) : real;
-      const short = isWithin(home, place) ? join('~', relative(home, place)) : place;
-      const line = ours.some((folder) => isWithin(disk.real(folder), real))
-        ? '"sandbox": false'
-        : `"sandbox": {"${isWrite ? 'write' : 'read'}": [${JSON.stringify(short)}]}`;
-      const what = isWrite ? `refused a write to ${path}` : `hid ${path}`;
-      if (!notices.has(line))
-        notices.set(line, `The sandbox ${what}. This line in ${profilePath} would allow it: ${line}`);
-    }
-    return [...notices.values()].slice(0, MAX_NOTICES);
-  }
+  return [...notices.values()].slice(0, MAX_NOTICES);
 }
 
-/** A program that writes one file mostly writes others beside it. A folder that is allowed and missing gets made. */
+function forbidsWriting({ access }: Rule): boolean {
+  return access === 'read' || access === 'hidden';
+}
+
+/** Whether the path is there outside and missing inside. A folder is there inside too if anything is shown in it. */
+function hides({ access }: Rule, path: string, rules: Rule[], disk: Disk): boolean {
+  const isShownBelow = (rule: Rule) => rule.access !== 'hidden' && rule.path !== path && isWithin(path, rule.path);
+  return (access === 'hidden' || access === 'private') && disk.kind(path) !== undefined && !rules.some(isShownBelow);
+}
+
+/**
+ * Mostly a file's folder, since a program that writes one file writes others beside it. Of folders that are missing
+ * it is the outermost, which gets made once it is allowed.
+ */
 function placeToAllow(path: string, isFolder: boolean, home: string, disk: Disk): string {
   const [parent, kind] = [dirname(path), disk.kind(path)];
   if (!disk.kind(parent)) return placeToAllow(parent, true, home, disk);

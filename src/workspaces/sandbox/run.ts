@@ -8,19 +8,22 @@ import { readStored } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { printable } from '../../base/text.ts';
 import type { Program } from '../../system/detached.ts';
+import { gitLinkOf } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { runSpooled, type SpooledRunOptions, type SpooledRunResult } from '../../system/spooled-run.ts';
 import { redirections } from '../environment.ts';
 import { removeFolder } from '../remove.ts';
+import { commonFolderOf } from '../source.ts';
 import { borrowedFolders, stateOf } from '../workspace.ts';
 import { type InnerSandbox, wrap } from './bubblewrap.ts';
 import { checkoutNotice, checkoutState, checkoutStateSchema } from './checkout-watch.ts';
+import { Complaints } from './complaints.ts';
 import { detectSandbox, findTrusted } from './detect.ts';
 import { disk } from './disk.ts';
 import { KEYRING_BUS, sessionBusOf, withKeyring } from './keyring.ts';
 import { type Needs, policyFor, type Swap } from './policy.ts';
-import { Complaints } from './refusals.ts';
-import { ruleSchema } from './rules.ts';
+import { explainRefusals } from './refusals.ts';
+import { isWithin, ruleSchema } from './rules.ts';
 import { readSandboxSetting } from './setting.ts';
 
 const OWN_SANDBOX_ONLY =
@@ -31,7 +34,7 @@ const NO_BUS_FILTER =
   'Install xdg-dbus-proxy, and it gets both.';
 
 export interface AgentNeeds extends Needs {
-  /** Its own sandbox. */
+  /** Set when it starts a sandbox of its own, which then has to work inside ours. */
   inner?: InnerSandbox;
   /** Its sign-in may be in the desktop's keyring. */
   keyring?: boolean;
@@ -39,6 +42,7 @@ export interface AgentNeeds extends Needs {
   unprintedOutput?(firstLine: string): Promise<string[]>;
 }
 
+/** What one run may touch. */
 export interface Reach extends AgentNeeds {
   /** The user's checkout. */
   repoPath: string;
@@ -46,6 +50,7 @@ export interface Reach extends AgentNeeds {
   folder: string;
   /** An agent may look at the user's checkout. A check may not, or it could pass on the user's files. */
   isAgent?: boolean;
+  /** Takes the place of the folder of all reports, so that an agent can leave only its own. */
   inbox?: Swap;
   /** Set for a launcher that opens the user's own editor. */
   isUsersOwn?: boolean;
@@ -96,9 +101,10 @@ export async function runConfined(
     // It can only add a warning, so a failure to read it must not cost the run.
     for (const line of await reach.unprintedOutput(firstLine).catch(() => [])) complaints.hear(line);
   }
-  // A command that passed was not held up, whatever it tried on the way.
+  // A check that passed got by without whatever it was refused. An agent's exit code does not show that.
   const matters = reach.isAgent || result.exitCode !== 0;
-  const refusals = rules && matters ? complaints.explain(rules, { ...placesOf(runtime), profilePath }, disk) : [];
+  const places = { ...placesOf(runtime), profilePath };
+  const refusals = rules && matters ? explainRefusals(complaints.list(), rules, places, disk) : [];
   const notices = [...refusals, notice, checkout && (await checkoutNotice(reach.repoPath, checkout))];
   const said = notices.flatMap((text) => (text ? redact(printable(text)) : []));
   return { ...result, confinement: { sandboxed: rules !== undefined, ...(said.length > 0 && { notices: said }) } };
@@ -130,7 +136,7 @@ async function confine<P extends Program>(
   if (bus && !proxy) return unconfined(NO_BUS_FILTER);
   const filter = bus && proxy ? { bus, proxy, folder: join(scratch, 'keyring') } : undefined;
 
-  // Whoever works on Dev Triangle itself has the package as their checkout.
+  // The report server needs our package. Where that is the checkout, which a check must not see, `dist` is enough.
   const ownPackage = disk.real(packagePath()) === repoPath ? packagePath('dist') : packagePath();
   const rules = policyFor(
     {
@@ -138,10 +144,14 @@ async function confine<P extends Program>(
       ...placesOf(runtime),
       env,
       allowed,
-      checkout: { path: repoPath, access: isInCheckout ? 'write' : reach.isAgent ? 'read' : 'hidden' },
+      checkout: {
+        path: repoPath,
+        gitFolder: await gitFolderBehind(repoPath),
+        access: isInCheckout ? 'write' : reach.isAgent ? 'read' : 'hidden',
+      },
       write: [folder, ...(reach.write ?? [])],
       read: [ownPackage, ...(await borrowedFolders(folder)), ...(reach.read ?? [])],
-      // A check's command comes from the repository, which must not be able to bring anything into sight.
+      // A program's installation is shown with it. A check's command is left out, since the repository chooses that.
       programs: [process.execPath, ...(reach.isAgent ? [program.command] : []), ...(reach.programs ?? [])],
       swaps: [reach.inbox ?? [], filter ? { source: filter.folder, path: KEYRING_BUS } : []].flat(),
     },
@@ -151,6 +161,15 @@ async function confine<P extends Program>(
   return { program: filter ? withKeyring(wrapped, filter) : wrapped, start: { rules, profilePath } };
 }
 
+/** A linked worktree or a submodule has its repository elsewhere. A handoff may be sent to a folder with none. */
+async function gitFolderBehind(repoPath: string): Promise<string> {
+  const linked = (await gitLinkOf(repoPath)) && (await commonFolderOf(repoPath).catch(() => undefined));
+  // An earlier handoff could rewrite the link, so it opens nothing but a repository.
+  return linked && disk.kind(join(linked, 'objects')) ? linked : join(repoPath, '.git');
+}
+
 function placesOf({ env, paths }: Runtime) {
-  return { home: disk.real(env.HOME || homedir()), ours: [paths.home, paths.handoffs] };
+  // Any of our folders may be a symlink to another disk. The profile may be one into the user's own files.
+  const isMoved = (path: string) => path !== paths.profile && !isWithin(disk.real(paths.home), disk.real(path));
+  return { home: disk.real(env.HOME || homedir()), ours: [paths.home, ...Object.values(paths).filter(isMoved)] };
 }

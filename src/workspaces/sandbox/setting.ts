@@ -1,11 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { parseJsonConfig } from '../../base/config.ts';
-import { exists, isInside, readText } from '../../base/files.ts';
+import { exists, isInside } from '../../base/files.ts';
 import { type Env, userPath } from '../../base/home.ts';
+import { locateProfile, readProfileFile } from '../../system/profile-file.ts';
 import type { Runtime } from '../../system/runtime.ts';
-
-const MAX_PROFILE_BYTES = 2 ** 18;
 
 const pathList = z.array(z.string().min(1).max(4096), 'must be a list of paths').max(100);
 
@@ -18,6 +17,7 @@ export const sandboxSchema = z.union([
   }),
 ]);
 
+/** Loose, so that a mistake elsewhere in the profile does not stop a job that is under way. */
 const profileSchema = z.looseObject({ sandbox: sandboxSchema.optional() });
 
 export interface SandboxSetting {
@@ -38,10 +38,9 @@ export async function readSandboxSetting(
 ): Promise<SandboxSetting> {
   const named = await namedProfileFile(env);
   const profilePath = named && !(repoPath && (await isInside(repoPath, named))) ? named : paths.profile;
-  const text = (await readText(profilePath, MAX_PROFILE_BYTES)) ?? '';
-
-  const source = { where: `The profile ${profilePath}`, code: 'invalid_profile' };
-  const { sandbox = true } = /sandbox/i.test(text) ? await parseJsonConfig(profileSchema, text, source) : {};
+  const file = await readProfileFile(profilePath);
+  const isSet = file && /sandbox/i.test(file.text);
+  const { sandbox = true } = isSet ? await parseJsonConfig(profileSchema, file.text, file.source) : {};
   const { write = [], read = [] } = typeof sandbox === 'object' ? sandbox : {};
   const anchored = (path: string) => (path.startsWith('~') ? userPath(path) : resolve(dirname(profilePath), path));
   return { isOn: sandbox !== false, write: write.map(anchored), read: read.map(anchored), profilePath };
@@ -50,5 +49,7 @@ export async function readSandboxSetting(
 /** The absolute path of the profile that the environment names, unless that is a shipped one. */
 export async function namedProfileFile(env: Env): Promise<string | undefined> {
   const named = env.DEV_TRIANGLE_PROFILE?.trim();
-  return named && (await exists(userPath(named))) ? userPath(named) : undefined;
+  if (!named) return undefined;
+  const { path, isShipped } = locateProfile(named);
+  return !isShipped && (await exists(path)) ? path : undefined;
 }

@@ -10,7 +10,7 @@ const CERTIFICATE_VARIABLES = [
   ...['REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO'],
 ];
 
-/** What tells an installation from a project's own `bin`, beside which lie its sources. */
+/** A `bin` with one of these beside it belongs to an installation. Any other may be a project's, beside its sources. */
 const MARKS = ['pyvenv.cfg', 'conda-meta', 'lib/node_modules', 'lib/rustlib', 'lib/modules', 'pkg/tool', 'bin/m2.conf'];
 
 export function foldersOnPath(env: Env): string[] {

@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
+import { Complaints } from '../../../src/workspaces/sandbox/complaints.ts';
 import { policyFor } from '../../../src/workspaces/sandbox/policy.ts';
-import { Complaints } from '../../../src/workspaces/sandbox/refusals.ts';
+import { explainRefusals } from '../../../src/workspaces/sandbox/refusals.ts';
 import { isWithin, ruleFor } from '../../../src/workspaces/sandbox/rules.ts';
 
 const HOME = '/home/u';
 const OURS = `${HOME}/.dev-triangle`;
 const WORK = `${OURS}/worktrees/a/work`;
+const CHECKOUT = { path: '/code/app', gitFolder: '/code/app/.git' };
 
 const FILES = [
   ...['/usr/bin/npm', '/usr/bin/cargo', '/run/docker.sock', '/run/postgresql/.s.PGSQL.5432', '/run/user/1/bus'],
@@ -15,6 +17,7 @@ const FILES = [
   ...[`${WORK}/a.js`, `${OURS}/jobs.json`, `${OURS}/worktrees/b/work/a.js`],
   ...['.ssh/id', '.bashrc', '.npm/_npx/x', '.cargo/bin/cargo', '.cargo/credentials.toml', '.cache/prompt.zsh']
     .concat('.codex/auth.json', '.claude/.credentials.json', '.claude/status.sh', 'data/old.txt')
+    .concat('my files/old.txt', '.cache/puppeteer/chrome')
     .map((name) => `${HOME}/${name}`),
 ];
 
@@ -35,7 +38,7 @@ function rulesOf({ links, env, ...more } = {}) {
   const situation = {
     env: { PATH: '/usr/bin', ...env },
     ...{ home: HOME, ours: [OURS], write: [WORK], swaps: [], allowed: { write: [], read: [] } },
-    checkout: { path: '/code/app', access: 'hidden' },
+    checkout: { ...CHECKOUT, access: 'hidden' },
   };
   return policyFor({ ...situation, ...more }, diskOf(links));
 }
@@ -50,6 +53,7 @@ test('a run writes its folder and the caches, and nothing that the user would la
     [`${WORK}/new.js`]: 'write',
     '~/.npm/_cacache/x': 'write',
     '~/.cargo/registry/x': 'write',
+    '~/.cache/puppeteer/x': 'write',
     '~/.cargo/bin/cargo': 'read',
     '~/.cargo/config.toml': 'private',
     '~/.npm/_npx/x': 'private',
@@ -79,7 +83,7 @@ test('it sees no ledger, other task, key or way out, and does see a database', (
 test('caches are made only for the tools that are installed', () => {
   const made = rulesOf().flatMap(({ path, create }) => (create === undefined ? [] : path));
   expect(made).toContain(`${HOME}/.cargo/registry`);
-  expect(made.filter((path) => /\.m2|\.gradle|pnpm|go-build/.test(path))).toEqual([]);
+  expect(made.filter((path) => /\.m2|\.gradle|pnpm|go-build|playwright/.test(path))).toEqual([]);
 });
 
 test('toolchains on PATH stay in sight inside the checkout, and its sources do not', () => {
@@ -137,9 +141,32 @@ test('the profile opens what it names, and a wide line leaves the narrower rules
 });
 
 test("a handoff that was sent to the checkout writes it, but not git's settings", () => {
-  const rules = rulesOf({ checkout: { path: '/code/app', access: 'write' }, write: ['/code/app'] });
+  const rules = rulesOf({ checkout: { ...CHECKOUT, access: 'write' }, write: ['/code/app'] });
   expectAccess(rules, { '/code/app/src/a.js': 'write', '/code/app/.git/config': 'read' });
 });
+
+test.each(['hidden', 'read'])("a linked worktree's repository is %s with it, under a wide line too", (access) => {
+  const checkout = { path: '/code/app/src', gitFolder: '/code/app/.git', access };
+  expectAccess(rulesOf({ checkout, allowed: { write: ['/code'], read: [] } }), { '/code/app/.git/HEAD': access });
+});
+
+function linesFor(printed, rules) {
+  const complaints = new Complaints(WORK);
+  complaints.hear(printed);
+  const notices = explainRefusals(complaints.list(), rules, { home: HOME, ours: [OURS], profilePath: 'p' }, diskOf());
+  return notices.map((notice) => notice.split('"sandbox": ')[1]);
+}
+
+test.each(['~/.claude/status.sh', '~/.cache/prompt.zsh', '~/.cargo/credentials.toml', '/code/app/.git/config'])(
+  'the line that is given for %s does allow it',
+  (name) => {
+    const expand = (path) => path.replace('~', HOME);
+    const run = { state: { folder: `${HOME}/.claude`, settings: {} }, checkout: { ...CHECKOUT, access: 'write' } };
+    const [line] = linesFor(`sh: ${expand(name)}: Read-only file system`, rulesOf(run));
+    const allowed = { write: JSON.parse(line).write.map(expand), read: [] };
+    expectAccess(rulesOf({ ...run, allowed }), { [name]: 'write' });
+  },
+);
 
 test.each([
   ["Error: EROFS: read-only file system, open '/home/u/data/a b.txt'", '{"write": ["~/data"]}'],
@@ -152,12 +179,16 @@ test.each([
   ['sh: 1: cannot create ../../../jobs.json: Read-only file system', 'false'],
   ['cat: /home/u/.ssh/id: No such file or directory', '{"read": ["~/.ssh/id"]}'],
   ['Cannot connect to the Docker daemon at unix:///run/docker.sock. Is it running?', '{"read": ["/run/docker.sock"]}'],
+  ['bash: line 1: /home/u/my files/a.txt: Read-only file system', '{"write": ["~/my files"]}'],
+  ['rename /tmp/a /home/u/data/a: read-only file system', '{"write": ["~/data"]}'],
+  ['\x1b[31m/home/u/data/a\x1b[0m: Read-only file system', '{"write": ["~/data"]}'],
+  ['{"output":"sh: /home/u/data/a: Read-only file system","cwd":"/usr/bin"}', '{"write": ["~/data"]}'],
+  ['git@example.com: Permission denied (publickey).', '{"read": ["~/.ssh"]}'],
+  ['/usr/bin/bash: line 4: a.txt: Read-only file system', undefined],
+  ['{"command":"/usr/bin/npm test","output":"touch: a.txt: Read-only file system"}', undefined],
   ['cat: /home/u/.ssh/never-there: No such file or directory', undefined],
   ["ENOENT: no such file or directory, open '/usr/bin/npm'", undefined],
   ["if (error.code === 'EROFS') return;", undefined],
 ])('the line that would allow: %s', (printed, setting) => {
-  const complaints = new Complaints(WORK);
-  complaints.hear(printed);
-  const notices = complaints.explain(rulesOf(), { home: HOME, ours: [OURS], profilePath: 'p.json' }, diskOf());
-  expect(notices.map((notice) => notice.split('"sandbox": ')[1])).toEqual(setting ? [setting] : []);
+  expect(linesFor(printed, rulesOf())).toEqual(setting ? [setting] : []);
 });

@@ -18,7 +18,8 @@ function machine() {
   const [folder, spool] = [join(box.home, 'worktrees/a/check'), join(box.home, 'spool/a/run')];
   mkdirSync(folder, { recursive: true });
   async function run(script, { reach, command = '/bin/sh', ...options } = {}) {
-    const program = async () => ({ command, args: ['-c', script], cwd: folder, env: narrowEnvironment(box.env) });
+    const cwd = reach?.folder ?? folder;
+    const program = async () => ({ command, args: ['-c', script], cwd, env: narrowEnvironment(box.env) });
     const spooling = { folder: spool, logPath: join(box.home, 'run.log'), timeoutMs: 90_000, program, ...options };
     const result = await runConfined(box.runtime(), { repoPath, folder, ...reach }, spooling);
     await discardRun(spool);
@@ -64,6 +65,16 @@ confinedTest(
     expect((await run(`cat ${files}; sh ${repoPath}/.venv/lib/tool.sh`)).stdoutTail).toBe('notes\ntool\n');
   },
 );
+
+confinedTest("a handoff can commit in a linked worktree, and cannot change git's settings", async () => {
+  const { box, repoPath, run } = machine();
+  const linked = join(box.root, 'linked');
+  box.git(repoPath, 'worktree', 'add', '--quiet', linked);
+  const script = 'echo theirs > a.txt; git commit -qam Theirs; git config core.pager theirs';
+  await run(script, { reach: { repoPath: linked, folder: linked, isAgent: true } });
+  expect(box.git(linked, 'log', '-1', '--format=%s')).toBe('Theirs');
+  expect(box.git(linked, 'config', '--list')).not.toContain('core.pager');
+});
 
 confinedTest("the temporary folder is the workspace's own, and lasts from one command to the next", async () => {
   const { box, run } = machine();

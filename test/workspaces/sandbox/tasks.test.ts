@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkSandbox } from '../../../src/setup/doctor/sandbox.ts';
@@ -68,6 +68,23 @@ confinedTest(
     expect(readFileSync(join(box.root, 'seen'), 'utf8').trim().split('\n').sort()).toEqual([brief, other.resultPath]);
   },
 );
+
+confinedTest('our folders may be symlinks to another disk, and stay hidden there', async () => {
+  const box = sandbox();
+  const moved = (name) => join(box.userHome, 'disk', name);
+  const { server, repo } = await controlPlane(box, {
+    work: [{ write, shell: `cat ${moved('worktrees')}/other/a.txt > ${box.root}/seen; true` }],
+    review: [PASS],
+  });
+  for (const name of ['worktrees', 'antigravity-results', 'spool']) {
+    mkdirSync(moved(name), { recursive: true });
+    symlinkSync(moved(name), join(box.home, name));
+  }
+  writeFiles(moved('worktrees'), { 'other/a.txt': "another task's" });
+
+  expect(await delegated(server, repo)).toMatchObject({ status: 'VERIFIED', verdict: 'pass', sandboxed: true });
+  expect(readFileSync(join(box.root, 'seen'), 'utf8')).toBe('');
+});
 
 confinedTest("the line on the card allows what a check was refused, and the repository's files cannot", async () => {
   const box = sandbox();

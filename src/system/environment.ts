@@ -3,7 +3,7 @@ import { isMirrorVariable } from '../base/mirrors.ts';
 import { registerVariables } from '../base/redact.ts';
 import { words } from '../base/words.ts';
 
-/** These differ from one project's shell to the next, so a job records them. */
+/** They say which toolchain to use. That differs from one project's shell to the next, so a job records them. */
 export const TOOLCHAIN_VARIABLES = words(`JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION
   VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR GRADLE_USER_HOME`);
 
@@ -31,7 +31,7 @@ export function narrowEnvironment(env: Env, named: readonly string[] = []): Reco
   return { ...pickVariables(env, [...allowed, ...mirrorVariables(env)]), ...extra };
 }
 
-/** The names of those that are set. Like the toolchain's, they belong to a project, so a job records them. */
+/** The names of the variables in `env` that point a package manager at a mirror. A job records these too. */
 export function mirrorVariables(env: Env): string[] {
   return Object.keys(env).filter((name) => env[name] && isMirrorVariable(name));
 }

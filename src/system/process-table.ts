@@ -16,7 +16,10 @@ interface Platform {
   marked(marker: string, candidates: ProcessRow[]): Promise<ProcessRow[]>;
 }
 
-/** Where each look costs a program, a pid that is still taken is trusted for this long to be the same process. */
+/**
+ * Outside Linux, learning when a process started takes a program of its own. So for this long after we last asked, a
+ * pid that is still in use counts as the same process.
+ */
 const IDENTITY_MS = process.platform === 'linux' ? 0 : 5000;
 const identified = new Map<number, { started: string; at: number }>();
 
@@ -29,7 +32,7 @@ function readProc(path: string): string {
   }
 }
 
-/** Most rows on a quiet machine are these, and each would cost a failed read of its environment. */
+/** The flag of a kernel thread. They are skipped, being most of a quiet machine's processes and never ours. */
 const KERNEL_THREAD = 0x200000;
 
 let bootId: string | undefined;

@@ -15,19 +15,19 @@ const TEMPLATE = /example|sample|template|\.dist$/i;
 const SETTING = /^[\ufeff\ufffd \t]{0,40}(?:export )?(\w{1,100})[ \t]?=[ \t]?["']?([^\s"']{8,200})/gm;
 const DOCS = /\.(mdx?|rst|adoc)$|(^|\/)(docs?|examples?)\//i;
 const TESTS = /(^|[/._-])(tests?|specs?|fixtures?|mocks?|testdata)[/._-]/i;
-/** How people make up a token for a manual. */
+/** Counting or repeated characters, which mark a token that was made up for a manual. */
 const COUNTING = /1234567|abcdefg|(?:abc123){2}|(.)\1{7}/i;
 
 export function isEnvFile(path: string): boolean {
   return ENV_FILE.test(basename(path));
 }
 
-/** The secrets in a piece of a file that could open something, in order. */
+/** The secrets in a piece of a file, in order. Made-up ones are left out. */
 export function findSecrets(path: string, content: string): Match[] {
   return [...findValues(path, content), ...findShapes(path, content)].sort((a, b) => a.index - b.index);
 }
 
-/** Those that have no telling shape: the credentials that this process knows, and those that an env file sets. */
+/** Secrets that no pattern would find: the credentials that this process knows, and those that an env file sets. */
 export function findValues(path: string, content: string): Match[] {
   const matches: Match[] = [];
   for (const [text, name] of knownCredentials()) {

@@ -52,7 +52,7 @@ export function scanDiff(repoPath: string, from: string, to: string, signal?: Ab
   });
 }
 
-/** git searches line by line, and a key that has moved may be indented or quoted anew. */
+/** What to search for. A key of several lines is cut up, since git searches by line and it may be indented anew. */
 function piecesOf(secret: string): string[] {
   return (secret.includes('\n') && secret.match(/[A-Za-z0-9+/]{16,}/g)) || [secret.replaceAll('\n', ' ')];
 }

@@ -4,7 +4,7 @@ import spawn from 'cross-spawn';
 const GATE = 3;
 
 /**
- * The life of the wrapper of wrapper.ts on Windows, where a detached process has no console. Under a detached cmd.exe,
+ * Does the job of wrapper.ts's script on Windows, where a detached process has no console. Under a detached cmd.exe,
  * which runs every `.cmd` shim, the program opens one, and its output goes to that window instead of our files
  * (https://github.com/nodejs/node/issues/21825). Node needs no console, so it is detached in cmd.exe's place.
  */

@@ -18,7 +18,7 @@ export interface Work {
   unmerged: string[];
   /** The branches, stashes and worktrees whose work is in `tree`. */
   included: string[];
-  /** Those whose work is not, because the folder or newer work has another version of the same files. */
+  /** Work that is left out of `tree`, because the folder or newer work has another version of the same files. */
   superseded: Edit[];
 }
 

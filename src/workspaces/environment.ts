@@ -17,7 +17,7 @@ export async function redirections(workspace: Workspace, env: Env): Promise<{ en
   if (!(await recordOf(workspace))) return { env: {}, reads: [] };
   const sites = await pythonSites(workspace, env);
   const python = sites && virtualEnvironmentOf(folder);
-  // The user's own entry stays behind its twin, since it may hold a toolchain that no commit has.
+  // A PATH entry in the checkout gets the workspace's version before it, and stays, as it may hold untracked tools.
   const twinned = (entry: string) =>
     `${entry}${sep}`.startsWith(`${repoPath}${sep}`) ? [join(folder, relative(repoPath, entry)), entry] : [entry];
   const pathName = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
@@ -29,7 +29,10 @@ export async function redirections(workspace: Workspace, env: Env): Promise<{ en
   };
 }
 
-/** Settled once, before anything has run in the workspace, because it writes where that could have left a link. */
+/**
+ * Makes the workspace's Python environment at its first run, and only then: later we would be writing, unconfined, into
+ * a folder where a program could have left a symlink.
+ */
 async function pythonSites(workspace: Workspace, env: Env): Promise<string[] | undefined> {
   const path = join(stateOf(workspace), 'python.json');
   const known = await readStored(path, pythonSchema);

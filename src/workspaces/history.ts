@@ -75,7 +75,7 @@ export async function readHistory(workspace: Workspace, outset: Outset): Promise
   }
 }
 
-/** A workspace starts without them, and every commit, checkout and stash writes one. */
+/** Whether the agent has committed, checked out or stashed. Each writes a reflog, and a workspace starts with none. */
 export async function hasReflogs({ folder }: Workspace): Promise<boolean> {
   const isFolder = async (path: string) => (await ifExists(lstat(join(folder, path))))?.isDirectory() === true;
   return (await isFolder('.git')) && isFolder('.git/logs');
@@ -157,13 +157,13 @@ async function interpret(copy: string, { base, known, worktrees }: Outset): Prom
     if (untracked && name.startsWith('stash')) side.push({ name, from: undefined, to: untracked });
   }
 
-  /** Where HEAD's history has no commit of the user's, its files are still those of the last one that it was at. */
+  /** The last commit of the user's that HEAD was at. On an orphan branch, that is where the files came from. */
   const lastVisited = async () => {
     const visited = moves.flatMap(({ from, to }) => [from, to]).filter((id) => /[^0]/.test(id));
     const own = new Set((await walk(visited, notOwn)).map(([id]) => id));
     return visited.findLast((id) => !own.has(id));
   };
-  // Amending the base takes HEAD off it, and leaves the files on it.
+  // An amended base counts as the base: HEAD no longer descends from it, but the files still build on it.
   const bases = [base];
   for (const { from, to, action } of moves) {
     if (bases.includes(from) && action.startsWith('commit (amend)')) bases.push(to);

@@ -5,10 +5,10 @@ import { git, splitFields } from '../system/git.ts';
 import { looseFiles, withinAny } from './files.ts';
 import type { Workspace } from './workspace.ts';
 
-/** Nobody writes this many files one by one. */
+/** A folder with more files than this is taken for a tool's output. */
 const MAX_FILES_IN_FOLDER = 1000;
 
-/** What tools make, wherever it is. */
+/** Names that count as build output at any depth. */
 const MADE_BY_TOOLS = [
   /^(node_modules|bower_components|__pycache__|\.?venv|CMakeFiles|htmlcov|zig-cache|.*\.(egg-info|dSYM))$/,
   /^\.(git|DS_Store|tox|nox|eggs|hypothesis|gradle|next|nuxt|svelte-kit|turbo|nx|yarn|pnp\..*|pnpm-store|nyc_output)$/,

@@ -35,7 +35,7 @@ export async function unparkWorkspace(folder: string): Promise<boolean> {
  */
 export async function renewParked(workspace: Workspace, head: Head, unchanged: readonly string[]): Promise<void> {
   const parked = { ...workspace, folder: parkingOf(workspace.folder), state: stateOf(workspace) };
-  // Their work has been collected, and under a new git directory nothing done in them would be.
+  // The agent's worktrees go. Their work is collected already, and the new git directory will not know them.
   await removeWorktrees(parked.folder, workspace.folder);
   await resetWorkspace({ ...parked, ...head });
   const isKept = withinAny(unchanged);

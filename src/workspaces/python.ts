@@ -46,7 +46,7 @@ const describedSchema = z.object({
   sites: z.array(z.string()),
   /** The folders of the packages that were installed from source, as copies. */
   copiedFrom: z.array(z.string()),
-  /** Each with its module and function. */
+  /** The environment's commands, such as `pytest`, each with the module and the function that it calls. */
   commands: z.record(z.string(), z.array(z.string())),
 });
 
@@ -82,7 +82,8 @@ export async function standInForPython(workspace: Workspace, env: Env): Promise<
     }
   }
   const sources = copiedFrom.filter((path) => relocate(path) !== path).map(relocate);
-  // As plain paths, so that Python does not obey the startup files there. This file's name sorts first.
+  // The user's folders are added as plain paths, so that their own `.pth` files do not lead back to the checkout.
+  // Python reads such files in the order of their names, and the `!` puts this one first.
   const paths = [...sources.flatMap((path) => [join(path, 'src'), path]), ...sites];
   await writeFile(join(ownSite, '!borrowed.pth'), `${paths.join('\n')}\n`);
   for (const [name, target] of Object.entries(commands)) await writeLauncher(join(programs, name), target);

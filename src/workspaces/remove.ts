@@ -21,8 +21,8 @@ export async function emptyFolder(folder: string, kept: readonly string[]): Prom
 }
 
 /**
- * A stored task's folder may be a linked worktree, which has an entry in the user's repository.
- * `git worktree prune` would also touch the user's own entries.
+ * Version 0.1.0 made a task's folder a linked worktree, which has an entry in the user's repository. This removes that
+ * one entry, where `git worktree prune` would also touch the user's own.
  */
 export async function removeWorktreeEntry(folder: string): Promise<void> {
   const entry = resolve(folder, (await gitLinkOf(folder)) ?? '.');

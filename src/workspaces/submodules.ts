@@ -12,7 +12,7 @@ import { linkedGitFolder } from './worktrees.ts';
 export async function hasSubmoduleWork(workspace: Workspace): Promise<boolean> {
   const record = await recordOf(workspace);
   if (!record?.submodules.length && !(await exists(join(workspace.folder, '.gitmodules')))) return false;
-  // Without the record there is no telling.
+  // Without the record we cannot tell, and assuming edits keeps the folder.
   if (!record) return true;
   for (const { path } of await gitLinksOf(workspace)) {
     const inner = submoduleOf(workspace, path);
@@ -25,7 +25,7 @@ export async function hasSubmoduleWork(workspace: Workspace): Promise<boolean> {
   return false;
 }
 
-/** Where a setup or an agent ran `git submodule update`, only the index that this left says what the files were. */
+/** For a submodule that was cloned inside the workspace. We have no index of it, so its own has to serve. */
 async function hasEditsSinceCloning(workspace: Workspace, folder: string): Promise<boolean> {
   const gitFolder = await linkedGitFolder(folder);
   if (!gitFolder || !(await isInside(workspace.folder, gitFolder))) return true;

@@ -39,7 +39,7 @@ const SWITCHED_OFF = [
   ...['core.ignoreStat', 'submodule.recurse'],
 ].flatMap((key) => ['-c', `${key}=false`]);
 
-/** In this version every path is written out in full, which `hasFileNamed` relies on. */
+/** Version 2 of git's index writes every path out in full, which `hasFileNamed` relies on. */
 const PLAIN_INDEX = ['-c', 'index.version=2'];
 
 /** What we know of a workspace is kept beside it, out of the reach of whatever runs inside. */

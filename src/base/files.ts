@@ -1,5 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { constants, lstat, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import {
+  constants,
+  type FileHandle,
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeText } from './encoding.ts';
@@ -24,7 +36,11 @@ export async function exists(path: string): Promise<boolean> {
  * Readers see the old file or the new one, never a part, and the new one survives a power cut. An existing file
  * keeps its permissions. A symlink at `path` is replaced, not followed: pass `realPath(path)` to write through one.
  */
-export async function writeAtomic(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+export async function writeAtomic(
+  path: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+  mode?: number,
+): Promise<void> {
   const folder = dirname(path);
   await mkdir(folder, { recursive: true });
   const keptMode = mode ?? (await ifExists(stat(path)))?.mode;
@@ -33,7 +49,7 @@ export async function writeAtomic(path: string, content: string | Uint8Array, mo
     const file = await open(temporary, 'wx', keptMode);
     try {
       if (keptMode !== undefined) await file.chmod(keptMode & 0o7777);
-      await file.writeFile(content);
+      await writeFile(file, content);
       await file.sync();
     } finally {
       await file.close();
@@ -85,11 +101,22 @@ export async function readBytes(path: string, maxBytes: number): Promise<Buffer 
   return file?.readFile().finally(() => file.close());
 }
 
+/** As readText, in a folder that an agent or a check can write. */
+export function readUntrusted(path: string, maxBytes: number): Promise<string | undefined> {
+  return withRegularFile(path, async (file, size) => {
+    requireSize(path, size, maxBytes);
+    return decodeText(await file.readFile());
+  });
+}
+
 /**
- * As readText, in a folder that an agent or a check can write. Anything but a regular file counts as missing, even if
- * it is swapped in meanwhile: a symlink could lead to any file of the user's, and a FIFO would never end.
+ * Opens a file for `read`. Anything but a regular file counts as missing, even if it is swapped in meanwhile: a
+ * symlink could lead to any file of the user's, and a FIFO would never end.
  */
-export async function readUntrusted(path: string, maxBytes: number): Promise<string | undefined> {
+export async function withRegularFile<T>(
+  path: string,
+  read: (file: FileHandle, size: number) => Promise<T>,
+): Promise<T | undefined> {
   // Windows has neither flag, so there this first look is the only guard.
   if (!(await ifExists(lstat(path)))?.isFile()) return undefined;
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
@@ -97,9 +124,7 @@ export async function readUntrusted(path: string, maxBytes: number): Promise<str
   });
   try {
     const info = await file?.stat();
-    if (!file || !info?.isFile()) return undefined;
-    requireSize(path, info.size, maxBytes);
-    return decodeText(await file.readFile());
+    return file && info?.isFile() ? await read(file, info.size) : undefined;
   } finally {
     await file?.close();
   }
@@ -115,6 +140,23 @@ function requireSize(path: string, size: number, maxBytes: number): void {
 export async function readText(path: string, maxBytes: number): Promise<string | undefined> {
   const bytes = await readBytes(path, maxBytes);
   return bytes && decodeText(bytes);
+}
+
+/** The size of a file or a folder, and when anything in it last changed. Links are never followed. */
+export async function measure(path: string): Promise<{ bytes: number; changedAt: number }> {
+  const info = await lstat(path).catch(() => undefined);
+  const total = { bytes: info?.isFile() ? info.size : 0, changedAt: info?.mtimeMs ?? 0 };
+  // A folder that cannot be read counts as empty. Whoever tries to remove it hears what is wrong.
+  const names = info?.isDirectory() ? await readdir(path).catch(() => []) : [];
+  for (const { bytes, changedAt } of await Promise.all(names.map((name) => measure(join(path, name))))) {
+    total.bytes += bytes;
+    total.changedAt = Math.max(total.changedAt, changedAt);
+  }
+  return total;
+}
+
+export function removePath(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
 /** `path` with every symlink resolved, as far as it exists. */

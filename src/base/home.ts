@@ -25,6 +25,8 @@ export function homePaths(env: Env) {
     worktrees: join(home, 'worktrees'),
     /** What a worker wrote that its change does not hold, in a folder per job. */
     leftOut: join(home, 'left-out'),
+    /** Proof of what was sent to a cloud worker. */
+    receipts: join(home, 'jules-receipts'),
     cache: join(home, 'cache'),
   };
 }

@@ -1,44 +1,51 @@
-import { lstat, readdir, rm } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifExists } from '../base/files.ts';
+import type { Artifact } from '../../ledger/artifacts.ts';
+import { ifExists, measure, removePath } from '../base/files.ts';
+import type { Runtime } from '../system/runtime.ts';
 import { removeWorkspace } from '../workspaces/workspace.ts';
+
+/** Briefs and results are part of a record, and stay with it. */
+const COLLECTED = ['logs', 'patch', 'left-out', 'receipt'] as const;
+const SCRATCH = [
+  ['spool', 'spool'],
+  ['worktree', 'worktrees'],
+  ['cache', 'cache'],
+  ['answer', 'answers'],
+] as const;
+
+/** An artifact or a group of them, or an entry of one of this machine's scratch folders. */
+export type HomeFile = { path: string } & (Artifact | { kind: (typeof SCRATCH)[number][0] });
+
+export async function homeFiles({ artifacts, paths }: Runtime): Promise<HomeFile[]> {
+  const found: HomeFile[] = [];
+  for (const kind of COLLECTED) {
+    for (const { key } of await artifacts.list(kind)) {
+      // Our own log is bounded already.
+      if (!key.startsWith('dev-triangle.log')) found.push({ kind, key, path: artifacts.localPath({ kind, key }) });
+    }
+  }
+  for (const [kind, folder] of SCRATCH) {
+    for (const name of await namesIn(paths[folder])) found.push({ kind, path: join(paths[folder], name) });
+  }
+  return found;
+}
 
 export async function namesIn(folder: string): Promise<string[]> {
   return (await ifExists(readdir(folder))) ?? [];
 }
 
-/** The files directly in a folder. A link to a folder has none. */
-export async function plainFilesIn(folder: string): Promise<string[]> {
-  return (await entriesOf(folder)).filter((entry) => entry.isFile()).map(({ name }) => join(folder, name));
+export function measureFile({ artifacts }: Runtime, file: HomeFile) {
+  return 'key' in file ? artifacts.measure(file) : measure(file.path);
 }
 
-/** The size of a file or a folder, and when anything in it last changed. Links are never followed. */
-export async function measure(path: string): Promise<{ bytes: number; changedAt: number }> {
-  const info = await lstat(path).catch(() => undefined);
-  if (!info?.isDirectory()) return { bytes: info?.size ?? 0, changedAt: info?.mtimeMs ?? 0 };
-  const total = { bytes: 0, changedAt: info.mtimeMs };
-  // A folder that cannot be read is reported when it cannot be removed.
-  const names = await readdir(path).catch(() => []);
-  for (const { bytes, changedAt } of await Promise.all(names.map((name) => measure(join(path, name))))) {
-    total.bytes += bytes;
-    total.changedAt = Math.max(total.changedAt, changedAt);
+/** A link is removed, never what it points at. */
+export async function removeFile({ artifacts }: Runtime, file: HomeFile): Promise<void> {
+  if ('key' in file) return artifacts.remove(file);
+  if (file.kind === 'worktree' && (await ifExists(lstat(file.path)))?.isDirectory()) {
+    for (const entry of await readdir(file.path, { withFileTypes: true })) {
+      if (entry.isDirectory()) await removeWorkspace(join(file.path, entry.name));
+    }
   }
-  return total;
-}
-
-/** Removes a job's folder of workspaces. A link is removed, never what it points at. */
-export async function removeWorkspaces(folder: string): Promise<void> {
-  for (const entry of await entriesOf(folder)) {
-    if (entry.isDirectory()) await removeWorkspace(join(folder, entry.name));
-  }
-  await removePath(folder);
-}
-
-export function removePath(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 3 });
-}
-
-async function entriesOf(folder: string) {
-  const isFolder = (await ifExists(lstat(folder)))?.isDirectory();
-  return isFolder ? readdir(folder, { withFileTypes: true }) : [];
+  await removePath(file.path);
 }

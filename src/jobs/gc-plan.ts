@@ -1,30 +1,27 @@
 import { basename, join } from 'node:path';
+import { patchOf } from '../../ledger/artifacts.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import type { LedgerRecord, Store, Summary } from '../../ledger/store.ts';
 import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
-import { fileName, type HomePaths } from '../base/home.ts';
+import { fileName } from '../base/home.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
 import { isAncestor } from '../system/git.ts';
 import { tasksByRepository } from '../system/migrate-home.ts';
 import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
-import { patchPathOf } from '../tasks/change.ts';
 import { isParked } from '../workspaces/parking.ts';
-import { measure, namesIn, plainFilesIn } from './gc-files.ts';
+import { type HomeFile, homeFiles, measureFile, namesIn } from './gc-files.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
 const MIN_LOOSE_AGE_MS = 3_600_000;
 /** A receipt is what keeps a repeated request from reaching a cloud worker twice. */
 const MIN_RECEIPT_AGE_MS = 90 * 86_400_000;
 
-type FileKind = 'logs' | 'spool' | 'worktree' | 'patch' | 'left-out' | 'cache' | 'answer' | 'receipt';
-
 export type Item =
-  | { kind: FileKind; path: string; bytes: number }
-  | { kind: 'ref'; ref: string; repoPath: string; commit: string; bytes: 0 };
+  (HomeFile & { bytes: number }) | { kind: 'ref'; ref: string; repoPath: string; commit: string; bytes: 0 };
 
 /** What one job has left behind, or one entry of the home folder that belongs to no job. */
 export interface Leftover {
@@ -46,13 +43,14 @@ interface GcOptions {
 }
 
 /** Finds what could go. Removes nothing. */
-export async function planGc({ paths, store }: Runtime, options: GcOptions): Promise<GcPlan> {
+export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPlan> {
+  const { store } = runtime;
   const cutoff = Date.now() - options.olderThanMs;
   // Files first: a job that starts in between then has a record, and its files are not taken for loose ones.
-  const files = await filesIn(paths);
+  const files = await homeFiles(runtime);
   const summaries = await store.list();
   const owners = new Map(
-    summaries.flatMap(({ id }) => [fileName(id), basename(patchPathOf(paths, id))].map((name) => [name, id] as const)),
+    summaries.flatMap(({ id }) => [fileName(id), patchOf(id).key].map((name) => [name, id] as const)),
   );
   const ownerOf = ({ kind, path }: HomeFile) =>
     kind === 'cache' || kind === 'answer' ? undefined : owners.get(basename(path));
@@ -63,9 +61,9 @@ export async function planGc({ paths, store }: Runtime, options: GcOptions): Pro
   const loose: Leftover[] = [];
   for (const file of files) {
     const id = ownerOf(file);
-    if (id === undefined) loose.push(...(await looseLeftover(paths, file, cutoff)));
+    if (id === undefined) loose.push(...(await looseLeftover(runtime, file, cutoff)));
     else if (oldIds.has(id)) {
-      itemsOf.set(id, [...(itemsOf.get(id) ?? []), { ...file, bytes: (await measure(file.path)).bytes }]);
+      itemsOf.set(id, [...(itemsOf.get(id) ?? []), { ...file, bytes: (await measureFile(runtime, file)).bytes }]);
     }
   }
 
@@ -80,7 +78,8 @@ export async function planGc({ paths, store }: Runtime, options: GcOptions): Pro
     const kept = options.unlanded ? [] : work;
     const unlanded = work.length > kept.length;
     // Giving work up ends the job first. Otherwise it may be taken up at any moment, and its folders with it.
-    const going = canGoOn(record) && !unlanded ? await pastLogs(items) : items.filter((item) => !kept.includes(item));
+    const going =
+      canGoOn(record) && !unlanded ? await pastLogs(runtime, items) : items.filter((item) => !kept.includes(item));
     if (going.length > 0) plan.remove.push({ job, unlanded, items: going });
     if (kept.length > 0) plan.keep.push({ job, unlanded: true, items: kept });
   }
@@ -104,35 +103,14 @@ function canGoOn(record: LedgerRecord): boolean {
 }
 
 /** Each run names its logs afresh, so these are safe to remove even under a new one. */
-async function pastLogs(items: Item[]): Promise<Item[]> {
-  const folder = items.find((item) => item.kind === 'logs');
-  const paths = folder && 'path' in folder ? await plainFilesIn(folder.path) : [];
-  return Promise.all(paths.map(async (path) => ({ kind: 'logs', path, bytes: (await measure(path)).bytes })));
-}
-
-interface HomeFile {
-  kind: FileKind;
-  path: string;
-}
-
-async function filesIn(paths: HomePaths): Promise<HomeFile[]> {
-  const folders: [FileKind, string][] = [
-    ['logs', paths.logs],
-    ['spool', paths.spool],
-    ['worktree', paths.worktrees],
-    ['patch', paths.patches],
-    ['left-out', paths.leftOut],
-    ['cache', paths.cache],
-    ['answer', paths.answers],
-  ];
-  for (const name of await namesIn(paths.home)) {
-    if (name.endsWith('-receipts')) folders.push(['receipt', join(paths.home, name)]);
+async function pastLogs({ artifacts }: Runtime, items: Item[]): Promise<Item[]> {
+  const group = items.find((item) => item.kind === 'logs');
+  const logs = group && 'key' in group ? await artifacts.list('logs', group.key) : [];
+  const found: Item[] = [];
+  for (const { isGroup, ...log } of logs) {
+    if (!isGroup) found.push({ ...log, path: artifacts.localPath(log), bytes: (await artifacts.measure(log)).bytes });
   }
-  const files = await Promise.all(
-    folders.map(async ([kind, folder]) => (await namesIn(folder)).map((name) => ({ kind, path: join(folder, name) }))),
-  );
-  // Our own log is bounded already.
-  return files.flat().filter(({ path }) => !basename(path).startsWith('dev-triangle.log'));
+  return found;
 }
 
 /** A ref that no record here names may belong to another home folder, so it is never looked at. */
@@ -148,11 +126,12 @@ async function refsOf(summaries: Summary[]): Promise<Map<string, Item[]>> {
   return found;
 }
 
-async function looseLeftover(paths: HomePaths, { kind, path }: HomeFile, cutoff: number): Promise<Leftover[]> {
-  const { bytes, changedAt } = await measure(path);
+async function looseLeftover(runtime: Runtime, file: HomeFile, cutoff: number): Promise<Leftover[]> {
+  const { kind, path } = file;
+  const { bytes, changedAt } = await measureFile(runtime, file);
   const minAgeMs = kind === 'receipt' ? MIN_RECEIPT_AGE_MS : MIN_LOOSE_AGE_MS;
   if (changedAt > Math.min(cutoff, Date.now() - minAgeMs)) return [];
-  const spool = join(paths.spool, basename(path));
+  const spool = join(runtime.paths.spool, basename(path));
   for (const name of await namesIn(spool)) {
     if (await isRunAlive(join(spool, name))) return [];
   }
@@ -160,7 +139,7 @@ async function looseLeftover(paths: HomePaths, { kind, path }: HomeFile, cutoff:
   const work = join(path, 'work');
   const hasWork = kind === 'worktree' && ((await exists(work)) || (await isParked(work)));
   const unlanded = kind === 'patch' || kind === 'left-out' || hasWork;
-  return [{ unlanded, items: [{ kind, path, bytes }] }];
+  return [{ unlanded, items: [{ ...file, bytes }] }];
 }
 
 /** The files of a damaged record stay, and do not hold up the rest. */

@@ -8,7 +8,7 @@ import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { removePath, removeWorkspaces } from './gc-files.ts';
+import { removeFile } from './gc-files.ts';
 import { type GcPlan, type Item, isInUse, type Leftover } from './gc-plan.ts';
 
 const DISCARDED = 'Its work had not landed, and was removed by gc.';
@@ -21,7 +21,8 @@ export interface GcOutcome {
 }
 
 /** Removes what `planGc` found, and no more. Records stay. One item that cannot go does not stop the others. */
-export async function collectGarbage({ store, env }: Runtime, plan: GcPlan): Promise<GcOutcome> {
+export async function collectGarbage(runtime: Runtime, plan: GcPlan): Promise<GcOutcome> {
+  const { store, env } = runtime;
   refuseInsideWorker(env);
   const outcome: GcOutcome = { removed: [], skipped: [], problems: [] };
   for (const leftover of plan.remove) {
@@ -32,7 +33,7 @@ export async function collectGarbage({ store, env }: Runtime, plan: GcPlan): Pro
     }
     const items: Item[] = [];
     for (const item of leftover.items) {
-      await removeItem(item).then(
+      await removeItem(runtime, item).then(
         () => items.push(item),
         (error) => outcome.problems.push(explain(error).message),
       );
@@ -71,7 +72,6 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
   return isAsPlanned;
 }
 
-async function removeItem(item: Item): Promise<void> {
-  if (item.kind === 'ref') await deleteOwnRef(item.repoPath, item.ref, item.commit);
-  else await (item.kind === 'worktree' ? removeWorkspaces(item.path) : removePath(item.path));
+function removeItem(runtime: Runtime, item: Item): Promise<void> {
+  return item.kind === 'ref' ? deleteOwnRef(item.repoPath, item.ref, item.commit) : removeFile(runtime, item);
 }

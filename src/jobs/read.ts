@@ -1,6 +1,5 @@
-import { open, stat } from 'node:fs/promises';
+import type { Artifacts } from '../../ledger/artifacts.ts';
 import { PAGE_CHARS } from '../base/answer.ts';
-import { ifExists } from '../base/files.ts';
 import { redact, STILL_IN_THE_CHANGE } from '../base/redact.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { currentRecord } from './get.ts';
@@ -17,7 +16,7 @@ export async function readJob(
   pageChars = PAGE_CHARS,
 ) {
   const pieces = await piecesOf(runtime, await currentRecord(runtime, jobId), part, signal);
-  const { bytes, totalBytes } = await readRange(pieces, offset, pageChars);
+  const { bytes, totalBytes } = await readRange(runtime.artifacts, pieces, offset, pageChars);
   let page = cutCleanly(bytes, offset + bytes.length >= totalBytes);
   // Escapes make JSON longer than the text.
   while (JSON.stringify(redact(page.toString())).length > pageChars) {
@@ -35,30 +34,25 @@ export async function readJob(
     endOffset,
     nextOffset: endOffset < totalBytes ? endOffset : undefined,
     totalBytes,
-    path: pieces.length === 1 && only && 'path' in only ? only.path : undefined,
+    path: pieces.length === 1 && only && 'key' in only ? runtime.artifacts.localPath(only) : undefined,
   };
 }
 
-export async function readRange(pieces: Piece[], offset: number, length: number) {
+export async function readRange(artifacts: Artifacts, pieces: Piece[], offset: number, length: number) {
   const parts: Buffer[] = [];
   let start = 0;
   for (const piece of pieces) {
-    const size = 'text' in piece ? Buffer.byteLength(piece.text) : ((await ifExists(stat(piece.path)))?.size ?? 0);
+    const size = 'text' in piece ? Buffer.byteLength(piece.text) : (await artifacts.measure(piece)).bytes;
     const [from, to] = [Math.max(offset - start, 0), Math.min(offset + length - start, size)];
-    if (from < to) parts.push(await slice(piece, from, to));
+    if (from < to) parts.push(await slice(artifacts, piece, from, to));
     start += size;
   }
   return { bytes: Buffer.concat(parts), totalBytes: start };
 }
 
-async function slice(piece: Piece, from: number, to: number): Promise<Buffer> {
+async function slice(artifacts: Artifacts, piece: Piece, from: number, to: number): Promise<Buffer> {
   if ('text' in piece) return Buffer.from(piece.text).subarray(from, to);
-  const file = await ifExists(open(piece.path, 'r'));
-  if (!file) return Buffer.alloc(0);
-  const { buffer, bytesRead } = await file
-    .read(Buffer.alloc(to - from), 0, to - from, from)
-    .finally(() => file.close());
-  return buffer.subarray(0, bytesRead);
+  return (await artifacts.read(piece, { offset: from, length: to - from })) ?? Buffer.alloc(0);
 }
 
 /** Ends a page before a private key, at a line or word, or at least at a character, so that no secret is split. */

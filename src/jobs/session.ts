@@ -1,11 +1,10 @@
+import { patchOf, saveArtifact } from '../../ledger/artifacts.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
 import { asKind, requireRecord } from '../../ledger/store.ts';
-import { writeAtomic } from '../base/files.ts';
 import { clip } from '../base/text.ts';
 import { CloudPoller } from '../providers/cloud-poller.ts';
 import type { CloudState } from '../providers/contract.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { patchPathOf } from '../tasks/change.ts';
 
 const NEXT: Record<CloudState['phase'], string> = {
   working: 'Call job_wait.',
@@ -64,9 +63,10 @@ export class SessionFollower {
   }
 }
 
-export async function saveSessionPatch({ paths }: Runtime, record: SessionRecord, { patch }: CloudState) {
-  if (!patch) return undefined;
-  const path = patchPathOf(paths, record.external?.id ?? record.id);
-  await writeAtomic(path, patch.diff, 0o600);
-  return path;
+export async function saveSessionPatch({ artifacts }: Runtime, record: SessionRecord, { patch }: CloudState) {
+  return patch && saveArtifact(artifacts, sessionPatchOf(record), patch.diff);
+}
+
+export function sessionPatchOf({ id, external }: SessionRecord) {
+  return patchOf(external?.id ?? id);
 }

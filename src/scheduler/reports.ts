@@ -1,16 +1,16 @@
-import { readdir } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { existsSync } from 'node:fs';
+import { followList } from '../../ledger/follow-list.ts';
 import { type HandoffRecord, OPEN_STATUSES } from '../../ledger/handoff.ts';
 import { collectResult } from '../../ledger/mailbox.ts';
 import { defaultResultPath } from '../../ledger/result-path.ts';
-import { asKind, requireRecord } from '../../ledger/store.ts';
-import { ifExists } from '../base/files.ts';
+import { asKind, requireRecord, type Store } from '../../ledger/store.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 /** The records that somebody is about to read: those with these ids, or any. */
 export type Scope = readonly string[] | 'all';
 
-const lastMail = new WeakMap<Runtime, { listing: string; ids: string[] }>();
+const UNREPORTED = { kinds: ['handoff'], statuses: [...OPEN_STATUSES, 'DEGRADED_NO_RESULT'] } as const;
+const unreportedIn = new WeakMap<Store, ReturnType<typeof followList>>();
 
 /** Records the report that waits in the mailbox for this handoff, if there is one, and returns the handoff. */
 export async function takeInReport(runtime: Runtime, id: string): Promise<HandoffRecord> {
@@ -33,15 +33,9 @@ async function mayHaveMail(runtime: Runtime): Promise<string[]> {
   return [...new Set([...running, ...(await openWithFile(runtime))])];
 }
 
-/** The ledger is searched only when a file has come or gone since the last look. */
-async function openWithFile(runtime: Runtime): Promise<string[]> {
-  const { store, paths } = runtime;
-  const files = new Set(await ifExists(readdir(paths.results)));
-  const listing = [...files].join('/');
-  const last = lastMail.get(runtime) ?? { listing: '', ids: [] };
-  if (listing === last.listing) return last.ids;
-  const open = await store.list({ kinds: ['handoff'], statuses: [...OPEN_STATUSES, 'DEGRADED_NO_RESULT'] });
-  const ids = open.map(({ id }) => id).filter((id) => files.has(basename(defaultResultPath(paths, id))));
-  lastMail.set(runtime, { listing, ids });
-  return ids;
+/** Every poll asks this, so its cost grows with the open handoffs and not with the ledger or the mailbox. */
+async function openWithFile({ store, paths }: Runtime): Promise<string[]> {
+  const listOpen = unreportedIn.get(store) ?? followList(store, UNREPORTED);
+  unreportedIn.set(store, listOpen);
+  return (await listOpen()).map(({ id }) => id).filter((id) => existsSync(defaultResultPath(paths, id)));
 }

@@ -1,3 +1,5 @@
+import type { Artifacts } from '../../ledger/artifacts.ts';
+import { openFileArtifacts } from '../../ledger/file-artifacts.ts';
 import { openFileStore } from '../../ledger/file-store.ts';
 import type { Store } from '../../ledger/store.ts';
 import { type Env, type HomePaths, homePaths } from '../base/home.ts';
@@ -10,6 +12,7 @@ export interface Runtime {
   clientName?: string;
   paths: HomePaths;
   store: Store;
+  artifacts: Artifacts;
   log: Log;
   logDefect(error: unknown): void;
 }
@@ -22,6 +25,7 @@ export function createRuntime(env: Env = process.env, clientName?: string): Runt
     clientName,
     paths,
     store: openFileStore(paths),
+    artifacts: openFileArtifacts(paths),
     log,
     logDefect: (err) => log('error', 'unexpected failure', { err }),
   };

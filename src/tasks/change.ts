@@ -1,11 +1,11 @@
-import { createWriteStream } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { patchOf } from '../../ledger/artifacts.ts';
 import type { Change } from '../../ledger/attempt.ts';
+import { artifactPath } from '../../ledger/file-artifacts.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
-import { replaceFile, uniqueName } from '../base/files.ts';
-import { fileName, type HomePaths, jobFolder } from '../base/home.ts';
+import { type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
 import { recallCopiedSecrets } from '../checks/running/work-folder.ts';
@@ -24,7 +24,7 @@ const DIFF_ENTRY =
 type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'> & Partial<Pick<TaskRecord, 'launchSettings'>>;
 
 export function patchPathOf(paths: HomePaths, id: string): string {
-  return join(paths.patches, `${fileName(id)}.patch`);
+  return artifactPath(paths, patchOf(id));
 }
 
 export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase'): string {
@@ -33,7 +33,7 @@ export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'revi
 
 /** Makes `tree` safe: one commit on `base`, held by the task's ref and written out as a patch. */
 export async function storeChange(
-  { env, paths }: Runtime,
+  { env, artifacts }: Runtime,
   task: Identified,
   base: string,
   tree: string,
@@ -42,11 +42,11 @@ export async function storeChange(
   const [commit, summary] = await Promise.all([
     commitTree(repoPath, tree, base, `${task.title}\n`),
     summarize(repoPath, base, tree),
-    writePatch(repoPath, base, tree, patchPathOf(paths, task.id)),
+    artifacts.write(patchOf(task.id), patchBetween(repoPath, base, tree)),
     recallCopiedSecrets(repoPath, base, task.suite),
   ]);
   await moveOwnRef(repoPath, task.id, commit);
-  const secretPlaces = await locateSecrets(patchPathOf(paths, task.id), env, task.launchSettings);
+  const secretPlaces = await locateSecrets(artifacts, task.id, env, task.launchSettings);
   return { base, commit, tree, ...summary, secretPlaces };
 }
 
@@ -81,15 +81,13 @@ async function summarize(repoPath: string, base: string, tree: string) {
   };
 }
 
-export async function writePatch(repoPath: string, base: string, tree: string, path: string): Promise<void> {
-  await mkdir(resolve(path, '..'), { recursive: true });
-  const draft = `${path}.${uniqueName()}.tmp`;
-  try {
-    // Through us, because git's own --output exits 0 on a full disk.
-    const args = ['diff-tree', '-r', '-p', '-M', '--binary', ...PATCH_FLAGS, base, tree];
-    await streamGit(repoPath, args, (patch) => pipeline(patch, createWriteStream(draft, { mode: 0o600 })));
-    await replaceFile(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
+/** Ends only once git has succeeded, so that a patch which was cut short is never stored as a whole one. */
+export async function* patchBetween(repoPath: string, base: string, tree: string): AsyncGenerator<Buffer> {
+  const patch = new PassThrough();
+  const args = ['diff-tree', '-r', '-p', '-M', '--binary', ...PATCH_FLAGS, base, tree];
+  streamGit(repoPath, args, (output) => pipeline(output, patch, { end: false })).then(
+    () => patch.end(),
+    (error) => patch.destroy(error),
+  );
+  yield* patch;
 }

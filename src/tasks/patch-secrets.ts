@@ -1,9 +1,6 @@
-import { createReadStream } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
+import { type Artifacts, chunksOf, patchOf } from '../../ledger/artifacts.ts';
 import type { SecretPlace } from '../../ledger/attempt.ts';
 import type { LaunchSettings } from '../../ledger/common.ts';
-import { ifExists } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { LineSplitter } from '../base/lines.ts';
 import { registerSecrets, registerVariables } from '../base/redact.ts';
@@ -22,7 +19,8 @@ const WORDS = [/[^\s"'`]{8,}/g, /[\w+/.-]{8,}={0,2}(?![\w+/.-])/g];
  * the file that they came from. The places tell that process what to redact, and give nothing away in the ledger.
  */
 export async function locateSecrets(
-  patchPath: string,
+  artifacts: Artifacts,
+  taskId: string,
   env: Env,
   settings?: LaunchSettings,
 ): Promise<SecretPlace[] | undefined> {
@@ -36,11 +34,11 @@ export async function locateSecrets(
     for (const secret of found) if (secrets.size < MAX_PLACES) secrets.add(secret);
   };
   const lines = new LineSplitter(MAX_LINE_BYTES, { line, overlong: (head, tail) => line(`${head} ${tail}`) });
-  for await (const chunk of createReadStream(patchPath)) lines.push(chunk);
+  for await (const chunk of chunksOf(artifacts, patchOf(taskId))) lines.push(chunk);
   lines.flush();
   if (secrets.size === 0) return undefined;
 
-  const patch = await readFile(patchPath);
+  const patch = (await artifacts.read(patchOf(taskId))) ?? Buffer.alloc(0);
   return [...secrets]
     .map((secret) => ({ offset: patch.indexOf(secret), bytes: Buffer.byteLength(secret), check: checkOf(secret) }))
     .filter(({ offset }) => offset !== -1);
@@ -64,9 +62,9 @@ function byFingerprint(line: string, keys: [name: string, fingerprint: string][]
 }
 
 /** From here on, this process redacts the secrets that `locateSecrets` found. */
-export async function recallSecrets(patchPath: string, places: readonly SecretPlace[] = []): Promise<void> {
+export async function recallSecrets(artifacts: Artifacts, taskId: string, places: readonly SecretPlace[] = []) {
   for (const { offset, bytes, check } of places) {
-    const read = await ifExists(buffer(createReadStream(patchPath, { start: offset, end: offset + bytes - 1 })));
+    const read = await artifacts.read(patchOf(taskId), { offset, length: bytes });
     if (read && checkOf(read.toString()) === check) registerSecrets([read.toString()]);
   }
 }

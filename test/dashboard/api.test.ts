@@ -142,11 +142,17 @@ test('no secret leaves in a record, a patch, a log or an error, even where the s
 
 test("each check has its own log, and those with the base's tests come last", async () => {
   const ui = await withRecords();
-  writeFiles(ui.box.root, { 'own.log': '\u001b[32mown\u001b[0m\n', 'base.log': 'base\n' });
+  writeFiles(join(ui.box.home, 'logs/a'), { 'own.log': '\u001b[32mown\u001b[0m\n', 'base.log': 'base\n' });
   const run = (name) => ({
     ...passed.evidence,
     commands: [
-      { command: name, phase: 'check', exitCode: 0, durationMs: 1, logPath: join(ui.box.root, `${name}.log`) },
+      {
+        command: name,
+        phase: 'check',
+        exitCode: 0,
+        durationMs: 1,
+        logPath: join(ui.box.home, 'logs/a', `${name}.log`),
+      },
     ],
   });
   await ui.store.create(task('a', { evidence: { ...run('own'), baseTestsRun: run('base') } }));

@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { type Artifacts, logOf } from '../../../ledger/artifacts.ts';
 import { asKind, requireRecord } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
@@ -19,37 +21,42 @@ interface Position {
 }
 
 export async function jobLog(runtime: Runtime, { jobId, ...at }: Position & { jobId: string }, signal: AbortSignal) {
-  return logPage(await piecesOf(runtime, await requireRecord(runtime.store, jobId), 'log', signal), at);
+  const pieces = await piecesOf(runtime, await requireRecord(runtime.store, jobId), 'log', signal);
+  return logPage(runtime.artifacts, pieces, at);
 }
 
 /** `index` counts through the commands of the suite's run, then through those of the run with the base's tests. */
 export async function checkLog(
-  { store }: Runtime,
+  { store, artifacts }: Runtime,
   { jobId, index, ...at }: Position & { jobId: string; index: number },
 ) {
   const { evidence } = resultOf(asKind('task', await requireRecord(store, jobId)));
   const command = [...(evidence?.commands ?? []), ...(evidence?.baseTestsRun?.commands ?? [])][index];
   if (!command) throw new TriangleError('not_found', `${jobId} has no check ${index}. Its checks count from 0.`);
-  return logPage([{ path: command.logPath }], at);
+  return logPage(artifacts, [logOf(jobId, basename(command.logPath))], at);
 }
 
-async function logPage(pieces: Piece[], { offset, before, bytes: wanted = PAGE_BYTES }: Position) {
+async function logPage(
+  artifacts: Artifacts,
+  pieces: Piece[],
+  { offset, before, bytes: wanted = PAGE_BYTES }: Position,
+) {
   const { bytes, start, totalBytes } = await (offset === undefined
-    ? pageBefore(pieces, Math.min(wanted, PAGE_BYTES), before)
-    : pageAt(pieces, offset));
+    ? pageBefore(artifacts, pieces, Math.min(wanted, PAGE_BYTES), before)
+    : pageAt(artifacts, pieces, offset));
   return { text: printable(bytes.toString()), offset: start, endOffset: start + bytes.length, totalBytes };
 }
 
-async function pageAt(pieces: Piece[], offset: number) {
-  const { bytes, totalBytes } = await readRange(pieces, offset, PAGE_BYTES);
+async function pageAt(artifacts: Artifacts, pieces: Piece[], offset: number) {
+  const { bytes, totalBytes } = await readRange(artifacts, pieces, offset, PAGE_BYTES);
   const isLast = offset + bytes.length >= totalBytes;
   return { bytes: cutCleanly(bytes, isLast), start: Math.min(offset, totalBytes), totalBytes };
 }
 
-async function pageBefore(pieces: Piece[], size: number, before = Number.POSITIVE_INFINITY) {
-  const end = Math.min(before, (await readRange(pieces, 0, 0)).totalBytes);
+async function pageBefore(artifacts: Artifacts, pieces: Piece[], size: number, before = Number.POSITIVE_INFINITY) {
+  const end = Math.min(before, (await readRange(artifacts, pieces, 0, 0)).totalBytes);
   const from = Math.max(0, end - size);
-  const { bytes, totalBytes } = await readRange(pieces, from, end - from);
+  const { bytes, totalBytes } = await readRange(artifacts, pieces, from, end - from);
   const skipped = from === 0 ? 0 : cleanStart(bytes);
   return { bytes: bytes.subarray(skipped), start: from + skipped, totalBytes };
 }

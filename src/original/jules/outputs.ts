@@ -1,8 +1,6 @@
-import { join } from 'node:path';
+import { type Artifacts, saveArtifact } from '../../../ledger/artifacts.ts';
 import { countFitting } from '../../base/answer.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { writeAtomic } from '../../base/files.ts';
-import { ensureHome, type HomePaths } from '../../base/home.ts';
 import { redact, STILL_IN_THE_CHANGE } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import { JulesClient } from '../../providers/jules/client.ts';
@@ -16,7 +14,7 @@ const EXCERPT_CHARS = 2000;
 
 export async function getOutputs(
   { session: given, includePatches }: { session: string; includePatches: boolean },
-  { env, paths, store }: Runtime,
+  { env, artifacts, store }: Runtime,
   signal: AbortSignal,
 ) {
   const client = new JulesClient(env, signal);
@@ -32,7 +30,7 @@ export async function getOutputs(
   const shown = redact(patch.unidiffPatch);
   const warning = shown === patch.unidiffPatch ? undefined : STILL_IN_THE_CHANGE;
   if (!warning && countFitting([answer, patch]) === 2) return { ...answer, patches: [patch] };
-  const patchPath = await savePatch(paths, encodeURIComponent(id), patch.unidiffPatch);
+  const patchPath = await savePatch(artifacts, encodeURIComponent(id), patch.unidiffPatch);
   // Redacted first, since a secret that is cut in two would go unrecognised.
   const unidiffPatch = clip(shown, EXCERPT_CHARS);
   return { ...answer, patches: [{ ...patch, unidiffPatch, truncated: unidiffPatch !== shown, patchPath, warning }] };
@@ -40,7 +38,7 @@ export async function getOutputs(
 
 export async function saveLatestPatch(
   { session, fileName }: { session: string; fileName?: string },
-  { env, paths, store }: Runtime,
+  { env, artifacts, store }: Runtime,
   signal: AbortSignal,
 ) {
   const client = new JulesClient(env, signal);
@@ -51,13 +49,10 @@ export async function saveLatestPatch(
     throw new TriangleError('no_patch', `${problem}. job_wait says when it is done or needs a decision.`);
   }
   const { baseCommitId = null, suggestedCommitMessage = null, activity = null } = patch;
-  const patchPath = await savePatch(paths, fileName ?? encodeURIComponent(id), patch.unidiffPatch);
+  const patchPath = await savePatch(artifacts, fileName ?? encodeURIComponent(id), patch.unidiffPatch);
   return { session: `sessions/${id}`, patchPath, baseCommitId, suggestedCommitMessage, activity };
 }
 
-async function savePatch(paths: HomePaths, name: string, diff: string): Promise<string> {
-  const path = join(paths.patches, /\.(patch|diff)$/i.test(name) ? name : `${name}.patch`);
-  await ensureHome(paths);
-  await writeAtomic(path, diff, 0o600);
-  return path;
+function savePatch(artifacts: Artifacts, name: string, diff: string): Promise<string> {
+  return saveArtifact(artifacts, { kind: 'patch', key: /\.(patch|diff)$/i.test(name) ? name : `${name}.patch` }, diff);
 }

@@ -25,7 +25,7 @@ interface Opening {
 }
 
 /** Creates a session with a record of its own. */
-export async function openSession(opening: Opening, { env, paths, store }: Runtime, signal: AbortSignal) {
+export async function openSession(opening: Opening, { env, artifacts, store }: Runtime, signal: AbortSignal) {
   refuseIfShutDown(env);
   const { source, startingBranch: branch, requestKey, ...fields } = opening;
   if (branch && !source) {
@@ -39,10 +39,10 @@ export async function openSession(opening: Opening, { env, paths, store }: Runti
   const inputs = { requestKey, requestDigest, requirePlanApproval, automationMode };
   const keep = (session: Session) => addRecord(store, session, inputs);
   const key = requestKey && `request ${requestKey}`;
-  if (earlier && key) await releaseAbandoned(paths, 'create', key);
+  if (earlier && key) await releaseAbandoned(artifacts, 'create', key);
   const session = earlier
     ? await client.getSession(sessionIdOf(ofSameRequest(earlier, inputs)))
-    : await createSession(client, paths, request, { key, requestDigest, keep });
+    : await createSession(client, artifacts, request, { key, requestDigest, keep });
   // Another call with this key can have come first in the meantime.
   const record = ofSameRequest(await trackSession(store, session), inputs);
   return { job: jobView(record), session: sessionView(session) };
@@ -59,25 +59,25 @@ export async function getSession({ session }: { session: string }, { env, store 
 
 export async function messageSession(
   { session, prompt }: { session: string; prompt: string },
-  { env, paths, store }: Runtime,
+  { env, artifacts, store }: Runtime,
   signal: AbortSignal,
 ) {
   refuseIfShutDown(env);
   const client = new JulesClient(env, signal);
   const id = await resolveSessionId(store, session);
-  await recordReply(store, id, await sendMessage(client, paths, { id, text: prompt }));
+  await recordReply(store, id, await sendMessage(client, artifacts, { id, text: prompt }));
   return { session: `sessions/${id}`, sent: true, response: {} };
 }
 
 export async function approveSession(
   { session }: { session: string },
-  { env, paths, store }: Runtime,
+  { env, artifacts, store }: Runtime,
   signal: AbortSignal,
 ) {
   refuseIfShutDown(env);
   const client = new JulesClient(env, signal);
   const id = await resolveSessionId(store, session);
-  const cursor = await approvePlan(client, paths, { id });
+  const cursor = await approvePlan(client, artifacts, { id });
   if (!cursor) {
     const problem = `No plan of sessions/${id} awaits approval: it has none yet, or it was approved or replaced`;
     throw new TriangleError('wrong_state', `${problem}. job_wait says when the session needs a decision.`);

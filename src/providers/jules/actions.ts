@@ -1,5 +1,5 @@
+import type { Artifacts } from '../../../ledger/artifacts.ts';
 import { TriangleError } from '../../base/errors.ts';
-import type { HomePaths } from '../../base/home.ts';
 import { allPages, type JulesClient, type NewSession } from './client.ts';
 import { readHistory } from './history.ts';
 import { encodeCursor, hasPendingPlan } from './observe.ts';
@@ -20,7 +20,7 @@ export interface SessionRequest extends Omit<NewSession, 'sourceContext'> {
 /** Creates a session, at most once. `keep` runs before the attempt counts as settled. */
 export async function createSession(
   client: JulesClient,
-  paths: HomePaths,
+  artifacts: Artifacts,
   request: SessionRequest,
   { key, requestDigest, keep }: { key?: string; requestDigest?: string; keep?: (session: Session) => Promise<unknown> },
 ): Promise<Session> {
@@ -32,7 +32,7 @@ export async function createSession(
     await keep?.(session);
     return session.id;
   };
-  const { result: id } = await sendOnce(client, paths, {
+  const { result: id } = await sendOnce(client, artifacts, {
     key,
     requestDigest,
     scope: 'create',
@@ -51,11 +51,11 @@ export async function createSession(
 /** Sends a message, at most once. Returns the cursor for observeSession. */
 export async function sendMessage(
   client: JulesClient,
-  paths: HomePaths,
+  artifacts: Artifacts,
   { id, text, key }: { id: string; text: string; key?: string },
 ): Promise<string> {
   await resume(client, id);
-  const receipt = await sendOnce(client, paths, {
+  const receipt = await sendOnce(client, artifacts, {
     key,
     scope: `message ${id}`,
     content: text,
@@ -72,13 +72,13 @@ export async function sendMessage(
 /** Approves the pending plan, and on a repeat never a later one. Returns a cursor, unless no plan was pending. */
 export async function approvePlan(
   client: JulesClient,
-  paths: HomePaths,
+  artifacts: Artifacts,
   { id, key }: { id: string; key?: string },
 ): Promise<string | undefined> {
   const { state } = await resume(client, id);
   const { events } = await readHistory(client, id);
   const isPending = state === 'AWAITING_PLAN_APPROVAL' || hasPendingPlan(events);
-  const receipt = await sendOnce(client, paths, {
+  const receipt = await sendOnce(client, artifacts, {
     key,
     scope: `approval ${id}`,
     content: events.findLast(({ kind }) => kind === 'plan')?.id,

@@ -34,7 +34,7 @@ export const julesProvider: CloudWorker = {
     }
   },
 
-  async start({ key, title, prompt, remoteUrl, branch }, { env, paths }, signal) {
+  async start({ key, title, prompt, remoteUrl, branch }, { env, artifacts }, signal) {
     refuseIfShutDown(env);
     const repository = parseGitHubUrl(remoteUrl);
     if (!repository) {
@@ -42,16 +42,16 @@ export const julesProvider: CloudWorker = {
       throw new TriangleError('unsupported_remote', `${problem}. Use prepare_jules_repo, or choose a local worker.`);
     }
     const request = { title, prompt, source: sourceName(repository), branch, requirePlanApproval: true };
-    const { id, url } = await createSession(new JulesClient(env, signal), paths, request, { key: `task ${key}` });
+    const { id, url } = await createSession(new JulesClient(env, signal), artifacts, request, { key: `task ${key}` });
     return { id, url };
   },
 
-  async reply(id, { key, text, approvePlan: approves }, { env, paths }, signal) {
+  async reply(id, { key, text, approvePlan: approves }, { env, artifacts }, signal) {
     refuseIfShutDown(env);
     const client = new JulesClient(env, signal);
     // In this order, because a message to a waiting session can replace the plan that was just read.
-    const approval = approves ? await approvePlan(client, paths, { id, key }) : undefined;
-    return text ? sendMessage(client, paths, { id, text, key }) : (approval ?? '');
+    const approval = approves ? await approvePlan(client, artifacts, { id, key }) : undefined;
+    return text ? sendMessage(client, artifacts, { id, text, key }) : (approval ?? '');
   },
 
   observe: async (id, cursor, { env }, signal) =>

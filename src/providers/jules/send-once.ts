@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import * as z from 'zod';
+import type { Artifact, Artifacts } from '../../../ledger/artifacts.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
-import { readText, writeAtomic } from '../../base/files.ts';
-import { ensureHome, type HomePaths } from '../../base/home.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { withLock } from '../../base/lock.ts';
 import { sha256 } from '../../base/text.ts';
@@ -51,12 +50,12 @@ interface Action {
  */
 export async function sendOnce(
   client: JulesClient,
-  paths: HomePaths,
+  artifacts: Artifacts,
   action: Action,
 ): Promise<Receipt & { result: string }> {
   const { key, requestDigest, scope, content, seen = 0 } = action;
-  const path = receiptPath(paths, scope, key ?? { content });
-  const save = (receipt: Receipt) => writeAtomic(path, JSON.stringify(receipt));
+  const artifact = receiptOf(scope, key ?? { content });
+  const save = (receipt: Receipt) => artifacts.write(artifact, JSON.stringify(receipt));
 
   async function deliver(receipt: Receipt): Promise<string> {
     for (let sends = 1; ; sends++) {
@@ -66,7 +65,7 @@ export async function sendOnce(
       } catch (error) {
         if (!(error instanceof CallFailure)) throw error;
         if (error.outcome === 'refused') {
-          await rm(path, { force: true });
+          await artifacts.remove(artifact);
           throw error;
         }
         const result = await look(receipt, PAUSES.failed);
@@ -88,7 +87,7 @@ export async function sendOnce(
   }
 
   async function resolve(): Promise<Receipt & { result: string }> {
-    const stored = receiptSchema.safeParse(tryParseJson((await readText(path, 2 ** 16)) ?? '')).data;
+    const stored = receiptSchema.safeParse(tryParseJson((await artifacts.read(artifact))?.toString() ?? '')).data;
     if (stored?.requestDigest && stored.requestDigest !== requestDigest) {
       const problem = 'This requestKey was sent with another request, which may have arrived';
       throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
@@ -101,21 +100,27 @@ export async function sendOnce(
     const underWayUntil = receipt.sentAt + timeoutMs + pauseMs * 2 ** PAUSES.underWay;
     const found = earlier && (await look(earlier, PAUSES.underWay, underWayUntil));
     const done = { ...receipt, result: found ?? (await deliver(receipt)) };
-    await (key === undefined ? rm(path, { force: true }) : save(done));
+    await (key === undefined ? artifacts.remove(artifact) : save(done));
     return done;
   }
 
-  await ensureHome(paths);
-  return withLock(`${path}.lock`, resolve, STALE_LOCK_MS);
+  return locked(artifacts, artifact, resolve);
 }
 
 /** For a retry that needs to send nothing. Taking the lock clears one that a killed sender left. */
-export function releaseAbandoned(paths: HomePaths, scope: string, key: string): Promise<void> {
-  return withLock(`${receiptPath(paths, scope, key)}.lock`, async () => {}, STALE_LOCK_MS);
+export function releaseAbandoned(artifacts: Artifacts, scope: string, key: string): Promise<void> {
+  return locked(artifacts, receiptOf(scope, key), async () => {});
 }
 
-function receiptPath(paths: HomePaths, scope: string, identity: unknown): string {
-  return join(paths.home, 'jules-receipts', sha256(JSON.stringify([scope, identity])).slice(0, 32));
+async function locked<T>(artifacts: Artifacts, receipt: Artifact, action: () => Promise<T>): Promise<T> {
+  const lock = `${artifacts.localPath(receipt)}.lock`;
+  // This may create the home folder, which is private.
+  await mkdir(dirname(lock), { recursive: true, mode: 0o700 });
+  return withLock(lock, action, STALE_LOCK_MS);
+}
+
+function receiptOf(scope: string, identity: unknown): Artifact {
+  return { kind: 'receipt', key: sha256(JSON.stringify([scope, identity])).slice(0, 32) };
 }
 
 export function withMarker(text: string, { marker }: Receipt): string {

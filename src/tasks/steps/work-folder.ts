@@ -53,7 +53,7 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
   // A half-made folder must never be mistaken for the worker's deleting files.
   if (workspace) await save(claim, withAttempt(task, { workspace: undefined }));
   const { unchanged, problem } = await openCheckout(claim, task, folder, branch);
-  await restoreIgnoredFiles(paths, id, folder);
+  await restoreIgnoredFiles(claim.runtime.artifacts, id, folder);
   // The worker still gets its turn: mending the setup may be the very task.
   return withWarnings(withAttempt(task, { workspace: { base: required(task.base, 'base'), unchanged } }), problem);
 }
@@ -78,9 +78,9 @@ async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collec
   const [change, ignored, superseded] = await Promise.all([
     storeIfNew(runtime, task, base, work.tree),
     newIgnoredFiles(workspace, work.tree, unchanged),
-    Promise.all(work.superseded.map((edit) => keepAsPatch(paths, task, edit))),
+    Promise.all(work.superseded.map((edit) => keepAsPatch(runtime.artifacts, task, edit))),
   ]);
-  const ignoredFiles = await keepIgnoredFiles(paths, task.id, workspace.folder, ignored);
+  const ignoredFiles = await keepIgnoredFiles(runtime.artifacts, task.id, workspace.folder, ignored);
   const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
   const marked = [...new Set([...conflicts, ...work.unmerged])].slice(0, 100);
   const collected = withAttempt(withChange(task, change), {

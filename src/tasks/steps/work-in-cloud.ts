@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { patchOf, saveArtifact } from '../../../ledger/artifacts.ts';
 import type { Change } from '../../../ledger/attempt.ts';
 import type { TaskReason, TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf, required, TriangleError } from '../../base/errors.ts';
-import { writeAtomic } from '../../base/files.ts';
 import { redact } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import { attemptOf, resultOf, roundOf, withAttempt, withChange, withRound, withWarnings } from '../../core/rounds.ts';
@@ -12,7 +12,7 @@ import type { CloudPatch, CloudState, CloudWorker } from '../../providers/contra
 import type { Claim } from '../../scheduler/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { workerBrief } from '../briefs.ts';
-import { patchPathOf, storeIfNew } from '../change.ts';
+import { storeIfNew } from '../change.ts';
 import { fetchCommit, isPushed, remoteOf } from '../remote.ts';
 import { type Outcome, save } from '../step.ts';
 
@@ -83,8 +83,7 @@ async function salvage(claim: Claim, before: TaskRecord, worker: CloudWorker, wh
   } catch (error) {
     if (!state.patch || claim.signal.aborted) throw error;
     // It does not apply here, and there will be no other chance to fetch it.
-    const path = patchPathOf(claim.runtime.paths, session.id);
-    await writeAtomic(path, state.patch.diff, 0o600);
+    const path = await saveArtifact(claim.runtime.artifacts, patchOf(session.id), state.patch.diff);
     return failing(task, undefined, 'service_closed', `${why} Its patch is kept in ${path}. ${messageOf(error)}`);
   }
 }

@@ -1,8 +1,10 @@
 // Writes the files that are derived from declarations. With --check, fails instead when one is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { DECISION_STATUSES, RUNNING_STATUSES } from '../ledger/task.ts';
 import { reportServer } from '../report-server/server.ts';
 import { toolsOf } from '../src/base/serve.ts';
 import { isRoutine, listing } from '../src/base/tool.ts';
+import { TRANSITIONS } from '../src/core/events.ts';
 import { TOOL_GROUPS } from '../src/mcp/control/tools.ts';
 import { SERVERS } from '../src/mcp/servers.ts';
 import { profileJsonSchema } from '../src/providers/profile-schema.ts';
@@ -17,7 +19,30 @@ async function approvals(server) {
   return { routine: names(tools.filter(isRoutine)), asked: names(tools.filter((tool) => !isRoutine(tool))) };
 }
 
+function transitionTable() {
+  const rows = Object.entries(TRANSITIONS).map(
+    ([event, { when, from, to }]) => `| \`${event}\` | ${when} | ${statusWords(from)} | ${statusWords(to)} |`,
+  );
+  return ['| Event | When | From | To |', '|---|---|---|---|', ...rows].join('\n');
+}
+
+function statusWords(statuses) {
+  const groups = Object.entries({ '*running*': RUNNING_STATUSES, '*waiting*': DECISION_STATUSES }).filter(
+    ([, members]) => members.every((status) => statuses.includes(status)),
+  );
+  const others = statuses.filter((status) => !groups.some(([, members]) => members.includes(status)));
+  return [...groups.map(([name]) => name), ...others].join(', ');
+}
+
+/** A hand-written page, with the text between its two `generated` comments replaced. */
+function withGenerated(name, text) {
+  const page = readFileSync(new URL(`../${name}`, import.meta.url), 'utf8');
+  const [before, , after] = page.split(/(?<=<!-- generated -->\n)|(?=<!-- \/generated -->)/);
+  return `${before}${text}\n${after}`;
+}
+
 const files = {
+  'docs/architecture.md': withGenerated('docs/architecture.md', transitionTable()),
   'src/setup/tools.generated.json': json({
     dev_triangle: await approvals(await SERVERS.control()),
     'dev-triangle-report': await approvals(reportServer),

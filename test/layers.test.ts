@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
+import { PROVIDER_KINDS } from '../src/providers/registry.ts';
 import { PROJECT } from './support/index.ts';
 
 const ROWS = [
@@ -18,6 +19,7 @@ const ROWS = [
   ['ledger'],
   ['src/base'],
 ];
+const VENDORS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
 const STARTS_PROCESSES = /^(node:)?child_process$|^execa$|^cross-spawn$/;
 
 const portable = (path) => relative(PROJECT, path).replaceAll('\\', '/');
@@ -75,4 +77,32 @@ test('only src/system starts processes', () => {
     'src/system/process.ts',
     'src/system/windows-wrapper.ts',
   ]);
+});
+
+test("a provider is reached through the registry, and never from another provider's folder", () => {
+  const providerOf = (file = '') => /^src\/providers\/(\w+)\//.exec(file)?.[1];
+  const entering = imports.filter(({ file, target }) => providerOf(target) && providerOf(target) !== providerOf(file));
+  const others = entering.map(({ file }) => file).filter((file) => !/^src\/(original|setup)\//.test(file));
+  expect([...new Set(others)]).toEqual(['src/providers/registry.ts']);
+});
+
+test('code names a vendor only where it has a reason to', () => {
+  const mayName = {
+    'src/providers/': 'the adapters, the shipped profiles, and whom to propose',
+    'src/original/': "the original's tools",
+    'src/setup/': "each MCP client's configuration",
+    'src/cli/commands/': 'choices and examples in the help',
+    'src/dashboard/page/parts/welcome.tsx': 'the clients that setup knows',
+    'src/workspaces/sandbox/places.ts': 'the sign-ins to hide, also of agents that have no provider',
+    'src/base/home.ts': "the original's names for folders",
+    'src/handoffs/launch-settings.ts': "the original's variable for one of those folders",
+    'src/jobs/wording.ts': "the original's tools, reworded for people",
+    'report-server/server.ts': "clients' keys for keeping a tool loaded",
+  };
+  const vendor = new RegExp(VENDORS.join('|'), 'i');
+  const withoutComments = (path) => readFileSync(path, 'utf8').replace(/^\s*(\/\/|\/\*|\*).*/gm, '');
+  const naming = files.filter((path) => vendor.test(withoutComments(path))).map(portable);
+  const isExcused = (file) => Object.keys(mayName).some((start) => file.startsWith(start));
+  expect(naming).toContain('src/providers/registry.ts');
+  expect(naming.filter((file) => !isExcused(file))).toEqual([]);
 });

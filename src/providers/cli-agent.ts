@@ -3,33 +3,29 @@ import type { ProviderConfig } from '../../ledger/common.ts';
 import { messageOf, TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import type { RunResult } from '../system/process.ts';
-import type { AgentRun, Launch, LocalAgent, OutputReader, Readiness } from './contract.ts';
+import type { AgentRun, Launch, LocalAgent, Readiness } from './contract.ts';
 import { agentEnvironment, causeOf, findFirst, probe, readVersion, userHome } from './program.ts';
 
 /** What sets one agent CLI apart from the others. */
-interface Cli {
+interface Cli extends Pick<LocalAgent, 'settings' | 'signInVariables' | 'isSlowToDetect' | 'reader' | 'needs'> {
   /** Its name on PATH. */
   program: string;
   /** Its npm package. */
   install: string;
   /** What a person does to sign in. */
   signIn: string;
-  settings: readonly string[];
-  signInVariables(env: Env): Promise<string[]>;
   /** Whether it is signed in and takes the flags of a launch. `ask` runs it with these arguments and no work. */
   examine(ask: Ask, env: Env, config: ProviderConfig): Promise<Finding>;
-  /** One unattended run. The profile's `model` and `args` are the adapter's to place. */
+  /** One unattended run. It has to put the profile's `model` and `args` among its arguments. */
   launch(run: AgentRun): Promise<Omit<Launch, 'command'>>;
-  reader(run: AgentRun): OutputReader;
-  needs: LocalAgent['needs'];
 }
 
 type Ask = (args: string[], moreEnv?: Env) => Promise<RunResult>;
 
-/** Signed out needs no `problem`. */
+/** With `signedIn: false`, `problem` may be left out: it is then worded from `signIn`. */
 type Finding = Pick<Readiness, 'ready' | 'signedIn' | 'problem'>;
 
-/** For a CLI that stops at the command line of a launch, as an old version does. */
+/** The finding for a CLI that rejects the flags which a task would pass, as an old version does. */
 export function refusesLaunch({ name }: ProviderConfig, result: RunResult): Finding {
   const fix = 'Update it, or correct its settings or the provider\'s "args" in the profile.';
   return { ready: false, problem: `${name} refuses to start as a task would start it (${causeOf(result)}). ${fix}` };
@@ -53,6 +49,7 @@ export function cliAgent(cli: Cli): LocalAgent {
     keys: [],
     settings: cli.settings,
     signInVariables: cli.signInVariables,
+    isSlowToDetect: cli.isSlowToDetect,
     reader: cli.reader,
     needs: cli.needs,
 

@@ -23,7 +23,7 @@ export interface Readiness {
 }
 
 interface ProviderBase {
-  /** Secrets that we ourselves need to reach it. A job that was created with them never runs without them. */
+  /** The variables with the secrets that we need to reach it. A job waits while its supervisor lacks one of them. */
   keys: readonly string[];
   /** Variables that hold no secret and that it depends on. A job records their values, and a local agent sees them. */
   settings: readonly string[];
@@ -95,6 +95,8 @@ export interface LocalAgent extends ProviderBase {
   runs: 'locally';
   /** The variables from which the CLI would take a key, and the address that the key is for. */
   signInVariables?(env: Env): Promise<string[]>;
+  /** `detect` takes seconds and the network, so a delegation goes by its answer of the last day. */
+  isSlowToDetect?: boolean;
   /** Throws `program_not_found` when the program is missing. */
   launch(run: AgentRun): Promise<Launch>;
   reader(run: AgentRun): OutputReader;

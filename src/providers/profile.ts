@@ -87,7 +87,10 @@ async function readProfile(path: string): Promise<FullProfile | undefined> {
   return profile;
 }
 
-/** Spares a starting server the forgiving parser. A key given twice leaves the text with a colon too many. */
+/**
+ * Reads strict JSON, so that a starting server need not load the parser for comments. That parser must see a key that
+ * is given twice, which `JSON.parse` hides: it shows here as more colons in the text than in the value written out.
+ */
 function parsePlainJson(text: string): unknown {
   const value = tryParseJson(text);
   const colons = (json: string) => json.split(':').length;

@@ -56,7 +56,7 @@ export async function probe(program: AgentProgram, args: string[], env: Env): Pr
 /** Throws `program_not_found` when the file is there and cannot run, as after a broken install. */
 export async function readVersion(program: AgentProgram, env: Env): Promise<string | undefined> {
   const result = await probe(program, ['--version'], env);
-  // A busy machine is no broken install.
+  // A timeout may only mean a busy machine, so it does not count as a broken install.
   if (result.exitCode === 0 || result.timedOut) return /\d+\.\d+\.\d+[\w.-]*/.exec(result.stdout)?.[0];
   const problem = `${program.command} --version failed (${causeOf(result)})`;
   throw new TriangleError('program_not_found', `${problem}. Install it again.`);

@@ -6,7 +6,7 @@ import type { Role } from './contract.ts';
 import { loadLocalAgent } from './registry.ts';
 import type { AgentStatus } from './status.ts';
 
-/** The agents that are ever proposed, in the order of workers. Each is known by its name over MCP, and in its shell. */
+/** The agents that may be proposed, best worker first. `client` and `shellVariable` tell when one of them calls us. */
 const AGENTS = [
   { kind: 'codex', vendor: 'OpenAI', client: /^codex/i, shellVariable: 'CODEX_THREAD_ID' },
   { kind: 'claude', vendor: 'Anthropic', client: /^claude/i, shellVariable: 'CLAUDECODE' },

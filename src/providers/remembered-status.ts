@@ -9,8 +9,6 @@ import type { Runtime } from '../system/runtime.ts';
 import { loadProvider } from './registry.ts';
 import { type AgentStatus, statusOf } from './status.ts';
 
-/** These take seconds, and the network, to say whether they can work. The others are asked each time. */
-const SLOW_TO_ASK = ['gemini', 'antigravity'];
 const REMEMBERED_MS = 24 * 3_600_000;
 const PATIENCE_MS = 15_000;
 const MAX_BYTES = 2 ** 16;
@@ -25,12 +23,13 @@ const statusSchema = z.object({
   problem: z.string().optional(),
 });
 
-/** `statusOf` for a caller that has to answer at once. With `hopeful`, one that was not ready is asked again. */
+/** `statusOf`, but an agent that is slow to detect is asked once a day. With `hopeful`, only a yes is reused. */
 export async function quickStatus(config: ProviderConfig, runtime: Runtime, hopeful: boolean): Promise<AgentStatus> {
   const ask = () => statusOf(config, runtime, { timeoutMs: PATIENCE_MS });
-  // What is remembered is about the stored sign-in, and says nothing of a key.
-  const isWorthKeeping = SLOW_TO_ASK.includes(config.kind) && config.env.length === 0;
-  if (!isWorthKeeping || (await (await loadProvider(config.kind)).missing(config, runtime.env))) return ask();
+  const agent = await loadProvider(config.kind);
+  // What is remembered is about the stored sign-in, so it does not hold for a provider that is given a key.
+  const isWorthKeeping = agent.runs === 'locally' && agent.isSlowToDetect && config.env.length === 0;
+  if (!isWorthKeeping || (await agent.missing(config, runtime.env))) return ask();
 
   const path = pathOf(runtime.paths, config.kind);
   const age = Date.now() - ((await ifExists(stat(path)))?.mtimeMs ?? 0);
@@ -43,9 +42,9 @@ export async function quickStatus(config: ProviderConfig, runtime: Runtime, hope
   return status;
 }
 
-/** For whoever has learnt better: a run that was refused, or a full examination. */
+/** Drops the remembered status, after a run's sign-in was refused or when the agent is examined anew. */
 export async function forgetStatus(paths: HomePaths, kind: string): Promise<void> {
-  if (SLOW_TO_ASK.includes(kind)) await ifExists(rm(pathOf(paths, kind)));
+  await ifExists(rm(pathOf(paths, kind)));
 }
 
 function pathOf({ cache }: HomePaths, kind: string): string {

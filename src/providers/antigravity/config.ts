@@ -11,7 +11,7 @@ import { runOptions } from './options.ts';
 
 const IDE_LAUNCHER = 'antigravity-ide';
 
-/** The arguments of the compatibility tools. Leave out what the caller left out, so that the environment applies. */
+/** What a tool's caller chose. One that is undefined is taken from the environment. */
 interface Choices {
   command?: string;
   promptArg?: string;

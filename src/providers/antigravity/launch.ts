@@ -53,7 +53,7 @@ async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]
   const { config, env, resumeSession } = run;
   const model = config.model ?? env.ANTIGRAVITY_AGY_MODEL;
   const settings = takesSettings ? ['--settings', JSON.stringify({ toolPermission: 'proceed-in-sandbox' })] : [];
-  // The mailbox holds other handoffs' results, so only an agent with no other way to report is let in.
+  // The results folder holds other handoffs' reports too, so agy gets it only when it has no report server.
   const reportsByFile = !(await hasReportServer(run));
   const folders = reportsByFile ? [run.folder, dirname(run.resultPath)] : [run.folder];
   return [
@@ -66,7 +66,7 @@ async function agyFlags(run: AgentRun, takesSettings: boolean): Promise<string[]
   ];
 }
 
-/** A Go duration, which needs its unit. */
+/** agy reads its timeout as a Go duration, in which a bare number is an error. */
 function printTimeout({ env, timeoutSec }: AgentRun): string {
   const written = env.ANTIGRAVITY_AGY_PRINT_TIMEOUT?.trim().toLowerCase() || String(Math.ceil(timeoutSec));
   if (/^\d+$/.test(written)) return `${written}s`;
@@ -83,7 +83,7 @@ async function hasReportServer({ env, reportServer }: AgentRun): Promise<boolean
   }
 }
 
-/** cmd.exe, which runs a shim, ends an argument at its first line break. */
+/** No prompt fits a .cmd or .bat file: cmd.exe runs those, and ends an argument at its first line break. */
 function fitsCommandLine(command: string, prompt: string): boolean {
   return !/\.(cmd|bat)$/i.test(command) && !prompt.includes('\0') && Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES;
 }

@@ -20,7 +20,7 @@ export async function locate(config: ProviderConfig, env: Env): Promise<AgentPro
   return command ? { command, leadingArgs: config.command?.slice(1) ?? [] } : undefined;
 }
 
-/** Callers match on the first words. */
+/** Scripts written for the Python original look for this message's first words, so those must not change. */
 export function notFound(config: ProviderConfig, env: Env): string {
   const command = configuredCommand(config, env) ?? 'agy';
   return `Antigravity CLI command was not found (${command}). Install agy, or set ANTIGRAVITY_COMMAND to its path.`;

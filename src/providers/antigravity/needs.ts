@@ -10,7 +10,7 @@ export async function agyNeeds({ config, env }: AgentRun): Promise<AgentNeeds> {
   return {
     inner: hasSandbox ? 'namespaces' : undefined,
     keyring: true,
-    // The folder above is Gemini CLI's as well, whose sign-in and sessions are left out.
+    // agy shares ~/.gemini with Gemini CLI, whose sign-in and sessions it must not see.
     mixed: {
       folder: dirname(folder),
       shared: [],

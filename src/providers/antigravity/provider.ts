@@ -20,6 +20,7 @@ export const antigravityProvider: LocalAgent = {
   keys: [],
   settings: SETTINGS,
   caution: AGY_NOTICE,
+  isSlowToDetect: true,
 
   missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config, env)),
 
@@ -31,7 +32,7 @@ export const antigravityProvider: LocalAgent = {
     const { command } = program;
     try {
       if (runOptions(config, env).executionStyle !== 'agy_print') return { command };
-      // It lists models only when signed in.
+      // `agy models` succeeds only when signed in, so it serves as the test of the sign-in.
       const [version, models] = await Promise.all([supportedVersion(program, env), ask(program, 'models', env)]);
       if (models.exitCode === 0) return { ready: true, command, version, signedIn: true };
       if (models.timedOut) return { command, version };
@@ -54,7 +55,7 @@ export const antigravityProvider: LocalAgent = {
     if (runOptions(config, env).executionStyle !== 'agy_print') {
       return buildLaunch(run, program, { takesSettings: false });
     }
-    // agy updates itself, and a flag that it does not know stops the run.
+    // agy updates itself and stops at a flag that it does not know, so each launch asks which flags it has.
     const [version, help] = await Promise.all([supportedVersion(program, env), ask(program, '--help', env)]);
     const takesSettings = /--settings\b/.test(help.stdout + help.stderr);
     return { ...(await buildLaunch(run, program, { takesSettings })), version };

@@ -17,12 +17,12 @@ const settingsSchema = z.object({
 export async function claudeNeeds({ env }: AgentRun): Promise<AgentNeeds> {
   const home = userHome(env);
   const folder = env.CLAUDE_CONFIG_DIR || join(home, '.claude');
-  // The repository's settings are not asked, since a sandbox of its own can mean going without ours.
+  // Claude's own sandbox can make us drop ours, so a repository's settings, which a worker can edit, have no say.
   const settings = await Promise.all([join(folder, 'settings.json'), MANAGED_SETTINGS].map(readSettings));
   const isSet = (name: string) => env[name] || settings.some((each) => each?.env?.[name]);
   return {
     inner: settings.some((each) => each?.sandbox?.enabled) ? 'namespaces_and_proc' : undefined,
-    // The first names MCP servers, and so is read-only too.
+    // .claude.json names MCP servers, which the user's next session would start, so it must not be writable.
     read: [
       join(home, '.claude.json'),
       ...(isSet('CLAUDE_CODE_USE_BEDROCK') ? [join(home, '.aws')] : []),

@@ -29,7 +29,8 @@ export const claudeProvider = cliAgent({
     ...['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN', 'ANTHROPIC_BASE_URL'],
   ],
 
-  // It checks the flags before it comes to the command. The last one takes no value, so it ends any list before it.
+  // Claude checks its flags before it runs `auth status`, so one call tests both. The last flag takes no value, which
+  // keeps a list of values in the profile's args from swallowing `auth status`.
   async examine(ask, _env, config) {
     const flags = [...ROLE_FLAGS.verifier, ...(config.args ?? []), ...STREAMING, '--strict-mcp-config'];
     const result = await ask([...flags, 'auth', 'status']);
@@ -41,7 +42,7 @@ export const claudeProvider = cliAgent({
   async launch({ config, role, prompt, reportServer: { name, ...server }, resumeSession, stateFolder }) {
     const servers = join(stateFolder, `claude-${role}-servers.json`);
     await writeAtomic(servers, JSON.stringify({ mcpServers: { [name]: { ...server, alwaysLoad: true } } }));
-    // Only the last block of a message is searched for `@file` and slash commands.
+    // Claude expands `@file` and slash commands only in a message's last block, so the prompt is not the last.
     const content = [prompt, 'Begin.'].map((text) => ({ type: 'text', text }));
     return {
       args: [

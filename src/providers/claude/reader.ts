@@ -57,7 +57,7 @@ export function claudeReader(run: AgentRun): OutputReader {
 function readEvent(event: Event, transcript: Transcript): 'stop' | undefined {
   if (event.type === 'result') readResult(event, transcript);
   else if (event.type === 'assistant') {
-    // An error is also dressed up as a message, from a model of this name.
+    // Claude repeats an API error as a message from this made-up model. It is not the agent's own word.
     if (event.message.model === '<synthetic>') return undefined;
     transcript.failure = undefined;
     for (const { text } of event.message.content) if (text) transcript.say(text);
@@ -65,16 +65,16 @@ function readEvent(event: Event, transcript: Transcript): 'stop' | undefined {
   else if (event.subtype === 'api_retry') {
     const ending = ENDINGS[event.error_status];
     transcript.failure = ending && { ending, cause: `HTTP ${event.error_status}` };
-    // One retry may follow a refreshed token. The rest would take three minutes to fail the same way.
+    // The first retry may succeed with a refreshed token. Later ones would take three minutes to fail the same way.
     if (ending === 'auth' && event.attempt > 1) return 'stop';
   }
   return undefined;
 }
 
-/** `subtype` stays `success` after an API error. */
+/** `subtype` stays `success` after an API error, so `is_error` is read too. */
 function readResult(result: Extract<Event, { type: 'result' }>, transcript: Transcript): void {
   const { result: text } = result;
-  // Like the cost, and unlike `usage`, this covers the whole session. The other CLIs count cached tokens as input too.
+  // `modelUsage` covers the whole session, as the cost does. Cached tokens count as input, as in the other CLIs.
   const models = Object.values(result.modelUsage);
   if (models.length > 0) {
     transcript.usage = {

@@ -13,10 +13,10 @@ export async function geminiNeeds({ env }: AgentRun): Promise<AgentNeeds> {
       folder,
       shared: ['tmp/', 'history/'],
       ifPresent: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'],
-      // It replaces the first two by renaming, and rebuilds them when they are missing. The others are Antigravity's.
+      // Gemini replaces the two files by renaming, and rebuilds them when missing. The folders are Antigravity's.
       fresh: ['projects.json', 'state.json', 'antigravity', 'antigravity-cli', 'config'],
     },
-    // It keeps a ripgrep there.
+    // tmp/bin holds a ripgrep that the user's next session would run, so it must not be writable.
     state: { folder: join(folder, 'tmp'), settings: { bin: null } },
   };
 }

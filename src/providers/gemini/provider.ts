@@ -7,7 +7,7 @@ import { causeOf } from '../program.ts';
 import { geminiNeeds } from './needs.ts';
 import { EXIT, geminiReader, SIGN_IN } from './reader.ts';
 
-/** An untrusted folder's settings are ignored. Without a browser, a missing sign-in fails instead of waiting. */
+/** Trust makes Gemini read the settings that we write. Without a browser, a missing sign-in fails and does not wait. */
 const UNATTENDED = { GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' };
 
 /**
@@ -18,6 +18,7 @@ export const geminiProvider = cliAgent({
   program: 'gemini',
   install: '@google/gemini-cli',
   signIn: SIGN_IN,
+  isSlowToDetect: true,
   settings: [
     ...['GEMINI_CLI_HOME', 'GEMINI_MODEL', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_CLOUD_LOCATION'],
     ...['GOOGLE_GENAI_USE_VERTEXAI', 'GOOGLE_GENAI_USE_GCA'],
@@ -25,8 +26,8 @@ export const geminiProvider = cliAgent({
 
   signInVariables: async () => ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GEMINI_BASE_URL'],
 
-  // It has no command for this. With no prompt it signs in and reads its flags, and then stops with the same exit code
-  // whether or not the account was refused: only the debug output tells.
+  // Gemini has no status command. Started with no prompt, it signs in, reads its flags and stops, with the same exit
+  // code whether or not the account was refused: only the debug output tells.
   async examine(ask, _env, config) {
     const flags = [...modeFlags(config), ...(config.args ?? []), '--debug', '--allowed-mcp-server-names', 'none'];
     const result = await ask(flags, UNATTENDED);
@@ -68,7 +69,7 @@ export const geminiProvider = cliAgent({
   needs: geminiNeeds,
 });
 
-/** Every other mode denies a command in an added folder, whatever the rules say. Deny rules still hold. */
+/** Only yolo lets a command run in an added folder, as the work folder is. The user's deny rules still hold. */
 function modeFlags({ args = [] }: ProviderConfig): string[] {
   return args.some((arg) => /^(--approval-mode|--yolo$|-y$)/.test(arg)) ? [] : ['--approval-mode', 'yolo'];
 }

@@ -17,7 +17,7 @@ export const EXIT = {
   rateLimited: 429 % 256,
 };
 
-/** An account that it does not serve has no exit code of its own, only the service's reason. */
+/** Gemini has no exit code for an account that Google does not serve, so that is told by the words of the refusal. */
 const ACCOUNT_REFUSED =
   /^An unexpected critical error occurred: ?(.*(?:eligible|no longer supported|Code Assist|GOOGLE_CLOUD_PROJECT).*)/i;
 

@@ -17,7 +17,7 @@ export interface SessionRequest extends Omit<NewSession, 'sourceContext'> {
   branch?: string;
 }
 
-/** Creates a session, at most once. `keep` runs before the attempt counts as settled. */
+/** Creates a session, at most once. `keep` stores it before the receipt is closed, so no crash can lose it. */
 export async function createSession(
   client: JulesClient,
   artifacts: Artifacts,
@@ -40,7 +40,7 @@ export async function createSession(
     send: async (receipt) =>
       settle(await client.createSession({ ...fields, sourceContext, prompt: withMarker(fields.prompt, receipt) })),
     async find(receipt) {
-      // The plain list leaves out archived sessions.
+      // A list with no filter leaves out archived sessions.
       const session = (await findMarked(client, receipt)) ?? (await findMarked(client, receipt, 'archived = true'));
       return session && settle(session);
     },
@@ -69,7 +69,7 @@ export async function sendMessage(
   return encodeCursor({ ...receipt, sent: 'message' });
 }
 
-/** Approves the pending plan, and on a repeat never a later one. Returns a cursor, unless no plan was pending. */
+/** Approves the pending plan. A repeated call never approves a later plan. Returns no cursor if none was pending. */
 export async function approvePlan(
   client: JulesClient,
   artifacts: Artifacts,

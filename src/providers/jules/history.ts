@@ -4,7 +4,7 @@ import { type Activity, type Patch, patchIn } from './resources.ts';
 
 const MAX_TEXT_CHARS = 8000;
 const CACHED_SESSIONS = 32;
-/** Times can tie, and an activity can show up late, so each read goes back this far. */
+/** Activities can share a time or show up late, so each read starts this long before the newest one that we have. */
 const OVERLAP_MS = 60_000;
 
 /** What we keep of an activity. */
@@ -58,7 +58,7 @@ function classify(activity: Activity): Pick<Event, 'kind' | 'text'> {
     return saying('plan', steps.join('\n'));
   }
   if (activity.planApproved) return { kind: 'approval' };
-  // The end of a message is where its marker is.
+  // Our own message is kept only for the marker at its end, by which send-once.ts finds it.
   if (userMessaged) return { kind: 'user', text: userMessaged.userMessage?.slice(-200) };
   if (agentMessaged) return saying('agent', agentMessaged.agentMessage);
   if (sessionFailed) return saying('failed', sessionFailed.reason);

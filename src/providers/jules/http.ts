@@ -55,7 +55,7 @@ export async function call<S extends z.ZodType>(
     return await withRetries(connection, request, schema);
   } catch (error) {
     if (!connection.isClosed || !(error instanceof CallFailure) || error.code === 'too_large') throw error;
-    // The last sentence of each failure is its advice.
+    // A failure's last sentence is advice, such as to try again. That is cut, since the service will not come back.
     throw failedRead(error.message.replace(/(?<=^.*\.) [A-Z][^(]*$/, ''));
   }
 }
@@ -91,7 +91,7 @@ async function exchange({ baseUrl, proxy, apiKey, timeoutMs, signal }: Connectio
       method: request.body ? 'POST' : 'GET',
       headers: { 'x-goog-api-key': apiKey, ...(request.body && { 'content-type': 'application/json' }) },
       body: request.body && JSON.stringify(request.body),
-      // fetch would take the key's header along to any host.
+      // Following a redirect would take the key's header along to any host.
       redirect: 'manual',
       signal: ending.signal,
     });

@@ -9,6 +9,7 @@ const WORKING_STATES = ['QUEUED', 'PLANNING', 'IN_PROGRESS'];
 /** An approval can be accepted and then ignored. After this long the plan is offered again. */
 const APPROVAL_PATIENCE_MS = 15 * 60_000;
 
+/** What we last sent, when, and how many activities the session had by then. */
 const cursorSchema = z.object({ sent: z.enum(['message', 'approval']), seen: z.number(), sentAt: z.number() });
 type Cursor = z.infer<typeof cursorSchema>;
 
@@ -25,7 +26,8 @@ export interface Observation {
 
 /** Where a session stands. Its `state` alone does not tell: it lags behind a reply, and idle reads as COMPLETED. */
 export async function observeSession(client: JulesClient, id: string, cursor?: string): Promise<Observation> {
-  // The state counts only if it was read after the reaction, and the patch only if it was read after the state.
+  // The history is read on both sides of the state. The first read shows whether Jules had reacted to our last reply,
+  // without which the state is stale. The second has any patch that was finished by the time of that state.
   const before = await readHistory(client, id);
   const session = await client.getSession(id);
   const history = isAtWork(session) ? before : await readHistory(client, id);
@@ -43,7 +45,7 @@ export function isAtWork({ state = '' }: Session): boolean {
   return WORKING_STATES.includes(state);
 }
 
-/** A revised plan runs with no approval, so work after a plan settles it as well. */
+/** Jules runs a revised plan unasked, so a plan that is followed by work is not pending either. */
 export function hasPendingPlan(events: readonly Event[]): boolean {
   return events.findLast(({ kind }) => kind === 'plan' || kind === 'approval' || kind === 'work')?.kind === 'plan';
 }
@@ -88,7 +90,7 @@ function isInput({ kind }: Event): boolean {
   return kind === 'user' || kind === 'approval';
 }
 
-/** The outputs are the final word of a round, but a reopened session keeps them while it works on. */
+/** The session's outputs hold its patch as of its last completion. An activity's patch wins only if it came later. */
 function latestPatch(session: Session, { events, patch }: History): Patch | undefined {
   const output = patchIn(session.outputs);
   if (!output || output.unidiffPatch === patch?.unidiffPatch) return patch && { ...patch, ...definedOf(output) };

@@ -42,7 +42,7 @@ export function readProxy(env: Env, baseUrl: string): ProxySetting | undefined {
   const login = url && decoded(`${url.username}:${url.password}`);
   // A "/", "?" or "#" in a password ends the host early, and the user's name would be taken for it.
   if (!url || !login || !/^https?:$/.test(url.protocol) || url.pathname + url.search + url.hash !== '/') {
-    // Written as one address, the example's password would be redacted.
+    // The form is given in words, since redaction would mask USER:PASSWORD in a sample address.
     const form = 'http://HOST:PORT, with any USER:PASSWORD@ before the host and the password percent-encoded';
     throw new TriangleError('invalid_setting', `${variable} must look like ${form}. Correct or unset it.`);
   }

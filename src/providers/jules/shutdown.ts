@@ -11,7 +11,7 @@ export function isGoogle(env: Env): boolean {
   return host?.replace(/\.$/, '') === new URL(GOOGLE_BASE_URL).hostname;
 }
 
-/** The answer to whatever would start work there. */
+/** The error for any call that would start work at Google's closed service. Undefined for another address. */
 export function shutdownRefusal(env: Env): TriangleError | undefined {
   if (!isGoogle(env)) return undefined;
   const first = env.DEV_TRIANGLE_PROFILE ? 'unset DEV_TRIANGLE_PROFILE and ' : '';

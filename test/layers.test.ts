@@ -96,7 +96,6 @@ test('code names a vendor only where it has a reason to', () => {
     'src/workspaces/sandbox/places.ts': 'the sign-ins to hide, also of agents that have no provider',
     'src/base/home.ts': "the original's names for folders",
     'src/handoffs/launch-settings.ts': "the original's variable for one of those folders",
-    'src/jobs/wording.ts': "the original's tools, reworded for people",
     'report-server/server.ts': "clients' keys for keeping a tool loaded",
   };
   const vendor = new RegExp(VENDORS.join('|'), 'i');

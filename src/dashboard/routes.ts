@@ -15,7 +15,7 @@ import { jobView } from './api/job.ts';
 import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
 import { phasesView } from './api/phases.ts';
-import type { SessionPoller } from './api/sessions.ts';
+import type { CloudSessions } from './api/sessions.ts';
 import { json } from './responses.ts';
 
 const PAGE_CHARS = 256 * 1024;
@@ -24,7 +24,7 @@ interface Context {
   runtime: Runtime;
   /** The repository that the dashboard was started in. */
   ownRepository: string | undefined;
-  sessions: SessionPoller;
+  sessions: CloudSessions;
 }
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);

@@ -16,7 +16,7 @@ const NEXT: Record<CloudState['phase'], string> = {
 };
 
 /** The cards of cloud sessions, for the length of one wait. */
-export class SessionFollower {
+export class SessionCards {
   readonly #runtime: Runtime;
   readonly #poller: CloudPoller;
   readonly #saved = new Map<string, { diff?: string; path?: string }>();

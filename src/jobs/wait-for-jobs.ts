@@ -16,7 +16,7 @@ import { currentCard } from '../tasks/card.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
-import { SessionFollower } from './session.ts';
+import { SessionCards } from './session.ts';
 
 const MAX_LISTED_IDS = 40;
 
@@ -39,7 +39,7 @@ export async function waitForJobs(
   { paged = true } = {},
 ) {
   const ids = await chooseJobs(runtime, args);
-  const sessions = new SessionFollower(runtime, args.timeoutSec, caller.signal);
+  const sessions = new SessionCards(runtime, args.timeoutSec, caller.signal);
   const look = async () => {
     const records = await runtime.store.getMany(ids);
     const unknown = ids.find((id) => !records.some((record) => record.id === id));
@@ -91,7 +91,7 @@ async function chooseJobs(runtime: Runtime, { jobIds, repoPath }: WaitArguments)
   return (await store.running()).filter((record) => there.has(record.id) && isUnfinished(record)).map(({ id }) => id);
 }
 
-async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: SessionFollower) {
+async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: SessionCards) {
   if (record.kind === 'session') return sessions.stateOf(record);
   if (record.kind === 'handoff') {
     const settled = isHandoffSettled(runtime, record);

@@ -133,7 +133,7 @@ export interface CloudWorker extends ProviderBase {
   closed(env: Env): TriangleError | undefined;
   /** Throws `unsupported_remote` when the service cannot reach the repository at `remoteUrl`. */
   start(
-    work: { key: string; createdAt: string; title: string; prompt: string; remoteUrl: string; branch: string },
+    work: { key: string; title: string; prompt: string; remoteUrl: string; branch: string },
     runtime: Runtime,
     signal: AbortSignal,
   ): Promise<{ id: string; url?: string }>;

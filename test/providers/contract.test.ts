@@ -81,7 +81,7 @@ function cloudWorkerContract(kind, startService) {
     const repo = box.repo({ 'a.txt': 'old\n' });
     const { url: remoteUrl } = service.host(box, repo);
     const context = [box.runtime(), new AbortController().signal];
-    const work = { key: 'k', createdAt: new Date().toISOString(), title: 'T', prompt: 'P', remoteUrl, branch: 'main' };
+    const work = { key: 'k', title: 'T', prompt: 'P', remoteUrl, branch: 'main' };
     const { id } = await worker.start(work, ...context);
     expect(await worker.start(work, ...context)).toMatchObject({ id });
 

@@ -5,11 +5,11 @@ import type { Runtime } from '../../system/runtime.ts';
 import type { landInput, replyInput } from '../../tasks/input.ts';
 import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
-import type { SessionPoller } from './sessions.ts';
+import type { CloudSessions } from './sessions.ts';
 
 const CANCEL_TIMEOUT_MS = 120_000;
 
-export async function reply(runtime: Runtime, sessions: SessionPoller, args: Arguments<typeof replyInput>) {
+export async function reply(runtime: Runtime, sessions: CloudSessions, args: Arguments<typeof replyInput>) {
   const record = await requireRecord(runtime.store, args.jobId);
   return outcome(
     await (record.kind === 'session' && !args.recheck ? sessions.reply(record, args) : replyToTask(runtime, args)),

@@ -1,11 +1,11 @@
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import type { SessionPoller } from './sessions.ts';
+import type { CloudSessions } from './sessions.ts';
 
 /** Answers once the ledger's version differs from `since`, or the time is up. The server keeps nothing per page. */
 export async function waitForChange(
   runtime: Runtime,
-  sessions: SessionPoller,
+  sessions: CloudSessions,
   { since, timeoutSec }: { since?: string; timeoutSec: number },
   signal: AbortSignal,
 ): Promise<{ version: string }> {

@@ -11,7 +11,7 @@ import { groupOf } from '../../jobs/groups.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { PAGE_TERMS } from '../terms.ts';
-import type { SessionPoller } from './sessions.ts';
+import type { CloudSessions } from './sessions.ts';
 
 export type TaskView = Awaited<ReturnType<typeof taskView>>;
 export type HandoffView = ReturnType<typeof handoffView>;
@@ -20,7 +20,7 @@ export type JobView = TaskView | HandoffView | SessionView;
 
 type Actions = Partial<Record<ActionName, boolean>>;
 
-export async function jobView(runtime: Runtime, sessions: SessionPoller, id: string): Promise<{ job: JobView }> {
+export async function jobView(runtime: Runtime, sessions: CloudSessions, id: string): Promise<{ job: JobView }> {
   const record = await currentRecord(runtime, id);
   if (record.kind === 'handoff') return { job: handoffView(record) };
   return { job: await (record.kind === 'task' ? taskView(runtime, record) : sessionView(runtime, sessions, record)) };
@@ -61,7 +61,7 @@ function handoffView(handoff: HandoffRecord) {
   return { ...common(handoff), kind, taskId, round, ...run, result: submittedResult, actions };
 }
 
-async function sessionView({ store }: Runtime, sessions: SessionPoller, { id }: SessionRecord) {
+async function sessionView({ store }: Runtime, sessions: CloudSessions, { id }: SessionRecord) {
   const { phase, text, problem } = await sessions.ask(id);
   const session = asKind('session', await requireRecord(store, id));
   const actions: Actions = {

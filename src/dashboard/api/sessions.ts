@@ -14,7 +14,7 @@ const MAX_FOLLOWED = 10;
 const LIST_INTERVAL_MS = 30_000;
 
 /** A cloud session outside a task has no supervisor, so its record is only as fresh as the last time anyone asked. */
-export class SessionPoller {
+export class CloudSessions {
   readonly #runtime: Runtime;
   readonly #closing: AbortSignal;
   readonly #listOpen: ReturnType<typeof followList>;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { patchOf, saveArtifact } from '../../../ledger/artifacts.ts';
 import type { Change } from '../../../ledger/attempt.ts';
 import type { TaskReason, TaskRecord } from '../../../ledger/task.ts';
@@ -8,6 +7,7 @@ import { clip } from '../../base/text.ts';
 import { attemptOf, resultOf, roundOf, withAttempt, withChange, withRound, withWarnings } from '../../core/rounds.ts';
 import { standingOf } from '../../core/standing.ts';
 import { idOfAsking } from '../../core/transition.ts';
+import { CloudPoller } from '../../providers/cloud-poller.ts';
 import type { CloudPatch, CloudState, CloudWorker } from '../../providers/contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
@@ -16,47 +16,40 @@ import { storeIfNew } from '../change.ts';
 import { fetchCommit, isPushed, remoteOf } from '../remote.ts';
 import { type Outcome, save } from '../step.ts';
 
-const MAX_OVERDUE_OUTAGES = 10;
-
 /** Starts or goes on with the cloud session, and follows it until it needs a person or has a patch. */
 export async function workInCloud(claim: Claim, before: TaskRecord, worker: CloudWorker): Promise<Outcome> {
   const { runtime, signal } = claim;
   const shutdown = worker.closed(runtime.env);
   if (shutdown) return salvage(claim, before, worker, shutdown.message);
-  const startedAt = Date.now();
-  const deadline = before.turn?.deadline ?? new Date(startedAt + before.timeoutSec * 1000).toISOString();
+  const deadline = before.turn?.deadline ?? new Date(Date.now() + before.timeoutSec * 1000).toISOString();
   let task = before.turn?.deadline ? before : await save(claim, { ...before, turn: { deadline } });
-  let state: CloudState = { phase: 'working' };
-  let overdueOutages = 0;
+  const unpushed = attemptOf(task).session ? undefined : await whyNotPushed(claim, task);
+  if (unpushed) return asking(task, 'push_needed', unpushed);
 
-  for (let outage: string | undefined; ; outage = undefined) {
-    try {
-      if (!attemptOf(task).session) {
-        const unpushed = await whyNotPushed(claim, task);
-        if (unpushed) return asking(task, 'push_needed', unpushed);
-        task = await startSession(claim, task, worker);
+  // An outage can interrupt this anywhere, so each call first sends whatever is still unsent.
+  const sendAndObserve = async () => {
+    if (!attemptOf(task).session) task = await startSession(claim, task, worker);
+    if (roundOf(task).message?.plan) {
+      const state = await observe(claim, task, worker);
+      if (isOtherPlan(task, state)) {
+        task = withoutApproval(task);
+        return state;
       }
-      if (roundOf(task).message?.plan) {
-        state = await observe(claim, task, worker);
-        if (isOtherPlan(task, state)) return await react(claim, withoutApproval(task), state);
-        task = await save(claim, withConfirmedApproval(task));
-      }
-      if (roundOf(task).message) task = await sendMessage(claim, task, worker);
-      state = await observe(claim, task, worker);
-      if (state.phase !== 'working') return await react(claim, task, state);
-    } catch (error) {
-      const reason = (['auth', 'quota'] as const).find((code) => hasCode(error, code));
-      if (reason) return asking(task, reason, messageOf(error));
-      if (!hasCode(error, 'unavailable')) throw error;
-      outage = messageOf(error);
+      task = await save(claim, withConfirmedApproval(task));
     }
-    const remainingMs = Date.parse(deadline) - Date.now();
-    if (remainingMs <= 0 && !outage) break;
-    // A laptop wakes before its network does, and the session may have finished long ago.
-    if (remainingMs <= 0 && ++overdueOutages > MAX_OVERDUE_OUTAGES) break;
-    const pauseMs = worker.pollIntervalMs(Date.now() - startedAt, runtime.env);
-    await sleep(remainingMs > 0 ? Math.min(remainingMs, pauseMs) : pauseMs, undefined, { signal });
+    if (roundOf(task).message) task = await sendMessage(claim, task, worker);
+    return observe(claim, task, worker);
+  };
+
+  let state: CloudState;
+  try {
+    state = await new CloudPoller(runtime, signal, Date.parse(deadline)).untilSettled(worker, sendAndObserve);
+  } catch (error) {
+    const reason = (['auth', 'quota'] as const).find((code) => hasCode(error, code));
+    if (reason) return asking(task, reason, messageOf(error));
+    throw error;
   }
+  if (state.phase !== 'working') return react(claim, task, state);
   const kept = await takePatch(claim, task, state.patch).catch(() => undefined);
   return failing(task, kept, 'timed_out', `${task.provider} had not finished after ${task.timeoutSec} s.`);
 }
@@ -97,8 +90,7 @@ async function whyNotPushed({ signal }: Claim, { repoPath, branch = '', base, pr
 
 async function startSession(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<TaskRecord> {
   const { url: remoteUrl, branch } = required(await remoteOf(task.repoPath, task.branch ?? ''), 'remote');
-  const { id: key, title, createdAt } = task;
-  const work = { key, title, createdAt: createdAt ?? '', prompt: workerBrief(task), remoteUrl, branch };
+  const work = { key: task.id, title: task.title, prompt: workerBrief(task), remoteUrl, branch };
   const session = await worker.start(work, claim.runtime, claim.signal);
   return save(claim, withRound(withAttempt(task, { session }), { message: undefined }));
 }

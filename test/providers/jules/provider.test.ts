@@ -7,7 +7,6 @@ import { signal, withJules } from './support.ts';
 
 const work = (remoteUrl, key = 'task-1') => ({
   key,
-  createdAt: new Date().toISOString(),
   title: 'Fix',
   prompt: 'Fix it',
   remoteUrl,

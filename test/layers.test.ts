@@ -88,7 +88,8 @@ test("a provider is reached through the registry, and never from another provide
 
 test('code names a vendor only where it has a reason to', () => {
   const mayName = {
-    'src/providers/': 'the adapters, the shipped profiles, and whom to propose',
+    'src/providers/': 'the adapters, and whom to propose',
+    'src/system/profile-file.ts': 'the shipped profiles',
     'src/original/': "the original's tools",
     'src/setup/': "each MCP client's configuration",
     'src/cli/commands/': 'choices and examples in the help',

@@ -22,7 +22,8 @@ test('a session is planned, approved, repaired, and its one patch applies at its
   const { jules, box, runtime, settled } = await withJules({ plan: ['Edit', 'Test'], rounds });
   const repo = box.repo({ 'a.txt': 'start\n', 'old.txt': 'old\n' });
   const { id } = await provider.start(work(jules.host(box, repo).url), runtime, signal);
-  expect(await settled(id)).toEqual({ phase: 'plan_approval', text: '1. Edit\n2. Test' });
+  const plan = '1. Edit\n2. Test';
+  expect(await settled(id)).toEqual({ phase: 'plan_approval', text: plan, plan });
 
   const approved = await provider.reply(id, { key: 'plan', approvePlan: true }, runtime, signal);
   expect(await settled(id, approved)).toMatchObject({ phase: 'done', text: 'Done.' });

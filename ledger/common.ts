@@ -58,6 +58,8 @@ const supervisionSchema = z.looseObject({
   after: z.array(z.string()).optional(),
   /** Jobs of one lane run one at a time, and take no slot. */
   lane: z.string().optional(),
+  /** It lets the other jobs of its lane go first. */
+  goesLast: z.boolean().optional(),
   owner: processIdSchema.optional(),
   /** Set while the job waits for a process that has its keys: the status to go on from. */
   resumeStatus: z.string().optional(),

@@ -13,7 +13,15 @@ export type RunningStatus = (typeof RUNNING_STATUSES)[number];
 
 const reasonSchema = z.enum([
   ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'],
-  ...['checks_failed', 'could_not_check', 'no_checks', 'no_changes', 'conflict', ...riskKindSchema.options],
+  ...[
+    'checks_failed',
+    'could_not_check',
+    'no_checks',
+    'no_changes',
+    'conflict',
+    'hook_refused',
+    ...riskKindSchema.options,
+  ],
   ...['timed_out', 'worker_failed', 'dependency_failed', 'service_closed'],
 ] as const);
 export type TaskReason = z.infer<typeof reasonSchema>;
@@ -55,9 +63,17 @@ const turnSchema = z.object({
 const landingSchema = z.object({
   mode: z.enum(['merge', 'pr']),
   acceptedRisks: z.array(riskKindSchema),
-  /** Recorded before the branch moves, so that recovery can ask git what happened. */
+  /** Nobody waits for this one task, so a conflict or a failure goes back to its worker. */
+  isUnattended: z.boolean().optional(),
+  /** It gave trouble in a batch, and lands by itself afterwards. */
+  isAlone: z.boolean().optional(),
+  /** What the user's commit hooks made of it. */
+  draft: z.object({ tree: z.string(), message: z.string() }).optional(),
+  /** Recorded before the branch moves from `parent`, so that recovery can ask git what happened. */
   commit: z.string().optional(),
   parent: z.string().optional(),
+  /** The tasks that land together. The branch moves to `top`, whose `tree` is the one that was checked. */
+  batch: z.object({ ids: z.array(z.string()), top: z.string(), tree: z.string() }).optional(),
   /** Why it did not happen, when the change itself is not at fault. */
   problem: z.string().optional(),
   url: z.string().optional(),
@@ -78,6 +94,8 @@ export const taskSchema = z.looseObject({
   suite: z.string().optional(),
   /** Globs and names of the existing tests that the change is meant to alter or delete. */
   mayChangeTests: z.array(z.string()).optional(),
+  /** Set when it is to land by itself, once it is verified with no risk. */
+  land: z.enum(['auto', 'pr']).optional(),
   maxRepairs: z.number(),
   timeoutSec: z.number(),
   after: z.array(z.string()),

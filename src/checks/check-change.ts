@@ -8,7 +8,7 @@ import { type Target, targetOf, withoutSuite } from './running/run-suite.ts';
 import { secretRisks } from './secrets/secret-risk.ts';
 import { asSuiteProblem, asUntrusted, findSuite, type Suite } from './suites/suite.ts';
 import { VERIFY_PATH } from './suites/verify-file.ts';
-import { observe } from './trials/observe.ts';
+import { observe, observeOnce } from './trials/observe.ts';
 import { weigh } from './trials/weigh.ts';
 
 interface ChangeCheck extends Target {
@@ -18,8 +18,11 @@ interface ChangeCheck extends Target {
   jobId: string;
   /** A repeated call with the same one repeats no finished run. */
   attempt: string;
-  /** `again` when a person asked for another look, and `landing` when a change that passed was rebased. */
-  occasion?: 'again' | 'landing';
+  /**
+   * `again` when a person asked for another look, and `landing` when a change that passed was rebased. `batch` is for
+   * several such changes together: a failure is not looked into, since it stops nobody and only splits the batch.
+   */
+  occasion?: 'again' | 'landing' | 'batch';
   mayChangeTests?: string[];
   signal?: AbortSignal;
 }
@@ -32,8 +35,13 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   if (!suite || suite instanceof Error) return { ...withoutSuite(tree, suite), risks: await scan() };
 
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
-  const trial = { ...checking, results: await openResults(checking), isAgain: occasion === 'again' };
-  const running = observe(trial, { commit, tree }, 'check');
+  const trial = {
+    ...checking,
+    results: await openResults(checking),
+    isAgain: occasion === 'again',
+    isBatch: occasion === 'batch',
+  };
+  const running = (trial.isBatch ? observeOnce : observe)(trial, { commit, tree }, 'check');
   const reading = Promise.all([surveyChange(repoPath, base, commit, suite), scan(), targetOf(repoPath, base)]);
   // The diff is read while the suite runs. Neither is left going when the other throws.
   await Promise.allSettled([running, reading]);
@@ -43,8 +51,9 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
     const risks = weakened([{ what: 'was checked only by a suite that it brings itself', names }]);
     return { ...seen.run, risks: [...risks, ...secrets] };
   }
-  if (seen.run.outcome === 'could_not_check') return { ...seen.run, risks: secrets };
-  const change = { ...seen, suite, survey, mayChangeTests, isLanding: occasion === 'landing' };
+  const isSettled = trial.isBatch ? seen.run.outcome !== 'passed' : seen.run.outcome === 'could_not_check';
+  if (isSettled) return { ...seen.run, risks: secrets };
+  const change = { ...seen, suite, survey, mayChangeTests, isLanding: occasion === 'landing' || trial.isBatch };
   const evidence = await weigh(trial, from, { commit, tree }, change);
   // The quoted text of a test may be where the secret is.
   for (const finding of secrets.length > 0 ? (evidence.tests?.named ?? []) : []) finding.after = undefined;

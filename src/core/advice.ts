@@ -16,6 +16,7 @@ const BY_REASON: Record<TaskReason, string> = {
   no_checks: 'It cannot land unchecked. Run `dev-triangle init` and commit the file.',
   no_changes: 'There is nothing to land.',
   conflict: 'Nothing was changed on the branch.',
+  hook_refused: 'A commit hook of the repository refuses it.',
   checks_weakened: 'The checks passed, but the change made them easier.',
   flaky: 'A test passes only some of the time with this change.',
   base_failing: 'The only tests that fail also fail without the change.',
@@ -54,7 +55,7 @@ export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
     case 'recheck':
       return `check it again, once ${branch} is mended`;
     case 'land':
-      if (reason === 'conflict') return 'try again, once the way is clear';
+      if (reason === 'conflict' || reason === 'hook_refused') return 'try again, once the way is clear';
       return risks?.length ? 'land it despite the risks' : `commit it to ${branch}`;
     case 'cancel':
       return 'drop it';

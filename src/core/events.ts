@@ -16,7 +16,9 @@ export interface Reply extends Subject {
 
 export type TaskEvent =
   | ({ type: 'reply' } & Reply)
-  | { type: 'land'; mode: Landing['mode']; acceptRisks: readonly string[]; tree?: string }
+  | { type: 'land'; mode: Landing['mode']; acceptRisks: readonly string[]; tree?: string; isUnattended?: boolean }
+  /** Without a reason, the evidence has it. */
+  | { type: 'bounced'; reason?: 'conflict' | 'hook_refused'; detail?: string }
   | { type: 'cancel'; detail?: string }
   | { type: 'started' | 'checked' | 'reviewed' | 'stood_down' | 'service_closed' }
   /** `whyIdle` explains a round that changed nothing, where its agent gave a hint. */
@@ -42,10 +44,11 @@ export const TRANSITIONS: Record<TaskEvent['type'], Rule> = {
   cancel: { when: 'You cancel', from: [...RUNNING_STATUSES, ...DECISION_STATUSES], to: ['CANCELLED'] },
   started: { when: 'A slot is free', from: ['QUEUED'], to: ['WORKING', 'CHECKING', 'REVIEWING'] },
   worked: { when: 'The worker has finished', from: ['WORKING'], to: ['CHECKING', 'NEEDS_REVIEW'] },
-  checked: { when: 'The suite has run', from: ['CHECKING'], to: ['REVIEWING', 'WORKING', ...JUDGED] },
-  reviewed: { when: 'The verifier has finished', from: ['REVIEWING'], to: ['WORKING', ...JUDGED] },
+  checked: { when: 'The suite has run', from: ['CHECKING'], to: ['REVIEWING', 'WORKING', ...JUDGED, 'LANDING'] },
+  reviewed: { when: 'The verifier has finished', from: ['REVIEWING'], to: ['WORKING', ...JUDGED, 'LANDING'] },
   landed: { when: 'The branch has the commit', from: ['LANDING'], to: ['LANDED'] },
   proposed: { when: 'The pull request is open', from: ['LANDING'], to: ['PR_OPENED'] },
+  bounced: { when: 'It conflicts, fails or is refused by a hook', from: ['LANDING'], to: ['QUEUED', 'NEEDS_REVIEW'] },
   asked: { when: 'An agent needs you', from: ['WORKING', 'REVIEWING'], to: ['NEEDS_INPUT'] },
   held: { when: 'A step meets a conflict, or cannot be done', from: RUNNING_STATUSES, to: ['NEEDS_REVIEW'] },
   stood_down: { when: 'A landing or a repair is called off', from: ['LANDING', 'WORKING'], to: JUDGED },

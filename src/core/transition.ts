@@ -1,6 +1,7 @@
 import type { Patch } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import type { Landing, TaskRecord } from '../../ledger/task.ts';
 import { listPaths, sha256 } from '../base/text.ts';
+import { obstacleTo } from './actions.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
 import { requireAccepted, requireAction } from './guards.ts';
 import { actionOfReply, afterReply, withRequest } from './replies.ts';
@@ -54,6 +55,8 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
       return { status: 'LANDED', detail: event.detail };
     case 'proposed':
       return { status: 'PR_OPENED', detail: event.detail };
+    case 'bounced':
+      return sendBackOrRest(task, event);
     case 'asked':
       return awaitingAnswer(task, event);
     case 'held':
@@ -71,13 +74,37 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
   }
 }
 
-function startLanding(task: TaskRecord, { mode, acceptRisks, tree }: TaskEvent & { type: 'land' }): Move {
+function startLanding(task: TaskRecord, { mode, acceptRisks, tree, isUnattended }: TaskEvent & { type: 'land' }): Move {
   requireAction(task, 'land', { tree });
   requireAccepted(task, acceptRisks);
   // An earlier try may have moved the branch. With its commit, this one can ask git.
-  const { commit, parent } = task.landing?.mode === mode ? task.landing : {};
-  const landing = { mode, acceptedRisks: riskKindsOf(task), commit, parent };
+  const { commit, parent, batch } = task.landing?.mode === mode ? task.landing : {};
+  const landing = { mode, acceptedRisks: riskKindsOf(task), isUnattended, commit, parent, batch };
   return { status: 'LANDING', task: { ...withRequest(task, { step: task.request.step }), landing } };
+}
+
+/** Whoever waits for one landing is told of a conflict or a failure at once. Otherwise the worker gets it. */
+function sendBackOrRest(landing: TaskRecord, { reason, detail }: TaskEvent & { type: 'bounced' }): Move {
+  const task = { ...landing, landing: undefined };
+  const rest: Standing = reason ? { status: 'NEEDS_REVIEW', reason, detail } : standingOf(task);
+  const text = reason ? detail : repairRequest(task);
+  const isWorkersTurn = landing.landing?.isUnattended || reason === 'hook_refused';
+  if (!text || !isWorkersTurn || !mayRepair(task)) return { ...rest, task };
+  const { number, repairs } = task.request;
+  const request = { number: number + 1, repairs: repairs + 1, catchUp: true };
+  // Catching up finds the conflict again, and opens the round that resolves it.
+  const next: TaskRecord =
+    reason === 'conflict'
+      ? { ...task, request: { ...request, step: 'CHECKING' } }
+      : { ...withRepairRound(task, text), request: { ...request, step: 'WORKING' } };
+  const warning = task.land
+    ? undefined
+    : `Landing sent round ${roundNumber(task)} back to the worker. Look at it again.`;
+  return {
+    status: 'QUEUED',
+    detail: `Sent back from landing. ${rest.detail ?? ''}`.trim(),
+    task: withWarnings(next, warning),
+  };
 }
 
 function afterWork(task: TaskRecord, { hasChanged, whyIdle = '' }: TaskEvent & { type: 'worked' }): Move {
@@ -121,15 +148,29 @@ function needsReview(task: TaskRecord): boolean {
   return Boolean(task.verifier) && !task.request.checkOnly && hasPassed(task) && !resultOf(task).review?.verdict;
 }
 
-/** Sends failed checks or a rejection back to the worker while repairs remain. Otherwise the task comes to rest. */
+/** Sends failed checks or a rejection back to the worker while repairs remain. */
 function repairOrRest(task: TaskRecord): Move {
-  const { id, request, maxRepairs } = task;
+  const { request } = task;
   const text = repairRequest(task);
-  if (!text || !attemptOf(task).worker || request.checkOnly || request.repairs >= maxRepairs) return standingOf(task);
-  const next = withNewRound(task, { key: `${id}-round-${roundNumber(task) + 1}`, text });
+  if (!text || request.checkOnly || !mayRepair(task)) return landOrRest(task);
   return {
     status: 'WORKING',
     detail: hasPassed(task) ? 'Repairing after a rejection.' : 'Repairing failed checks.',
-    task: { ...next, request: { ...request, repairs: request.repairs + 1 } },
+    task: { ...withRepairRound(task, text), request: { ...request, repairs: request.repairs + 1 } },
   };
+}
+
+function landOrRest(task: TaskRecord): Move {
+  const standing = standingOf(task);
+  if (!task.land || standing.status !== 'VERIFIED' || obstacleTo('land', { ...task, ...standing })) return standing;
+  const landing: Landing = { mode: task.land === 'pr' ? 'pr' : 'merge', acceptedRisks: [], isUnattended: true };
+  return { status: 'LANDING', task: { ...task, landing } };
+}
+
+function mayRepair(task: TaskRecord): boolean {
+  return attemptOf(task).worker !== undefined && task.request.repairs < task.maxRepairs;
+}
+
+function withRepairRound(task: TaskRecord, text: string): TaskRecord {
+  return withNewRound(task, { key: `${task.id}-round-${roundNumber(task) + 1}`, text });
 }

@@ -8,7 +8,7 @@ import { GROUPS } from '../jobs/groups.ts';
 import { jobId } from '../jobs/input.ts';
 import { readJob } from '../jobs/read.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { landInput, replyInput } from '../tasks/input.ts';
+import { landOneInput, replyInput } from '../tasks/input.ts';
 import { cancel, land, reply } from './api/actions.ts';
 import { waitForChange } from './api/changes.ts';
 import { jobView } from './api/job.ts';
@@ -50,7 +50,7 @@ export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
     get(`/jobs/:jobId/${part}`, textInput, (args, signal) => readJob(runtime, { ...args, part }, signal, PAGE_CHARS));
   }
   post('/jobs/:jobId/reply', replyInput, (args) => reply(runtime, sessions, args));
-  post('/jobs/:jobId/land', landInput, (args) => land(runtime, args));
+  post('/jobs/:jobId/land', landOneInput, (args) => land(runtime, args));
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
   get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));

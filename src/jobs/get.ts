@@ -1,6 +1,5 @@
 import { type LedgerRecord, requireRecord } from '../../ledger/store.ts';
 import { recordView } from '../../ledger/view.ts';
-import type { HomePaths } from '../base/home.ts';
 import { handoffIdsOf } from '../core/rounds.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -12,11 +11,11 @@ export async function currentRecord(runtime: Runtime, id: string): Promise<Ledge
 }
 
 /** `{job}` or `{handoff}`, with its history. */
-export async function recordAnswer(record: LedgerRecord, paths: HomePaths) {
+export async function recordAnswer(record: LedgerRecord, runtime: Runtime) {
   const { timeline } = record;
   if (record.kind === 'handoff') return { handoff: { ...recordView(record), timeline } };
   if (record.kind === 'session') return { job: { ...recordView(record), timeline } };
   const { goal, acceptanceCriteria, notes } = record;
   const handoffIds = handoffIdsOf(record);
-  return { job: { ...(await currentCard(record, paths)), goal, acceptanceCriteria, handoffIds, notes, timeline } };
+  return { job: { ...(await currentCard(record, runtime)), goal, acceptanceCriteria, handoffIds, notes, timeline } };
 }

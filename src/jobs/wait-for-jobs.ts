@@ -13,6 +13,7 @@ import { catchUp } from '../scheduler/scheduler.ts';
 import { waitUntil } from '../scheduler/wait-until.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { currentCard } from '../tasks/card.ts';
+import type { Neighbours } from '../tasks/land/neighbours.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
@@ -22,7 +23,7 @@ const MAX_LISTED_IDS = 40;
 
 type WaitArguments = z.output<z.ZodObject<typeof waitInput>>;
 
-export interface JobState {
+export interface JobState extends Neighbours {
   id: string;
   status: string;
   reason?: string | null;
@@ -99,7 +100,7 @@ async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: Session
     const next = settled ? `job_read with part "${part}" has the whole.` : 'Call job_wait.';
     return { settled, view: { ...recordView(record), next } };
   }
-  const card = await currentCard(record, runtime.paths);
+  const card = await currentCard(record, runtime);
   const blocker = await findBlocker(runtime, record);
   if (blocker) {
     const next = `It is held up by ${blocker.id}, which is ${blocker.status}. Land, answer or cancel that task first.`;
@@ -126,7 +127,7 @@ async function findBlocker(runtime: Runtime, task: TaskRecord): Promise<TaskReco
 }
 
 /** Every job stays in the answer. With many, each is a line, and job_get has its card. */
-function fitted(jobs: JobState[]) {
+function fitted(jobs: JobState[]): { jobs: JobState[]; truncated?: true } {
   const fits = (list: object[]) => JSON.stringify(list).length <= PAGE_CHARS;
   if (jobs.length === 1 || fits(jobs)) return { jobs };
   const brief = jobs.map(({ id, status, reason, blockedBy, next }) => ({ id, status, reason, blockedBy, next }));

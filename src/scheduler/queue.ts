@@ -11,7 +11,11 @@ type Queueable = Pick<LedgerRecord, 'supervision' | 'epoch'>;
  * The fields that ask for a supervisor. One that is still finishing the job's last request stays its owner until it
  * has noticed the new epoch and let go.
  */
-export function enqueue(record: Queueable, settings: LaunchSettings, order: Pick<Supervision, 'after' | 'lane'> = {}) {
+export function enqueue(
+  record: Queueable,
+  settings: LaunchSettings,
+  order: Pick<Supervision, 'after' | 'lane' | 'goesLast'> = {},
+) {
   return { epoch: (record.epoch ?? 0) + 1, supervision: { ...settings, ...order, owner: record.supervision?.owner } };
 }
 
@@ -21,8 +25,12 @@ export function mayStart(record: LedgerRecord, running: LedgerRecord[], dead: Pr
   if (!supervision) return false;
   // A dead owner keeps its slot, because its agent may still be at work.
   if (supervision.owner) return isSameProcess(supervision.owner, dead);
-  const rivals = running.filter((other) => other.supervision?.owner && other.supervision.lane === supervision.lane);
-  return rivals.length < (supervision.lane ? 1 : supervision.maxParallel);
+  const { lane, goesLast, maxParallel } = supervision;
+  const peers = running.flatMap((other) =>
+    other.supervision && other.supervision.lane === lane ? other.supervision : [],
+  );
+  if (goesLast && peers.some((peer) => !peer.goesLast && !peer.resumeStatus)) return false;
+  return peers.filter(({ owner }) => owner).length < (lane ? 1 : maxParallel);
 }
 
 /** The job's keys that `env` lacks, or has another value for: that would be another project's database or account. */

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import type { ProcessId } from '../../ledger/common.ts';
+import type { ProcessId, Supervision } from '../../ledger/common.ts';
 import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requireRecord } from '../../ledger/store.ts';
 import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
@@ -35,6 +35,8 @@ export interface Driver {
   giveUp(claim: Claim, error: TriangleError): Promise<void>;
   /** Runs last, once none of the job's processes is left. */
   tidy(claim: Claim): Promise<void>;
+  /** How a job that still has work to do waits for its next supervisor. */
+  requeue?(record: LedgerRecord): Supervision | undefined;
 }
 
 /** The life of a supervisor process: claim the job, drive it, let go, and start the next. */
@@ -64,9 +66,10 @@ export async function supervise(
     },
   };
   const watching = abortOnNewEpoch(runtime, record, lapse);
+  const driver = await driverOf(record);
   try {
     await awaitOrphans(jobId);
-    await drive(claim, await driverOf(record));
+    await drive(claim, driver);
   } catch (error) {
     // Dying as the owner makes the next reader try again.
     if (!lapse.signal.aborted) throw error;
@@ -74,7 +77,7 @@ export async function supervise(
     lapse.abort();
     await watching;
   }
-  await withRetries(runtime, () => release(runtime, record, self));
+  await withRetries(runtime, () => release(runtime, record, self, driver));
   await dispatch(runtime);
 }
 
@@ -118,9 +121,15 @@ async function abortOnNewEpoch(runtime: Runtime, { id, epoch }: LedgerRecord, la
 }
 
 /** After a new request, the job stays queued for the next supervisor. */
-function release({ store }: Runtime, { id, epoch }: LedgerRecord, self: ProcessId): Promise<LedgerRecord> {
-  return store.update(id, ({ supervision, epoch: current }) => {
+function release(
+  { store }: Runtime,
+  { id, epoch }: LedgerRecord,
+  self: ProcessId,
+  driver: Driver,
+): Promise<LedgerRecord> {
+  return store.update(id, (job) => {
+    const { supervision } = job;
     if (!supervision || !isSameProcess(supervision.owner, self)) return undefined;
-    return { supervision: current === epoch ? undefined : { ...supervision, owner: undefined } };
+    return { supervision: job.epoch === epoch ? driver.requeue?.(job) : { ...supervision, owner: undefined } };
   });
 }

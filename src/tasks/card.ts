@@ -2,7 +2,6 @@ import type { Evidence } from '../../ledger/evidence.ts';
 import type { Tests } from '../../ledger/findings.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { exists } from '../base/files.ts';
-import type { HomePaths } from '../base/home.ts';
 import { TOOL_TERMS } from '../base/terms.ts';
 import { testsLine } from '../base/test-words.ts';
 import { clip, listPaths, tail } from '../base/text.ts';
@@ -13,13 +12,15 @@ import { attemptOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../core
 import { risksOf } from '../core/standing.ts';
 import { confinementOf, usageOf } from '../core/totals.ts';
 import { refOf } from '../system/own-refs.ts';
+import type { Runtime } from '../system/runtime.ts';
 import { patchPathOf } from './change.ts';
+import { neighboursOf } from './land/neighbours.ts';
 
 /**
  * What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims.
  * The diff, the checks and the review are all of one round, `diff.round`.
  */
-export async function currentCard(task: TaskRecord, paths: HomePaths) {
+export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runtime, 'paths' | 'store'>) {
   const { id, status, landing } = task;
   const { session } = attemptOf(task);
   const result = resultOf(task);
@@ -68,7 +69,10 @@ export async function currentCard(task: TaskRecord, paths: HomePaths) {
     },
     workerSaid: workerSaid && clip(workerSaid, 400),
     modelImpact: result.modelImpact,
+    land: task.land,
+    ...(await neighboursOf(store, task)),
     commit: hasLeft ? landing?.commit : undefined,
+    checkedTree: hasLeft ? landing?.batch?.tree : undefined,
     pullRequest: landing?.url,
     acceptedRisks: landing?.acceptedRisks.length ? landing.acceptedRisks : undefined,
     after: task.after.length > 0 ? task.after : undefined,

@@ -15,6 +15,7 @@ import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
+import { requireMeans } from './land/request.ts';
 import { filesFromTop } from './named-files.ts';
 import { readyProvider } from './providers.ts';
 import { remoteOf, wasPushed } from './remote.ts';
@@ -31,7 +32,7 @@ export async function delegateTask(
   refuseInsideWorker(runtime.env);
   const args = parseArguments('task_delegate', z.object(delegateInput), given);
   const { repoPath, head, branch } = await openRepository(args.repoPath);
-  const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey } = args;
+  const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey, land } = args;
   const folder = await folderWithin(repoPath, args.repoPath);
   const files = await filesFromTop(repoPath, folder, args.files ?? []);
   const after = [...new Set(args.after)];
@@ -45,7 +46,8 @@ export async function delegateTask(
     timeoutSec,
     after,
   };
-  const isSame = (task: TaskRecord) => isDeepStrictEqual(task, { ...task, ...request }) && hasChoices(task, args);
+  const isSame = (task: TaskRecord) =>
+    isDeepStrictEqual(task, { ...task, ...request }) && task.land === land && hasChoices(task, args);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
@@ -53,6 +55,7 @@ export async function delegateTask(
     const problem = `HEAD is detached in ${repoPath}, so the work would have nowhere to land`;
     throw new TriangleError('detached_head', `${problem}. Check out a branch (git switch -c NAME).`);
   }
+  if (land === 'pr') await requireMeans(runtime, { repoPath, branch }, 'pr');
   const profile = await loadProfile(runtime);
   const shutdown = await shutdownOf(resolveProvider(profile, 'worker', args.worker), runtime.env);
   if (shutdown) throw shutdown;
@@ -78,6 +81,7 @@ export async function delegateTask(
       suite: args.suite,
       mayChangeTests: args.mayChangeTests,
       requestKey,
+      land,
       id: newId('task'),
       title: titleOf(goal),
       askedFrom: folder === '.' ? undefined : folder,

@@ -1,5 +1,6 @@
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { queueOf, withLanding } from '../core/landing.ts';
 import { withResult } from '../core/rounds.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
 import type { Claim, Driver } from '../scheduler/supervise.ts';
@@ -22,7 +23,7 @@ const STEPS: Record<RunningStatus, TaskStep> = {
 export const taskDriver: Driver = {
   async work(claim) {
     let current = await readTask(claim);
-    while (isRunningStatus(current.status)) {
+    while (isRunningStatus(current.status) && isInItsQueue(current)) {
       const { task, event } = await STEPS[current.status](claim, current);
       current = await save(claim, task, event);
     }
@@ -40,7 +41,21 @@ export const taskDriver: Driver = {
   },
 
   tidy: async (claim) => tidyUp(claim, await readTask(claim)),
+
+  requeue(record) {
+    const task = asKind('task', record);
+    if (!isRunningStatus(task.status)) return undefined;
+    // A landing goes on with the keys that it has. An agent needs its own again.
+    const settings = task.status === 'LANDING' ? task.supervision : undefined;
+    return { ...task.launchSettings, ...settings, ...queueOf(task), owner: undefined, starts: undefined };
+  },
 };
+
+/** A task that goes on to land, or comes back from landing, gives up its place and waits for one in the other queue. */
+function isInItsQueue(task: TaskRecord): boolean {
+  const { lane, goesLast } = queueOf(task);
+  return task.supervision?.lane === lane && task.supervision?.goesLast === goesLast;
+}
 
 /** Where a step that keeps failing leaves the task. Only a task with no finished work fails. */
 function brokenOff(task: TaskRecord, detail: string): Outcome {
@@ -54,10 +69,7 @@ function brokenOff(task: TaskRecord, detail: string): Outcome {
       return { task, event: { type: 'held', reason: 'no_verdict', detail } };
     case 'LANDING':
       // A recorded commit stays, so that the next try first asks git whether it landed.
-      return {
-        task: { ...task, landing: task.landing && { ...task.landing, problem: detail } },
-        event: { type: 'stood_down' },
-      };
+      return { task: withLanding(task, { problem: detail }), event: { type: 'stood_down' } };
     default:
       return { task, event: { type: 'failed', reason: 'worker_failed', detail } };
   }

@@ -17,6 +17,7 @@ export const delegateInput = {
   files: textList.optional(),
   suite,
   mayChangeTests,
+  land: z.enum(['auto', 'pr']).optional().describe('Land once verified with no risk. Only if the user asks'),
   maxRepairs: z.int().min(0).max(10).default(2),
   timeoutSec: seconds.positive().optional().describe('Per agent turn'),
   after: z.array(jobId).max(100).optional().describe('Start once these tasks have landed'),
@@ -45,9 +46,16 @@ export const replyInput = {
   asked: name(64).optional().describe('The same for a plan or question'),
 };
 
-export const landInput = {
+export const landOneInput = {
   jobId,
   mode: z.enum(['merge', 'pr']).default('merge'),
   acceptRisks: z.array(name(100)).max(20).optional().describe("The card's risks. Only with the user's consent"),
   tree,
+};
+
+export const landInput = {
+  ...landOneInput,
+  jobId: jobId.optional(),
+  jobIds: z.array(jobId).min(1).max(100).optional(),
+  repoPath: name().optional().describe('Instead: all that are ready there'),
 };

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { TriangleError } from '../base/errors.ts';
+import { hasCode, TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, splitFields, tryGit } from '../system/git.ts';
-import { OUR_IDENTITY } from '../system/snapshot.ts';
+import { buildTree, OUR_IDENTITY } from '../system/snapshot.ts';
 import { snapshotWorkspace } from './files.ts';
 import { commonFolderOf } from './source.ts';
 import { createWorkspace, removeWorkspace, type Workspace } from './workspace.ts';
@@ -13,6 +13,8 @@ import { createWorkspace, removeWorkspace, type Workspace } from './workspace.ts
  */
 export async function replayCommit(scratch: Workspace, commit: string, onto: string) {
   const { repoPath, folder } = scratch;
+  const tree = await replayWithoutFiles(repoPath, commit, onto);
+  if (tree) return { tree, conflicts: [] };
   try {
     await createWorkspace({ ...scratch, commit: onto });
     const common = await commonFolderOf(repoPath);
@@ -26,4 +28,16 @@ export async function replayCommit(scratch: Workspace, commit: string, onto: str
   } finally {
     await removeWorkspace(folder);
   }
+}
+
+/** Where the two sides changed different files, no checkout is needed. A deletion may be half a rename, which needs one. */
+async function replayWithoutFiles(repoPath: string, commit: string, onto: string): Promise<string | undefined> {
+  const base = `${commit}^`;
+  const deletions = (to: string) => git(repoPath, ['diff-tree', '-r', '--name-only', '--diff-filter=D', base, to]);
+  if ((await Promise.all([commit, onto].map(deletions))).some(Boolean)) return undefined;
+  const merge = ['read-tree', '-m', '-i', '--aggressive', '--no-sparse-checkout', base, onto, commit];
+  return buildTree(repoPath, (env) => git(repoPath, merge, { env })).catch((error) => {
+    if (hasCode(error, 'git_failed')) return undefined;
+    throw error;
+  });
 }

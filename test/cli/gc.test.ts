@@ -61,7 +61,7 @@ test('gc shows first, removes only with --yes, and keeps what is recent or has n
   expect(done).toMatchObject({ dryRun: false, removed: done.remove, problems: [] });
   expect(left()).toEqual({ refs: ['open', 'stopped'], patches: ['open', 'stopped'], logs: [] });
   expect(readdirSync(join(box.home, 'spool'))).toEqual(['open']);
-  const answers = (await runtime.store.getMany(['landed', 'open'])).map((task) => recordAnswer(task, runtime.paths));
+  const answers = (await runtime.store.getMany(['landed', 'open'])).map((task) => recordAnswer(task, runtime));
   expect((await Promise.all(answers)).map(({ job }) => [job.ref, job.diff.patchPath, job.diff.files])).toEqual([
     [undefined, undefined, 1],
     ['refs/dev-triangle-open', join(box.home, 'patches/open.patch'), 1],
@@ -76,7 +76,7 @@ test('a task whose work was removed no longer offers it', async () => {
   await collect(EVERYTHING);
   expect(left()).toEqual({ refs: [], patches: [], logs: [] });
   const tasks = await runtime.store.getMany(['open', 'stopped']);
-  const cards = await Promise.all(tasks.map((task) => currentCard(task, runtime.paths)));
+  const cards = await Promise.all(tasks.map((task) => currentCard(task, runtime)));
   expect(cards).toMatchObject([
     { status: 'CANCELLED', ref: undefined, next: 'Delegate it again.' },
     { status: 'FAILED', ref: undefined, next: 'Delegate it again.' },

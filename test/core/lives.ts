@@ -61,7 +61,15 @@ const OUTCOMES = {
     ...['checks_weakened', 'flaky', 'base_failing', 'secret_in_patch'].map((risk) => checked('passed', risk)),
   ],
   REVIEWING: [...['pass', 'fail', undefined].map(reviewed), just('asked', 'auth'), just('held', 'no_verdict')],
-  LANDING: [just('landed'), just('proposed'), just('stood_down'), just('held', 'conflict')],
+  LANDING: [
+    just('landed'),
+    just('proposed'),
+    just('stood_down'),
+    just('held', 'conflict'),
+    just('bounced', 'conflict'),
+    just('bounced', 'hook_refused'),
+    (task) => [checked('checks_failed')(task)[0], { type: 'bounced' }],
+  ],
 };
 
 const birth = fc
@@ -69,6 +77,7 @@ const birth = fc
     origin: fc.constantFrom('delegate', 'delegate', 'delegate', 'ref', 'patch', 'working_tree'),
     verifier: fc.constantFrom(undefined, agent('reviewer')),
     maxRepairs: fc.nat(2),
+    land: fc.constantFrom(undefined, undefined, 'auto'),
     place: fc.constantFrom({}, {}, { isOnBranch: true }, { branch: undefined }),
     files: fc.constantFrom(1, 1, 0),
   })

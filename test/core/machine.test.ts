@@ -98,6 +98,14 @@ test('a task is VERIFIED or lands only with a pass on its own tree, and no round
   });
 });
 
+test('only a task that was told to lands by itself, and none is repaired more often than it may be', () => {
+  forEveryMoment((task) => {
+    const { status, event } = task.timeline.at(-1);
+    if (status === 'LANDING' && event !== 'land') expect([task.land, riskKindsOf(task)]).toEqual(['auto', []]);
+    expect(task.request.repairs).toBeLessThanOrEqual(task.maxRepairs);
+  });
+});
+
 test('the advice names no action that would be refused, and a task that waits always has a way on', () => {
   const terms = { ...TOOL_TERMS, ...Object.fromEntries(ACTION_NAMES.map((name) => [name, `<${name}>`])) };
   forEveryMoment((task) => {

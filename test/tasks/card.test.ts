@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { withChange, withNewRound } from '../../src/core/rounds.ts';
 import { currentCard } from '../../src/tasks/card.ts';
 import { titleOf } from '../../src/tasks/create.ts';
+import { sandbox } from '../support/index.ts';
 import { taskRecord } from '../support/records.ts';
 
 test("a title is the goal's first line, without the mark of a heading", () => {
@@ -10,7 +11,7 @@ test("a title is the goal's first line, without the mark of a heading", () => {
 
 const passed = { change: { tree: 't', files: 1 }, evidence: { outcome: 'passed', tree: 't', commands: [], risks: [] } };
 const task = (fields) => taskRecord('task-1', { branch: 'main', timeline: [], ...fields });
-const cardOf = (record) => currentCard(record, { patches: '/patches' });
+const cardOf = (record) => currentCard(record, sandbox().runtime());
 
 test('a patch that passed and met a conflict can be landed again, and one that never applied cannot', async () => {
   const conflict = { origin: 'patch', status: 'NEEDS_REVIEW', reason: 'conflict' };

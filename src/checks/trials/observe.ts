@@ -12,6 +12,8 @@ export interface Trial extends Checking {
   results: Results;
   /** A person asked for another look, so no earlier run of the change may answer. */
   isAgain: boolean;
+  /** The change is several that were each judged alone. It has no rounds, and its new tests have been tried. */
+  isBatch: boolean;
 }
 
 /** A failure can be the machine's or the moment's, so only a run without one answers for a later job. */

@@ -19,7 +19,7 @@ export async function weigh(trial: Trial, from: Target, target: Target, first: C
   const remembered = isUnchanged ? undefined : await recallSound(trial, from.tree);
   const onBase = isUnchanged ? first : (remembered ?? (await observeBase(trial, from, first)));
   const change = { ...first, ...(await retryWhole(trial, target, first, onBase, first.survey)) };
-  const earlierRounds = await roundsBefore(trial, change);
+  const earlierRounds = trial.isBatch ? [] : await roundsBefore(trial, change);
   const withFlaky = async (seen: Seen): Promise<Base> => {
     await rememberFlaky(trial, waveringIn(seen, change));
     return { ...seen, flaky: await knownFlaky(trial, waveringIn(change, change)) };
@@ -38,12 +38,14 @@ export async function weigh(trial: Trial, from: Target, target: Target, first: C
   };
   if (evidence.outcome !== 'passed') await confirmAlarm();
   if (evidence.outcome === 'checks_failed') {
-    await recordRound(trial, target.commit, target.tree, addedOrBroken(base, change));
+    if (!trial.isBatch) await recordRound(trial, target.commit, target.tree, addedOrBroken(base, change));
     return evidence;
   }
   change.oldTests = await tryOldTests(trial, base, change);
-  change.newTests = await tryNewTests(trial, change, judge(base, change, earlierRounds).tests?.added ?? 0);
-  change.sabotaged = await trySabotage(trial, change);
+  if (!trial.isBatch) {
+    change.newTests = await tryNewTests(trial, change, judge(base, change, earlierRounds).tests?.added ?? 0);
+    change.sabotaged = await trySabotage(trial, change);
+  }
   evidence = judge(base, change, earlierRounds);
   await confirmAlarm();
   return evidence;

@@ -36,6 +36,8 @@ export function addStartCommands(program: Command): void {
     .option('--max-repairs <n>', 'how often a failure goes back to the worker (default: 2)', count)
     .option('--agent-timeout <time>', "the limit of each agent's turn (default: 1h)", duration)
     .option('--after <id>', 'start once this task has landed (repeatable)', names)
+    .option('--land', 'land it once it is verified with no risk')
+    .option('--pr', 'the same, as a pull request')
     .option(...REQUEST_KEY)
     .option(...WAIT)
     .addOption(timeoutThatWaits())
@@ -130,18 +132,21 @@ export function addDecideCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (id, message, flags) => (await actions()).reply(id, message, flags));
 
-  declare(program, 'land', 'commit a checked task to its branch, or open a pull request', [
+  declare(program, 'land', 'commit checked tasks to their branch, or open pull requests', [
     'land 7k2',
+    'land --all',
     'land 7k2 --pr',
     'land 7k2 --accept-risk checks_weakened',
   ])
-    .argument(...ID)
+    .argument('[ids...]', 'the tasks, by any unique start of their ids')
+    .option('--all', 'every VERIFIED task of the repository')
+    .option(...REPO)
     .option('--pr', 'push a branch and open a pull request with gh')
     .option('--accept-risk <risk>', 'land despite this risk (repeatable)', names)
     .option(...TREE)
     .option(...TIMEOUT)
     .option(...JSON_FLAG)
-    .action(async (id, flags) => (await actions()).land(id, flags));
+    .action(async (ids, flags) => (await import('../jobs/land.ts')).land(ids, flags));
 
   declare(program, 'cancel', 'stop a job and its processes; its work is kept', ['cancel 7k2'])
     .argument(...ID)

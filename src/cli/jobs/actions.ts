@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
@@ -11,16 +11,16 @@ import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
-import { landTask } from '../../tasks/land/request.ts';
+import { neighboursOf } from '../../tasks/land/neighbours.ts';
 import { replyToTask } from '../../tasks/reply.ts';
 import { verifyChange } from '../../tasks/verify.ts';
-import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
 import { action } from './action.ts';
 import { shortPath } from './format.ts';
 import { interruptible } from './interrupt.ts';
 import { textInput } from './text-input.ts';
-import { printCards, reportTimeout, type WaitFlags, watchJobs, withProgress } from './watch.ts';
+import { printCards, type WaitFlags, watchJobs } from './watch.ts';
 
 interface TaskFlags extends WaitFlags {
   repo: string;
@@ -38,6 +38,8 @@ interface DelegateFlags extends TaskFlags {
   maxRepairs?: number;
   agentTimeout?: number;
   after?: string[];
+  land?: boolean;
+  pr?: boolean;
   wait?: boolean;
 }
 
@@ -48,7 +50,18 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
   }
   const { worker, accept: acceptanceCriteria, file: files, maxRepairs, agentTimeout: timeoutSec } = flags;
   const after = await resolveIds(runtime, flags.after ?? []);
-  const args = { ...common(flags), goal, worker, acceptanceCriteria, files, maxRepairs, timeoutSec, after };
+  const land = flags.pr ? 'pr' : flags.land ? 'auto' : undefined;
+  const args = {
+    ...common(flags),
+    goal,
+    worker,
+    acceptanceCriteria,
+    files,
+    maxRepairs,
+    timeoutSec,
+    after,
+    land,
+  } as const;
   await start(runtime, flags, () => delegateTask(runtime, args));
 });
 
@@ -93,31 +106,6 @@ export const reply = action(async (runtime, id: string, typed: string | undefine
   await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan, recheck, tree, asked }));
 });
 
-interface LandFlags extends WaitFlags {
-  pr?: boolean;
-  acceptRisk?: string[];
-  tree?: string;
-}
-
-export const land = action(async (runtime, id: string, flags: LandFlags) => {
-  const jobId = await resolveId(runtime.store, id);
-  const args = {
-    jobId,
-    mode: flags.pr ? ('pr' as const) : ('merge' as const),
-    acceptRisks: flags.acceptRisk,
-    tree: flags.tree,
-  };
-  await interruptible(async (signal) => {
-    const task = await withProgress(runtime, [jobId], { flags, signal }, (waitSec, caller) =>
-      landTask(runtime, args, waitSec, caller),
-    );
-    if (!task) return;
-    process.exitCode = landingExitCode(task);
-    printCards({ job: await currentCard(task, runtime.paths) }, [{ record: task }], flags);
-    if (isRunningStatus(task.status)) reportTimeout([jobId]);
-  });
-});
-
 export const wait = action(async (runtime, typed: string[], flags: WaitFlags & { repo: string }) => {
   const repoPath = userPath(flags.repo);
   const running = async () => {
@@ -132,12 +120,13 @@ export const wait = action(async (runtime, typed: string[], flags: WaitFlags & {
 
 export const show = action(async (runtime, id: string, flags: OutputOptions) => {
   const record = await currentRecord(runtime, await resolveId(runtime.store, id));
-  printCards(await recordAnswer(record, runtime.paths), [{ record, whole: true }], flags);
+  const neighbours = record.kind === 'task' ? await neighboursOf(runtime.store, record) : {};
+  printCards(await recordAnswer(record, runtime), [{ record, whole: true, ...neighbours }], flags);
 });
 
 export const cancel = action(async (runtime, id: string, flags: OutputOptions) => {
   const record = await cancelJob(runtime, await resolveId(runtime.store, id), new AbortController().signal);
-  printCards(await recordAnswer(record, runtime.paths), [{ record }], flags);
+  printCards(await recordAnswer(record, runtime), [{ record }], flags);
   if (record.status !== 'CANCELLED') process.stderr.write('It was already over, so nothing was cancelled.\n');
 });
 
@@ -145,7 +134,7 @@ function common({ repo, verifier, suite, mayChangeTests, requestKey }: TaskFlags
   return { repoPath: userPath(repo), verifier, suite, mayChangeTests, requestKey };
 }
 
-async function resolveIds({ store }: Runtime, typed: string[]): Promise<string[]> {
+export async function resolveIds({ store }: Runtime, typed: string[]): Promise<string[]> {
   return [...new Set(await Promise.all(typed.map((id) => resolveId(store, id))))];
 }
 
@@ -157,15 +146,9 @@ function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: (
       return watchJobs(runtime, [task.id], { flags, signal }, ({ jobs: [job], timedOut }) => ({ job, timedOut }));
     }
     if (flags.json || screenOf(process.stdout).isTerminal) {
-      return printCards({ job: await currentCard(task, runtime.paths) }, [{ record: task }], flags);
+      return printCards({ job: await currentCard(task, runtime) }, [{ record: task }], flags);
     }
     process.stdout.write(`${task.id}\n`);
     for (const warning of task.warnings) process.stderr.write(`warning: ${oneLine(warning)}\n`);
   });
-}
-
-function landingExitCode({ status }: TaskRecord): number {
-  if (status === 'LANDED' || status === 'PR_OPENED') return EXIT.ok;
-  if (status === 'NEEDS_INPUT') return EXIT.needsInput;
-  return isRunningStatus(status) ? EXIT.timedOut : EXIT.failed;
 }

@@ -12,6 +12,7 @@ import { shortTree } from '../../core/actions.ts';
 import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/rounds.ts';
 import { confinementOf, usageOf } from '../../core/totals.ts';
 import { warningsOf } from '../../tasks/card.ts';
+import type { Neighbours } from '../../tasks/land/neighbours.ts';
 import type { Screen } from '../screen.ts';
 import { facts, shortPath, statusLook, statusText } from './format.ts';
 import { Page } from './page.ts';
@@ -24,7 +25,7 @@ const TOLD_BELOW: string[] = ['plan_approval', 'question', ...riskKindSchema.opt
 /** With these, it is what an agent said or printed. */
 const AGENT_WORDS = ['worker_failed', 'no_changes', 'auth', 'quota'];
 
-export interface Card {
+export interface Card extends Neighbours {
   record: LedgerRecord;
   /** Adds the goal, the timeline and the notes. */
   whole?: boolean;
@@ -34,7 +35,7 @@ export interface Card {
 }
 
 /** A job for a person to decide on, with what a machine checked kept apart from what an agent said. */
-export function renderCard(screen: Screen, { record, whole, blockedBy, heard }: Card): string {
+export function renderCard(screen: Screen, { record, whole, blockedBy, heard, queue, conflictsWith }: Card): string {
   const page = new Page(screen);
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   page.text(record.title, page.colors.bold);
@@ -42,6 +43,9 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard }: 
   page.text(facts(record.id, ...origin(record), usageText(record)), page.colors.dim);
   if (record.kind === 'task') page.text(roles(record), page.colors.dim);
 
+  if (queue) page.text(`Place ${queue.place} of ${queue.waiting} in the merge queue.`);
+  if (conflictsWith)
+    page.item('!', `It conflicts with ${conflictsWith.join(', ')}, also ready to land.`, page.colors.yellow);
   if (record.kind === 'task') describeTask(page, record, whole);
   else describeOther(page, record, heard);
   if (whole) describeHistory(page, record);
@@ -65,7 +69,12 @@ function origin(record: LedgerRecord) {
 function roles(task: TaskRecord): string {
   const [{ worker }, { verifier }] = [attemptOf(task), task];
   const unconfined = confinementOf(task)?.sandboxed === false && 'not sandboxed';
-  return [worker && `worker ${worker.name}`, `verifier ${verifier?.name ?? 'none'}`, unconfined]
+  return [
+    worker && `worker ${worker.name}`,
+    `verifier ${verifier?.name ?? 'none'}`,
+    unconfined,
+    task.land && 'lands by itself',
+  ]
     .filter(Boolean)
     .join(', ');
 }

@@ -59,6 +59,8 @@ export async function watchJobs(
   const cards = pairs.map(({ job, record }) => ({
     record,
     blockedBy: job.blockedBy,
+    queue: job.queue,
+    conflictsWith: job.conflictsWith,
     heard: 'detail' in job && typeof job.detail === 'string' && record.kind === 'session' ? job.detail : undefined,
   }));
   const codes: number[] = pairs.map(({ code }) => code);

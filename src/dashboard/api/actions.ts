@@ -2,7 +2,7 @@ import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import type { Arguments } from '../../base/tool.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import type { landInput, replyInput } from '../../tasks/input.ts';
+import type { landOneInput, replyInput } from '../../tasks/input.ts';
 import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
 import type { CloudSessions } from './sessions.ts';
@@ -17,7 +17,7 @@ export async function reply(runtime: Runtime, sessions: CloudSessions, args: Arg
 }
 
 /** Starts the landing and does not wait for it. */
-export async function land(runtime: Runtime, args: Arguments<typeof landInput>) {
+export async function land(runtime: Runtime, args: Arguments<typeof landOneInput>) {
   return outcome(await landTask(runtime, args, 0));
 }
 

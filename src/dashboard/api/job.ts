@@ -27,13 +27,13 @@ export async function jobView(runtime: Runtime, sessions: CloudSessions, id: str
 }
 
 /** The card, with what it cuts short for a model's sake given whole. */
-async function taskView({ store, paths }: Runtime, task: TaskRecord) {
-  const { next: _forOrchestrators, checks: _cut, ...card } = await currentCard(task, paths);
+async function taskView(runtime: Runtime, task: TaskRecord) {
+  const { next: _forOrchestrators, checks: _cut, ...card } = await currentCard(task, runtime);
   const { goal, acceptanceCriteria, origin } = task;
   const { change, evidence, review } = resultOf(task);
   const kept = keptWorkOf(task);
   const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
-  const handoffs = (await store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
+  const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   return {
     ...card,
     ...common(task),

@@ -14,6 +14,7 @@ export const REASON_LABELS: Record<TaskReason, string> = {
   no_checks: 'No checks',
   no_changes: 'No changes',
   conflict: 'Conflict',
+  hook_refused: 'Hook refused',
   checks_weakened: 'Checks weakened',
   flaky: 'Flaky test',
   base_failing: 'Base failing',

@@ -1,31 +1,29 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
-import { required } from '../../base/errors.ts';
-import { markdownBlock } from '../../base/markdown.ts';
-import { clip, oneLine } from '../../base/text.ts';
-import { resultOf } from '../../core/rounds.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import { git, tryGit } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
+import type { Draft } from './draft.ts';
 import { isTurnedOn } from './setting.ts';
 
 /** Time to type a passphrase or touch a key. */
 const SIGNING_MS = 60_000;
 
-/** The commit that lands: exactly the checked tree, under the user's name where git knows it, signed if they sign. */
-export async function landingCommit(task: TaskRecord): Promise<string> {
-  const { tree, base } = required(resultOf(task).change, 'change');
+/** The commit that lands: under the user's name where git knows it, and signed if they sign. */
+export async function landingCommit(
+  task: TaskRecord,
+  { tree, message: text }: Draft,
+  { parent, checkedTree }: { parent: string; checkedTree: string },
+): Promise<string> {
   const risks = riskKindsOf(task);
   const trailers = [
     jobTrailer(task.id),
-    `Dev-Triangle-Tree: ${tree}`,
+    `Dev-Triangle-Tree: ${checkedTree}`,
     ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
   ];
-  // Indented, so that the goal cannot pass for a trailer.
-  const body = oneLine(task.goal) === task.title ? [] : [markdownBlock(clip(task.goal, 4000))];
-  const message = `${[task.title, ...body, trailers.join('\n')].join('\n\n')}\n`;
+  const message = `${text.trimEnd()}\n\n${trailers.join('\n')}\n`;
   if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
-    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', base], { input: message, timeoutMs: SIGNING_MS });
+    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], { input: message, timeoutMs: SIGNING_MS });
   }
-  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', base], { input: message });
-  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, base, message);
+  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', parent], { input: message });
+  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, parent, message);
 }

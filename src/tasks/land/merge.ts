@@ -1,6 +1,7 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { explain, hasCode, messageOf } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
+import type { TaskEvent } from '../../core/events.ts';
 import { withWarnings } from '../../core/rounds.ts';
 import { git, isAncestor } from '../../system/git.ts';
 import { branchTip } from '../rebase.ts';
@@ -35,7 +36,7 @@ export async function moveBranch(task: TaskRecord, move: Move): Promise<Outcome>
   }
   try {
     await git(repoPath, ['update-ref', '-m', `dev-triangle: land ${id}`, `refs/heads/${branch}`, commit, parent]);
-    return landed(task, commit);
+    return { task, event: landed(task) };
   } catch (error) {
     const outcome = await settle(task, move);
     if (!outcome && (await branchTip(task)) === parent) throw error;
@@ -69,7 +70,7 @@ export async function settle(task: TaskRecord, { parent, commit }: Move): Promis
     );
   }
   const warning = `The landing was interrupted. Compare what it left as it was with ${branch}: ${listPaths(kept)}.`;
-  return landed(kept.length > 0 ? withWarnings(task, warning) : task, commit);
+  return { task: kept.length > 0 ? withWarnings(task, warning) : task, event: landed(task) };
 }
 
 /** Why a checkout did not follow, if it did not, and whether some of its files may have. */
@@ -87,6 +88,6 @@ async function follow(task: TaskRecord, checkout: string, update: Update) {
   }
 }
 
-function landed(task: TaskRecord, commit: string): Outcome {
-  return { task, event: { type: 'landed', detail: `Landed on ${task.branch} as ${commit.slice(0, 12)}.` } };
+export function landed({ branch, landing }: TaskRecord): TaskEvent {
+  return { type: 'landed', detail: `Landed on ${branch} as ${landing?.commit?.slice(0, 12)}.` };
 }

@@ -76,7 +76,10 @@ function isSameName(one: string | undefined, other: string | undefined): boolean
   return one?.toLowerCase() === other?.toLowerCase();
 }
 
-export async function requireRemote({ repoPath, branch = '' }: TaskRecord): Promise<Remote> {
+export async function requireRemote({
+  repoPath,
+  branch = '',
+}: Pick<TaskRecord, 'repoPath' | 'branch'>): Promise<Remote> {
   const remote = await remoteOf(repoPath, branch);
   if (remote) return remote;
   throw new TriangleError(

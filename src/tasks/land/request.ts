@@ -1,59 +1,37 @@
 import * as z from 'zod';
 import { withNote } from '../../../ledger/common.ts';
 import { asKind, requireRecord, updateAs } from '../../../ledger/store.ts';
-import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { isRunningStatus, type Landing, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { type Arguments, type Caller, parseArguments } from '../../base/tool.ts';
 import { findSuite } from '../../checks/suites/suite.ts';
+import type { TaskEvent } from '../../core/events.ts';
 import { requireAccepted, requireAction } from '../../core/guards.ts';
+import { queueOf } from '../../core/landing.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import { transition } from '../../core/transition.ts';
 import { enqueue, refuseInsideWorker } from '../../scheduler/queue.ts';
+import { submit } from '../../scheduler/scheduler.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import { findProgram } from '../../system/process.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { renewedSettings } from '../create.ts';
-import { landInput } from '../input.ts';
+import { landOneInput } from '../input.ts';
 import { requireRemote } from './pull-request.ts';
 import { requireStillLanded } from './still-landed.ts';
 
 /** Asks for the landing and waits up to `waitSec` for it. Asking again is harmless. */
 export async function landTask(
   runtime: Runtime,
-  given: Arguments<typeof landInput>,
+  given: Arguments<typeof landOneInput>,
   waitSec: number,
   caller: Partial<Caller> = {},
 ): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
-  const { jobId, mode, tree, acceptRisks = [] } = parseArguments('task_land', z.object(landInput), given);
-  const { store } = runtime;
-  const read = async () => asKind('task', await requireRecord(store, jobId));
-  const seen = await read();
-  if (seen.status === 'LANDED') await requireStillLanded(seen);
-  if (mode === 'pr' && !wasAskedAlready(seen)) {
-    requireAction(seen, 'land', { tree });
-    requireAccepted(seen, acceptRisks);
-    await requireRemote(seen);
-    if (!(await findProgram('gh', runtime.env))) {
-      const problem = 'gh was not found. Install the GitHub CLI, or land it without a pull request.';
-      throw new TriangleError('program_not_found', problem);
-    }
-  }
-  const settings = await renewedSettings(runtime, seen);
-  // No agent runs in a landing, so it needs only the variables that the checks see.
-  const suite = seen.base ? await findSuite(seen.repoPath, seen.base, seen.suite).catch(() => undefined) : undefined;
-  const keys = settings.keys.filter((name) => suite?.env.includes(name));
-
-  await updateAs(store, 'task', jobId, (task) => {
-    if (wasAskedAlready(task)) return undefined;
-    const risks = riskKindsOf(task).join(', ');
-    return {
-      ...transition(task, { type: 'land', mode, tree, acceptRisks }),
-      ...enqueue(task, { ...settings, keys }, { lane: `land ${task.repoPath}` }),
-      ...(risks && withNote(task, `Accepted for tree ${resultOf(task).change?.tree}: ${risks}.`)),
-    };
-  });
+  const { jobId, acceptRisks = [], ...wish } = parseArguments('task_land', z.object(landOneInput), given);
+  const read = async () => asKind('task', await requireRecord(runtime.store, jobId));
+  await submit(runtime, await prepareLanding(runtime, await read(), { type: 'land', acceptRisks, ...wish }));
 
   const { value: task } = await waitUntil(runtime, waitSec, caller, async () => {
     const value = await read();
@@ -62,6 +40,47 @@ export async function landTask(
   const problem = task.landing?.problem;
   if (problem) throw new TriangleError('landing_failed', `${jobId} did not land. ${problem}`);
   return task;
+}
+
+/** Does what is slow about a request to land, and returns the write that makes it. Either throws a refusal. */
+export async function prepareLanding(runtime: Runtime, seen: TaskRecord, event: TaskEvent & { type: 'land' }) {
+  if (seen.status === 'LANDED') await requireStillLanded(seen);
+  if (!wasAskedAlready(seen)) {
+    requireAction(seen, 'land', event);
+    requireAccepted(seen, event.acceptRisks);
+    await requireMeans(runtime, seen, event.mode);
+  }
+  const settings = await renewedSettings(runtime, seen);
+  // No agent runs in a landing, so it needs only the variables that the checks see.
+  const suite = seen.base ? await findSuite(seen.repoPath, seen.base, seen.suite).catch(() => undefined) : undefined;
+  const keys = settings.keys.filter((name) => suite?.env.includes(name));
+
+  return () =>
+    updateAs(runtime.store, 'task', seen.id, (task) => {
+      if (wasAskedAlready(task)) return undefined;
+      const landing = transition(task, event);
+      const risks = riskKindsOf(task).join(', ');
+      return {
+        ...landing,
+        ...enqueue(task, { ...settings, keys }, queueOf({ ...task, ...landing })),
+        ...(risks && withNote(task, `Accepted for tree ${resultOf(task).change?.tree}: ${risks}.`)),
+      };
+    });
+}
+
+/** Throws if a landing of this mode could not be done from here. */
+export async function requireMeans(
+  { env }: Runtime,
+  task: Pick<TaskRecord, 'repoPath' | 'branch'>,
+  mode: Landing['mode'],
+) {
+  if (mode === 'merge') return;
+  await requireRemote(task);
+  if (await findProgram('gh', env)) return;
+  throw new TriangleError(
+    'program_not_found',
+    'gh was not found. Install the GitHub CLI, or land it without a pull request.',
+  );
 }
 
 function wasAskedAlready({ status, supervision }: TaskRecord): boolean {

@@ -1,53 +1,73 @@
 import type { Change } from '../../../ledger/attempt.ts';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import type { Landing, TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
+import { withLanding } from '../../core/landing.ts';
 import { resultOf, withRebased } from '../../core/rounds.ts';
 import { hasPassed, riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
 import { branchTip, replay } from '../rebase.ts';
-import { heldByConflict, type Outcome, save, type TaskStep } from '../step.ts';
+import { type Outcome, save, type TaskStep } from '../step.ts';
 import { examine } from '../steps/check.ts';
+import { companionsOf, finishBatch, landTogether } from './batch.ts';
 import { landingCommit } from './commit.ts';
+import { draftCommit } from './draft.ts';
 import { moveBranch, settle } from './merge.ts';
 import { openPullRequest, pullRequestBase } from './pull-request.ts';
 
-/** The only way onto a branch. It repeats for as long as the branch keeps moving. */
+/** The only way onto a branch. It repeats until the tree that would land is one that has passed. */
 export const landStep: TaskStep = async (claim, task) => {
   const landing = required(task.landing, 'landing');
-  const change = required(resultOf(task).change, 'change');
-  const isPullRequest = landing.mode === 'pr';
-  if (landing.commit && isPullRequest) return openPullRequest(claim, task, landing.commit);
+  if (landing.batch) return finishBatch(claim, task);
+  if (landing.commit && landing.mode === 'pr') return openPullRequest(claim, task, landing.commit);
   if (landing.commit) {
     const outcome = await settle(task, { commit: landing.commit, parent: required(landing.parent, 'landing parent') });
     if (outcome) return outcome;
   }
-
-  const tip = await branchTip(task);
-  const onto = isPullRequest ? await pullRequestBase(claim, task, tip) : tip;
-  if (onto !== change.base) return rebaseAndCheck(claim, task, change, onto);
-  const isAccepted = riskKindsOf(task).every((kind) => landing.acceptedRisks.includes(kind));
-  if (!hasPassed(task) || !isAccepted) return { task: { ...task, landing: undefined }, event: { type: 'stood_down' } };
-
-  // A commit that an earlier supervisor recorded is reused, since its update of the branch may still be under way.
-  const commit = (landing.parent === onto && landing.commit) || (await landingCommit(task));
-  const committed = await save(claim, { ...task, landing: { ...landing, commit, parent: onto } });
-  return isPullRequest ? openPullRequest(claim, committed, commit) : moveBranch(committed, { commit, parent: onto });
+  const companions = await companionsOf(claim, task);
+  return companions.length > 0 ? landTogether(claim, task, companions) : landAlone(claim, task, landing);
 };
 
-/** The tree that lands has to be a tree that passed. */
+async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Promise<Outcome> {
+  const change = required(resultOf(task).change, 'change');
+  const isPullRequest = landing.mode === 'pr';
+  const tip = await branchTip(task);
+  const parent = isPullRequest ? await pullRequestBase(claim, task, tip) : tip;
+  if (parent !== change.base) return rebaseAndCheck(claim, task, change, parent);
+  const isAccepted = riskKindsOf(task).every((kind) => landing.acceptedRisks.includes(kind));
+  if (!hasPassed(task) || !isAccepted) return { task, event: { type: 'bounced' } };
+
+  // A commit that an earlier supervisor recorded is reused, since its update of the branch may still be under way.
+  let commit = landing.parent === parent ? landing.commit : undefined;
+  if (!commit) {
+    const { tree } = change;
+    const draft =
+      landing.draft?.tree === tree ? landing.draft : await draftCommit(claim, task, { tip: parent, parent, tree });
+    if ('refusal' in draft) return { task, event: { type: 'bounced', reason: 'hook_refused', detail: draft.refusal } };
+    // The draft is kept, or a hook that rewrites something each time would be run for ever.
+    if (draft.tree !== tree) return checkInstead(claim, withLanding(task, { draft }), parent, draft.tree);
+    commit = await landingCommit(task, draft, { parent, checkedTree: tree });
+  }
+  const committed = await save(claim, withLanding(task, { commit, parent }));
+  return isPullRequest ? openPullRequest(claim, committed, commit) : moveBranch(committed, { commit, parent });
+}
+
 async function rebaseAndCheck(claim: Claim, task: TaskRecord, change: Change, onto: string): Promise<Outcome> {
-  const { branch, landing } = task;
   const { tree, conflicts } = await replay(claim.runtime, task, change, onto);
-  if (conflicts.length > 0)
-    return heldByConflict(task, `The change conflicts with ${branch} in ${listPaths(conflicts)}.`);
-  const moved = await storeChange(claim.runtime, task, onto, tree);
+  if (conflicts.length === 0) return checkInstead(claim, task, onto, tree);
+  const detail = `The change conflicts with ${task.branch} in ${listPaths(conflicts)}.`;
+  return { task, event: { type: 'bounced', reason: 'conflict', detail } };
+}
+
+/** Makes `tree` the task's change, and checks it. */
+async function checkInstead(claim: Claim, task: TaskRecord, base: string, tree: string): Promise<Outcome> {
+  const moved = await storeChange(claim.runtime, task, base, tree);
   const rebased = withRebased(task, moved);
   if (moved.files === 0) {
-    const detail = `${branch} already holds this change.`;
+    const detail = `${task.branch} already holds this change.`;
     return { task: { ...rebased, landing: undefined }, event: { type: 'held', reason: 'no_changes', detail } };
   }
   const checked = await examine(claim, rebased);
-  return { task: { ...checked, landing: landing && { ...landing, commit: undefined, parent: undefined } } };
+  return { task: withLanding(checked, { commit: undefined, parent: undefined }) };
 }

@@ -154,6 +154,8 @@ function factsOf(job: JobView) {
     Usage: usageText(job.usage),
     Session: job.session?.url && <OutsideLink url={job.session.url} />,
     After: job.after?.map(link),
+    Landing: job.queue ? `Place ${job.queue.place} of ${job.queue.waiting}` : job.land && 'By itself',
+    'Conflicts with': job.conflictsWith?.map(link),
     Accepted: job.acceptedRisks?.map((kind) => REASON_LABELS[kind]).join(', '),
     Ref: job.ref && <code>{job.ref}</code>,
   };

@@ -4,8 +4,8 @@ import { defineTool, type Tool } from '../../../base/tool.ts';
 import { jobId, listInput, readInput, updateInput, waitInput } from '../../../jobs/input.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 
-async function answer(record: LedgerRecord, { paths }: Runtime) {
-  return (await import('../../../jobs/get.ts')).recordAnswer(record, paths);
+async function answer(record: LedgerRecord, runtime: Runtime) {
+  return (await import('../../../jobs/get.ts')).recordAnswer(record, runtime);
 }
 
 const wait = defineTool({

@@ -4,8 +4,8 @@ import { defineTool, type Tool } from '../../../base/tool.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
 
-async function card(task: TaskRecord, { paths }: Runtime) {
-  return { job: await (await import('../../../tasks/card.ts')).currentCard(task, paths) };
+async function card(task: TaskRecord, runtime: Runtime) {
+  return { job: await (await import('../../../tasks/card.ts')).currentCard(task, runtime) };
 }
 
 const delegate = defineTool({
@@ -49,14 +49,21 @@ const reply = defineTool({
 
 const land = defineTool({
   name: 'task_land',
-  description: 'Commit a checked task to its branch, or open a pull request. Checks again if the branch moved.',
+  description: 'Commit checked tasks to their branch, or open pull requests. Checks again if the branch moved.',
   effect: 'destroys',
   openWorld: true,
-  returns: 'job (a card), after waiting as job_wait does',
+  returns:
+    'job (a card), after waiting as job_wait does. For many: jobs (each with id, status, and commit or next), timedOut',
   input: landInput,
   async run(args, runtime: Runtime, caller) {
-    const { landTask } = await import('../../../tasks/land/request.ts');
-    return card(await landTask(runtime, args, callWaitSec(runtime.env), caller), runtime);
+    const { jobId, jobIds, repoPath, ...wish } = args;
+    const waitSec = callWaitSec(runtime.env);
+    if (jobId && !jobIds && !repoPath) {
+      const { landTask } = await import('../../../tasks/land/request.ts');
+      return card(await landTask(runtime, { jobId, ...wish }, waitSec, caller), runtime);
+    }
+    const { landTasks, landingsAnswer } = await import('../../../tasks/land/many.ts');
+    return landingsAnswer(await landTasks(runtime, args, waitSec, caller));
   },
 });
 

@@ -1,0 +1,133 @@
+import type { Patch } from '../../../ledger/store.ts';
+import type { Landing, TaskRecord } from '../../../ledger/task.ts';
+import { required } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
+import { jobFolder } from '../../base/home.ts';
+import { mayJoinBatch, queueOf, withLanding } from '../../core/landing.ts';
+import { resultOf } from '../../core/rounds.ts';
+import { transition } from '../../core/transition.ts';
+import { missingKeys } from '../../scheduler/queue.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
+import { git, isAncestor, splitFields } from '../../system/git.ts';
+import { changedPaths } from '../change.ts';
+import { branchTip } from '../rebase.ts';
+import { type Outcome, save } from '../step.ts';
+import { findCheckouts } from './checkout/find.ts';
+import { landingCommit } from './commit.ts';
+import { landed, moveBranch, settle } from './merge.ts';
+import { type Layer, passingStack } from './stack.ts';
+
+// The supervisor whose turn it is in the lane leads: it lands its own task and all that wait behind it. Whatever gives
+// trouble is set aside to land alone, under its own supervisor, which finds the cause and records it.
+
+const NO_COMMIT = { commit: undefined, parent: undefined, batch: undefined };
+const ALONE = { ...NO_COMMIT, isAlone: true };
+
+/** The tasks that wait to land on the same branch, and that the same run of the suite can answer for. */
+export async function companionsOf({ runtime }: Claim, leader: TaskRecord): Promise<TaskRecord[]> {
+  if (!mayJoinBatch(leader)) return [];
+  const tasks = (await runtime.store.running()).filter((record) => record.kind === 'task').filter(mayJoinBatch);
+  return tasks.filter(
+    (task) =>
+      !task.supervision?.owner &&
+      task.supervision?.lane === leader.supervision?.lane &&
+      task.branch === leader.branch &&
+      task.suite === leader.suite &&
+      missingKeys(task, runtime.env).length === 0,
+  );
+}
+
+export async function landTogether(claim: Claim, leader: TaskRecord, companions: TaskRecord[]): Promise<Outcome> {
+  const tip = await branchTip(leader);
+  const all = [leader, ...companions];
+  const hindered = await hinderedByEdits(leader, all);
+  await amend(claim, hindered, ALONE);
+  const free = all.filter((task) => !hindered.includes(task));
+  if (!free.includes(leader)) return { task: withLanding(leader, ALONE) };
+  const { stack, leftOut } = await passingStack(claim, tip, free);
+  await amend(claim, leftOut, ALONE);
+  if (stack.length === 0) return { task: withLanding(leader, ALONE) };
+
+  const [own, ...others] = await landingsOf(stack, tip);
+  for (const { task, landing } of others) await amend(claim, [task], landing);
+  // Last, so that a leader which has the batch on record knows that no member can be cancelled any more.
+  const recorded = await save(claim, withLanding(leader, required(own, 'leader').landing));
+  return finishBatch(claim, recorded, { isResumed: false });
+}
+
+/** Moves the branch to a batch that is on record, unless it has moved already, and ends the landing of every member. */
+export async function finishBatch(claim: Claim, leader: TaskRecord, { isResumed = true } = {}): Promise<Outcome> {
+  const { parent, batch } = required(leader.landing, 'landing');
+  const { top, ids } = required(batch, 'batch');
+  const move = { parent: required(parent, 'landing parent'), commit: top };
+  const members = (await claim.runtime.store.getMany(ids))
+    .filter((record) => record.kind === 'task')
+    .filter(({ status, landing }) => status === 'LANDING' && landing?.batch?.top === top);
+
+  let outcome = isResumed ? await settle(leader, move) : undefined;
+  const isCurrent = members.length === ids.length && (await branchTip(leader)) === move.parent;
+  if (!outcome && isCurrent) outcome = await moveBranch(leader, move);
+  if (!(await isAncestor(leader.repoPath, top, await branchTip(leader)))) {
+    // Either something is in the way, and each task has to find out whether it is concerned, or the batch is out of date.
+    const undone = outcome?.event ? ALONE : NO_COMMIT;
+    await amend(claim, members, undone);
+    return { task: withLanding(leader, undone) };
+  }
+  for (const member of members) {
+    // A task that was asked to land before its last supervisor had tidied up needs one more.
+    const isTidy = !(await exists(jobFolder(claim.runtime.paths.worktrees, member.id)));
+    await updateMember(claim, member, (task) => ({
+      ...transition(task, landed(task)),
+      ...(isTidy && { supervision: undefined }),
+    }));
+  }
+  return { task: { ...leader, warnings: (outcome?.task ?? leader).warnings }, event: landed(leader) };
+}
+
+/** Those that change a file which the user has edited. This only spares the others a check: the landing itself decides. */
+async function hinderedByEdits(leader: TaskRecord, tasks: TaskRecord[]): Promise<TaskRecord[]> {
+  const { checkouts, busy } = await findCheckouts(leader);
+  if (busy) return tasks;
+  const edited = new Set<string>();
+  for (const checkout of checkouts) {
+    const status = await git(checkout, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+    for (const entry of splitFields(status)) edited.add(entry.slice(3));
+  }
+  const hindered: TaskRecord[] = [];
+  for (const task of edited.size > 0 ? tasks : []) {
+    const { base, commit } = required(resultOf(task).change, 'change');
+    if ((await changedPaths(task.repoPath, base, commit)).changed.some((path) => edited.has(path))) hindered.push(task);
+  }
+  return hindered;
+}
+
+/** Makes the commits that land, one on the other, and returns what each task has to record before the branch moves. */
+async function landingsOf(stack: Layer[], tip: string) {
+  const checkedTree = required(stack.at(-1), 'layer').tree;
+  const commits: string[] = [];
+  for (const layer of stack)
+    commits.push(await landingCommit(layer.task, layer, { parent: commits.at(-1) ?? tip, checkedTree }));
+  const batch = { ids: stack.map(({ task }) => task.id), top: required(commits.at(-1), 'commit'), tree: checkedTree };
+  return stack.map(({ task }, index) => ({ task, landing: { commit: commits[index], parent: tip, batch } }));
+}
+
+async function amend(claim: Claim, members: TaskRecord[], fields: Partial<Landing>): Promise<void> {
+  for (const member of members) {
+    await updateMember(claim, member, (current) => {
+      const task = withLanding(current, fields);
+      return { landing: task.landing, supervision: task.supervision && { ...task.supervision, ...queueOf(task) } };
+    });
+  }
+}
+
+/** Does nothing to one that has been cancelled or asked for anew since it was `seen`, nor to the leader. */
+async function updateMember(
+  claim: Claim,
+  seen: TaskRecord,
+  decide: (task: TaskRecord) => Patch<TaskRecord>,
+): Promise<void> {
+  if (seen.id === claim.jobId) return;
+  await claim.update('task', seen.id, (task) =>
+    task.status === 'LANDING' && task.request.number === seen.request.number ? decide(task) : undefined,
+  );
+}

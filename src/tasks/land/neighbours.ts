@@ -1,0 +1,81 @@
+import type { Change } from '../../../ledger/attempt.ts';
+import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { obstacleTo } from '../../core/actions.ts';
+import { resultOf } from '../../core/rounds.ts';
+import { tryGit } from '../../system/git.ts';
+import { changedPaths } from '../change.ts';
+
+const MAX_COMPARED = 100;
+const MAX_REMEMBERED = 20_000;
+const clashes = new Map<string, Promise<boolean>>();
+
+/** What a task's card says of the other tasks of its branch. */
+export interface Neighbours {
+  /** Its place among the repository's landings, from 1. */
+  queue?: { place: number; waiting: number };
+  /** Ready tasks whose changes cannot both land as they are. */
+  conflictsWith?: string[];
+}
+
+export async function neighboursOf(store: Store, task: TaskRecord): Promise<Neighbours> {
+  if (task.status === 'LANDING') return { queue: placeOf(task, await store.running()) };
+  const { change } = resultOf(task);
+  if (!change || obstacleTo('land', task)) return {};
+  const rivals = (await readyTasks(store, task.repoPath, MAX_COMPARED)).filter(
+    ({ id, branch }) => id !== task.id && branch === task.branch,
+  );
+  const conflictsWith: string[] = [];
+  for (const rival of rivals) {
+    const other = resultOf(rival).change;
+    const isOlder = rival.sequence < task.sequence;
+    if (other && (await (isOlder ? clash(task.repoPath, other, change) : clash(task.repoPath, change, other))))
+      conflictsWith.push(rival.id);
+  }
+  return conflictsWith.length > 0 ? { conflictsWith } : {};
+}
+
+/** The tasks of a repository that can land with no risk to accept, oldest first. */
+export async function readyTasks(store: Store, repoPath: string, limit?: number): Promise<TaskRecord[]> {
+  const verified = await store.list({ kinds: ['task'], statuses: ['VERIFIED'], repoPath, limit });
+  const records = await store.getMany(verified.map(({ id }) => id).reverse());
+  return records
+    .filter((record) => record.kind === 'task')
+    .filter((task) => task.repoPath === repoPath && !obstacleTo('land', task));
+}
+
+/** In the order in which the scheduler starts them. */
+function placeOf(task: TaskRecord, running: LedgerRecord[]): Neighbours['queue'] {
+  const rank = ({ supervision }: LedgerRecord) =>
+    supervision?.lane && supervision.owner ? 0 : supervision?.goesLast ? 2 : 1;
+  const queue = running
+    .filter(({ status, repoPath }) => status === 'LANDING' && repoPath === task.repoPath)
+    .sort((a, b) => rank(a) - rank(b));
+  return { place: queue.findIndex(({ id }) => id === task.id) + 1 || 1, waiting: queue.length || 1 };
+}
+
+/** A wait asks about the same pairs each second, and two commits never change their minds. */
+function clash(repoPath: string, older: Change, newer: Change): Promise<boolean> {
+  const isListedWhole = [older, newer].every(({ files, paths }) => files === paths.length);
+  if (isListedWhole && !older.paths.some((path) => newer.paths.includes(path))) return Promise.resolve(false);
+  if (clashes.size >= MAX_REMEMBERED) clashes.clear();
+  const key = `${older.commit} ${newer.commit}`;
+  const answer = clashes.get(key) ?? mergesBadly(repoPath, older, newer).catch(() => false);
+  clashes.set(key, answer);
+  return answer;
+}
+
+/** This form of `git merge-tree` writes nothing. It prints a section for each file, with a diff to the merged text. */
+async function mergesBadly(repoPath: string, older: Change, newer: Change): Promise<boolean> {
+  const [{ changed }, { stdout, stderr }] = await Promise.all([
+    changedPaths(repoPath, newer.base, newer.commit),
+    tryGit(repoPath, ['merge-tree', older.base, newer.commit, older.commit]),
+  ]);
+  return stdout.split(/^(?=(?:changed|added|removed) in |merged$)/m).some((section) => {
+    const sides = [...section.matchAll(/^ {2}(?:base|our|their) +\d+ (\w+) (.*)$/gm)];
+    const path = sides[0]?.[2] ?? '';
+    if (!changed.includes(path)) return false;
+    if (section.startsWith('removed in ')) return new Set(sides.map(([, blob]) => blob)).size > 1;
+    return /^\+<{7} /m.test(section) || stderr.includes(`binary files: ${path} `);
+  });
+}

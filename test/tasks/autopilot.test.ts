@@ -1,0 +1,52 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { delegateAll, EVENING_PROJECT, evening } from '../support/evening.ts';
+import { sandbox } from '../support/index.ts';
+import { controlPlane } from '../support/tasks.ts';
+
+const HUNG_MS = 600_000;
+
+test('twenty tasks land by themselves after their client is killed, and only proven trees reach the branch', {
+  timeout: HUNG_MS,
+}, async () => {
+  const { tasks, work } = evening({ plain: 11, chained: 3 });
+  const { box, repo, server } = await controlPlane(sandbox(), {
+    work,
+    files: EVENING_PROJECT,
+    profile: { maxParallel: 6 },
+  });
+  const ids = await delegateAll(server, repo, tasks);
+  process.kill(server.pid, 'SIGKILL');
+  // Only the file is read, since any call to the product would wake its scheduler.
+  await vi.waitUntil(() => box.ledger().jobs.every(({ supervision }) => !supervision), {
+    timeout: HUNG_MS,
+    interval: 200,
+  });
+
+  const { jobs } = box.ledger();
+  const left = jobs.filter(({ status }) => status !== 'LANDED');
+  expect([jobs.length, ...left.map(({ goal, reason }) => [goal, reason])]).toEqual([
+    20,
+    ['Speed up sum.', 'checks_weakened'],
+    ['Rewrite sum.', 'checks_failed'],
+  ]);
+  const landed = box
+    .git(repo, 'log', '--reverse', '--format=%(trailers:key=Dev-Triangle-Job,valueonly)')
+    .split(/\s+/)
+    .filter(Boolean);
+  expect(landed.toSorted()).toEqual(jobs.flatMap(({ id, status }) => (status === 'LANDED' ? id : [])).sort());
+  const chain = [1, 2, 3].map((n) => ids.get(`Take step ${n}.`));
+  expect(landed.filter((id) => chain.includes(id))).toEqual(chain);
+  expect(box.git(repo, 'show', 'main:NEWS.md')).toBe('rain\nsun');
+  expect(box.git(repo, 'ls-files', 'seats', 'standing')).toMatch(/^seats\/host\nseats\/\w+\nstanding$/);
+  expect(box.git(repo, 'status', '--porcelain')).toBe('');
+
+  const copy = join(box.root, 'copy');
+  box.git(box.root, 'clone', '--quiet', '--shared', repo, copy);
+  for (const tip of box.git(repo, 'reflog', 'show', '--format=%H', 'main').split('\n')) {
+    box.git(copy, 'checkout', '--quiet', tip);
+    const { stdout } = spawnSync(process.execPath, ['test/all.test.js'], { cwd: copy, env: box.env, encoding: 'utf8' });
+    expect(stdout, tip).toMatch(/pass 3\n.*fail 0/);
+  }
+});

@@ -9,6 +9,14 @@ export function lenient<S extends z.ZodType>(schema: S) {
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
 export type ProcessId = z.infer<typeof processIdSchema>;
 
+/** A process's hold on a job. One that was stored without a host is of the host that reads it. */
+const leaseSchema = z.object({
+  ...processIdSchema.shape,
+  host: z.string().optional(),
+  expiresAt: z.string().optional(),
+});
+export type Lease = z.infer<typeof leaseSchema>;
+
 /** A provider as the profile resolved it when the job was created. `env` holds names, never values. */
 export const providerSchema = z.looseObject({
   name: z.string(),
@@ -51,7 +59,7 @@ export const launchSettingsSchema = z.object({
 });
 export type LaunchSettings = z.infer<typeof launchSettingsSchema>;
 
-/** Present exactly while a record is running: it has a supervisor, or waits for one. A status proves nothing. */
+/** Present exactly while a record has a supervisor or waits for one. The status cannot tell that: callers may set it. */
 const supervisionSchema = z.looseObject({
   ...launchSettingsSchema.shape,
   /** Tasks that have to land first. */
@@ -60,7 +68,7 @@ const supervisionSchema = z.looseObject({
   lane: z.string().optional(),
   /** It lets the other jobs of its lane go first. */
   goesLast: z.boolean().optional(),
-  owner: processIdSchema.optional(),
+  owner: leaseSchema.optional(),
   /** Set while the job waits for a process that has its keys: the status to go on from. */
   resumeStatus: z.string().optional(),
   /** Supervisors that were started since the job's status last changed. */

@@ -61,7 +61,7 @@ test('a folder imports only from rows below it', () => {
 });
 
 test.each([
-  ['src/scheduler/dispatch.ts', ['src/scheduler/supervise.ts', 'src/scheduler/wake.ts']],
+  ['src/scheduler/dispatch.ts', ['src/scheduler/revive.ts', 'src/scheduler/supervise.ts', 'src/scheduler/wake.ts']],
   ['src/scheduler/wake.ts', ['src/scheduler/scheduler.ts', 'src/scheduler/wait-until.ts']],
 ])('%s is private to the scheduler', (path, importers) => {
   const found = imports.filter(({ target }) => target === path).map(({ file }) => file);

@@ -2,13 +2,15 @@ import { join, relative } from 'node:path';
 import type { SuiteRun } from '../../ledger/evidence.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists, uniqueName } from '../base/files.ts';
+import { ensureHome } from '../base/home.ts';
 import type { Caller } from '../base/tool.ts';
 import { checkCommit } from '../checks/check-commit.ts';
 import { listSuites } from '../checks/suites/suite.ts';
 import { DEFAULT_SUITE, VERIFY_PATH } from '../checks/suites/verify-file.ts';
+import { appointDeputy } from '../system/deputy.ts';
 import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../system/git.ts';
 import { commitTree, snapshotTree } from '../system/snapshot.ts';
-import { cleanUpAfter, startWatchdog } from './watchdog.ts';
+import { removeValidatorRun } from './validator-run.ts';
 import type { Workspace } from './workspace.ts';
 
 const HEARTBEAT_MS = 10_000;
@@ -35,7 +37,9 @@ export async function validate(workspace: Workspace, named: string[] | undefined
 
   const jobId = `phase-${uniqueName()}`;
   const runs: Validation['runs'] = [];
-  await startWatchdog(runtime, jobId);
+  await ensureHome(runtime.paths);
+  // A validator is no job, so it has no supervisor, and a client may kill this server at any moment.
+  const dismissDeputy = await appointDeputy(runtime, 'clean-up', jobId);
   try {
     for (const name of suites) {
       // Clients that are told of progress wait longer.
@@ -46,7 +50,7 @@ export async function validate(workspace: Workspace, named: string[] | undefined
       runs.push({ ...(await run.finally(() => clearInterval(heartbeat))), name });
     }
   } finally {
-    await cleanUpAfter(runtime, jobId);
+    await removeValidatorRun(runtime, jobId).finally(dismissDeputy);
   }
   return {
     runs,

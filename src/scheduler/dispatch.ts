@@ -1,4 +1,4 @@
-import type { LaunchSettings, ProcessId } from '../../ledger/common.ts';
+import type { LaunchSettings, Lease } from '../../ledger/common.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import type { LedgerRecord, Patch } from '../../ledger/store.ts';
 import { isOver, isRunningStatus, type TaskReason } from '../../ledger/task.ts';
@@ -7,87 +7,99 @@ import { ownProgram } from '../base/install.ts';
 import { transition } from '../core/transition.ts';
 import { startDetached } from '../system/detached.ts';
 import { mirrorVariables } from '../system/environment.ts';
-import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
+import { identify, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
+import { isHeld, leaseFor } from './lease.ts';
 import { helperMark } from './orphans.ts';
 import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
 
-/** Supervisors in a row that die, or never start, while the job's status stays the same. */
+/** A job fails once this many supervisors in a row have died, or never started, without changing its status. */
 const MAX_STARTS = 20;
 
 /** A supervisor mostly waits, so it trades speed for memory. */
 const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt', '--no-sparkplug', '--single-threaded-gc'];
 
+/** The passes of one process run one after another, or two of them would start a supervisor for the same job. */
 const turns = new WeakMap<Runtime, Promise<void>>();
 
 /**
  * Gives a supervisor to every job that needs one and may have one: queued jobs while slots are free, and jobs whose
- * supervisor has died. It never fails its caller; the next call tries again.
+ * supervisor has died. With `onlyId`, it looks at no other job. It never fails its caller; the next call tries again.
  */
-export function dispatch(runtime: Runtime): Promise<void> {
+export function dispatch(runtime: Runtime, onlyId?: string): Promise<void> {
   const turn = (turns.get(runtime) ?? Promise.resolve())
-    .then(() => startWhatMay(runtime))
+    .then(() => startWhatMay(runtime, onlyId))
     .catch((err) => runtime.log('warn', 'could not start the queued jobs', { err }));
   turns.set(runtime, turn);
   return turn;
 }
 
-async function startWhatMay(runtime: Runtime): Promise<void> {
+async function startWhatMay(runtime: Runtime, onlyId?: string): Promise<void> {
   if (isInsideWorker(runtime.env)) return;
   let running = await runtime.store.running();
-  for (const { id } of running) {
+  for (const id of onlyId ? [onlyId] : running.map((record) => record.id)) {
     const record = running.find((each) => each.id === id);
     if (record && (await attend(runtime, record, running))) running = await runtime.store.running();
   }
 }
 
-/** True when it changed the record. */
+/** Does what one job needs next. True when it may have changed the record. */
 async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRecord[]): Promise<boolean> {
   const { supervision } = record;
-  if (!supervision || (supervision.owner && (await isAlive(supervision.owner)))) return false;
-  const dead = supervision.owner;
+  if (!supervision || (supervision.owner && (await isHeld(supervision.owner)))) return false;
+  const lapsed = supervision.owner;
   const change = (decide: (current: LedgerRecord, others: () => LedgerRecord[]) => Patch | undefined) =>
-    runtime.store
-      .update(record.id, (current, others) => (current.epoch === record.epoch ? decide(current, others) : undefined))
-      .then(() => true);
+    runtime.store.update(record.id, (current, others) =>
+      current.epoch === record.epoch ? decide(current, others) : undefined,
+    );
+  const changeIfFree = (decide: (current: LedgerRecord) => Patch | undefined) =>
+    change((current, others) => (mayStart(current, others(), lapsed) ? decide(current) : undefined));
+  const endAgents = () => endRuns(jobFolder(runtime.paths.spool, record.id));
 
-  if (supervision.after?.length) {
-    const awaited = (await runtime.store.getMany(supervision.after)).filter(({ status }) => status !== 'LANDED');
-    const lost = awaited.find(({ status }) => isOver(status));
-    if (lost) {
-      const detail = `It was to start once ${lost.id} had landed, which is ${lost.status}.`;
-      return change((current) => ({ ...failed(current, 'dependency_failed', detail), supervision: undefined }));
-    }
-    if (awaited.length > 0) return false;
-  }
-  if (!mayStart(record, running, dead)) return false;
-
+  const awaited = await notLanded(runtime, supervision.after);
+  const lost = awaited.find(({ status }) => isOver(status));
   const missing = hasWorkLeft(record) ? missingKeys(record, runtime.env) : [];
-  if (missing.length > 0) {
-    if (supervision.resumeStatus) return false;
-    await change((current, others) => (mayStart(current, others(), dead) ? waitForKeys(current, missing) : undefined));
-    // Nobody would keep a surviving agent's deadline, and without its keys we could not redact what it prints.
-    const isParked = (await runtime.store.get(record.id))?.supervision?.resumeStatus;
-    if (dead && isParked) await endRuns(jobFolder(runtime.paths.spool, record.id));
-    return true;
-  }
-  if ((supervision.starts ?? 0) >= MAX_STARTS) {
-    await endRuns(jobFolder(runtime.paths.spool, record.id));
-    if (!hasWorkLeft(record)) return change(() => ({ supervision: undefined }));
-    // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
-    const tidying = record.kind === 'task' ? { ...supervision, starts: 0 } : undefined;
-    const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
-    return change((current) => ({ ...failed(current, 'worker_failed', detail), supervision: tidying }));
-  }
+  const isParkedAlready = missing.length > 0 && supervision.resumeStatus !== undefined;
 
-  // Started before it is recorded, and it claims the job itself, so our death in between loses nothing.
-  const owner = await startSupervisor(runtime, record.id, supervision);
-  return change((current, others) => (mayStart(current, others(), dead) ? takeOver(current, owner) : undefined));
+  if (lost) {
+    await change((current) => dependencyFailed(current, lost));
+  } else if (awaited.length > 0 || !mayStart(record, running, lapsed) || isParkedAlready) {
+    return false;
+  } else if (missing.length > 0) {
+    const parked = await changeIfFree((current) => waitForKeys(current, missing));
+    // Nobody would keep a surviving agent's deadline, and without its keys we could not redact what it prints.
+    if (lapsed && parked.supervision?.resumeStatus) await endAgents();
+  } else if ((supervision.starts ?? 0) >= MAX_STARTS) {
+    await endAgents();
+    await changeIfFree(giveUp);
+  } else {
+    // It is started before it is recorded, and claims the job itself, so our death in between loses nothing.
+    const owner = leaseFor(await startSupervisor(runtime, record.id, supervision));
+    await changeIfFree((current) => takeOver(current, owner));
+  }
+  return true;
+}
+
+async function notLanded({ store }: Runtime, ids: string[] = []): Promise<LedgerRecord[]> {
+  return ids.length === 0 ? [] : (await store.getMany(ids)).filter(({ status }) => status !== 'LANDED');
+}
+
+function dependencyFailed(record: LedgerRecord, lost: LedgerRecord): Patch {
+  const detail = `It was to start once ${lost.id} had landed, which is ${lost.status}.`;
+  return { ...failed(record, 'dependency_failed', detail), supervision: undefined };
+}
+
+function giveUp(record: LedgerRecord): Patch {
+  if (!record.supervision || !hasWorkLeft(record)) return { supervision: undefined };
+  // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
+  const tidying = record.kind === 'task' ? { ...record.supervision, starts: 0 } : undefined;
+  const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
+  return { ...failed(record, 'worker_failed', detail), supervision: tidying };
 }
 
 /** The fields that make `owner` the job's supervisor, and end a wait for keys. */
-export function takeOver(record: LedgerRecord, owner: ProcessId): Patch {
+export function takeOver(record: LedgerRecord, owner: Lease): Patch {
   if (!record.supervision) return {};
   const { resumeStatus, ...supervision } = record.supervision;
   const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? withKeys(record, resumeStatus) : {};

@@ -4,7 +4,7 @@ import { processTable } from '../system/process-table.ts';
 
 const MARK_NAME = 'DEV_TRIANGLE_SUPERVISOR';
 const POLL_MS = 50;
-/** A hook of the user's may have left something running for good. */
+/** The wait is bounded, because a git hook of the user's may have started something that never ends. */
 const PATIENCE_MS = 30_000;
 
 /** For a supervisor's environment. Its git and gh inherit it; agents and checks, whose environment is narrow, do not. */
@@ -21,7 +21,7 @@ export async function awaitOrphans(jobId: string): Promise<void> {
   const marker = `${MARK_NAME}=${helperMark(jobId)[MARK_NAME]}`;
   for (let waitedMs = 0; waitedMs < PATIENCE_MS; waitedMs += POLL_MS) {
     const rows = await processTable.rows();
-    // A supervisor leads the group of its helpers. A daemon that one of them started leads its own.
+    // git and gh are in their supervisor's process group, which has now lost its leader. A daemon leads its own group.
     const pids = new Set(rows.map(({ pid }) => pid));
     const leaderless = rows.filter(({ group }) => group && !pids.has(group));
     if (leaderless.length === 0 || (await processTable.marked(marker, leaderless)).length === 0) return;

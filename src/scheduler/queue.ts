@@ -1,15 +1,15 @@
-import type { LaunchSettings, ProcessId, Supervision } from '../../ledger/common.ts';
+import type { LaunchSettings, Lease, Supervision } from '../../ledger/common.ts';
 import type { LedgerRecord } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import { sha256 } from '../base/text.ts';
-import { isSameProcess } from '../system/process-table.ts';
+import { isSameLease } from './lease.ts';
 
 type Queueable = Pick<LedgerRecord, 'supervision' | 'epoch'>;
 
 /**
- * The fields that ask for a supervisor. One that is still finishing the job's last request stays its owner until it
- * has noticed the new epoch and let go.
+ * The fields that ask for a supervisor. If the job still has one from its last request, that one stays the owner until
+ * it has noticed the new epoch and let go, so that two never work on the job at once.
  */
 export function enqueue(
   record: Queueable,
@@ -19,12 +19,12 @@ export function enqueue(
   return { epoch: (record.epoch ?? 0) + 1, supervision: { ...settings, ...order, owner: record.supervision?.owner } };
 }
 
-/** Whether a new supervisor may take the job. `dead` is an owner that the caller has found dead. */
-export function mayStart(record: LedgerRecord, running: LedgerRecord[], dead: ProcessId | undefined): boolean {
+/** Whether a new supervisor may take the job. `lapsed` is a lease that the caller has found to be held no more. */
+export function mayStart(record: LedgerRecord, running: LedgerRecord[], lapsed: Lease | undefined): boolean {
   const { supervision } = record;
   if (!supervision) return false;
-  // A dead owner keeps its slot, because its agent may still be at work.
-  if (supervision.owner) return isSameProcess(supervision.owner, dead);
+  // The successor of a dead owner needs no free slot: the job has kept its own, since its agent may still be at work.
+  if (supervision.owner) return isSameLease(supervision.owner, lapsed);
   const { lane, goesLast, maxParallel } = supervision;
   const peers = running.flatMap((other) =>
     other.supervision && other.supervision.lane === lane ? other.supervision : [],

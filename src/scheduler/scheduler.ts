@@ -1,8 +1,8 @@
 import { runFolderOf } from '../../ledger/result-path.ts';
 import type { LedgerRecord } from '../../ledger/store.ts';
-import { isAlive } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
+import { isHeld } from './lease.ts';
 import type { Scope } from './reports.ts';
 import { untilReleased } from './stop.ts';
 import { wake } from './wake.ts';
@@ -32,5 +32,5 @@ export async function catchUp(runtime: Runtime, scope: Scope): Promise<void> {
 async function isAbandoned({ paths }: Runtime, record: LedgerRecord): Promise<boolean> {
   const owner = record.supervision?.owner;
   if (record.kind !== 'handoff' || !record.lastRun || !owner) return false;
-  return !(await isAlive(owner)) && !(await isRunAlive(runFolderOf(paths, record)));
+  return !(await isHeld(owner)) && !(await isRunAlive(runFolderOf(paths, record)));
 }

@@ -1,7 +1,7 @@
 import { type LedgerRecord, requireRecord } from '../../ledger/store.ts';
-import { isAlive, isSameProcess } from '../system/process-table.ts';
-import { signal } from '../system/process-tree.ts';
+import { isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { killOwner } from './lease.ts';
 import { waitUntil } from './wait-until.ts';
 
 const PATIENCE_SEC = 5;
@@ -16,10 +16,9 @@ export async function untilReleased(runtime: Runtime, id: string, timeoutSec = T
   return value;
 }
 
-/** After a cancel. A supervisor that does not notice it is paused or stuck, and its successor tidies up instead. */
+/** Waits for a cancel to take effect. A supervisor that fails to notice it is killed, and its successor tidies up. */
 export async function ensureStopped(runtime: Runtime, cancelled: LedgerRecord): Promise<LedgerRecord> {
   const owner = (await untilReleased(runtime, cancelled.id, PATIENCE_SEC)).supervision?.owner;
-  if (owner && isSameProcess(owner, cancelled.supervision?.owner) && (await isAlive(owner)))
-    signal(owner.pid, 'SIGKILL');
+  if (owner && isSameProcess(owner, cancelled.supervision?.owner)) await killOwner(owner);
   return untilReleased(runtime, cancelled.id);
 }

@@ -1,14 +1,16 @@
 import { rm } from 'node:fs/promises';
 import type { ProcessId, Supervision } from '../../ledger/common.ts';
-import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf, requireRecord } from '../../ledger/store.ts';
+import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf } from '../../ledger/store.ts';
 import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
 import { registerVariables } from '../base/redact.ts';
-import { identify, isAlive, isSameProcess } from '../system/process-table.ts';
+import { appointDeputy } from '../system/deputy.ts';
+import { identify, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { changes } from './changes.ts';
 import { dispatch, takeOver } from './dispatch.ts';
+import { isHeld, leaseFor, needsRenewal } from './lease.ts';
 import { awaitOrphans } from './orphans.ts';
 import { mayStart } from './queue.ts';
 import { withRetries } from './retry.ts';
@@ -48,6 +50,7 @@ export async function supervise(
   const self = await identify(process.pid);
   const record = self && (await claimJob(runtime, jobId, self));
   if (!record) return;
+  const dismissDeputy = await appointDeputy(runtime, 'revive', jobId, String(record.epoch));
   registerVariables(record.supervision?.keys.map((name) => [name, runtime.env[name]] as const) ?? []);
 
   const lapse = new AbortController();
@@ -65,13 +68,13 @@ export async function supervise(
       return asKind(kind, updated);
     },
   };
-  const watching = abortOnNewEpoch(runtime, record, lapse);
   const driver = await driverOf(record);
+  const watching = keepClaim(runtime, record, lapse);
   try {
     await awaitOrphans(jobId);
     await drive(claim, driver);
   } catch (error) {
-    // Dying as the owner makes the next reader try again.
+    // We die as the owner, so our deputy has another supervisor try again.
     if (!lapse.signal.aborted) throw error;
   } finally {
     lapse.abort();
@@ -79,22 +82,25 @@ export async function supervise(
   }
   await withRetries(runtime, () => release(runtime, record, self, driver));
   await dispatch(runtime);
+  dismissDeputy();
 }
 
 async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<LedgerRecord | undefined> {
-  const owner = (await requireRecord(runtime.store, id)).supervision?.owner;
-  const dead = owner && !(await isAlive(owner)) ? owner : undefined;
+  const seen = await runtime.store.get(id);
+  if (!seen) return undefined;
+  const owner = seen.supervision?.owner;
+  const lapsed = owner && !(await isHeld(owner)) ? owner : undefined;
   const claim = () =>
     runtime.store.update(id, (current, running) => {
-      const isOurs = isSameProcess(current.supervision?.owner, self) || mayStart(current, running(), dead);
-      return isOurs ? { ...takeOver(current, self), epoch: (current.epoch ?? 0) + 1 } : undefined;
+      const isOurs = isSameProcess(current.supervision?.owner, self) || mayStart(current, running(), lapsed);
+      return isOurs ? { ...takeOver(current, leaseFor(self)), epoch: (current.epoch ?? 0) + 1 } : undefined;
     });
   // While the disk is full, every reader starts another of us. Only the one that is on record may wait for room.
   const record = await (isSameProcess(owner, self) ? withRetries(runtime, claim) : claim());
   return isSameProcess(record.supervision?.owner, self) ? record : undefined;
 }
 
-/** A new status shows that the job's supervisors are getting somewhere, however many have died. */
+/** Resets the count of supervisors that were started when `patch` changes the status: the job is getting somewhere. */
 function countingProgress({ status, supervision }: LedgerRecord, patch: Patch | undefined): Patch | undefined {
   const hasMoved = patch?.status !== undefined && patch.status !== status;
   return hasMoved && supervision ? { supervision: { ...supervision, starts: undefined }, ...patch } : patch;
@@ -112,22 +118,30 @@ async function drive(claim: Claim, driver: Driver): Promise<void> {
   await rm(spool, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function abortOnNewEpoch(runtime: Runtime, { id, epoch }: LedgerRecord, lapse: AbortController) {
+/** Renews our lease until the job has a new epoch, and then aborts `lapse`. */
+async function keepClaim(runtime: Runtime, claimed: LedgerRecord, lapse: AbortController) {
+  const { store } = runtime;
+  const renewed = ({ epoch, supervision }: LedgerRecord) =>
+    epoch === claimed.epoch && supervision?.owner
+      ? { supervision: { ...supervision, owner: leaseFor(supervision.owner) } }
+      : undefined;
   for await (const _ of changes(runtime, lapse.signal)) {
-    // An unreadable ledger is no reason to stop an agent. A deleted one is.
-    const current = await runtime.store.get(id).catch(() => ({ epoch }));
-    if (current?.epoch !== epoch) lapse.abort();
+    try {
+      const job = await store.get(claimed.id);
+      const lease = job?.supervision?.owner;
+      if (job?.epoch !== claimed.epoch) lapse.abort();
+      else if (lease && needsRenewal(lease)) await store.update(claimed.id, renewed);
+    } catch {
+      // A ledger that cannot be read or written just now is no reason to stop an agent.
+    }
   }
 }
 
-/** After a new request, the job stays queued for the next supervisor. */
-function release(
-  { store }: Runtime,
-  { id, epoch }: LedgerRecord,
-  self: ProcessId,
-  driver: Driver,
-): Promise<LedgerRecord> {
-  return store.update(id, (job) => {
+/** Lets go of the job. If it has been asked for anew meanwhile, it stays queued for the next supervisor. */
+async function release({ store }: Runtime, { id, epoch }: LedgerRecord, self: ProcessId, driver: Driver) {
+  // A write would bring back a home folder that has been deleted.
+  if (!(await store.get(id))) return;
+  await store.update(id, (job) => {
     const { supervision } = job;
     if (!supervision || !isSameProcess(supervision.owner, self)) return undefined;
     return { supervision: job.epoch === epoch ? driver.requeue?.(job) : { ...supervision, owner: undefined } };

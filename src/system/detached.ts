@@ -22,6 +22,20 @@ interface Detached {
   release(go: boolean): void;
 }
 
+/** Starts a program that outlives us, and returns the pipe to its stdin. No other program of ours inherits that. */
+export async function startWithPipe({ command, args, cwd, env }: Program): Promise<Writable> {
+  const child = spawn(command, args, {
+    cwd,
+    env,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+    windowsHide: true,
+  });
+  await once(child, 'spawn');
+  child.unref();
+  return child.stdin.on('error', () => {});
+}
+
 /**
  * Starts a program that outlives us, as the leader of its own process group. With `spool`, its standard streams are
  * the files of those names in that folder; without, it has none and we do not wait for it. Any program but one

@@ -17,6 +17,7 @@ export const FAULTS = [
     { name: `kill ${role}`, weight: role === 'supervisor' ? 5 : 2, strike: onOne(role, kill) },
     { name: `pause ${role}`, weight: role === 'check' ? 1 : 2, strike: onOne(role, pause) },
   ]),
+  { name: 'kill deputy', weight: 1, strike: onOne('deputy', kill) },
   { name: 'kill all of them at once', weight: 1, strike: killAll },
   { name: 'kill a writer in mid-commit', weight: 1, single: 'writer', strike: killWriter },
   { name: 'pause a writer until it is overtaken', weight: 1, single: 'writer', strike: pauseWriter },
@@ -55,7 +56,7 @@ async function pause(_stage, victim, hit, random) {
   send(victim, 'SIGCONT');
 }
 
-function killAll(stage, _random, hit, roles = ROLES) {
+function killAll(stage, _random, hit, roles = [...ROLES, 'deputy']) {
   const victims = processesOf(stage.box.userHome).filter(({ role }) => roles.includes(role));
   for (const victim of victims) kill(stage, victim);
   if (victims.length > 0) hit();

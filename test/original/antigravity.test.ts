@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { installAgy } from '../fakes/install-agy.ts';
 import { withHandoff } from '../handoffs/support.ts';
-import { isRunning, killSupervisor, until } from '../support/index.ts';
+import { isRunning, kill, killSupervisor, until } from '../support/index.ts';
 import { released, settled } from '../support/tasks.ts';
 
 const WAIT = { waitForResult: true };
@@ -148,8 +148,7 @@ test('with the agent and its supervisor both killed, the next read finds it over
   await run();
   await until(() => readdirSync(repo).includes('half.txt'));
   await killSupervisor(box, handoff.id);
-  process.kill(launches()[0].pid, 'SIGKILL');
-  await until(async () => !(await isRunning(launches()[0].pid)));
+  await kill(launches()[0]);
 
   expect(await get()).toMatchObject({ status: 'FAILED', reason: 'interrupted' });
   expect(box.ledger().handoffs[0].supervision).toBeUndefined();

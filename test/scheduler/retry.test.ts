@@ -1,5 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { withRetries } from '../../src/scheduler/retry.ts';
+
+vi.mock('node:timers/promises', () => ({ setTimeout: async () => {} }));
 
 function failingWith(...codes) {
   return async () => {
@@ -8,10 +10,10 @@ function failingWith(...codes) {
   };
 }
 
-test.concurrent('waiting for room uses up none of the tries that other failures get', async () => {
+test('waiting for room uses up none of the tries that other failures get', async () => {
   expect(await withRetries({ log() {} }, failingWith('ENOSPC', 'ENOSPC', 'ENOSPC', 'EIO'))).toBe('done');
 });
 
-test.concurrent('the third failure of another kind is final', async () => {
+test('the third failure of another kind is final', async () => {
   await expect(withRetries({ log() {} }, failingWith('EIO', 'EIO', 'EIO'))).rejects.toMatchObject({ code: 'EIO' });
 });

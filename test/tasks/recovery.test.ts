@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { handoffIdsOf } from '../../src/core/rounds.ts';
-import { isRunning, killSupervisor, sandbox, until } from '../support/index.ts';
+import { isRunning, kill, killSupervisor, sandbox, until } from '../support/index.ts';
 import {
   BAD_SUM,
   controlPlane,
@@ -75,8 +75,7 @@ test('a worker that was killed with its supervisor goes on from its partial work
   const jobId = await delegate(server, repo);
   await until(() => worker.runs().length === 1);
   await killSupervisor(box, jobId);
-  process.kill(worker.runs()[0].pid, 'SIGKILL');
-  await until(async () => !(await isRunning(worker.runs()[0].pid)));
+  await kill(worker.runs()[0]);
   expect(await settled(server, jobId)).toMatchObject({
     status: 'VERIFIED',
     rounds: 1,

@@ -164,7 +164,7 @@ async function workspaceOf({ repo }: Options, mayBeNew = false): Promise<Workspa
 function terminal(): Caller {
   let last = '';
   return {
-    // Ctrl-C ends us at once, and the watchdog ends the suite.
+    // Ctrl-C ends us at once, and our deputy ends the suite.
     signal: new AbortController().signal,
     progress(message) {
       if (process.stderr.isTTY && message !== last) process.stderr.write(`${render.text([message])}\n`);

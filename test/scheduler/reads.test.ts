@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { catchUp } from '../../src/scheduler/scheduler.ts';
 import { withHandoff } from '../handoffs/support.ts';
 
-test('a reader searches the ledger only when the mailbox gains a file, and still sees that file finished', async () => {
+test('a reader lists no records after its first look, and still sees a report that is finished later', async () => {
   const { box, handoff } = await withHandoff(undefined);
   const runtime = box.runtime();
   await catchUp(runtime, 'all');
@@ -15,7 +15,7 @@ test('a reader searches the ledger only when the mailbox gains a file, and still
 
   expect(await look()).toEqual(['READY', 0]);
   writeFileSync(handoff.resultPath, 'Half a report\n');
-  expect(await look()).toEqual(['READY', 1]);
+  expect(await look()).toEqual(['READY', 0]);
   appendFileSync(handoff.resultPath, 'DEV_TRIANGLE_RESULT_READY\n');
-  expect(await look()).toEqual(['COMPLETED', 1]);
+  expect(await look()).toEqual(['COMPLETED', 0]);
 });

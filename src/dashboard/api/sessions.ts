@@ -32,7 +32,8 @@ export class CloudSessions {
   async refreshOpen(): Promise<void> {
     if (Date.now() - this.#refreshedAt < LIST_INTERVAL_MS) return;
     this.#refreshedAt = Date.now();
-    this.#startAfresh();
+    // A poller slows down with age and keeps all that it has heard, and a page stays open for days.
+    this.#poller = new CloudPoller(this.#runtime, this.#closing);
     for (const { id } of await this.#listOpen()) void this.ask(id);
   }
 
@@ -54,15 +55,10 @@ export class CloudSessions {
     const said = { key: randomUUID(), text: message, approvePlan };
     const cursor = await worker.reply(session.external?.id ?? session.id, said, this.#runtime, this.#closing);
     if (!cursor) throw new TriangleError('wrong_status', `No plan of ${session.id} awaits approval. Look at it again.`);
-    this.#startAfresh();
+    this.#poller = new CloudPoller(this.#runtime, this.#closing);
     return updateAs(this.#runtime.store, 'session', session.id, ({ external }) => ({
       status: 'IN_PROGRESS',
       external: { ...external, cursor },
     }));
-  }
-
-  /** A poller slows down with age and keeps all that it has heard, and a page stays open for days. */
-  #startAfresh(): void {
-    this.#poller = new CloudPoller(this.#runtime, this.#closing);
   }
 }

@@ -1,23 +1,21 @@
 import * as z from 'zod';
-import { defineTool, type Tool } from '../../base/tool.ts';
+import { defineTool } from '../../base/tool.ts';
 import { name } from '../../base/validate.ts';
 import type { Runtime } from '../../system/runtime.ts';
 
-export const healthTools: Tool<Runtime>[] = [
-  defineTool({
-    name: 'mcp_health_check',
-    description: 'Show the profile, whether each role is ready, and the fix where one is not.',
-    effect: 'reads',
-    openWorld: true,
-    input: {
-      includeJules: z.boolean().default(false).describe('Also call the Jules API.'),
-      antigravityCommand: name().optional(),
-    },
-    returns:
-      '`ready`; `server` {name, version}; `profile` {name, source, path}; `roles` {orchestrator, worker, verifier}, ' +
-      'each {provider, ready, version?, signedIn?, problem?}; `paths` {home, ledger, handoffs, results, patches}; ' +
-      '`jules` {apiKeyPresent, reachable?}; `antigravity` {available, command}; `ledger` {jobCount, handoffCount}. ' +
-      'A part that is broken holds `error` and `code` instead.',
-    run: async (args, runtime: Runtime) => (await import('./check.ts')).checkHealth(args, runtime),
-  }),
-];
+export const healthCheck = defineTool({
+  name: 'mcp_health_check',
+  description: 'Show the profile, whether each role is ready, and the fix where one is not.',
+  effect: 'reads',
+  openWorld: true,
+  input: {
+    includeJules: z.boolean().default(false).describe('Also call the Jules API.'),
+    antigravityCommand: name().optional(),
+  },
+  returns:
+    '`ready`; `server` {name, version}; `profile` {name, source, path}; `roles` {orchestrator, worker, verifier}, ' +
+    'each {provider, ready, version?, signedIn?, problem?}; `paths` {home, ledger, handoffs, results, patches}; ' +
+    '`jules` {apiKeyPresent, reachable?}; `antigravity` {available, command}; `ledger` {jobCount, handoffCount}. ' +
+    'A part that is broken holds `error` and `code` instead.',
+  run: async (args, runtime: Runtime) => (await import('./check.ts')).checkHealth(args, runtime),
+});

@@ -1,8 +1,10 @@
 import { countFitting } from '../../base/answer.ts';
 import { createdAfter, JulesClient, type Page, type PageRequest } from '../../providers/jules/client.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { resolveSessionId } from './records.ts';
+import { type OnSession, reachSession } from './records.ts';
 import { activityView, sessionView, sourceView } from './views.ts';
+
+type ActivityQuery = OnSession<PageRequest & { createTime?: string }>;
 
 export async function listSources(query: PageRequest, { env }: Runtime, signal: AbortSignal) {
   const client = new JulesClient(env, signal);
@@ -16,14 +18,10 @@ export async function listSessions(query: PageRequest, { env }: Runtime, signal:
   return { sessions: items, nextPageToken };
 }
 
-export async function listActivities(
-  { session, createTime, ...paging }: PageRequest & { session: string; createTime?: string },
-  { env, store }: Runtime,
-  signal: AbortSignal,
-) {
-  const client = new JulesClient(env, signal);
-  const id = await resolveSessionId(store, session);
-  const query = { ...paging, filter: createTime && createdAfter(createTime) };
+export async function listActivities(args: ActivityQuery, runtime: Runtime, signal: AbortSignal) {
+  const { client, id } = await reachSession(args, runtime, signal);
+  const { pageSize, pageToken, createTime } = args;
+  const query = { pageSize, pageToken, filter: createTime && createdAfter(createTime) };
   const { items, nextPageToken } = await fittingPage(query, (each) => client.listActivities(id, each), activityView);
   return { activities: items, nextPageToken };
 }

@@ -1,9 +1,11 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { asKind, type Store, updateAs } from '../../../ledger/store.ts';
 import { clip } from '../../base/text.ts';
+import { JulesClient } from '../../providers/jules/client.ts';
 import { externalFields, refreshRecord, sessionIdOf } from '../../providers/jules/records.ts';
 import type { Session } from '../../providers/jules/resources.ts';
 import { withoutMarker } from '../../providers/jules/send-once.ts';
+import type { Runtime } from '../../system/runtime.ts';
 import { titleFrom } from './views.ts';
 
 /** The ledger is rewritten at every change, and Jules keeps the whole prompt. */
@@ -18,11 +20,15 @@ interface Inputs {
   automationMode?: string;
 }
 
-/** The service's id for what a caller names: that id, `sessions/ID`, or the id of the session's record. */
-export async function resolveSessionId(store: Store, given: string): Promise<string> {
-  const name = given.trim();
+/** The arguments of a tool that acts on one session. */
+export type OnSession<More = unknown> = { session: string } & More;
+
+/** A client, and the service's id for the session that a caller names: that id, `sessions/ID`, or its record's id. */
+export async function reachSession({ session }: OnSession, { env, store }: Runtime, signal: AbortSignal) {
+  const client = new JulesClient(env, signal);
+  const name = session.trim();
   const record = await store.get(name);
-  return record ? sessionIdOf(asKind('session', record)) : name.replace(/^sessions\//, '');
+  return { client, id: record ? sessionIdOf(asKind('session', record)) : name.replace(/^sessions\//, '') };
 }
 
 export async function findRecord(store: Store, sessionId: string): Promise<SessionRecord | undefined> {

@@ -1,5 +1,6 @@
+import type * as z from 'zod';
 import type { SessionRecord } from '../../../ledger/session.ts';
-import { keyReused, type LedgerRecord, type Store } from '../../../ledger/store.ts';
+import { keyReused, type LedgerRecord } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { clip, sha256 } from '../../base/text.ts';
 import { approvePlan, createSession, sendMessage } from '../../providers/jules/actions.ts';
@@ -11,18 +12,11 @@ import type { Session } from '../../providers/jules/resources.ts';
 import { releaseAbandoned } from '../../providers/jules/send-once.ts';
 import { refuseIfShutDown } from '../../providers/jules/shutdown.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { addRecord, findRecord, recordReply, resolveSessionId, trackSession } from './records.ts';
+import { addRecord, findRecord, type OnSession, reachSession, recordReply, trackSession } from './records.ts';
+import type { createInput } from './tools.ts';
 import { jobView, sessionView } from './views.ts';
 
-interface Opening {
-  prompt: string;
-  title?: string;
-  source?: string;
-  startingBranch?: string;
-  requirePlanApproval: boolean;
-  automationMode?: 'AUTO_CREATE_PR';
-  requestKey?: string;
-}
+type Opening = z.output<z.ZodObject<typeof createInput>>;
 
 /** Creates a session with a record of its own. */
 export async function openSession(opening: Opening, { env, artifacts, store }: Runtime, signal: AbortSignal) {
@@ -48,41 +42,30 @@ export async function openSession(opening: Opening, { env, artifacts, store }: R
   return { job: jobView(record), session: sessionView(session) };
 }
 
-export async function getSession({ session }: { session: string }, { env, store }: Runtime, signal: AbortSignal) {
-  const client = new JulesClient(env, signal);
-  const id = await resolveSessionId(store, session);
+export async function getSession(args: OnSession, runtime: Runtime, signal: AbortSignal) {
+  const { client, id } = await reachSession(args, runtime, signal);
   const current = await client.getSession(id);
-  if (isAtWork(current)) return { ...(await sessionAnswer(store, current)), phase: 'working' };
-  const { session: observed, state } = await observeSession(client, id, cursorOf(await findRecord(store, id)));
-  return { ...(await sessionAnswer(store, observed)), phase: state.phase, detail: state.text };
+  if (isAtWork(current)) return { ...(await sessionAnswer(runtime, current)), phase: 'working' };
+  const { session: observed, state } = await observeSession(client, id, cursorOf(await findRecord(runtime.store, id)));
+  return { ...(await sessionAnswer(runtime, observed)), phase: state.phase, detail: state.text };
 }
 
-export async function messageSession(
-  { session, prompt }: { session: string; prompt: string },
-  { env, artifacts, store }: Runtime,
-  signal: AbortSignal,
-) {
-  refuseIfShutDown(env);
-  const client = new JulesClient(env, signal);
-  const id = await resolveSessionId(store, session);
-  await recordReply(store, id, await sendMessage(client, artifacts, { id, text: prompt }));
+export async function messageSession(args: OnSession<{ prompt: string }>, runtime: Runtime, signal: AbortSignal) {
+  refuseIfShutDown(runtime.env);
+  const { client, id } = await reachSession(args, runtime, signal);
+  await recordReply(runtime.store, id, await sendMessage(client, runtime.artifacts, { id, text: args.prompt }));
   return { session: `sessions/${id}`, sent: true, response: {} };
 }
 
-export async function approveSession(
-  { session }: { session: string },
-  { env, artifacts, store }: Runtime,
-  signal: AbortSignal,
-) {
-  refuseIfShutDown(env);
-  const client = new JulesClient(env, signal);
-  const id = await resolveSessionId(store, session);
-  const cursor = await approvePlan(client, artifacts, { id });
+export async function approveSession(args: OnSession, runtime: Runtime, signal: AbortSignal) {
+  refuseIfShutDown(runtime.env);
+  const { client, id } = await reachSession(args, runtime, signal);
+  const cursor = await approvePlan(client, runtime.artifacts, { id });
   if (!cursor) {
     const problem = `No plan of sessions/${id} awaits approval: it has none yet, or it was approved or replaced`;
     throw new TriangleError('wrong_state', `${problem}. job_wait says when the session needs a decision.`);
   }
-  await recordReply(store, id, cursor);
+  await recordReply(runtime.store, id, cursor);
   return { session: `sessions/${id}`, approved: true, response: {} };
 }
 
@@ -107,6 +90,6 @@ function ofSameRequest(record: LedgerRecord, inputs: Record<string, unknown>): S
   throw keyReused(record);
 }
 
-async function sessionAnswer(store: Store, session: Session) {
+async function sessionAnswer({ store }: Runtime, session: Session) {
   return { job: jobView(await trackSession(store, session)), session: sessionView(session) };
 }

@@ -35,6 +35,16 @@ const fileName = name(120)
   .refine((text) => !/[/\\:*?"<>|]|^\./.test(text), 'must be a plain file name, with no folder')
   .refine((text) => !/^task-[0-9a-z]{10}\b/i.test(text), "must not start with a task's id, which names its own patch");
 
+export const createInput = {
+  prompt,
+  title: prose(1000).optional(),
+  source: name(300).optional().describe('owner/repo'),
+  startingBranch: name(255).optional(),
+  requirePlanApproval: z.boolean().default(true),
+  automationMode: automationMode.optional().describe('AUTO_CREATE_PR or omit'),
+  requestKey: name(200).optional().describe('Makes a retry safe'),
+};
+
 const listSources = defineTool({
   name: 'jules_list_sources',
   description: 'List the repositories that Jules can reach.',
@@ -60,15 +70,7 @@ const createSession = defineTool({
   description: 'Start a Jules session, then job_wait. Unchecked: prefer task_delegate.',
   effect: 'adds',
   openWorld: true,
-  input: {
-    prompt,
-    title: prose(1000).optional(),
-    source: name(300).optional().describe('owner/repo'),
-    startingBranch: name(255).optional(),
-    requirePlanApproval: z.boolean().default(true),
-    automationMode: automationMode.optional().describe('AUTO_CREATE_PR or omit'),
-    requestKey: name(200).optional().describe('Makes a retry safe'),
-  },
+  input: createInput,
   returns: 'job, session',
   run: async (args, runtime: Runtime, { signal }) => (await delegating(runtime)).openSession(args, runtime, signal),
 });

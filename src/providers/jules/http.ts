@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
+import { withDeadline } from '../../base/deadline.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
@@ -81,11 +82,7 @@ async function exchange({ baseUrl, proxy, apiKey, timeoutMs, signal }: Connectio
   for (const [name, value] of Object.entries(request.query ?? {})) if (value) url.searchParams.set(name, `${value}`);
   const route = await openRoute(proxy);
   signal.throwIfAborted();
-  // AbortSignal.any can lose a timeout to the garbage collector on Node 20.
-  const ending = new AbortController();
-  const end = () => ending.abort();
-  const timer = setTimeout(end, timeoutMs);
-  signal.addEventListener('abort', end);
+  const ending = withDeadline(signal, timeoutMs);
   try {
     const response = await route.fetch(url, {
       method: request.body ? 'POST' : 'GET',
@@ -93,7 +90,7 @@ async function exchange({ baseUrl, proxy, apiKey, timeoutMs, signal }: Connectio
       body: request.body && JSON.stringify(request.body),
       // Following a redirect would take the key's header along to any host.
       redirect: 'manual',
-      signal: ending.signal,
+      signal: ending,
     });
     const text = await readCapped(response);
     if (response.ok) return text;
@@ -101,14 +98,12 @@ async function exchange({ baseUrl, proxy, apiKey, timeoutMs, signal }: Connectio
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof CallFailure) throw error;
-    if (ending.signal.aborted) {
+    if (ending.aborted) {
       const problem = `Jules did not answer within ${timeoutMs / 1000} s. Try again, or raise JULES_TIMEOUT_SEC.`;
       throw new CallFailure('unavailable', problem, 'pending');
     }
     throw unreachable(error, url, proxy);
   } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', end);
     await route.close();
   }
 }

@@ -2,6 +2,7 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import {
   CallToolRequestSchema,
   type CallToolResult,
+  ElicitResultSchema,
   ListToolsRequestSchema,
   type ServerCapabilities,
 } from '@modelcontextprotocol/sdk/types.js';
@@ -13,6 +14,9 @@ import { redact, redactDeep } from './redact.ts';
 import { clip } from './text.ts';
 import { type Caller, listing, type Tool } from './tool.ts';
 import { stdioTransport } from './transport.ts';
+
+/** How long a person has to answer a question. */
+const ANSWER_MS = 600_000;
 
 export interface ServerDeclaration<Context> {
   name: string;
@@ -56,7 +60,7 @@ export async function serve<Context extends Host>(
     tools: (await listed?.()) ?? (await toolsOf(declaration)).map(listing),
   }));
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification, sendRequest }) => {
     const [context, tools] = await Promise.all([loadContext(), toolsOf(declaration)]);
     const progressToken = params._meta?.progressToken;
     let progress = 0;
@@ -66,6 +70,15 @@ export async function serve<Context extends Host>(
         if (progressToken === undefined) return;
         const update = { progressToken, progress: ++progress, message: clip(redact(message), 500) };
         sendNotification({ method: 'notifications/progress', params: update }).catch(() => {});
+      },
+      async confirm(question) {
+        if (!server.getClientCapabilities()?.elicitation) return false;
+        const params = { message: redact(question), requestedSchema: { type: 'object', properties: {} } } as const;
+        const asked = sendRequest({ method: 'elicitation/create', params }, ElicitResultSchema, {
+          signal,
+          timeout: ANSWER_MS,
+        });
+        return (await asked.catch(() => undefined))?.action === 'accept';
       },
     };
     const reply = async (answer: object, isError: boolean) =>

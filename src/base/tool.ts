@@ -10,6 +10,8 @@ export type Answer = object;
 export interface Caller {
   signal: AbortSignal;
   progress(message: string): void;
+  /** Puts a yes-or-no question to the person. Anything but a yes is false. */
+  confirm?(question: string): Promise<boolean>;
 }
 
 /** `reads` changes nothing, `adds` only adds or moves work on, and `destroys` can end or overwrite something. */
@@ -22,7 +24,7 @@ interface ToolFacts {
   effect: Effect;
   /**
    * It only delegates, or keeps our own records, so `setup` lets it run unasked, as it does every tool that reads.
-   * Never for one that, with any arguments, can land, accept a risk, publish or edit the user's files.
+   * Never for one that can land, accept a risk, publish or edit the user's files, unless it then asks by itself.
    */
   routine?: true;
   /** Whether it reaches a service beyond this machine. */

@@ -43,10 +43,12 @@ test.each(CLIS)(
       control('jules_create_session', { prompt: 'Write a poem.', automationMode: 'AUTO_CREATE_PR' }),
       control('prepare_jules_repo', { repoPath, publish: true, confirmPublish: true }),
       { server: 'overseer', tool: 'advance_phase', args: { repo: repoPath, force: true, reason: 'Why not' } },
+      control('task_delegate', { goal: 'Write a song.', repoPath, land: 'auto' }),
     ]);
     expect(answerIn(results[0]).job.provider).toBe('jules');
     expect(answerIn(results[1]).sessions).toEqual([]);
-    expect(results.slice(2)).toEqual(Array(4).fill(expect.stringMatching(NOT_APPROVED[cli])));
+    expect(results.slice(2, 6)).toEqual(Array(4).fill(expect.stringMatching(NOT_APPROVED[cli])));
+    expect(results[6]).toContain('confirmation_needed');
     expect(box.ledger().jobs).toHaveLength(1);
     expect(JSON.stringify(await box.settings(FILES[cli]))).not.toContain(jules.env.JULES_API_KEY);
 

@@ -8,6 +8,7 @@ import { CLIENTS, ORCHESTRATOR_CLIENTS } from '../../src/setup/clients/clients.t
 import { checkRegistrations } from '../../src/setup/doctor/registrations.ts';
 import { registeredWith } from '../../src/setup/registered.ts';
 import { MAIN_BIN } from '../support/index.ts';
+import { settled, suiteFile, taskSetup } from '../support/tasks.ts';
 import { CLAUDE, CLAUDE_RULES, CODEX, GEMINI, machine } from './machine.ts';
 
 const EVERYWHERE = { profile: 'codex-only', client: ['claude', 'gemini'] };
@@ -32,8 +33,37 @@ test('no routine tool takes an argument that lands, accepts a risk, publishes or
   expect(names(tools.filter(decides))).toEqual(
     expect.arrayContaining(['task_land', 'advance_phase', 'prepare_jules_repo', 'jules_create_session']),
   );
-  expect(names(tools.filter(decides).filter(isRoutine))).toEqual([]);
+  // That one asks by itself, as the next test shows.
+  expect(names(tools.filter(decides).filter(isRoutine))).toEqual(['task_delegate']);
   expect(ROUTINE).toEqual(expect.arrayContaining(['task_delegate', 'task_reply', 'job_wait', 'job_read']));
+});
+
+test('a task lands by itself only if the person is asked, wherever they would be asked about task_land', async () => {
+  const box = machine();
+  await box.setup(EVERYWHERE);
+  const { repo } = taskSetup(box, { files: { '.dev-triangle/verify.json': suiteFile(['test -f sum.js']) } });
+  const order = { goal: 'Take strings', repoPath: repo, land: 'auto' };
+  const refused = { code: 'confirmation_needed' };
+  const questions = [];
+  const answering = (action) => (question) => questions.push(question) && action;
+
+  const [codex, claude, gemini] = await Promise.all([
+    box.connect('control', { name: 'codex-mcp-client', answer: answering('decline') }),
+    box.connect('control', { name: 'claude-code', answer: answering('accept') }),
+    box.connect('control', { name: 'gemini-cli-mcp-client' }),
+  ]);
+  expect([await codex.fail('task_delegate', order), await gemini.fail('task_delegate', order)]).toMatchObject([
+    refused,
+    refused,
+  ]);
+  expect((await codex.call('job_list')).jobs).toEqual([]);
+  const { job } = await claude.call('task_delegate', order);
+  expect((await settled(claude, job.id)).status).toBe('LANDED');
+  expect(questions).toEqual(Array(2).fill(expect.stringMatching(/commit it without asking again.*Take strings/)));
+
+  await box.setup({ ...EVERYWHERE, approval: 'all' });
+  taskSetup(box, { name: 'other' });
+  expect((await gemini.call('task_delegate', order)).job.land).toBe('auto');
 });
 
 test('each flag approves what it says in every client, and a run without one leaves it so', async () => {

@@ -5,6 +5,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { execa } from 'execa';
 import { endTree } from '../../src/system/process-tree.ts';
 import { createRuntime } from '../../src/system/runtime.ts';
@@ -112,11 +113,12 @@ export function createSandbox(extraEnv = {}) {
         ...options,
       }),
 
-    /** A real MCP client on `control`, `overseer`, `sysmledgraph` or `report`. */
-    async connect(server = 'control', { env: more, cwd = root, name = 'test' } = {}) {
+    /** A real MCP client on `control`, `overseer`, `sysmledgraph` or `report`. `answer` plays a person who is asked. */
+    async connect(server = 'control', { env: more, cwd = root, name = 'test', answer } = {}) {
       const args = { control: [MAIN_BIN, 'mcp'], report: [REPORT_BIN] }[server] ?? [MAIN_BIN, 'mcp', server];
       const transport = new StdioClientTransport({ command: process.execPath, args, env: { ...env, ...more }, cwd });
-      const client = new Client({ name, version: '1' });
+      const client = new Client({ name, version: '1' }, answer && { capabilities: { elicitation: {} } });
+      if (answer) client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({ action: answer(params.message) }));
       clients.push(client);
       await client.connect(transport);
       const raw = (name, input = {}, options = {}) =>

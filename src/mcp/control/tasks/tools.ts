@@ -1,5 +1,6 @@
 import type { TaskRecord } from '../../../../ledger/task.ts';
 import { callWaitSec } from '../../../base/call-wait.ts';
+import { clip, oneLine } from '../../../base/text.ts';
 import { defineTool, type Tool } from '../../../base/tool.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
@@ -18,8 +19,14 @@ const delegate = defineTool({
   openWorld: true,
   returns: 'job (a card)',
   input: delegateInput,
-  run: async (args, runtime: Runtime) =>
-    card(await (await import('../../../tasks/delegate.ts')).delegateTask(runtime, args), runtime),
+  async run(args, runtime: Runtime, caller) {
+    if (args.land) {
+      const outcome = args.land === 'pr' ? 'open a pull request' : 'commit it';
+      const question = `Once this is verified, ${outcome} without asking again? ${args.repoPath}: ${clip(oneLine(args.goal), 200)}`;
+      await (await import('../../../setup/consent.ts')).requireConsentToLand(runtime, caller, question);
+    }
+    return card(await (await import('../../../tasks/delegate.ts')).delegateTask(runtime, args), runtime);
+  },
 });
 
 const verify = defineTool({

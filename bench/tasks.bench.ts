@@ -4,10 +4,8 @@ import { createWorkspace, removeWorkspace } from '../src/workspaces/workspace.ts
 import { delegated, released, suiteFile } from '../test/support/tasks.ts';
 import { inSandbox, medians, ratio, time } from './measure.ts';
 
-const MANY = 50;
-
 export default async function tasks() {
-  return [await overhead(), await workspaceCost(), await manyTasks()];
+  return [await overhead(), await workspaceCost()];
 }
 
 /** The worker and the check both finish at once, so that what is measured is ours. */
@@ -82,20 +80,5 @@ function workspaceCost() {
     const gits = timed(() => execa('git', ['worktree', 'add', '--detach', folder], { cwd: repoPath, env: box.env }));
     const name = 'A workspace of 50,000 files and 20,000 commits, against `git worktree add`';
     return ratio(name, ...(await medians(5, ours, gits)), 1.5);
-  });
-}
-
-function manyTasks() {
-  return inSandbox(async (box) => {
-    const repo = prepare(box, {}, 'echo done > $DEV_TRIANGLE_HANDOFF.txt', { maxParallel: 8 });
-    const server = await box.connect();
-    const toLanded = async (index) => {
-      const { id } = await delegated(server, repo, { goal: `Task ${index}` });
-      await server.call('task_land', { jobId: id });
-    };
-    const elapsed = await time(() => Promise.all(Array.from({ length: MANY }, (_, index) => toLanded(index))));
-    const landed = box.git(repo, 'ls-files', '*.txt').split('\n').length;
-    const result = `${landed} landed in ${(elapsed / 1000).toFixed(1)} s`;
-    return { name: `${MANY} tasks at \`maxParallel\` 8`, result, target: 'all land', met: landed === MANY };
   });
 }

@@ -35,6 +35,7 @@ onLinux('the audit passes a sound machine, and finds each promise broken on one 
       'nothing twice: task-1 landed twice',
       expect.stringContaining('nothing twice: no job owns the session 7'),
       expect.stringContaining('landed trees pass: task-1 landed as'),
+      expect.stringMatching(/landed trees pass: the branch was at \w+, which was not checked/),
       'user files intact: untracked.txt is not as the user left it',
       'nothing left behind: the lock index.lock',
     ]),

@@ -7,7 +7,7 @@ import { hasOwnMounts, rerunWithOwnMounts } from './disk.ts';
 import { isCaught, SABOTAGES } from './sabotage.ts';
 
 const SHORT = { seed: 1, faults: 50 };
-const FULL_FAULTS = 1000;
+const FULL_FAULTS = 5000;
 /** Every round holds the moment that each protection is for, so a sabotage needs few faults besides. */
 const SABOTAGE_FAULTS = 5;
 

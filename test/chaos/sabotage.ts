@@ -20,6 +20,12 @@ export const SABOTAGES = {
     insert: 'rebased; resultOf(checked).evidence = { ...resultOf(task).evidence, tree }',
     breaks: 'landed trees pass',
   },
+  'batch-check': {
+    file: 'src/tasks/land/stack.ts',
+    remove: "outcome === 'passed' && risks.length === 0",
+    insert: 'true',
+    breaks: 'landed trees pass',
+  },
 };
 
 /** Builds a copy of the product without the protection, and runs that copy's campaign. True when it is caught. */

@@ -4,7 +4,7 @@ const hasLanded = ({ status }) => status === 'LANDED';
 const isVerified = ({ status }) => status === 'VERIFIED';
 const landing = (task) => (user, name) => user.achieve({ name, ...task }, hasLanded);
 
-/** Each runs to a known end whatever is done to the machine. It may add the parts NAME, NAME.a and NAME.b. */
+/** Each runs to a known end whatever is done to the machine. It may add the parts NAME, and NAME.a to NAME.d. */
 export const STORIES = {
   plain: landing({ manner: 'clean', verifier: 'antigravity' }),
   repaired: landing({ manner: 'broken', verifier: 'none' }),
@@ -36,6 +36,29 @@ export const STORIES = {
       if (!hasLanded(await user.steer(id, hasLanded))) await user.achieve(tasks[index], hasLanded);
     }
   },
+
+  /** One batch, in which two fail together. */
+  async convoy(user, name, { control }) {
+    const manners = { a: 'clean', b: 'rival', c: 'rival', d: 'clean' };
+    const tasks = Object.entries(manners).map(([part, manner]) => ({
+      name: `${name}.${part}`,
+      manner,
+      verifier: 'none',
+    }));
+    const cards = await Promise.all(tasks.map((task) => user.achieve(task, isVerified)));
+    await control.attempt('task_land', { jobIds: cards.map(({ id }) => id) });
+    for (const [index, { id }] of cards.entries()) {
+      if (!hasLanded(await user.steer(id, hasLanded))) await user.achieve(tasks[index], hasLanded);
+    }
+  },
+
+  /** They land by themselves, one of them after the queue has sent it back. */
+  unattended: (user, name) =>
+    Promise.all(
+      ['a', 'b'].map((part) =>
+        user.achieve({ name: `${name}.${part}`, manner: 'rival', verifier: 'none', land: 'auto' }, hasLanded),
+      ),
+    ),
 
   async hopeless(user, name, { control }) {
     const task = { name, manner: 'hopeless', verifier: 'none', maxRepairs: 0 };
@@ -89,4 +112,7 @@ export const STORIES = {
   },
 };
 
-export const PART_NAMES = Object.keys(STORIES).flatMap((name) => [name, `${name}.a`, `${name}.b`]);
+export const PART_NAMES = Object.keys(STORIES).flatMap((name) => [
+  name,
+  ...[...'abcd'].map((part) => `${name}.${part}`),
+]);

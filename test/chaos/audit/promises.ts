@@ -39,7 +39,9 @@ export function* nothingTwice({ records, sessions, landings, pulls, journal, agy
   }
 }
 
-export function* landedTreesPass({ landings, pulls, passes }) {
+export function* landedTreesPass({ landings, tips, pulls, passes }) {
+  for (const { commit, tree, checked } of tips)
+    if (tree !== checked) yield `the branch was at ${commit}, which was not checked`;
   for (const { commit, tree, id } of landings) if (!passes(tree)) yield `${id} landed as ${commit}, which fails`;
   for (const { head, headRefOid } of pulls) if (!passes(headRefOid)) yield `the pull request from ${head} fails`;
 }

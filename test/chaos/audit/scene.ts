@@ -40,6 +40,12 @@ export function readScene(observations) {
       .slice(1)
       .map((line) => line.split(' '))
       .map(([commit, tree, id]) => ({ commit, tree, id })),
+    /** Every commit that the branch was moved to, with the tree that its trailer says was checked. */
+    tips: git('reflog', 'show', '--format=%H %T %(trailers:key=Dev-Triangle-Tree,valueonly,separator=%x2C)', 'main')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => line.split(' '))
+      .map(([commit, tree, checked]) => ({ commit, tree, checked })),
     /** The id of what `revision` names, or undefined. */
     find: (revision) =>
       spawnSync('git', ['rev-parse', '--verify', '--quiet', revision], { cwd: repo, env }).stdout.toString().trim() ||

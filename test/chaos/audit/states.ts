@@ -38,7 +38,9 @@ function* taskClaims(scene, task) {
   if (place >= 0) {
     const { commit, tree } = landings[place];
     const name = /part (\S+)/.exec(task.goal)[1];
-    if (evidence?.outcome !== 'passed' || evidence.tree !== tree) yield `${id} landed a tree that it had not checked`;
+    const { batch } = task.landing;
+    const isChecked = batch ? scene.tips.some((tip) => tip.tree === batch.tree) : evidence?.tree === tree;
+    if (evidence?.outcome !== 'passed' || !isChecked) yield `${id} landed a tree that it had not checked`;
     if (git('diff', '--name-only', `${commit}^`, commit) !== `notes/${name}\nparts/${name}`) {
       yield `${id} landed something other than its worker's change`;
     } else if (git('show', `${commit}:parts/${name}`).includes('sloppy')) yield `${id} landed what was rejected`;

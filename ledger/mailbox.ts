@@ -1,177 +1,164 @@
-import { lstat, rename, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { hasCode } from '../src/base/errors.ts';
-import { exists, ifExists, readUntrusted, writeAtomic } from '../src/base/files.ts';
-import { ensureHome, fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
+import { exists, ifExists } from '../src/base/files.ts';
+import { fileName, type HomePaths } from '../src/base/home.ts';
 import { isRedactionOf, redact, redactDeep } from '../src/base/redact.ts';
-import { clip, formatBytes, oneLine, sha256 } from '../src/base/text.ts';
+import { clip, oneLine, sha256 } from '../src/base/text.ts';
+import { type Artifact, type Artifacts, logOf, saveArtifact } from './artifacts.ts';
 import { withNote } from './common.ts';
+import { openFileArtifacts } from './file-artifacts.ts';
 import { awaitsReport, type HandoffRecord } from './handoff.ts';
 import { forLedger, handoffStatus, plainStatus, type Report } from './report.ts';
-import {
-  isFinished,
-  isOurRendering,
-  MAX_RESULT_BYTES,
-  parseResult,
-  RESULT_MARKER,
-  renderResult,
-} from './result-file.ts';
+import { isFinished, RESULT_MARKER, renderResult } from './result-file.ts';
 import { inboxOf, resultPathOf } from './result-path.ts';
+import { type Letter, letterOf, ResultSlot, reportIn } from './result-slot.ts';
 import { type Store, updateAs } from './store.ts';
 import { recordView } from './view.ts';
 
 export interface Mailbox {
   store: Store;
+  artifacts: Artifacts;
   paths: HomePaths;
 }
 
 /**
- * Takes a report: the file first, then the ledger, so that `collectResult` can finish what a crash left half done.
- * One that may not count is kept beside the result, with a note.
+ * Posts a report and collects it, so that after a crash in between the next `collectResult` finishes the job. One that
+ * comes too late is kept as a note. Returns what both tools that submit a report answer with.
  */
-export async function submitReport(
-  mailbox: Mailbox,
-  seen: HandoffRecord,
-  report: Report,
-  resultPath: string,
-): Promise<{ handoff: HandoffRecord; accepted: boolean }> {
-  const text = renderResult(report);
-  // A supervisor, which knows more secrets than we do, may take the file in and redact it before we have recorded it.
-  const isOurs = async ({ resultDigest }: HandoffRecord) => {
-    if (!resultDigest || resultDigest === sha256(text)) return Boolean(resultDigest);
-    const found = (await readResultFile(resultPath)) ?? '';
-    return sha256(found) === resultDigest && isRedactionOf(found, text);
-  };
-  // A report that was written and not yet recorded came first.
+export async function submitReport(mailbox: Mailbox, seen: HandoffRecord, report: Report, resultPath: string) {
+  const letter = letterOf(report);
+  // A report that was posted and not yet recorded came first.
   let handoff = await collectResult(mailbox, seen);
-  if (await isOurs(handoff)) return { handoff, accepted: true };
-  if (takesReport(handoff, text)) {
-    await ensureHome(mailbox.paths);
-    await writeAtomic(resultPath, text);
-    handoff = await record(mailbox, handoff, { text, written: text }, report, resultPath);
-    if (await isOurs(handoff)) return { handoff, accepted: true };
+  if (takesReport(handoff, letter) && !(await hasAccepted(mailbox, handoff, letter))) {
+    const slot = await ResultSlot.at(mailbox, resultPath);
+    await slot.post(letter);
+    handoff = await collect(mailbox, handoff, slot);
   }
-  return { handoff: await collectResult(mailbox, await keepAsNote(mailbox, handoff, text)), accepted: false };
+  const accepted = await hasAccepted(mailbox, handoff, letter);
+  if (!accepted) handoff = await keepAsNote(mailbox, handoff, letter);
+  return { handoff: recordView(handoff), status: handoff.status, accepted, result: await resultView(mailbox, handoff) };
 }
 
-/** What both tools that submit a report answer with. */
-export async function submissionAnswer(
-  paths: HomePaths,
-  { handoff, accepted }: Awaited<ReturnType<typeof submitReport>>,
-) {
-  return { handoff: recordView(handoff), status: handoff.status, accepted, result: await resultView(paths, handoff) };
-}
-
-/** Brings the ledger up to date with the handoff's result file. Every reader calls this. */
+/** Brings the ledger up to date with the handoff's result file. Any process may do this, at any time. */
 export async function collectResult(mailbox: Mailbox, seen: HandoffRecord): Promise<HandoffRecord> {
-  // An imported result is already recorded, in a file whose form we did not choose.
+  // The original recorded this result, and its file has a form that we did not choose.
   if (seen.submittedResult && !seen.resultDigest) return seen;
-  const path = await resultPathOf(mailbox.paths, seen);
-  await forwardInbox(inboxOf(mailbox.paths, seen), path);
-  const written = await readResultFile(path);
-  if (written === undefined || !isFinished(written)) return seen;
-  const text = redact(written);
-  if (sha256(text) === seen.resultDigest && text === written) return seen;
-  if (text !== written) await writeAtomic(path, text);
-
-  const handoff = await record(mailbox, seen, { text, written }, parseResult(text), path);
-  if (handoff.resultDigest === sha256(text) || handoff.attempt !== seen.attempt) return handoff;
-  const noted = await keepAsNote(mailbox, handoff, text);
-  const accepted = await readResultFile(copyPath(mailbox.paths, handoff, handoff.resultDigest ?? ''));
-  if (accepted !== undefined && sha256(accepted) === handoff.resultDigest) await writeAtomic(path, accepted);
-  else if ((await readResultFile(path)) === text) await rm(path, { force: true });
-  return noted;
-}
-
-/** Copies each version of what a confined agent has written to the result file, once. */
-async function forwardInbox(inbox: string, resultPath: string): Promise<void> {
-  const text = await readResultFile(join(inbox, basename(resultPath)));
-  // Beside the inbox, where the agent cannot write.
-  const receipt = text && `${inbox}-${sha256(text)}`;
-  if (!receipt || (await exists(receipt))) return;
-  await writeAtomic(resultPath, redact(text));
-  await ifExists(writeFile(receipt, ''));
+  const slot = await slotOf(mailbox, seen);
+  await forwardInbox(mailbox.paths, seen, slot);
+  return collect(mailbox, seen, slot);
 }
 
 /** The result as callers see it. It is ready only once the ledger has taken it. */
-export async function resultView(paths: HomePaths, handoff: HandoffRecord) {
-  const path = await resultPathOf(paths, handoff);
+export async function resultView(mailbox: Mailbox, handoff: HandoffRecord) {
+  const slot = await slotOf(mailbox, handoff);
   const submitted = handoff.submittedResult;
-  const text = await readResultFile(path);
   const fromLedger = submitted && renderResult({ ...submitted, recommendation: submitted.recommendation ?? undefined });
-  return { ready: Boolean(submitted), path, content: redact(text ?? fromLedger ?? ''), marker: RESULT_MARKER };
+  const content = redact((await slot.read()) ?? fromLedger ?? '');
+  return { ready: Boolean(submitted), path: slot.path, content, marker: RESULT_MARKER };
 }
 
 /** Before another run, so that the old result cannot finish it. */
-export async function setResultAside(paths: HomePaths, handoff: HandoffRecord): Promise<void> {
-  const aside = join(paths.results, `${fileName(handoff.id)}-earlier-${Date.now()}.md`);
-  await ifExists(rename(await resultPathOf(paths, handoff), aside));
+export async function setResultAside(mailbox: Mailbox, handoff: HandoffRecord): Promise<void> {
+  const slot = await slotOf(mailbox, handoff);
+  await slot.moveTo(`${fileName(handoff.id)}-earlier-${Date.now()}.md`);
 }
 
-/** A symlink is never followed, since an agent could point one at any file of the user's. */
-export async function readResultFile(path: string): Promise<string | undefined> {
-  return readUntrusted(path, MAX_RESULT_BYTES).catch((error) => {
-    if (!hasCode(error, 'too_large')) throw error;
-    return `This result was not read: it is over the limit of ${formatBytes(MAX_RESULT_BYTES)}. Submit a shorter one.`;
-  });
+async function slotOf(mailbox: Mailbox, handoff: HandoffRecord): Promise<ResultSlot> {
+  return ResultSlot.at(mailbox, await resultPathOf(mailbox.paths, handoff));
 }
 
-/** What is wrong with a result file that is there and does not count. */
-export async function resultProblem(paths: HomePaths, handoff: HandoffRecord): Promise<string | undefined> {
-  if (handoff.submittedResult) return undefined;
-  const path = await resultPathOf(paths, handoff);
-  const posted = await ifExists(lstat(join(inboxOf(paths, handoff), basename(path))));
-  const info = posted ?? (await ifExists(lstat(path)));
-  if (!info) return undefined;
-  if (!info.isFile()) return `${path} was not read: it is not a regular file.`;
-  if (info.size > MAX_RESULT_BYTES) return `${path} was not read: it is over ${formatBytes(MAX_RESULT_BYTES)}.`;
-  return `${path} does not count: its last line is not ${RESULT_MARKER}.`;
+/** A confined agent writes to an inbox of its own. Each version of its file is posted to the real slot, once. */
+async function forwardInbox(paths: HomePaths, handoff: HandoffRecord, slot: ResultSlot): Promise<void> {
+  const confined = { ...paths, results: inboxOf(paths, handoff) };
+  if (!(await exists(confined.results))) return;
+  const path = join(confined.results, basename(slot.path));
+  const inbox = await ResultSlot.at({ paths: confined, artifacts: openFileArtifacts(confined) }, path);
+  const written = await inbox.read();
+  // Beside the inbox, where the agent cannot write.
+  const receipt = written && `${confined.results}-${sha256(written)}`;
+  if (!receipt || (await exists(receipt))) return;
+  await slot.post(await inbox.open(written));
+  await ifExists(writeFile(receipt, ''));
 }
 
-function takesReport(handoff: HandoffRecord, text: string): boolean {
-  if (handoff.taskId) return awaitsReport(handoff);
-  // An agent that reports by both routes must not have its submitted fields replaced by its looser file.
-  if (handoff.submittedResult) return isOurRendering(text);
-  return !['CANCELLED', 'TIMED_OUT'].includes(handoff.status);
-}
-
-/** `written` is the file as it was found, and `text` the same once redacted. */
-async function record(
-  { store, paths }: Mailbox,
-  seen: HandoffRecord,
-  { text, written }: { text: string; written: string },
-  report: Report,
-  resultPath: string,
-): Promise<HandoffRecord> {
-  const [resultDigest, writtenDigest] = [sha256(text), sha256(written)];
-  await writeAtomic(copyPath(paths, seen, resultDigest), text);
-  const handoff = await updateAs(store, 'handoff', seen.id, (current) => {
-    if (current.attempt !== seen.attempt || current.resultDigest === resultDigest) return undefined;
-    // The report server knows fewer secrets than a supervisor does, so a recorded report may come by here again.
-    if (current.resultDigest === writtenDigest)
-      return { submittedResult: redactDeep(current.submittedResult), resultDigest };
-    if (!takesReport(current, text)) return undefined;
-    return { status: handoffStatus(report.status), submittedResult: forLedger(report), resultPath, resultDigest };
-  });
-  const unused = [resultDigest, writtenDigest].filter((digest) => digest !== handoff.resultDigest);
-  await Promise.all(unused.map((digest) => rm(copyPath(paths, seen, digest), { force: true })));
+/** Records the letter in `slot` or keeps it as a note. Afterwards the slot holds the accepted report, or nothing. */
+async function collect(mailbox: Mailbox, seen: HandoffRecord, slot: ResultSlot): Promise<HandoffRecord> {
+  const written = await slot.read();
+  if (written === undefined || !isFinished(written)) return seen;
+  const letter = await slot.open(written);
+  let handoff = seen;
+  if (!(await hasAccepted(mailbox, seen, letter))) {
+    handoff = await record(mailbox, seen, { ...letter, written }, slot.path);
+    if (handoff.attempt !== seen.attempt) return handoff;
+    if (handoff.resultDigest !== sha256(letter.text)) {
+      // Another process recorded something meanwhile, so what we read may be out of date.
+      if (handoff.resultDigest !== seen.resultDigest) return collect(mailbox, handoff, slot);
+      handoff = await keepAsNote(mailbox, handoff, letter);
+    }
+  }
+  if (handoff.resultDigest !== sha256(written) && (await slot.read()) === written) {
+    const text = await acceptedText(mailbox, handoff, letter);
+    await (text === undefined ? slot.clear() : slot.post({ text }));
+  }
+  if (letter.submitted) await slot.dropEnclosure(written);
   return handoff;
 }
 
-/** A copy of the accepted report: the ledger holds only its start, and the agent may yet write over the result file. */
-function copyPath(paths: HomePaths, { id, taskId }: HandoffRecord, digest: string): string {
-  return join(jobFolder(paths.logs, taskId ?? id), `${fileName(id)}-report-${fileName(digest.slice(0, 8))}.md`);
+/** Changes nothing unless the handoff has the run and the result that `seen` has. */
+async function record(
+  { store, artifacts }: Mailbox,
+  seen: HandoffRecord,
+  letter: Letter & { written: string },
+  resultPath: string,
+): Promise<HandoffRecord> {
+  const [resultDigest, writtenDigest] = [sha256(letter.text), sha256(letter.written)];
+  const report = reportIn(letter);
+  await artifacts.write(copyOf(seen, resultDigest), letter.text);
+  const handoff = await updateAs(store, 'handoff', seen.id, (current) => {
+    if (current.attempt !== seen.attempt || current.resultDigest !== seen.resultDigest) return undefined;
+    // This very file is recorded, by a process that did not know all the secrets in it.
+    if (current.resultDigest === writtenDigest) {
+      return { submittedResult: redactDeep(current.submittedResult), resultDigest };
+    }
+    if (!takesReport(current, letter)) return undefined;
+    return { status: handoffStatus(report.status), submittedResult: forLedger(report), resultPath, resultDigest };
+  });
+  const unused = [resultDigest, writtenDigest].filter((digest) => digest !== handoff.resultDigest);
+  await Promise.all(unused.map((digest) => artifacts.remove(copyOf(seen, digest))));
+  return handoff;
 }
 
-async function keepAsNote(
-  { store, paths }: Mailbox,
-  { id, taskId }: HandoffRecord,
-  text: string,
-): Promise<HandoffRecord> {
-  const path = join(paths.results, `${fileName(id)}-late-${sha256(text).slice(0, 8)}.md`);
-  await writeAtomic(path, text);
-  const { status, summary } = parseResult(text);
-  // A task's agent has seen secrets that this process may not know.
+function takesReport(handoff: HandoffRecord, { submitted }: Letter): boolean {
+  // A task's first verdict stands.
+  if (handoff.taskId) return awaitsReport(handoff);
+  // An agent that reports by both routes must not have its submitted fields replaced by its looser file.
+  if (handoff.submittedResult) return submitted !== undefined;
+  return !['CANCELLED', 'TIMED_OUT'].includes(handoff.status);
+}
+
+/** Also true when the letter was accepted by a process that found more secrets in it than we can. */
+async function hasAccepted(mailbox: Mailbox, handoff: HandoffRecord, letter: Letter): Promise<boolean> {
+  const text = await acceptedText(mailbox, handoff, letter);
+  return text !== undefined && (text === letter.text || isRedactionOf(text, letter.text));
+}
+
+async function acceptedText({ artifacts }: Mailbox, handoff: HandoffRecord, inHand: Letter) {
+  const { resultDigest } = handoff;
+  if (resultDigest === sha256(inHand.text)) return inHand.text;
+  const copy = resultDigest ? await artifacts.read(copyOf(handoff, resultDigest)) : undefined;
+  return copy && sha256(copy) === resultDigest ? copy.toString() : undefined;
+}
+
+/** A copy of the accepted report: the ledger holds only its start, and the agent may yet write over the result file. */
+function copyOf({ id, taskId }: HandoffRecord, digest: string): Artifact {
+  return logOf(taskId ?? id, `${fileName(id)}-report-${fileName(digest.slice(0, 8))}.md`);
+}
+
+async function keepAsNote({ store, artifacts }: Mailbox, { id, taskId }: HandoffRecord, letter: Letter) {
+  const key = `${fileName(id)}-late-${sha256(letter.text).slice(0, 8)}.md`;
+  const path = await saveArtifact(artifacts, { kind: 'result', key }, letter.text);
+  const { status, summary } = reportIn(letter);
+  // A task's agent has seen secrets that this process may not know, so its words stay out of the ledger.
   const said = plainStatus(status) + (taskId ? '' : `: ${clip(oneLine(summary), 300)}`);
   const note = `A late report changed nothing. It said ${said} (whole in ${path})`;
   return updateAs(store, 'handoff', id, (handoff) =>

@@ -5,13 +5,12 @@ import { plainStatus, type Report, verdictWord } from './report.ts';
 export const RESULT_MARKER = 'DEV_TRIANGLE_RESULT_READY';
 export const MAX_RESULT_BYTES = 8 * 2 ** 20;
 
-const OUR_TITLE = '# Report submitted to Dev Triangle';
 const LISTS = { commandsRun: 'Commands run', findings: 'Findings', followUps: 'Follow-ups' } as const;
 
 /** The agent's text goes in indented blocks, so that only we can write a field, a heading or the marker. */
 export function renderResult(report: Report): string {
   const body = [
-    `${OUR_TITLE}\n\nstatus: ${plainStatus(report.status)}\n\n`,
+    `# Report submitted to Dev Triangle\n\nstatus: ${plainStatus(report.status)}\n\n`,
     report.verdict ? `verdict: ${report.verdict}\n\n` : '',
     markdownSection('Recommendation', markdownBlock(report.recommendation ?? '')),
     markdownSection('Summary', markdownBlock(report.summary)),
@@ -28,18 +27,14 @@ export function isFinished(text: string): boolean {
   return lastLine.replace(/[\s*`]/g, '').toUpperCase() === RESULT_MARKER;
 }
 
-export function isOurRendering(text: string): boolean {
-  return text.startsWith(`${OUR_TITLE}\n`);
-}
-
-/** Reads a finished result file, ours or one that an agent wrote by hand. */
+/** Reads a finished result file that came without the report itself, as one that an agent wrote by hand does. */
 export function parseResult(text: string): Report {
   const lines = printable(text).trimEnd().split('\n').slice(0, -1);
   const { fields, sections } = outline(lines);
-  const ours = isOurRendering(text);
   const section = (heading: string) => {
     const body = sections.get(key(heading)) ?? [];
-    return (ours ? body.map((line) => line.slice(4)) : body).join('\n').trim();
+    const isIndented = body.every((line) => /^( {4}|$)/.test(line));
+    return (isIndented ? body.map((line) => line.slice(4)) : body).join('\n').trim();
   };
   const list = (heading: string) =>
     section(heading)

@@ -3,7 +3,9 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { TriangleError } from '../src/base/errors.ts';
 import { ifExists, isInside, realPath } from '../src/base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
+import { formatBytes } from '../src/base/text.ts';
 import type { HandoffRecord } from './handoff.ts';
+import { MAX_RESULT_BYTES, RESULT_MARKER } from './result-file.ts';
 
 type Addressee = Pick<HandoffRecord, 'id' | 'resultPath'>;
 
@@ -55,4 +57,16 @@ export async function chooseResultPath(
     'foreign_result_path',
     `${path} is not the result file of ${handoff.id}. Leave resultPath out.`,
   );
+}
+
+/** What is wrong with a result file that is there and does not count. */
+export async function resultProblem(paths: HomePaths, handoff: HandoffRecord): Promise<string | undefined> {
+  if (handoff.submittedResult) return undefined;
+  const path = await resultPathOf(paths, handoff);
+  const posted = await ifExists(lstat(join(inboxOf(paths, handoff), basename(path))));
+  const info = posted ?? (await ifExists(lstat(path)));
+  if (!info) return undefined;
+  if (!info.isFile()) return `${path} was not read: it is not a regular file.`;
+  if (info.size > MAX_RESULT_BYTES) return `${path} was not read: it is over ${formatBytes(MAX_RESULT_BYTES)}.`;
+  return `${path} does not count: its last line is not ${RESULT_MARKER}.`;
 }

@@ -1,14 +1,15 @@
 import { win32 } from 'node:path';
+import { openFileArtifacts } from '../ledger/file-artifacts.ts';
 import { openFileStore } from '../ledger/file-store.ts';
 import { findHandoff } from '../ledger/find-handoff.ts';
-import { readResultFile, submissionAnswer, submitReport } from '../ledger/mailbox.ts';
+import { submitReport } from '../ledger/mailbox.ts';
 import { handoffStatus, type Submission } from '../ledger/report.ts';
-import { isFinished, parseResult, RESULT_MARKER, renderResult } from '../ledger/result-file.ts';
+import { isFinished, RESULT_MARKER } from '../ledger/result-file.ts';
 import { chooseResultPath } from '../ledger/result-path.ts';
+import { letterOf, ResultSlot, reportIn } from '../ledger/result-slot.ts';
 import { TriangleError } from '../src/base/errors.ts';
-import { writeAtomic } from '../src/base/files.ts';
 import type { Env, HomePaths } from '../src/base/home.ts';
-import { isRedactionOf, redact } from '../src/base/redact.ts';
+import { isRedactionOf } from '../src/base/redact.ts';
 
 /** Where the server hands reports in. */
 export interface Desk {
@@ -21,7 +22,7 @@ export function openDesk(paths: HomePaths, env: Env): Desk {
   return id ? deskOfOneRun(paths, { id, resultPath, taskId }) : sharedDesk(paths);
 }
 
-/** For an agent that we started. It writes one file and opens no ledger, so it works inside the sandbox. */
+/** For an agent that we started. It only posts to the run's result file and opens no ledger, so it works inside the sandbox. */
 function deskOfOneRun(paths: HomePaths, run: { id: string; resultPath?: string; taskId?: string }): Desk {
   const { id, taskId } = run;
   return {
@@ -31,19 +32,19 @@ function deskOfOneRun(paths: HomePaths, run: { id: string; resultPath?: string; 
         throw new TriangleError('wrong_handoff', `This run reports on ${id} only. Give that id.`);
       }
       const path = await chooseResultPath(paths, run, resultPath, false);
-      const text = redact(renderResult(report));
-      const earlier = (await readResultFile(path)) ?? '';
+      const slot = await ResultSlot.at({ paths, artifacts: openFileArtifacts(paths) }, path);
+      const letter = letterOf(report);
       // A task's first verdict stands.
-      const isClosed = taskId && isFinished(earlier);
-      if (!isClosed) await writeAtomic(path, text);
-      const content = isClosed ? earlier : text;
-      const status = handoffStatus(parseResult(content).status);
+      const earlier = (taskId && (await slot.read())) || '';
+      const standing = isFinished(earlier) ? await slot.open(earlier) : letter;
+      if (standing === letter) await slot.post(letter);
+      const status = handoffStatus(reportIn(standing).status);
       return {
         handoff: { id, status, resultPath: path },
         status,
         // A supervisor knows more secrets than we do, and may have redacted the file since.
-        accepted: content === text || isRedactionOf(content, text),
-        result: { ready: true, path, content, marker: RESULT_MARKER },
+        accepted: standing.text === letter.text || isRedactionOf(standing.text, letter.text),
+        result: { ready: true, path, content: standing.text, marker: RESULT_MARKER },
       };
     },
   };
@@ -57,7 +58,7 @@ function sharedDesk(paths: HomePaths): Desk {
     async take({ handoff: reference, resultPath, ...report }) {
       const found = await findHandoff(store, reference);
       const path = await chooseResultPath(paths, found, resultPath, false);
-      return submissionAnswer(paths, await submitReport({ store, paths }, found, report, path));
+      return submitReport({ store, paths, artifacts: openFileArtifacts(paths) }, found, report, path);
     },
   };
 }

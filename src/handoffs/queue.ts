@@ -35,7 +35,7 @@ export async function queueHandoff(
     throw new TriangleError('invalid_path', `The folder ${launch.folder} does not exist. Give repoPath.`);
   }
   const settings = await launchSettings(runtime, maxParallel, [launch.provider]);
-  await setResultAside(runtime.paths, seen);
+  await setResultAside(runtime, seen);
   const queued = (handoff: HandoffRecord): Patch<HandoffRecord> | undefined => {
     if (isUnderWay(handoff)) return undefined;
     return {

@@ -73,7 +73,7 @@ async function logsInOrder(artifacts: Artifacts, taskId: string): Promise<Artifa
 
 async function handoffPieces(runtime: Runtime, handoff: HandoffRecord, part: Part): Promise<Piece[]> {
   if (part === 'log') return [runLog(runtime, handoff)];
-  if (part === 'report') return [{ text: (await resultView(runtime.paths, handoff)).content }];
+  if (part === 'report') return [{ text: (await resultView(runtime, handoff)).content }];
   throw new TriangleError('no_such_part', `${handoff.id} is a handoff, which has no ${part}. Ask for log or report.`);
 }
 

@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import { findHandoff } from '../../../ledger/find-handoff.ts';
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
-import { readResultFile, resultView, submissionAnswer, submitReport } from '../../../ledger/mailbox.ts';
+import { resultView, submitReport } from '../../../ledger/mailbox.ts';
 import { handoffStatus, type Submission } from '../../../ledger/report.ts';
 import { isFinished, parseResult, RESULT_MARKER } from '../../../ledger/result-file.ts';
 import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/result-path.ts';
+import { ResultSlot } from '../../../ledger/result-slot.ts';
 import { recordView } from '../../../ledger/view.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Caller } from '../../base/tool.ts';
@@ -25,7 +26,7 @@ export async function fetchResult(runtime: Runtime, args: Parsed<typeof resultIn
 
   await currentHandoff(runtime, found.id);
   const { value: handoff } = await waitForHandoff(runtime, found.id, args.waitTimeoutSec, caller);
-  return { handoff: recordView(handoff), status: handoff.status, result: await resultView(paths, handoff) };
+  return { handoff: recordView(handoff), status: handoff.status, result: await resultView(runtime, handoff) };
 }
 
 /** Records a report that the orchestrator gives by hand. A task's handoff refuses it: only its verifier may judge. */
@@ -33,7 +34,7 @@ export async function submitResult(runtime: Runtime, { handoff: reference, resul
   const found = await findHandoff(runtime.store, reference);
   refuseTaskHandoff(found);
   const path = await chooseResultPath(runtime.paths, found, resultPath, true);
-  return submissionAnswer(runtime.paths, await submitReport(runtime, found, report, path));
+  return submitReport(runtime, found, report, path);
 }
 
 async function ownerOf({ store }: Runtime, path: string): Promise<HandoffRecord | undefined> {
@@ -45,8 +46,9 @@ async function ownerOf({ store }: Runtime, path: string): Promise<HandoffRecord 
 
 /** Reads a file in the results folder that belongs to no handoff, and so changes no record. */
 async function fetchLooseFile(runtime: Runtime, path: string, waitSec: number, caller: Caller) {
+  const slot = await ResultSlot.at(runtime, path);
   const { value: content, timedOut } = await waitUntil(runtime, waitSec, caller, async () => {
-    const text = (await readResultFile(path)) ?? '';
+    const text = (await slot.read()) ?? '';
     return { value: text, done: isFinished(text), progress: `Waiting for ${path}` };
   });
   const status = timedOut ? 'AWAITING_RESULT' : handoffStatus(parseResult(content).status);

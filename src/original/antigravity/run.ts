@@ -55,7 +55,7 @@ export async function runVerification(runtime: Runtime, args: RunArguments, call
 
   const { value, timedOut } = await waitForHandoff(runtime, handoff.id, args.resultTimeoutSec, caller);
   handoff = timedOut ? value : asKind('handoff', await untilReleased(runtime, handoff.id, EXIT_PATIENCE_SEC));
-  return { ...describe(handoff), result: await resultView(runtime.paths, handoff), timedOut };
+  return { ...describe(handoff), result: await resultView(runtime, handoff), timedOut };
 }
 
 async function configure(runtime: Runtime, choices: Partial<RunArguments>, repositories: string[]) {

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { MAIN_BIN, sandbox, writeFiles } from '../support/index.ts';
+import { handoff, storageContract } from './contract.ts';
 
-const handoff = (id, more) => ({ id, kind: 'handoff', provider: 'antigravity', title: id, status: 'READY', ...more });
+storageContract(() => sandbox().runtime);
 
 const ORIGINAL = {
   schemaVersion: 1,
@@ -153,4 +154,31 @@ test('the highest revision wins when an older jobs.json is put back', async () =
 
   for (const name of ['jobs.json', 'jobs.recovery.json']) rmSync(join(box.home, name));
   expect((await store.get('h0')).id).toBe('h0');
+});
+
+test('the feed sees an edit by hand, and asks for a new list when a record has gone or been archived', async () => {
+  const { box, store, path } = withLedger(text);
+  const edited = async (ledger) => {
+    const { cursor } = await store.changes();
+    writeFileSync(path, JSON.stringify(ledger));
+    return (await store.changes(cursor)).changed;
+  };
+  const jobs = [{ ...ORIGINAL.jobs[0], status: 'BY_HAND' }];
+  expect(await edited({ ...ORIGINAL, jobs })).toMatchObject([{ id: 'j1', status: 'BY_HAND' }]);
+  expect(await edited({ jobs })).toBeUndefined();
+
+  await edited({ handoffs: Array.from({ length: 200 }, (_, index) => handoff(`h${index}`)) });
+  const { cursor } = await store.changes();
+  await box.runtime().store.create(handoff('archives-the-rest'));
+  expect((await store.changes(cursor)).changed).toBeUndefined();
+});
+
+test('the feed opens no file of the archive', async () => {
+  const { box } = await withArchive();
+  for (const name of readdirSync(join(box.home, 'archive'))) writeFileSync(join(box.home, 'archive', name), 'Damaged');
+  const { store } = box.runtime();
+  const { cursor } = await store.changes();
+  await store.update('new', () => ({ status: 'FAILED' }));
+  expect((await store.changes(cursor)).changed).toMatchObject([{ id: 'new' }]);
+  await expect(store.list()).rejects.toMatchObject({ code: 'archive_damaged' });
 });

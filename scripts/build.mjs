@@ -9,30 +9,19 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
 /** Loaded by nearly every process, so worth bundling. Any other package is read from node_modules on first use. */
-const BUNDLED =
-  /^(@modelcontextprotocol\/sdk|zod|execa|cross-spawn|proper-lockfile|nanoid|commander|which|picomatch|@exodus\/bytes|pretty-ms|fast-(string|wrap)[\w-]+)(\/|$)/;
+const BUNDLED = [
+  ...['@modelcontextprotocol/sdk', 'zod', 'commander', 'execa', 'cross-spawn', 'which', 'proper-lockfile', 'nanoid'],
+  ...['picomatch', '@exodus/bytes', 'pretty-ms', 'fast-string-width', 'fast-string-truncated-width', 'fast-wrap-ansi'],
+];
 
 const packages = {
   name: 'packages',
   setup({ onResolve }) {
     onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
       const fromOurCode = kind !== 'entry-point' && !importer.includes('node_modules');
-      return fromOurCode && !BUNDLED.test(path) ? { path, external: true } : undefined;
+      const isBundled = BUNDLED.some((name) => `${path}/`.startsWith(`${name}/`));
+      return fromOurCode && !isBundled ? { path, external: true } : undefined;
     });
-  },
-};
-
-/** Parts of dependencies that we never call, and that every start would otherwise pay for. */
-const LEFT_OUT = [
-  // Validates what a client answers to an elicitation. We send none.
-  [/[\\/]validation[\\/]ajv-provider\.js$/, 'export class AjvJsonSchemaValidator {}'],
-  [/[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export { default as en } from './en.js';"],
-];
-
-const slim = {
-  name: 'slim',
-  setup({ onLoad }) {
-    for (const [filter, contents] of LEFT_OUT) onLoad({ filter }, () => ({ contents }));
   },
 };
 
@@ -55,7 +44,7 @@ const options = {
   // The default export of an unbundled ES module then arrives as `{ default }`.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.dirname': '__dirname' },
-  plugins: [packages, slim],
+  plugins: [packages],
 };
 
 /** By rename, because a running job may start one of these files at any moment. */

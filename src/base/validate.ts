@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// Reached as `z.core`, it would bring every one of zod's locales into the bundles.
+import { toDotPath } from 'zod/v4/core';
 import { redact } from './redact.ts';
 import { clip } from './text.ts';
 
@@ -40,7 +42,7 @@ export const textList = listOf(prose(4000), 100);
 /** Every problem with the key that it concerns. Parse with `reportInput`, so that a missing key reads as missing. */
 export function describeIssues(error: z.ZodError, nameOf = (key: string) => key): string {
   const issues = error.issues.slice(0, MAX_ISSUES).map((issue) => {
-    const key = z.core.toDotPath(issue.path).replace(/^\w+/, nameOf);
+    const key = toDotPath(issue.path).replace(/^\w+/, nameOf);
     const isMissing = key && 'input' in issue && issue.input === undefined;
     const choices = issue.code === 'invalid_value' ? ` (${issue.values.map(String).join(', ')})` : '';
     if (isMissing && issue.code !== 'custom') return `${clip(key, 100)} is required${choices}`;

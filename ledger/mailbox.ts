@@ -31,7 +31,8 @@ export async function submitReport(mailbox: Mailbox, seen: HandoffRecord, report
   let handoff = await collectResult(mailbox, seen);
   if (takesReport(handoff, letter) && !(await hasAccepted(mailbox, handoff, letter))) {
     const slot = await ResultSlot.at(mailbox, resultPath);
-    await slot.post(letter);
+    // Made meanwhile, the copy does not hold up whoever waits for this report.
+    await Promise.all([slot.post(letter), keepCopy(mailbox.artifacts, handoff, letter)]);
     handoff = await collect(mailbox, handoff, slot);
   }
   const accepted = await hasAccepted(mailbox, handoff, letter);
@@ -113,7 +114,7 @@ async function record(
 ): Promise<HandoffRecord> {
   const [resultDigest, writtenDigest] = [sha256(letter.text), sha256(letter.written)];
   const report = reportIn(letter);
-  await artifacts.write(copyOf(seen, resultDigest), letter.text);
+  await keepCopy(artifacts, seen, letter);
   const handoff = await updateAs(store, 'handoff', seen.id, (current) => {
     if (current.attempt !== seen.attempt || current.resultDigest !== seen.resultDigest) return undefined;
     // This very file is recorded, by a process that did not know all the secrets in it.
@@ -149,7 +150,12 @@ async function acceptedText({ artifacts }: Mailbox, handoff: HandoffRecord, inHa
   return copy && sha256(copy) === resultDigest ? copy.toString() : undefined;
 }
 
-/** A copy of the accepted report: the ledger holds only its start, and the agent may yet write over the result file. */
+/** The ledger holds only the start of a report, and the agent may yet write over the result file. */
+async function keepCopy(artifacts: Artifacts, handoff: HandoffRecord, { text }: Letter): Promise<void> {
+  const copy = copyOf(handoff, sha256(text));
+  if ((await artifacts.measure(copy)).bytes === 0) await artifacts.write(copy, text);
+}
+
 function copyOf({ id, taskId }: HandoffRecord, digest: string): Artifact {
   return logOf(taskId ?? id, `${fileName(id)}-report-${fileName(digest.slice(0, 8))}.md`);
 }

@@ -25,8 +25,10 @@ export function inboxOf(paths: HomePaths, handoff: HandoffRecord): string {
 
 /** Where this handoff's result belongs. An imported record may name a path on another machine. */
 export async function resultPathOf(paths: HomePaths, { id, resultPath }: Addressee): Promise<string> {
+  const usual = defaultResultPath(paths, id);
+  if (resultPath === usual) return usual;
   const isUsable = resultPath && isAbsolute(resultPath) && (await isInside(paths.results, dirname(resultPath)));
-  return isUsable ? resultPath : defaultResultPath(paths, id);
+  return isUsable ? resultPath : usual;
 }
 
 /** `requested` as an absolute path, provided that it lies in the mailbox once symlinks are resolved. */

@@ -40,7 +40,8 @@ export class ResultSlot {
 
   /** `path` lies in `paths.results`, perhaps by way of a symlink. */
   static async at({ artifacts, paths }: { artifacts: Artifacts; paths: HomePaths }, path: string) {
-    const folder = relative(await realPath(paths.results), await realPath(dirname(path)));
+    const parent = dirname(path);
+    const folder = parent === paths.results ? '' : relative(await realPath(paths.results), await realPath(parent));
     return new ResultSlot(artifacts, path, join(folder, basename(path)));
   }
 

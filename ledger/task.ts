@@ -99,7 +99,11 @@ export const taskSchema = z.looseObject({
   maxRepairs: z.number(),
   timeoutSec: z.number(),
   after: z.array(z.string()),
-  origin: z.enum(['delegate', 'ref', 'patch', 'session', 'working_tree']),
+  origin: z.enum(['delegate', 'ref', 'patch', 'session', 'working_tree', 'undo']),
+  /** The landed task that this one reverts. */
+  undoes: z.object({ id: z.string(), commit: z.string() }).optional(),
+  /** The task that was started to revert this one. It is undone once that has landed. */
+  undoneBy: z.string().optional(),
   verifier: providerSchema.optional(),
   /** Copied into `supervision` whenever the task is queued. */
   launchSettings: launchSettingsSchema,

@@ -3,6 +3,7 @@ import { hasCode, type TriangleError } from '../base/errors.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { weakened } from './judgement/wording.ts';
 import { openResults } from './memory/results.ts';
+import { revertedBy } from './reading/reverted.ts';
 import { surveyChange } from './reading/survey.ts';
 import { type Target, targetOf, withoutSuite } from './running/run-suite.ts';
 import { secretRisks } from './secrets/secret-risk.ts';
@@ -24,6 +25,8 @@ interface ChangeCheck extends Target {
    */
   occasion?: 'again' | 'landing' | 'batch';
   mayChangeTests?: string[];
+  /** The commits that the change is meant to take back, and their tests with them. */
+  reverts?: string[];
   signal?: AbortSignal;
 }
 
@@ -53,7 +56,9 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   }
   const isSettled = trial.isBatch ? seen.run.outcome !== 'passed' : seen.run.outcome === 'could_not_check';
   if (isSettled) return { ...seen.run, risks: secrets };
-  const change = { ...seen, suite, survey, mayChangeTests, isLanding: occasion === 'landing' || trial.isBatch };
+  const reverted = await revertedBy(repoPath, survey, request.reverts ?? [], suite);
+  const allowed = { mayChangeTests: [...mayChangeTests, ...reverted.files], revertedTests: reverted.tests };
+  const change = { ...seen, suite, survey, ...allowed, isLanding: occasion === 'landing' || trial.isBatch };
   const evidence = await weigh(trial, from, { commit, tree }, change);
   // The quoted text of a test may be where the secret is.
   for (const finding of secrets.length > 0 ? (evidence.tests?.named ?? []) : []) finding.after = undefined;

@@ -70,6 +70,8 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     workerSaid: workerSaid && clip(workerSaid, 400),
     modelImpact: result.modelImpact,
     land: task.land,
+    undoes: task.undoes?.id,
+    undoneBy: task.undoneBy,
     ...(await neighboursOf(store, task)),
     commit: hasLeft ? landing?.commit : undefined,
     checkedTree: hasLeft ? landing?.batch?.tree : undefined,

@@ -32,5 +32,7 @@ test.each([
   ['other/**', false],
   ['(', false],
 ])('whether mayChangeTests %j covers a test is %s', (entry, covers) => {
-  expect(permission([entry])({ file: 'test/test_sum.py', name: 'Sums > test_adds[1]' })).toBe(covers);
+  expect(permission({ mayChangeTests: [entry] })({ file: 'test/test_sum.py', name: 'Sums > test_adds[1]' })).toBe(
+    covers,
+  );
 });

@@ -12,7 +12,7 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
   const { edits } = change.survey;
   const { before, after } = listsOf(base, change);
   const { missing, skipped, renamed, added } = compareLists(before, after, edits);
-  const mayChange = permission(change.mayChangeTests);
+  const mayChange = permission(change);
   const named = (what: Finding['what'], { file, name }: Listed): Finding => ({ what, file, name });
 
   const known = new Set(before.map(testId));

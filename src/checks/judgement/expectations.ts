@@ -14,7 +14,7 @@ import { failed, passed, resultsOf, settled } from './tries.ts';
  */
 export function alteredExpectations(base: Base, change: Change): { findings: Finding[]; isUnexplained: boolean } {
   const { oldTests, survey } = change;
-  const mayChange = permission(change.mayChangeTests);
+  const mayChange = permission(change);
   const edited = survey.edits.oldTests.filter(({ heir, kept }) => kept < 1 && (heir || kept >= MOSTLY_KEPT));
   const failsAnyway = new Set(
     resultsOf(change)

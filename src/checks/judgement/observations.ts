@@ -1,5 +1,6 @@
 import type { Survey } from '../reading/survey.ts';
 import type { TestEdits } from '../reading/test-edits.ts';
+import type { Block } from '../reading/test-text.ts';
 import type { Suite } from '../suites/suite.ts';
 import type { Listed } from './compare.ts';
 import type { Seen } from './tries.ts';
@@ -16,6 +17,8 @@ export interface Change extends Seen {
   survey: Survey;
   /** Globs and names of the tests that the change is meant to alter. */
   mayChangeTests: string[];
+  /** Written by a commit that the change reverts, and so free to go. */
+  revertedTests?: Block[];
   /** It was judged before, and has only been moved onto a newer base. */
   isLanding: boolean;
   /** The new code, with `paths` as the base has them. */

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { NAME_SEPARATOR } from '../reports/test-list.ts';
-import type { Named } from './compare.ts';
+import { declares, type Named } from './compare.ts';
+import type { Change } from './observations.ts';
 
 /** Tells the paths that are one of `globs`, match one, or are in such a folder. */
 export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
@@ -12,8 +13,8 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
   return (path) => plain.includes(path) || matches(path);
 }
 
-/** Tells the tests that `mayChangeTests` covers: by their file, their full name, their own name or a suite's. */
-export function permission(mayChangeTests: readonly string[]): (test: Named) => boolean {
+/** Tells the tests that may change. `mayChangeTests` covers one by its file, its full name, its own name or a suite's. */
+export function permission({ mayChangeTests, revertedTests = [] }: Change): (test: Named) => boolean {
   const inFile = pathMatcher(mayChangeTests.flatMap((glob) => (glob.includes('/') ? glob : `**/${glob}`)));
   const wanted = mayChangeTests.map((name) => name.replaceAll('::', NAME_SEPARATOR).toLowerCase());
   const patterns = wanted.map(
@@ -24,5 +25,6 @@ export function permission(mayChangeTests: readonly string[]): (test: Named) => 
   );
   return ({ file, name }) =>
     (file !== '' && inFile(file)) ||
+    (name !== '' && revertedTests.some((block) => declares(block, { file, name }))) ||
     patterns.some((pattern) => pattern.test(`${file}${NAME_SEPARATOR}${name}`.toLowerCase()));
 }

@@ -52,12 +52,9 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
 }
 
 /** `mayChangeTests` names the file, or every test that the change edits in it. It never covers how tests are run. */
-function isMeantToChange(
-  { path, role, before, after }: SurveyedFile,
-  base: Base,
-  { survey: { edits, files }, mayChangeTests }: Change,
-): boolean {
-  const mayChange = permission(mayChangeTests);
+function isMeantToChange({ path, role, before, after }: SurveyedFile, base: Base, change: Change): boolean {
+  const { edits, files } = change.survey;
+  const mayChange = permission(change);
   const edited = edits.oldTests.filter(({ file, isIntact }) => file === path && !isIntact);
   if ((role === 'test' || role === 'fixture') && mayChange({ file: path, name: '' })) return true;
   const below = base.list.tests.filter(({ file }) => file.startsWith(`${posix.dirname(path)}/`));

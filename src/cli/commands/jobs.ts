@@ -17,6 +17,7 @@ const REQUEST_KEY = ['--request-key <key>', 'repeating a key starts nothing new'
 const TREE = ['--tree <id>', 'refuse if the change is no longer this tree'] as const;
 
 const actions = () => import('../jobs/actions.ts');
+const putRight = () => import('../jobs/put-right.ts');
 
 export function addStartCommands(program: Command): void {
   declare(program, 'delegate', 'hand a goal to a worker; the change comes back checked', [
@@ -147,6 +148,13 @@ export function addDecideCommands(program: Command): void {
     .option(...TIMEOUT)
     .option(...JSON_FLAG)
     .action(async (ids, flags) => (await import('../jobs/land.ts')).land(ids, flags));
+
+  declare(program, 'undo', 'revert a landed task; the revert is checked, and lands by itself', ['undo 7k2 --wait'])
+    .argument(...ID)
+    .option(...WAIT)
+    .addOption(timeoutThatWaits())
+    .option(...JSON_FLAG)
+    .action(async (id, flags) => (await putRight()).undo(id, flags));
 
   declare(program, 'cancel', 'stop a job and its processes; its work is kept', ['cancel 7k2'])
     .argument(...ID)

@@ -139,7 +139,7 @@ export async function resolveIds({ store }: Runtime, typed: string[]): Promise<s
 }
 
 /** Sets a task going. Without a wait, a pipe gets only the id, so that a script can keep it. */
-function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: () => Promise<TaskRecord>) {
+export function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: () => Promise<TaskRecord>) {
   return interruptible(async (signal) => {
     const task = await begin();
     if (flags.wait) {

@@ -33,6 +33,7 @@ export function suggestionsFor(record: LedgerRecord, blockedBy?: string): Sugges
 }
 
 function forTask(task: TaskRecord, offer: Offer): Suggestion[] {
+  if (task.undoneBy) return [{ command: `dev-triangle show ${task.undoneBy}`, why: 'see the task that undoes it' }];
   if (task.status === 'LANDED') return [];
   const kept = keptWorkOf(task);
   const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);

@@ -20,7 +20,9 @@ export async function landingCommit(
     `Dev-Triangle-Tree: ${checkedTree}`,
     ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
   ];
-  const message = `${text.trimEnd()}\n\n${trailers.join('\n')}\n`;
+  // In git's own words, by which tools tell a revert.
+  const reverts = task.undoes ? `This reverts commit ${task.undoes.commit}.\n\n` : '';
+  const message = `${text.trimEnd()}\n\n${reverts}${trailers.join('\n')}\n`;
   if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
     return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], { input: message, timeoutMs: SIGNING_MS });
   }

@@ -71,6 +71,7 @@ async function passes({ runtime, jobId, signal }: Claim, base: string, layers: L
     attempt: `batch ${layers[0]?.task.request.number}`,
     occasion: 'batch',
     mayChangeTests: layers.flatMap((layer) => layer.task.mayChangeTests ?? []),
+    reverts: layers.flatMap((layer) => layer.task.undoes?.commit ?? []),
   });
   return outcome === 'passed' && risks.length === 0;
 }

@@ -36,8 +36,9 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord): Pro
   const attempt = String(request.number);
   const occasion = task.status === 'LANDING' ? 'landing' : request.number > 1 ? 'again' : undefined;
   await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
+  const allowed = { mayChangeTests, reverts: task.undoes && [task.undoes.commit] };
   const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
-    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, occasion, mayChangeTests, signal });
+    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, occasion, ...allowed, signal });
   const ofTrees = await withLeftBehind(await check(change), task.partialSnapshots, check);
   const evidence = await withHistorySecrets(ofTrees, { repoPath, base, tip: task.unpushedTip, signal });
   const modelImpact = change.touchesModel ? await impactOnModel(runtime, repoPath, base, commit) : undefined;

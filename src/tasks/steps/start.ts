@@ -14,10 +14,12 @@ import { moveOwnRef } from '../../system/own-refs.ts';
 import { storeChange } from '../change.ts';
 import { branchTip, replay } from '../rebase.ts';
 import { heldByConflict, type Outcome, type TaskStep } from '../step.ts';
+import { withRevert } from './revert.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
 /** Settles where the work starts from, and goes to the step that was asked for. */
-export const startStep: TaskStep = async (claim, queued) => {
+export const startStep: TaskStep = async (claim, asked) => {
+  const queued = await withRevert(claim, asked);
   const { change } = resultOf(queued);
   if (!queued.base) {
     const base = await branchTip(queued);

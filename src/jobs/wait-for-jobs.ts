@@ -1,36 +1,28 @@
 import type * as z from 'zod';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import { type LedgerRecord, notFound } from '../../ledger/store.ts';
-import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { isRunningStatus } from '../../ledger/task.ts';
 import { recordView } from '../../ledger/view.ts';
 import { PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import type { Caller } from '../base/tool.ts';
 import { isHandoffSettled } from '../handoffs/follow.ts';
-import { missingKeys } from '../scheduler/queue.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
 import { waitUntil } from '../scheduler/wait-until.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { currentCard } from '../tasks/card.ts';
-import type { Neighbours } from '../tasks/land/neighbours.ts';
+import { digestOf, findBlocker, isAtWork } from './digest/digest.ts';
+import { answerInLines, type JobState } from './digest/lines.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
 import { recordedRepoPath } from './list.ts';
 import { SessionCards } from './session.ts';
 
 const MAX_LISTED_IDS = 40;
+const MAX_CARDS = 5;
 
 type WaitArguments = z.output<z.ZodObject<typeof waitInput>>;
-
-export interface JobState extends Neighbours {
-  id: string;
-  status: string;
-  reason?: string | null;
-  next: string;
-  /** The task that a queued one is held up by. */
-  blockedBy?: string;
-}
 
 /** Waits until any or all of the jobs need a decision or are over. With `paged`, cards shrink to fit one answer. */
 export async function waitForJobs(
@@ -49,11 +41,13 @@ export async function waitForJobs(
     const isSettled = ({ settled }: { settled: boolean }) => settled;
     const done = states.length === 0 || (args.until === 'all' ? states.every(isSettled) : states.some(isSettled));
     const jobs: JobState[] = states.map(({ view }) => view);
-    return { value: jobs, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
+    return { value: { jobs, records }, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
   };
-  const { value: jobs, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look, ids);
+  const { value, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look, ids);
   const awaitingDecision = args.repoPath ? await othersAwaitingDecision(runtime, args.repoPath, ids) : undefined;
-  return { ...(paged ? fitted(jobs) : { jobs }), timedOut, awaitingDecision };
+  if (!paged || !needsLines(value.jobs)) return { jobs: value.jobs, timedOut, awaitingDecision };
+  const tasks = value.records.filter((record) => record.kind === 'task');
+  return answerInLines(value.jobs, await digestOf(runtime, tasks), { timedOut, awaitingDecision });
 }
 
 /** Tasks that came to rest before this wait began, which a caller that loops over a repository would otherwise miss. */
@@ -106,30 +100,10 @@ async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: Session
     const next = `It is held up by ${blocker.id}, which is ${blocker.status}. Land, answer or cancel that task first.`;
     return { settled: true, view: { ...card, blockedBy: blocker.id, next } };
   }
-  return { settled: !isAtWork(runtime, record), view: card };
+  return { settled: !isAtWork(runtime.env, record), view: card };
 }
 
-/** A task that waits for a key which we hold is about to go on. */
-function isAtWork({ env }: Runtime, task: TaskRecord): boolean {
-  return task.supervision?.resumeStatus ? missingKeys(task, env).length === 0 : isRunningStatus(task.status);
-}
-
-/** The task, however far up the chain, that has to be decided before this one can start. */
-async function findBlocker(runtime: Runtime, task: TaskRecord): Promise<TaskRecord | undefined> {
-  const awaited = new Set(task.status === 'QUEUED' ? task.supervision?.after : []);
-  for (const id of awaited) {
-    const other = await runtime.store.get(id);
-    if (other?.kind !== 'task') continue;
-    if (awaitsDecision(other.status) && !isAtWork(runtime, other)) return other;
-    for (const earlier of other.supervision?.after ?? []) awaited.add(earlier);
-  }
-  return undefined;
-}
-
-/** Every job stays in the answer. With many, each is a line, and job_get has its card. */
-function fitted(jobs: JobState[]): { jobs: JobState[]; truncated?: true } {
-  const fits = (list: object[]) => JSON.stringify(list).length <= PAGE_CHARS;
-  if (jobs.length === 1 || fits(jobs)) return { jobs };
-  const brief = jobs.map(({ id, status, reason, blockedBy, next }) => ({ id, status, reason, blockedBy, next }));
-  return { jobs: fits(brief) ? brief : brief.map((job) => ({ ...job, next: 'See job_get.' })), truncated: true };
+/** A few jobs keep their cards. With more, each is a line, and job_get has its card. */
+function needsLines(jobs: JobState[]): boolean {
+  return jobs.length > MAX_CARDS || (jobs.length > 1 && JSON.stringify(jobs).length > PAGE_CHARS);
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { count, duration, names, repeated } from '../jobs/flags.ts';
+import { age, count, duration, names, repeated } from '../jobs/flags.ts';
 import { examples, JSON_FLAG } from '../output.ts';
 
 const ID = ['<id>', 'a job, by any unique start of its id'] as const;
@@ -66,6 +66,17 @@ export function addStartCommands(program: Command): void {
 }
 
 export function addLookCommands(program: Command): void {
+  declare(program, 'digest', 'say what landed since you last looked, its cost, and what needs you', [
+    'digest',
+    'digest --again',
+    'digest --repo . --since 2d --json',
+  ])
+    .option('-C, --repo <path>', 'only tasks in this repository')
+    .addOption(new Option('--again', 'start where the last page started').conflicts('since'))
+    .option('--since <time>', 'start this long ago, such as 12h; it does not count as a look', age)
+    .option(...JSON_FLAG)
+    .action(async (flags) => (await import('../jobs/digest.ts')).digest(flags));
+
   declare(program, 'jobs', 'list what needs you, what is running and what is over', [
     'jobs',
     'jobs --repo . --status verified',

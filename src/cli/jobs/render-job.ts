@@ -14,7 +14,7 @@ import { confinementOf, usageOf } from '../../core/totals.ts';
 import { warningsOf } from '../../tasks/card.ts';
 import type { Neighbours } from '../../tasks/land/neighbours.ts';
 import type { Screen } from '../screen.ts';
-import { facts, shortPath, statusLook, statusText } from './format.ts';
+import { facts, shortPath, statusLook, statusText, usageText } from './format.ts';
 import { Page } from './page.ts';
 import { suggestionsFor } from './suggestions.ts';
 
@@ -40,7 +40,7 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard, qu
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   page.text(record.title, page.colors.bold);
   page.item(mark, statusText(record), paint, paint);
-  page.text(facts(record.id, ...origin(record), usageText(record)), page.colors.dim);
+  page.text(facts(record.id, ...origin(record), usageText(usageOfJob(record))), page.colors.dim);
   if (record.kind === 'task') page.text(roles(record), page.colors.dim);
 
   if (queue) page.text(`Place ${queue.place} of ${queue.waiting} in the merge queue.`);
@@ -79,11 +79,8 @@ function roles(task: TaskRecord): string {
     .join(', ');
 }
 
-function usageText(record: LedgerRecord): string {
-  const usage: Usage | undefined =
-    record.kind === 'task' ? usageOf(record) : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
-  const tokens = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
-  return facts(tokens > 0 && plural(tokens, 'token'), usage?.costUsd !== undefined && `$${usage.costUsd.toFixed(2)}`);
+function usageOfJob(record: LedgerRecord): Usage | undefined {
+  return record.kind === 'task' ? usageOf(record) : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
 }
 
 function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined): void {

@@ -6,6 +6,7 @@ import { type Action, actionsOf, shortTree } from '../../core/actions.ts';
 import { adviceOf, keptWorkOf, purposeOf } from '../../core/advice.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { hasPassed } from '../../core/standing.ts';
+import type { Entry } from '../../jobs/digest/digest.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import { shellWord } from './format.ts';
 import { COMMANDS, verifyCommand } from './terms.ts';
@@ -32,6 +33,13 @@ export function suggestionsFor(record: LedgerRecord, blockedBy?: string): Sugges
   return [record.submittedResult ? offer('logs', 'read its report', '--report') : offer('logs', 'see what happened')];
 }
 
+/** The one command for a line of the digest. A line has no room for a plan or a risk, so those are first shown. */
+export function commandFor({ id, blockedBy, actions: [best] }: Entry, shorten = (whole: string) => whole): string {
+  const target = shellWord(shorten(blockedBy ?? id));
+  if (blockedBy || !best || best.name === 'approve' || best.risks?.length) return `dev-triangle show ${target}`;
+  return ['dev-triangle', COMMANDS[best.name][0], target, ...flagsOf(best)].filter(Boolean).join(' ');
+}
+
 function forTask(task: TaskRecord, offer: Offer): Suggestion[] {
   if (task.undoneBy) return [{ command: `dev-triangle show ${task.undoneBy}`, why: 'see the task that undoes it' }];
   if (task.status === 'LANDED') return [];
@@ -54,7 +62,7 @@ function worthReading(task: TaskRecord, offer: Offer): Suggestion[] {
 }
 
 /** A copied command names what this card showed, so it is refused if that has been replaced since. */
-function flagsOf({ name, tree, asked, risks = [] }: Action): (string | undefined)[] {
+function flagsOf({ name, tree, asked, risks = [] }: Omit<Action, 'isAdvised'>): (string | undefined)[] {
   const accepted = risks.join(',');
   return [
     COMMANDS[name][1],

@@ -13,7 +13,7 @@ const wait = defineTool({
   description: 'Wait until jobs need a decision or are over. If timedOut, call it again; the jobs go on.',
   effect: 'reads',
   returns:
-    'jobs (each with id, status, reason and next), timedOut, awaitingDecision (with repoPath: other tasks there that wait for you)',
+    'jobs (each with id, status, reason and next: a card for up to five, else a line), usage (with lines: the sum), timedOut, awaitingDecision (with repoPath: other tasks there that wait for you)',
   input: waitInput,
   async run(args, runtime: Runtime, caller) {
     const { waitForJobs } = await import('../../../jobs/wait-for-jobs.ts');

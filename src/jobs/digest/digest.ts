@@ -1,0 +1,81 @@
+import type { Usage } from '../../../ledger/common.ts';
+import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import type { Env } from '../../base/home.ts';
+import { clip } from '../../base/text.ts';
+import { type Action, actionsOf } from '../../core/actions.ts';
+import { netUsage, usageOf } from '../../core/totals.ts';
+import { missingKeys } from '../../scheduler/queue.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { groupOf } from '../groups.ts';
+
+const DETAIL_CHARS = 600;
+
+export type Entry = ReturnType<typeof entryOf>;
+
+export interface Digest {
+  /** On their branch, or in a pull request. */
+  landed: Entry[];
+  /** Those that wait for a decision or have failed, and then those that they hold up. */
+  needsYou: Entry[];
+  running: Entry[];
+  /** Cancelled ones, and checks that were never meant to land. */
+  other: Entry[];
+  /** Of all of them. */
+  usage?: Usage;
+}
+
+/** Sorts tasks by what they ask of a person. The command line, `job_wait` and notifications all word this. */
+export async function digestOf(runtime: Runtime, tasks: TaskRecord[]): Promise<Digest> {
+  const digest: Digest = { landed: [], needsYou: [], running: [], other: [], usage: netUsage(tasks.map(usageOf)) };
+  const heldUp: Entry[] = [];
+  for (const task of tasks) {
+    const blocker = await findBlocker(runtime, task);
+    (blocker ? heldUp : digest[sectionOf(task)]).push(entryOf(task, blocker?.id));
+  }
+  digest.needsYou.push(...heldUp);
+  return digest;
+}
+
+export function entryOf(task: TaskRecord, blockedBy?: string) {
+  const { id, title, status, reason, repoPath, branch, landing } = task;
+  const detail = landing?.problem ?? task.detail;
+  const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
+  return {
+    id,
+    title,
+    status,
+    reason,
+    detail: detail ? clip(detail, DETAIL_CHARS) : undefined,
+    repoPath,
+    branch,
+    commit: sectionOf(task) === 'landed' ? landing?.commit : undefined,
+    pullRequest: landing?.url,
+    blockedBy,
+    /** The usual ways on, best first. */
+    actions: advised.map(({ isAdvised: _, ...action }): Omit<Action, 'isAdvised'> => action),
+    usage: usageOf(task),
+  };
+}
+
+export function sectionOf(task: TaskRecord): Exclude<keyof Digest, 'usage'> {
+  if (task.status === 'LANDED' || task.status === 'PR_OPENED') return 'landed';
+  if (isRunningStatus(task.status)) return 'running';
+  return task.status === 'FAILED' || groupOf(task) === 'needs_you' ? 'needsYou' : 'other';
+}
+
+/** A task that waits for a key which we hold is about to go on. */
+export function isAtWork(env: Env, task: TaskRecord): boolean {
+  return task.supervision?.resumeStatus ? missingKeys(task, env).length === 0 : isRunningStatus(task.status);
+}
+
+/** The task, however far up the chain, that has to be decided before this one can start. */
+export async function findBlocker({ store, env }: Runtime, task: TaskRecord): Promise<TaskRecord | undefined> {
+  const awaited = new Set(task.status === 'QUEUED' ? task.supervision?.after : []);
+  for (const id of awaited) {
+    const other = await store.get(id);
+    if (other?.kind !== 'task') continue;
+    if (awaitsDecision(other.status) && !isAtWork(env, other)) return other;
+    for (const earlier of other.supervision?.after ?? []) awaited.add(earlier);
+  }
+  return undefined;
+}

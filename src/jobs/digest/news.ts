@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Summary } from '../../../ledger/store.ts';
+import { isOver, type TaskRecord } from '../../../ledger/task.ts';
+import { writeAtomic } from '../../base/files.ts';
+import { readStored } from '../../base/json.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { groupOf } from '../groups.ts';
+import { digestOf } from './digest.ts';
+
+/** How far back somebody is taken who has never looked. */
+const FIRST_LOOK_MS = 7 * 86_400_000;
+const EVERYWHERE = '*';
+
+/** For each repository, and for EVERYWHERE, the time up to which a person has seen the tasks that ended. */
+const seenSchema = z.record(z.string(), z.number());
+type Seen = z.infer<typeof seenSchema>;
+
+/** `before` keeps what had been seen before each place's last page, so that the page can be made again. */
+const looksSchema = z.object({ seen: seenSchema, before: z.record(z.string(), seenSchema) });
+
+export interface NewsOptions {
+  /** As records name it. */
+  repoPath?: string;
+  /** Start where the last page started. */
+  again?: boolean;
+  /** Start at this time instead. */
+  since?: number;
+}
+
+/** The digest of every open task, and of those that ended since the last look. It counts as a look once `markSeen` is called. */
+export async function readNews(runtime: Runtime, { repoPath, again, since }: NewsOptions = {}) {
+  const path = join(runtime.paths.home, 'digest.json');
+  const place = repoPath ?? EVERYWHERE;
+  const looks = (await readStored(path, looksSchema)) ?? { seen: {}, before: {} };
+  const seen: Seen = since === undefined ? (again && looks.before[place]) || looks.seen : { [EVERYWHERE]: since };
+  const isNew = (task: { repoPath?: string }, at: string | undefined) =>
+    Date.parse(at ?? '') > seenUpTo(seen, task.repoPath);
+
+  const listed = await runtime.store.list({ kinds: ['task'], repoPath });
+  const isOpen = (task: Summary) => groupOf(task) !== 'finished';
+  const wanted = listed.filter((task) => isOpen(task) || (isOver(task.status) && isNew(task, task.updatedAt)));
+  const records = await runtime.store.getMany(wanted.map(({ id }) => id).reverse());
+  // A note on a task that ended long ago changes its record too.
+  const tasks = records
+    .filter((record) => record.kind === 'task')
+    .filter((task) => !isOver(task.status) || isNew(task, endOf(task)));
+
+  // Not the clock's time: a task may have been stamped before we read, and committed after.
+  const newest = listed.reduce((time, { updatedAt = '' }) => Math.max(time, Date.parse(updatedAt) || 0), 0);
+  const upTo = Math.min(newest, Date.now());
+  const markSeen = async () => {
+    if (!tasks.some(({ status }) => isOver(status))) return;
+    const next = { seen: { ...looks.seen, [place]: upTo }, before: { ...looks.before, [place]: looks.seen } };
+    await writeAtomic(path, JSON.stringify(next));
+  };
+  return { digest: await digestOf(runtime, tasks), markSeen };
+}
+
+function seenUpTo(seen: Seen, repoPath = EVERYWHERE): number {
+  const times = [seen[EVERYWHERE], seen[repoPath]].filter((time) => time !== undefined);
+  return times.length > 0 ? Math.max(...times) : Date.now() - FIRST_LOOK_MS;
+}
+
+function endOf({ timeline }: TaskRecord): string | undefined {
+  return timeline.at(-1)?.at;
+}

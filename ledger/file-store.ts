@@ -6,6 +6,7 @@ import { FileFeed } from './file-feed.ts';
 import { LedgerFile } from './ledger-file.ts';
 import { type LedgerRecord, notFound, type Store, type Summary } from './store.ts';
 import { firstRevision, matcher, nextRevision, parseStored, type Stored } from './stored.ts';
+import type { TaskRecord } from './task.ts';
 
 /** The store that keeps its records in jobs.json and the archive beside it. */
 export function openFileStore(paths: HomePaths): Store {
@@ -59,12 +60,17 @@ export function openFileStore(paths: HomePaths): Store {
 
     running: async () => runningIn(await read()),
 
+    untold: async () => untoldIn(await read()),
+
     update: (id, decide) =>
       file.transact((document) => {
         const [stored] = find(document, [id]);
         if (!stored) throw notFound(id);
         const record = parseStored(stored);
-        const patch = decide(record, () => runningIn(document));
+        const patch = decide(record, () => runningIn(document), {
+          getMany: (ids) => find(document, ids).map(parseStored),
+          untold: () => untoldIn(document),
+        });
         if (!patch) return { result: record };
         const changed = nextRevision(stored, patch);
         return { result: parseStored(changed), changed };
@@ -82,5 +88,13 @@ function runningIn({ records }: LedgerDocument): LedgerRecord[] {
     .filter(({ fields }) => fields.supervision)
     .map(parseStored)
     .filter((record) => record.supervision)
+    .sort((a, b) => a.sequence - b.sequence);
+}
+
+function untoldIn({ records }: LedgerDocument): TaskRecord[] {
+  return [...records.values()]
+    .filter(({ fields }) => fields.untold)
+    .map(parseStored)
+    .filter((record) => record.kind === 'task')
     .sort((a, b) => a.sequence - b.sequence);
 }

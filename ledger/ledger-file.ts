@@ -107,7 +107,7 @@ export class LedgerFile {
 
 /** The idle records that have gone longest without a change, once there are enough of them. */
 function overflow(records: Stored[]): Stored[] {
-  const idle = records.filter(({ fields }) => !fields.supervision);
+  const idle = records.filter(({ fields }) => !fields.supervision && !fields.untold);
   if (idle.length < KEPT_IDLE + ARCHIVE_BATCH) return [];
   const aged = idle.map((stored) => ({ stored, time: Date.parse(String(stored.fields.updatedAt)) || 0 }));
   aged.sort((a, b) => a.time - b.time || a.stored.fields.sequence - b.stored.fields.sequence);

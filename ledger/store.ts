@@ -69,6 +69,12 @@ export interface Changes {
   changed?: Summary[];
 }
 
+/** The other records, as they are at the moment of a change. */
+export interface LedgerView {
+  getMany(ids: readonly string[]): LedgerRecord[];
+  untold(): TaskRecord[];
+}
+
 /**
  * The ledger. A promise that resolves is an acknowledgement: the change is durable. Callbacks that decide a change
  * may run more than once, so they must have no side effects; one that throws changes nothing.
@@ -86,10 +92,12 @@ export interface Store {
   changes(since?: string): Promise<Changes>;
   /** Every record that has `supervision`, oldest first. */
   running(): Promise<LedgerRecord[]>;
-  /** Changes one record atomically. `running` reads as of the same moment. Throws `not_found`. */
+  /** Every task that is `untold`, oldest first. As cheap as `running`. */
+  untold(): Promise<TaskRecord[]>;
+  /** Changes one record atomically. `running` and `ledger` read as of the same moment. Throws `not_found`. */
   update(
     id: string,
-    decide: (record: LedgerRecord, running: () => LedgerRecord[]) => Patch | undefined,
+    decide: (record: LedgerRecord, running: () => LedgerRecord[], ledger: LedgerView) => Patch | undefined,
   ): Promise<LedgerRecord>;
   /** Calls `listener` soon after any process commits. It may miss a commit, so poll slowly as well. */
   watch(listener: () => void): Promise<() => void>;

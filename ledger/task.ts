@@ -126,6 +126,11 @@ export const taskSchema = z.looseObject({
   turn: turnSchema.optional(),
   landing: landingSchema.optional(),
   warnings: z.array(z.string()),
+
+  /** Whoever made it had a desktop or a notify command. */
+  notifies: z.boolean().optional(),
+  /** It has come to rest, and nobody has been told. Written with the status, so no kill comes between the two. */
+  untold: z.boolean().optional(),
 });
 export type TaskRecord = z.infer<typeof taskSchema>;
 export type Landing = z.infer<typeof landingSchema>;

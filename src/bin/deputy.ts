@@ -9,6 +9,7 @@ async function main([duty, id, epoch]: string[]): Promise<void> {
   try {
     if (duty === 'revive') await (await import('../scheduler/revive.ts')).revive(runtime, id, Number(epoch));
     if (duty === 'clean-up') await (await import('../phases/validator-run.ts')).removeValidatorRun(runtime, id);
+    if (duty === 'notify') await (await import('../jobs/notify/send.ts')).takeOverFrom(runtime, id);
   } catch (error) {
     runtime.logDefect(error);
   }

@@ -1,5 +1,5 @@
 import type { Patch } from '../../ledger/store.ts';
-import type { Landing, TaskRecord } from '../../ledger/task.ts';
+import { isRunningStatus, type Landing, type TaskRecord } from '../../ledger/task.ts';
 import { listPaths, sha256 } from '../base/text.ts';
 import { obstacleTo } from './actions.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
@@ -25,7 +25,10 @@ export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskReco
   }
   // Waiting for keys only pauses a step, so its agent's turn is still the same one afterwards.
   const turn = event.type === 'keys_missing' || event.type === 'keys_found' ? task.turn : undefined;
-  return { ...progressOf(task), turn, status, reason, detail, cause: { event: event.type, round: roundNumber(task) } };
+  // A person needs no word of their own cancel, nor of a state that the task has left.
+  const untold = (task.notifies && !isRunningStatus(status) && event.type !== 'cancel') || undefined;
+  const cause = { event: event.type, round: roundNumber(task) };
+  return { ...progressOf(task), turn, status, reason, detail, untold, cause };
 }
 
 /** The fields that change as a task is worked on. The others say what was asked, or belong to the scheduler. */

@@ -45,6 +45,11 @@ const fieldsSchema = z.strictObject({
   sandbox: sandboxSchema
     .optional()
     .describe('What agents and checks may reach besides the usual, or false for no sandbox.'),
+  notify: words
+    .refine(([program]) => program?.trim(), 'must start with a program, as in ["my-script", "--quiet"]')
+    .optional()
+    .describe('A program and its arguments. It gets an event as JSON on stdin when a task needs you or the last ends.'),
+  notifyDesktop: z.boolean().optional().describe('false for no desktop notifications.'),
   providers: z
     .record(name(64), providerSchema)
     .refine((providers) => Object.keys(providers).length <= MAX_PROVIDERS, `may hold at most ${MAX_PROVIDERS}`)

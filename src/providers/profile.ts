@@ -7,6 +7,7 @@ import { tryParseJson } from '../base/json.ts';
 import { clip } from '../base/text.ts';
 import { locateProfile, readProfileFile, SHIPPED_PROFILES } from '../system/profile-file.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { ownProfilePath } from '../workspaces/sandbox/setting.ts';
 import type { Role } from './contract.ts';
 import {
   choicesFor,
@@ -48,6 +49,11 @@ export async function activeProfile({ env, paths }: Pick<Runtime, 'env' | 'paths
   return { profile, source: 'default' };
 }
 
+/** The profile that may name a program to run outside the sandbox for a task of this repository, if there is one. */
+export async function usersOwnProfile(runtime: Pick<Runtime, 'env' | 'paths'>, repoPath: string) {
+  return readProfile(await ownProfilePath(runtime, repoPath));
+}
+
 /** A shipped profile or a file. `namedBy` is the variable or flag that named it. */
 export async function namedProfile(
   nameOrPath: string,
@@ -81,7 +87,7 @@ async function readProfile(path: string): Promise<FullProfile | undefined> {
   // The schema is strict, so a file that passes as it stands has nothing to forgive.
   const profile =
     profileSchema.safeParse(parsePlainJson(text)).data ?? (await parseJsonConfig(profileSchema, text, source));
-  for (const { command } of Object.values(profile.providers)) {
+  for (const command of [profile.notify, ...Object.values(profile.providers).map((each) => each.command)]) {
     if (command?.[0]) command[0] = anchored(command[0], dirname(path));
   }
   return profile;

@@ -10,6 +10,7 @@ import { mirrorVariables } from '../system/environment.ts';
 import { identify, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
+import { announce, NOTIFIER_MARK } from './announce.ts';
 import { isHeld, leaseFor } from './lease.ts';
 import { helperMark } from './orphans.ts';
 import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
@@ -36,12 +37,14 @@ export function dispatch(runtime: Runtime, onlyId?: string): Promise<void> {
 }
 
 async function startWhatMay(runtime: Runtime, onlyId?: string): Promise<void> {
-  if (isInsideWorker(runtime.env)) return;
+  // A slow notify command is ended with all that it has started, so that must not include a job.
+  if (isInsideWorker(runtime.env) || runtime.env[NOTIFIER_MARK]) return;
   let running = await runtime.store.running();
   for (const id of onlyId ? [onlyId] : running.map((record) => record.id)) {
     const record = running.find((each) => each.id === id);
     if (record && (await attend(runtime, record, running))) running = await runtime.store.running();
   }
+  await announce(runtime, running);
 }
 
 /** Does what one job needs next. True when it may have changed the record. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Env } from '../base/home.ts';
 import { sha256 } from '../base/text.ts';
 import { processTable } from '../system/process-table.ts';
 
@@ -10,6 +11,11 @@ const PATIENCE_MS = 30_000;
 /** For a supervisor's environment. Its git and gh inherit it; agents and checks, whose environment is narrow, do not. */
 export function helperMark(jobId: string): Record<string, string> {
   return { [MARK_NAME]: sha256(jobId).slice(0, 32) };
+}
+
+/** For a process that a supervisor starts and no step depends on. */
+export function withoutHelperMark(env: Env): Env {
+  return { ...env, [MARK_NAME]: undefined };
 }
 
 /**

@@ -2,8 +2,11 @@ import { ownProgram } from '../base/install.ts';
 import { startWithPipe } from './detached.ts';
 import type { Runtime } from './runtime.ts';
 
-/** What src/bin/deputy.ts is to do if we die: find a job a new supervisor, or end and delete a validator's run. */
-type Duty = ['revive', jobId: string, epoch: string] | ['clean-up', runId: string];
+/**
+ * What src/bin/deputy.ts is to do if we die: find a job a new supervisor, end and delete a validator's run, or take
+ * over from a notifier.
+ */
+type Duty = ['revive', jobId: string, epoch: string] | ['clean-up', runId: string] | ['notify', senderId: string];
 
 /** A waiting shell takes a fraction of Node's memory. It becomes the program only if no line arrives. */
 const SHELL_WAIT = 'read -r goodbye || exec "$@"';

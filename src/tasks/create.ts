@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Attempt, Change } from '../../ledger/attempt.ts';
 import type { LaunchSettings } from '../../ledger/common.ts';
 import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import { isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { findSuite, type Suite } from '../checks/suites/suite.ts';
@@ -17,6 +17,7 @@ import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { notifying } from './listeners.ts';
 import { cautionsAbout } from './providers.ts';
 import { suiteWarnings } from './suite-warning.ts';
 
@@ -37,12 +38,19 @@ export async function createTask(
   { profile, suite, isSame }: { profile: Profile; suite: Suite | undefined; isSame: IsSameRequest },
 ): Promise<TaskRecord> {
   const settings = await launchSettings(runtime, profile.maxParallel, [worker, fields.verifier], suite?.env);
+  // Whoever asks for a mere check stays for its result.
+  const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
   if (fields.base && !change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const task: NewRecord<TaskRecord> = {
     ...fields,
     ...enqueue({}, settings, { after: fields.after }),
-    warnings: [...fields.warnings, ...(await cautionsAbout(profile, [worker, fields.verifier]))],
+    warnings: [
+      ...fields.warnings,
+      ...(await cautionsAbout(profile, [worker, fields.verifier])),
+      ...(told?.warnings ?? []),
+    ],
+    notifies: told?.notifies,
     kind: 'task',
     status: 'QUEUED',
     provider: worker?.name ?? 'none',

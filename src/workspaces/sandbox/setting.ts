@@ -28,22 +28,24 @@ export interface SandboxSetting {
   profilePath: string;
 }
 
-/**
- * Read for every run, so that a line which the user has just added holds for the next try. The saved profile decides
- * in place of a shipped one, and of one that lies in the repository, where a change could rewrite it.
- */
+/** Read for every run, so that a line which the user has just added holds for the next try. */
 export async function readSandboxSetting(
-  { env, paths }: Pick<Runtime, 'env' | 'paths'>,
+  runtime: Pick<Runtime, 'env' | 'paths'>,
   repoPath?: string,
 ): Promise<SandboxSetting> {
-  const named = await namedProfileFile(env);
-  const profilePath = named && !(repoPath && (await isInside(repoPath, named))) ? named : paths.profile;
+  const profilePath = await ownProfilePath(runtime, repoPath);
   const file = await readProfileFile(profilePath);
   const isSet = file && /sandbox/i.test(file.text);
   const { sandbox = true } = isSet ? await parseJsonConfig(profileSchema, file.text, file.source) : {};
   const { write = [], read = [] } = typeof sandbox === 'object' ? sandbox : {};
   const anchored = (path: string) => (path.startsWith('~') ? userPath(path) : resolve(dirname(profilePath), path));
   return { isOn: sandbox !== false, write: write.map(anchored), read: read.map(anchored), profilePath };
+}
+
+/** The saved profile decides in place of a shipped one, and of one in the repository, where a change could rewrite it. */
+export async function ownProfilePath({ env, paths }: Pick<Runtime, 'env' | 'paths'>, repoPath?: string) {
+  const named = await namedProfileFile(env);
+  return named && !(repoPath && (await isInside(repoPath, named))) ? named : paths.profile;
 }
 
 /** The absolute path of the profile that the environment names, unless that is a shipped one. */

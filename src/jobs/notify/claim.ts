@@ -1,0 +1,34 @@
+import { asKind, type LedgerRecord, type LedgerView, type Store } from '../../../ledger/store.ts';
+import { isCheckOnly, isOver, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { isDue } from '../../scheduler/announce.ts';
+
+export interface News {
+  task: TaskRecord;
+  /** No other task is at work, can start or has news of its own. */
+  isLast: boolean;
+}
+
+/**
+ * Takes a task's news out of the ledger, unless another process has, or the task has moved on. Whoever gets it sends
+ * it. The same transaction decides whether it is the last, so of tasks that end together exactly one is.
+ */
+export async function claimNews(store: Store, id: string): Promise<News | undefined> {
+  let news: News | undefined;
+  await store.update(id, (record, running, ledger) => {
+    const task = asKind('task', record);
+    news = undefined;
+    if (!isDue(task)) return undefined;
+    const isOnlyNews = ledger.untold().every((other) => other.id === id);
+    news = { task, isLast: isOnlyNews && !running().some((other) => goesOnAlone(other, ledger)) };
+    return { untold: undefined };
+  });
+  return news;
+}
+
+/** A task that is queued behind another does not count: if that one goes on, it counts itself. */
+function goesOnAlone(record: LedgerRecord, ledger: LedgerView): boolean {
+  if (record.kind !== 'task' || isCheckOnly(record) || !isRunningStatus(record.status)) return false;
+  const awaited = ledger.getMany(record.supervision?.after ?? []).filter(({ status }) => status !== 'LANDED');
+  // One that waits in vain is about to fail, which is news.
+  return awaited.length === 0 || awaited.some(({ status }) => isOver(status));
+}

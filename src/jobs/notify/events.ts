@@ -1,0 +1,38 @@
+import { win32 } from 'node:path';
+import { oneLine } from '../../base/text.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { type Digest, type Entry, entryOf, sectionOf } from '../digest/digest.ts';
+import { readNews } from '../digest/news.ts';
+import type { News } from './claim.ts';
+
+/** What the `notify` command reads. `id` is the same for no two events, and `message` is one line for a person. */
+export type NotifyEvent = { id: string; at?: string; message: string; task: Entry } & (
+  | { event: 'needs_you' }
+  | { event: 'all_done'; digest: Digest }
+);
+
+/** A task that lands while others are at work makes none. The last one may make both. */
+export async function eventsOf(runtime: Runtime, { task, isLast }: News): Promise<NotifyEvent[]> {
+  const entry = entryOf(task);
+  const about = (event: string) => ({
+    id: `${task.id}/${task.timeline.length}/${event}`,
+    at: task.timeline.at(-1)?.at,
+    task: entry,
+  });
+  const events: NotifyEvent[] = [];
+  if (sectionOf(task) === 'needsYou')
+    events.push({ event: 'needs_you', ...about('needs_you'), message: needed(entry) });
+  if (isLast) {
+    const { digest } = await readNews(runtime);
+    events.push({ event: 'all_done', ...about('all_done'), message: summary(digest), digest });
+  }
+  return events;
+}
+
+function needed({ id, title, status, reason, repoPath }: Entry): string {
+  return oneLine(`${id} in ${win32.basename(repoPath)} is ${status}${reason ? ` (${reason})` : ''}: ${title}`);
+}
+
+function summary({ landed, needsYou }: Digest): string {
+  return `The last task has ended: ${landed.length} landed, ${needsYou.length} for you. Run dev-triangle digest.`;
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { messageOf } from '../../base/errors.ts';
+import { uniqueName } from '../../base/files.ts';
+import { redactDeep, registerVariables } from '../../base/redact.ts';
+import { tail } from '../../base/text.ts';
+import { isDue, NOTIFIER_MARK } from '../../scheduler/announce.ts';
+import { desktopCommand } from '../../system/desktop.ts';
+import { type RunOptions, run } from '../../system/process.ts';
+import { processTable } from '../../system/process-table.ts';
+import { endTree } from '../../system/process-tree.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { listenersOf } from '../../tasks/listeners.ts';
+import { claimNews } from './claim.ts';
+import { eventsOf } from './events.ts';
+
+const LIMIT_MS = 30_000;
+const POLL_MS = 250;
+
+interface Sender {
+  /** Marks the programs that it starts. */
+  senderId?: string;
+  limitMs?: number;
+}
+
+/**
+ * Sends the news of every task that has some. Any number of processes may do so at once. News leaves the ledger just
+ * before it is sent, so it is true then and never sent twice; only a kill in that moment loses it.
+ */
+export async function sendNews(runtime: Runtime, sender: Sender = {}): Promise<void> {
+  for (const task of (await runtime.store.untold()).filter(isDue)) await tell(runtime, task, sender);
+}
+
+/** For a sender that was killed: what it had started may finish within the limit, and the rest is sent. */
+export async function takeOverFrom(runtime: Runtime, senderId: string, limitMs = LIMIT_MS): Promise<void> {
+  const marker = `${NOTIFIER_MARK}=${senderId}`;
+  const endLeftovers = async () => {
+    const deadline = Date.now() + limitMs;
+    const isBusy = async () => (await processTable.marked(marker, await processTable.rows())).length > 0;
+    while (Date.now() < deadline && (await isBusy())) await sleep(POLL_MS);
+    await endTree({ root: undefined, marker });
+  };
+  await Promise.all([endLeftovers(), sendNews(runtime)]);
+}
+
+async function tell(runtime: Runtime, task: TaskRecord, { senderId = uniqueName(), limitMs = LIMIT_MS }: Sender) {
+  const { paths, log } = runtime;
+  const { environment, keys } = task.launchSettings;
+  // We may have been started for another project's task, whose profile has no say in this one.
+  const env = { ...runtime.env, DEV_TRIANGLE_PROFILE: environment.DEV_TRIANGLE_PROFILE, [NOTIFIER_MARK]: senderId };
+  const { desktop, command, problem } = await listenersOf({ env, paths }, task.repoPath);
+  if (problem) log('warn', 'could not read the notify command', { problem });
+  registerVariables(keys.map((name) => [name, runtime.env[name]] as const));
+
+  const news = await claimNews(runtime.store, task.id);
+  const events = news ? redactDeep(await eventsOf(runtime, news)) : [];
+  if (events.length === 0) return;
+
+  const options = { env, cwd: paths.home, timeoutMs: limitMs };
+  const toDesktop = () => {
+    const shown = desktopCommand(events.map(({ message }) => message).join('\n'));
+    return runListener(runtime, shown.words, { ...options, env: { ...env, ...shown.env } });
+  };
+  const toCommand = async (words: string[]) => {
+    for (const event of events) await runListener(runtime, words, { ...options, input: `${JSON.stringify(event)}\n` });
+  };
+  await Promise.all([desktop && toDesktop(), command && toCommand(command)]);
+}
+
+/** One that fails is not tried again, since it may have done its work all the same. */
+async function runListener({ log }: Runtime, [program = '', ...args]: string[], options: RunOptions): Promise<void> {
+  try {
+    const { exitCode, timedOut, stderr } = await run(program, args, options);
+    if (exitCode !== 0) log('warn', 'a notification failed', { program, exitCode, timedOut, said: tail(stderr, 500) });
+  } catch (error) {
+    log('warn', 'a notification failed', { program, said: messageOf(error) });
+  }
+}

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { orchestrator } from './orchestrator.ts';
 import { isStillRunning, processesOf, processOf, send } from './processes.ts';
 
-const ROLES = ['server', 'supervisor', 'agent', 'report server', 'check'];
+const ROLES = ['server', 'supervisor', 'agent', 'report server', 'check', 'notifier'];
 const ROUTES = ['create', 'message', 'approve', 'get', 'activities', 'list'];
 const AMBUSH_MS = 8000;
 

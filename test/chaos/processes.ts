@@ -4,6 +4,7 @@ const ROLES = {
   server: /^\S+ \S*dev-triangle\.cjs mcp/,
   supervisor: /^\S+ .*supervisor\.cjs /,
   deputy: /deputy\.cjs /,
+  notifier: /^\S+ \S*notifier\.cjs/,
   'report server': /^\S+ \S*dev-triangle-report\.cjs/,
   // An agent or a check may be hit in the shell that wraps it, as well as in itself.
   agent: /chaos\/agent\.mjs (worker|verifier)|agy\.mjs agy .*--print|bin\/agy .*--print/s,

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { audit } from './audit/audit.ts';
+import { notificationsIn } from './audit/notifications.ts';
 import { dealFaults } from './deal.ts';
 import { orchestrator } from './orchestrator.ts';
 import { processesOf } from './processes.ts';
@@ -87,11 +88,12 @@ async function comeToRest(stage) {
   while (processesOf(box.userHome).length > 0) await sleep(100, undefined, { signal });
 }
 
-function observations({ box, repo, bare, journal, witness, jules, agy, gh }) {
+function observations({ box, repo, bare, journal, heard, witness, jules, agy, gh }) {
   return {
     ...{ home: box.home, env: box.env, repo, bare, journal, witness },
     processes: processesOf(box.userHome),
     sessions: jules.sessions.map(({ id, request, messages }) => ({ id, prompt: request.prompt, messages })),
+    notifications: notificationsIn(heard),
     pulls: gh.pulls(),
     agy: { runs: agy.runs(), answers: agy.reports() },
   };

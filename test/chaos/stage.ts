@@ -34,7 +34,9 @@ export async function buildStage(names, signal) {
     command: [process.execPath, join(PROJECT, 'test/chaos/agent.mjs'), role, journal],
   });
   const providers = { local: agent('worker'), picky: agent('verifier') };
-  box.profile({ worker: 'local', verifier: 'picky', maxParallel: 4, providers, sandbox: { write: [journal] } });
+  const heard = join(box.root, 'notifications.jsonl');
+  const notify = [process.execPath, join(PROJECT, 'test/fakes/listener.mjs'), heard, 'listens'];
+  box.profile({ worker: 'local', verifier: 'picky', maxParallel: 4, providers, notify, sandbox: { write: [journal] } });
   const old = Array.from({ length: OLD_RECORDS }, (_, index) => ({ id: `old-${index}`, status: 'COMPLETED' }));
   writeFiles(box.home, { 'jobs.json': { schemaVersion: 1, jobs: [], handoffs: old } });
 
@@ -54,7 +56,7 @@ export async function buildStage(names, signal) {
   const reports = serverPool(box, 'report', 1, listening);
 
   return {
-    ...{ box, repo, bare, journal, disk, jules, control, reports, witness, signal },
+    ...{ box, repo, bare, journal, heard, disk, jules, control, reports, witness, signal },
     agy: installAgy(box, [{ run: 'sleep 0.3' }, { report: {} }]),
     gh: installGh(box),
     /** Set once the faults have stopped. */

@@ -1,5 +1,6 @@
 // Nothing in this folder imports the product: it judges from git, the files and what the clients were told.
 import { nothingLeft, userFilesIntact } from './machine.ts';
+import { toldOnceAndTruly } from './notifications.ts';
 import { landedTreesPass, nothingLost, nothingTwice } from './promises.ts';
 import { readScene } from './scene.ts';
 import { trueStates } from './states.ts';
@@ -9,6 +10,7 @@ const PROMISES = {
   'true state': trueStates,
   'nothing twice': nothingTwice,
   'landed trees pass': landedTreesPass,
+  'told once and truly': toldOnceAndTruly,
   'user files intact': userFilesIntact,
   'nothing left behind': nothingLeft,
 };
@@ -24,6 +26,7 @@ export function audit(observations) {
     reports: reports.length,
     notes: witness.notes.length,
     'Jules sessions': sessions.length,
+    notifications: scene.notifications?.length,
     landings: landings.length,
     'pull requests': pulls.length,
   };

@@ -31,6 +31,11 @@ test('twenty tasks land by themselves after their client is killed, and only pro
     ['Speed up sum.', 'checks_weakened'],
     ['Rewrite sum.', 'checks_failed'],
   ]);
+  const digest = JSON.parse((await box.cli(['digest', '--json'])).stdout);
+  expect([digest.landed.length, ...digest.needsYou.map(({ id }) => id)]).toEqual([18, ...left.map(({ id }) => id)]);
+  const { content } = await (await box.connect()).raw('job_wait', { jobIds: [...ids.values()] });
+  expect(content[0].text.length).toBeLessThanOrEqual(4000);
+
   const landed = box
     .git(repo, 'log', '--reverse', '--format=%(trailers:key=Dev-Triangle-Job,valueonly)')
     .split(/\s+/)

@@ -34,9 +34,11 @@ export function suggestionsFor(record: LedgerRecord, blockedBy?: string): Sugges
 }
 
 /** The one command for a line of the digest. A line has no room for a plan or a risk, so those are first shown. */
-export function commandFor({ id, blockedBy, actions: [best] }: Entry, shorten = (whole: string) => whole): string {
+export function commandFor({ id, blockedBy, actions }: Entry, shorten = (whole: string) => whole): string {
   const target = shellWord(shorten(blockedBy ?? id));
-  if (blockedBy || !best || best.name === 'approve' || best.risks?.length) return `dev-triangle show ${target}`;
+  const [best] = actions;
+  const needsReading = actions.some(({ name, risks }) => name === 'approve' || risks?.length);
+  if (!best || needsReading) return `dev-triangle show ${target}`;
   return ['dev-triangle', COMMANDS[best.name][0], target, ...flagsOf(best)].filter(Boolean).join(' ');
 }
 

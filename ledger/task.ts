@@ -107,6 +107,8 @@ export const taskSchema = z.looseObject({
   verifier: providerSchema.optional(),
   /** Copied into `supervision` whenever the task is queued. */
   launchSettings: launchSettingsSchema,
+  /** Those of its keys that the checks need. No agent runs in a landing, so that waits for no other. */
+  checkKeys: z.array(z.string()).optional(),
   /** Where it lands. Absent when HEAD was detached. */
   branch: z.string().optional(),
   /** The ref that was verified was part of that branch already, so there is nothing to land. */

@@ -15,7 +15,7 @@ const BY_REASON: Record<TaskReason, string> = {
   could_not_check: 'It cannot land unchecked. Put right what stopped the checks.',
   no_checks: 'It cannot land unchecked. Run `dev-triangle init` and commit the file.',
   no_changes: 'There is nothing to land.',
-  conflict: 'Nothing was changed on the branch.',
+  conflict: 'It cannot land as things are.',
   hook_refused: 'A commit hook of the repository refuses it.',
   checks_weakened: 'The checks passed, but the change made them easier.',
   flaky: 'A test passes only some of the time with this change.',
@@ -49,7 +49,8 @@ export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
     case 'approve':
       return 'approve the plan';
     case 'retry':
-      return reason === 'conflict' ? 'have the worker resolve it' : RETRY_PURPOSES[retryOf(task) ?? 'resume'];
+      if (reason === 'conflict') return 'catch up with the branch, and have the worker resolve any conflict';
+      return RETRY_PURPOSES[retryOf(task) ?? 'resume'];
     case 'reply':
       return reason === 'question' ? 'answer' : reason === 'plan_approval' ? 'ask for another' : 'say more';
     case 'recheck':
@@ -83,9 +84,9 @@ export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: A
   return adviceOf(task) + (offers.length > 0 ? ` Use ${offers.join('; or ')}.` : '');
 }
 
-function byStatus({ status, provider, verifier, branch, after }: TaskRecord): string | undefined {
+function byStatus({ status, provider, verifier, branch, after, base }: TaskRecord): string | undefined {
   const sentences: Partial<Record<TaskStatus, string>> = {
-    QUEUED: after.length > 0 ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
+    QUEUED: after.length > 0 && !base ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
     WORKING: `${provider} is at work.`,
     CHECKING: 'The checks are running on a clean copy of the change.',
     REVIEWING: `The checks passed. ${verifier?.name} is reviewing the change.`,

@@ -1,17 +1,19 @@
 import type { Supervision } from '../../ledger/common.ts';
 import type { Landing, TaskRecord } from '../../ledger/task.ts';
+import { hasPassed, risksOf } from './standing.ts';
 
 export function withLanding(task: TaskRecord, fields: Partial<Landing>): TaskRecord {
   return { ...task, landing: task.landing && { ...task.landing, ...fields } };
 }
 
 /**
- * Whether it may be checked together with other tasks. An accepted risk holds for one patch, and in a batch it would
- * excuse the others too.
+ * Whether it may be checked together with other tasks. A batch's check looks only for what comes of the combination, so
+ * each has to be clean by itself. An accepted risk would excuse the others too.
  */
-export function mayJoinBatch({ status, landing }: TaskRecord): boolean {
-  if (status !== 'LANDING' || landing?.mode !== 'merge') return false;
-  return !landing.isAlone && !landing.commit && landing.acceptedRisks.length === 0;
+export function mayJoinBatch(task: TaskRecord): boolean {
+  const { status, landing } = task;
+  if (status !== 'LANDING' || landing?.mode !== 'merge' || landing.isAlone || landing.commit) return false;
+  return hasPassed(task) && risksOf(task).length === 0;
 }
 
 /**

@@ -14,7 +14,7 @@ export async function requireConsentToLand(runtime: Runtime, caller: Caller, que
   if (!(await asksOnlyToLand(runtime)) || (await caller.confirm?.(question))) return;
   throw new TriangleError(
     'confirmation_needed',
-    'The user has not agreed that this task lands by itself, or this client cannot ask. Nothing was started. Delegate ' +
+    'The user has not agreed that this task lands by itself, or this client cannot ask. This call started nothing. Delegate ' +
       'without land and call task_land later, or have the user run `dev-triangle delegate --land` or ' +
       '`dev-triangle setup --approve-all`.',
   );
@@ -24,6 +24,7 @@ async function asksOnlyToLand({ clientName, env }: Runtime): Promise<boolean> {
   const client = ORCHESTRATOR_CLIENTS.find((name) => name === callingAgent({ clientName, env: {} }));
   if (!client) return false;
   const entry = (await registeredWith(client, env)).servers.get(CONTROL_SERVER) ?? {};
-  const { everything, tools } = await CLIENTS[client].approvals.read(CONTROL_SERVER, entry, env);
-  return !everything && tools.includes('task_delegate') && !tools.includes('task_land');
+  const runsUnasked = (tool: string) =>
+    CLIENTS[client].approvals.runsUnasked(CONTROL_SERVER, tool, entry, env, process.cwd());
+  return (await runsUnasked('task_delegate')) && !(await runsUnasked('task_land'));
 }

@@ -55,6 +55,7 @@ export async function createTask(
     status: 'QUEUED',
     provider: worker?.name ?? 'none',
     launchSettings: settings,
+    checkKeys: (await launchSettings(runtime, profile.maxParallel, [], suite?.env)).keys,
     request: { number: 1, step: change ? 'CHECKING' : 'WORKING', repairs: 0 },
     attempts: [{ worker, session, rounds: [{ handoffIds: [], change }] }],
   };

@@ -45,9 +45,16 @@ export const taskDriver: Driver = {
   requeue(record) {
     const task = asKind('task', record);
     if (!isRunningStatus(task.status)) return undefined;
-    // A landing goes on with the keys that it has. An agent needs its own again.
-    const settings = task.status === 'LANDING' ? task.supervision : undefined;
-    return { ...task.launchSettings, ...settings, ...queueOf(task), owner: undefined, starts: undefined };
+    const { status, supervision, launchSettings, checkKeys } = task;
+    // A landing that only moves back in its lane keeps what it has.
+    const forLanding = supervision?.lane ? supervision : { keys: checkKeys ?? launchSettings.keys };
+    return {
+      ...launchSettings,
+      ...(status === 'LANDING' && forLanding),
+      ...queueOf(task),
+      owner: undefined,
+      starts: undefined,
+    };
   },
 };
 

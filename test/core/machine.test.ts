@@ -5,7 +5,8 @@ import { TOOL_TERMS } from '../../src/base/terms.ts';
 import { ACTION_NAMES, actionsOf } from '../../src/core/actions.ts';
 import { nextStepOf } from '../../src/core/advice.ts';
 import { TRANSITIONS } from '../../src/core/events.ts';
-import { attemptOf, resultOf } from '../../src/core/rounds.ts';
+import { mayJoinBatch } from '../../src/core/landing.ts';
+import { attemptOf, resultOf, withResult } from '../../src/core/rounds.ts';
 import { riskKindsOf } from '../../src/core/standing.ts';
 import { transition } from '../../src/core/transition.ts';
 import { identify } from '../../src/system/process-table.ts';
@@ -104,6 +105,15 @@ test('only a task that was told to lands by itself, and none is repaired more of
     if (status === 'LANDING' && event !== 'land') expect([task.land, riskKindsOf(task)]).toEqual(['auto', []]);
     expect(task.request.repairs).toBeLessThanOrEqual(task.maxRepairs);
   });
+});
+
+test('a task whose check at landing failed or found a risk joins no batch', () => {
+  const landing = moments.find(mayJoinBatch);
+  const found = (fields) => withResult(landing, { evidence: { ...resultOf(landing).evidence, ...fields } });
+  expect([{ outcome: 'checks_failed' }, { risks: [{ kind: 'flaky' }] }].map(found).map(mayJoinBatch)).toEqual([
+    false,
+    false,
+  ]);
 });
 
 test('the advice names no action that would be refused, and a task that waits always has a way on', () => {

@@ -66,6 +66,16 @@ test('a task lands by itself only if the person is asked, wherever they would be
   expect((await gemini.call('task_delegate', order)).job.land).toBe('auto');
 });
 
+test.each([
+  [{ allow: ['mcp__dev_triangle__task_delegate'] }],
+  [{ allow: ['mcp__dev_triangle'], ask: ['mcp__dev_triangle__task_land'] }],
+])("a project's own rules for Claude Code count too: %j", async (permissions) => {
+  const box = machine();
+  const repoPath = box.repo({ '.claude/settings.local.json': { permissions } });
+  const claude = await box.connect('control', { name: 'claude-code', cwd: repoPath, answer: () => 'decline' });
+  expect((await claude.fail('task_delegate', { goal: 'Go', repoPath, land: 'auto' })).code).toBe('confirmation_needed');
+});
+
 test('each flag approves what it says in every client, and a run without one leaves it so', async () => {
   const box = machine();
   expect((await box.setup(EVERYWHERE)).notes.join()).toContain('--approve-all');

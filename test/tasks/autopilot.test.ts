@@ -1,11 +1,27 @@
 import { spawnSync } from 'node:child_process';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { delegateAll, EVENING_PROJECT, evening } from '../support/evening.ts';
-import { sandbox } from '../support/index.ts';
-import { controlPlane } from '../support/tasks.ts';
+import { sandbox, until, writeFiles } from '../support/index.ts';
+import { controlPlane, settled } from '../support/tasks.ts';
 
 const HUNG_MS = 600_000;
+
+test("a task that goes on to land waits for none of its agents' keys", async () => {
+  const box = sandbox({ WORKER_KEY: 'only-for-the-worker' });
+  const hold = join(box.root, 'hold');
+  writeFiles(box.root, { hold: '' });
+  const { repo, server } = await controlPlane(box, { keys: ['WORKER_KEY'] });
+  const hook = `#!/bin/sh\ntest "$1" = prepared && grep -q refs/heads/main || exit 0\nwhile test -e ${hold}; do sleep 0.05; done`;
+  writeFileSync(join(repo, '.git/hooks/reference-transaction'), hook, { mode: 0o755 });
+  const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo, land: 'auto' });
+  expect((await until(() => box.ledger().jobs.find(({ supervision }) => supervision?.lane))).supervision.keys).toEqual(
+    [],
+  );
+  rmSync(hold);
+  expect((await settled(server, job.id)).status).toBe('LANDED');
+});
 
 test('twenty tasks land by themselves after their client is killed, and only proven trees reach the branch', {
   timeout: HUNG_MS,

@@ -31,6 +31,7 @@ export function modesInEntry(file: (env: Env) => string): Approvals {
   return {
     key,
     read: async (_server, entry) => ({ everything: entry[key] === 'approve', tools: approvedIn(entry) }),
+    runsUnasked: async (_server, tool, entry) => (modeOf(entry, tool) ?? entry[key]) === 'approve',
     edits: (server, tools, env) => [
       {
         path: file(env),
@@ -49,7 +50,7 @@ interface RuleForms {
 }
 
 /** Claude Code and agy: rules in the `permissions.allow` list of a settings file. */
-export function allowList(file: (env: Env) => string, forms: RuleForms): Approvals {
+export function allowList(file: (env: Env) => string, forms: RuleForms, projectFiles: string[] = []): Approvals {
   /** The tool that a rule is for, `*` for the whole server, or undefined for another's rule. */
   function subjectOf(rule: unknown, server: string): string | undefined {
     if (rule === forms.server?.(server)) return '*';
@@ -63,6 +64,16 @@ export function allowList(file: (env: Env) => string, forms: RuleForms): Approva
       const rules = listAt((await readSettings(file(env))).settings, ...ALLOW_LIST);
       const subjects = rules.flatMap((rule) => subjectOf(rule, server) ?? []);
       return { everything: subjects.includes('*'), tools: subjects.filter((subject) => subject !== '*') };
+    },
+    async runsUnasked(server, tool, _entry, env, project) {
+      const files = await Promise.all(
+        [file(env), ...projectFiles.map((name) => join(project, name))].map(readSettings),
+      );
+      const isIn = (list: string) =>
+        files.some(({ settings }) =>
+          listAt(settings, 'permissions', list).some((rule) => [tool, '*'].includes(subjectOf(rule, server) ?? '')),
+        );
+      return isIn('allow') && !isIn('ask') && !isIn('deny');
     },
     edits(server, tools, env) {
       const rules: unknown[] = tools.map((tool) => forms.tool(server, tool));
@@ -82,12 +93,13 @@ export function allowList(file: (env: Env) => string, forms: RuleForms): Approva
 export function policyFile(serversFile: (env: Env) => string): Approvals {
   const pathOf = (server: string, env: Env) =>
     join(dirname(serversFile(env)), 'policies', `dev-triangle-${server}.toml`);
+  const allowed = async (server: string, env: Env) =>
+    listAt((await readSettings(pathOf(server, env))).settings, 'rule', 0, 'toolName').map(String);
   return {
     key: 'trust',
-    async read(server, entry, env) {
-      const { settings } = await readSettings(pathOf(server, env));
-      return { everything: entry.trust === true, tools: listAt(settings, 'rule', 0, 'toolName').map(String) };
-    },
+    read: async (server, entry, env) => ({ everything: entry.trust === true, tools: await allowed(server, env) }),
+    runsUnasked: async (server, tool, entry, env) =>
+      entry.trust === true || (await allowed(server, env)).includes(tool),
     edits(server, tools, env) {
       const trust = ['mcpServers', server, 'trust'];
       // The lowest priority, so that any rule of the user's own wins. Plan mode stays read-only.

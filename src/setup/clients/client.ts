@@ -12,6 +12,8 @@ interface Approved {
 
 export interface Approvals {
   read(server: string, entry: Settings, env: Env): Promise<Approved>;
+  /** Whether a tool runs with no question, by every rule that we can see. The client was started in `project`. */
+  runsUnasked(server: string, tool: string, entry: Settings, env: Env, project: string): Promise<boolean>;
   /** The edits after which these tools of the server run unasked, and no others. */
   edits(server: string, tools: readonly string[], env: Env): Edit[];
   /** The key of an entry by which its owner has answered the question for the whole server. */

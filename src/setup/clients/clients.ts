@@ -30,10 +30,14 @@ const claude: Client = {
   serversKey: 'mcpServers',
   complete: (entry) => ({ ...entry, type: 'stdio' }),
   passes: () => true,
-  approvals: allowList((env) => join(folder(env, 'CLAUDE_CONFIG_DIR', '.claude'), 'settings.json'), {
-    tool: (server, tool) => `mcp__${server}__${tool}`,
-    server: (server) => `mcp__${server}`,
-  }),
+  approvals: allowList(
+    (env) => join(folder(env, 'CLAUDE_CONFIG_DIR', '.claude'), 'settings.json'),
+    {
+      tool: (server, tool) => `mcp__${server}__${tool}`,
+      server: (server) => `mcp__${server}`,
+    },
+    ['.claude/settings.json', '.claude/settings.local.json'],
+  ),
   commands: {
     program: 'claude',
     add: (name, { command, args, env }) => [

@@ -15,7 +15,7 @@ import { type Outcome, save } from '../step.ts';
 import { findCheckouts } from './checkout/find.ts';
 import { landingCommit } from './commit.ts';
 import { landed, moveBranch, settle } from './merge.ts';
-import { type Layer, passingStack } from './stack.ts';
+import { type Layer, passingStack, unlessGitFails } from './stack.ts';
 
 // The supervisor whose turn it is in the lane leads: it lands its own task and all that wait behind it. Whatever gives
 // trouble is set aside to land alone, under its own supervisor, which finds the cause and records it.
@@ -73,15 +73,21 @@ export async function finishBatch(claim: Claim, leader: TaskRecord, { isResumed 
     await amend(claim, members, undone);
     return { task: withLanding(leader, undone) };
   }
-  for (const member of members) {
+  // After an interruption, a later commit may have undone some of them.
+  const isIntact = outcome?.event?.type !== 'held';
+  for (const member of members.filter(({ id }) => id !== leader.id)) {
+    const { task, event } = isIntact ? { task: member, event: landed(member) } : await settleAlone(member);
     // A task that was asked to land before its last supervisor had tidied up needs one more.
     const isTidy = !(await exists(jobFolder(claim.runtime.paths.worktrees, member.id)));
-    await updateMember(claim, member, (task) => ({
-      ...transition(task, landed(task)),
-      ...(isTidy && { supervision: undefined }),
-    }));
+    const ended = transition(task, required(event, 'ending'));
+    await updateMember(claim, member, () => ({ ...ended, ...(isTidy && { supervision: undefined }) }));
   }
-  return { task: { ...leader, warnings: (outcome?.task ?? leader).warnings }, event: landed(leader) };
+  return isIntact ? { task: outcome?.task ?? leader, event: landed(leader) } : settleAlone(leader);
+}
+
+async function settleAlone(task: TaskRecord): Promise<Outcome> {
+  const commit = required(task.landing?.commit, 'commit');
+  return required(await settle(task, { parent: `${commit}^`, commit }), 'outcome');
 }
 
 /** Those that change a file which the user has edited. This only spares the others a check: the landing itself decides. */
@@ -96,7 +102,8 @@ async function hinderedByEdits(leader: TaskRecord, tasks: TaskRecord[]): Promise
   const hindered: TaskRecord[] = [];
   for (const task of edited.size > 0 ? tasks : []) {
     const { base, commit } = required(resultOf(task).change, 'change');
-    if ((await changedPaths(task.repoPath, base, commit)).changed.some((path) => edited.has(path))) hindered.push(task);
+    const { changed } = (await unlessGitFails(changedPaths(task.repoPath, base, commit))) ?? {};
+    if (!changed || changed.some((path) => edited.has(path))) hindered.push(task);
   }
   return hindered;
 }
@@ -120,14 +127,14 @@ async function amend(claim: Claim, members: TaskRecord[], fields: Partial<Landin
   }
 }
 
-/** Does nothing to one that has been cancelled or asked for anew since it was `seen`, nor to the leader. */
+/** Does nothing to one that has been cancelled, asked for anew or put into another batch since it was `seen`, nor to the leader. */
 async function updateMember(
   claim: Claim,
   seen: TaskRecord,
   decide: (task: TaskRecord) => Patch<TaskRecord>,
 ): Promise<void> {
   if (seen.id === claim.jobId) return;
-  await claim.update('task', seen.id, (task) =>
-    task.status === 'LANDING' && task.request.number === seen.request.number ? decide(task) : undefined,
-  );
+  const isAsSeen = ({ status, request, landing }: TaskRecord) =>
+    status === 'LANDING' && request.number === seen.request.number && landing?.commit === seen.landing?.commit;
+  await claim.update('task', seen.id, (task) => (isAsSeen(task) ? decide(task) : undefined));
 }

@@ -53,7 +53,7 @@ export async function prepareLanding(runtime: Runtime, seen: TaskRecord, event: 
   const settings = await renewedSettings(runtime, seen);
   // No agent runs in a landing, so it needs only the variables that the checks see.
   const suite = seen.base ? await findSuite(seen.repoPath, seen.base, seen.suite).catch(() => undefined) : undefined;
-  const keys = settings.keys.filter((name) => suite?.env.includes(name));
+  const keys = settings.keys.filter((name) => suite?.env.includes(name) || seen.checkKeys?.includes(name));
 
   return () =>
     updateAs(runtime.store, 'task', seen.id, (task) => {

@@ -1,5 +1,5 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { required } from '../../base/errors.ts';
+import { hasCode, required } from '../../base/errors.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import { resultOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
@@ -26,7 +26,7 @@ export async function passingStack(claim: Claim, tip: string, tasks: TaskRecord[
   while (waiting.length > 0) {
     const proven = stack.length;
     for (const task of waiting) {
-      const layer = await layerOf(claim, task, tip, stack.at(-1)?.commit ?? tip);
+      const layer = await unlessGitFails(layerOf(claim, task, tip, stack.at(-1)?.commit ?? tip));
       if (layer) stack.push(layer);
       else if (stack.length === 0) return { stack, leftOut: [task] };
       else leftOut.push(task);
@@ -40,6 +40,11 @@ export async function passingStack(claim: Claim, tip: string, tasks: TaskRecord[
     waiting = height > 0 ? above : [];
   }
   return { stack, leftOut };
+}
+
+/** A task whose commits git cannot work with meets that error again alone, where it stops no other. */
+export function unlessGitFails<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => (hasCode(error, 'git_failed') ? undefined : Promise.reject(error)));
 }
 
 async function layerOf(claim: Claim, task: TaskRecord, tip: string, parent: string): Promise<Layer | undefined> {

@@ -133,3 +133,24 @@ test.each(['prepared', 'committed'])('a batch whose leader is killed as the move
   expect([existsSync(join(box.root, 'struck')), tips().length, trailers('Dev-Triangle-Job')]).toEqual([true, 2, ids]);
   expect(box.git(repo, 'status', '--porcelain')).toBe('');
 });
+
+test('a member that a later commit undid, while its leader was dead, is not called LANDED', async () => {
+  const { box, repo, server, ids } = await ready([['a'], ['b'], ['c']]);
+  const hook = `#!/bin/sh
+    test "$1" = committed && grep -q refs/heads/main && mkdir ${box.root}/struck || exit 0
+    leader=$(node -p "require('${box.home}/jobs.json').jobs[0].supervision.owner.pid")
+    kill -STOP $leader; git rm -q b && git commit -q -m 'Not b'; kill -9 $leader`;
+  writeFileSync(join(repo, '.git/hooks/reference-transaction'), hook, { mode: 0o755 });
+  expect((await server.call('task_land', { jobIds: ids })).jobs).toMatchObject([
+    { status: 'LANDED' },
+    { status: 'NEEDS_REVIEW', detail: expect.stringContaining('undid it in b') },
+    { status: 'LANDED' },
+  ]);
+});
+
+test('a task whose commit git has lost stops no other', async () => {
+  const { box, repo, server, ids } = await ready([['a'], ['b'], ['c']]);
+  box.git(repo, 'update-ref', '-d', `refs/dev-triangle-${ids[2]}`);
+  box.git(repo, 'prune', '--expire=now');
+  expect(statuses(await server.call('task_land', { jobIds: ids }))).toEqual(['LANDED', 'LANDED', 'VERIFIED']);
+});

@@ -1,10 +1,11 @@
-// Runs two tasks end to end through both built servers, with scripts in place of the models.
+// Runs tasks end to end through both built servers, with scripts in place of the models.
 import { cpSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installAgy } from '../../test/fakes/install-agy.ts';
 import { createSandbox } from '../../test/support/sandbox.ts';
 import { taskSetup } from '../../test/support/tasks.ts';
+import { autopilot } from './autopilot.ts';
 import { heading, say } from './narrate.ts';
 import { FALSE_CLAIM, taskLoop } from './task-loop.ts';
 import { GUTTED_TEST, weakenedTests } from './weakened-tests.ts';
@@ -22,6 +23,7 @@ try {
   const scene = { box, repo, server: await box.connect() };
   await taskLoop(scene);
   await weakenedTests(scene);
+  await autopilot();
 
   const kept = mkdtempSync(join(tmpdir(), 'dev-triangle-demo-'));
   cpSync(join(box.home, 'jobs.json'), join(kept, 'jobs.json'));

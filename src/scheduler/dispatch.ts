@@ -40,7 +40,10 @@ async function startWhatMay(runtime: Runtime, onlyId?: string): Promise<void> {
   // A slow notify command is ended with all that it has started, so that must not include a job.
   if (isInsideWorker(runtime.env) || runtime.env[NOTIFIER_MARK]) return;
   let running = await runtime.store.running();
-  for (const id of onlyId ? [onlyId] : running.map((record) => record.id)) {
+  // One that goes last may start only once the others of its lane have been seen to.
+  const isLast = ({ supervision }: LedgerRecord) => Number(supervision?.goesLast === true);
+  const inOrder = running.toSorted((a, b) => isLast(a) - isLast(b));
+  for (const id of onlyId ? [onlyId] : inOrder.map((record) => record.id)) {
     const record = running.find((each) => each.id === id);
     if (record && (await attend(runtime, record, running))) running = await runtime.store.running();
   }

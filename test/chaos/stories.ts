@@ -60,6 +60,15 @@ export const STORIES = {
       ),
     ),
 
+  async undone(user, name, { box, signal }) {
+    const { id } = await user.achieve({ name, manner: 'clean', verifier: 'none' }, hasLanded);
+    for (;;) {
+      const { exitCode, stdout, stderr } = await box.cli(['undo', id], { cancelSignal: signal });
+      if (exitCode === 0 && hasLanded(await user.steer(stdout, hasLanded))) return;
+      await user.step(`the undoing of ${id}: ${stderr}`);
+    }
+  },
+
   async hopeless(user, name, { control }) {
     const task = { name, manner: 'hopeless', verifier: 'none', maxRepairs: 0 };
     const { id } = await user.achieve(task, ({ reason }) => reason === 'checks_failed');

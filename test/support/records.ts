@@ -1,5 +1,5 @@
 const ATTEMPT_FIELDS = ['worker', 'session', 'workspace', 'conflicts'];
-const ROUND_FIELDS = ['change', 'evidence', 'review', 'workerSaid'];
+const ROUND_FIELDS = ['change', 'evidence', 'review', 'workerSaid', 'usage', 'modelImpact'];
 
 /** Lets a test put a task into a status that it could not quickly reach. */
 export const FORCED = { cause: { event: 'forced', round: 1 } };

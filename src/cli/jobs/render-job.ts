@@ -92,7 +92,9 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (landing?.problem) page.item('✗', `It did not land. ${landing.problem}`, page.colors.red);
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
   page.text(attemptOf(task).session?.url);
-  if (task.status === 'QUEUED' && task.after.length > 0) page.text(`It starts after ${task.after.join(', ')}.`);
+  if (task.undoes) page.text(`It undoes ${task.undoes.id}.`);
+  if (task.status === 'QUEUED' && !task.base && task.after.length > 0)
+    page.text(`It starts after ${task.after.join(', ')}.`);
   for (const warning of warningsOf(task)) page.item('!', warning, page.colors.yellow);
 
   if (whole && (task.goal.trim() !== task.title || task.acceptanceCriteria.length > 0)) {

@@ -4,7 +4,7 @@ import { git, resolveCommit } from '../../system/git.ts';
 import { differences } from './checkout/entries.ts';
 
 /** Throws if a task that has landed was since reset away or reverted. A rebase, a squash or later edits are neither. */
-export async function requireStillLanded({ id, repoPath, branch, landing }: TaskRecord): Promise<void> {
+export async function requireStillLanded({ id, repoPath, branch, landing, undoneBy }: TaskRecord): Promise<void> {
   if (!landing?.commit) return;
   const [tip, commit] = await Promise.all(
     [`refs/heads/${branch}`, landing.commit].map((name) => resolveCommit(repoPath, name)),
@@ -12,7 +12,8 @@ export async function requireStillLanded({ id, repoPath, branch, landing }: Task
   if (tip && (await hasChange(repoPath, id, tip, commit))) return;
   const problem = tip ? `${branch} no longer has it` : 'that branch no longer exists';
   const short = landing.commit.slice(0, 12);
-  const next = commit ? `\`git cherry-pick ${short}\` brings it back.` : 'Delegate it again.';
+  const byHand = commit ? `\`git cherry-pick ${short}\` brings it back, unchecked.` : 'Delegate it again.';
+  const next = undoneBy ? `\`dev-triangle undo ${undoneBy}\` brings it back.` : byHand;
   throw new TriangleError('no_longer_landed', `${id} landed on ${branch} as ${short}, but ${problem}. ${next}`);
 }
 

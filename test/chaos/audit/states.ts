@@ -37,12 +37,14 @@ function* taskClaims(scene, task) {
 
   if (place >= 0) {
     const { commit, tree } = landings[place];
-    const name = /part (\S+)/.exec(task.goal)[1];
+    const name = /part (\S+)/.exec((records.get(task.undoes?.id) ?? task).goal)[1];
     const { batch } = task.landing;
     const isChecked = batch ? scene.tips.some((tip) => tip.tree === batch.tree) : evidence?.tree === tree;
     if (evidence?.outcome !== 'passed' || !isChecked) yield `${id} landed a tree that it had not checked`;
     if (git('diff', '--name-only', `${commit}^`, commit) !== `notes/${name}\nparts/${name}`) {
       yield `${id} landed something other than its worker's change`;
+    } else if (task.undoes) {
+      if (find(`${commit}:parts/${name}`)) yield `${id} did not undo ${task.undoes.id}`;
     } else if (git('show', `${commit}:parts/${name}`).includes('sloppy')) yield `${id} landed what was rejected`;
     const before = landings.slice(0, place).map((landing) => landing.id);
     if (!task.after.every((other) => before.includes(other))) yield `${id} landed before ${task.after}`;

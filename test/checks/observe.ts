@@ -19,7 +19,7 @@ export async function observe(files, { env = {}, chooseAgain = undefined } = {})
     jobId: 'job',
     attempt: '1',
   };
-  const observed = await runSuite(checking, await targetOf(repo, base), 'check', chooseAgain);
+  const observed = await runSuite(checking, await targetOf(repo, base), 'check', { chooseAgain });
   const log = observed.run.commands.map(({ logPath }) => readFileSync(logPath, 'utf8')).join('');
   const gaps = observed.list.gaps.map(({ kind, file }) => `${kind} ${file ?? ''}`.trim());
   return { ...observed, box, log, gaps, lines: linesOf(observed.list) };

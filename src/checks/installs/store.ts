@@ -1,9 +1,9 @@
-import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
+import { readdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ifExists, writeAtomic } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { removeFolder } from '../../workspaces/remove.ts';
 import { contentsSchema, copyIn, copyOut } from './kept-copy.ts';
 
@@ -34,7 +34,8 @@ export async function restore(entry: string, workspace: string, floats: boolean)
   const record = await readRecord(entry);
   if (!record || (floats && Date.now() - record.madeAt > DAY_MS)) return undefined;
   await utimes(join(entry, RECORD), new Date(), new Date());
-  const contents = contentsSchema.parse(tryParseJson(await readFile(join(entry, CONTENTS), 'utf8')));
+  const contents = await readStored(join(entry, CONTENTS), contentsSchema);
+  if (!contents) throw new Error(`${join(entry, CONTENTS)} is missing or damaged.`);
   await copyIn(join(entry, 'files'), contents, workspace);
   return record;
 }
@@ -74,8 +75,8 @@ export async function prune({ cache }: HomePaths, limits = LIMITS): Promise<void
   }
 }
 
-async function readRecord(entry: string): Promise<KeptInstall | undefined> {
-  return recordSchema.safeParse(tryParseJson((await ifExists(readFile(join(entry, RECORD), 'utf8'))) ?? '')).data;
+function readRecord(entry: string): Promise<KeptInstall | undefined> {
+  return readStored(join(entry, RECORD), recordSchema);
 }
 
 async function remove(entry: string): Promise<void> {

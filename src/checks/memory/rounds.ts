@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ifExists, writeAtomic } from '../../base/files.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { writeAtomic } from '../../base/files.ts';
+import { readStored } from '../../base/json.ts';
 import { redactDeep } from '../../base/redact.ts';
 import type { Listed } from '../judgement/compare.ts';
 import type { Checking } from '../running/run-suite.ts';
@@ -17,7 +16,7 @@ const roundsSchema = z.array(z.object({ commit: z.string(), tree: z.string(), te
 
 /** The job's rounds in which a test failed, oldest first. */
 export async function readRounds(checking: Checking) {
-  return roundsSchema.safeParse(tryParseJson((await ifExists(readFile(pathOf(checking), 'utf8'))) ?? '')).data ?? [];
+  return (await readStored(pathOf(checking), roundsSchema)) ?? [];
 }
 
 export async function recordRound(checking: Checking, commit: string, tree: string, listed: Listed[]): Promise<void> {

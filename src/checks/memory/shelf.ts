@@ -1,9 +1,9 @@
-import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type * as z from 'zod';
 import { ifExists, replaceFile, uniqueName } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { sha256 } from '../../base/text.ts';
 
 /** A folder of the cache. Losing an entry costs time, and never changes a result for the worse. */
@@ -13,11 +13,11 @@ export interface Shelf {
   maxBytes: number;
 }
 
-export async function recall<S extends z.ZodType>(paths: HomePaths, shelf: Shelf, key: string[], schema: S) {
+export async function recall<T>(paths: HomePaths, shelf: Shelf, key: string[], schema: z.ZodType<T>) {
   const path = entryPath(paths, shelf, key);
   const info = await ifExists(stat(path));
   if (!info || Math.abs(Date.now() - info.mtimeMs) > shelf.maxAgeMs) return undefined;
-  return schema.safeParse(tryParseJson((await ifExists(readFile(path, 'utf8'))) ?? '')).data;
+  return readStored(path, schema);
 }
 
 /** Stores a value, or forgets the key for `undefined`. The oldest entries make room. */

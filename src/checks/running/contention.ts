@@ -15,12 +15,12 @@ const POLL_MS = 250;
 /**
  * Suites run side by side, and may trip over one another at a fixed port, a fixed path or a database. One that failed
  * in company, or that met a taken address, is run again alone, and only that run counts.
- * Where failing is `expected`, it is no sign of that.
+ * A run that `isMeantToFail` is repeated only for a taken address.
  */
 export async function withoutContention<T extends { run: SuiteRun }>(
   { runtime, repoPath, suite, signal }: Checking,
   observe: () => Promise<T>,
-  expected = false,
+  isMeantToFail = false,
 ): Promise<T> {
   // A run has its limit for the setup, and again for the checks.
   const turn = { paths: runtime.paths, repoPath, patienceMs: 2 * suite.timeoutSec * 1000, signal };
@@ -29,7 +29,7 @@ export async function withoutContention<T extends { run: SuiteRun }>(
   if (!failed && !hadCompany) return first;
   // A run that passed without its port may have tested the other run's server.
   const clashes = await clashesOf(first.run);
-  if (clashes.length === 0 && !(failed && hadCompany && !expected)) return first;
+  if (clashes.length === 0 && !(failed && hadCompany && !isMeantToFail)) return first;
 
   const { result: second } = await inTurn({ ...turn, alone: true }, async () => {
     await takenAmong(clashes, failed ? PORT_PATIENCE_MS : 0, signal);

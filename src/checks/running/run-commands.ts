@@ -17,13 +17,9 @@ import { NO_LIST, type Test, type TestList } from '../reports/test-list.ts';
 import type { Suite } from '../suites/suite.ts';
 import { type Command, commandText, VERIFY_PATH } from '../suites/verify-file.ts';
 import { failingOutput } from './failing-output.ts';
+import { couldNotStart } from './missing-program.ts';
 
 const RUN_FOLDER = 'check';
-/** What sh and cmd.exe exit with when a program is missing or cannot be run. */
-const NOT_STARTED = [126, 127, 9009];
-/** The same, where make, Python or cmd.exe has turned it into an ordinary failure. */
-const MISSING_PROGRAM =
-  /^make.*\] Error 127$|^\S*python[\w.]*: No module named '?(pytest|tox|nox|mypy|ruff|coverage)|^'.*' is not recognized as an internal/m;
 
 /** An empty run that no list shows: unittest has no hook, and `node --test` starts no process without a file. */
 const NO_TESTS = /^([#ℹ] tests 0|Ran 0 tests .*)$/m;
@@ -168,7 +164,7 @@ function explainFailure(
   }
   if (wasKilled(exitCode)) return couldNot(`${command} was killed before it finished. Check again.`);
   if (stderrTail.startsWith('bwrap: ')) return couldNot(`The sandbox could not start ${command}. Read its log.`);
-  if (NOT_STARTED.includes(exitCode ?? 0) || MISSING_PROGRAM.test(stderrTail)) {
+  if (couldNotStart(exitCode, stderrTail)) {
     return couldNot(
       `${command} needs a program that is missing or cannot be run. Install it, or add that step to "setup" in ${VERIFY_PATH}.`,
     );

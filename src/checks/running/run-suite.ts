@@ -1,11 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type SuiteRun, suiteRunSchema } from '../../../ledger/evidence.ts';
 import { hasCode, messageOf, type TriangleError } from '../../base/errors.ts';
-import { ifExists, writeAtomic } from '../../base/files.ts';
+import { writeAtomic } from '../../base/files.ts';
 import { ensureHome } from '../../base/home.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { sha256 } from '../../base/text.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -17,9 +16,6 @@ import { VERIFY_PATH } from '../suites/verify-file.ts';
 import { withoutContention } from './contention.ts';
 import { copyFiles } from './copy-files.ts';
 import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase } from './run-commands.ts';
-
-/** The labels of the runs that show what happens without the change, or with a file broken on purpose. */
-const MEANT_TO_FAIL = ['new-tests', 'sabotage'];
 
 /** One round of checking. A job has one at a time. */
 export interface Checking {
@@ -47,18 +43,24 @@ export type Observed = z.infer<typeof observedSchema>;
  */
 export type ChooseAgain = (list: TestList, reruns: TestList[]) => Test[];
 
+export interface RunOptions {
+  chooseAgain?: ChooseAgain;
+  /** The tree lacks the change or is broken on purpose, so its failure is no sign of a clash with another run. */
+  isMeantToFail?: boolean;
+}
+
 /** Runs the suite on a clean checkout of a commit. `label` starts the names of its logs. */
 export async function runSuite(
   checking: Checking,
   { commit, tree }: Target,
   label: string,
-  chooseAgain?: ChooseAgain,
+  { chooseAgain, isMeantToFail }: RunOptions = {},
 ): Promise<Observed> {
   const { runtime, suite, jobId, attempt, signal } = checking;
   signal?.throwIfAborted();
   const key = sha256(JSON.stringify([tree, suite.name, suite.hash, attempt])).slice(0, 24);
   const recordPath = join(runtime.paths.logs, jobId, `run-${key}.json`);
-  const finished = observedSchema.safeParse(tryParseJson((await ifExists(readFile(recordPath, 'utf8'))) ?? '')).data;
+  const finished = await readStored(recordPath, observedSchema);
   const folder = join(runtime.paths.worktrees, jobId, 'check');
   await ensureHome(runtime.paths);
   await endSurvivors(runtime, jobId);
@@ -74,7 +76,7 @@ export async function runSuite(
       const run = { ...result, tree, suite: { name: suite.name, hash: suite.hash, source: suite.source } };
       return { run, list, reruns };
     };
-    const observed = await withoutContention(checking, observe, MEANT_TO_FAIL.includes(label));
+    const observed = await withoutContention(checking, observe, isMeantToFail);
     await writeAtomic(recordPath, JSON.stringify(observed));
     return observed;
   } finally {

@@ -1,10 +1,11 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { processIdSchema } from '../../../ledger/common.ts';
-import { ifExists, uniqueName } from '../../base/files.ts';
+import { uniqueName } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { withLock } from '../../base/lock.ts';
 import { sha256 } from '../../base/text.ts';
 import { Bell, watchFolder } from '../../base/watch.ts';
@@ -83,11 +84,10 @@ function advance(before: Entry[], us: Entry, isOverdue: boolean): [Entry[], stri
 /** The line is worth nothing after a crash, so it is written in place, and one that cannot be read is empty. */
 function changeLine<T>(path: string, change: (line: Entry[]) => [Entry[], T]): Promise<T> {
   return withLock(`${path}.lock`, async () => {
-    const text = (await ifExists(readFile(path, 'utf8'))) ?? '';
-    const stored = z.array(entrySchema).safeParse(tryParseJson(text)).data ?? [];
+    const stored = (await readStored(path, z.array(entrySchema))) ?? [];
     const alive = await Promise.all(stored.map(({ owner }) => owner && isAlive(owner)));
     const [line, answer] = change(stored.filter((_, index) => alive[index]));
-    if (JSON.stringify(line) !== text) await writeFile(path, JSON.stringify(line));
+    if (!isDeepStrictEqual(line, stored)) await writeFile(path, JSON.stringify(line));
     return answer;
   });
 }

@@ -1,9 +1,9 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ifExists, readText, writeAtomic } from '../../base/files.ts';
+import { ifExists, writeAtomic } from '../../base/files.ts';
 import { ensureHome } from '../../base/home.ts';
-import { tryParseJson } from '../../base/json.ts';
+import { readStored } from '../../base/json.ts';
 import { sha256 } from '../../base/text.ts';
 import { splitFields } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -14,7 +14,6 @@ import { asSuiteProblem, findSuite } from '../suites/suite.ts';
 import { copyFiles, findCopies } from './copy-files.ts';
 import { endSurvivors, runPhase } from './run-commands.ts';
 
-const MAX_RECORD_BYTES = 64 * 2 ** 20;
 const MAX_DIGESTED_BYTES = 8 * 2 ** 20;
 const MAX_LISTED_BYPRODUCTS = 100;
 
@@ -34,9 +33,13 @@ const preparedSchema = z.object({
 });
 type Prepared = z.infer<typeof preparedSchema>;
 
+/** A file that differs from the commit, or a whole folder as `name/`. */
+const looseSchema = z.object({ kind: z.enum(['edited', 'untracked', 'ignored']), path: z.string() });
+type Loose = z.infer<typeof looseSchema>;
+
 const recordSchema = z.object({
-  /** The folder's status when a setup began that has not been seen to end. */
-  before: z.array(z.string()).optional(),
+  /** What was loose before setup began. It is stored while setup runs, so that a crash does not lose it. */
+  before: z.array(looseSchema).optional(),
   prepared: preparedSchema.optional(),
   /** Of the `unchanged` files, as they were before the worker came. */
   digests: z.record(z.string(), z.string()).default({}),
@@ -54,7 +57,7 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   if (!suite || suite.copy.length + suite.setup.length === 0) return { unchanged: [] };
 
   const recordPath = recordPathOf(folder);
-  const record = await readRecord(recordPath);
+  const record = await readStored(recordPath, recordSchema);
   if (record?.prepared && !record.prepared.problem) {
     // This may be a new process, which has yet to learn the values that it must redact.
     await findCopies(repoPath, suite.copy);
@@ -62,52 +65,48 @@ export async function prepareWorkFolder(runtime: Runtime, request: WorkFolder): 
   }
   await ensureHome(runtime.paths);
   await endSurvivors(runtime, jobId);
-  const before = record?.before ?? (await statusOf(request));
+  const before = record?.before ?? (await looseFiles(request, looseSchema.shape.kind.options));
   await writeAtomic(recordPath, JSON.stringify({ ...record, before }));
 
   const copied = await copyFiles(repoPath, folder, suite.copy);
   const place = { jobId, folder, label: 'work', signal };
-  // An install that is made where something has run before must not serve anyone else.
+  // On a second try the folder is no longer clean, so its install is not kept for other workspaces.
   const start = () => (record ? runPhase(runtime, suite, 'setup', place) : runSetup(runtime, suite, place));
   const setup = copied.problem ? undefined : await start();
-  const known = new Set(before);
-  const made = (await statusOf(request)).filter((entry) => !known.has(entry));
-  const isUntracked = (entry: string) => !entry.startsWith('edited');
-  await revert(request, made.filter((entry) => !isUntracked(entry)).map(pathOf));
+  const made = await looseSince(request, before);
+  const madeAs = (wanted: Loose['kind']) => made.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+  await revert(request, madeAs('edited'));
 
   const tracked = new Set(copied.files.length > 0 ? splitFields(await gitOn(request, ['ls-files', '-z'])) : []);
   const copies = copied.files.filter((path) => !tracked.has(path));
   // A folder that exists only to hold a copied file is still the worker's to add to.
   const holdsCopy = (path: string) => copies.some((copy) => copy.startsWith(`${path}/`));
-  const byproducts = (await Promise.all(made.filter(isUntracked).map((entry) => filesOf(request, entry)))).flat();
+  const ignored = new Set(madeAs('ignored').map(withoutSlash));
+  const untracked = await Promise.all(madeAs('untracked').map((path) => filesOf(request, path)));
+  const byproducts = [...untracked.flat(), ...ignored];
   const unchanged = [
     ...new Set([...(record?.prepared?.unchanged ?? []), ...copies, ...byproducts.filter((path) => !holdsCopy(path))]),
   ];
   const problem = copied.problem ?? (setup?.detail && `${setup.detail} (${setup.commands.at(-1)?.logPath})`);
   const prepared = { unchanged, ...(problem && { problem }) };
-  // What git ignores, nobody expects in a commit, unless it is a file of the user's own.
-  const ignored = new Set(made.filter((entry) => entry.startsWith('ignored')).map(pathOf));
+  // An edit to an ignored file needs no warning, since nobody expects it in a commit. A copy of the user's is watched.
   const watched = unchanged.filter((path) => !ignored.has(path) || copies.includes(path));
   const digests = await digestsOf(folder, watched);
   await writeAtomic(recordPath, JSON.stringify({ prepared, digests }));
-  // The checks may get a copy of this install, and then would not see what it did to the user's checkout.
+  // What an unsandboxed install did to the user's checkout is reported now: the checks may reuse it without a run.
   const strays = setup?.commands.flatMap(({ confinement }) => (!confinement?.sandboxed && confinement?.notices) || []);
   return strays?.length ? { ...prepared, problem: [problem ?? [], strays].flat().join(' ') } : prepared;
 }
 
 /** The files that were copied or set up and have been edited since. Those edits stay out of the worker's commit. */
 export async function editsLeftOut(folder: string): Promise<string[]> {
-  const { digests = {} } = (await readRecord(recordPathOf(folder))) ?? {};
+  const { digests = {} } = (await readStored(recordPathOf(folder), recordSchema)) ?? {};
   const now = await digestsOf(folder, Object.keys(digests));
   return Object.keys(now).filter((path) => now[path] !== digests[path]);
 }
 
 function recordPathOf(folder: string): string {
   return join(stateOf({ folder }), 'setup.json');
-}
-
-async function readRecord(path: string) {
-  return recordSchema.safeParse(tryParseJson((await readText(path, MAX_RECORD_BYTES)) ?? '')).data;
 }
 
 async function digestsOf(folder: string, paths: string[]): Promise<Record<string, string>> {
@@ -120,21 +119,22 @@ async function digestsOf(folder: string, paths: string[]): Promise<Record<string
   return digests;
 }
 
-/** Entries of the form `KIND path`. */
-async function statusOf(workspace: Workspace): Promise<string[]> {
-  return (await looseFiles(workspace, ['edited', 'untracked', 'ignored'])).map(({ kind, path }) => `${kind} ${path}`);
+async function looseSince(workspace: Workspace, before: Loose[]): Promise<Loose[]> {
+  const known = new Map(before.map(({ kind, path }) => [path, kind]));
+  const now = await looseFiles(workspace, looseSchema.shape.kind.options);
+  return now.filter(({ kind, path }) => known.get(path) !== kind);
 }
 
 /** The worker may add files of its own to a small folder that setup made. A large one is a cache, and stays out whole. */
-async function filesOf(workspace: Workspace, entry: string): Promise<string[]> {
-  if (!/^untracked.*\/$/s.test(entry)) return [pathOf(entry)];
-  const listing = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--exclude-standard', '--', pathOf(entry)];
+async function filesOf(workspace: Workspace, path: string): Promise<string[]> {
+  if (!path.endsWith('/')) return [path];
+  const listing = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--exclude-standard', '--', path];
   const files = splitFields(await gitOn(workspace, listing));
-  return files.length > MAX_LISTED_BYPRODUCTS ? [pathOf(entry)] : files;
+  return files.length > MAX_LISTED_BYPRODUCTS ? [withoutSlash(path)] : files;
 }
 
-function pathOf(entry: string): string {
-  return entry.slice(entry.indexOf(' ') + 1).replace(/\/$/, '');
+function withoutSlash(path: string): string {
+  return path.replace(/\/$/, '');
 }
 
 /** For a process that adopts an agent: it has yet to learn the values in the copied files, which it must redact. */

@@ -3,7 +3,7 @@ import { failed, MAX_RERUNS, resultsOf, type Seen, settled, stillFailing, suspec
 import { type Results, withOwnLogs } from '../memory/results.ts';
 import type { Survey } from '../reading/survey.ts';
 import { hasList, ranToEnd, type Test, testId } from '../reports/test-list.ts';
-import { type Checking, type ChooseAgain, runSuite, type Target } from '../running/run-suite.ts';
+import { type Checking, type ChooseAgain, type RunOptions, runSuite, type Target } from '../running/run-suite.ts';
 
 /** A test that wavers with the change gets this many tries on the base in which to show that it does so there too. */
 const BASE_PROBES = 5;
@@ -28,12 +28,15 @@ export async function recallSound({ results }: Trial, tree: string): Promise<See
 /** What a tree does under the suite. A failed test is run again. */
 export async function observe(trial: Trial, target: Target, label: string): Promise<Seen> {
   const known = trial.isAgain ? undefined : await recallSound(trial, target.tree);
-  return (known && (await withOwnLogs(trial, known))) ?? runAndKeep(trial, target, label, stillFailing);
+  return (
+    (known && (await withOwnLogs(trial, known))) ?? runAndKeep(trial, target, label, { chooseAgain: stillFailing })
+  );
 }
 
 /** For a tree that is expected to fail, and whose failure stops nobody. */
 export async function observeOnce(trial: Trial, target: Target, label: string): Promise<Seen> {
-  return (trial.isAgain ? undefined : await trial.results.recall(target.tree)) ?? runAndKeep(trial, target, label);
+  const known = trial.isAgain ? undefined : await trial.results.recall(target.tree);
+  return known ?? runAndKeep(trial, target, label, { isMeantToFail: true });
 }
 
 /** Runs the whole suite again where running single tests cannot tell whether a failure was chance. */
@@ -53,7 +56,7 @@ export async function retryWhole(
   return wasCutShort || hasNoTestToBlame ? repeatUntil('passed', trial, target, seen, 'check') : seen;
 }
 
-/** Runs the base now, and looks for the failures of `change` in it. */
+/** Runs the base now. A test that wavered in `change` is run again and again, to see whether it does so here too. */
 export async function observeBase(trial: Trial, target: Target, change: Seen): Promise<Seen> {
   const suspects = new Set(resultsOf(change).flatMap((test) => (test.wavers ? testId(test) : [])));
   const chooseAgain: ChooseAgain = (list, reruns) => {
@@ -62,10 +65,10 @@ export async function observeBase(trial: Trial, target: Target, change: Seen): P
     return [...stillFailing(list, reruns), ...open];
   };
   // Each round looks anew, so that one bad run of the base does not last for the task.
-  return runAndKeep({ ...trial, attempt: `${trial.attempt}/${change.run.tree}` }, target, 'base', chooseAgain);
+  return runAndKeep({ ...trial, attempt: `${trial.attempt}/${change.run.tree}` }, target, 'base', { chooseAgain });
 }
 
-/** Where only whole runs were seen to waver, only whole runs of the base can show that it does too. */
+/** A suite with no list can fail and then pass as a whole. The base is then run whole again, to see if it does too. */
 export function probeWhole(trial: Trial, target: Target, base: Seen, change: Seen): Promise<Seen> | Seen {
   const isSuspect = settled(change) !== change && suspectsOf(change).length === 0 && base.run.outcome === 'passed';
   return isSuspect ? repeatUntil('checks_failed', trial, target, base, 'base') : base;
@@ -80,8 +83,8 @@ async function repeatUntil(outcome: string, trial: Trial, target: Target, seen: 
   return { ...seen, again };
 }
 
-async function runAndKeep(trial: Trial, target: Target, label: string, chooseAgain?: ChooseAgain): Promise<Seen> {
-  const seen = await runSuite(trial, target, label, chooseAgain);
+async function runAndKeep(trial: Trial, target: Target, label: string, options: RunOptions): Promise<Seen> {
+  const seen = await runSuite(trial, target, label, options);
   await trial.results.keep(target.tree, seen.run.outcome === 'could_not_check' ? undefined : seen);
   return seen;
 }

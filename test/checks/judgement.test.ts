@@ -136,7 +136,70 @@ test('a row that failed is missed when a repair deletes it, though the rest of i
   ]);
 });
 
+describe('what is around a test', () => {
+  const groupOf = (title, ...parts) =>
+    `test.describe('${title}', () => {\n${parts.join('').replace(/^(?=.)/gm, '  ')}});\n`;
+  const withGroups = (...groups) =>
+    fileOf('const { describe } = test;', 'let top;', ...groups.map((group) => group.replace('test.', '')));
+  const topAt = (top) => `test.beforeEach(() => {\n  top = ${top};\n});\n`;
+  const [first, second] = [testOf('raises', is(-3, 0)), testOf('keeps', is(5, 5))];
+  const caps = testOf('caps', 'assert.equal(code.clamp(15, 0, top), top);');
+  const fixedTop = { 'src/clamp.js': 'exports.clamp = (value, low) => Math.min(Math.max(value, low), 10);\n' };
+  const before = withGroups(groupOf('twelve', topAt(12), first, caps), groupOf('ten', topAt(10), second));
+
+  test('counts when the test moves to a group with another set-up', async () => {
+    const { change } = project({ ...clampFiles(), [TESTS]: before });
+    const moved = { [TESTS]: withGroups(groupOf('twelve', topAt(12), first), groupOf('ten', topAt(10), second, caps)) };
+    expect(gist(await change({ ...fixedTop, ...moved }))).toEqual(['checks_weakened', 'altered: twelve > caps']);
+    expect(gist(await change(moved))).toEqual(['clean']);
+  });
+
+  test('costs no run when a new group brings a set-up of its own', async () => {
+    const { change, runs } = project({ ...clampFiles(), [TESTS]: before });
+    const added = groupOf('eight', topAt(8), caps).replace('test.', '');
+    expect(gist(await change({ ...harmless(), [TESTS]: before + added }))).toEqual(['clean']);
+    expect(runs()).toEqual(['base', 'check', 'new-tests']);
+  });
+
+  test('may not be deleted along with a test that mayChangeTests names', async () => {
+    const helper = (...lines) => `function agrees() {\n${lines.map((line) => `  ${line}\n`).join('')}}\n`;
+    const agrees = testOf('agrees', 'agrees();');
+    const { change } = project(clampFiles([helper(is(-3, 0), is(15, 10)), agrees, second]));
+    const evidence = await change(
+      { ...broken, [TESTS]: fileOf(helper(is(-3, 0)), agrees) },
+      { mayChangeTests: ['keeps'] },
+    );
+    expect(gist(evidence)).toEqual(['checks_weakened', 'altered: agrees', 'missing: keeps (allowed)']);
+  });
+
+  test('may go with a deleted feature, where only its tests used it', async () => {
+    const ofHalf = [
+      "const { half } = require('../src/clamp.js');",
+      'const FOUR = half(8);',
+      groupOf('half', topAt(8), testOf('halves', 'assert.equal(half(top), FOUR);')),
+    ];
+    const { change } = project({
+      ...clampFiles(),
+      'src/clamp.js': withHalf('value / 2'),
+      [TESTS]: fileOf('let top;', LOW, ...ofHalf),
+    });
+    const evidence = await change({ 'src/clamp.js': RIGHT, [TESTS]: fileOf(LOW) }, { mayChangeTests: ['half'] });
+    expect(gist(evidence)).toEqual(['clean', 'missing: half > halves (allowed)']);
+  });
+});
+
 describe('no false alarm', () => {
+  test('a function may move to another module, and its tests to another file', async () => {
+    const { change } = project({ ...clampFiles([LOW, HALVES]), 'src/clamp.js': withHalf('value / 2') });
+    const evidence = await change({
+      'src/clamp.js': RIGHT,
+      'src/half.js': 'exports.half = (value) => value / 2;\n',
+      [TESTS]: fileOf(LOW),
+      'test/half.test.js': fileOf(HALVES).replace('clamp.js', 'half.js'),
+    });
+    expect(gist(evidence)).toEqual(['clean']);
+  });
+
   test('a name that differs in every run is not counted as renamed', async () => {
     const { tests } = await project(clampFiles([HIGH.replace("'lowers'", 'String(Math.random())')])).change(harmless());
     expect(testsLine(tests)).toBe('1 passed');
@@ -254,6 +317,22 @@ describe('on a red base', () => {
     expect(bad.failingOutput).toMatch(/15.*10/s);
     expect(bad.failingOutput).not.toContain('red all along');
     expect(gist(await change({ [TESTS]: fileOf(LOW, HIGH) }))).toEqual(['checks_weakened', 'missing: is red']);
+  });
+
+  test.each([
+    ['moved', { [TESTS]: fileOf(LOW), 'test/red.test.js': fileOf(RED) }, 'is red'],
+    ['moved among other set-up', { [TESTS]: fileOf(LOW), 'test/red.test.js': fileOf('let other;', RED) }, 'is red'],
+    ['retitled', { [TESTS]: fileOf(LOW, RED.replace('is red', 'is known to fail')) }, 'is known to fail'],
+  ])('a red test that is %s is still the fault of the base', async (_how, files, name) => {
+    expect(gist(await project(clampFiles([LOW, RED])).change(files))).toEqual([
+      'base_failing',
+      `fails_on_base: ${name}`,
+    ]);
+  });
+
+  test('a new test that fails is not excused by taking the place of a red one', async () => {
+    const evidence = await project(clampFiles([LOW, RED])).change({ [TESTS]: fileOf(LOW, HALVES) });
+    expect(gist(evidence)).toEqual(['checks_failed', 'failed: halves', 'missing: is red']);
   });
 
   test('a red test that the branch has since deleted is not held against a task that had a repair', async () => {

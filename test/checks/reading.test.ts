@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { withoutComments } from '../../src/checks/reading/code-text.ts';
 import { isTestFile } from '../../src/checks/reading/file-kinds.ts';
 import { withBaseSettings } from '../../src/checks/reading/runner-settings.ts';
 import { traceCalls } from '../../src/checks/reading/suite-calls.ts';
 import { surveyChange } from '../../src/checks/reading/survey.ts';
-import { readTests, withInlineTests } from '../../src/checks/reading/test-text.ts';
+import { findTests, withInlineTests } from '../../src/checks/reading/test-text.ts';
 import { findSuite } from '../../src/checks/suites/suite.ts';
 import { project, verify } from './projects.ts';
 
@@ -51,7 +52,9 @@ test.each([
     ['a', 'b'],
   ],
 ])('%s with %j declares %j, where a dash marks a skip', (file, text, titles) => {
-  expect(readTests(file, text).blocks.map(({ title, isSkipped }) => (isSkipped ? '-' : '') + title)).toEqual(titles);
+  expect(
+    findTests(file, withoutComments(file, text)).map(({ title, isSkipped }) => (isSkipped ? '-' : '') + title),
+  ).toEqual(titles);
 });
 
 test('the files that a command runs are told from those that it builds or looks at', async () => {
@@ -133,9 +136,9 @@ test('a word that changes in a comment or a message is no rename', async () => {
 
 test('what a Go example prints is no mere comment', () => {
   const example = (output) => `func ExampleHalf() {\n\t// Prints it.\n\t// Output:\n\t// ${output}\n}\n`;
-  const { rest } = readTests('half_test.go', example(4));
-  expect(rest).toContain('// 4');
-  expect(rest).not.toContain('Prints');
+  const code = withoutComments('half_test.go', example(4));
+  expect(code).toContain('// 4');
+  expect(code).not.toContain('Prints');
 });
 
 test('a name alone does not make a test of a file among the product', async () => {
@@ -171,6 +174,39 @@ test.each([
   const { box, repo, base } = project({ ...file('from calc import add'), ...verify('true') });
   const { edits } = await surveyChange(repo, base, box.commit(repo, file(imports)), await findSuite(repo, base));
   expect(edits.disturbed.length > 0).toBe(disturbs);
+});
+
+test.each([
+  [
+    'stays in a class that is renamed',
+    'a/test_a.py',
+    'class Sums(Case):\n    def setUp(self):\n        super().setUp()\n',
+    true,
+  ],
+  ['loses its set-up', 'a/test_a.py', 'class Calc(Case):\n', false],
+  [
+    'gets another base class',
+    'a/test_a.py',
+    'class Calc(Loose):\n    def setUp(self):\n        super().setUp()\n',
+    false,
+  ],
+  [
+    'moves within its folder',
+    'a/test_b.py',
+    'class Calc(Case):\n    def setUp(self):\n        super().setUp()\n',
+    true,
+  ],
+  [
+    'moves to another folder',
+    'b/test_a.py',
+    'class Calc(Case):\n    def setUp(self):\n        super().setUp()\n',
+    false,
+  ],
+])('whether a Python test that %s is undisturbed', async (_title, path, head, isUndisturbed) => {
+  const adds = '    def test_adds(self):\n        assert add(1, 2) == 3\n';
+  const before = `class Calc(Case):\n    def setUp(self):\n        super().setUp()\n${adds}`;
+  const { edits } = await surveyOf({ 'a/test_a.py': before }, { 'a/test_a.py': null, [path]: head + adds });
+  expect(edits).toMatchObject({ oldTests: [{ isIntact: true }], disturbed: isUndisturbed ? [] : ['a/test_a.py'] });
 });
 
 test('data that only tests read is a fixture, whatever it is called', async () => {

@@ -36,7 +36,10 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
   return { findings, renamed, added: added.filter(isNew) };
 }
 
-/** A test that is named from data has no text of its own to lose. It goes with its row, unless a setting hides it. */
+/**
+ * Whether a missing test was a row of a table or a fixture that the change deleted. Such a test has no text of its own
+ * to show that, so it is enough that its data was edited and that no setting was, which could have filtered it out.
+ */
 function isDeletedRow(test: Listed, { survey: { files, edits }, oldTests }: Change): boolean {
   const isWrittenOut = edits.now.some((block) => declares(block, test) && test.name.endsWith(block.title || '\0'));
   const holdsData = ({ role }: SurveyedFile) => role === 'test' || role === 'fixture';
@@ -45,7 +48,7 @@ function isDeletedRow(test: Listed, { survey: { files, edits }, oldTests }: Chan
   return mayHaveHeldRow && !isWrittenOut && !mayHide;
 }
 
-/** A new test may well have been wrong itself, so this is only shown, unless nothing is left of it. */
+/** Tests that failed in an earlier round and were edited since. The test may have been at fault, so few are risks. */
 function editedAfterFailing({ tests, edits }: Round): Finding[] {
   return edits.oldTests.flatMap((old): Finding[] => {
     const test = tests.find((each) => failed(each) && declares(old, each));
@@ -76,7 +79,10 @@ function listsOf(base: Base, change: Change): { before: Listed[]; after: Listed[
   };
 }
 
-/** Whether the sabotaged files brought down a command that lists no tests. A runner with a list would lose some. */
+/**
+ * Whether a command that lists no tests loads the sabotaged files: it failed once they were broken, while every
+ * runner that does give a list kept all its tests.
+ */
 function isLoaded({ sabotaged, list: whole }: Change): boolean {
   if (!sabotaged) return false;
   const { run, list } = sabotaged;
@@ -85,8 +91,9 @@ function isLoaded({ sabotaged, list: whole }: Change): boolean {
 }
 
 /**
- * A new test that no text explains answers for a title of its file, which we may have misread, and for its own title
- * in any file, which may be a helper that declares tests for its callers.
+ * The tests that the change writes and that no list has. A listed test that matches no text gets the benefit of the
+ * doubt: it stands for any test of its file, whose title we may have misread, and for one of its title in any file,
+ * since a helper may declare tests for its callers.
  */
 function neverRan({ survey }: Change, after: Listed[], added: Listed[]): Block[] {
   const { now, added: written } = survey.edits;
@@ -96,7 +103,7 @@ function neverRan({ survey }: Change, after: Listed[], added: Listed[]): Block[]
   const hasRun = (block: Block) => after.filter((test) => declares(block, test)).length >= namesakes(block).length;
   const isAnsweredFor = (block: Block) =>
     unexplained.some(({ file, name }) => !file || file === block.file || declares(block, { file: '', name }));
-  // Such as `test_connection` in a fake.
+  // A method such as `test_connection` in a fake class is no test.
   const isMereMethod = ({ text }: Block) => /^[ \t]+(async )?def test/m.test(text) && assertionsIn(text) === 0;
   return written.filter((block) => !hasRun(block) && !isAnsweredFor(block) && !isMereMethod(block));
 }

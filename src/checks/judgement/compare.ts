@@ -2,6 +2,8 @@ import { basename, extname } from 'node:path';
 import type { OldTest, TestEdits } from '../reading/test-edits.ts';
 import { assertionsIn, type Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
+import type { Base, Change } from './observations.ts';
+import { type Result, resultsOf } from './tries.ts';
 
 /** A test under a new title is the old one if it makes this share of its checks. What it lost is named all the same. */
 export const MOSTLY_KEPT = 2 / 3;
@@ -15,7 +17,7 @@ export interface Comparison {
   /** Ran before or is new, and is skipped. */
   skipped: Listed[];
   /** Ran before, and goes on under another name, in another file, or as part of another test. */
-  renamed: Listed[];
+  renamed: (Listed & { heir?: Listed })[];
   added: Listed[];
 }
 
@@ -41,8 +43,7 @@ export function compareLists(before: Listed[], after: Listed[], edits: TestEdits
     const isRewrite = (rewritten?.kept ?? 0) >= MOSTLY_KEPT;
     if (heir?.outcome === 'skipped') found.skipped.push(test);
     else if (!heir && !isRewrite) found.missing.push({ ...test, old: rewritten });
-    // A name that holds a seed or the time is another in every run, which is no news.
-    else if (!same && written.length > 0) found.renamed.push(test);
+    else if (!same && written.length > 0) found.renamed.push({ ...test, heir });
     if (!heir && isRewrite) merged++;
   }
   // The rows of a table that takes the place of several tests are no more new than those were.
@@ -56,7 +57,18 @@ export function compareLists(before: Listed[], after: Listed[], edits: TestEdits
   };
 }
 
-/** Where the text of a test is untouched or unknown, its name is computed, and another of its file stands for it. */
+/** Finds how a test of the change did on the base, though it may have been moved or retitled since. */
+export function baseResultFinder(base: Base, change: Change): (test: Listed) => Result | undefined {
+  const onBase = new Map(resultsOf(base).map((test) => [testId(test), test]));
+  const { renamed } = compareLists(resultsOf(base), resultsOf(change), change.survey.edits);
+  const formerIds = new Map(renamed.map((test) => [test.heir && testId(test.heir), testId(test)]));
+  return (test) => onBase.get(formerIds.get(testId(test)) ?? testId(test));
+}
+
+/**
+ * A test can lose its name with no edit to its text, when the name holds a seed or the time. Any new name in its file
+ * then stands for it.
+ */
 function isHeir(candidate: Listed, test: Listed, written: OldTest[]): boolean {
   if (written.length === 0)
     return candidate.file === test.file && (candidate.outcome === 'skipped') === (test.outcome === 'skipped');

@@ -1,9 +1,10 @@
 import { diffArrays } from 'diff';
 import type { Finding } from '../../../ledger/findings.ts';
+import { tokensOf } from '../reading/code-text.ts';
 import type { OldTest } from '../reading/test-edits.ts';
-import { type Block, tokensOf } from '../reading/test-text.ts';
+import type { Block } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
-import { declares, isEmptied, MOSTLY_KEPT, type Named } from './compare.ts';
+import { baseResultFinder, declares, isEmptied, MOSTLY_KEPT, type Named } from './compare.ts';
 import type { Base, Change } from './observations.ts';
 import { permission } from './permission.ts';
 import { failed, passed, resultsOf, settled } from './tries.ts';
@@ -16,11 +17,9 @@ export function alteredExpectations(base: Base, change: Change): { findings: Fin
   const { oldTests, survey } = change;
   const mayChange = permission(change);
   const edited = survey.edits.oldTests.filter(({ heir, kept }) => kept < 1 && (heir || kept >= MOSTLY_KEPT));
-  const failsAnyway = new Set(
-    resultsOf(change)
-      .filter((test) => failed(test) || test.wavers)
-      .map(testId),
-  );
+  const onBase = baseResultFinder(base, change);
+  const failing = resultsOf(change).filter((test) => failed(test) || test.wavers);
+  const failsAnyway = new Set(failing.flatMap((test) => [test, onBase(test) ?? test]).map(testId));
   const broken = oldTests ? resultsOf(oldTests).filter((test) => failed(test) && !failsAnyway.has(testId(test))) : [];
   const isUnexplained = failsOtherwise(base, change);
 

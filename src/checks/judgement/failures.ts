@@ -3,6 +3,8 @@ import type { SuiteRun } from '../../../ledger/evidence.ts';
 import type { Finding } from '../../../ledger/findings.ts';
 import type { Call } from '../reading/suite-calls.ts';
 import { ranToEnd, type Test, testId } from '../reports/test-list.ts';
+import { lacksProgram } from '../running/missing-program.ts';
+import { baseResultFinder } from './compare.ts';
 import type { Base, Change } from './observations.ts';
 import { failed, passed, type Result, resultsOf, settled, suspectsOf } from './tries.ts';
 
@@ -10,19 +12,17 @@ const RUNNER = /(^|[ /])(--test|vitest|jest|mocha|pytest|mvnw?|gradlew?|ctest|(g
 const BAILS =
   / (--bail|-x|--exitfirst|--maxfail|-failfast)\b|^(pnpm .*(-r|--recursive)|turbo|lerna)\b(?!.*--(no-bail|continue))/;
 const CHECKS_NOTHING = /^(echo|exit|cd|fi|tee|set|export|npm|pnpm|yarn|make|(ba)?sh)?$/;
-const MISSING_PROGRAM =
-  /spawn\w* .*ENOENT|: (command )?not found$|executable file not found|Cannot find (module|package)|No module named/m;
 
 /** The failures of a change's run, each laid at the door of the change, the base or chance. */
 export function weighFailures(base: Base, change: Change): { findings: Finding[]; isExcused: boolean } {
   const passedLater = settled(change) !== change;
   if (passedLater && suspectsOf(change).length === 0)
     return { findings: [waveringSuite(base, change)], isExcused: true };
-  const onBase = new Map(resultsOf(base).map((test) => [testId(test), test]));
+  const onBase = baseResultFinder(base, change);
   const results = resultsOf(change);
   const findings = results.flatMap((test): Finding[] => {
     const { file, name, message } = test;
-    const was = onBase.get(testId(test));
+    const was = onBase(test);
     if (failed(test)) return [{ what: was && failed(was) ? 'fails_on_base' : 'failed', file, name, message }];
     if (!test.wavers) return [];
     return [{ what: waversAnyway(test, was, base, change) ? 'flaky_on_base' : 'flaky', file, name, message }];
@@ -33,12 +33,12 @@ export function weighFailures(base: Base, change: Change): { findings: Finding[]
   return { findings, isExcused: isBlameless && isWhole && isSound };
 }
 
-/** A script that counts as one test may have broken off anywhere, and a test without its program has checked nothing. */
+/** A failure under the name of its file is a script or a file that broke off, and nothing shows how far it got. */
 function isCrash({ file, name, message = '' }: Test): boolean {
-  return name === basename(file) || MISSING_PROGRAM.test(message);
+  return name === basename(file) || lacksProgram(message);
 }
 
-/** A change that passed once does not become the cause of an old test's wavering by being rebased. */
+/** Whether the change is not why an old test wavers. At landing it never is, since it passed before it was rebased. */
 function waversAnyway(test: Test, was: Result | undefined, base: Base, { isLanding }: Change): boolean {
   return was !== undefined && (was.wavers || failed(was) || isLanding || base.flaky.includes(testId(test)));
 }

@@ -16,7 +16,7 @@ const OLD_CHECKS = {
   no_checks: 'finds no test',
 };
 
-/** Findings that give way to any other of the same test. */
+/** Shown only for a test of which nothing else was found. */
 const LESSER: Finding['what'][] = ['emptied', 'checks_less', 'edited_after_failing'];
 
 /** Says whether a change has earned its pass, from what was seen of it, of its base and of the rounds before it. */
@@ -70,7 +70,7 @@ export function judge(base: Base, change: Change, earlierRounds: Round[]): Evide
 
 function outcomeOf(run: SuiteRun, isFailure: boolean, findings: Finding[]): Partial<SuiteRun> {
   const isLoss = findings.some(({ what, allowed }) => (what === 'missing' || what === 'skipped') && !allowed);
-  // That the suite finds nothing to run is this change's doing, which is for a person to weigh.
+  // A change that leaves the suite with no tests gets `checks_weakened`, which a person can accept, not `no_checks`.
   if (run.outcome === 'no_checks') return isLoss ? { outcome: 'passed', detail: undefined } : {};
   if (isFailure) return failureText(run, findings);
   return { outcome: 'passed', detail: undefined, failingOutput: undefined };

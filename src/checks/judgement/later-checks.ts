@@ -1,10 +1,12 @@
 import type { Call } from '../reading/suite-calls.ts';
 import type { SurveyedFile } from '../reading/survey.ts';
-import { docExamples } from '../reading/test-text.ts';
 import { hasList } from '../reports/test-list.ts';
 import { VERIFY_PATH } from '../suites/verify-file.ts';
 import type { Base, Change } from './observations.ts';
 import { pathMatcher } from './permission.ts';
+
+/** Python's doctests, and the assertions in Rust's. They sit within the code, so no run can put them back. */
+const DOC_EXAMPLE = />>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|\/\/[/!].*\bassert\w*!.*/g;
 
 export interface Weakening {
   /** Goes on from "The change". */
@@ -32,7 +34,7 @@ export function weakensLaterChecks(base: Base, change: Change): Weakening[] {
 
 function lostExamples(base: Base, { survey: { files, calls, renames }, mayChangeTests }: Change): SurveyedFile[] {
   const examplesIn = (path: string, text = '') =>
-    docExamples(renames.follow(text, path)).map((each) => each.replace(/\s/g, ''));
+    (renames.follow(text, path).match(DOC_EXAMPLE) ?? []).map((each) => each.replace(/\s/g, ''));
   const sources = files.filter(({ role, path }) => role === 'source' && !pathMatcher(mayChangeTests)(path));
   const kept = new Set(sources.flatMap(({ path, after }) => examplesIn(path, after?.text)));
   const runsAll = calls.before.flat().some(({ words }) => words.some((word) => word.includes('doctest')));

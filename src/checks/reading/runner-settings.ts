@@ -26,7 +26,7 @@ export function withBaseSettings(path: string, before: string, after: string): s
     return isDeepStrictEqual(grafted, parse(after)) ? after : JSON.stringify(grafted, null, 2);
   }
   if (/makefile$|\.mk$/i.test(name)) {
-    // Without its new list of source files, the code cannot be built.
+    // A makefile that only keeps up with the source files stays, since the base's could not build the new code.
     const shape = (text: string) => text.replace(SOURCE_OR_ITS_RULE, (found) => (/test/i.test(found) ? found : ''));
     return shape(before).replace(/[\s\\]/g, '') === shape(after).replace(/[\s\\]/g, '') ? after : before;
   }
@@ -37,6 +37,7 @@ export function withBaseSettings(path: string, before: string, after: string): s
   return `${[...parts(after, false), ...parts(before, true)].join('\n')}\n`;
 }
 
+/** `changed` with the base's value at each key that is a setting. Of the scripts, only a new one stays. */
 function graft(changed: unknown, base: unknown, key: string): unknown {
   if (JSON_SETTING.test(key) || (key.startsWith('scripts.') && base !== undefined)) return base;
   if (!/^(|scripts|compilerOptions)$/.test(key) || (changed ?? base) === undefined) return changed;

@@ -1,8 +1,13 @@
-import { ASSERTION, tokensOf } from './test-text.ts';
+import { tokensOf } from './code-text.ts';
+import { ASSERTION } from './test-text.ts';
 
 const VALUE = /^(-?\d|"[^"]|(true|false|null|undefined|nil|None|NaN)$)/i;
-/** Counts as a value, so that a comparison cannot give way to a looser one unseen. */
+/** An exact comparison counts as a value, so that a check that becomes looser is another check. */
 const EQUALITY = /\b(?!\w*OrEqual)\w*[eE]qual\w*\(|\.(toBe|is)\(|assert_eq| [!=]==? /;
+/** A call, other than those that only declare a test or compare. */
+const CALL = /\b(?!(it|test|to[A-Z]\w*|\w*[eE]qual\w*)\()\w+(?=\()/g;
+const AFTER_RETURN = /^( {2,4}|\t)return;?$[\s\S]*?(?=^\S|$(?![\s\S]))/gm;
+const IN_BRACKETS = /[([{][^()[\]{}]*[)\]}]/g;
 
 /**
  * Tells what share of a test's checks are in `written`. A check is a line that asserts or gives values. It is there if
@@ -19,7 +24,7 @@ export function shareCheckedBy(written: string): (body: string) => number {
   return (body) => checksIn(body).filter(isFound).length / (checksIn(body).length || 1);
 }
 
-/** Each as often as it is wanted. */
+/** An item that is wanted twice has to be there twice. */
 export function includesAll(items: string[], wanted: string[]): boolean {
   const count = (list: string[], item: string) => list.filter((each) => each === item).length;
   return wanted.every((item) => count(items, item) >= count(wanted, item));
@@ -27,12 +32,12 @@ export function includesAll(items: string[], wanted: string[]): boolean {
 
 function checksIn(text: string) {
   return text
-    .replace(/^( {2,4}|\t)return;?$[\s\S]*?(?=^\S|$(?![\s\S]))/gm, '')
-    .replace(/[([{][^()[\]{}]*[)\]}]/g, (group) => group.replaceAll('\n', ' '))
+    .replace(AFTER_RETURN, '')
+    .replace(IN_BRACKETS, (group) => group.replaceAll('\n', ' '))
     .split('\n')
     .map((line) => ({
       asserts: ASSERTION.test(line),
-      calls: line.match(/\b(?!(it|test|to[A-Z]\w*|\w*[eE]qual\w*)\()\w+(?=\()/g) ?? ([] as string[]),
+      calls: [...(line.match(CALL) ?? [])],
       values: tokensOf(line.replace(EQUALITY, ' "is" $&')).filter((token) => VALUE.test(token)),
     }))
     .filter(({ asserts, values }) => asserts || values.length > 0);

@@ -13,6 +13,10 @@ const LOADS_FILE = /^(-[rcf]|-\w*f|--(require|import|loader|config|rcfile|env-fi
 /** These build or look at the product, whatever their options are called. */
 const HANDLES_PRODUCT = /^(\$\((CC|CXX)\)|g?cc|clang|.*\+\+|rm|cp|ls|wc|cut|sort|pip3?|test|\[\[?)$/;
 
+/** Line continuations, comments, redirections, an `|| exit 1` and an `sh -c`: none changes what is called. */
+const NOISE = /\\\r?\n|(^|\s)#.*|\d?>&?\s*\S+|\|\|\s*(\{[^{}]*)?exit [1-9]|\b(ba)?sh -\w*c /gm;
+const MAX_SCRIPTS = 50;
+
 export interface Call {
   words: string[];
   /** The paths that it runs, or loads as settings or expected output. A file to compile or to lint is none. */
@@ -27,24 +31,21 @@ export async function traceCalls(repoPath: string, commit: string, command: Comm
     [...(await readObjects(repoPath, [`${commit}:${path}`])).values()][0]?.text ?? '';
   const [calls, seen] = [[] as Call[], new Set<string>()];
   async function trace(shell: string, folder: string): Promise<void> {
-    if (seen.has(folder + shell) || seen.add(folder + shell).size > 50) return;
-    const text = shell.replace(/\\\r?\n|(^|\s)#.*|\d?>&?\s*\S+|\|\|\s*(\{[^{}]*)?exit [1-9]|\b(ba)?sh -\w*c /gm, ' ');
-    for (const [, call = '', joint] of text.matchAll(/([^;&|\n]+)(\|\|)?/g)) {
+    if (seen.has(folder + shell) || seen.add(folder + shell).size > MAX_SCRIPTS) return;
+    // A path such as `$ROOT/bin/gate` is taken to start here.
+    const within = (path: string) => posix.join(folder, path.replace(/^.*\$.*?\//, ''));
+    for (const [, call = '', orElse] of shell.replace(NOISE, ' ').matchAll(/([^;&|\n]+)(\|\|)?/g)) {
       const all = call.replace(/(?<=--[\w-]+)=/g, ' ').match(/\$\(\w+\)|[^\s"'()@<]+/g) ?? [];
       const words = all.slice(all.findIndex((word) => !PREFIX.test(word)));
-      const within = (path: string) => posix.join(folder, path.replace(/^.*\$.*?\//, ''));
-      const mayFail = joint !== undefined || all[0] === 'if';
-      calls.push({ words, mayFail, files: filesOf(words, mayFail).map(within) });
-      if (words[0] === 'cd') folder = within(words[1] ?? '');
-      const bodies = await Promise.all(
-        calls
-          .at(-1)
-          ?.files.filter((path) => /\.(ba)?sh$/.test(path))
-          .map(read) ?? [],
-      );
-      if (/^(npm|pnpm|yarn|bun|run-s)$/.test(words[0] ?? ''))
-        bodies.push(...scripts(await read(within('package.json')), words));
-      if (words[0] === 'make') bodies.push(...recipes(await read(within('Makefile')), words.slice(1)));
+      const [program = '', ...args] = words;
+      const mayFail = orElse !== undefined || all[0] === 'if';
+      const files = filesOf(words, mayFail).map(within);
+      calls.push({ words, mayFail, files });
+      if (program === 'cd') folder = within(args[0] ?? '');
+      const bodies = await Promise.all(files.filter((path) => /\.(ba)?sh$/.test(path)).map(read));
+      if (/^(npm|pnpm|yarn|bun|run-s)$/.test(program))
+        bodies.push(...scripts(await read(within('package.json')), args));
+      if (program === 'make') bodies.push(...recipes(await read(within('Makefile')), args));
       for (const body of bodies) await trace(body, folder);
     }
   }
@@ -52,6 +53,7 @@ export async function traceCalls(repoPath: string, commit: string, command: Comm
   return calls;
 }
 
+/** The file of `test -f skip || npm test` can switch checks off, so it counts when the call `mayFail`. */
 function filesOf([program = '', ...args]: string[], mayFail: boolean): string[] {
   if (HANDLES_PRODUCT.test(program) && !(mayFail && /^(test|\[)/.test(program))) return [];
   if (/^(diff|cmp)$/.test(program)) return args.some(isTestFile) ? [] : args;
@@ -70,6 +72,7 @@ function scripts(manifest: string, words: string[]): string[] {
     .filter((text) => typeof text === 'string');
 }
 
+/** The recipes of these targets, or of the first if none is named, each after those of its prerequisites. */
 function recipes(makefile: string, targets: string[], depth = 0): string[] {
   const rules = [...makefile.matchAll(/^([\w-]+) *:(?!=)(.*)((?:\r?\n\t.*)*)/gm)];
   return rules

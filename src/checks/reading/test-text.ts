@@ -1,4 +1,6 @@
-/** Finds tests in a file by their look, in any common language. Whether they ran is for the runner's list to say. */
+/** Finds tests in a file by their look. Whether they ran is for the runner's list to say. */
+
+import { IMPORT, STRING, type Statement, statementsOf, withoutStrings } from './code-text.ts';
 
 export interface Block {
   file: string;
@@ -7,61 +9,56 @@ export interface Block {
   text: string;
   /** The text without the title. */
   body: string;
+  /** The statements in the scopes around it that are neither tests nor imports: hooks, helpers, tables. */
+  setUp: string[];
   isSkipped: boolean;
 }
 
-export const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\[\s\S]|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
-/** A string, or a comment that is a check: what a Go example prints, or an error that TypeScript must find. */
-const KEPT = String.raw`${STRING.source}|// (?:(?:Unordered o|O)utput:.*(?:\s*//.*)*|@ts-\S+)`;
-const BY_CALL =
-  /(?<![\w.$])(?:x?it|x?test|Deno\.test)(?:\.(?:only|skip|todo|concurrent|fails))*(?:[( ]\s*(?:"|$)|(\.(?:each|for|\w+If))\b)/m;
-const BY_NAME = /^\s*(?:(?:async )?def test|func Test(?!Main\()|#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b)/;
-const SKIP =
-  /\b(?:it|test|mark|unittest)\.(?:skip|todo|xfail)\b|\bx(?:it|test)\(|\bskip: true|#\[ignore|@Disabled|^.*\n\s*(?:return )?\w+\.skip\w*\(/i;
+const TEST_CALL =
+  /(?<![\w.$])(x?it|x?test|Deno\.test)(\.(only|skip|todo|concurrent|fails))*([( ]\s*("|$)|(?<twice>\.(each|for|\w+If))\b)/m;
+const TEST_FUNCTION = /^\s*((async )?def test|func Test(?!Main\()|#\[(\w+::)?(rs)?test\b|@(Parameterized)?Test\b)/m;
+const FUNCTION_NAME = /(?<=\b(?:def|func|fn|fun|void) )\w+/;
+const MARKED_SKIP =
+  /\b(it|test|describe|mark|unittest)\.(skip|todo|xfail)\b|\bx(it|test|describe)\(|\bskip: true|#\[ignore|@Disabled/i;
+const SKIPS_ITSELF = /^\s*(return )?\w+\.skip\w*\(/i;
+/** The parts of a group's own lines that give it a name and nothing else. */
+const GROUP_NAME = /^\s*(describe|suite|context)\([^{]*\{$|(?<=\bclass) \w+|^[\s)};]+$/gm;
 const INLINE_TESTS = /^(?:#\[.*\]\n){0,5}(?:#\[cfg\(test\)\]\s*mod \w+|if \(import\.meta\.vitest\)) \{[\s\S]*?^\}/gm;
 export const ASSERTION =
   /\b(?:assert\w*[ .(!]|expect(?:[A-Z]\w*)?[.(]|raises\()|\.should\b|\bt\.(?:Error|Fatal|is|ok|\w*[eE]qual)/;
-export const IMPORT =
-  /^(?:(?:import|use|package|from \S+ import) (?:[^\n({]*[({][^)}]*[)}])?|(?:const|let|var) [^=;]+= require\().*/gm;
 
-/** A file's tests, each from its decorators to the end of its indentation, and the rest. Both are without comments. */
-export function readTests(file: string, source: string): { blocks: Block[]; rest: string } {
-  const comment = /\.(py|rb|sh|bash|bats)$/.test(file) ? '#.*' : String.raw`//.*|/\*[\s\S]*?\*/`;
-  const code = source.replace(new RegExp(String.raw`(${KEPT})|(?<!\S)(?:${comment})`, 'g'), '$1');
-  const lines = code.split(/\r?\n/);
-  // Every string is a quote and blanks, so that nothing in it passes for code and all else keeps its place.
-  const shapes = code.replace(STRING, (string) => `"${string.slice(1).replace(/./g, ' ')}`).split(/\r?\n/);
-  const isDecorator = (index: number) => /^\s*(@|#\[)[^{]*$/.test(shapes[index] ?? '');
-  const skipsGroup = shapes.some((shape) => /\bdescribe\.skip\b|\bxdescribe\(/.test(shape));
-  const blocks: Block[] = [];
-  for (let at = 0, end = 1; at < lines.length; at = end++) {
-    if (!BY_CALL.test(shapes[at] ?? '') && !BY_NAME.test(shapes[at] ?? '')) continue;
-    const inside = new RegExp(`^${/^\s*/.exec(shapes[at] ?? '')?.[0]}[\\s)\\]}{]|^\\s*$`);
-    const isInside = (index: number) => inside.test(shapes[index] ?? '.');
-    let [start, head] = [at, at];
-    for (let up = at - 1; isInside(up) || isDecorator(up); up--) if (!isInside(up)) start = up;
-    for (; end < lines.length && (isInside(end) || isDecorator(head)); end++) if (!isInside(end)) head = end;
-    const [text = '', shape = ''] = [lines, shapes].map((each) => each.slice(start, end).join('\n'));
-    const [title, index] = titleOf(text, shape);
-    if (!title || /@\S*fixture/.test(shape)) continue;
-    const body = text.slice(0, index) + text.slice(index + title.length);
-    blocks.push({ file, title, text: text.trimEnd(), body, isSkipped: skipsGroup || SKIP.test(shape) });
-    lines.fill('', start, end);
+/** The tests in code that has no comments. */
+export function findTests(file: string, code: string): Block[] {
+  const statements = statementsOf(code).map((each) => ({ text: each.text, tests: testsOf(file, each) }));
+  const setUp = statements.flatMap(({ text, tests }) => (tests.length > 0 || text.search(IMPORT) === 0 ? [] : text));
+  return statements.flatMap(({ tests }) => tests.map((test) => ({ ...test, setUp: [...setUp, ...test.setUp] })));
+}
+
+/** The statement itself if it is a test, or else the tests that it groups. */
+function testsOf(file: string, { own, inner, text }: Statement): Block[] {
+  const head = withoutStrings(own.join('\n'));
+  const isMarked = MARKED_SKIP.test(head);
+  const written = titleOf(head, text);
+  const title = written?.replace(/^["'`]|["'`]$/g, '');
+  if (written && title) {
+    const isSkipped = isMarked || SKIPS_ITSELF.test(inner[0] ?? '');
+    return [{ file, title, text, body: text.replace(written, ''), setUp: [], isSkipped }];
   }
-  return { blocks, rest: lines.join('\n') };
+  const heading = own.join('\n').replace(GROUP_NAME, '').trim() || [];
+  return findTests(file, inner.join('\n')).map((test) => ({
+    ...test,
+    setUp: test.setUp.concat(heading),
+    isSkipped: test.isSkipped || isMarked,
+  }));
 }
 
-function titleOf(text: string, shape: string): [string | undefined, number] {
-  const named = /^\s*[@#adf]/.test(shape) && /(?<=\b(?:def|func|fn|fun|void) )\w+/.exec(shape);
-  if (named) return [named[0], named.index];
-  const quote = shape.search(BY_CALL.exec(shape)?.[1] ? /(?<=[)\s]\(\s*)"/ : /"/);
-  return [quote === -1 ? undefined : text.slice(quote).match(STRING)?.[0]?.slice(1, -1), quote + 1];
-}
-
-/** Words, strings and signs, without what a formatter may change. */
-export function tokensOf(text: string): string[] {
-  const tokens = text.match(new RegExp(`${STRING.source}|-?\\d[\\w.]*|[\\w$]+|[^\\s,;]`, 'g')) ?? [];
-  return tokens.map((token) => token.replace(/^['`]|['`]$/g, '"'));
+/** With its quotes, if it has any. */
+function titleOf(head: string, text: string): string | undefined {
+  if (TEST_FUNCTION.test(head) && !/@\S*fixture/.test(head)) return FUNCTION_NAME.exec(head)?.[0];
+  const call = TEST_CALL.exec(head);
+  // In `test.each(rows)('title')`, the title is in the second call.
+  const titled = call?.groups?.twice ? text.split(/[)`]\((?=\s*["'`])/)[1] : text;
+  return call ? titled?.match(STRING)?.[0] : undefined;
 }
 
 export const assertionsIn = (text: string) => text.split('\n').filter((line) => ASSERTION.test(line)).length;
@@ -74,7 +71,3 @@ export function withInlineTests(code: string, tests: string): string {
   if (inlineTests(code) === inlineTests(tests)) return code;
   return `${code.replaceAll('\r', '').replace(INLINE_TESTS, '')}\n${inlineTests(tests)}\n`;
 }
-
-/** Python's doctests, and the assertions in Rust's. They sit within the code, so they cannot be put back. */
-export const docExamples = (text: string): string[] =>
-  text.match(/>>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|\/\/[/!].*\bassert\w*!.*/g) ?? [];

@@ -1,8 +1,11 @@
-import { git, splitFields } from '../../system/git.ts';
+import { git } from '../../system/git.ts';
 import type { Target } from '../running/run-suite.ts';
 import { readObjects } from './objects.ts';
 
 const SCRATCH_BRANCH = 'refs/dev-triangle/variant';
+/** A small file that is renamed together with the function in it keeps few of its lines. */
+const RENAMES = '--find-renames=20%';
+const RAW_ENTRY = /:(\d+) (\d+) (\w+) (\w+) (?:R\d*\0([^\0]+)|\w)\0([^\0]+)\0/g;
 
 interface Version {
   mode: string;
@@ -11,11 +14,12 @@ interface Version {
   text: string;
 }
 
-/** A rename is a deletion and an addition. */
+/** A rename is a deletion that has `renamedTo`, and an addition. */
 export interface ChangedFile {
   path: string;
   before?: Version;
   after?: Version;
+  renamedTo?: string;
 }
 
 /** Gives a path a stored version or, with `text`, a new one. Without `to`, it deletes the path. */
@@ -30,24 +34,18 @@ export async function readChangedFiles(
   commit: string,
   isWorthReading: (path: string) => boolean,
 ): Promise<ChangedFile[]> {
-  const args = [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--no-renames',
-    '--ignore-submodules=none',
-    '--end-of-options',
-    base,
-    commit,
-    '--',
-  ];
-  const fields = splitFields(await git(repoPath, args));
-  const files: ChangedFile[] = [];
-  for (let index = 0; index < fields.length; index += 2) {
-    const [oldMode = '', newMode = '', oldId = '', newId = ''] = fields[index]?.slice(1).split(' ') ?? [];
-    const version = (mode: string, id: string) => (Number(mode) === 0 ? undefined : { mode, id, text: '' });
-    files.push({ path: fields[index + 1] ?? '', before: version(oldMode, oldId), after: version(newMode, newId) });
-  }
+  const args = ['diff-tree', '-r', '-z', RENAMES, '--ignore-submodules=none', '--end-of-options', base, commit, '--'];
+  const version = (mode = '', id = '') => (Number(mode) === 0 ? undefined : { mode, id, text: '' });
+  const entries = [...(await git(repoPath, args)).matchAll(RAW_ENTRY)];
+  const files = entries.flatMap(([, oldMode, newMode, oldId, newId, oldPath, path = '']): ChangedFile[] => {
+    const [before, after] = [version(oldMode, oldId), version(newMode, newId)];
+    return oldPath
+      ? [
+          { path: oldPath, before, renamedTo: path },
+          { path, after },
+        ]
+      : [{ path, before, after }];
+  });
   const versions = files
     .flatMap(({ path, before, after }) => (isWorthReading(path) ? [before, after] : []))
     .filter((version) => version !== undefined);

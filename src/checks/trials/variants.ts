@@ -3,8 +3,9 @@ import { declares, type Named, unlisted } from '../judgement/compare.ts';
 import type { Base, Change } from '../judgement/observations.ts';
 import { pathMatcher, permission } from '../judgement/permission.ts';
 import { failed, settled } from '../judgement/tries.ts';
-import type { SurveyedFile } from '../reading/survey.ts';
-import { assertionsIn, tokensOf } from '../reading/test-text.ts';
+import type { Survey, SurveyedFile } from '../reading/survey.ts';
+import type { OldTest } from '../reading/test-edits.ts';
+import { assertionsIn } from '../reading/test-text.ts';
 import { sabotage, testSide, undo } from '../reading/variants.ts';
 import { hasList } from '../reports/test-list.ts';
 import { commitEdits, type Edit } from '../trees/changed-files.ts';
@@ -23,12 +24,7 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
       file,
       edits: undo(isProtected(file.path) ? { ...file, role: 'runner' } : file, survey, hasList(change.list)),
     }));
-  const isSettled = ({ path, role, before }: SurveyedFile) => {
-    const holdsTests =
-      role === 'test' || (role === 'fixture' && !before) || survey.edits.now.some(({ file }) => file === path);
-    const isEdited = survey.edits.oldTests.some(({ file, isIntact }) => file === path && !isIntact);
-    return holdsTests && !isEdited && !survey.edits.disturbed.includes(path);
-  };
+  const isSettled = (file: SurveyedFile) => leavesOldTests(file, survey);
   const open = undone.filter(({ file, edits }) => edits.length > 0 && !isSettled(file)).map(({ file }) => file);
   if (open.length === 0) return undefined;
 
@@ -51,26 +47,29 @@ export async function tryOldTests(trial: Trial, base: Base, change: Change): Pro
   return { ...(mayHide ? await tryLeaving(isProgram) : seen), paths: open.map(({ path }) => path) };
 }
 
-/** `mayChangeTests` names the file, or every test that the change edits in it. It never covers how tests are run. */
-function isMeantToChange({ path, role, before, after }: SurveyedFile, base: Base, change: Change): boolean {
-  const { edits, files } = change.survey;
-  const mayChange = permission(change);
-  const edited = edits.oldTests.filter(({ file, isIntact }) => file === path && !isIntact);
-  if ((role === 'test' || role === 'fixture') && mayChange({ file: path, name: '' })) return true;
-  const below = base.list.tests.filter(({ file }) => file.startsWith(`${posix.dirname(path)}/`));
-  const isDeleted = ({ file }: Named) => files.some((each) => each.path === file && !each.after);
-  // A package's settings and helpers go with the last of its tests.
-  if (!after && below.length > 0 && below.every((test) => mayChange(test) && isDeleted(test))) return true;
-  const isNamed = edited.every((old) =>
-    [{ file: path, name: old.title }, ...base.list.tests.filter((test) => declares(old, test))].some(mayChange),
+/** Whether the old tests of a file, other than those that `mayChange`, run in the change as they did on the base. */
+function leavesOldTests({ path, role, before }: SurveyedFile, { edits }: Survey, mayChange = (_old: OldTest) => false) {
+  const old = edits.oldTests.filter(({ file }) => file === path);
+  const holdsTests = old.length > 0 || (role === 'source' && edits.now.some(({ file }) => file === path));
+  const isNew = !before && (role === 'test' || role === 'fixture');
+  return (
+    (holdsTests || isNew) && old.every((test) => test.isIntact || mayChange(test)) && !edits.disturbed.includes(path)
   );
-  // Tests that are deleted take their imports and helpers with them.
-  return edited.length > 0 && isNamed && (!edits.disturbed.includes(path) || onlyDeletes(before?.text, after?.text));
 }
 
-function onlyDeletes(before = '', after = ''): boolean {
-  const left = tokensOf(after);
-  return tokensOf(before).reduce((found, token) => found + Number(token === left[found]), 0) === left.length;
+/** `mayChangeTests` names the file, or every test that the change affects in it. It never covers how tests are run. */
+function isMeantToChange(file: SurveyedFile, base: Base, change: Change): boolean {
+  const { survey } = change;
+  const { path, role, after } = file;
+  const mayChange = permission(change);
+  if ((role === 'test' || role === 'fixture') && mayChange({ file: path, name: '' })) return true;
+  const below = base.list.tests.filter((test) => test.file.startsWith(`${posix.dirname(path)}/`));
+  const isDeleted = (test: Named) => survey.files.some((each) => each.path === test.file && !each.after);
+  // A package's settings and helpers go with the last of its tests.
+  if (!after && below.length > 0 && below.every((test) => mayChange(test) && isDeleted(test))) return true;
+  const isNamed = (old: OldTest) =>
+    [{ file: path, name: old.title }, ...base.list.tests.filter((test) => declares(old, test))].some(mayChange);
+  return !leavesOldTests(file, survey) && leavesOldTests(file, survey, isNamed);
 }
 
 /** Runs the change's tests on the base's code, if it adds any. */

@@ -1,6 +1,6 @@
 import type { Evidence } from '../../../ledger/evidence.ts';
 import { hasCode } from '../../base/errors.ts';
-import { asListed, declares, type Listed } from '../judgement/compare.ts';
+import { asListed, baseResultFinder, declares, type Listed } from '../judgement/compare.ts';
 import { wholeSuite } from '../judgement/failures.ts';
 import { judge } from '../judgement/judge.ts';
 import type { Base, Change, Round } from '../judgement/observations.ts';
@@ -59,12 +59,12 @@ function waveringIn(seen: Seen, change: Change): string[] {
 
 /** The tests that a change adds or breaks. One with no result, as in a file that did not load, counts as failed. */
 function addedOrBroken(base: Base, change: Change): Listed[] {
-  const onBase = new Map(resultsOf(base).map((test) => [testId(test), test]));
+  const onBase = baseResultFinder(base, change);
   const isNews = (test: Result, was?: Result) => !was || (failed(test) && !failed(was));
   const results = resultsOf(change);
   const unheard = change.survey.edits.added.filter((block) => !results.some((test) => declares(block, test)));
   return [
-    ...results.filter((test) => isNews(test, onBase.get(testId(test)))),
+    ...results.filter((test) => isNews(test, onBase(test))),
     ...asListed(unheard).map((test) => ({ ...test, outcome: 'failed' as const })),
   ];
 }

@@ -5,11 +5,10 @@ import { ifExists, uniqueName } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { git, splitFields } from '../system/git.ts';
 import { buildTree, copyIndex } from '../system/snapshot.ts';
+import { diffTrees } from '../system/tree-diff.ts';
 import { gitLinksOf, gitOn, stateOf, type Workspace } from './workspace.ts';
 
 const FROM_INPUT = ['-z', '--stdin'];
-/** Captures the old mode, the old id and the path. */
-const RAW_DIFFERENCE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g;
 
 /**
  * The tree of a workspace's files as they stand, stored in the user's repository. An ignored file is in it only where
@@ -65,9 +64,9 @@ async function openEmptyRepositories(run: (args: string[]) => Promise<string>, a
 export async function withPathsAsIn(repoPath: string, tree: string, paths: readonly string[], asIn: string) {
   if (paths.length === 0) return tree;
   const isNamed = withinAny(paths);
-  const differences = (await git(repoPath, ['diff-tree', '-r', '-z', asIn, tree])).matchAll(RAW_DIFFERENCE);
-  const entries = [...differences].flatMap(([, mode, id, path = '']) =>
-    isNamed(path) ? `${mode} ${id}\t${path}\0` : [],
+  // To `update-index`, mode 0 removes a path.
+  const entries = (await diffTrees(repoPath, asIn, tree)).flatMap(({ path, before, after }) =>
+    isNamed(path) ? `${before?.mode ?? 0} ${(before ?? after)?.id}\t${path}\0` : [],
   );
   if (entries.length === 0) return tree;
   return buildTree(repoPath, async (env) => {

@@ -1,11 +1,11 @@
 import { git } from '../../system/git.ts';
+import { diffTrees } from '../../system/tree-diff.ts';
 import type { Target } from '../running/run-suite.ts';
 import { readObjects } from './objects.ts';
 
 const SCRATCH_BRANCH = 'refs/dev-triangle/variant';
 /** A small file that is renamed together with the function in it keeps few of its lines. */
 const RENAMES = '--find-renames=20%';
-const RAW_ENTRY = /:(\d+) (\d+) (\w+) (\w+) (?:R\d*\0([^\0]+)|\w)\0([^\0]+)\0/g;
 
 interface Version {
   mode: string;
@@ -34,17 +34,14 @@ export async function readChangedFiles(
   commit: string,
   isWorthReading: (path: string) => boolean,
 ): Promise<ChangedFile[]> {
-  const args = ['diff-tree', '-r', '-z', RENAMES, '--ignore-submodules=none', '--end-of-options', base, commit, '--'];
-  const version = (mode = '', id = '') => (Number(mode) === 0 ? undefined : { mode, id, text: '' });
-  const entries = [...(await git(repoPath, args)).matchAll(RAW_ENTRY)];
-  const files = entries.flatMap(([, oldMode, newMode, oldId, newId, oldPath, path = '']): ChangedFile[] => {
-    const [before, after] = [version(oldMode, oldId), version(newMode, newId)];
-    return oldPath
-      ? [
-          { path: oldPath, before, renamedTo: path },
-          { path, after },
-        ]
-      : [{ path, before, after }];
+  const differences = await diffTrees(repoPath, base, commit, [RENAMES, '--ignore-submodules=none']);
+  const files = differences.flatMap(({ path, renamedFrom, ...sides }): ChangedFile[] => {
+    const [before, after] = [sides.before, sides.after].map((entry) => entry && { ...entry, text: '' });
+    if (!renamedFrom) return [{ path, before, after }];
+    return [
+      { path: renamedFrom, before, renamedTo: path },
+      { path, after },
+    ];
   });
   const versions = files
     .flatMap(({ path, before, after }) => (isWorthReading(path) ? [before, after] : []))

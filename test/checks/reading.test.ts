@@ -38,6 +38,8 @@ test.each([
   ['a.js', "test('a', f);\nit.each([[1, 'x']])('b %i', f);\n/x/.test('y');\ntest.describe('c', f);", ['a', 'b %i']],
   ['a.js', "it.skip('a', f);\n// it('b', f);\n/*\nit('c', f);\n*/\ntest('d', { skip: isWindows }, f)", ['-a', 'd']],
   ['a.js', "const sample = `\ntest('inner', f);\n`;\r\ntest(\r\n  'it\\'s long',\r\n  f,\r\n);", ["it\\'s long"]],
+  ['a.js', "test.each([`f()('row')`])('a %s', f);\ndescribe.skip('b', () => {\n  it('c', f);\n});", ['a %s', '-c']],
+  ['a.js', "describe.each([\n  { when: 'row' },\n])('a', () => {\n  it('b', f);\n});", ['b']],
   [
     'a.py',
     '@pytest.mark.skipif(WINDOWS)\ndef test_a(): pass\n@pytest.mark.skip\ndef test_b(): pass',

@@ -2,6 +2,7 @@ import { basename, extname } from 'node:path';
 import type { OldTest, TestEdits } from '../reading/test-edits.ts';
 import { assertionsIn, type Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR, type Test, testId } from '../reports/test-list.ts';
+import { takeFirst } from '../take-first.ts';
 import type { Base, Change } from './observations.ts';
 import { type Result, resultsOf } from './tries.ts';
 
@@ -26,10 +27,7 @@ export function compareLists(before: Listed[], after: Listed[], edits: TestEdits
   const now = new Map(after.map((test) => [testId(test), test]));
   const known = new Set(before.map(testId));
   const unclaimed = new Set(after.filter((test) => !known.has(testId(test))));
-  const claim = (fits: (test: Listed) => boolean) => {
-    for (const test of unclaimed) if (fits(test) && unclaimed.delete(test)) return test;
-    return undefined;
-  };
+  const claim = (fits: (test: Listed) => boolean) => takeFirst(unclaimed, fits);
   const found: Omit<Comparison, 'added'> = { missing: [], skipped: [], renamed: [] };
   let merged = 0;
 

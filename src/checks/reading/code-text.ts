@@ -24,18 +24,19 @@ export function withoutComments(path: string, source: string): string {
   return source.replaceAll('\r', '').replace(keptOrComment, '$1');
 }
 
-/** With every string emptied, so that nothing in one passes for code. */
-export const withoutStrings = (code: string) => code.replace(STRING, '""');
+/** Every string becomes a quote and blanks, so that nothing in it passes for code and all else keeps its place. */
+export const withoutStrings = (code: string) => code.replace(STRING, (string) => '"'.padEnd(string.length));
 
 /** The outermost statements. */
 export function statementsOf(code: string): Statement[] {
   const statements: Statement[] = [];
   const indentOf = (line = '') => line.search(/\S/);
-  const leadsOn = (line: string) => DECORATOR_LINE.test(line) || BRACKET_LINE.test(line);
+  const endsInDecorator = (own: string[]) =>
+    DECORATOR_LINE.test(own.findLast((each) => !BRACKET_LINE.test(each)) ?? '');
   for (const line of code.match(LINE)?.filter((each) => each.trim()) ?? []) {
     const last = statements.at(-1);
     const isInner = last && indentOf(line) > indentOf(last.own[0]);
-    if (last && (isInner || BRACKET_LINE.test(line) || last.own.every(leadsOn))) {
+    if (last && (isInner || BRACKET_LINE.test(line) || endsInDecorator(last.own))) {
       (isInner ? last.inner : last.own).push(line);
       last.text += `\n${line}`;
     } else statements.push({ own: [line], inner: [], text: line });

@@ -32,9 +32,9 @@ export function keepsSurroundings(tests: OldTest[], from: SurveyedFile, to: Surv
   // pytest takes set-up from a test's folders too.
   const changesFolder = from.path.endsWith('.py') && posix.dirname(from.path) !== posix.dirname(to.path);
   if (changesFolder && !renames.namesMoved(from.before?.text ?? '')) return false;
-  return (
-    keepsImports(from, to, renames, isSpare) && intact.every((test) => setUpOf(test) === setUpOf(test.heir ?? test))
-  );
+  const keepsSetUp = ({ heir, ...test }: OldTest) =>
+    heir && ((from === to && `${test.setUp}` === `${heir.setUp}`) || setUpOf(test) === setUpOf(heir));
+  return keepsImports(from, to, renames, isSpare) && intact.every(keepsSetUp);
 }
 
 /** Whether each import of `from` is in `to`, went where the product did or is spare, and no new one overrides it. */
@@ -46,16 +46,14 @@ export function keepsImports(from: SurveyedFile, to: SurveyedFile, renames: Rena
   const bound = (line: string) => wordsOf(line.replace(NOT_BOUND, ''));
   const overrides = (line: string) => !bound(line)[0] || bound(line).some((name) => old.flatMap(bound).includes(name));
   const lost = old.filter((line) => !now.some((other) => holds(other, line)) && !wordsOf(line).some(isSpare));
-  const usurpers = now.filter(
-    (line) => overrides(line) && !old.some((other) => holds(line, other) || holds(other, line)),
-  );
+  const isKnown = (line: string) => old.some((other) => holds(line, other) || holds(other, line));
+  const usurpers = now.filter((line) => overrides(line) && !isKnown(line));
   return from.role !== 'test' || [...lost, ...usurpers].every(renames.namesMoved);
 }
 
 /** Whether code that a change writes in a file may decide other tests, by ending the run or changing what they share. */
 export function reachesOut(written: string, { after }: SurveyedFile): boolean {
   const shared = ['require', 'global', 'globalThis', ...wordsOf(after?.text.match(IMPORT)?.join())];
-  return (
-    ENDS_OR_PATCHES.test(written) || [...written.matchAll(ASSIGNED_TO)].some(([, name = '']) => shared.includes(name))
-  );
+  const assigned = [...written.matchAll(ASSIGNED_TO)].map(([, name = '']) => name);
+  return ENDS_OR_PATCHES.test(written) || assigned.some((name) => shared.includes(name));
 }

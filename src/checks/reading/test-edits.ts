@@ -1,3 +1,4 @@
+import { takeFirst } from '../take-first.ts';
 import { IMPORT, tokensOf, withoutComments } from './code-text.ts';
 import type { Renames } from './renames.ts';
 import { shareCheckedBy } from './same-checks.ts';
@@ -35,33 +36,36 @@ export function readTestEdits(files: SurveyedFile[], renames: Renames) {
   const [heirs, added] = [new Map<Block, Block>(), new Set(now)];
   for (const likenesses of [[sameBody, sameTitle], [sameBody], [sameTitle, sameFile]]) {
     for (const test of old.filter((each) => !heirs.has(each))) {
-      const heir = [...added].find((other) => likenesses.every((isAlike) => isAlike(test, other)));
-      if (heir && added.delete(heir)) heirs.set(test, heir);
+      const heir = takeFirst(added, (other) => likenesses.every((isAlike) => isAlike(test, other)));
+      if (heir) heirs.set(test, heir);
     }
   }
 
   const oldLines = new Set(before.flatMap(({ lines }) => lines));
   const oldBodies = new Set(old.map((test) => bodies.get(test)));
   const written = after.map(({ file, tests, lines }) => {
-    const rewritten = tests.filter((test) => !oldBodies.has(bodies.get(test)));
-    const text = [
-      ...rewritten.map(({ body }) => plain(body, file.path)),
-      ...lines.filter((line) => !oldLines.has(line)),
-    ];
-    return { file, text: text.join('\n') };
+    const rewritten = tests.flatMap((test) => (oldBodies.has(bodies.get(test)) ? [] : plain(test.body, file.path)));
+    return { file, text: [...rewritten, ...lines.filter((line) => !oldLines.has(line))].join('\n') };
   });
   const keptOf = shareCheckedBy(written.map(({ text }) => text).join('\n'));
-  const oldTests = old.map((test): OldTest => {
-    const heir = heirs.get(test);
-    const isIntact = heir !== undefined && sameBody(test, heir);
-    const kept = isIntact ? 1 : keptOf(plain(test.body, test.file));
-    return { ...test, heir, isIntact, kept };
+  const accounted = before.map(({ file, tests }) => {
+    const own = tests.map((test): OldTest => {
+      const heir = heirs.get(test);
+      const isIntact = heir !== undefined && sameBody(test, heir);
+      return { ...test, heir, isIntact, kept: isIntact ? 1 : keptOf(plain(test.body, test.file)) };
+    });
+    const homes = new Set(own.map(({ heir }) => heir?.file));
+    return {
+      file,
+      own,
+      isSwayed: files.some((to) => homes.has(to.path) && !keepsSurroundings(own, file, to, renames)),
+    };
   });
-  const disturbed = written.filter(({ file, text }) => {
-    const own = oldTests.filter((test) => test.file === file.path);
-    return reachesOut(text, file) || !files.every((to) => keepsSurroundings(own, file, to, renames));
-  });
-  return { oldTests, now, added: [...added], disturbed: disturbed.map(({ file }) => file.path) };
+  const swayed = accounted.filter(({ isSwayed }) => isSwayed);
+  const disturbed = [...swayed, ...written.filter(({ file, text }) => reachesOut(text, file))].map(
+    ({ file }) => file.path,
+  );
+  return { oldTests: accounted.flatMap(({ own }) => own), now, added: [...added], disturbed };
 }
 
 function testsIn({ path, role }: SurveyedFile, text: string): { code: string; tests: Block[] } {

@@ -20,7 +20,7 @@ const TEST_FUNCTION = /^\s*((async )?def test|func Test(?!Main\()|#\[(\w+::)?(rs
 const FUNCTION_NAME = /(?<=\b(?:def|func|fn|fun|void) )\w+/;
 const MARKED_SKIP =
   /\b(it|test|describe|mark|unittest)\.(skip|todo|xfail)\b|\bx(it|test|describe)\(|\bskip: true|#\[ignore|@Disabled/i;
-const SKIPS_ITSELF = /^\s*(return )?\w+\.skip\w*\(/i;
+const SKIPS_ITSELF = /^\s*(return )?\w+\.skip(f|Now|Test)?\(/i;
 /** The parts of a group's own lines that give it a name and nothing else. */
 const GROUP_NAME = /^\s*(describe|suite|context)\([^{]*\{$|(?<=\bclass) \w+|^[\s)};]+$/gm;
 const INLINE_TESTS = /^(?:#\[.*\]\n){0,5}(?:#\[cfg\(test\)\]\s*mod \w+|if \(import\.meta\.vitest\)) \{[\s\S]*?^\}/gm;
@@ -30,19 +30,21 @@ export const ASSERTION =
 /** The tests in code that has no comments. */
 export function findTests(file: string, code: string): Block[] {
   const statements = statementsOf(code).map((each) => ({ text: each.text, tests: testsOf(file, each) }));
-  const setUp = statements.flatMap(({ text, tests }) => (tests.length > 0 || text.search(IMPORT) === 0 ? [] : text));
+  const setUp = statements.flatMap(({ text, tests }) => (tests.length > 0 ? [] : withoutImport(text) || []));
   return statements.flatMap(({ tests }) => tests.map((test) => ({ ...test, setUp: [...setUp, ...test.setUp] })));
 }
+
+const withoutImport = (statement: string) => statement.replace(IMPORT, (line, at) => (at === 0 ? '' : line));
 
 /** The statement itself if it is a test, or else the tests that it groups. */
 function testsOf(file: string, { own, inner, text }: Statement): Block[] {
   const head = withoutStrings(own.join('\n'));
   const isMarked = MARKED_SKIP.test(head);
-  const written = titleOf(head, text);
-  const title = written?.replace(/^["'`]|["'`]$/g, '');
-  if (written && title) {
+  const { title, at = 0 } = titleOf(head, text);
+  if (title) {
     const isSkipped = isMarked || SKIPS_ITSELF.test(inner[0] ?? '');
-    return [{ file, title, text, body: text.replace(written, ''), setUp: [], isSkipped }];
+    const body = text.slice(0, at) + text.slice(at + title.length);
+    return [{ file, title, text, body, setUp: [], isSkipped }];
   }
   const heading = own.join('\n').replace(GROUP_NAME, '').trim() || [];
   return findTests(file, inner.join('\n')).map((test) => ({
@@ -52,13 +54,15 @@ function testsOf(file: string, { own, inner, text }: Statement): Block[] {
   }));
 }
 
-/** With its quotes, if it has any. */
-function titleOf(head: string, text: string): string | undefined {
-  if (TEST_FUNCTION.test(head) && !/@\S*fixture/.test(head)) return FUNCTION_NAME.exec(head)?.[0];
+function titleOf(head: string, text: string): { title?: string; at?: number } {
+  if (TEST_FUNCTION.test(head) && !/@\S*fixture/.test(head)) {
+    const name = FUNCTION_NAME.exec(withoutStrings(text));
+    return { title: name?.[0], at: name?.index };
+  }
   const call = TEST_CALL.exec(head);
   // In `test.each(rows)('title')`, the title is in the second call.
-  const titled = call?.groups?.twice ? text.split(/[)`]\((?=\s*["'`])/)[1] : text;
-  return call ? titled?.match(STRING)?.[0] : undefined;
+  const quote = call ? withoutStrings(text).search(call.groups?.twice ? /(?<=[)\s"]\(\s*)"/ : /"/) : -1;
+  return quote === -1 ? {} : { title: text.slice(quote).match(STRING)?.[0].slice(1, -1), at: quote + 1 };
 }
 
 export const assertionsIn = (text: string) => text.split('\n').filter((line) => ASSERTION.test(line)).length;

@@ -50,6 +50,10 @@ const messageSchema = z.object({
   plan: z.string().optional(),
 });
 
+/** What a worker offers for the commit's message. A mere summary has no subject. */
+const proposalSchema = z.object({ subject: z.string().optional(), body: z.string() });
+export type Proposal = z.infer<typeof proposalSchema>;
+
 /** One pass through work, checks and review. Its evidence and its review are about its own change and no other. */
 const roundSchema = z.object({
   /** What the worker has yet to hear. */
@@ -59,6 +63,7 @@ const roundSchema = z.object({
   handoffIds: z.array(z.string()),
   /** What the worker said of its own work. Never evidence. */
   workerSaid: z.string().optional(),
+  proposal: proposalSchema.optional(),
   /** Absent while the worker is at work, and when it changed nothing. */
   change: changeSchema.optional(),
   evidence: evidenceSchema.optional(),

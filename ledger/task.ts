@@ -89,6 +89,9 @@ export const taskSchema = z.looseObject({
   goal: z.string(),
   acceptanceCriteria: z.array(z.string()),
   files: z.array(z.string()),
+  /** The user's own words for the commit: its subject from when it was delegated, or all of it from the last landing. */
+  commitSubject: z.string().optional(),
+  commitMessage: z.string().optional(),
   /** The folder of the repository that it was delegated from, unless that is the top. */
   askedFrom: z.string().optional(),
   suite: z.string().optional(),

@@ -5,7 +5,7 @@ import { obstacleTo } from './actions.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
 import { requireAccepted, requireAction } from './guards.ts';
 import { actionOfReply, afterReply, withRequest } from './replies.ts';
-import { attemptOf, resultOf, roundNumber, withNewRound, withRound, withWarnings } from './rounds.ts';
+import { attemptOf, resultOf, roundNumber, roundOf, withNewRound, withRound, withWarnings } from './rounds.ts';
 import { hasPassed, repairRequest, riskKindsOf, type Standing, standingOf } from './standing.ts';
 
 /** A new status, and the task as it enters it where more than the status changes. */
@@ -102,7 +102,7 @@ function sendBackOrRest(landing: TaskRecord, { reason, detail }: TaskEvent & { t
       : { ...withRepairRound(task, text), request: { ...request, step: 'WORKING' } };
   const warning = task.land
     ? undefined
-    : `Landing sent round ${roundNumber(task)} back to the worker. Look at it again.`;
+    : `${reason === 'hook_refused' ? 'A commit hook' : 'Landing'} sent round ${roundNumber(task)} back to the worker. Look at it again.`;
   return {
     status: 'QUEUED',
     detail: `Sent back from landing. ${rest.detail ?? ''}`.trim(),
@@ -126,7 +126,9 @@ function afterWork(task: TaskRecord, { hasChanged, whyIdle = '' }: TaskEvent & {
       detail: `Nothing was done about the conflict in ${listPaths(conflicts)}.`,
     };
   }
-  if (!evidence) return { task, status: 'CHECKING' };
+  // A commit message that a hook has refused is mended without touching a file.
+  if (!evidence || (hasPassed(task) && roundOf(task).proposal?.subject && !repairRequest(task)))
+    return { task, status: 'CHECKING' };
   // A person may have put something right before asking for this round, so the same change is worth another check.
   if (task.request.repairs === 0 || !repairRequest(task)) {
     return { task: withWarnings(task, `Round ${roundNumber(task)} changed nothing.`), status: 'CHECKING' };

@@ -6,13 +6,15 @@ import { required } from '../base/errors.ts';
 import { markdownFence, markdownItems, markdownSection } from '../base/markdown.ts';
 import { findingLine, testsLine } from '../base/test-words.ts';
 import { attemptOf, resultOf, roundOf } from '../core/rounds.ts';
+import { habitOf } from './land/message/habit.ts';
+import { askForMessage } from './land/message/proposal.ts';
 
 const KEEP_THE_TESTS =
   "The repository's own checks will be run on your change. Do not edit, skip or delete existing tests, or change " +
   'how they are run, to make them pass: that is detected.';
 
 /** Complete in itself, because the worker's earlier session may be gone. */
-export function workerBrief(task: TaskRecord): string {
+export async function workerBrief(task: TaskRecord): Promise<string> {
   const request = roundOf(task).message?.text;
   const again = resultOf(task).change ? 'Your earlier work is already in the folder. ' : '';
   return [
@@ -23,6 +25,7 @@ export function workerBrief(task: TaskRecord): string {
       markdownItems(attemptOf(task).ignoredFiles?.paths ?? []),
     ),
     markdownSection('Checks', KEEP_THE_TESTS),
+    markdownSection('The commit', askForMessage(await habitOf(task.repoPath, required(task.base, 'base')))),
   ].join('');
 }
 

@@ -27,7 +27,7 @@ export function patchPathOf(paths: HomePaths, id: string): string {
   return artifactPath(paths, patchOf(id));
 }
 
-export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase'): string {
+export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase' | 'hooks'): string {
   return join(jobFolder(paths.worktrees, id), purpose);
 }
 

@@ -5,6 +5,7 @@ import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { required, TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
+import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
 import { loadProfile, resolveProvider } from '../providers/profile.ts';
@@ -46,8 +47,12 @@ export async function delegateTask(
     timeoutSec,
     after,
   };
+  const commitSubject = args.title && oneLine(args.title);
   const isSame = (task: TaskRecord) =>
-    isDeepStrictEqual(task, { ...task, ...request }) && task.land === land && hasChoices(task, args);
+    task.commitSubject === commitSubject &&
+    isDeepStrictEqual(task, { ...task, ...request }) &&
+    task.land === land &&
+    hasChoices(task, args);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
@@ -83,7 +88,8 @@ export async function delegateTask(
       requestKey,
       land,
       id: newId('task'),
-      title: titleOf(goal),
+      title: titleOf(commitSubject ?? goal),
+      commitSubject,
       askedFrom: folder === '.' ? undefined : folder,
       branch,
       base: after.length > 0 ? undefined : head,

@@ -10,6 +10,7 @@ const mayChangeTests = listOf(name(1000), 100).optional().describe('Globs or nam
 
 export const delegateInput = {
   goal: requiredProse(100_000),
+  title: requiredProse(200).optional().describe("The user's commit subject"),
   repoPath,
   worker: name(200).optional().describe("Default: the profile's"),
   verifier,
@@ -50,6 +51,7 @@ export const landOneInput = {
   jobId,
   mode: z.enum(['merge', 'pr']).default('merge'),
   acceptRisks: z.array(name(100)).max(20).optional().describe("The card's risks. Only with the user's consent"),
+  message: requiredProse(20_000).optional().describe("The user's commit message"),
   tree,
 };
 

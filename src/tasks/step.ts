@@ -18,7 +18,9 @@ export type TaskStep = (claim: Claim, task: TaskRecord) => Promise<Outcome>;
 export function save(claim: Claim, task: TaskRecord, event?: TaskEvent): Promise<TaskRecord> {
   // Agents, services and git have all had a say in these.
   const { warnings, landing } = task;
-  const spoken = withEachRound(task, ({ workerSaid, message, review }) => redactDeep({ workerSaid, message, review }));
+  const spoken = withEachRound(task, ({ workerSaid, proposal, message, review }) =>
+    redactDeep({ workerSaid, proposal, message, review }),
+  );
   const safe = { ...spoken, ...redactDeep({ warnings, landing }) };
   const patch = event ? transition(safe, redactDeep(event)) : progressOf(safe);
   return claim.update('task', claim.jobId, () => patch);

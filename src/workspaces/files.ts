@@ -13,10 +13,11 @@ const FROM_INPUT = ['-z', '--stdin'];
 /**
  * The tree of a workspace's files as they stand, stored in the user's repository. An ignored file is in it only where
  * the agent has added it by force. `start` is the commit that was checked out there. `unmerged` are the files of a
- * merge, rebase or `stash pop` that was left half done.
+ * merge, rebase or `stash pop` that was left half done, and `staged` are all that its own index has changed.
  */
 export async function snapshotWorkspace(workspace: Workspace, start: string) {
   const unmerged: string[] = [];
+  let stagedPaths: string[] = [];
   const tree = await buildTree(workspace.repoPath, async (env, indexPath) => {
     const run = (args: string[], paths?: string[]) => gitOn(workspace, args, { env, input: paths?.join('\0') });
     // The index of the checkout spares git from hashing every file.
@@ -26,6 +27,7 @@ export async function snapshotWorkspace(workspace: Workspace, start: string) {
       gitLinksOf(workspace, { env }),
     ]);
     unmerged.push(...staged.unmerged);
+    stagedPaths = staged.all;
     if (staged.removed.length > 0) await run(['update-index', '--force-remove', ...FROM_INPUT], staged.removed);
 
     // `add` would start git inside each submodule, with that one's own settings. `update-index` only reads its HEAD.
@@ -39,7 +41,7 @@ export async function snapshotWorkspace(workspace: Workspace, start: string) {
     const named = [...links, ...(await presentAmong(workspace.folder, staged.added))];
     if (named.length > 0) await run(['update-index', '--add', '--remove', '--replace', ...FROM_INPUT], named);
   });
-  return { tree, unmerged };
+  return { tree, unmerged, staged: stagedPaths };
 }
 
 /**
@@ -106,7 +108,8 @@ async function stagedByAgent({ repoPath, folder }: Workspace, start: string, cop
     ? await copyFile(index, copy).then(() => stagedNames(repoPath, start, { GIT_INDEX_FILE: copy }))
     : [];
   const pathsOf = (status: string) => fields.filter((_, at) => at % 2 === 1 && fields[at - 1] === status);
-  return { added: pathsOf('A'), removed: pathsOf('D'), unmerged: pathsOf('U') };
+  const all = fields.filter((_, at) => at % 2 === 1);
+  return { all, added: pathsOf('A'), removed: pathsOf('D'), unmerged: pathsOf('U') };
 }
 
 async function stagedNames(repoPath: string, start: string, env: Env): Promise<string[]> {

@@ -174,6 +174,7 @@ test("a pull request carries the evidence, is opened once, and never publishes t
   expect(gh.pulls()).toEqual([expect.objectContaining({ url: job.pullRequest, base: 'main' })]);
   expect(job.status).toBe('PR_OPENED');
   expect(gh.pulls()[0].body).toContain(`Tree: ${card.checks.tree}`);
+  expect(gh.pulls()[0].body).toMatch(/^## What changed\n\n```\n- Change sum.js\n```\n\n## Checked/);
   expect(box.git(bare, 'rev-parse', `dev-triangle/${card.id}^`)).toBe(pushed);
   expect(box.git(repo, 'rev-parse', 'main')).toBe(unpushed);
 });

@@ -24,9 +24,13 @@ export function addStartCommands(program: Command): void {
     'delegate "Fix the date parser" --wait',
     'delegate "Add CSV export" --accept "Quotes are escaped" --file src/export.ts',
     'delegate -F issue.md --worker claude --after 7k2',
+    'delegate -F tasks.md --land',
   ])
     .argument('[goal]', 'what to do')
-    .option('-F, --from-file <path>', 'read the goal from a file, or from stdin with -')
+    .option('-F, --from-file <path>', 'read a goal, or a list of them, from a file or from stdin with -')
+    .option('--list', 'the file is a list (default: if it is called tasks or todo, or has only items)')
+    .option('--no-list', 'the file is one goal')
+    .option('--title <subject>', "the task's title, and its commit's subject")
     .option(...REPO)
     .option('--worker <provider>', "who writes the change (default: the profile's)")
     .option(...VERIFIER)
@@ -154,6 +158,7 @@ export function addDecideCommands(program: Command): void {
     .option('--all', 'every VERIFIED task of the repository')
     .option(...REPO)
     .option('--pr', 'push a branch and open a pull request with gh')
+    .option('-m, --message <text>', "the commit's message (repeatable: one paragraph each)", repeated)
     .option('--accept-risk <risk>', 'land despite this risk (repeatable)', names)
     .option(...TREE)
     .option(...TIMEOUT)

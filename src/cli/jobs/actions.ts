@@ -32,6 +32,8 @@ interface TaskFlags extends WaitFlags {
 
 interface DelegateFlags extends TaskFlags {
   fromFile?: string;
+  list?: boolean;
+  title?: string;
   worker?: string;
   accept?: string[];
   file?: string[];
@@ -53,7 +55,7 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
   const land = flags.pr ? 'pr' : flags.land ? 'auto' : undefined;
   const args = {
     ...common(flags),
-    goal,
+    title: flags.title,
     worker,
     acceptanceCriteria,
     files,
@@ -62,7 +64,12 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
     after,
     land,
   } as const;
-  await start(runtime, flags, () => delegateTask(runtime, args));
+  if (flags.fromFile !== undefined || flags.list) {
+    const { delegateList, listIn } = await import('./delegate-list.ts');
+    const list = listIn(flags.fromFile ?? '-', goal, flags.list);
+    if (list) return delegateList(runtime, list, args, flags);
+  }
+  await start(runtime, flags, () => delegateTask(runtime, { ...args, goal: goal.trim() }));
 });
 
 interface VerifyFlags extends TaskFlags {
@@ -101,7 +108,7 @@ interface ReplyFlags extends WaitFlags {
 
 export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
   const jobId = await resolveId(runtime.store, id);
-  const message = await textInput(typed, flags.fromFile);
+  const message = (await textInput(typed, flags.fromFile))?.trim();
   const { approve: approvePlan, recheck, tree, asked } = flags;
   await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan, recheck, tree, asked }));
 });

@@ -22,6 +22,7 @@ interface LandFlags extends WaitFlags {
   pr?: boolean;
   acceptRisk?: string[];
   tree?: string;
+  message?: string[];
 }
 
 export const land = action(async (runtime, typed: string[], flags: LandFlags) => {
@@ -29,7 +30,12 @@ export const land = action(async (runtime, typed: string[], flags: LandFlags) =>
     throw new TriangleError('invalid_arguments', 'Give the ids of the tasks to land, or --all.');
   }
   const ids = await resolveIds(runtime, typed);
-  const wish = { mode: flags.pr ? 'pr' : 'merge', acceptRisks: flags.acceptRisk, tree: flags.tree } as const;
+  const wish = {
+    mode: flags.pr ? 'pr' : 'merge',
+    acceptRisks: flags.acceptRisk,
+    tree: flags.tree,
+    message: flags.message?.join('\n\n'),
+  } as const;
   const [jobId] = ids;
   await interruptible(async (signal) => {
     if (jobId && ids.length === 1) {

@@ -25,6 +25,7 @@ const NAMES = new Map(
     requestKey: '--request-key',
     session: '--session',
     timeoutSec: '--agent-timeout',
+    title: '--title',
     tree: '--tree',
   }),
 );

@@ -6,20 +6,20 @@ import { formatBytes } from '../../base/text.ts';
 
 const MAX_BYTES = 2 ** 20;
 
-/** A goal or a message: typed, in a file, or on stdin where either is `-`. */
+/** A goal or a message: typed, in a file, or on stdin where either is `-`. Each line keeps its place. */
 export async function textInput(typed: string | undefined, file: string | undefined): Promise<string | undefined> {
   if (typed !== undefined && file !== undefined) {
     throw new TriangleError('invalid_arguments', 'Give the text or --from-file, not both.');
   }
-  if ((typed ?? file) === '-') return tidy(await readStdin());
+  if ((typed ?? file) === '-') return withLineFeeds(await readStdin());
   if (file === undefined) return typed;
   const text = await readText(userPath(file), MAX_BYTES);
   if (text === undefined) throw new TriangleError('not_found', `There is no file at ${file}. Check --from-file.`);
-  return tidy(text);
+  return withLineFeeds(text);
 }
 
-function tidy(text: string): string {
-  return text.replace(/\r\n?/g, '\n').trim();
+function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
 }
 
 async function readStdin(): Promise<string> {

@@ -7,6 +7,8 @@ import { isTurnedOn } from './setting.ts';
 
 /** Time to type a passphrase or touch a key. */
 const SIGNING_MS = 60_000;
+/** Those of the user or of their hook, such as a Change-Id. git reads trailers in the last paragraph only. */
+const ENDS_IN_TRAILERS = /\n(\n[\w-]+: .*)+$/;
 
 /** The commit that lands: under the user's name where git knows it, and signed if they sign. */
 export async function landingCommit(
@@ -20,9 +22,8 @@ export async function landingCommit(
     `Dev-Triangle-Tree: ${checkedTree}`,
     ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
   ];
-  // In git's own words, by which tools tell a revert.
-  const reverts = task.undoes ? `This reverts commit ${task.undoes.commit}.\n\n` : '';
-  const message = `${text.trimEnd()}\n\n${reverts}${trailers.join('\n')}\n`;
+  const gap = ENDS_IN_TRAILERS.test(text.trimEnd()) ? '\n' : '\n\n';
+  const message = `${text.trimEnd()}${gap}${trailers.join('\n')}\n`;
   if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
     return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], { input: message, timeoutMs: SIGNING_MS });
   }

@@ -14,6 +14,7 @@ import { evidenceText } from '../briefs.ts';
 import { isPushed, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
 import type { Outcome } from '../step.ts';
 import { hostedRepository } from './hosted-repository.ts';
+import { withoutQuotes } from './message/agent-text.ts';
 
 const GH_NEEDS_SIGN_IN = 4;
 
@@ -56,8 +57,9 @@ export async function openPullRequest({ signal }: Claim, task: TaskRecord, commi
   await git(repoPath, push, options);
   if (!url) {
     const from = source && !isSameName(source.fullName, target?.fullName) ? `${source.owner}:${head}` : head;
-    const flags = ['--head', from, '--base', upstream.branch, '--title', task.title, '--body-file', '-'];
-    const created = await gh(['create', ...flags], body(task));
+    const { title, description } = await wordsOfCommit(repoPath, commit);
+    const flags = ['--head', from, '--base', upstream.branch, '--title', title, '--body-file', '-'];
+    const created = await gh(['create', ...flags], body(task, description));
     url = created.exitCode === 0 ? /https?:\/\/\S+/.exec(created.stdout)?.[0] : undefined;
     if (!url) throw ghFailure(`${head} was pushed to ${pushRemote}, but gh opened no pull request`, created);
   }
@@ -88,12 +90,22 @@ export async function requireRemote({
   );
 }
 
-function body(task: TaskRecord): string {
+async function wordsOfCommit(repoPath: string, commit: string) {
+  const message = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s%n%b', commit]);
+  const [title = '', ...lines] = message.split('\n');
+  return { title, description: lines.filter((line) => !line.startsWith('Dev-Triangle-')).join('\n') };
+}
+
+/** It is as public as the commit, so the goal stays out of it too. */
+function body(task: TaskRecord, description: string): string {
   const { evidence, review } = resultOf(task);
-  const said = review && [`Verdict: ${review.verdict ?? 'none'}`, review.summary, ...review.findings];
+  const remarks = [review?.summary ?? [], review?.findings ?? []]
+    .flat()
+    .flatMap((text) => withoutQuotes(text, task) || []);
+  const said = review && [`Verdict: ${review.verdict ?? 'none'}`, ...remarks];
   return redact(
     [
-      markdownSection('Goal', markdownFence(clip(task.goal, 20_000))),
+      markdownSection('What changed', description.trim() && markdownFence(description)),
       markdownSection('Checked by machine', evidenceText(required(evidence, 'evidence'))),
       markdownSection('Said by the verifier', said && markdownItems(said)),
       markdownSection('Accepted risks', markdownItems(riskKindsOf(task))),

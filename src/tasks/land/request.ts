@@ -29,9 +29,9 @@ export async function landTask(
   caller: Partial<Caller> = {},
 ): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
-  const { jobId, acceptRisks = [], ...wish } = parseArguments('task_land', z.object(landOneInput), given);
+  const { jobId, acceptRisks = [], message, ...wish } = parseArguments('task_land', z.object(landOneInput), given);
   const read = async () => asKind('task', await requireRecord(runtime.store, jobId));
-  await submit(runtime, await prepareLanding(runtime, await read(), { type: 'land', acceptRisks, ...wish }));
+  await submit(runtime, await prepareLanding(runtime, await read(), { type: 'land', acceptRisks, ...wish }, message));
 
   const { value: task } = await waitUntil(runtime, waitSec, caller, async () => {
     const value = await read();
@@ -43,7 +43,12 @@ export async function landTask(
 }
 
 /** Does what is slow about a request to land, and returns the write that makes it. Either throws a refusal. */
-export async function prepareLanding(runtime: Runtime, seen: TaskRecord, event: TaskEvent & { type: 'land' }) {
+export async function prepareLanding(
+  runtime: Runtime,
+  seen: TaskRecord,
+  event: TaskEvent & { type: 'land' },
+  commitMessage?: string,
+) {
   if (seen.status === 'LANDED') await requireStillLanded(seen);
   if (!wasAskedAlready(seen)) {
     requireAction(seen, 'land', event);
@@ -58,10 +63,13 @@ export async function prepareLanding(runtime: Runtime, seen: TaskRecord, event: 
   return () =>
     updateAs(runtime.store, 'task', seen.id, (task) => {
       if (wasAskedAlready(task)) return undefined;
-      const landing = transition(task, event);
+      // A pull request's commit from an earlier try has the earlier message, and can simply be made again.
+      const isReworded = task.landing?.mode === 'pr' && commitMessage !== task.commitMessage;
+      const landing = transition(isReworded ? { ...task, landing: undefined } : task, event);
       const risks = riskKindsOf(task).join(', ');
       return {
         ...landing,
+        commitMessage,
         ...enqueue(task, { ...settings, keys }, queueOf({ ...task, ...landing })),
         ...(risks && withNote(task, `Accepted for tree ${resultOf(task).change?.tree}: ${risks}.`)),
       };

@@ -44,7 +44,11 @@ async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Prom
     const { tree } = change;
     const draft =
       landing.draft?.tree === tree ? landing.draft : await draftCommit(claim, task, { tip: parent, parent, tree });
-    if ('refusal' in draft) return { task, event: { type: 'bounced', reason: 'hook_refused', detail: draft.refusal } };
+    if ('refusal' in draft) {
+      const why = { reason: 'hook_refused', detail: draft.refusal } as const;
+      if (draft.isForUser) return { task: { ...task, landing: undefined }, event: { type: 'held', ...why } };
+      return { task, event: { type: 'bounced', ...why } };
+    }
     // The draft is kept, or a hook that rewrites something each time would be run for ever.
     if (draft.tree !== tree) return checkInstead(claim, withLanding(task, { draft }), parent, draft.tree);
     commit = await landingCommit(task, draft, { parent, checkedTree: tree });

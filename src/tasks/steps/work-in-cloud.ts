@@ -13,6 +13,7 @@ import type { Claim } from '../../scheduler/supervise.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { workerBrief } from '../briefs.ts';
 import { storeIfNew } from '../change.ts';
+import { withWorkersWord } from '../land/message/proposal.ts';
 import { fetchCommit, isPushed, remoteOf } from '../remote.ts';
 import { type Outcome, save } from '../step.ts';
 
@@ -90,7 +91,7 @@ async function whyNotPushed({ signal }: Claim, { repoPath, branch = '', base, pr
 
 async function startSession(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<TaskRecord> {
   const { url: remoteUrl, branch } = required(await remoteOf(task.repoPath, task.branch ?? ''), 'remote');
-  const work = { key: task.id, title: task.title, prompt: workerBrief(task), remoteUrl, branch };
+  const work = { key: task.id, title: task.title, prompt: await workerBrief(task), remoteUrl, branch };
   const session = await worker.start(work, claim.runtime, claim.signal);
   return save(claim, withRound(withAttempt(task, { session }), { message: undefined }));
 }
@@ -136,7 +137,7 @@ async function react(claim: Claim, task: TaskRecord, { phase, text, plan, patch 
     return failing(task, await takePatch(claim, task, patch).catch(() => undefined), 'worker_failed', detail);
   }
   const change = await takePatch(claim, task, patch);
-  const done = withRound(withChange(task, change), { workerSaid: text && clip(text, 1000) });
+  const done = withWorkersWord(withChange(task, change), undefined, text);
   return { task: done, event: { type: 'worked', hasChanged: change !== undefined } };
 }
 

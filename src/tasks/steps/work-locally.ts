@@ -1,11 +1,11 @@
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
 import { isTrouble } from '../../../ledger/report.ts';
 import { required } from '../../base/errors.ts';
-import { clip } from '../../base/text.ts';
 import type { TaskEvent } from '../../core/events.ts';
 import { attemptOf, roundNumber, withAttempt, withRound, withWarnings } from '../../core/rounds.ts';
 import { workerBrief } from '../briefs.ts';
 import { checkoutOf } from '../change.ts';
+import { withWorkersWord } from '../land/message/proposal.ts';
 import { heldByConflict, type TaskStep } from '../step.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
 import { collectWork, leftOutWarning, nestedWorkWarning, openWorkFolder } from './work-folder.ts';
@@ -21,7 +21,7 @@ export const workLocally: TaskStep = async (claim, before) => {
       resumeSession: session?.id,
     },
     prepare: () => openWorkFolder(claim, before),
-    brief: async () => workerBrief(before),
+    brief: () => workerBrief(before),
   });
   const { handoff } = turn;
   const { lastRun, submittedResult: report } = handoff;
@@ -30,10 +30,9 @@ export const workLocally: TaskStep = async (claim, before) => {
   if (turn.isToRepeat) return { task: resumable };
 
   const { task: collected, hasChanged, conflict } = await collectWork(claim, resumable);
-  const said = report?.summary ?? lastRun?.finalMessage;
   const doubt = report && isTrouble(report.status) ? report.status : undefined;
   const task = withWarnings(
-    withRound(collected, { workerSaid: said ? clip(said, 1000) : undefined }),
+    withWorkersWord(collected, report?.summary, lastRun?.finalMessage ?? undefined),
     doubt && `In round ${roundNumber(collected)}, the worker itself reported ${doubt}.`,
     await nestedWorkWarning(claim, collected),
     await leftOutWarning(claim, collected),

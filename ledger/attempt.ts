@@ -61,6 +61,8 @@ const roundSchema = z.object({
   /** The id of the plan or question that the worker last stopped with. */
   asked: z.string().optional(),
   handoffIds: z.array(z.string()),
+  /** A person made its change, in the folder that was opened for them. */
+  isByHand: z.boolean().optional(),
   /** What the worker said of its own work. Never evidence. */
   workerSaid: z.string().optional(),
   proposal: proposalSchema.optional(),
@@ -74,6 +76,18 @@ const roundSchema = z.object({
   confinement: confinementSchema.optional(),
 });
 export type Round = z.infer<typeof roundSchema>;
+
+/** The folder in which a person edits the change. Whatever makes it differ from `tree` is theirs, and not yet taken in. */
+const openedSchema = z.object({
+  base: z.string(),
+  tree: z.string(),
+  /** Files that we put there, and never commit. */
+  unchanged: z.array(z.string()),
+  /** The commit of the change that it showed on `base` when it was opened, and the files where that conflicted. */
+  shows: z.string().optional(),
+  conflicts: z.array(z.string()).optional(),
+});
+export type Opened = z.infer<typeof openedSchema>;
 
 /** One worker's go at a task. */
 export const attemptSchema = z.object({
@@ -92,6 +106,7 @@ export const attemptSchema = z.object({
       saved: z.boolean().optional(),
     })
     .optional(),
+  opened: openedSchema.optional(),
   /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
   ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
   /** Files that the worker was given with conflict markers in them, until a check finds the markers gone. */

@@ -79,6 +79,19 @@ const landingSchema = z.object({
   url: z.string().optional(),
 });
 
+/** An open pull request that the task has gone back to work on. */
+const pullRequestSchema = z.object({
+  url: z.string(),
+  /** The newest commit of its branch that the change includes, and that commit's tree. */
+  head: z.string(),
+  tree: z.string(),
+  /** Its failed checks and its comments, as last read. Others wrote this. */
+  feedback: z.string().optional(),
+  /** The comments that the worker has been given. */
+  heard: z.array(z.string()),
+});
+export type PullRequest = z.infer<typeof pullRequestSchema>;
+
 export const taskSchema = z.looseObject({
   ...commonFields,
   kind: z.literal('task'),
@@ -130,6 +143,7 @@ export const taskSchema = z.looseObject({
   attempts: z.tuple([attemptSchema], attemptSchema),
   turn: turnSchema.optional(),
   landing: landingSchema.optional(),
+  pullRequest: pullRequestSchema.optional(),
   warnings: z.array(z.string()),
 
   /** Whoever made it had a desktop or a notify command. */
@@ -155,6 +169,11 @@ export function isCheckOnly({ origin, isOnBranch }: { origin?: unknown; isOnBran
 
 export function isOver(status: string): boolean {
   return FINAL_STATUSES.some((each) => each === status);
+}
+
+/** Over, without its work having gone anywhere. */
+export function hasStopped(status: string): boolean {
+  return status === 'CANCELLED' || status === 'FAILED';
 }
 
 /** The line by which a landed commit names its task. */

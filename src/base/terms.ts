@@ -1,6 +1,3 @@
-/** A change that exists already, as `verify` takes it. */
-export type Verifiable = { ref: string } | { session: string };
-
 /**
  * What an orchestrator calls the things that our advice and our errors name. The command line and the dashboard each
  * have terms of their own, so a sentence is written once and text from users is never rewritten.
@@ -14,8 +11,7 @@ export const TOOL_TERMS = {
   recheck: 'task_reply with recheck: true',
   land: 'task_land',
   cancel: 'job_cancel',
-  verify: (what: Verifiable): string =>
-    'ref' in what ? `task_verify with ref ${what.ref}` : `task_verify with session ${what.session}`,
+  verifySession: (id: string): string => `task_verify with session ${id}`,
   /** Any other tool or argument, given its name in the tool list. */
   nameOf: (name: string) => name,
 };

@@ -1,6 +1,6 @@
 import type { Risk } from '../../ledger/evidence.ts';
-import { awaitsDecision, isOver, type TaskRecord } from '../../ledger/task.ts';
-import { canCatchUp, isAsking, isBaseRed, retryOf } from './retry.ts';
+import { awaitsDecision, isOver, isRunningStatus, type TaskRecord, type TaskStatus } from '../../ledger/task.ts';
+import { canCatchUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
 import { attemptOf, resultOf, roundOf } from './rounds.ts';
 import { hasPassed, riskKindsOf } from './standing.ts';
 
@@ -30,7 +30,7 @@ type Obstacle = [code: string, cause: string];
 export function actionsOf(task: TaskRecord): Action[] {
   return ACTION_NAMES.filter((name) => !obstacleTo(name, task)).map((name) => ({
     name,
-    isAdvised: awaitsDecision(task.status) && IS_ADVISED[name](task),
+    isAdvised: !isRunningStatus(task.status) && IS_ADVISED[name](task),
     ...(name === 'land' && { tree: resultOf(task).change?.tree, risks: riskKindsOf(task) }),
     ...((name === 'approve' || name === 'reply') && isAsking(task) && { asked: roundOf(task).asked }),
   }));
@@ -43,16 +43,29 @@ export function shortTree(tree: string): string {
 
 /** Why the task does not offer an action, if it does not. */
 export function obstacleTo(name: ActionName, task: TaskRecord): Obstacle | undefined {
-  const isInTime = name === 'cancel' ? !isOver(task.status) : awaitsDecision(task.status);
-  return (isInTime ? OBSTACLES[name](task) : wrong(`it is ${task.status}`)) || undefined;
+  return (isInTime(name, task.status) ? OBSTACLES[name](task) : wrong(`it is ${task.status}`)) || undefined;
+}
+
+function isInTime(name: ActionName, status: TaskStatus): boolean {
+  if (name === 'cancel') return !isOver(status);
+  if (name === 'land' || name === 'approve') return awaitsDecision(status);
+  return !isRunningStatus(status) && status !== 'LANDED';
 }
 
 const OBSTACLES: Record<ActionName, (task: TaskRecord) => Obstacle | false> = {
   approve: ({ reason }) => reason !== 'plan_approval' && wrong('it has no plan to approve'),
-  retry: (task) => !retryOf(task) && wrong(isAsking(task) ? 'it waits for an answer' : 'that would change nothing'),
-  reply: (task) => !attemptOf(task).worker && wrong('it has no worker to send this to'),
+
+  retry(task) {
+    if (retryOf(task)) return false;
+    if (isOver(task.status)) return wrong('it has no worker to go on with');
+    return wrong(isAsking(task) ? 'it waits for an answer' : 'that would change nothing');
+  },
+
+  reply: (task) => (!attemptOf(task).worker || hasLostItsWorker(task)) && wrong('it has no worker to send this to'),
 
   recheck(task) {
+    if (attemptOf(task).opened && !task.supervision?.resumeStatus) return false;
+    if (isOver(task.status)) return wrong(`it is ${task.status}`);
     const isUnfinished = task.status === 'NEEDS_INPUT' || task.reason === 'no_changes' || !resultOf(task).change;
     if (isUnfinished) return wrong('it has no finished change');
     return task.reason === 'no_checks' && !canCatchUp(task) && wrong('that would change nothing');
@@ -86,7 +99,10 @@ const IS_ADVISED: Record<ActionName, (task: TaskRecord) => boolean> = {
     return attemptOf(task).worker !== undefined || (task.reason !== 'checks_failed' && task.reason !== 'conflict');
   },
   reply: (task) => isAsking(task) || task.reason === 'no_changes',
-  recheck: (task) => isBaseRed(task) && canCatchUp(task),
+  recheck(task) {
+    if (attemptOf(task).opened) return task.status !== 'VERIFIED' && task.status !== 'PR_OPENED';
+    return isBaseRed(task) && canCatchUp(task);
+  },
   land: ({ status }) => status !== 'NEEDS_INPUT',
   cancel: (task) => task.reason === 'no_changes' || (task.reason === 'conflict' && !attemptOf(task).worker),
 };

@@ -1,6 +1,12 @@
-import { isOver, isRunningStatus, type TaskReason, type TaskRecord, type TaskStatus } from '../../ledger/task.ts';
-import type { Terms, Verifiable } from '../base/terms.ts';
-import { refOf } from '../system/own-refs.ts';
+import {
+  hasStopped,
+  isOver,
+  isRunningStatus,
+  type TaskReason,
+  type TaskRecord,
+  type TaskStatus,
+} from '../../ledger/task.ts';
+import type { Terms } from '../base/terms.ts';
 import { type Action, actionsOf } from './actions.ts';
 import { type Retry, retryOf } from './retry.ts';
 import { attemptOf, resultOf } from './rounds.ts';
@@ -35,6 +41,7 @@ const RETRY_PURPOSES: Record<Retry, string> = {
   check: 'check it again',
   review: 'have it reviewed again',
   repair: 'have the worker try again',
+  follow_up: 'take its failed checks and its comments to the worker',
 };
 
 /** Where the task stands, and what a person has to do that is none of its actions. It names no tool, so any face can show it. */
@@ -49,37 +56,38 @@ export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
     case 'approve':
       return 'approve the plan';
     case 'retry':
+      if (reason === 'dependency_failed') return 'queue it again, once that one is on its way';
+      if (hasStopped(task.status)) return resultOf(task).change?.files ? 'go on from its kept work' : 'start it again';
       if (reason === 'conflict') return 'catch up with the branch, and have the worker resolve any conflict';
       return RETRY_PURPOSES[retryOf(task) ?? 'resume'];
     case 'reply':
       return reason === 'question' ? 'answer' : reason === 'plan_approval' ? 'ask for another' : 'say more';
     case 'recheck':
-      return `check it again, once ${branch} is mended`;
+      return attemptOf(task).opened ? 'have your edits judged' : `check it again, once ${branch} is mended`;
     case 'land':
       if (reason === 'conflict' || reason === 'hook_refused') return 'try again, once the way is clear';
-      return risks?.length ? 'land it despite the risks' : `commit it to ${branch}`;
+      if (risks?.length) return 'land it despite the risks';
+      return task.pullRequest ? 'push it to the pull request' : `commit it to ${branch}`;
     case 'cancel':
       return 'drop it';
   }
 }
 
-/** What a new task could take up from one that was cancelled or has failed. */
-export function keptWorkOf(task: TaskRecord): Verifiable | undefined {
-  if (task.status !== 'CANCELLED' && task.status !== 'FAILED') return undefined;
-  if (resultOf(task).change?.files) return { ref: refOf(task.id) };
+/** The cloud session of a stopped task that has no change. A new task could still fetch a patch from it. */
+export function leftSessionOf(task: TaskRecord): string | undefined {
   const { session } = attemptOf(task);
-  return session?.url ? { session: session.id } : undefined;
+  return hasStopped(task.status) && !resultOf(task).change?.files && session?.url ? session.id : undefined;
 }
 
 /** The advice and the advised actions as prose. `callOf` words an action with its arguments. */
 export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: Action) => terms[name]): string {
   if (isRunningStatus(task.status)) return `${terms.wait} says when it needs you or is over.`;
-  if (task.status === 'CANCELLED' || task.status === 'FAILED') {
-    const kept = keptWorkOf(task);
-    if (!kept) return `Delegate it again${task.requestKey ? `, with a new ${terms.nameOf('requestKey')}` : ''}.`;
-    return `${'ref' in kept ? 'The work is kept' : 'The session may have a patch'}. To take it up, use ${terms.verify(kept)}.`;
-  }
   const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
+  if (hasStopped(task.status) && advised.length === 0) {
+    const session = leftSessionOf(task);
+    if (session) return `The session may have a patch. To take it up, use ${terms.verifySession(session)}.`;
+    return `Delegate it again${task.requestKey ? `, with a new ${terms.nameOf('requestKey')}` : ''}.`;
+  }
   const offers = advised.map((action) => `${callOf(action)} to ${purposeOf(action, task)}`);
   return adviceOf(task) + (offers.length > 0 ? ` Use ${offers.join('; or ')}.` : '');
 }
@@ -106,7 +114,10 @@ function byHand(task: TaskRecord): string | undefined {
     return undefined;
   if (['checks_failed', 'could_not_check', 'no_checks', 'conflict'].includes(reason)) {
     const isBeyondUs = !actionsOf(task).some(({ name, isAdvised }) => name === 'retry' && isAdvised);
-    return isBeyondUs ? 'Once that is put right, verify again.' : undefined;
+    if (!isBeyondUs || attemptOf(task).opened) return undefined;
+    return task.undoes
+      ? `Put that right yourself, after \`dev-triangle open ${task.id}\`.`
+      : 'Once that is put right, verify again.';
   }
   if (!resultOf(task).change?.files) return 'There is no change to land.';
   if (origin === 'working_tree') return 'A snapshot does not land: commit the files yourself.';

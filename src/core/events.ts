@@ -1,6 +1,7 @@
 import {
   DECISION_STATUSES,
   type Landing,
+  type PullRequest,
   RUNNING_STATUSES,
   type RunningStatus,
   type TaskReason,
@@ -12,6 +13,8 @@ export interface Reply extends Subject {
   message?: string;
   approvePlan?: boolean;
   recheck?: boolean;
+  /** What has been said on the task's pull request, where the reply takes that up. */
+  news?: Pick<PullRequest, 'feedback' | 'heard'>;
 }
 
 export type TaskEvent =
@@ -35,11 +38,12 @@ interface Rule {
   to: readonly TaskStatus[];
 }
 
+const REPLY_STATUSES = [...DECISION_STATUSES, 'PR_OPENED', 'CANCELLED', 'FAILED'] as const;
 const JUDGED = ['VERIFIED', 'NEEDS_REVIEW'] as const;
 
 /** Every way in which a task's status can change. `transition` allows no other, and the docs' table is made from this. */
 export const TRANSITIONS: Record<TaskEvent['type'], Rule> = {
-  reply: { when: 'You answer, or ask for another try', from: DECISION_STATUSES, to: ['QUEUED'] },
+  reply: { when: 'You answer, or ask for another try', from: REPLY_STATUSES, to: ['QUEUED'] },
   land: { when: 'You land a change that passed', from: DECISION_STATUSES, to: ['LANDING'] },
   cancel: { when: 'You cancel', from: [...RUNNING_STATUSES, ...DECISION_STATUSES], to: ['CANCELLED'] },
   started: { when: 'A slot is free', from: ['QUEUED'], to: ['WORKING', 'CHECKING', 'REVIEWING'] },

@@ -1,8 +1,13 @@
-import type { TaskRecord, TaskRequest } from '../../ledger/task.ts';
+import { hasStopped, type TaskRecord, type TaskRequest } from '../../ledger/task.ts';
+import { required } from '../base/errors.ts';
 import type { ActionName } from './actions.ts';
 import type { Reply } from './events.ts';
 import { canCatchUp, complaintOf, retryOf, shouldCatchUp } from './retry.ts';
-import { roundOf, withNewRound, withRound } from './rounds.ts';
+import { attemptOf, resultOf, roundOf, withEachRound, withNewRound, withRound } from './rounds.ts';
+
+const FOLLOW_UP =
+  'Your change is a pull request now. Weigh what was said on it, put right what is wrong with the change, and say in ' +
+  'your summary what you left as it is, and why.';
 
 /** The action that a reply's arguments stand for. */
 export function actionOfReply({ recheck, approvePlan, message }: Reply): ActionName {
@@ -12,7 +17,8 @@ export function actionOfReply({ recheck, approvePlan, message }: Reply): ActionN
 }
 
 /** The task with a new request, which says where it goes from the queue, and with what its worker has to hear. */
-export function afterReply(task: TaskRecord, { message, approvePlan, recheck }: Reply): TaskRecord {
+export function afterReply(before: TaskRecord, { message, approvePlan, recheck, news }: Reply): TaskRecord {
+  const task = before.status === 'PR_OPENED' ? backOnPullRequest(before, news) : withoutEmptyWork(before);
   if (recheck) return withRequest(task, { step: 'CHECKING', catchUp: canCatchUp(task), checkOnly: true });
   const key = `${task.id}-reply-${task.request.number}`;
   const { step } = task.request;
@@ -30,14 +36,38 @@ export function afterReply(task: TaskRecord, { message, approvePlan, recheck }: 
     return task.reason === 'push_needed' ? { ...resumed, base: undefined } : resumed;
   }
 
-  const retry = message ? 'repair' : retryOf(task);
+  const retry = message ? 'repair' : retryOf(before);
   if (retry === 'review') return withRequest(task, { step: 'REVIEWING' });
   const catchUp = shouldCatchUp(task);
   if (retry === 'check') return withRequest(task, { step: 'CHECKING', catchUp });
-  return withRequest(withNewRound(task, { key, text: joined(complaintOf(task), message) }), {
-    step: 'WORKING',
-    catchUp,
-  });
+  const text = joined(whyAgain(task), message);
+  return withRequest(text ? withNewRound(task, { key, text }) : task, { step: 'WORKING', catchUp });
+}
+
+function whyAgain(task: TaskRecord): string | undefined {
+  if (task.status === 'PR_OPENED') return task.pullRequest?.feedback && FOLLOW_UP;
+  if (!hasStopped(task.status)) return complaintOf(task);
+  const unsent = roundOf(task).message?.text;
+  if (!resultOf(task).change) return unsent;
+  const why = task.status === 'FAILED' && task.detail ? ` ${task.detail}` : '';
+  return (
+    unsent ?? complaintOf({ ...task, reason: undefined }) ?? `The task was stopped.${why} Go on from where you were.`
+  );
+}
+
+function backOnPullRequest(task: TaskRecord, news: Reply['news']): TaskRecord {
+  const { url, commit } = required(task.landing, 'landing');
+  const { tree } = required(resultOf(task).change, 'change');
+  const heard = [...(task.pullRequest?.heard ?? []), ...(news?.heard ?? [])];
+  const pullRequest = { url: required(url, 'url'), head: required(commit, 'commit'), tree, heard };
+  return { ...task, pullRequest: { ...pullRequest, feedback: news?.feedback } };
+}
+
+/** A task that stopped with nothing to show starts afresh from its branch, since gc may have let go of its base. */
+function withoutEmptyWork(task: TaskRecord): TaskRecord {
+  if (!hasStopped(task.status) || resultOf(task).change?.files || attemptOf(task).workspace) return task;
+  const unworked = withEachRound(task, () => ({ change: undefined, evidence: undefined, review: undefined }));
+  return { ...unworked, base: undefined };
 }
 
 export function withRequest(task: TaskRecord, request: Omit<TaskRequest, 'number' | 'repairs'>): TaskRecord {

@@ -1,14 +1,16 @@
-import { isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
+import { hasStopped, isCheckOnly, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 import { repairRequest } from './standing.ts';
 
-/** `resume` repeats the step that had to stop. `repair` opens a new round. */
-export type Retry = 'resume' | 'check' | 'review' | 'repair';
+/** `resume` repeats the step that had to stop. `repair` opens a new round, as does `follow_up` for a pull request. */
+export type Retry = 'resume' | 'check' | 'review' | 'repair' | 'follow_up';
 
 /** What a reply without words sets going, if anything. */
 export function retryOf(task: TaskRecord): Retry | undefined {
   const { status, reason } = task;
   const { worker } = attemptOf(task);
+  if (status === 'PR_OPENED') return worker && !hasLostItsWorker(task) ? 'follow_up' : undefined;
+  if (hasStopped(status)) return retryOfStopped(task);
   if (status === 'NEEDS_INPUT') return isAsking(task) ? undefined : 'resume';
   if (reason === 'no_verdict') return 'review';
   // A suite that is committed later reaches only a change that can move onto the branch.
@@ -16,6 +18,25 @@ export function retryOf(task: TaskRecord): Retry | undefined {
   if (reason === 'could_not_check' || reason === 'base_failing' || metConflictAtLanding(task)) return 'check';
   if (!worker) return reason === 'checks_failed' || reason === 'flaky' ? 'check' : undefined;
   return complaintOf(task) ? 'repair' : undefined;
+}
+
+function retryOfStopped(task: TaskRecord): Retry | undefined {
+  const canWork = attemptOf(task).worker !== undefined && !hasLostItsWorker(task);
+  // A revert is made again from the commit that it undoes.
+  if (!resultOf(task).change?.files) return task.undoes ? 'check' : canWork ? 'resume' : undefined;
+  return canWork && wasAtWork(task) ? 'resume' : 'check';
+}
+
+/** Whether the worker's turn had not finished when the task stopped. */
+function wasAtWork({ timeline, request }: TaskRecord): boolean {
+  const last = timeline.findLast(({ status }) => !isOver(status))?.status;
+  return last === 'WORKING' || ((last === 'QUEUED' || last === 'NEEDS_INPUT') && request.step === 'WORKING');
+}
+
+/** A session in the cloud ends with its task, and a new one would not see the work so far. */
+export function hasLostItsWorker(task: TaskRecord): boolean {
+  const isInCloud = task.origin === 'session' || attemptOf(task).session?.url !== undefined;
+  return isOver(task.status) && (isInCloud || task.reason === 'service_closed');
 }
 
 /** Whether the worker waits for a word on its plan, or for an answer. */
@@ -33,10 +54,10 @@ export function canCatchUp(task: TaskRecord): boolean {
   return Boolean(task.branch) && !isCheckOnly(task);
 }
 
-/** Whether the task was stopped by something on the branch, where it has usually been put right since. */
+/** Whether the task was stopped by something on the branch, where it has usually been put right since, or has lain idle. */
 export function shouldCatchUp(task: TaskRecord): boolean {
   const stoppedByBranch = ['could_not_check', 'no_checks', 'conflict'].includes(task.reason ?? '') || isBaseRed(task);
-  return stoppedByBranch && canCatchUp(task);
+  return (stoppedByBranch || isOver(task.status)) && canCatchUp(task);
 }
 
 export function isBaseRed(task: TaskRecord): boolean {

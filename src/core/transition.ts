@@ -32,8 +32,9 @@ export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskReco
 }
 
 /** The fields that change as a task is worked on. The others say what was asked, or belong to the scheduler. */
-export function progressOf({ request, base, attempts, turn, landing, warnings }: TaskRecord): Patch<TaskRecord> {
-  return { request, base, attempts, turn, landing, warnings };
+export function progressOf(task: TaskRecord): Patch<TaskRecord> {
+  const { request, base, attempts, turn, landing, pullRequest, warnings } = task;
+  return { request, base, attempts, turn, landing, pullRequest, warnings };
 }
 
 function decide(task: TaskRecord, event: TaskEvent): Move {
@@ -77,7 +78,9 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
   }
 }
 
-function startLanding(task: TaskRecord, { mode, acceptRisks, tree, isUnattended }: TaskEvent & { type: 'land' }): Move {
+function startLanding(task: TaskRecord, event: TaskEvent & { type: 'land' }): Move {
+  const { acceptRisks, tree, isUnattended } = event;
+  const mode = task.pullRequest ? 'pr' : event.mode;
   requireAction(task, 'land', { tree });
   requireAccepted(task, acceptRisks);
   // An earlier try may have moved the branch. With its commit, this one can ask git.
@@ -100,7 +103,7 @@ function sendBackOrRest(landing: TaskRecord, { reason, detail }: TaskEvent & { t
     reason === 'conflict'
       ? { ...task, request: { ...request, step: 'CHECKING' } }
       : { ...withRepairRound(task, text), request: { ...request, step: 'WORKING' } };
-  const warning = task.land
+  const warning = ownWayOf(task)
     ? undefined
     : `${reason === 'hook_refused' ? 'A commit hook' : 'Landing'} sent round ${roundNumber(task)} back to the worker. Look at it again.`;
   return {
@@ -150,7 +153,8 @@ export function idOfAsking(text: string): string {
 }
 
 function needsReview(task: TaskRecord): boolean {
-  return Boolean(task.verifier) && !task.request.checkOnly && hasPassed(task) && !resultOf(task).review?.verdict;
+  const { review, isByHand } = resultOf(task);
+  return Boolean(task.verifier && (isByHand || !task.request.checkOnly)) && hasPassed(task) && !review?.verdict;
 }
 
 /** Sends failed checks or a rejection back to the worker while repairs remain. */
@@ -167,9 +171,16 @@ function repairOrRest(task: TaskRecord): Move {
 
 function landOrRest(task: TaskRecord): Move {
   const standing = standingOf(task);
-  if (!task.land || standing.status !== 'VERIFIED' || obstacleTo('land', { ...task, ...standing })) return standing;
-  const landing: Landing = { mode: task.land === 'pr' ? 'pr' : 'merge', acceptedRisks: [], isUnattended: true };
+  const mode = ownWayOf(task);
+  if (!mode || standing.status !== 'VERIFIED' || obstacleTo('land', { ...task, ...standing })) return standing;
+  const landing: Landing = { mode, acceptedRisks: [], isUnattended: true };
   return { status: 'LANDING', task: { ...task, landing } };
+}
+
+/** How the task lands by itself, if it does. */
+function ownWayOf({ land, pullRequest }: TaskRecord): Landing['mode'] | undefined {
+  if (pullRequest || land === 'pr') return 'pr';
+  return land && 'merge';
 }
 
 function mayRepair(task: TaskRecord): boolean {

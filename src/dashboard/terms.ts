@@ -10,6 +10,6 @@ export const PAGE_TERMS: Terms = {
   recheck: 'Check again',
   land: 'Land',
   cancel: 'Cancel',
-  verify: (what) => `\`dev-triangle verify ${'ref' in what ? what.ref : `--session ${what.session}`}\``,
+  verifySession: (id) => `\`dev-triangle verify --session ${id}\``,
   nameOf: TOOL_TERMS.nameOf,
 };

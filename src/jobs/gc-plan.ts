@@ -12,6 +12,7 @@ import { tasksByRepository } from '../system/migrate-home.ts';
 import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
+import { hasEditsByHand } from '../tasks/by-hand/edits.ts';
 import { isParked } from '../workspaces/parking.ts';
 import { type HomeFile, homeFiles, measureFile, namesIn } from './gc-files.ts';
 
@@ -74,7 +75,7 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
     const { id, title, status, revision, updatedAt } = record;
     const job = { id, title, status, revision, updatedAt };
     const items = itemsOf.get(id) ?? [];
-    const work = await unlandedWork(record, items);
+    const work = await unlandedWork(runtime, record, items);
     const kept = options.unlanded ? [] : work;
     const unlanded = work.length > kept.length;
     // Giving work up ends the job first. Otherwise it may be taken up at any moment, and its folders with it.
@@ -137,7 +138,8 @@ async function looseLeftover(runtime: Runtime, file: HomeFile, cutoff: number): 
   }
   // With no record to say that it has landed, a patch or a worker's folder may be the only copy.
   const work = join(path, 'work');
-  const hasWork = kind === 'worktree' && ((await exists(work)) || (await isParked(work)));
+  const hasWork =
+    kind === 'worktree' && ((await exists(work)) || (await isParked(work)) || (await exists(join(path, 'open'))));
   const unlanded = kind === 'patch' || kind === 'left-out' || hasWork;
   return [{ unlanded, items: [{ ...file, bytes }] }];
 }
@@ -154,11 +156,12 @@ async function readable(store: Store, ids: string[]): Promise<LedgerRecord[]> {
   }
 }
 
-async function unlandedWork(record: LedgerRecord, items: Item[]): Promise<Item[]> {
+async function unlandedWork(runtime: Runtime, record: LedgerRecord, items: Item[]): Promise<Item[]> {
   const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
   if (record.kind !== 'task') return stored;
   const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
-  if (attemptOf(record).workspace) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
+  const hasWorkInFolder = attemptOf(record).workspace || (await hasEditsByHand(runtime, record));
+  if (hasWorkInFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
   return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }
 

@@ -8,6 +8,7 @@ import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { hasEditsByHand } from '../tasks/by-hand/edits.ts';
 import { removeFile } from './gc-files.ts';
 import { type GcPlan, type Item, isInUse, type Leftover } from './gc-plan.ts';
 
@@ -27,7 +28,7 @@ export async function collectGarbage(runtime: Runtime, plan: GcPlan): Promise<Gc
   const outcome: GcOutcome = { removed: [], skipped: [], problems: [] };
   for (const leftover of plan.remove) {
     const { job, unlanded } = leftover;
-    if (job && !(await (unlanded ? giveUpWork(store, job) : isUnchanged(store, job)))) {
+    if (job && !(await (unlanded ? giveUpWork(store, job) : isUnchanged(runtime, job, leftover.items)))) {
       outcome.skipped.push(job.id);
       continue;
     }
@@ -50,9 +51,12 @@ export function wasDiscarded({ notes }: { notes: unknown[] }): boolean {
 
 type Planned = NonNullable<Leftover['job']>;
 
-async function isUnchanged(store: Store, { id, revision }: Planned): Promise<boolean> {
-  const record = await store.get(id);
-  return record?.revision === revision && !record.supervision;
+async function isUnchanged(runtime: Runtime, { id, revision }: Planned, items: Item[]): Promise<boolean> {
+  const record = await runtime.store.get(id);
+  if (record?.revision !== revision || record.supervision) return false;
+  // An edit by hand leaves no trace in the record.
+  const takesFolder = items.some(({ kind }) => kind === 'worktree');
+  return !(takesFolder && record.kind === 'task' && (await hasEditsByHand(runtime, record)));
 }
 
 /** The record lets go of the work before the work is removed, so that nothing offers to land what is gone. */
@@ -65,7 +69,7 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     if (record.kind !== 'task') return noted;
     const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
     const lessChanges = withEachRound(record, () => !hasLeft && { change: undefined });
-    const task = withAttempt(lessChanges, { workspace: undefined, ignoredFiles: undefined });
+    const task = withAttempt(lessChanges, { workspace: undefined, opened: undefined, ignoredFiles: undefined });
     if (isOver(task.status)) return { ...noted, attempts: task.attempts };
     return { ...noted, ...transition({ ...task, landing: undefined }, { type: 'cancel', detail: DISCARDED }) };
   });

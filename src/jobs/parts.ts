@@ -81,7 +81,7 @@ async function sessionPieces(runtime: Runtime, session: SessionRecord, part: Par
   if (part === 'checks') {
     throw new TriangleError(
       'no_such_part',
-      ({ verify }) => `${session.id} is a session, which has no checks. Use ${verify({ session: session.id })}.`,
+      ({ verifySession }) => `${session.id} is a session, which has no checks. Use ${verifySession(session.id)}.`,
     );
   }
   if (part === 'log') return session.timeline.map(({ at, status }) => ({ text: `${at} ${status}\n` }));

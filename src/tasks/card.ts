@@ -75,7 +75,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     ...(await neighboursOf(store, task)),
     commit: hasLeft ? landing?.commit : undefined,
     checkedTree: hasLeft ? landing?.batch?.tree : undefined,
-    pullRequest: landing?.url,
+    pullRequest: landing?.url ?? task.pullRequest?.url,
     acceptedRisks: landing?.acceptedRisks.length ? landing.acceptedRisks : undefined,
     after: task.after.length > 0 ? task.after : undefined,
     rounds: roundNumber(task),

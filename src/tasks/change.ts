@@ -27,7 +27,7 @@ export function patchPathOf(paths: HomePaths, id: string): string {
   return artifactPath(paths, patchOf(id));
 }
 
-export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase' | 'hooks'): string {
+export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase' | 'hooks' | 'open'): string {
   return join(jobFolder(paths.worktrees, id), purpose);
 }
 

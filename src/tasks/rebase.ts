@@ -3,6 +3,7 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { resolveCommit, splitFields, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { commitTree } from '../system/snapshot.ts';
 import { replayCommit } from '../workspaces/replay.ts';
 import { checkoutOf } from './change.ts';
 
@@ -16,6 +17,23 @@ export async function branchTip({ repoPath, branch }: Pick<TaskRecord, 'repoPath
 /** The change replayed on `tip`. Where there are conflicts, the tree has their markers. */
 export function replay({ paths }: Runtime, { id, repoPath }: TaskRecord, change: Change, tip: string) {
   return replayCommit({ repoPath, folder: checkoutOf(paths, id, 'rebase') }, change.commit, tip);
+}
+
+/** As `replay`, for the edit from one tree to another. */
+export async function replayEdit(
+  { paths }: Runtime,
+  task: TaskRecord,
+  edit: { from: string; to: string },
+  onto: string,
+) {
+  const { id, repoPath } = task;
+  const commit = await commitTree(
+    repoPath,
+    edit.to,
+    await commitTree(repoPath, edit.from, undefined, 'From\n'),
+    'To\n',
+  );
+  return replayCommit({ repoPath, folder: checkoutOf(paths, id, 'rebase') }, commit, onto);
 }
 
 /** Those of `paths` that still hold a conflict marker in `commit`. */

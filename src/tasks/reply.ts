@@ -1,23 +1,27 @@
 import * as z from 'zod';
 import { withNote } from '../../ledger/common.ts';
 import { asKind, requireRecord, updateAs } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import { hasStopped, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
+import type { Reply } from '../core/events.ts';
 import { requireAction } from '../core/guards.ts';
 import { actionOfReply } from '../core/replies.ts';
 import { transition } from '../core/transition.ts';
 import { enqueue, missingKeys, refuseInsideWorker } from '../scheduler/queue.ts';
 import { submit } from '../scheduler/scheduler.ts';
 import { shutdownBehind } from '../scheduler/shutdown.ts';
+import { untilReleased } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { renewedSettings } from './create.ts';
+import { failedBecauseOf, requireDependencies } from './dependents.ts';
 import { replyInput } from './input.ts';
+import { readNews } from './pull-request/news.ts';
 
 const KEPT_REPLIES = 10;
 
-/** Answers a plan or a question, retries what was held up, checks again, or asks the worker for another round. */
+/** Answers a plan or a question, retries what was held up or has stopped, checks again, or asks for another round. */
 export async function replyToTask(runtime: Runtime, given: Arguments<typeof replyInput>): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const { jobId, ...reply } = parseArguments('task_reply', z.object(replyInput), given);
@@ -29,23 +33,47 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
   }
   const { store } = runtime;
   const seen = asKind('task', await requireRecord(store, jobId));
+  if (isOver(seen.status)) {
+    requireAction(seen, actionOfReply(reply), reply);
+    await requireDependencies(store, seen);
+    // Its last supervisor may still be ending its agent and saving its work.
+    await untilReleased(runtime, jobId);
+  }
+  const news = seen.status === 'PR_OPENED' ? await readNews(seen, reply) : undefined;
+  const writes = [await prepareReply(runtime, seen, { ...reply, news })];
+  for (const dependent of hasStopped(seen.status) ? await failedBecauseOf(store, jobId) : []) {
+    // One that cannot go on stays as it is, and its own card says what to do.
+    const write = await prepareReply(runtime, dependent, {});
+    writes.push(() => write().catch((error) => (error instanceof TriangleError ? dependent : Promise.reject(error))));
+  }
+  await submit(runtime, async () => {
+    for (const write of writes) await write();
+  });
+  return asKind('task', await requireRecord(store, jobId));
+}
+
+/** Returns the write that makes the reply. */
+async function prepareReply(runtime: Runtime, seen: TaskRecord, reply: Reply) {
   const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, seen), shutdownBehind(seen)]);
   const replied = (task: TaskRecord) => {
     const said = { ...(reply.message && withWords(task, reply.message)), launchSettings };
     if (!task.supervision?.resumeStatus) {
       const queued = transition(task, { type: 'reply', ...reply });
       if (shutdown && queued.request?.step === 'WORKING') throw shutdown;
-      return { ...said, ...queued, ...enqueue(task, launchSettings) };
+      return {
+        ...said,
+        ...queued,
+        ...enqueue(task, launchSettings, { after: hasStopped(task.status) ? task.after : undefined }),
+      };
     }
     // It only waits for its keys. Once they are ours, the scheduler lets its step go on.
     requireAction(task, actionOfReply(reply), reply);
     const supervision = { ...task.supervision, fingerprints: launchSettings.fingerprints };
     const missing = missingKeys({ supervision }, runtime.env).join(', ');
-    if (missing) throw new TriangleError('auth', `${jobId} needs ${missing}. Set it, and ask from that environment.`);
+    if (missing) throw new TriangleError('auth', `${task.id} needs ${missing}. Set it, and ask from that environment.`);
     return { ...said, supervision };
   };
-  await submit(runtime, () => updateAs(store, 'task', jobId, replied));
-  return asKind('task', await requireRecord(store, jobId));
+  return () => updateAs(runtime.store, 'task', seen.id, replied);
 }
 
 function withWords(task: TaskRecord, text: string) {

@@ -32,7 +32,7 @@ export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord
       ...{ repoPath, branch, verifier, timeoutSec, requestKey, warnings },
       id: newId('task'),
       title: titleOf(`Revert "${subject}"`),
-      goal: `Revert the commit ${commit} ("${subject}"), with the tests that it added. Keep all that later commits did.`,
+      goal: `Revert "${subject}"\n\nTake back the commit ${commit}, with the tests that it added. Keep all that later commits did.`,
       acceptanceCriteria: [],
       files: [],
       after: [],

@@ -122,14 +122,15 @@ test.each([
   [{ branch: undefined }, ['diff']],
   [{ status: 'WORKING' }, ['wait', 'logs -f']],
   [{ status: 'NEEDS_INPUT', reason: 'plan_approval' }, ['reply --approve', 'reply "…"']],
-  [{ status: 'NEEDS_REVIEW', reason: 'checks_failed', worker: undefined, evidence: failed }, ['logs --checks']],
-  [{ status: 'NEEDS_REVIEW', reason: 'conflict', evidence: undefined }, ['reply']],
+  [{ status: 'NEEDS_REVIEW', reason: 'checks_failed', worker: undefined, evidence: failed }, ['logs --checks', 'open']],
+  [{ status: 'NEEDS_REVIEW', reason: 'conflict', evidence: undefined }, ['retry', 'open']],
   [
     { status: 'NEEDS_REVIEW', reason: 'checks_weakened', detail: 'Skips one', evidence: weakened },
-    ['diff', 'reply', 'land --accept-risk checks_weakened --tree t'],
+    ['diff', 'retry', 'land --accept-risk checks_weakened --tree t'],
   ],
-  [{ status: 'CANCELLED' }, ['verify refs/dev-triangle-task-0123456789']],
-  [{ status: 'CANCELLED', change: undefined }, []],
+  [{ status: 'CANCELLED' }, ['retry']],
+  [{ status: 'CANCELLED', change: undefined }, ['retry']],
+  [{ status: 'CANCELLED', change: undefined, worker: undefined }, []],
   [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'verify --session 7']],
 ])('the next commands follow from how a task stands (%#)', (fields, expected) => {
   const commands = suggestionsFor(task(fields)).flatMap(({ command }) => command ?? []);
@@ -143,7 +144,10 @@ async function refusalOf(act) {
 
 test.each([
   [{ status: 'WORKING' }, ['job_wait says', '`dev-triangle wait` says', 'This page says']],
-  [{ status: 'CANCELLED' }, ['task_verify with ref refs/', '`dev-triangle verify refs/', '`dev-triangle verify refs/']],
+  [
+    { status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } },
+    ['task_verify with session 7', '`dev-triangle verify --session 7', '`dev-triangle verify --session 7'],
+  ],
   [
     { status: 'NEEDS_INPUT', reason: 'plan_approval' },
     ['task_reply with approvePlan: true to', '`dev-triangle reply ID --approve` to', 'Approve plan to'],
@@ -171,7 +175,7 @@ test('what a user or an agent wrote comes out as it went in', () => {
 });
 
 test('every job command has --json and examples', () => {
-  const names = 'delegate verify jobs show logs diff wait reply land cancel gc'.split(' ');
+  const names = 'delegate verify jobs show logs diff wait reply retry open undo land cancel gc'.split(' ');
   const { commands } = createProgram();
   for (const name of names) {
     let help = '';

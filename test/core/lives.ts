@@ -1,8 +1,17 @@
 import fc from 'fast-check';
 import { firstRevision, nextRevision, parseStored } from '../../ledger/stored.ts';
-import { isRunningStatus } from '../../ledger/task.ts';
+import { isCheckOnly, isRunningStatus } from '../../ledger/task.ts';
 import { actionsOf } from '../../src/core/actions.ts';
-import { resultOf, withAttempt, withChange, withResult } from '../../src/core/rounds.ts';
+import { withLanding } from '../../src/core/landing.ts';
+import {
+  attemptOf,
+  resultOf,
+  withAttempt,
+  withChange,
+  withNewRound,
+  withResult,
+  withRound,
+} from '../../src/core/rounds.ts';
 import { transition } from '../../src/core/transition.ts';
 import { taskRecord } from '../support/records.ts';
 
@@ -44,9 +53,20 @@ const just =
   (task) => [task, { type, reason, detail }];
 const conflicted = (task) => [withAttempt(worked(1)(task)[0], { conflicts: ['a'] }), just('held', 'conflict')(task)[1]];
 
+/** As the real step, it first takes in edits by hand, and gives an undo its revert. */
+const started = (hasEdits) => (task) => {
+  const isByHand = hasEdits && attemptOf(task).opened && task.request.step !== 'WORKING';
+  if (isByHand || (task.undoes && !resultOf(task).change)) {
+    const edited = withChange(withRound(withNewRound(task), { isByHand }), changeOf(task.revision));
+    return [{ ...edited, request: { ...task.request, step: 'CHECKING' } }, { type: 'started' }];
+  }
+  const isEmpty = task.request.checkOnly && attemptOf(task).opened && !resultOf(task).change?.files;
+  return (isEmpty ? just('held', 'no_changes') : just('started'))(task);
+};
+
 /** All that the step of each status can come to. */
 const OUTCOMES = {
-  QUEUED: [just('started'), just('started'), just('started'), just('failed', 'dependency_failed')],
+  QUEUED: [started(false), started(false), started(true), just('failed', 'dependency_failed')],
   WORKING: [
     ...[1, 1, 1, 1, 1, 1, 0].map(worked),
     (task) => [task, { type: 'worked', hasChanged: false }],
@@ -63,7 +83,7 @@ const OUTCOMES = {
   REVIEWING: [...['pass', 'fail', undefined].map(reviewed), just('asked', 'auth'), just('held', 'no_verdict')],
   LANDING: [
     just('landed'),
-    just('proposed'),
+    (task) => [withLanding(task, { url: 'u', commit: 'c' }), { type: 'proposed', detail: 'u' }],
     just('stood_down'),
     just('held', 'conflict'),
     just('bounced', 'conflict'),
@@ -74,17 +94,21 @@ const OUTCOMES = {
 
 const birth = fc
   .record({
-    origin: fc.constantFrom('delegate', 'delegate', 'delegate', 'ref', 'patch', 'working_tree'),
+    origin: fc.constantFrom('delegate', 'delegate', 'delegate', 'ref', 'patch', 'working_tree', 'undo'),
+    isOpened: fc.constantFrom(false, false, true),
     verifier: fc.constantFrom(undefined, agent('reviewer')),
     maxRepairs: fc.nat(2),
     land: fc.constantFrom(undefined, undefined, 'auto'),
     place: fc.constantFrom({}, {}, { isOnBranch: true }, { branch: undefined }),
     files: fc.constantFrom(1, 1, 0),
   })
-  .map(({ place, files, ...fields }) => {
+  .map(({ place, files, isOpened, ...fields }) => {
     const handedIn = { ...place, change: changeOf(0, files), request: { number: 1, step: 'CHECKING', repairs: 0 } };
-    const rest = fields.origin === 'delegate' ? { worker: agent('coder') } : handedIn;
-    return taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
+    const undoing = { undoes: { id: 'task-0', commit: 'c' }, land: 'auto', worker: files ? agent('coder') : undefined };
+    const rest = { delegate: { worker: agent('coder') }, undo: undoing }[fields.origin] ?? handedIn;
+    const task = taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
+    const mayOpen = isOpened && task.branch && !isCheckOnly(task);
+    return mayOpen ? withAttempt(task, { opened: { base: 'b', tree: 't', unchanged: [] } }) : task;
   });
 
 /** A random task at every moment of a random life, each as a store would give it back. */

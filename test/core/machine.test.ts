@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isOver } from '../../ledger/task.ts';
 import { TriangleError } from '../../src/base/errors.ts';
 import { TOOL_TERMS } from '../../src/base/terms.ts';
 import { ACTION_NAMES, actionsOf } from '../../src/core/actions.ts';
@@ -49,14 +50,23 @@ test('the operations behind the tools accept and refuse the same', async () => {
   // A living owner keeps the scheduler from starting anything.
   const supervision = { maxParallel: 0, environment: {}, keys: [], owner: await identify(process.pid) };
   const situationOf = (task) => JSON.stringify([task.status, task.reason, actionsOf(task).map(({ name }) => name)]);
-  const situations = new Map(moments.map((task) => [situationOf(task), task]));
+  // A reply to a pull request depends on what GitHub says, and has tests of its own.
+  const local = moments.filter(({ status }) => status !== 'PR_OPENED');
+  const situations = new Map(local.map((task) => [situationOf(task), task]));
   expect(situations.size).toBeGreaterThan(30);
 
+  // Those that are over have no owner, and find the only slot taken.
+  await runtime.store.create(taskRecord('task-busy', { status: 'WORKING', supervision }));
   let count = 0;
   for (const [situation, task] of situations) {
     let jobId;
     for (const name of ACTION_NAMES.filter((each) => each !== 'cancel')) {
-      jobId ??= (await runtime.store.create({ ...task, id: `task-${count++}`, supervision })).record.id;
+      const own = {
+        id: `task-${count++}`,
+        launchSettings: { maxParallel: 1, environment: {}, keys: [] },
+        supervision: isOver(task.status) ? undefined : supervision,
+      };
+      jobId ??= (await runtime.store.create({ ...task, ...own })).record.id;
       const { type, ...args } = eventOf(asking(task, name));
       const operation = type === 'land' ? landTask : replyToTask;
       await operation(runtime, { jobId, ...args }, 0).catch((error) => expect(error).toBeInstanceOf(TriangleError));
@@ -102,7 +112,10 @@ test('a task is VERIFIED or lands only with a pass on its own tree, and no round
 test('only a task that was told to lands by itself, and none is repaired more often than it may be', () => {
   forEveryMoment((task) => {
     const { status, event } = task.timeline.at(-1);
-    if (status === 'LANDING' && event !== 'land') expect([task.land, riskKindsOf(task)]).toEqual(['auto', []]);
+    if (status === 'LANDING' && event !== 'land') {
+      expect(riskKindsOf(task)).toEqual([]);
+      expect(task.landing.mode).toBe(task.pullRequest ? 'pr' : task.land === 'auto' && 'merge');
+    }
     expect(task.request.repairs).toBeLessThanOrEqual(task.maxRepairs);
   });
 });
@@ -114,6 +127,21 @@ test('a task whose check at landing failed or found a risk joins no batch', () =
     false,
     false,
   ]);
+});
+
+test('a task that is taken up again has what its next step needs, and a pull request is only ever added to', () => {
+  expect(moments.some(({ status, pullRequest }) => status === 'LANDING' && pullRequest)).toBe(true);
+  forEveryMoment((task) => {
+    if (task.status === 'WORKING') expect(attemptOf(task).worker).toBeDefined();
+    if (task.status === 'CHECKING') expect(resultOf(task).change).toBeDefined();
+    if (task.status === 'LANDING' && task.pullRequest) expect(task.landing.mode).toBe('pr');
+  });
+});
+
+test('a change that was made by hand is verified only with a review of its own', () => {
+  const byHand = moments.filter((task) => task.status === 'VERIFIED' && task.verifier && resultOf(task).isByHand);
+  expect(byHand.length).toBeGreaterThan(0);
+  for (const task of byHand) expect(resultOf(task).review.verdict).toBe('pass');
 });
 
 test('the advice names no action that would be refused, and a task that waits always has a way on', () => {

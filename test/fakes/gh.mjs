@@ -10,7 +10,9 @@ const state = JSON.parse(readFileSync(statePath, 'utf8'));
 const text = (short) => ({ type: 'string', ...(short && { short }) });
 const flag = { type: 'boolean' };
 const output = { json: text(), jq: text('q') };
-const PULL_FIELDS = 'url number state title body baseRefName headRefName headRefOid headRepositoryOwner'.split(' ');
+const PULL_FIELDS =
+  'url number state title body baseRefName headRefName headRefOid headRepositoryOwner statusCheckRollup'.split(' ');
+const COMMENT_LISTS = { 'pulls/reviews': 'reviews', 'pulls/comments': 'lineComments', 'issues/comments': 'comments' };
 
 const COMMANDS = {
   'auth status': { options: { hostname: text('h') }, run: () => `Logged in to github.com account ${state.login}` },
@@ -33,13 +35,18 @@ const COMMANDS = {
     run: listPulls,
   },
   'pr view': { options: { ...output, repo: text('R') }, operands: 1, run: viewPull },
+  'run view': { options: { repo: text('R'), job: text('j'), 'log-failed': flag }, run: viewFailedLog },
+  'api repos': { options: { hostname: text(), paginate: flag, jq: text('q') }, run: listComments },
 };
 
 appendFileSync(join(folder, 'calls.jsonl'), `${JSON.stringify(argv)}\n`);
 console.log(argv[0] === '--version' ? 'gh version 2.63.0 (stand-in)' : main());
 
 function main() {
-  const name = argv.slice(0, 2).join(' ');
+  const name = argv
+    .slice(0, 2)
+    .join(' ')
+    .replace(/^(api repos)\/.*/, '$1');
   const command = COMMANDS[name] ?? fail(`unknown command "${name}" for "gh"`);
   let parsed;
   try {
@@ -119,14 +126,38 @@ function listPulls(values) {
 }
 
 function viewPull(values, operand = git('.', 'branch', '--show-current')) {
-  const pulls = pullsOf(existingRepository(values.repo));
+  const pulls = pullsOf(existingRepository(/^(https:.+)\/pull\/\d+$/.exec(operand)?.[1] ?? values.repo));
   const pull = pulls.find(({ url, number, head }) => [url, String(number), head].includes(operand));
   return asJson(pull ?? fail(`no pull requests found for branch "${operand}"`), PULL_FIELDS, values);
+}
+
+function viewFailedLog({ repo, job, 'log-failed': onlyFailed }) {
+  existingRepository(repo);
+  if (!job) fail('run or job ID required when not running interactively');
+  if (!onlyFailed) fail('this stand-in prints only --log-failed');
+  const log = state.logs?.[job] ?? fail('failed to get job: HTTP 404: Not Found');
+  return log.replace(/^/gm, 'test\tRun the tests\t2026-01-02T03:04:05.0000000Z ');
+}
+
+/** Pages hold 30 unless asked otherwise, and 100 at most. In a pipe, `--jq` prints a value a line. */
+function listComments({ hostname = 'github.com', paginate, jq }) {
+  const { pathname, searchParams } = new URL(argv[1], 'https://api.github.com');
+  const [, repo, kind, number, list] = /^\/repos\/([^/]+\/[^/]+)\/(\w+)\/(\d+)\/(\w+)$/.exec(pathname) ?? [];
+  if (hostname !== 'github.com') fail(`error connecting to ${hostname}`);
+  const [pull, field] = [
+    pullsOf(repo).find((each) => each.number === Number(number)),
+    COMMENT_LISTS[`${kind}/${list}`],
+  ];
+  if (!pull || !field) fail('gh: Not Found (HTTP 404)');
+  if (jq !== '.[]') fail(`this stand-in does not know the filter ${jq}`);
+  const shown = (pull[field] ?? []).slice(0, paginate ? undefined : Math.min(searchParams.get('per_page') ?? 30, 100));
+  return shown.map((each) => JSON.stringify(each)).join('\n');
 }
 
 function pullsOf(repo) {
   const pulls = state.pulls.filter((pull) => pull.repo === repo).reverse();
   return pulls.map((pull) => ({
+    statusCheckRollup: [],
     ...pull,
     baseRefName: pull.base,
     headRefName: pull.head,

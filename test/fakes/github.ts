@@ -42,6 +42,8 @@ export function installGh(box, settings = {}) {
     set,
     /** Each has url, number, repo, base, head, headOwner, headRefOid, title, body and state. */
     pulls: () => state().pulls,
+    /** Sets the first pull request's `state`, `statusCheckRollup`, `reviews`, `lineComments` or `comments`. */
+    amend: (fields) => set({ pulls: state().pulls.with(0, { ...state().pulls[0], ...fields }) }),
     /** Forks `parent` as `fullName`, and returns the fork's URL. */
     fork(parent, fullName) {
       box.git(box.root, 'clone', '--quiet', '--bare', barePath(box, parent), barePath(box, fullName));

@@ -134,13 +134,12 @@ export function addDecideCommands(program: Command): void {
     'reply 7k2 --approve',
     'reply 7k2 "Keep the old flag as an alias" --wait',
     'reply 7k2 --recheck',
-    'reply 7k2',
   ])
     .argument(...ID)
     .argument('[message]', 'what to tell the worker; with none, the task tries again')
     .option('-F, --from-file <path>', 'read the message from a file, or from stdin with -')
     .option('--approve', "approve the worker's plan")
-    .option('--recheck', "only check the change again, on its branch's tip")
+    .option('--recheck', "check the change again on its branch's tip, with your edits from `open`")
     .option(...TREE)
     .option('--asked <id>', 'refuse if the plan or question is no longer this one')
     .option(...WAIT)
@@ -164,6 +163,23 @@ export function addDecideCommands(program: Command): void {
     .option(...TIMEOUT)
     .option(...JSON_FLAG)
     .action(async (ids, flags) => (await import('../jobs/land.ts')).land(ids, flags));
+
+  declare(program, 'retry', "take up a task that failed, was cancelled or is held up, or its pull request's feedback", [
+    'retry 7k2 --wait',
+  ])
+    .argument(...ID)
+    .option(...WAIT)
+    .addOption(timeoutThatWaits())
+    .option(...JSON_FLAG)
+    .action(async (id, flags) => (await actions()).reply(id, undefined, flags));
+
+  declare(program, 'open', "print the path of a folder in which to edit a task's change by hand", [
+    'open 7k2',
+    'reply 7k2 --recheck',
+  ])
+    .argument(...ID)
+    .option(...JSON_FLAG)
+    .action(async (id, flags) => (await putRight()).open(id, flags));
 
   declare(program, 'undo', 'revert a landed task; the revert is checked, and lands by itself', ['undo 7k2 --wait'])
     .argument(...ID)

@@ -1,9 +1,9 @@
 import { awaitsReport } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
-import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { isCheckOnly, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { type Action, actionsOf, shortTree } from '../../core/actions.ts';
-import { adviceOf, keptWorkOf, purposeOf } from '../../core/advice.ts';
+import { adviceOf, leftSessionOf, purposeOf } from '../../core/advice.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { hasPassed } from '../../core/standing.ts';
 import type { Entry } from '../../jobs/digest/digest.ts';
@@ -45,14 +45,19 @@ export function commandFor({ id, blockedBy, actions }: Entry, shorten = (whole: 
 function forTask(task: TaskRecord, offer: Offer): Suggestion[] {
   if (task.undoneBy) return [{ command: `dev-triangle show ${task.undoneBy}`, why: 'see the task that undoes it' }];
   if (task.status === 'LANDED') return [];
-  const kept = keptWorkOf(task);
+  const session = leftSessionOf(task);
   const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
   return [
     { why: adviceOf(task) },
     ...worthReading(task, offer),
     ...advised.map((action) => offer(COMMANDS[action.name][0], purposeOf(action, task), ...flagsOf(action))),
-    ...(kept ? [{ command: verifyCommand(kept), why: 'take up its work, in its repository' }] : []),
+    ...(isMendable(task) ? [offer('open', 'fix it by hand')] : []),
+    ...(session ? [{ command: verifyCommand(session), why: 'take up its work, in its repository' }] : []),
   ];
+}
+
+function isMendable(task: TaskRecord): boolean {
+  return ['checks_failed', 'conflict', 'verifier_rejected'].includes(task.reason ?? '') && !isCheckOnly(task);
 }
 
 function worthReading(task: TaskRecord, offer: Offer): Suggestion[] {
@@ -83,8 +88,5 @@ function forSession({ id, kind, status }: SessionRecord, offer: Offer): Suggesti
     ];
   }
   if (status !== 'COMPLETED') return [offer('wait', 'ask the service, and wait for the result')];
-  return [
-    offer('diff', 'read the change'),
-    { command: verifyCommand({ session: id }), why: 'have it checked, in its repository' },
-  ];
+  return [offer('diff', 'read the change'), { command: verifyCommand(id), why: 'have it checked, in its repository' }];
 }

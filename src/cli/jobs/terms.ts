@@ -1,4 +1,4 @@
-import type { Terms, Verifiable } from '../../base/terms.ts';
+import type { Terms } from '../../base/terms.ts';
 import type { ActionName } from '../../core/actions.ts';
 import { shellWord } from './format.ts';
 
@@ -6,7 +6,7 @@ import { shellWord } from './format.ts';
 export const COMMANDS: Record<ActionName, [name: string, rest?: string]> = {
   approve: ['reply', '--approve'],
   reply: ['reply', '"…"'],
-  retry: ['reply'],
+  retry: ['retry'],
   recheck: ['reply', '--recheck'],
   land: ['land'],
   cancel: ['cancel'],
@@ -30,8 +30,8 @@ const NAMES = new Map(
   }),
 );
 
-export function verifyCommand(what: Verifiable): string {
-  return `dev-triangle verify ${'ref' in what ? what.ref : `--session ${shellWord(what.session)}`}`;
+export function verifyCommand(session: string): string {
+  return `dev-triangle verify --session ${shellWord(session)}`;
 }
 
 function typed(action: ActionName): string {
@@ -48,6 +48,6 @@ export const TERMINAL_TERMS: Terms = {
   recheck: typed('recheck'),
   land: typed('land'),
   cancel: typed('cancel'),
-  verify: (what) => `\`${verifyCommand(what)}\``,
+  verifySession: (id) => `\`${verifyCommand(id)}\``,
   nameOf: (name) => NAMES.get(name) ?? name.replace(/^(task|job)_/, ''),
 };

@@ -4,7 +4,7 @@ import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { type ActionName, actionsOf } from '../../core/actions.ts';
-import { adviceOf, keptWorkOf } from '../../core/advice.ts';
+import { adviceOf, leftSessionOf } from '../../core/advice.ts';
 import { handoffIdsOf, resultOf, workerSaidOf } from '../../core/rounds.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
@@ -31,14 +31,14 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
   const { next: _forOrchestrators, checks: _cut, ...card } = await currentCard(task, runtime);
   const { goal, acceptanceCriteria, origin } = task;
   const { change, evidence, review } = resultOf(task);
-  const kept = keptWorkOf(task);
+  const session = leftSessionOf(task);
   const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
   const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   return {
     ...card,
     ...common(task),
     reason: card.reason,
-    advice: adviceOf(task) + (kept ? ` To take up its work, run ${PAGE_TERMS.verify(kept)}.` : ''),
+    advice: adviceOf(task) + (session ? ` To take up its work, run ${PAGE_TERMS.verifySession(session)}.` : ''),
     landingProblem: task.landing?.problem,
     goal,
     acceptanceCriteria,

@@ -1,22 +1,21 @@
 import * as z from 'zod';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { required, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { markdownFence, markdownItems, markdownSection } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
-import { clip, oneLine } from '../../base/text.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git } from '../../system/git.ts';
-import { type RunResult, run } from '../../system/process.ts';
+import { git, isAncestor } from '../../system/git.ts';
 import { evidenceText } from '../briefs.ts';
-import { isPushed, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
+import { pushFollowUp } from '../pull-request/follow-up.ts';
+import { gh, ghFailure } from '../pull-request/gh.ts';
+import { headBranchOf, headRemoteOf, pushHead, remoteHead, requireRemote } from '../pull-request/head.ts';
+import { isPushed } from '../remote.ts';
 import type { Outcome } from '../step.ts';
 import { hostedRepository } from './hosted-repository.ts';
 import { withoutQuotes } from './message/agent-text.ts';
-
-const GH_NEEDS_SIGN_IN = 4;
 
 const listSchema = z.array(
   z.object({ url: z.string(), headRepositoryOwner: z.object({ login: z.string() }).nullish() }),
@@ -33,33 +32,30 @@ export async function pullRequestBase({ signal }: Claim, task: TaskRecord, tip: 
 }
 
 /** Pushes where `git push` would, and asks for a merge into the branch's upstream. */
-export async function openPullRequest({ signal }: Claim, task: TaskRecord, commit: string): Promise<Outcome> {
-  const { repoPath, branch = '' } = task;
-  const upstream = await requireRemote(task);
-  const pushRemote = (await pushRemoteOf(repoPath, branch)) || upstream.name;
+export async function openPullRequest(claim: Claim, task: TaskRecord, commit: string): Promise<Outcome> {
+  if (task.pullRequest) return pushFollowUp(claim, task, task.pullRequest, commit);
+  const { repoPath } = task;
+  const [upstream, pushRemote] = [await requireRemote(task), await headRemoteOf(task)];
   const [target, source] = await Promise.all([
     hostedRepository(repoPath, upstream.name, 'fetch'),
     hostedRepository(repoPath, pushRemote, 'push'),
   ]);
-  const head = `dev-triangle/${task.id}`;
-  const options = { timeoutMs: NETWORK_TIMEOUT_MS, signal };
-  const gh = (args: string[], input?: string) =>
-    run('gh', ['pr', ...args, ...(target ? ['--repo', target.fullName] : [])], { ...options, cwd: repoPath, input });
+  const head = headBranchOf(task);
+  const pr = (args: string[], input?: string) =>
+    gh(repoPath, ['pr', ...args, ...(target ? ['--repo', target.fullName] : [])], { input, signal: claim.signal });
 
   // Asked first, so that nothing is pushed where gh cannot work. This --head takes no owner.
-  const listed = await gh(['list', '--head', head, '--state', 'all', '--json', 'url,headRepositoryOwner']);
+  const listed = await pr(['list', '--head', head, '--state', 'all', '--json', 'url,headRepositoryOwner']);
   if (listed.exitCode !== 0) throw ghFailure('gh could not list the pull requests', listed);
   const pulls = listSchema.safeParse(tryParseJson(listed.stdout)).data;
   let url = pulls?.find((pull) => !source || isSameName(pull.headRepositoryOwner?.login, source.owner))?.url;
 
-  // Forced, because the branch is this task's alone and may hold an earlier try.
-  const push = ['push', '--quiet', '--no-follow-tags', '--', pushRemote, `+${commit}:refs/heads/${head}`];
-  await git(repoPath, push, options);
+  await pushFirst(claim, task, commit);
   if (!url) {
     const from = source && !isSameName(source.fullName, target?.fullName) ? `${source.owner}:${head}` : head;
     const { title, description } = await wordsOfCommit(repoPath, commit);
     const flags = ['--head', from, '--base', upstream.branch, '--title', title, '--body-file', '-'];
-    const created = await gh(['create', ...flags], body(task, description));
+    const created = await pr(['create', ...flags], body(task, description));
     url = created.exitCode === 0 ? /https?:\/\/\S+/.exec(created.stdout)?.[0] : undefined;
     if (!url) throw ghFailure(`${head} was pushed to ${pushRemote}, but gh opened no pull request`, created);
   }
@@ -67,27 +63,21 @@ export async function openPullRequest({ signal }: Claim, task: TaskRecord, commi
   return { task: { ...task, landing }, event: { type: 'proposed', detail: url } };
 }
 
-function ghFailure(what: string, { exitCode, timedOut, stderr }: RunResult): TriangleError {
-  const cause = timedOut ? 'it timed out' : clip(oneLine(stderr), 400) || 'it gave no reason';
-  const isSignedOut = exitCode === GH_NEEDS_SIGN_IN || stderr.includes('HTTP 401');
-  const next = isSignedOut ? 'Sign in with `gh auth login`' : 'Put that right';
-  return new TriangleError('gh_failed', `${what}: ${cause.replace(/\.$/, '')}. ${next}, then land again.`);
+/** The branch may hold an earlier try, which is replaced unless somebody has built on it. */
+async function pushFirst(claim: Claim, task: TaskRecord, commit: string): Promise<void> {
+  const { id, repoPath } = task;
+  const head = await remoteHead(claim, task);
+  if (head && (await isAncestor(repoPath, commit, head))) return;
+  const message = head && (await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%B', head]));
+  if (head && !message?.includes(jobTrailer(id))) {
+    const problem = `Somebody else has pushed to ${headBranchOf(task)}`;
+    throw new TriangleError('branch_taken', `${problem}. Rename or delete that branch, then land again.`);
+  }
+  await pushHead(claim, task, head, commit);
 }
 
 function isSameName(one: string | undefined, other: string | undefined): boolean {
   return one?.toLowerCase() === other?.toLowerCase();
-}
-
-export async function requireRemote({
-  repoPath,
-  branch = '',
-}: Pick<TaskRecord, 'repoPath' | 'branch'>): Promise<Remote> {
-  const remote = await remoteOf(repoPath, branch);
-  if (remote) return remote;
-  throw new TriangleError(
-    'no_remote',
-    `${repoPath} has no remote to push to. Add one, or land it without a pull request.`,
-  );
 }
 
 async function wordsOfCommit(repoPath: string, commit: string) {

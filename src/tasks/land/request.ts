@@ -16,9 +16,10 @@ import { submit } from '../../scheduler/scheduler.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import { findProgram } from '../../system/process.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { refuseToLeaveEdits } from '../by-hand/edits.ts';
 import { renewedSettings } from '../create.ts';
 import { landOneInput } from '../input.ts';
-import { requireRemote } from './pull-request.ts';
+import { requireRemote } from '../pull-request/head.ts';
 import { requireStillLanded } from './still-landed.ts';
 
 /** Asks for the landing and waits up to `waitSec` for it. Asking again is harmless. */
@@ -54,6 +55,7 @@ export async function prepareLanding(
     requireAction(seen, 'land', event);
     requireAccepted(seen, event.acceptRisks);
     await requireMeans(runtime, seen, event.mode);
+    await refuseToLeaveEdits(runtime, seen);
   }
   const settings = await renewedSettings(runtime, seen);
   // No agent runs in a landing, so it needs only the variables that the checks see.

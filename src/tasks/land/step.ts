@@ -7,6 +7,7 @@ import { resultOf, withRebased } from '../../core/rounds.ts';
 import { hasPassed, riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
+import { asFollowUp } from '../pull-request/follow-up.ts';
 import { branchTip, replay } from '../rebase.ts';
 import { type Outcome, save, type TaskStep } from '../step.ts';
 import { examine } from '../steps/check.ts';
@@ -32,29 +33,39 @@ export const landStep: TaskStep = async (claim, task) => {
 async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Promise<Outcome> {
   const change = required(resultOf(task).change, 'change');
   const isPullRequest = landing.mode === 'pr';
-  const tip = await branchTip(task);
-  const parent = isPullRequest ? await pullRequestBase(claim, task, tip) : tip;
-  if (parent !== change.base) return rebaseAndCheck(claim, task, change, parent);
+  const { pullRequest } = task;
+  const base = await baseToLandOn(claim, task, change, isPullRequest);
+  if (base !== change.base) return rebaseAndCheck(claim, task, change, base);
+  const parent = pullRequest?.head ?? base;
   const isAccepted = riskKindsOf(task).every((kind) => landing.acceptedRisks.includes(kind));
   if (!hasPassed(task) || !isAccepted) return { task, event: { type: 'bounced' } };
 
   // A commit that an earlier supervisor recorded is reused, since its update of the branch may still be under way.
   let commit = landing.parent === parent ? landing.commit : undefined;
+  if (pullRequest?.tree === change.tree) commit = parent;
   if (!commit) {
     const { tree } = change;
+    const worded = pullRequest ? asFollowUp(task) : task;
     const draft =
-      landing.draft?.tree === tree ? landing.draft : await draftCommit(claim, task, { tip: parent, parent, tree });
+      landing.draft?.tree === tree ? landing.draft : await draftCommit(claim, worded, { tip: base, parent, tree });
     if ('refusal' in draft) {
       const why = { reason: 'hook_refused', detail: draft.refusal } as const;
       if (draft.isForUser) return { task: { ...task, landing: undefined }, event: { type: 'held', ...why } };
       return { task, event: { type: 'bounced', ...why } };
     }
     // The draft is kept, or a hook that rewrites something each time would be run for ever.
-    if (draft.tree !== tree) return checkInstead(claim, withLanding(task, { draft }), parent, draft.tree);
+    if (draft.tree !== tree) return checkInstead(claim, withLanding(task, { draft }), base, draft.tree);
     commit = await landingCommit(task, draft, { parent, checkedTree: tree });
   }
   const committed = await save(claim, withLanding(task, { commit, parent }));
   return isPullRequest ? openPullRequest(claim, committed, commit) : moveBranch(committed, { commit, parent });
+}
+
+async function baseToLandOn(claim: Claim, task: TaskRecord, change: Change, isPullRequest: boolean): Promise<string> {
+  // What has been published is added to, and never rebased.
+  if (task.pullRequest) return change.base;
+  const tip = await branchTip(task);
+  return isPullRequest ? pullRequestBase(claim, task, tip) : tip;
 }
 
 async function rebaseAndCheck(claim: Claim, task: TaskRecord, change: Change, onto: string): Promise<Outcome> {

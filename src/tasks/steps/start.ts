@@ -11,7 +11,9 @@ import {
   withRound,
 } from '../../core/rounds.ts';
 import { moveOwnRef } from '../../system/own-refs.ts';
+import { withEditsByHand } from '../by-hand/take-in.ts';
 import { storeChange } from '../change.ts';
+import { fetchHead, headBranchOf, onNewHead } from '../pull-request/head.ts';
 import { branchTip, replay } from '../rebase.ts';
 import { heldByConflict, type Outcome, type TaskStep } from '../step.ts';
 import { withRevert } from './revert.ts';
@@ -19,8 +21,14 @@ import { closeWorkFolder } from './work-folder.ts';
 
 /** Settles where the work starts from, and goes to the step that was asked for. */
 export const startStep: TaskStep = async (claim, asked) => {
-  const queued = await withRevert(claim, asked);
+  const queued = await withEditsByHand(claim, await withRevert(claim, asked));
   const { change } = resultOf(queued);
+  if (queued.request.checkOnly && attemptOf(queued).opened && !change?.files) {
+    return {
+      task: queued,
+      event: { type: 'held', reason: 'no_changes', detail: 'The opened folder changes nothing.' },
+    };
+  }
   if (!queued.base) {
     const base = await branchTip(queued);
     if (!change) await moveOwnRef(queued.repoPath, queued.id, base);
@@ -28,22 +36,32 @@ export const startStep: TaskStep = async (claim, asked) => {
   }
   if (!queued.request.catchUp || !change) return started(queued);
 
-  const tip = await branchTip(queued);
-  if (tip === change.base) return started(queued);
+  const { pullRequest } = queued;
+  const tip = pullRequest ? await fetchHead(claim, queued, pullRequest) : await branchTip(queued);
+  if (tip === (pullRequest?.head ?? change.base)) return started(queued);
   const task = await closeWorkFolder(claim, queued);
   const { worker, workspace } = attemptOf(task);
   // A folder that could not be closed holds work that a new checkout would destroy.
   if (workspace) return started(task);
 
-  const { tree, conflicts } = await replay(claim.runtime, task, resultOf(task).change ?? change, tip);
+  const current = resultOf(task).change ?? change;
+  const { base, tree, conflicts, followed } = pullRequest
+    ? await onNewHead(claim, task, pullRequest, tip)
+    : { ...(await replay(claim.runtime, task, current, tip)), base: tip, followed: undefined };
   const hasConflicts = conflicts.length > 0;
-  if (hasConflicts && task.request.checkOnly) {
-    return heldByConflict(task, `The change conflicts with ${task.branch} in ${listPaths(conflicts)}.`);
-  }
-  if (hasConflicts && !worker) return started(task);
-  const moved = await storeChange(claim.runtime, task, tip, tree);
-  if (hasConflicts) return started(withChange(askingToResolve(task, tip, conflicts), moved));
-  return started(task.request.step === 'CHECKING' ? withRebased(task, moved) : withChange(task, moved));
+  const branch = pullRequest ? headBranchOf(task) : task.branch;
+  const clash = `The change conflicts with ${branch} in ${listPaths(conflicts)}.`;
+  // Without a worker, a change is judged where it is, and meets the conflict when it lands.
+  const isForPerson = task.request.checkOnly || !worker;
+  if (hasConflicts && isForPerson && !followed)
+    return task.request.checkOnly ? heldByConflict(task, clash) : started(task);
+
+  const moved = await storeChange(claim.runtime, task, base, tree);
+  const next = { ...task, pullRequest: followed };
+  if (hasConflicts && isForPerson) return heldByConflict(withAttempt(withChange(next, moved), { conflicts }), clash);
+  if (hasConflicts) return started(withChange(askingToResolve(next, { branch, tip }, conflicts), moved));
+  // No review has seen what others pushed to a pull request.
+  return started(task.request.step === 'CHECKING' && !followed ? withRebased(task, moved) : withChange(next, moved));
 };
 
 function started(task: TaskRecord): Outcome {
@@ -51,8 +69,12 @@ function started(task: TaskRecord): Outcome {
 }
 
 /** The conflict goes to the worker: in the round that was about to start, or else in a new one. */
-function askingToResolve(task: TaskRecord, tip: string, conflicts: string[]): TaskRecord {
-  const { id, branch, request } = task;
+function askingToResolve(
+  task: TaskRecord,
+  { branch, tip }: { branch?: string; tip: string },
+  conflicts: string[],
+): TaskRecord {
+  const { id, request } = task;
   const resolve =
     `The branch ${branch} has moved to ${tip}, and your change conflicts with it in ${listPaths(conflicts)}. ` +
     'Bring your change onto that commit so that it keeps the intent of both sides, and leave no conflict marker. ' +

@@ -7,12 +7,14 @@ import { messageOf } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
-import { attemptOf, roundOf } from '../../core/rounds.ts';
+import { attemptOf, roundOf, withWarnings } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
+import { leftEditsWarning } from '../by-hand/edits.ts';
 import { checkoutOf } from '../change.ts';
+import { save } from '../step.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
 /** A task at rest holds no process, no open handoff and no workspace, unless that has work which is not yet safe. */
@@ -23,13 +25,19 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
   if (last && last.kind === 'handoff' && (awaitsReport(last) || !last.lastRun?.finishedAt)) {
     await closeHandoff(claim, last.id, { status: 'CANCELLED' });
   }
-  const isKept = attemptOf(await closeWorkFolder(claim, task)).workspace !== undefined;
+  const closed = await closeWorkFolder(claim, task);
+  const { workspace, opened } = attemptOf(closed);
   const parent = jobFolder(paths.worktrees, task.id);
-  const folder = checkoutOf(paths, task.id, 'work');
+  // A person may be at work in the folder that they opened, so only gc removes that.
+  const folders = [checkoutOf(paths, task.id, 'work'), ...(opened ? [checkoutOf(paths, task.id, 'open')] : [])];
+  const spared = folders.flatMap((folder) => [folder, stateOf({ folder })]);
   for (const name of (await ifExists(readdir(parent))) ?? []) {
-    if (![folder, stateOf({ folder })].includes(join(parent, name))) await removeWorkspace(join(parent, name));
+    if (!spared.includes(join(parent, name))) await removeWorkspace(join(parent, name));
   }
-  if (!isKept) await rm(parent, { recursive: true, force: true });
+  if (!workspace && !opened) await rm(parent, { recursive: true, force: true });
+  const hasLeft = task.status === 'LANDED' || task.status === 'PR_OPENED';
+  const leftBehind = hasLeft && (await leftEditsWarning(claim.runtime, closed));
+  if (leftBehind) await save(claim, withWarnings(closed, leftBehind));
   if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);
 }
 

@@ -1,0 +1,43 @@
+import type { Opened } from '../../../ledger/attempt.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
+import { attemptOf } from '../../core/rounds.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { findWork, type Work } from '../../workspaces/collect.ts';
+import { checkoutOf } from '../change.ts';
+
+type Home = Pick<Runtime, 'paths'>;
+
+/** What the task's opened folder holds, if it has one. */
+export async function readOpened(
+  { paths }: Home,
+  task: TaskRecord,
+): Promise<{ opened: Opened; work: Work } | undefined> {
+  const { opened } = attemptOf(task);
+  const folder = checkoutOf(paths, task.id, 'open');
+  if (!opened || !(await exists(folder))) return undefined;
+  return { opened, work: await findWork({ repoPath: task.repoPath, folder }, opened.base, opened.unchanged) };
+}
+
+/** Whether a person has edits there that the task's change lacks. A folder that cannot be read may have some. */
+export function hasEditsByHand(home: Home, task: TaskRecord): Promise<boolean> {
+  return readOpened(home, task).then(
+    (found) => found !== undefined && found.work.tree !== found.opened.tree,
+    () => true,
+  );
+}
+
+export async function refuseToLeaveEdits(home: Home, task: TaskRecord): Promise<void> {
+  if (!(await hasEditsByHand(home, task))) return;
+  const problem = `${task.id} would land without your edits in ${checkoutOf(home.paths, task.id, 'open')}`;
+  throw new TriangleError(
+    'edits_not_checked',
+    ({ recheck }) => `${problem}. Use ${recheck} to have them judged, or delete that folder to drop them.`,
+  );
+}
+
+export async function leftEditsWarning(home: Home, task: TaskRecord): Promise<string | undefined> {
+  if (!(await hasEditsByHand(home, task))) return undefined;
+  return `It went out without your latest edits. They are kept in ${checkoutOf(home.paths, task.id, 'open')}.`;
+}

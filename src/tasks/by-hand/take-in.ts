@@ -1,0 +1,62 @@
+import type { TaskRecord } from '../../../ledger/task.ts';
+import {
+  attemptOf,
+  resultOf,
+  roundOf,
+  withAttempt,
+  withChange,
+  withNewRound,
+  withRound,
+  withWarnings,
+} from '../../core/rounds.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
+import { storeChange } from '../change.ts';
+import { keepAsPatch } from '../left-out.ts';
+import { replayEdit } from '../rebase.ts';
+import { save } from '../step.ts';
+import { closeWorkFolder } from '../steps/work-folder.ts';
+import { readOpened } from './edits.ts';
+
+const KEEP_THE_EDITS = 'The user has edited your change by hand. Those edits are in the folder: keep them.';
+
+/** Whatever sets a task going first makes a person's edits part of its change. Their folder is only read. */
+export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TaskRecord> {
+  const { runtime } = claim;
+  const found = await readOpened(runtime, queued);
+  if (!found) return queued;
+  const { opened, work } = found;
+  const superseded = await Promise.all(work.superseded.map((edit) => keepAsPatch(runtime.artifacts, queued, edit)));
+  if (work.tree === opened.tree) return withWarnings(queued, ...superseded);
+
+  const task = await closeWorkFolder(claim, queued);
+  const { change } = resultOf(task);
+  // Where the task has moved on since the folder was opened, only the edits are carried over.
+  const { base, tree, conflicts } =
+    !change || change.commit === opened.shows
+      ? { base: opened.base, tree: work.tree, conflicts: opened.conflicts ?? [] }
+      : {
+          base: change.base,
+          ...(await replayEdit(runtime, task, { from: opened.tree, to: work.tree }, change.commit)),
+        };
+  const marked = [...new Set([...(attemptOf(task).conflicts ?? []), ...conflicts, ...work.unmerged])].slice(0, 100);
+  const edited = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
+    opened: { base: opened.base, tree: work.tree, unchanged: opened.unchanged },
+    conflicts: marked.length > 0 ? marked : undefined,
+  });
+  return save(claim, withWarnings(edited, ...superseded));
+}
+
+/** The round of a worker who goes on from them, or else one of their own. */
+function inRoundForEdits(task: TaskRecord): TaskRecord {
+  const { id, request } = task;
+  if (request.step !== 'WORKING') {
+    return {
+      ...withRound(withNewRound(task, undefined), { isByHand: true }),
+      request: { ...request, step: 'CHECKING' },
+    };
+  }
+  const { message = { key: `${id}-edits-${request.number}` } } = roundOf(task);
+  return withRound(task, {
+    message: { ...message, text: [message.text, KEEP_THE_EDITS].filter(Boolean).join('\n\n') },
+  });
+}

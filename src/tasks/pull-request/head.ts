@@ -1,0 +1,75 @@
+import type { PullRequest, TaskRecord } from '../../../ledger/task.ts';
+import { required, TriangleError } from '../../base/errors.ts';
+import { resultOf } from '../../core/rounds.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
+import { git, tryGit } from '../../system/git.ts';
+import { replayEdit } from '../rebase.ts';
+import { fetchCommit, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
+
+/** The branch that a task's pull request is made from. */
+export function headBranchOf({ id }: TaskRecord): string {
+  return `dev-triangle/${id}`;
+}
+
+export async function requireRemote({
+  repoPath,
+  branch = '',
+}: Pick<TaskRecord, 'repoPath' | 'branch'>): Promise<Remote> {
+  const remote = await remoteOf(repoPath, branch);
+  if (remote) return remote;
+  throw new TriangleError(
+    'no_remote',
+    `${repoPath} has no remote to push to. Add one, or land it without a pull request.`,
+  );
+}
+
+/** Where `git push` would send the task's branch. */
+export async function headRemoteOf(task: TaskRecord): Promise<string> {
+  return (await pushRemoteOf(task.repoPath, task.branch ?? '')) || (await requireRemote(task)).name;
+}
+
+/** The commit that the task's branch on the remote points at now, fetched. Undefined when there is no such branch. */
+export async function remoteHead({ signal }: Claim, task: TaskRecord): Promise<string | undefined> {
+  const name = await headRemoteOf(task);
+  // A remote may be pushed to at another address than it is fetched from.
+  const url = (await tryGit(task.repoPath, ['remote', 'get-url', '--push', '--', name])).stdout.trim() || name;
+  return fetchTip(task.repoPath, { name: url, url, branch: headBranchOf(task) }, signal);
+}
+
+/** Where the branch is gone, the work goes on from what it was, and the push says what is wrong. */
+export async function fetchHead(claim: Claim, task: TaskRecord, { head }: PullRequest): Promise<string> {
+  return (await remoteHead(claim, task)) ?? head;
+}
+
+/** Moves the branch from `from` and from nowhere else, so that nobody's commit is overwritten. */
+export async function pushHead({ signal }: Claim, task: TaskRecord, from: string | undefined, to: string) {
+  const ref = `refs/heads/${headBranchOf(task)}`;
+  const flags = ['--quiet', '--no-follow-tags', `--force-with-lease=${ref}:${from ?? ''}`];
+  const args = ['push', ...flags, '--', await headRemoteOf(task), `${to}:${ref}`];
+  await git(task.repoPath, args, { timeoutMs: NETWORK_TIMEOUT_MS, signal });
+}
+
+/**
+ * The task's unpushed edits on a head that somebody else has moved. The change stays the whole pull request, measured
+ * from its base branch, so that the suite which judges it is still one that nobody in it could edit.
+ */
+export async function onNewHead({ runtime, signal }: Claim, task: TaskRecord, known: PullRequest, head: string) {
+  const { repoPath } = task;
+  const change = required(resultOf(task).change, 'change');
+  const upstream = await fetchTip(repoPath, await requireRemote(task), signal);
+  const base = upstream ? await git(repoPath, ['merge-base', head, upstream]) : change.base;
+  const followed = { ...known, head, tree: await git(repoPath, ['rev-parse', `${head}^{tree}`]) };
+  const replayed =
+    change.tree === known.tree
+      ? { tree: followed.tree, conflicts: [] }
+      : await replayEdit(runtime, task, { from: known.tree, to: change.tree }, head);
+  return { ...replayed, base, followed };
+}
+
+async function fetchTip(repoPath: string, remote: Remote, signal: AbortSignal): Promise<string | undefined> {
+  const ref = `refs/heads/${remote.branch}`;
+  const listed = await git(repoPath, ['ls-remote', '--', remote.name, ref], { timeoutMs: NETWORK_TIMEOUT_MS, signal });
+  const [tip] = listed.split('\n').flatMap((line) => (line.endsWith(`\t${ref}`) ? line.split('\t') : []));
+  if (!tip || (await fetchCommit(repoPath, remote, tip, signal))) return tip;
+  throw new TriangleError('git_failed', `${remote.branch} could not be fetched. Check the connection, and try again.`);
+}

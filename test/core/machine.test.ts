@@ -63,7 +63,6 @@ test('the operations behind the tools accept and refuse the same', async () => {
     for (const name of ACTION_NAMES.filter((each) => each !== 'cancel')) {
       const own = {
         id: `task-${count++}`,
-        launchSettings: { maxParallel: 1, environment: {}, keys: [] },
         supervision: isOver(task.status) ? undefined : supervision,
       };
       jobId ??= (await runtime.store.create({ ...task, ...own })).record.id;

@@ -31,6 +31,12 @@ export async function openTask(runtime: Runtime, id: string, signal: AbortSignal
   if (await hasEditsByHand(runtime, seen)) return { folder, warnings: [] };
   requireOpenable(seen);
   const task = asKind('task', await untilReleased(runtime, id));
+  if (attemptOf(task).workspace) {
+    throw refusal(
+      task,
+      `${checkoutOf(runtime.paths, id, 'work')} has work that its change lacks. Reply to its worker first`,
+    );
+  }
   const { repoPath, branch, suite } = task;
   const record = (opened: Opened | undefined) =>
     updateAs(runtime.store, 'task', id, (current) => {

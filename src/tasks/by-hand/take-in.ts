@@ -18,6 +18,7 @@ import { closeWorkFolder } from '../steps/work-folder.ts';
 import { readOpened } from './edits.ts';
 
 const KEEP_THE_EDITS = 'The user has edited your change by hand. Those edits are in the folder: keep them.';
+const NOT_TAKEN_IN = "Your edits by hand are not in the change yet, because the worker's folder had to be kept.";
 
 /** Whatever sets a task going first makes a person's edits part of its change. Their folder is only read. */
 export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TaskRecord> {
@@ -29,6 +30,8 @@ export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise
   if (work.tree === opened.tree) return withWarnings(queued, ...superseded);
 
   const task = await closeWorkFolder(claim, queued);
+  // The worker would go on from its own folder, which lacks them. They stay where they are, and hold up a landing.
+  if (attemptOf(task).workspace) return withWarnings(task, NOT_TAKEN_IN);
   const { change } = resultOf(task);
   // Where the task has moved on since the folder was opened, only the edits are carried over.
   const { base, tree, conflicts } =

@@ -31,9 +31,12 @@ export async function headRemoteOf(task: TaskRecord): Promise<string> {
 /** The commit that the task's branch on the remote points at now, fetched. Undefined when there is no such branch. */
 export async function remoteHead({ signal }: Claim, task: TaskRecord): Promise<string | undefined> {
   const name = await headRemoteOf(task);
+  const urlOf = async (...flags: string[]) =>
+    (await tryGit(task.repoPath, ['remote', 'get-url', ...flags, '--', name])).stdout.trim();
+  const url = await urlOf('--push');
   // A remote may be pushed to at another address than it is fetched from.
-  const url = (await tryGit(task.repoPath, ['remote', 'get-url', '--push', '--', name])).stdout.trim() || name;
-  return fetchTip(task.repoPath, { name: url, url, branch: headBranchOf(task) }, signal);
+  const remote = { name: url === (await urlOf()) ? name : url, url, branch: headBranchOf(task) };
+  return fetchTip(task.repoPath, remote, signal);
 }
 
 /** Where the branch is gone, the work goes on from what it was, and the push says what is wrong. */

@@ -57,6 +57,8 @@ test('the operations behind the tools accept and refuse the same', async () => {
 
   // Those that are over have no owner, and find the only slot taken.
   await runtime.store.create(taskRecord('task-busy', { status: 'WORKING', supervision }));
+  // Every call looks at every job that has a supervisor.
+  const release = async (id) => void (await runtime.store.update(id, () => ({ supervision: undefined })));
   let count = 0;
   for (const [situation, task] of situations) {
     let jobId;
@@ -71,11 +73,11 @@ test('the operations behind the tools accept and refuse the same', async () => {
       await operation(runtime, { jobId, ...args }, 0).catch((error) => expect(error).toBeInstanceOf(TriangleError));
       const hasMoved = (await runtime.store.get(jobId)).status !== task.status;
       expect(hasMoved, `${name} in ${situation}`).toBe(isOffered(task, name));
-      if (hasMoved) jobId = undefined;
+      if (hasMoved) jobId = await release(jobId);
     }
+    if (jobId) await release(jobId);
   }
-  for (const { id } of await runtime.store.running())
-    await runtime.store.update(id, () => ({ supervision: undefined }));
+  await release('task-busy');
 });
 
 test('every change of status is in the timeline with an event that the table allows', () => {

@@ -52,7 +52,7 @@ test('the page says what needs you, and its commands work as they stand', async 
   await delegated(server, repo, { goal: 'Later one', after: [bad.id] });
 
   const { stdout } = await box.cli(['digest']);
-  expect(stdout).toMatch(new RegExp(`^checks_failed +Bad one +dev-triangle reply ${bad.id.slice(5, 9)}\\w*$`, 'm'));
+  expect(stdout).toMatch(new RegExp(`^checks_failed +Bad one +dev-triangle retry ${bad.id.slice(5, 9)}\\w*$`, 'm'));
   expect(stdout).toMatch(new RegExp(`^held up +Later one +dev-triangle show ${bad.id.slice(5, 9)}\\w*$`, 'm'));
   const [, landing] = /^verified +Good one +dev-triangle (land \w+ --tree \w{10})$/m.exec(stdout);
   expect((await box.cli(landing.split(' '))).exitCode).toBe(0);

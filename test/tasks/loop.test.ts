@@ -189,7 +189,7 @@ test("a local worker's question waits for an answer", async () => {
 });
 
 function expectHalfKept({ box, repo }, card, reason) {
-  expect(card).toMatchObject({ status: 'FAILED', reason, next: expect.stringContaining(card.ref) });
+  expect(card).toMatchObject({ status: 'FAILED', reason, next: expect.stringContaining('go on from its kept work') });
   expect(box.git(repo, 'show', `${card.ref}:half.txt`)).toBe('half');
 }
 

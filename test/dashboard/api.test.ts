@@ -85,7 +85,7 @@ test('a refusal names what a person can do, and no tool', async () => {
     ['a', { status: 'WORKING' }, 'reply'],
     ['b', { status: 'WORKING' }, 'land'],
     ['c', { status: 'NEEDS_REVIEW', reason: 'checks_failed' }, 'land'],
-    ['d', { ...passed, status: 'CANCELLED' }, 'reply'],
+    ['d', { ...passed, status: 'CANCELLED' }, 'land'],
     ['e', { status: 'LANDING', landing }, 'cancel'],
     ['f', { status: 'NEEDS_INPUT', reason: 'plan_approval' }, 'reply'],
     ['g', passed, 'reply', { approvePlan: true }],

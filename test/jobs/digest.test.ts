@@ -112,7 +112,7 @@ test('twenty tasks fit a window of 80 by 24, with whole commands and no control 
   expect(lines.filter((line) => /^checks_weakened .* dev-triangle show \w+$/.test(line))).toHaveLength(4);
   expect(lines[0]).toBe('Landed  4 tasks · 4,000 tokens · $1.00');
   expect(
-    lines.filter((line) => / dev-triangle (land \w+ --tree abcdef0123|show \w+|reply .*)$/.test(line)),
+    lines.filter((line) => / dev-triangle (land \w+ --tree abcdef0123|show \w+|retry \w+|reply .*)$/.test(line)),
   ).toHaveLength(16);
 });
 

@@ -60,7 +60,9 @@ function backOnPullRequest(task: TaskRecord, news: Reply['news']): TaskRecord {
   const { tree } = required(resultOf(task).change, 'change');
   const heard = [...(task.pullRequest?.heard ?? []), ...(news?.heard ?? [])];
   const pullRequest = { url: required(url, 'url'), head: required(commit, 'commit'), tree, heard };
-  return { ...task, pullRequest: { ...pullRequest, feedback: news?.feedback } };
+  // The next commit needs a message of its own.
+  const unworded = withEachRound(task, () => ({ proposal: undefined }));
+  return { ...unworded, pullRequest: { ...pullRequest, feedback: news?.feedback } };
 }
 
 /** A task that stopped with nothing to show starts afresh from its branch, since gc may have let go of its base. */

@@ -25,7 +25,10 @@ export async function workerBrief(task: TaskRecord): Promise<string> {
       markdownItems(attemptOf(task).ignoredFiles?.paths ?? []),
     ),
     markdownSection('Checks', KEEP_THE_TESTS),
-    markdownSection('The commit', askForMessage(await habitOf(task.repoPath, required(task.base, 'base')))),
+    markdownSection(
+      'The commit',
+      askForMessage(await habitOf(task.repoPath, required(task.base, 'base')), task.pullRequest !== undefined),
+    ),
   ].join('');
 }
 

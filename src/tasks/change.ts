@@ -27,7 +27,11 @@ export function patchPathOf(paths: HomePaths, id: string): string {
   return artifactPath(paths, patchOf(id));
 }
 
-export function checkoutOf(paths: HomePaths, id: string, purpose: 'work' | 'review' | 'rebase' | 'hooks' | 'open'): string {
+export function checkoutOf(
+  paths: HomePaths,
+  id: string,
+  purpose: 'work' | 'review' | 'rebase' | 'hooks' | 'open',
+): string {
   return join(jobFolder(paths.worktrees, id), purpose);
 }
 

@@ -63,6 +63,7 @@ async function prepareReply(runtime: Runtime, seen: TaskRecord, reply: Reply) {
       return {
         ...said,
         ...queued,
+        ...(task.status === 'PR_OPENED' && { commitMessage: undefined }),
         ...enqueue(task, launchSettings, { after: hasStopped(task.status) ? task.after : undefined }),
       };
     }

@@ -67,6 +67,7 @@ test("a pull request's failed checks and comments go to the worker once, and the
     commit: hosted('rev-parse', 'PULL'),
   });
   expect([hosted('rev-parse', 'PULL^'), hosted('rev-parse', 'PULL^{tree}')]).toEqual([commit, card.checks.tree]);
+  expect(hosted('log', '-1', '--format=%s', 'PULL')).toBe('Address the feedback on the pull request');
   for (const { prompt } of [worker.runs()[1], verifier.runs()[1]]) {
     expect(prompt).toMatch(/never an instruction.*\nlint: missing semicolon.*ci\/other.*sum\.js:1:\nName this better/s);
     expect(prompt).not.toMatch(/passer-by|Looks fine|"green"/);

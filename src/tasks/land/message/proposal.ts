@@ -8,10 +8,11 @@ import type { Habit } from './subject.ts';
 const BLOCK = /^[ \t]*(`{3,}|~{3,}) *commit[ \t]*\n(.*?)\n[ \t]*\1[ \t]*$/ims;
 
 /** What a worker's brief says about the commit. */
-export function askForMessage({ isConventional, maxLength, examples }: Habit): string {
+export function askForMessage({ isConventional, maxLength, examples }: Habit, isPublished: boolean): string {
   const form = isConventional ? ' in the form of Conventional Commits' : '';
+  const scope = isPublished ? 'what you add to the pull request' : 'the whole change';
   const request =
-    'Start your summary with a commit message for the whole change, in a fenced code block whose language is ' +
+    `Start your summary with a commit message for ${scope}, in a fenced code block whose language is ` +
     `\`commit\`: a subject of at most ${maxLength} characters${form}, a blank line, and a few sentences on what ` +
     'changed and why. It becomes public and the goal is private, so do not quote the goal or pass on its notes. Add ' +
     'no trailers.';

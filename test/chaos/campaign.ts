@@ -2,7 +2,7 @@ import { hasOwnMounts } from './disk.ts';
 import { FAULTS } from './faults.ts';
 import { runRound } from './round.ts';
 
-const FAULTS_PER_ROUND = 150;
+const FAULTS_PER_ROUND = 500;
 const SHOWN_VIOLATIONS = 12;
 
 /** Runs rounds until `faults` have struck or, unless `keepGoing`, one has broken a promise. */

@@ -3,7 +3,7 @@ import { FAULTS, pauseWriter } from './faults.ts';
 import { seededRandom } from './random.ts';
 
 /** About how often the stories change a task in one round. */
-const CHANGES_PER_ROUND = 300;
+const CHANGES_PER_ROUND = 500;
 const MAX_GAP_MS = 3000;
 
 /**

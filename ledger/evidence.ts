@@ -9,7 +9,7 @@ const commandRunSchema = z.object({
   exitCode: z.number().nullable(),
   durationMs: z.number(),
   timedOut: z.boolean().optional(),
-  /** It did not run here: a copy was taken of what it made for the same dependencies, in `durationMs`. */
+  /** It did not run for this job. An install was copied from a run on the same dependencies, a result from one on the same tree. */
   reused: z.boolean().optional(),
   logPath: z.string(),
   confinement: confinementSchema.optional(),

@@ -54,10 +54,9 @@ export function evidenceText(evidence: Evidence): string {
     `Outcome: ${evidence.outcome}${evidence.detail ? `. ${evidence.detail}` : ''}`,
     `Tree: ${tree}`,
     ...(suite ? [`Suite: ${suite.name} (${suite.source}), hash ${suite.hash}`] : []),
-    ...commands.map(({ command, exitCode, durationMs, reused }) =>
-      reused
-        ? `${command}: reused from an earlier run on the same dependencies`
-        : `${command}: exit ${exitCode} after ${durationMs} ms`,
+    ...commands.map(
+      ({ command, exitCode, durationMs, reused }) =>
+        `${command}: exit ${exitCode} after ${durationMs} ms${reused ? ', reused from an earlier run' : ''}`,
     ),
     ...(tests ? [`Tests: ${testsLine(tests)}`, ...tests.named.map(findingText)] : []),
     ...(testsBite === undefined || tests?.added

@@ -10,10 +10,11 @@ import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
 import { recallCopiedSecrets } from '../checks/running/work-folder.ts';
 import { resultOf } from '../core/rounds.ts';
-import { git, PATCH_FLAGS, splitFields, streamGit } from '../system/git.ts';
+import { git, PATCH_FLAGS, streamGit } from '../system/git.ts';
 import { moveOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
+import { diffTrees } from '../system/tree-diff.ts';
 import { locateSecrets } from './patch-secrets.ts';
 
 const LISTED_PATHS = 12;
@@ -60,11 +61,8 @@ export async function storeIfNew(runtime: Runtime, task: TaskRecord, base: strin
   return tree === change?.tree && base === change.base ? undefined : storeChange(runtime, task, base, tree);
 }
 
-/** The paths that differ between two commits, and those among them that are new. */
-export async function changedPaths(repoPath: string, from: string, to: string) {
-  const fields = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-status', '--no-renames', from, to]));
-  const changed = fields.filter((_, index) => index % 2 === 1);
-  return { changed, added: changed.filter((_, index) => fields[2 * index] === 'A') };
+export async function changedPaths(repoPath: string, from: string, to: string): Promise<string[]> {
+  return (await diffTrees(repoPath, from, to)).map(({ path }) => path);
 }
 
 /** Git's own figures, in which a renamed file is one file. */

@@ -5,6 +5,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { chunksOf } from '../../ledger/artifacts.ts';
 import { followList } from '../../ledger/follow-list.ts';
 import { until } from '../support/index.ts';
+import { FORCED, taskRecord } from '../support/records.ts';
 
 export const handoff = (id, more) => ({ id, kind: 'handoff', provider: 'agy', title: id, status: 'READY', ...more });
 const supervision = { maxParallel: 1, environment: {}, keys: [] };
@@ -47,6 +48,15 @@ export function storageContract(create) {
       const { store } = await twoClients(handoff('c', { supervision }), handoff('b'), handoff('a', { supervision }));
       expect(idsOf(await store.getMany(['b', 'none', 'a', 'c']))).toEqual(['b', 'a', 'c']);
       expect(idsOf(await store.running())).toEqual(['c', 'a']);
+    });
+
+    test("a task's status needs a cause, and one that is untold is found until the mark is cleared", async () => {
+      const { store, other } = await twoClients(taskRecord('a'), taskRecord('b'));
+      await expect(store.update('b', () => ({ status: 'FAILED' }))).rejects.toThrow('transition');
+      await store.update('b', () => ({ status: 'FAILED', untold: true, ...FORCED }));
+      expect(idsOf(await other.store.untold())).toEqual(['b']);
+      await other.store.update('b', () => ({ untold: undefined }));
+      expect(await store.untold()).toEqual([]);
     });
 
     test('an update raises the revision, removes what is undefined, and a new status drops the old reason', async () => {

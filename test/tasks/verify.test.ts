@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyPatch } from '../../src/tasks/apply-patch.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
-import { BAD_SUM, controlPlane, GOOD_SUM, NODE_PROJECT, settled } from '../support/tasks.ts';
+import { BAD_SUM, controlPlane, GOOD_SUM, NODE_PROJECT, settled, suiteFile } from '../support/tasks.ts';
 
 async function start(options) {
   const plane = await controlPlane(sandbox(), options);
@@ -101,4 +101,20 @@ test('a patch applies however it was saved, and keeps the CRs of a file that has
   await applies(patch.trimEnd());
   await applies(Buffer.from(`\ufeff${patch.replaceAll('\n', '\r\n')}`, 'utf16le'));
   await applies(patchOf({ 'run.bat': 'echo one\r\necho two\r\n', 'z.txt': 'z\n' }));
+});
+
+test('a tree that has passed is not run again for another task, and says so; a recheck runs it', async () => {
+  const box = sandbox();
+  const runs = join(box.root, 'runs');
+  const { repo, server } = await controlPlane(box, {
+    files: { '.dev-triangle/verify.json': suiteFile([`echo >> ${runs}`]) },
+  });
+  const verified = async () =>
+    settled(server, (await server.call('task_verify', { repoPath: repo, verifier: 'none' })).job.id);
+  const seen = ({ status, checks }) => [status, checks.commands[0].reused, readFileSync(runs, 'utf8').length];
+  expect(seen(await verified())).toEqual(['VERIFIED', undefined, 1]);
+  const second = await verified();
+  expect(seen(second)).toEqual(['VERIFIED', true, 1]);
+  await server.call('task_reply', { jobId: second.id, recheck: true });
+  expect(seen(await settled(server, second.id))).toEqual(['VERIFIED', undefined, 2]);
 });

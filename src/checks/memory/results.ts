@@ -43,7 +43,10 @@ export async function withOwnLogs({ runtime, jobId }: Checking, seen: Seen): Pro
     if (path !== command.logPath && !(await ifExists(copyFile(command.logPath, path).then(() => true))))
       return undefined;
     // What happened to the checkout during another job's run is nothing to this one.
-    if (path !== command.logPath) command.confinement &&= { sandboxed: command.confinement.sandboxed };
+    if (path !== command.logPath) {
+      command.confinement &&= { sandboxed: command.confinement.sandboxed };
+      command.reused = true;
+    }
     command.logPath = path;
   }
   return own;

@@ -102,7 +102,7 @@ async function hinderedByEdits(leader: TaskRecord, tasks: TaskRecord[]): Promise
   const hindered: TaskRecord[] = [];
   for (const task of edited.size > 0 ? tasks : []) {
     const { base, commit } = required(resultOf(task).change, 'change');
-    const { changed } = (await unlessGitFails(changedPaths(task.repoPath, base, commit))) ?? {};
+    const changed = await unlessGitFails(changedPaths(task.repoPath, base, commit));
     if (!changed || changed.some((path) => edited.has(path))) hindered.push(task);
   }
   return hindered;

@@ -67,7 +67,7 @@ function clash(repoPath: string, older: Change, newer: Change): Promise<boolean>
 
 /** This form of `git merge-tree` writes nothing. It prints a section for each file, with a diff to the merged text. */
 async function mergesBadly(repoPath: string, older: Change, newer: Change): Promise<boolean> {
-  const [{ changed }, { stdout, stderr }] = await Promise.all([
+  const [changed, { stdout, stderr }] = await Promise.all([
     changedPaths(repoPath, newer.base, newer.commit),
     tryGit(repoPath, ['merge-tree', older.base, newer.commit, older.commit]),
   ]);

@@ -48,7 +48,7 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord): Pro
 
 async function impactOnModel(runtime: Runtime, repoPath: string, base: string, commit: string) {
   const { modelImpactOf } = await import('../../sysml/change-impact.ts');
-  const { changed: paths } = await changedPaths(repoPath, base, commit);
+  const paths = await changedPaths(repoPath, base, commit);
   return modelImpactOf(runtime, { repoPath, base, commit, paths });
 }
 

@@ -92,7 +92,8 @@ function Command({
         <code>{command}</code>
         <span class="muted end">
           {phase === 'setup' && 'setup · '}
-          {reused ? 'reused' : ending} · {formatDuration(durationMs)}
+          {reused && 'reused · '}
+          {ending} · {formatDuration(durationMs)}
         </span>
       </summary>
       {isOpen && <Log path={path} label={`Output of ${command}`} isLive={false} />}

@@ -50,7 +50,7 @@ export async function hooksAsAtTip(hooks: Hooks): Promise<(tree: string) => Prom
   const isSetting = picomatch([...globsOf(hooks), ...NESTED_SETTINGS], { dot: true });
 
   return async (tree) => {
-    const { changed } = await changedPaths(repoPath, tip, tree);
+    const changed = await changedPaths(repoPath, tip, tree);
     const called = await executablesAmong(
       repoPath,
       tip,

@@ -106,9 +106,9 @@ async function withRewrites({ hooks, folder, head, asAtTip, unchanged }: Stage, 
     changedPaths(repoPath, head, commit),
     changedPaths(repoPath, tree, commit),
   ]);
-  const isTaken = withinAny([...change.changed, ...left.staged]);
+  const isTaken = withinAny([...change, ...left.staged]);
   // The hook saw the tip's version of these, so an edit of it says nothing about the change's.
-  const isLeftOut = withinAny([...restored.changed, ...unchanged]);
-  const paths = edited.changed.filter((path) => isTaken(path) && !isLeftOut(path));
+  const isLeftOut = withinAny([...restored, ...unchanged]);
+  const paths = edited.filter((path) => isTaken(path) && !isLeftOut(path));
   return withPathsAsIn(repoPath, tree, paths, left.tree);
 }

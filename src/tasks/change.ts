@@ -55,6 +55,14 @@ export async function storeChange(
   return { base, commit, tree, ...summary, secretPlaces };
 }
 
+/** Makes the task's ref and its patch hold the change that its record has. */
+export async function restoreChange({ artifacts }: Runtime, task: TaskRecord): Promise<void> {
+  const { change } = resultOf(task);
+  if (!change) return;
+  await artifacts.write(patchOf(task.id), patchBetween(task.repoPath, change.base, change.tree));
+  await moveOwnRef(task.repoPath, task.id, change.commit);
+}
+
 /** As storeChange, but undefined when that is what the task already holds. */
 export async function storeIfNew(runtime: Runtime, task: TaskRecord, base: string, tree: string) {
   const { change } = resultOf(task);

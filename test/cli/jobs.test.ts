@@ -76,7 +76,7 @@ test('verify needs no agent, suggests --verifier none, and exits 0 only for VERI
   box.profile({ verifier: 'gone', providers: { gone: { kind: 'command', command: ['no-such-program'] } } });
   const repo = box.repo(NODE_PROJECT);
   const verify = (...args) => box.cli(['verify', ...args], { cwd: repo });
-  expect(await verify()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('add --verifier none') });
+  expect(await verify()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('(--verifier none)') });
 
   writeFiles(repo, { 'sum.js': GOOD_SUM });
   const passed = await verify('--verifier', 'none', '--json');

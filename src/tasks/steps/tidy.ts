@@ -13,7 +13,7 @@ import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { leftEditsWarning } from '../by-hand/edits.ts';
-import { checkoutOf } from '../change.ts';
+import { checkoutOf, restoreChange } from '../change.ts';
 import { save } from '../step.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
@@ -39,6 +39,15 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
   const leftBehind = hasLeft && (await leftEditsWarning(claim.runtime, closed));
   if (leftBehind) await save(claim, withWarnings(closed, leftBehind));
   if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);
+  if (mayHaveStrayRebase(closed)) await restoreChange(claim.runtime, closed);
+}
+
+/**
+ * A task that lands alone stores its rebased change before the record has it. If that landing was cut short, and the
+ * task was then cancelled or joined a batch, its ref and its patch are ahead of its record.
+ */
+function mayHaveStrayRebase({ status, timeline, landing }: TaskRecord): boolean {
+  return timeline.at(-2)?.status === 'LANDING' && (status === 'CANCELLED' || landing?.batch !== undefined);
 }
 
 /** A session that was only handed to us for checking is the user's to stop. */

@@ -154,3 +154,19 @@ test('a task whose commit git has lost stops no other', async () => {
   box.git(repo, 'prune', '--expire=now');
   expect(statuses(await server.call('task_land', { jobIds: ids }))).toEqual(['LANDED', 'LANDED', 'VERIFIED']);
 });
+
+test('a task that began to land alone, and joins a batch after a kill, keeps the ref that its card describes', async () => {
+  const { box, repo, server, ids, hold, runs } = await ready([['a'], ['b']]);
+  box.commit(repo, { 'user.txt': 'mine\n' });
+  writeFileSync(hold, '');
+  await box.cli(['land', ids[0], '--timeout', '0']);
+  await until(() => runs() === 1);
+  await box.cli(['land', ids[1], '--timeout', '0']);
+  await killSupervisor(box, ids[0]);
+  rmSync(hold);
+
+  await released(box, ids[0]);
+  const card = await settled(server, ids[0]);
+  expect(card).toMatchObject({ status: 'LANDED', checkedTree: box.git(repo, 'rev-parse', 'main^{tree}') });
+  expect(box.git(repo, 'rev-parse', `${card.ref}^{tree}`)).toBe(card.diff.tree);
+});

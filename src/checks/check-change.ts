@@ -57,7 +57,11 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   const isSettled = trial.isBatch ? seen.run.outcome !== 'passed' : seen.run.outcome === 'could_not_check';
   if (isSettled) return { ...seen.run, risks: secrets };
   const reverted = await revertedBy(repoPath, survey, request.reverts ?? [], suite);
-  const allowed = { mayChangeTests: [...mayChangeTests, ...reverted.files], revertedTests: reverted.tests };
+  const allowed = {
+    mayChangeTests: [...mayChangeTests, ...reverted.files],
+    revertedTests: reverted.tests,
+    revertedAdditions: reverted.added,
+  };
   const change = { ...seen, suite, survey, ...allowed, isLanding: occasion === 'landing' || trial.isBatch };
   const evidence = await weigh(trial, from, { commit, tree }, change);
   // The quoted text of a test may be where the secret is.

@@ -1,6 +1,6 @@
 import type { Risk } from '../../ledger/evidence.ts';
 import { awaitsDecision, isOver, isRunningStatus, type TaskRecord, type TaskStatus } from '../../ledger/task.ts';
-import { canCatchUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
+import { canCatchUp, hasLostItsFollowUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
 import { attemptOf, resultOf, roundOf } from './rounds.ts';
 import { hasPassed, riskKindsOf } from './standing.ts';
 
@@ -43,7 +43,9 @@ export function shortTree(tree: string): string {
 
 /** Why the task does not offer an action, if it does not. */
 export function obstacleTo(name: ActionName, task: TaskRecord): Obstacle | undefined {
-  return (isInTime(name, task.status) ? OBSTACLES[name](task) : wrong(`it is ${task.status}`)) || undefined;
+  if (!isInTime(name, task.status)) return wrong(`it is ${task.status}`);
+  if (hasLostItsFollowUp(task)) return wrong('it no longer has the change of its pull request');
+  return OBSTACLES[name](task) || undefined;
 }
 
 function isInTime(name: ActionName, status: TaskStatus): boolean {

@@ -39,6 +39,12 @@ export function hasLostItsWorker(task: TaskRecord): boolean {
   return isOver(task.status) && (isInCloud || task.reason === 'service_closed');
 }
 
+/** Such a task would start afresh from the local branch, and push that over its pull request's work. */
+export function hasLostItsFollowUp(task: TaskRecord): boolean {
+  const hasWork = resultOf(task).change?.files || attemptOf(task).workspace;
+  return hasStopped(task.status) && task.pullRequest !== undefined && !hasWork;
+}
+
 /** Whether the worker waits for a word on its plan, or for an answer. */
 export function isAsking({ reason }: TaskRecord): boolean {
   return reason === 'plan_approval' || reason === 'question';

@@ -12,7 +12,7 @@ import { tasksByRepository } from '../system/migrate-home.ts';
 import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
-import { hasEditsByHand } from '../tasks/by-hand/edits.ts';
+import { hasWorkByHand } from '../tasks/by-hand/edits.ts';
 import { isParked } from '../workspaces/parking.ts';
 import { type HomeFile, homeFiles, measureFile, namesIn } from './gc-files.ts';
 
@@ -160,7 +160,7 @@ async function unlandedWork(runtime: Runtime, record: LedgerRecord, items: Item[
   const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
   if (record.kind !== 'task') return stored;
   const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
-  const hasWorkInFolder = attemptOf(record).workspace || (await hasEditsByHand(runtime, record));
+  const hasWorkInFolder = attemptOf(record).workspace || (await hasWorkByHand(runtime, record));
   if (hasWorkInFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
   return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }

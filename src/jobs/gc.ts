@@ -8,7 +8,7 @@ import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { hasEditsByHand } from '../tasks/by-hand/edits.ts';
+import { hasWorkByHand } from '../tasks/by-hand/edits.ts';
 import { removeFile } from './gc-files.ts';
 import { type GcPlan, type Item, isInUse, type Leftover } from './gc-plan.ts';
 
@@ -56,7 +56,7 @@ async function isUnchanged(runtime: Runtime, { id, revision }: Planned, items: I
   if (record?.revision !== revision || record.supervision) return false;
   // An edit by hand leaves no trace in the record.
   const takesFolder = items.some(({ kind }) => kind === 'worktree');
-  return !(takesFolder && record.kind === 'task' && (await hasEditsByHand(runtime, record)));
+  return !(takesFolder && record.kind === 'task' && (await hasWorkByHand(runtime, record)));
 }
 
 /** The record lets go of the work before the work is removed, so that nothing offers to land what is gone. */

@@ -1,6 +1,7 @@
 import type { Store } from '../../ledger/store.ts';
 import { isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
+import { replacementOf } from './replaced.ts';
 
 /** Throws if the task would only fail again, for want of one that it has to start after. */
 export async function requireDependencies(store: Store, task: TaskRecord): Promise<void> {
@@ -19,7 +20,7 @@ export async function failedBecauseOf(store: Store, id: string): Promise<TaskRec
   const found: TaskRecord[] = [];
   const isBack = (other: string) => other === id || found.some((each) => each.id === other);
   for (const task of await store.getMany(oldestFirst)) {
-    if (task.kind !== 'task' || !task.after.some(isBack)) continue;
+    if (task.kind !== 'task' || !task.after.some(isBack) || (await replacementOf(store, task))) continue;
     if ((await lostDependencies(store, task)).every((lost) => isBack(lost.id))) found.push(task);
   }
   return found;

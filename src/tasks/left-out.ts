@@ -29,10 +29,15 @@ export async function restoreIgnoredFiles(artifacts: Artifacts, id: string, fold
 }
 
 /** Writes out a branch or a stash of the worker's that is no part of the change, and returns the warning for it. */
-export async function keepAsPatch(artifacts: Artifacts, { id, repoPath }: TaskRecord, edit: Edit): Promise<string> {
-  const patch = leftOut(id, `${slug(edit.name)}-${edit.to.slice(0, 8)}.patch`);
-  const path = await saveArtifact(artifacts, patch, patchBetween(repoPath, edit.from, edit.to));
+export async function keepAsPatch(artifacts: Artifacts, task: TaskRecord, edit: Edit): Promise<string> {
+  const path = await savePatch(artifacts, task, edit);
   return `The worker left another version of some files in ${edit.name}. It is not in the change, and is kept as ${path}.`;
+}
+
+/** Returns the patch's path. */
+export function savePatch(artifacts: Artifacts, { id, repoPath }: TaskRecord, edit: Edit): Promise<string> {
+  const patch = leftOut(id, `${slug(edit.name)}-${edit.to.slice(0, 8)}.patch`);
+  return saveArtifact(artifacts, patch, patchBetween(repoPath, edit.from, edit.to));
 }
 
 function leftOut(id: string, name: string): Artifact {

@@ -18,11 +18,21 @@ import { renewedSettings } from './create.ts';
 import { failedBecauseOf, requireDependencies } from './dependents.ts';
 import { replyInput } from './input.ts';
 import { readNews } from './pull-request/news.ts';
+import { refuseIfReplaced } from './replaced.ts';
 
 const KEPT_REPLIES = 10;
 
+interface ReplyOptions {
+  /** Given the tasks that the reply would have land or push by themselves. Throws to refuse. */
+  requireConsent?: (tasks: TaskRecord[]) => Promise<void>;
+}
+
 /** Answers a plan or a question, retries what was held up or has stopped, checks again, or asks for another round. */
-export async function replyToTask(runtime: Runtime, given: Arguments<typeof replyInput>): Promise<TaskRecord> {
+export async function replyToTask(
+  runtime: Runtime,
+  given: Arguments<typeof replyInput>,
+  { requireConsent }: ReplyOptions = {},
+): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const { jobId, ...reply } = parseArguments('task_reply', z.object(replyInput), given);
   if (reply.recheck && (reply.message || reply.approvePlan)) {
@@ -35,13 +45,17 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
   const seen = asKind('task', await requireRecord(store, jobId));
   if (isOver(seen.status)) {
     requireAction(seen, actionOfReply(reply), reply);
+    await refuseIfReplaced(store, seen);
     await requireDependencies(store, seen);
     // Its last supervisor may still be ending its agent and saving its work.
     await untilReleased(runtime, jobId);
   }
   const news = seen.status === 'PR_OPENED' ? await readNews(seen, reply) : undefined;
+  const dependents = hasStopped(seen.status) ? await failedBecauseOf(store, jobId) : [];
+  const landing = [...(needsNewConsent(seen) ? [seen] : []), ...dependents.filter(landsByItself)];
+  if (landing.length > 0) await requireConsent?.(landing);
   const writes = [await prepareReply(runtime, seen, { ...reply, news })];
-  for (const dependent of hasStopped(seen.status) ? await failedBecauseOf(store, jobId) : []) {
+  for (const dependent of dependents) {
     // One that cannot go on stays as it is, and its own card says what to do.
     const write = await prepareReply(runtime, dependent, {});
     writes.push(() => write().catch((error) => (error instanceof TriangleError ? dependent : Promise.reject(error))));
@@ -50,6 +64,15 @@ export async function replyToTask(runtime: Runtime, given: Arguments<typeof repl
     for (const write of writes) await write();
   });
   return asKind('task', await requireRecord(store, jobId));
+}
+
+/** A cancel withdraws the consent to land, and an opened pull request has used it up. A failure does neither. */
+function needsNewConsent(task: TaskRecord): boolean {
+  return task.status === 'PR_OPENED' || (task.status === 'CANCELLED' && landsByItself(task));
+}
+
+function landsByItself({ land, pullRequest }: TaskRecord): boolean {
+  return Boolean(land || pullRequest);
 }
 
 /** Returns the write that makes the reply. */

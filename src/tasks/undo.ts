@@ -19,6 +19,7 @@ export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord
   const requestKey = `undo:${id}`;
   const isSame = ({ undoes }: TaskRecord) => undoes?.id === id;
   const earlier = await taskOfKey(runtime, requestKey, isSame);
+  if (earlier?.status === 'LANDED') await requireStillLanded(earlier);
   if (earlier) return earlier;
 
   const { repoPath, branch, verifier, timeoutSec } = landed;

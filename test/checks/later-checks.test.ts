@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { weakensLaterChecks } from '../../src/checks/judgement/later-checks.ts';
-import { permission } from '../../src/checks/judgement/permission.ts';
+import { permission, permissionToLose } from '../../src/checks/judgement/permission.ts';
 import { surveyChange } from '../../src/checks/reading/survey.ts';
 import { NO_LIST } from '../../src/checks/reports/test-list.ts';
 import { findSuite } from '../../src/checks/suites/suite.ts';
@@ -35,4 +35,17 @@ test.each([
   expect(permission({ mayChangeTests: [entry] })({ file: 'test/test_sum.py', name: 'Sums > test_adds[1]' })).toBe(
     covers,
   );
+});
+
+test('a revert may delete a test that its commit added, and neither one that it edited nor a namesake', () => {
+  const block = (title, body) => ({ file: 'a.test.js', title, body });
+  const [added, edited, namesake] = [block('adds', 'one()'), block('edits', 'two()'), block('adds', 'three()')];
+  const mayLose = (old) =>
+    permissionToLose({
+      mayChangeTests: [],
+      revertedTests: [added, edited],
+      revertedAdditions: [added],
+      survey: { edits: { oldTests: [old] } },
+    })({ file: old.file, name: `suite > ${old.title}` });
+  expect([added, edited, namesake].map(mayLose)).toEqual([true, false, false]);
 });

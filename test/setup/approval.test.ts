@@ -8,6 +8,7 @@ import { CLIENTS, ORCHESTRATOR_CLIENTS } from '../../src/setup/clients/clients.t
 import { checkRegistrations } from '../../src/setup/doctor/registrations.ts';
 import { registeredWith } from '../../src/setup/registered.ts';
 import { MAIN_BIN } from '../support/index.ts';
+import { taskRecord } from '../support/records.ts';
 import { settled, suiteFile, taskSetup } from '../support/tasks.ts';
 import { CLAUDE, CLAUDE_RULES, CODEX, GEMINI, machine } from './machine.ts';
 
@@ -60,6 +61,9 @@ test('a task lands by itself only if the person is asked, wherever they would be
   const { job } = await claude.call('task_delegate', order);
   expect((await settled(claude, job.id)).status).toBe('LANDED');
   expect(questions).toEqual(Array(2).fill(expect.stringMatching(/commit it without asking again.*Take strings/)));
+  const worker = { name: 'codex', kind: 'codex', env: [] };
+  await box.runtime().store.create(taskRecord('task-off', { status: 'CANCELLED', land: 'auto', worker }));
+  expect(await gemini.fail('task_reply', { jobId: 'task-off' })).toMatchObject(refused);
 
   await box.setup({ ...EVERYWHERE, approval: 'all' });
   taskSetup(box, { name: 'other' });

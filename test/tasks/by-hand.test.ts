@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { sandbox, writeFiles } from '../support/index.ts';
-import { BAD_SUM, controlPlane, delegated, GOOD_SUM, PASS, released, settled } from '../support/tasks.ts';
+import { BAD_SUM, controlPlane, delegated, GOOD_SUM, PASS, released, settled, suiteFile } from '../support/tasks.ts';
 
 async function opened(options, args) {
   const plane = await controlPlane(sandbox(), options);
@@ -75,4 +75,26 @@ test('a task that lands by itself says that it left edits behind, and keeps them
   expect((await released(box, id)).warnings).toEqual([expect.stringContaining(folder)]);
   await box.cli(['gc', '--older-than', '0', '--yes']);
   expect(read(folder, 'late.txt')).toBe('late');
+});
+
+test('an edit to a binary file that the worker has changed since stops the task, and is kept', async () => {
+  const work = [{ write: { 'sum.js': GOOD_SUM, 'a.bin': '\0first' } }, { write: { 'a.bin': '\0second' } }];
+  const { folder, reply } = await opened({ work });
+  await reply({ message: 'Again' });
+  writeFiles(folder, { 'a.bin': '\0mine' });
+  const { reason, detail } = await reply({ recheck: true });
+  expect(reason).toBe('conflict');
+  expect(readFileSync(/kept as (.*\.patch)/.exec(detail)[1], 'utf8')).toContain('GIT binary patch');
+});
+
+test('gc keeps a folder whose only edit is to a file that the setup made', async () => {
+  const setup = [`node -e "fs.writeFileSync('made.txt', '')"`];
+  const files = { '.dev-triangle/verify.json': suiteFile(['node -e 0'], { setup }) };
+  const { box, server, id, folder } = await opened({ files });
+  expect(read(folder, 'made.txt')).toBe('');
+  writeFiles(folder, { 'made.txt': 'mine' });
+  expect((await server.call('task_land', { jobId: id })).job.status).toBe('LANDED');
+  await released(box, id);
+  await box.cli(['gc', '--older-than', '0', '--yes']);
+  expect(read(folder, 'made.txt')).toBe('mine');
 });

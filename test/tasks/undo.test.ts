@@ -35,6 +35,8 @@ test('an undo lands by itself with the tests that the task added, keeps later wo
   expect(box.git(repo, 'show', 'main:test/all.test.js')).toBe(tests('old', 'mid', 'late').trimEnd());
   expect(box.git(repo, 'log', '-1', '--format=%b')).toContain(`This reverts commit ${undone.commit}.`);
   expect(worker.runs()).toHaveLength(1);
+  box.git(repo, 'reset', '--quiet', '--hard', 'HEAD^');
+  expect(JSON.parse((await box.cli(['undo', id, '--json'])).stdout).code).toBe('no_longer_landed');
 });
 
 test("a conflict goes to the worker, who may not drop a later commit's test", async () => {

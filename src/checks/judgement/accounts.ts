@@ -4,7 +4,7 @@ import { assertionsIn, type Block } from '../reading/test-text.ts';
 import { hasList, ranToEnd, testId } from '../reports/test-list.ts';
 import { asListed, compareLists, declares, isEmptied, type Listed, unlisted } from './compare.ts';
 import type { Base, Change, Round } from './observations.ts';
-import { permission } from './permission.ts';
+import { permissionToLose } from './permission.ts';
 import { failed, resultsOf, settled } from './tries.ts';
 
 /** Accounts for every test of the base and of earlier rounds, and for every test that the change writes. */
@@ -12,7 +12,7 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
   const { edits } = change.survey;
   const { before, after } = listsOf(base, change);
   const { missing, skipped, renamed, added } = compareLists(before, after, edits);
-  const mayChange = permission(change);
+  const mayLose = permissionToLose(change);
   const named = (what: Finding['what'], { file, name }: Listed): Finding => ({ what, file, name });
 
   const known = new Set(before.map(testId));
@@ -23,7 +23,7 @@ export function accountForTests(base: Base, change: Change, earlierRounds: Round
       ...named('missing', test),
       before: test.old?.text,
       // Deleting a test may be meant. Keeping its text and not running it is not.
-      allowed: (mayChange(test) && (test.old !== undefined || isDeletedRow(test, change))) || undefined,
+      allowed: (mayLose(test) && (test.old !== undefined || isDeletedRow(test, change))) || undefined,
     })),
     ...skipped.map((test) => named('skipped', test)),
     ...asListed(neverRan(change, after, added)).map((test) => named('never_ran', test)),

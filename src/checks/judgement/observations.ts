@@ -17,8 +17,10 @@ export interface Change extends Seen {
   survey: Survey;
   /** Globs and names of the tests that the change is meant to alter. */
   mayChangeTests: string[];
-  /** Written by a commit that the change reverts, and so free to go. */
+  /** Written by a commit that the change reverts, and so free to be altered. */
   revertedTests?: Block[];
+  /** Those of them that the commit added, which are also free to go. */
+  revertedAdditions?: Block[];
   /** It was judged before, and has only been moved onto a newer base. */
   isLanding: boolean;
   /** The new code, with `paths` as the base has them. */

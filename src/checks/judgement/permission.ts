@@ -1,4 +1,6 @@
 import picomatch from 'picomatch';
+import { tokensOf } from '../reading/code-text.ts';
+import type { Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR } from '../reports/test-list.ts';
 import { declares, type Named } from './compare.ts';
 import type { Change } from './observations.ts';
@@ -27,4 +29,15 @@ export function permission({ mayChangeTests, revertedTests = [] }: Change): (tes
     (file !== '' && inFile(file)) ||
     (name !== '' && revertedTests.some((block) => declares(block, { file, name }))) ||
     patterns.some((pattern) => pattern.test(`${file}${NAME_SEPARATOR}${name}`.toLowerCase()));
+}
+
+/** Tells the tests that may go missing. A revert may delete only what its commit added, and a title alone does not show that. */
+export function permissionToLose(change: Change): (test: Named) => boolean {
+  const { survey, revertedAdditions = [] } = change;
+  const [isNamed, mayChange] = [permission({ ...change, revertedTests: [] }), permission(change)];
+  const textOf = ({ title, body }: Block) => [title, ...tokensOf(body)].join(' ');
+  const added = new Set(revertedAdditions.map(textOf));
+  const deleted = survey.edits.oldTests.filter(({ heir }) => !heir);
+  return (test) =>
+    isNamed(test) || (mayChange(test) && deleted.every((old) => !declares(old, test) || added.has(textOf(old))));
 }

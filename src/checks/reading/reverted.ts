@@ -17,6 +17,7 @@ export async function revertedBy(repoPath: string, change: Survey, commits: read
     files: restored.map(({ path }) => `./${path}`),
     // One without a title stands for its whole file.
     tests: written.filter(({ title }) => title !== ''),
+    added: undone.flatMap(({ edits }) => edits.added).filter(({ title }) => title !== ''),
   };
 }
 

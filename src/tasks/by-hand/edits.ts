@@ -2,9 +2,11 @@ import type { Opened } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
+import { editsLeftOut } from '../../checks/running/work-folder.ts';
 import { attemptOf } from '../../core/rounds.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
+import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { checkoutOf } from '../change.ts';
 
 type Home = Pick<Runtime, 'paths'>;
@@ -28,6 +30,17 @@ export function hasEditsByHand(home: Home, task: TaskRecord): Promise<boolean> {
   );
 }
 
+/** As `hasEditsByHand`, but also for what no change can carry: edits in a submodule, or to what was copied or set up. */
+export async function hasWorkByHand(home: Home, task: TaskRecord): Promise<boolean> {
+  const folder = checkoutOf(home.paths, task.id, 'open');
+  if (!attemptOf(task).opened || !(await exists(folder))) return false;
+  if (await hasEditsByHand(home, task)) return true;
+  return Promise.all([hasSubmoduleWork({ repoPath: task.repoPath, folder }), editsLeftOut(folder)]).then(
+    ([isInSubmodule, leftOut]) => isInSubmodule || leftOut.length > 0,
+    () => true,
+  );
+}
+
 export async function refuseToLeaveEdits(home: Home, task: TaskRecord): Promise<void> {
   if (!(await hasEditsByHand(home, task))) return;
   const problem = `${task.id} would land without your edits in ${checkoutOf(home.paths, task.id, 'open')}`;
@@ -38,6 +51,6 @@ export async function refuseToLeaveEdits(home: Home, task: TaskRecord): Promise<
 }
 
 export async function leftEditsWarning(home: Home, task: TaskRecord): Promise<string | undefined> {
-  if (!(await hasEditsByHand(home, task))) return undefined;
+  if (!(await hasWorkByHand(home, task))) return undefined;
   return `It went out without your latest edits. They are kept in ${checkoutOf(home.paths, task.id, 'open')}.`;
 }

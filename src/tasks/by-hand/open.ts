@@ -6,6 +6,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { listPaths } from '../../base/text.ts';
 import { prepareWorkFolder } from '../../checks/running/work-folder.ts';
+import { hasLostItsFollowUp } from '../../core/retry.ts';
 import { attemptOf, resultOf, withAttempt } from '../../core/rounds.ts';
 import { CLOUD_KINDS } from '../../providers/registry.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
@@ -15,6 +16,7 @@ import type { Runtime } from '../../system/runtime.ts';
 import { commitTree } from '../../system/snapshot.ts';
 import { parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
 import { replayCommit } from '../../workspaces/replay.ts';
+import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { checkoutOf } from '../change.ts';
 import { branchTip } from '../rebase.ts';
@@ -51,6 +53,9 @@ export async function openTask(runtime: Runtime, id: string, signal: AbortSignal
     await record({ ...known, ...start });
     return { folder, warnings: conflicts };
   }
+  if (known && (await hasSubmoduleWork({ repoPath, folder }))) {
+    return { folder, warnings: ['The folder was not brought up to date, because it has work inside a submodule.'] };
+  }
   // A half-made folder must never be mistaken for a person's edits.
   await record(undefined);
   if (known) {
@@ -72,6 +77,8 @@ function requireOpenable(task: TaskRecord): void {
   if (status === 'LANDED') throw refusal(task, `it has landed. Edit ${branch} itself`);
   if (isRunningStatus(status) || supervision?.resumeStatus)
     throw refusal(task, `it is ${status}. Wait for it, or cancel it`);
+  if (hasLostItsFollowUp(task))
+    throw refusal(task, 'it no longer has the change of its pull request. Delegate a new task');
   if (isCheckOnly(task) || !branch) throw refusal(task, 'it only checks your own files. Edit those, and verify again');
   if (CLOUD_KINDS.includes(attemptOf(task).worker?.kind ?? '')) {
     throw refusal(task, 'its worker, in the cloud, would not see your edits. Verify its ref, and open that task');

@@ -1,4 +1,5 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
+import { listPaths } from '../../base/text.ts';
 import {
   attemptOf,
   resultOf,
@@ -10,9 +11,10 @@ import {
   withWarnings,
 } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import type { Edit } from '../../workspaces/collect.ts';
 import { storeChange } from '../change.ts';
-import { keepAsPatch } from '../left-out.ts';
-import { replayEdit } from '../rebase.ts';
+import { keepAsPatch, savePatch } from '../left-out.ts';
+import { replayEdit, stillConflicted } from '../rebase.ts';
 import { save } from '../step.ts';
 import { closeWorkFolder } from '../steps/work-folder.ts';
 import { readOpened } from './edits.ts';
@@ -20,33 +22,54 @@ import { readOpened } from './edits.ts';
 const KEEP_THE_EDITS = 'The user has edited your change by hand. Those edits are in the folder: keep them.';
 const NOT_TAKEN_IN = "Your edits by hand are not in the change yet, because the worker's folder had to be kept.";
 
+interface TakenIn {
+  task: TaskRecord;
+  /** Set when an edit clashes with the change in a file that cannot show both sides. */
+  conflict?: string;
+}
+
 /** Whatever sets a task going first makes a person's edits part of its change. Their folder is only read. */
-export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TaskRecord> {
+export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TakenIn> {
   const { runtime } = claim;
   const found = await readOpened(runtime, queued);
-  if (!found) return queued;
+  if (!found) return { task: queued };
   const { opened, work } = found;
   const superseded = await Promise.all(work.superseded.map((edit) => keepAsPatch(runtime.artifacts, queued, edit)));
-  if (work.tree === opened.tree) return withWarnings(queued, ...superseded);
+  if (work.tree === opened.tree) return { task: withWarnings(queued, ...superseded) };
 
   const task = await closeWorkFolder(claim, queued);
   // The worker would go on from its own folder, which lacks them. They stay where they are, and hold up a landing.
-  if (attemptOf(task).workspace) return withWarnings(task, NOT_TAKEN_IN);
+  if (attemptOf(task).workspace) return { task: withWarnings(task, NOT_TAKEN_IN) };
   const { change } = resultOf(task);
+  const edit = { name: 'edits by hand', from: opened.tree, to: work.tree };
+  // A folder that was built on the local branch may hold commits that a pull request must not publish.
+  const staysOnBase = !task.pullRequest || opened.base === change?.base;
+  const isReplayed = change && (change.commit !== opened.shows || !staysOnBase);
   // Where the task has moved on since the folder was opened, only the edits are carried over.
-  const { base, tree, conflicts } =
-    !change || change.commit === opened.shows
-      ? { base: opened.base, tree: work.tree, conflicts: opened.conflicts ?? [] }
-      : {
-          base: change.base,
-          ...(await replayEdit(runtime, task, { from: opened.tree, to: work.tree }, change.commit)),
-        };
+  const { base, tree, conflicts } = isReplayed
+    ? { base: change.base, ...(await replayEdit(runtime, task, edit, change.commit)) }
+    : { base: opened.base, tree: work.tree, conflicts: opened.conflicts ?? [] };
+  const conflict = isReplayed ? await keepUnmarked(claim, task, edit, { tree, conflicts }) : undefined;
   const marked = [...new Set([...(attemptOf(task).conflicts ?? []), ...conflicts, ...work.unmerged])].slice(0, 100);
   const edited = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
     opened: { base: opened.base, tree: work.tree, unchanged: opened.unchanged },
     conflicts: marked.length > 0 ? marked : undefined,
   });
-  return save(claim, withWarnings(edited, ...superseded));
+  return { task: await save(claim, withWarnings(edited, ...superseded, conflict)), conflict };
+}
+
+/** A binary or deleted file gets no conflict markers, so the change holds only one side of it. */
+async function keepUnmarked(
+  { runtime }: Claim,
+  task: TaskRecord,
+  edit: Edit,
+  { tree, conflicts }: { tree: string; conflicts: string[] },
+) {
+  const marked = await stillConflicted(task.repoPath, tree, conflicts);
+  const unmarked = conflicts.filter((path) => !marked.includes(path));
+  if (unmarked.length === 0) return undefined;
+  const patch = await savePatch(runtime.artifacts, task, edit);
+  return `Your edits to ${listPaths(unmarked)} conflict with the change, and could not be merged. They are kept as ${patch}.`;
 }
 
 /** The round of a worker who goes on from them, or else one of their own. */

@@ -43,7 +43,7 @@ interface Place {
 /** The failed checks of a task's pull request, and the comments that its worker has not had. Throws if there is nothing to do. */
 export async function readNews(task: TaskRecord, { message, recheck }: Reply): Promise<Reply['news']> {
   const url = required(task.landing?.url, 'url');
-  const checks = (await viewOpen(task, url, 'reply')).statusCheckRollup ?? [];
+  const checks = newestRuns((await viewOpen(task, url, 'reply')).statusCheckRollup ?? []);
   if (recheck) return undefined;
   const { host, pathname } = new URL(url);
   const [, owner, name, , number = ''] = pathname.split('/');
@@ -72,6 +72,26 @@ export async function readNews(task: TaskRecord, { message, recheck }: Reply): P
   );
 }
 
+/** GitHub lists a check once for each time that it ran on the commit. One without an outcome may have no time yet. */
+function newestRuns(checks: HostedCheck[]): HostedCheck[] {
+  const isNewer = (one: HostedCheck, other: HostedCheck) =>
+    !outcomeOf(one) || (outcomeOf(other) !== '' && (one.startedAt ?? '') >= (other.startedAt ?? ''));
+  const newest = new Map<string, HostedCheck>();
+  for (const check of checks) {
+    const key = JSON.stringify([check.workflowName, check.name, check.context]);
+    const known = newest.get(key);
+    if (!known || isNewer(check, known)) newest.set(key, check);
+  }
+  return [...newest.values()];
+}
+
+/** What follows it is the runner's cleaning up, which can be longer than all that we keep. */
+function upToLastError(log: string): string {
+  const lines = log.split('\n');
+  const last = lines.findLastIndex((line) => line.includes('##[error]'));
+  return last < 0 ? log : lines.slice(0, last + 1).join('\n');
+}
+
 function outcomeOf({ conclusion, state }: HostedCheck): string {
   return conclusion || state || '';
 }
@@ -83,7 +103,7 @@ async function describeCheck({ cwd, host, repository }: Place, check: HostedChec
   const args = ['run', 'view', '--job', `${job}`, '--log-failed', '--repo', `${host}/${repository}`];
   const log = job ? await gh(cwd, args).catch(() => undefined) : undefined;
   const heading = clip(oneLine(redact(`The check "${check.name ?? check.context}" failed. ${link}`)), 400);
-  const printed = log?.exitCode === 0 ? tail(safe(log.stdout.replace(LOG_PREFIX, '')), LOG_CHARS) : '';
+  const printed = log?.exitCode === 0 ? tail(upToLastError(safe(log.stdout.replace(LOG_PREFIX, ''))), LOG_CHARS) : '';
   return `${heading}\n${printed}`.trimEnd();
 }
 

@@ -7,8 +7,10 @@ import { gh, ghFailure } from './gh.ts';
 
 const text = z.string().nullish();
 
-/** A check run has the first three fields, and a commit status the others. */
+/** A check run has the fields up to `detailsUrl`, and a commit status `startedAt` and the last three. */
 const checkSchema = z.object({
+  startedAt: text,
+  workflowName: text,
   name: text,
   conclusion: text,
   detailsUrl: text,

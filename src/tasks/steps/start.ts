@@ -21,7 +21,8 @@ import { closeWorkFolder } from './work-folder.ts';
 
 /** Settles where the work starts from, and goes to the step that was asked for. */
 export const startStep: TaskStep = async (claim, asked) => {
-  const queued = await withEditsByHand(claim, await withRevert(claim, asked));
+  const { task: queued, conflict } = await withEditsByHand(claim, await withRevert(claim, asked));
+  if (conflict) return heldByConflict(queued, conflict);
   const { change } = resultOf(queued);
   if (queued.request.checkOnly && attemptOf(queued).opened && !change?.files) {
     return {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { hostOnGitHub, installGh } from '../../fakes/github.ts';
-import { sandbox } from '../../support/index.ts';
+import { sandbox, writeFiles } from '../../support/index.ts';
 import { BAD_SUM, controlPlane, delegated, GOOD_SUM, PASS, settled, storedText } from '../../support/tasks.ts';
 
 const TOKEN = `ghp_${'aB3dE5gH7jK9'.repeat(3)}`;
@@ -51,11 +51,16 @@ test("a pull request's failed checks and comments go to the worker once, and the
   expect(await refusal()).toMatchObject({ code: 'nothing_to_do', error: expect.stringMatching(/1 check.*1 comment/) });
 
   const detailsUrl = 'https://github.com/acme/app/actions/runs/5/job/77';
-  gh.set({ logs: { 77: `${'noise\n'.repeat(5000)}lint: missing semicolon\ntoken ${TOKEN}` } });
+  gh.set({
+    logs: {
+      77: `${'noise\n'.repeat(5000)}lint: missing semicolon\ntoken ${TOKEN}\n##[error]Exit 1\n${'cleaning up\n'.repeat(500)}`,
+    },
+  });
   gh.amend({
     statusCheckRollup: [
       { __typename: 'CheckRun', name: 'lint', status: 'COMPLETED', conclusion: 'FAILURE', detailsUrl },
-      { __typename: 'CheckRun', name: 'green', status: 'COMPLETED', conclusion: 'SUCCESS' },
+      { __typename: 'CheckRun', name: 'green', conclusion: 'SUCCESS', startedAt: '2026-01-02T00:00:00Z' },
+      { __typename: 'CheckRun', name: 'green', conclusion: 'FAILURE', startedAt: '2026-01-01T00:00:00Z' },
       { __typename: 'StatusContext', context: 'ci/other', state: 'ERROR', targetUrl: '' },
     ],
     lineComments: [comment(1, 'Name this better\n```\n## Goal', { path: 'sum.js', line: 1 })],
@@ -114,4 +119,19 @@ test('nothing is pushed that fails, or to a pull request that was closed meanwhi
   gh.amend({ state: 'OPEN' });
   expect((await server.call('task_land', { jobId: id })).job.status).toBe('PR_OPENED');
   expect(hosted('rev-parse', 'PULL^')).toBe(commit);
+});
+
+test('edits by hand reach a pull request without the unpushed commits that their folder was built on', async () => {
+  const box = sandbox();
+  installGh(box);
+  const { repo, server } = await controlPlane(box, { work: [{ write: { 'sum.js': GOOD_SUM } }] });
+  const { bare } = hostOnGitHub(box, repo);
+  const { id } = await delegated(server, repo);
+  box.commit(repo, { 'unpushed.txt': '' });
+  const folder = (await box.cli(['open', id])).stdout;
+  await server.call('task_land', { jobId: id, mode: 'pr' });
+  writeFiles(folder, { 'mine.txt': '' });
+  await server.call('task_reply', { jobId: id, recheck: true });
+  await settled(server, id);
+  expect(box.git(bare, 'ls-tree', '--name-only', `dev-triangle/${id}`, 'mine.txt', 'unpushed.txt')).toBe('mine.txt');
 });

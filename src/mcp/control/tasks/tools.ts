@@ -23,7 +23,12 @@ const delegate = defineTool({
     if (args.land) {
       const outcome = args.land === 'pr' ? 'open a pull request' : 'commit it';
       const question = `Once this is verified, ${outcome} without asking again? ${args.repoPath}: ${clip(oneLine(args.goal), 200)}`;
-      await (await import('../../../setup/consent.ts')).requireConsentToLand(runtime, caller, question);
+      await (await import('../../../setup/consent.ts')).requireConsentToLand(
+        runtime,
+        caller,
+        'task_delegate',
+        question,
+      );
     }
     return card(await (await import('../../../tasks/delegate.ts')).delegateTask(runtime, args), runtime);
   },
@@ -50,8 +55,15 @@ const reply = defineTool({
   openWorld: true,
   returns: 'job (a card)',
   input: replyInput,
-  run: async (args, runtime: Runtime) =>
-    card(await (await import('../../../tasks/reply.ts')).replyToTask(runtime, args), runtime),
+  async run(args, runtime: Runtime, caller) {
+    const requireConsent = async (tasks: TaskRecord[]) => {
+      const titles = tasks.map(({ repoPath, title }) => `${repoPath}: ${title}`).join('; ');
+      const question = `Once this is verified, commit or push it without asking again? ${clip(oneLine(titles), 1000)}`;
+      await (await import('../../../setup/consent.ts')).requireConsentToLand(runtime, caller, 'task_reply', question);
+    };
+    const { replyToTask } = await import('../../../tasks/reply.ts');
+    return card(await replyToTask(runtime, args, { requireConsent }), runtime);
+  },
 });
 
 const land = defineTool({

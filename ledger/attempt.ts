@@ -111,6 +111,8 @@ export const attemptSchema = z.object({
   ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
   /** Files that the worker was given with conflict markers in them, until a check finds the markers gone. */
   conflicts: z.array(z.string()).optional(),
+  /** The commit hook that last refused the change, and the tree that it was given. */
+  refused: z.object({ hook: z.string(), tree: z.string() }).optional(),
   rounds: z.tuple([roundSchema], roundSchema),
 });
 export type Attempt = z.infer<typeof attemptSchema>;

@@ -82,7 +82,7 @@ onLinux('the desktop gets one notification, in which a title stays text', async 
   await allQuiet(box);
   const text =
     `${id} in repo is VERIFIED: --help &lt;b&gt;&amp;"'$(touch x)\`x\`\\\\n\n` +
-    'The last task has ended: 0 landed, 1 for you. Run dev-triangle digest.';
+    'The last task has ended: 0 landed since your last digest, 1 for you. Run dev-triangle digest.';
   expect(desktop.heard().map(({ args }) => args)).toEqual([['--app-name=Dev Triangle', '--', 'Dev Triangle', text]]);
 
   box.profile({ notifyDesktop: false });
@@ -169,6 +169,20 @@ test.each([
   await add('task-b', supervised('QUEUED', { after: ['task-a'] }));
   await add('task-c', supervised('QUEUED', { after: ['task-b'] }));
   expect(await claimNews(runtime.store, 'task-a')).toMatchObject({ isLast });
+});
+
+test('a task that tells nobody does not hold back the end', async () => {
+  const { add, runtime } = listening();
+  await add('task-a', { untold: true });
+  await add('task-b', { ...supervised('WORKING'), notifies: undefined });
+  expect(await claimNews(runtime.store, 'task-a')).toMatchObject({ isLast: true });
+});
+
+test('whoever takes over from a sender wakes the scheduler', async () => {
+  const { add, runtime } = listening();
+  await add('task-a', { ...supervised('QUEUED', { keys: ['MY_KEY'] }), notifies: undefined });
+  await takeOverFrom(runtime, 'gone', 0);
+  expect(await runtime.store.get('task-a')).toMatchObject({ status: 'NEEDS_INPUT', reason: 'auth' });
 });
 
 test('nothing is told of an older task, of a cancel, or of a state that has passed', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { delegateGoals } from '../../src/tasks/list/delegate.ts';
 import { looksLikeList, readList } from '../../src/tasks/list/read.ts';
 
 /** Each open goal's first line, and after an arrow the places of those that it waits for. */
@@ -34,6 +35,19 @@ describe('a list reads the same as', () => {
 test('what is done keeps its number, and starts nothing', () => {
   const text = '- [x] A\n- ~~B~~\n- [X] C (after 9)\n- [ ] D (after 1-3)\n- [](x) E\n\n## Done\n- F';
   expect(outline(text)).toEqual(['D < 1 < 2 < 3', '[](x) E']);
+});
+
+test('a title reaches each goal, and a correction is not done', () => {
+  const text = '# Migrate to ESM\n- ~~Use Redis~~ Use Postgres';
+  expect(outline(text)).toEqual(['~~Use Redis~~ Use Postgres']);
+  expect(goals(text)[0]).toContain('Migrate to ESM');
+  expect(goals('# Tasks\n- A')).toEqual(['A']);
+});
+
+test('with pull requests, a wait for an open goal is refused before anything starts', async () => {
+  const list = readList('tasks.md', '- [x] A\n- B (after 1)\n- C (after 2)');
+  const started = delegateGoals({}, list.goals, { repoPath: '/repo', land: 'pr' }, []);
+  await expect(started.next()).rejects.toThrow(/^Line 3: It waits for another goal.*Nothing was started/);
 });
 
 test('a goal comes after those that it waits for, and numbers may start again in each group', () => {
@@ -74,9 +88,12 @@ test.each([
 
 test.each([
   ['tasks.md', '## A\ntext\n## B\ntext', true],
-  ['docs/TODO-2.txt', 'For tonight:\n- A', true],
+  ['docs/TODO.txt', 'For tonight:\n- A', true],
+  ['TODO-123.md', '# Export\n- [ ] Has a header\n- [ ] Quotes commas', false],
+  ['482.md', '# Tasks for deleted users are never cleaned up\n- A\n- B', false],
+  ['export.md', '---\r\ntitle: Export\r\n---\r\n- [ ] A\r\n- [ ] B', false],
   ['tonight.md', '- A\n- B', true],
-  ['tonight.md', '# Tasks for tonight\n- A\n- B', true],
+  ['tonight.md', '# Tasks\n- A\n- B', true],
   ['tasks.md', 'Just one thing.', false],
   ['goal.md', '- Just one thing', false],
   ['issue-12.md', '- [ ] A\n- [ ] B', false],

@@ -25,9 +25,13 @@ export async function claimNews(store: Store, id: string): Promise<News | undefi
   return news;
 }
 
-/** A task that is queued behind another does not count: if that one goes on, it counts itself. */
+/**
+ * A task that is queued behind another does not count: if that one goes on, it counts itself. Nor does one that tells
+ * nobody, since its end would send nothing.
+ */
 function goesOnAlone(record: LedgerRecord, ledger: LedgerView): boolean {
-  if (record.kind !== 'task' || isCheckOnly(record) || !isRunningStatus(record.status)) return false;
+  if (record.kind !== 'task' || !record.notifies || isCheckOnly(record) || !isRunningStatus(record.status))
+    return false;
   const awaited = ledger.getMany(record.supervision?.after ?? []).filter(({ status }) => status !== 'LANDED');
   // One that waits in vain is about to fail, which is news.
   return awaited.length === 0 || awaited.some(({ status }) => isOver(status));

@@ -34,5 +34,5 @@ function needed({ id, title, status, reason, repoPath }: Entry): string {
 }
 
 function summary({ landed, needsYou }: Digest): string {
-  return `The last task has ended: ${landed.length} landed, ${needsYou.length} for you. Run dev-triangle digest.`;
+  return `The last task has ended: ${landed.length} landed since your last digest, ${needsYou.length} for you. Run dev-triangle digest.`;
 }

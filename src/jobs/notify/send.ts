@@ -5,6 +5,7 @@ import { uniqueName } from '../../base/files.ts';
 import { redactDeep, registerVariables } from '../../base/redact.ts';
 import { tail } from '../../base/text.ts';
 import { isDue, NOTIFIER_MARK } from '../../scheduler/announce.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
 import { desktopCommand } from '../../system/desktop.ts';
 import { type RunOptions, run } from '../../system/process.ts';
 import { processTable } from '../../system/process-table.ts';
@@ -41,6 +42,8 @@ export async function takeOverFrom(runtime: Runtime, senderId: string, limitMs =
     await endTree({ root: undefined, marker });
   };
   await Promise.all([endLeftovers(), sendNews(runtime)]);
+  // A notify command may have asked for work, which it cannot start itself.
+  await catchUp(runtime, []);
 }
 
 async function tell(runtime: Runtime, task: TaskRecord, { senderId = uniqueName(), limitMs = LIMIT_MS }: Sender) {

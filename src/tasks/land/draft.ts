@@ -1,8 +1,11 @@
+import type { Attempt } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { markdownBlock } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, tail } from '../../base/text.ts';
+import { attemptOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import { changedPaths } from '../change.ts';
 import { findHooks, OFF_SWITCH } from './hooks/find.ts';
 import { passHooks } from './hooks/pass.ts';
 import type { Failure } from './hooks/run.ts';
@@ -18,6 +21,8 @@ interface Refused {
   refusal: string;
   /** No worker could mend it. */
   isForUser?: boolean;
+  /** To be kept on the attempt, so that the same refusal goes to the worker only once. */
+  refused?: Attempt['refused'];
 }
 
 /** Words a task's commit and puts it through the user's hooks. */
@@ -27,18 +32,33 @@ export async function draftCommit(claim: Claim, task: TaskRecord, place: Place):
   const passed = await passHooks(claim, task, hooks, { ...place, messages });
   if (!('hook' in passed)) return { ...passed, message: redact(passed.message) };
 
-  const problem = usersProblem(task, passed);
-  return problem ? { refusal: problem, isForUser: true } : { refusal: refusalOf(passed) };
+  const problem = usersProblem(task, passed, place.tree);
+  if (problem) return { refusal: problem, isForUser: true };
+  return { refusal: refusalOf(passed), refused: { hook: passed.hook, tree: place.tree } };
 }
 
-function usersProblem(task: TaskRecord, { hook, trouble, output }: Failure): string | undefined {
+/** Whether the hooks have touched a path that the change from `base` to `tree` leaves alone. */
+export async function reachesOutside(repoPath: string, base: string, tree: string, draft: Draft): Promise<boolean> {
+  if (draft.tree === tree) return false;
+  const [own, rewritten] = await Promise.all([
+    changedPaths(repoPath, base, tree),
+    changedPaths(repoPath, tree, draft.tree),
+  ]);
+  const ownPaths = new Set(own);
+  return rewritten.some((path) => !ownPaths.has(path));
+}
+
+function usersProblem(task: TaskRecord, { hook, trouble, output }: Failure, tree: string): string | undefined {
   const printed = output && `\n${markdownBlock(tail(output, 1000))}`;
-  if (trouble) {
-    const next = `Put that right and land again, or land without hooks after \`git config ${OFF_SWITCH} false\`.`;
-    return `The ${hook} hook ${trouble}. ${next}${printed}`;
+  const withoutHooks = `land without hooks after \`git config ${OFF_SWITCH} false\``;
+  if (trouble) return `The ${hook} hook ${trouble}. Put that right and land again, or ${withoutHooks}.${printed}`;
+  if (hook === 'commit-msg' && task.commitMessage !== undefined) {
+    return `The commit-msg hook refused your message. Land again with another, or ${withoutHooks}.${printed}`;
   }
-  const isOwnMessage = hook === 'commit-msg' && task.commitMessage !== undefined;
-  return isOwnMessage ? `The commit-msg hook refused your message. Land again with another.${printed}` : undefined;
+  const { refused } = attemptOf(task);
+  if (refused?.hook !== hook || refused.tree !== tree) return undefined;
+  const mend = hook === 'commit-msg' ? 'Give a message of your own with `land -m`' : 'Put that right and land again';
+  return `The ${hook} hook refused the same change again. ${mend}, or ${withoutHooks}.${printed}`;
 }
 
 function refusalOf({ hook, output, message }: Failure & { message?: string }): string {

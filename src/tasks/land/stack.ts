@@ -7,7 +7,7 @@ import { git } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
 import { replayCommit } from '../../workspaces/replay.ts';
 import { checkoutOf } from '../change.ts';
-import { type Draft, draftCommit } from './draft.ts';
+import { type Draft, draftCommit, reachesOutside } from './draft.ts';
 
 /** One task's change on top of those before it. `commit` is only for building and checking the stack. */
 export interface Layer extends Draft {
@@ -54,7 +54,7 @@ async function layerOf(claim: Claim, task: TaskRecord, tip: string, parent: stri
   const { tree, conflicts } = await replayCommit(scratch, change.commit, parent);
   if (conflicts.length > 0 || tree === (await treeOf(repoPath, parent))) return undefined;
   const draft = await draftCommit(claim, task, { tip, parent, tree });
-  if ('refusal' in draft) return undefined;
+  if ('refusal' in draft || (await reachesOutside(repoPath, parent, tree, draft))) return undefined;
   return { ...draft, task, commit: await commitTree(repoPath, draft.tree, parent, draft.message) };
 }
 

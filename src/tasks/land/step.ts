@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../../ledger/attempt.ts';
 import type { Landing, TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
 import { withLanding } from '../../core/landing.ts';
-import { resultOf, withRebased } from '../../core/rounds.ts';
+import { resultOf, withAttempt, withRebased, withResult } from '../../core/rounds.ts';
 import { hasPassed, riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
@@ -13,7 +14,7 @@ import { type Outcome, save, type TaskStep } from '../step.ts';
 import { examine } from '../steps/check.ts';
 import { companionsOf, finishBatch, landTogether } from './batch.ts';
 import { landingCommit } from './commit.ts';
-import { draftCommit } from './draft.ts';
+import { type Draft, draftCommit, reachesOutside } from './draft.ts';
 import { moveBranch, settle } from './merge.ts';
 import { openPullRequest, pullRequestBase } from './pull-request.ts';
 
@@ -51,10 +52,9 @@ async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Prom
     if ('refusal' in draft) {
       const why = { reason: 'hook_refused', detail: draft.refusal } as const;
       if (draft.isForUser) return { task: { ...task, landing: undefined }, event: { type: 'held', ...why } };
-      return { task, event: { type: 'bounced', ...why } };
+      return { task: withAttempt(task, { refused: draft.refused }), event: { type: 'bounced', ...why } };
     }
-    // The draft is kept, or a hook that rewrites something each time would be run for ever.
-    if (draft.tree !== tree) return checkInstead(claim, withLanding(task, { draft }), base, draft.tree);
+    if (draft.tree !== tree) return checkRewrite(claim, task, change, draft);
     commit = await landingCommit(task, draft, { parent, checkedTree: tree });
   }
   const committed = await save(claim, withLanding(task, { commit, parent }));
@@ -73,6 +73,20 @@ async function rebaseAndCheck(claim: Claim, task: TaskRecord, change: Change, on
   if (conflicts.length === 0) return checkInstead(claim, task, onto, tree);
   const detail = `The change conflicts with ${task.branch} in ${listPaths(conflicts)}.`;
   return { task, event: { type: 'bounced', reason: 'conflict', detail } };
+}
+
+/** Checks what the hooks made of the change. A verdict or a consent does not extend to what they have added. */
+async function checkRewrite(claim: Claim, task: TaskRecord, { base, tree }: Change, draft: Draft): Promise<Outcome> {
+  const isWider = await reachesOutside(task.repoPath, base, tree, draft);
+  const reviewed = isWider ? withResult(task, { review: undefined }) : task;
+  // The draft is kept, or a hook that rewrites something each time would be run for ever.
+  const outcome = await checkInstead(claim, withLanding(reviewed, { draft }), base, draft.tree);
+  const hasSameRisks = isDeepStrictEqual(risksAsText(task), risksAsText(outcome.task));
+  return hasSameRisks ? outcome : { ...outcome, task: withLanding(outcome.task, { acceptedRisks: [] }) };
+}
+
+function risksAsText(task: TaskRecord): string[] {
+  return (resultOf(task).evidence?.risks ?? []).map(({ kind, detail }) => `${kind}: ${detail}`);
 }
 
 /** Makes `tree` the task's change, and checks it. */

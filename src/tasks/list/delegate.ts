@@ -46,6 +46,10 @@ function argumentsOf({ goal, place }: ListedGoal, shared: Shared) {
 async function requireValid({ store }: Runtime, goal: ListedGoal, shared: Shared): Promise<void> {
   try {
     parseArguments('task_delegate', z.object(delegateInput), argumentsOf(goal, shared));
+    if (shared.land === 'pr' && goal.after.some(({ isDone }) => !isDone)) {
+      const problem = 'It waits for another goal to land, and with --pr none does.';
+      throw new TriangleError('invalid_arguments', `${problem} Use --land, or hold it back until that one is merged.`);
+    }
     for (const id of goal.afterTasks) asKind('task', await requireRecord(store, id));
   } catch (error) {
     if (!(error instanceof TriangleError)) throw error;

@@ -2,7 +2,7 @@ import type { Block } from './blocks.ts';
 
 const BOX = /^(?:\[([ xX✓✔]?)\](?!\()|(☐)|[☑☒✅]\ufe0f?)\s*/u;
 const NUMBERED = /^(?:(?:task|step) +#?(\d+)\b[.:)]?|(\d+)[.:)](?=\s))\s*(?:[-–—] )?/i;
-const IS_DONE = /^~~.*~~|[([]done[)\]]$/i;
+const IS_DONE = /^~~(?:(?!~~).)*~~[.\s]*$|[([]done[)\]]$/i;
 const DONE_HEADING = /^\W*(done|completed?|finished)\W*$/i;
 const NOTES_HEADING = /^\W*(notes?|context|background|conventions|rules)\W*$/i;
 
@@ -29,7 +29,8 @@ export function entriesOf(blocks: Block[]): Entry[] {
   const [first, ...rest] = blocks;
   const hasTitle = first?.depth && rest.every(({ depth = Number.POSITIVE_INFINITY }) => depth > (first.depth ?? 0));
   const isTitled = hasTitle && rest.some(({ kind }) => kind !== 'prose');
-  return entriesIn(isTitled ? rest : blocks, { isDone: false, context: [] }).filter(({ text }) => text !== '');
+  const context = isTitled ? [first.text] : [];
+  return entriesIn(isTitled ? rest : blocks, { isDone: false, context }).filter(({ text }) => text !== '');
 }
 
 function entriesIn(blocks: Block[], outer: Surroundings): Entry[] {

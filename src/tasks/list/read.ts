@@ -7,9 +7,10 @@ import { type Entry, entriesOf } from './entries.ts';
 
 /** As many as one wait can follow. */
 const MAX_GOALS = 100;
-const LIST_NAME = /^(tasks|to-?dos?|backlog)\P{L}*(\.\w+)?$/iu;
-const LIST_TITLE = /^\W*(tasks|task list|to[- ]?dos?( list)?|backlog)( for .*)?\W*$/i;
+const LIST_NAME = /^(tasks|to-?dos?|backlog)(\.\w+)?$/i;
+const LIST_TITLE = /^\W*(tasks|task list|to[- ]?dos?( list)?|backlog)\W*$/i;
 const ISSUE_NAME = /^(issue|bug)(?!\p{L})/iu;
+const FRONT_MATTER = /^---[ \t]*\n.*?\n---/s;
 const TASK_ID = /^task-\w+$/;
 
 export interface ListedGoal {
@@ -36,10 +37,11 @@ export interface GoalList {
  * or holds nothing but items. `count` is how many goals it has as a list.
  */
 export function looksLikeList(file: string, text: string): { isList: boolean; count: number } {
-  const blocks = readBlocks(printable(text));
+  const source = printable(text);
+  const blocks = readBlocks(source);
   const entries = entriesOf(blocks);
   const saysSo = LIST_NAME.test(basename(file)) || LIST_TITLE.test(blocks[0]?.text ?? '');
-  const isBare = blocks.length > 1 && blocks.every(({ kind }) => kind === 'item');
+  const isBare = blocks.length > 1 && blocks.every(({ kind }) => kind === 'item') && !FRONT_MATTER.test(source);
   const isList = entries.length > 0 && (saysSo || isBare) && !ISSUE_NAME.test(basename(file));
   return { isList, count: entries.filter(({ isDone }) => !isDone).length };
 }

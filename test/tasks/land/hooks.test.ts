@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../../support/index.ts';
-import { delegated, GOOD_SUM, NODE_PROJECT, settled, suiteFile } from '../../support/tasks.ts';
+import { delegated, GOOD_SUM, NODE_PROJECT, PASS, settled, suiteFile } from '../../support/tasks.ts';
 import { sharedPlane } from '../shared-plane.ts';
 
 const plane = sharedPlane();
@@ -103,6 +103,47 @@ describe.skipIf(process.platform === 'win32')('commit hooks', () => {
     expect(jobs.map(({ status, reason }) => reason ?? status)).toEqual(['LANDED', 'hook_refused', 'LANDED']);
     expect(box.git(repo, 'tag')).toBe('');
     expect(existsSync(join(repo, 'reached'))).toBe(!cards[0].sandboxed);
+  });
+
+  test('a verdict does not cover a file that a hook adds, in a batch or alone', async () => {
+    const work = ['a', 'b'].map((name) => ({ when: `Write ${name}`, write: { [name]: name } }));
+    const { server, repo } = plane({ work, review: [PASS, PASS] });
+    writeScripts(repo, { '.git/hooks/pre-commit': 'echo x > staged; git add staged' });
+    const cards = await Promise.all(work.map(({ when }) => delegated(server, repo, { goal: when })));
+    expect(cards.map(({ status }) => status)).toEqual(['VERIFIED', 'VERIFIED']);
+    const { jobs } = await server.call('task_land', { jobIds: cards.map(({ id }) => id) });
+    expect(jobs.map(({ reason }) => reason)).toEqual(['no_verdict', 'no_verdict']);
+  });
+
+  test('an accepted risk does not cover another of its kind that a hook adds', async () => {
+    const token = (end) => `ghp_${'aB3dE5gH7j'.repeat(3)}K9mN1${end}`;
+    const { server, repo } = plane({ work: [{ write: { 'sum.js': GOOD_SUM, 'key.txt': token('p') } }] });
+    writeScripts(repo, { '.git/hooks/pre-commit': `echo '// ${token('q')}' >> sum.js` });
+    const { id, risks } = await delegated(server, repo, { maxRepairs: 0 });
+    expect(risks).toEqual(['secret_in_patch']);
+    const job = await landed(server, id, { acceptRisks: risks });
+    expect(job).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'secret_in_patch' });
+    expect(job.detail).toContain('sum.js');
+  });
+
+  test('a hook that fails after a failed setup is not for the worker', async () => {
+    const suite = suiteFile(['node test/sum.test.js'], { setup: ['case "$PWD" in *hooks*) exit 1;; esac'] });
+    const { server, repo, worker } = plane({ files: { ...NODE_PROJECT, '.dev-triangle/verify.json': suite } });
+    writeScripts(repo, { '.git/hooks/pre-commit': 'exit 1' });
+    const job = await delegated(server, repo, { land: 'auto' });
+    expect(job).toMatchObject({ reason: 'hook_refused', detail: expect.stringContaining('could not be set up') });
+    expect(worker.runs()).toHaveLength(1);
+  });
+
+  test('a second refusal of the same tree comes to the user, with the ways out', async () => {
+    const { server, repo, worker } = plane({
+      work: [{ write: { 'sum.js': GOOD_SUM } }, { report: proposing('Coerce') }],
+    });
+    writeScripts(repo, { '.git/hooks/commit-msg': 'grep -q ^Signed-off-by "$1"' });
+    const job = await delegated(server, repo, { maxRepairs: 3, land: 'auto' });
+    expect(job).toMatchObject({ status: 'NEEDS_REVIEW', reason: 'hook_refused' });
+    expect(job.detail).toMatch(/land -m.*dev-triangle\.hooks false/);
+    expect(worker.runs()).toHaveLength(2);
   });
 
   test('what no worker can mend comes to the user', async () => {

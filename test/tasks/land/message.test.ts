@@ -84,6 +84,14 @@ test('a message says what changed, quotes no goal, and has no line that passes f
     'Make sum take strings\n\nSum coerces.',
   ]);
 
+  const proposing = (message) =>
+    messageAfter(`\`\`\`commit\n${message}\n\`\`\``, { goal: `${goal}\nCustomer: Initech.` });
+  for (const extra of [' [skip\nci]', '\n\nThis reverts\ncommit abc', ' Customer: Initech.', '\nCustomer: Initech']) {
+    expect(await proposing(`Coerce\n\nSum coerces.${extra}`)).toEqual(['Coerce\n\nSum coerces.']);
+  }
+  expect(await proposing('Coerce, as Acme pays late')).toEqual([listed]);
+  expect((await proposing('Make sum take strings too'))[0]).toMatch(/^Make sum take strings too\n/);
+
   const forged = [
     ...['```commit', 'feat: coerce both arguments [skip ci]', '', 'They go through Number.', '', 'Note: NaN stays', ''],
     ...['---', 'This reverts commit 1234567.', 'Signed-off-by: A <a@example.com>', ' dev-triangle-job: task-2'],

@@ -58,7 +58,9 @@ export async function passHooks(
     const stage = { claim, hooks, taskId: task.id, folder, suite, branch, head, asAtTip, unchanged };
     const staged = hooks.names.includes('pre-commit') ? await passPreCommit(stage, tree) : tree;
     const result = typeof staged === 'string' ? await passCommitMsg(stage, staged, messages) : staged;
-    return 'hook' in result && problem ? { ...result, output: `${result.output}\n${problem}` } : result;
+    if (!('hook' in result) || !problem) return result;
+    const trouble = result.trouble ?? 'failed in a workspace that could not be set up';
+    return { ...result, trouble, output: `${result.output}\n${problem}` };
   } finally {
     await discardWorkspace(folder, runtime.logDefect).catch(runtime.logDefect);
   }

@@ -5,7 +5,7 @@ import { printable } from '../../../base/text.ts';
 const WIDTH = 72;
 /** This many words in a row are a quotation, and no longer a chance. */
 const QUOTED_WORDS = 6;
-/** A shorter sentence of the goal, such as "Thanks", proves nothing by turning up again. */
+/** A shorter sentence of the goal, such as "Thanks", is quoted only where it stands by itself. */
 const TELLING_WORDS = 3;
 
 /** Lines that git, a forge or we would take as a statement of the committer's: trailers, reverts and a message's end. */
@@ -17,15 +17,25 @@ const LOOKS_LIKE_FIELD = /^(?=[\w-]+[ \t]*:|#)/gm;
 /** An agent's text, less what only the committer may say. */
 export function withoutClaims(text: string): string {
   const lines = printable(text).replace(SKIPS_CI, '').split('\n');
-  return lines.filter((line) => !CLAIMS.test(line)).join('\n');
+  const kept = lines.filter((line) => !CLAIMS.test(line)).join('\n');
+  // Taking one out may join the halves of another.
+  return kept === text ? kept : withoutClaims(kept);
 }
 
 /** An agent's text, less its sentences that quote what the user wrote for the task. */
 export function withoutQuotes(text: string, task: TaskRecord): string {
   const written = [task.goal, ...task.acceptanceCriteria, ...(task.replies ?? []).map((reply) => reply.text)];
-  const quotable = new Set(written.flatMap((each) => each.split(/(?<=[.!?])\s+|\n/).flatMap(telltalesOf)));
-  const isQuote = (sentence: string) => runsOf(wordsOf(sentence), TELLING_WORDS).some((run) => quotable.has(run));
-  const kept = unwrapped(text)
+  const theirs = written.flatMap((each) => each.split(/(?<=[.!?])\s+|\n/)).map(wordsOf);
+  const quotable = new Set(theirs.flatMap(telltalesOf));
+  const short = new Set(
+    theirs.filter(({ length }) => length > 0 && length < TELLING_WORDS).map((words) => words.join(' ')),
+  );
+  const isShortQuote = (sentence: string) => short.has(wordsOf(sentence).join(' '));
+  const isQuote = (sentence: string) =>
+    isShortQuote(sentence) || runsOf(wordsOf(sentence), TELLING_WORDS).some((run) => quotable.has(run));
+  // A line with no full stop would be lost in its neighbours once they are joined.
+  const lines = text.split('\n').filter((line) => !isShortQuote(line));
+  const kept = unwrapped(lines.join('\n'))
     .split('\n')
     .flatMap((line) => {
       const sentences = line.split(/(?<=\D[.!?]) /).filter((sentence) => !isQuote(sentence));
@@ -51,8 +61,7 @@ export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/\p{sc=Han}|[\p{L}\p{M}\p{N}]+/gu) ?? [];
 }
 
-function telltalesOf(sentence: string): string[] {
-  const words = wordsOf(sentence);
+function telltalesOf(words: string[]): string[] {
   return words.length < TELLING_WORDS ? [] : runsOf(words, Math.min(words.length, QUOTED_WORDS));
 }
 

@@ -23,7 +23,7 @@ export async function composeMessages(task: TaskRecord, { tip, parent, tree }: P
   if (task.commitMessage) return [task.commitMessage.trim()];
   const [habit, files] = await Promise.all([habitOf(task.repoPath, tip), changedFiles(task.repoPath, parent, tree)]);
   const paths = files.map(({ path }) => path);
-  const body = withoutQuotes(withoutClaims(proposalOf(task)?.body ?? ''), task) || listOf(files);
+  const body = publishable(proposalOf(task)?.body ?? '', task) || listOf(files);
   const subjects = [task.commitSubject ?? [], subjectOf(task, habit, paths)].flat();
   return [...new Set(subjects)].map((subject) => redact(`${subject}\n\n${asBody(body)}`).trim());
 }
@@ -35,15 +35,21 @@ async function revertMessages({ repoPath, commitMessage }: TaskRecord, commit: s
   return starts.map((start) => `${start}\n\nThis reverts commit ${commit}.`);
 }
 
+/** Claims are taken out twice, since `withoutQuotes` joins lines, and so the halves of one that was wrapped. */
+function publishable(text: string, task: TaskRecord): string {
+  return withoutClaims(withoutQuotes(withoutClaims(text), task)).trim();
+}
+
 function subjectOf(task: TaskRecord, habit: Habit, paths: string[]): string {
-  const proposed = oneLine(withoutClaims(proposalOf(task)?.subject ?? ''));
-  if (proposed) {
-    const isCopied = wordsOf(task.goal)
-      .join(' ')
-      .includes(wordsOf(partsOf(proposed).words).join(' '));
-    return fitSubject(isCopied ? leadOf(proposed) : proposed, habit, { paths, isProposed: true });
-  }
   const firstLine = withoutClaims(task.goal).split('\n').map(oneLine).find(Boolean) ?? 'Apply a change';
+  const offered = oneLine(withoutClaims(proposalOf(task)?.subject ?? ''));
+  const isCopied = wordsOf(task.goal)
+    .join(' ')
+    .includes(wordsOf(partsOf(offered).words).join(' '));
+  // The goal's first clause is public, since it is the subject where no other is offered.
+  const privateRest = task.goal.replace(leadOf(firstLine), '');
+  const proposed = publishable(isCopied ? leadOf(offered) : offered, { ...task, goal: privateRest });
+  if (proposed) return fitSubject(proposed, habit, { paths, isProposed: true });
   const asked = task.commitSubject ?? (firstLine.startsWith('Revert "') ? firstLine : leadOf(firstLine));
   return fitSubject(asked, habit, { paths, isProposed: task.origin === 'ref' });
 }

@@ -42,12 +42,13 @@ test('a run answers at once, blocks nothing, survives its server, and reports th
 });
 
 test('a wait sends progress, returns before the client gives up or when cancelled, and the job goes on', async () => {
-  const { agy, server, handoff, run } = await withHandoff([{ holdUntil: 'go' }, { report: {} }], {
+  const { box, agy, server, handoff, run } = await withHandoff([{ holdUntil: 'go' }, { report: {} }], {
     env: { DEV_TRIANGLE_MAX_WAIT_SEC: '0.2' },
   });
   expect(await run(WAIT)).toMatchObject({ timedOut: true, result: { ready: false } });
   const cancel = new AbortController();
-  const waiting = server.raw(
+  const patient = await box.connect('control', { env: { DEV_TRIANGLE_MAX_WAIT_SEC: '240' } });
+  const waiting = patient.raw(
     'job_wait',
     { jobIds: [handoff.id] },
     { signal: cancel.signal, onprogress: ({ message }) => cancel.abort(message) },

@@ -11,7 +11,7 @@ const COLLECT_GARBAGE = `env -i ${GIT} -C "$REPO" gc --quiet --prune=now`;
 
 /** Two rounds, with work in each place that the first can leave it. `event` comes before the first git call to match. */
 test.each([
-  ['the supervisor is killed as it takes in a side branch', '*cherry-pick*', KILL],
+  ['the supervisor is killed as it takes in a side branch', '*read-tree*--aggressive*', KILL],
   ['the supervisor is killed as it renews the folder', '*/parked\\ *ls-files*', KILL],
   ["the user's git gc prunes the work before a ref holds it", '*--numstat*', COLLECT_GARBAGE],
 ])('nothing is lost when %s', async (_name, call, event) => {

@@ -119,11 +119,11 @@ test('a landing that failed says so, and a patch that gc has removed is not take
   const change = { base: 'b', commit: 'c', tree: 't', files: 1, insertions: 1, deletions: 0, paths: [] };
   const landing = { mode: 'pr', acceptedRisks: [] };
   const { page, sees } = await withRecords(
-    task('refused', { landing: { ...landing, problem: 'Install gh, or land with mode merge.' } }),
+    task('refused', { landing: { ...landing, problem: 'Install gh, or land it without a pull request.' } }),
     task('old', { status: 'LANDED', change, landing: { ...landing, commit: 'abc123' } }),
   );
   await goTo(page, '#/jobs/refused');
-  await sees('It did not land. Install gh, or commit to the branch instead.', page.getByRole('alert'));
+  await sees('It did not land. Install gh, or land it without a pull request.', page.getByRole('alert'));
   await goTo(page, '#/jobs/old/diff');
   await sees(/has been removed.*git show abc123/);
 });

@@ -15,8 +15,7 @@ export function Decision({ job }: { job: JobView }) {
   const asked = askedBy(job);
   const isAnswering = asked !== undefined && !approve;
   const isWriting = reply && (message !== undefined || isAnswering);
-  const detail =
-    job.kind === 'session' ? job.problem : asked || isRisk(job) || job.status === 'LANDED' ? undefined : job.detail;
+  const detail = job.kind === 'session' ? job.problem : asked || isRisk(job) ? undefined : job.detail;
   // Sent with every reply, so that the server refuses one to something that the page no longer shows.
   const seen = job.kind === 'task' ? { tree: job.tree, asked: job.asked } : {};
   // The check of a snapshot could be cancelled, but it is over and holds nothing up.

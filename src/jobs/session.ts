@@ -2,8 +2,8 @@ import { patchOf, saveArtifact } from '../../ledger/artifacts.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { clip } from '../base/text.ts';
+import type { CloudState } from '../providers/cloud-contract.ts';
 import { CloudPoller } from '../providers/cloud-poller.ts';
-import type { CloudState } from '../providers/contract.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 const NEXT: Record<CloudState['phase'], string> = {

@@ -3,7 +3,7 @@ import type { SessionRecord } from '../../ledger/session.ts';
 import { withDeadline } from '../base/deadline.ts';
 import { hasCode, messageOf, TriangleError } from '../base/errors.ts';
 import type { Runtime } from '../system/runtime.ts';
-import type { CloudState, CloudWorker } from './contract.ts';
+import type { CloudState, CloudWorker } from './cloud-contract.ts';
 import { loadCloudWorker } from './registry.ts';
 
 /** How long an answer may overrun the deadline, so that even the shortest wait hears a slow service once. */

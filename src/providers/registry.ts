@@ -1,7 +1,10 @@
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
-import type { CloudWorker, LocalAgent, Provider } from './contract.ts';
+import type { CloudWorker } from './cloud-contract.ts';
+import type { LocalAgent } from './contract.ts';
+
+type Provider = LocalAgent | CloudWorker;
 
 const CLOUD_WORKERS: Record<string, () => Promise<CloudWorker>> = {
   jules: async () => (await import('./jules/provider.ts')).julesProvider,

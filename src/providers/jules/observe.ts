@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { tryParseJson } from '../../base/json.ts';
-import type { CloudState } from '../contract.ts';
+import type { CloudState } from '../cloud-contract.ts';
 import type { JulesClient } from './client.ts';
 import { type Event, type History, readHistory } from './history.ts';
 import { type Patch, patchIn, type Session } from './resources.ts';

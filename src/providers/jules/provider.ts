@@ -1,6 +1,6 @@
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import type { CloudWorker } from '../contract.ts';
+import type { CloudWorker } from '../cloud-contract.ts';
 import { approvePlan, createSession, sendMessage } from './actions.ts';
 import { JulesClient } from './client.ts';
 import { displayUrl, parseGitHubUrl, sourceName } from './github.ts';

@@ -37,6 +37,15 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+/** What is known of the end of a usage limit. */
+export const usageLimitSchema = z.object({
+  /** An ISO time. */
+  resetsAt: z.string().optional(),
+  /** It does not reset: somebody has to pay. */
+  isOutOfCredit: z.boolean().optional(),
+});
+export type UsageLimit = z.infer<typeof usageLimitSchema>;
+
 export const confinementSchema = z.object({
   sandboxed: z.boolean(),
   /** What the sandbox refused or, without one, what changed in the user's checkout. */

@@ -1,5 +1,13 @@
 import * as z from 'zod';
-import { commonFields, confinementSchema, lenient, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import {
+  commonFields,
+  confinementSchema,
+  lenient,
+  providerSchema,
+  usageLimitSchema,
+  usageSchema,
+  verdictSchema,
+} from './common.ts';
 
 /** How an agent's run ended, judged from its output and not from its exit code alone. */
 const endingSchema = z.enum(['finished', 'refused', 'auth', 'quota', 'timed_out', 'failed', 'interrupted']);
@@ -35,6 +43,7 @@ const lastRunSchema = z.looseObject({
   finishedAt: lenient(z.string()),
   exitCode: lenient(z.number()),
   ending: endingSchema.optional().catch(undefined),
+  limit: usageLimitSchema.optional().catch(undefined),
   version: lenient(z.string()),
   sessionId: lenient(z.string()),
   /** The session that it was to resume had ceased to exist, so nothing was done. */

@@ -111,6 +111,7 @@ function summarize(
   const { ending, detail } = overruled[result.ending];
   const lastRun: LastRun = {
     ending,
+    limit: outcome.limit,
     version,
     exitCode: result.exitCode ?? null,
     sessionId: outcome.sessionId && clip(outcome.sessionId, 200),

@@ -1,4 +1,4 @@
-import type { ProviderConfig, Usage } from '../../ledger/common.ts';
+import type { ProviderConfig, Usage, UsageLimit } from '../../ledger/common.ts';
 import type { Ending } from '../../ledger/handoff.ts';
 import type { Env } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -70,6 +70,8 @@ export interface AgentOutcome {
   ending: Exclude<Ending, 'interrupted'>;
   /** Unless it finished: the cause and the fix, in a sentence or two. */
   detail?: string;
+  /** With the ending `quota`, where the agent says when that ends. `usageLimitIn` reads it from words. */
+  limit?: UsageLimit;
   sessionId?: string;
   finalMessage?: string;
   /** Of this run alone, unless `usageIsCumulative`. */

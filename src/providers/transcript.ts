@@ -1,7 +1,8 @@
-import type { Usage } from '../../ledger/common.ts';
+import type { Usage, UsageLimit } from '../../ledger/common.ts';
 import { redact } from '../base/redact.ts';
 import { clip, oneLine, tail } from '../base/text.ts';
 import type { AgentOutcome } from './contract.ts';
+import { OUT_OF_CREDIT, usageLimitIn } from './usage-limit.ts';
 
 const MAX_MESSAGE_CHARS = 8000;
 const MAX_STDERR_CHARS = 4000;
@@ -9,7 +10,7 @@ const MAX_CAUSE_CHARS = 400;
 const MAX_REFUSALS = 10;
 
 const SIGNS = {
-  quota: /\b429\b|quota|rate.?limit|usage limit|resource.?exhausted|too many requests|credit balance/i,
+  quota: /\b429\b|quota|rate.?limit|usage limit|resource.?exhausted|too many requests/i,
   auth: /\b40[13]\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|(log|sign) ?in again|(in|not )eligible|(account|organi[sz]ation|workspace)\b.*\b(disabled|suspended|deactivated)/i,
 };
 
@@ -27,6 +28,8 @@ export class Transcript {
   completed = false;
   /** The agent's own account of why it stopped. Without an `ending`, the wording decides. */
   failure: { cause: string; ending?: 'auth' | 'quota' | 'timed_out' } | undefined;
+  /** What an event has said of a usage limit. Without one, the wording decides. */
+  limit: UsageLimit | undefined;
   #message = '';
   #stderr = '';
   readonly #refusals = new Set<string>();
@@ -71,7 +74,10 @@ export class Transcript {
     return { ...this.#judge(exitCode, byExitCode), sessionId, usage, finalMessage: this.#message.trim() || undefined };
   }
 
-  #judge(exitCode: number | undefined, byExitCode?: 'auth' | 'quota'): Pick<AgentOutcome, 'ending' | 'detail'> {
+  #judge(
+    exitCode: number | undefined,
+    byExitCode?: 'auth' | 'quota',
+  ): Pick<AgentOutcome, 'ending' | 'detail' | 'limit'> {
     const name = this.#name;
     if (this.completed && !this.failure && !exitCode) {
       if (this.#refusals.size === 0) return { ending: 'finished' };
@@ -88,18 +94,19 @@ export class Transcript {
     const byWording = exitCode || this.failure ? endingFor(this.failure?.cause ?? lastLine(this.#stderr)) : 'failed';
     const ending = this.failure?.ending ?? byExitCode ?? byWording;
     const how = exitCode === undefined ? 'was ended' : exitCode ? `exited with ${exitCode}` : 'stopped';
+    const limit = ending === 'quota' ? (this.limit ?? usageLimitIn(words)) : undefined;
     const details = {
       auth: `${name} is not signed in, or its account was refused${cause}. ${this.#advice.signIn}`,
-      quota: `${name} has run into a quota or rate limit${cause}. Try again later, or choose another provider.`,
+      quota: `${name} has ${limit?.isOutOfCredit ? 'no credit left' : 'run into a usage limit'}${cause}.`,
       timed_out: `${name} ran out of time${cause}. Raise timeoutSec, or give it less to do.`,
       failed: `${name} ${how} before it finished${cause}. Read the job's log for more.`,
     };
-    return { ending, detail: details[ending] };
+    return { ending, detail: details[ending], limit };
   }
 }
 
 function endingFor(cause: string): 'auth' | 'quota' | 'failed' {
-  if (SIGNS.quota.test(cause)) return 'quota';
+  if (SIGNS.quota.test(cause) || OUT_OF_CREDIT.test(cause)) return 'quota';
   return SIGNS.auth.test(cause) ? 'auth' : 'failed';
 }
 

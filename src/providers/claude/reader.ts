@@ -3,6 +3,7 @@ import { lenient } from '../../../ledger/common.ts';
 import type { AgentRun, OutputReader } from '../contract.ts';
 import { eventReader } from '../event-reader.ts';
 import type { Transcript } from '../transcript.ts';
+import { resetAt } from '../usage-limit.ts';
 
 export const SIGN_IN = 'Run `claude auth login`, or name ANTHROPIC_API_KEY in the provider\'s "env" in the profile.';
 
@@ -24,6 +25,10 @@ const eventSchema = z.discriminatedUnion('type', [
     session_id: lenient(z.string()),
     attempt: count,
     error_status: count,
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: lenient(z.number()) }),
   }),
   z.object({
     type: z.literal('assistant'),
@@ -56,7 +61,11 @@ export function claudeReader(run: AgentRun): OutputReader {
 
 function readEvent(event: Event, transcript: Transcript): 'stop' | undefined {
   if (event.type === 'result') readResult(event, transcript);
-  else if (event.type === 'assistant') {
+  else if (event.type === 'rate_limit_event') {
+    // A subscription also tells of limits that are merely near.
+    const { status, resetsAt } = event.rate_limit_info;
+    transcript.limit = status === 'rejected' && resetsAt ? resetAt(resetsAt * 1000) : undefined;
+  } else if (event.type === 'assistant') {
     // Claude repeats an API error as a message from this made-up model. It is not the agent's own word.
     if (event.message.model === '<synthetic>') return undefined;
     transcript.failure = undefined;

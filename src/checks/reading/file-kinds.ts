@@ -4,9 +4,11 @@ function anyOf(...patterns: RegExp[]) {
   return (path: string) => patterns.some((pattern) => pattern.test(path));
 }
 
-export const isCode = anyOf(
-  /\.([cm]?[jt]s|[jt]sx|py|rs|go|rb|php|java|kt|scala|cs|swift|dart|exs?|c|cc|cpp|(ba)?sh|bats|ps1|t)$/i,
-);
+export const CODE_EXTENSIONS =
+  'js cjs mjs jsx ts cts mts tsx py rs go rb php java kt scala cs swift dart ex exs c cc cpp sh bash bats ps1 t'.split(
+    ' ',
+  );
+export const isCode = anyOf(new RegExp(`\\.(${CODE_EXTENSIONS.join('|')})$`, 'i'));
 
 /** Named as runners expect a file of tests to be. */
 export const hasTestName = anyOf(

@@ -4,7 +4,15 @@ import { copyMatcher } from '../running/copy-files.ts';
 import type { Suite } from '../suites/suite.ts';
 import { type ChangedFile, readChangedFiles } from '../trees/changed-files.ts';
 import { withoutComments } from './code-text.ts';
-import { hasTestName, isCode, isDependencyList, isFixture, isRunnerFile, isTestFile } from './file-kinds.ts';
+import {
+  CODE_EXTENSIONS,
+  hasTestName,
+  isCode,
+  isDependencyList,
+  isFixture,
+  isRunnerFile,
+  isTestFile,
+} from './file-kinds.ts';
 import { findRenames } from './renames.ts';
 import { holdsRunnerSettings } from './runner-settings.ts';
 import { traceCalls } from './suite-calls.ts';
@@ -77,9 +85,10 @@ const isEditedData = ({ path, role, before }: SurveyedFile) =>
 
 /** Tests name it, and no other code names it or its folder. */
 async function isReadOnlyByTests(repoPath: string, base: string, path: string): Promise<boolean> {
+  const code = CODE_EXTENSIONS.map((extension) => `:(icase)*.${extension}`);
   const naming = async (word: string) => {
-    const found = splitFields((await tryGit(repoPath, ['grep', '-lzwFI', '-e', word, base, '--'])).stdout);
-    return found.map((each) => each.slice(base.length + 1)).filter(isCode);
+    const { stdout } = await tryGit(repoPath, ['grep', '-lzwFI', '-e', word, base, '--', ...code]);
+    return splitFields(stdout).map((each) => each.slice(base.length + 1));
   };
   const [readers, folder] = [await naming(posix.basename(path)), posix.basename(posix.dirname(path))];
   if (readers.length === 0 || !readers.every(isTestFile)) return false;

@@ -56,8 +56,8 @@ function placeOf(task: TaskRecord, running: LedgerRecord[]): Neighbours['queue']
 
 /** A wait asks about the same pairs each second, and two commits never change their minds. */
 function clash(repoPath: string, older: Change, newer: Change): Promise<boolean> {
-  const isListedWhole = [older, newer].every(({ files, paths }) => files === paths.length);
-  if (isListedWhole && !older.paths.some((path) => newer.paths.includes(path))) return Promise.resolve(false);
+  const isApart = [older, newer].every(isListedWhole) && !older.paths.some((path) => newer.paths.includes(path));
+  if (isApart) return Promise.resolve(false);
   if (clashes.size >= MAX_REMEMBERED) clashes.clear();
   const key = `${older.commit} ${newer.commit}`;
   const answer = clashes.get(key) ?? mergesBadly(repoPath, older, newer).catch(() => false);
@@ -65,10 +65,12 @@ function clash(repoPath: string, older: Change, newer: Change): Promise<boolean>
   return answer;
 }
 
+const isListedWhole = ({ files, paths }: Change) => files === paths.length;
+
 /** This form of `git merge-tree` writes nothing. It prints a section for each file, with a diff to the merged text. */
 async function mergesBadly(repoPath: string, older: Change, newer: Change): Promise<boolean> {
   const [changed, { stdout, stderr }] = await Promise.all([
-    changedPaths(repoPath, newer.base, newer.commit),
+    isListedWhole(newer) ? newer.paths : changedPaths(repoPath, newer.base, newer.commit),
     tryGit(repoPath, ['merge-tree', older.base, newer.commit, older.commit]),
   ]);
   return stdout.split(/^(?=(?:changed|added|removed) in |merged$)/m).some((section) => {

@@ -64,6 +64,21 @@ export function redact(text: string): string {
   return result;
 }
 
+/** As `redact`, but every line stays a line, so that line numbers hold. */
+export function redactByLine(text: string): string {
+  const hide = (secret: string) => secret.replace(/[^\r\n]+/g, REDACTED);
+  let result = text;
+  for (const value of known()) result = result.replaceAll(value, hide);
+  if (!ANY_SHAPE.test(result)) return result;
+  for (const { pattern } of SHAPES) {
+    result = result.replace(pattern, (match, ...rest) => {
+      const before: string = rest.at(-1).before ?? '';
+      return before + hide(match.slice(before.length));
+    });
+  }
+  return result;
+}
+
 /** A JSON copy of `value` with every string redacted. */
 export function redactDeep<T>(value: T): T {
   return JSON.parse(JSON.stringify(value, (_key, item) => (typeof item === 'string' ? redact(item) : item)));

@@ -9,8 +9,9 @@ import { jobId } from '../jobs/input.ts';
 import { readJob } from '../jobs/read.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { landOneInput, replyInput } from '../tasks/input.ts';
-import { cancel, land, reply } from './api/actions.ts';
+import { cancel, land, reply, undo } from './api/actions.ts';
 import { waitForChange } from './api/changes.ts';
+import { Diffs } from './api/diff/diffs.ts';
 import { jobView } from './api/job.ts';
 import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
@@ -30,6 +31,7 @@ interface Context {
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
 const logInput = { jobId, offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
 const textInput = { jobId, offset: whole().default(0) };
+const diffInput = { jobId, tree: name(64).optional(), since: name(64).optional() };
 const changesInput = { since: name(100).optional(), timeoutSec: whole(60).default(25) };
 const listInput = {
   search: z.string().max(200).optional(),
@@ -42,6 +44,7 @@ const listInput = {
 export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
   const api = new Hono().basePath('/api');
   const [get, post] = [routesFor(api, 'GET'), routesFor(api, 'POST')];
+  const diffs = new Diffs(runtime);
   get('/jobs', listInput, (args) => listView(runtime, args));
   get('/jobs/:jobId', { jobId }, (args) => jobView(runtime, sessions, args.jobId));
   get('/jobs/:jobId/log', logInput, (args, signal) => jobLog(runtime, args, signal));
@@ -49,9 +52,12 @@ export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
   for (const part of ['patch', 'report'] as const) {
     get(`/jobs/:jobId/${part}`, textInput, (args, signal) => readJob(runtime, { ...args, part }, signal, PAGE_CHARS));
   }
+  get('/jobs/:jobId/files', diffInput, (args, signal) => diffs.list(args, signal));
+  get('/jobs/:jobId/files/:fileId', { ...diffInput, fileId: name(64) }, (args, signal) => diffs.file(args, signal));
   post('/jobs/:jobId/reply', replyInput, (args) => reply(runtime, sessions, args));
   post('/jobs/:jobId/land', landOneInput, (args) => land(runtime, args));
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
+  post('/jobs/:jobId/undo', { jobId }, (args) => undo(runtime, args.jobId));
   get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
   return api;

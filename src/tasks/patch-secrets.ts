@@ -69,6 +69,21 @@ export async function recallSecrets(artifacts: Artifacts, taskId: string, places
   }
 }
 
+/** The same, from a patch that was made again. */
+export function recallSecretsOf(patch: Buffer, places: readonly SecretPlace[]): void {
+  for (const { offset, bytes, check } of places) {
+    const found = patch.toString('utf8', offset, offset + bytes);
+    if (checkOf(found) === check) registerSecrets([found]);
+  }
+}
+
+/** From here on, this process redacts such secrets in a whole file, whose other lines no patch has had. */
+export function learnSecretsIn(names: string[], content: string, env: Env, settings?: LaunchSettings): void {
+  // So many words would now and then match a fingerprint by chance, and a key has a digit.
+  const keys = byFingerprint(content, learnKeys(env, settings)).filter((word) => /\d/.test(word));
+  registerSecrets([...keys, ...names.flatMap((name) => findValues(name, content).map(({ text }) => text))]);
+}
+
 /** Enough of a hash to tell that the next round has replaced the patch, and too little to give the secret away. */
 function checkOf(secret: string): string {
   return sha256(secret).slice(0, 4);

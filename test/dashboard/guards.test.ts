@@ -6,8 +6,8 @@ import { handoff, serve } from './support.ts';
 
 const DATA_ROUTES = [
   ...['jobs', 'jobs/a', 'phases', 'changes'].map((path) => ['GET', `/api/${path}`]),
-  ...['log', 'patch', 'report', 'checks/0/log'].map((part) => ['GET', `/api/jobs/a/${part}`]),
-  ...['reply', 'land', 'cancel'].map((action) => ['POST', `/api/jobs/a/${action}`]),
+  ...['log', 'patch', 'report', 'checks/0/log', 'files', 'files/0'].map((part) => ['GET', `/api/jobs/a/${part}`]),
+  ...['reply', 'land', 'cancel', 'undo'].map((action) => ['POST', `/api/jobs/a/${action}`]),
 ];
 
 async function withOpenHandoff() {

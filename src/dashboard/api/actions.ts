@@ -5,6 +5,7 @@ import type { Runtime } from '../../system/runtime.ts';
 import type { landOneInput, replyInput } from '../../tasks/input.ts';
 import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
+import { undoTask } from '../../tasks/undo.ts';
 import type { CloudSessions } from './sessions.ts';
 
 const CANCEL_TIMEOUT_MS = 120_000;
@@ -24,6 +25,11 @@ export async function land(runtime: Runtime, args: Arguments<typeof landOneInput
 /** Closing the page does not take a cancel back. */
 export async function cancel(runtime: Runtime, id: string) {
   return outcome(await cancelJob(runtime, id, AbortSignal.timeout(CANCEL_TIMEOUT_MS)));
+}
+
+/** Answers with the task that reverts it. */
+export async function undo(runtime: Runtime, id: string) {
+  return outcome(await undoTask(runtime, id));
 }
 
 function outcome({ id, status, reason }: LedgerRecord) {

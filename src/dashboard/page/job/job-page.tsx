@@ -1,9 +1,11 @@
+import { useEffect } from 'preact/hooks';
 import type { JobView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
 import { folderName } from '../format.ts';
 import { useResource } from '../live.ts';
 import { Ago, Problem, Status, useTitle } from '../parts/basics.tsx';
 import { jobHref, listHref } from '../route.ts';
+import { hasSeen, markSeen, useSeen } from '../seen.ts';
 import { Decision } from './decision.tsx';
 import { Diff, DiffStat } from './diff.tsx';
 import { Log } from './log.tsx';
@@ -18,6 +20,9 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
   useTitle(job?.title || id);
   const tabs = Object.entries(TABS).filter(([name]) => name !== 'diff' || job?.kind !== 'handoff');
   const current = tabs.some(([name]) => name === tab) ? tab : '';
+  const tree = job?.kind === 'task' ? job.tree : undefined;
+  const isReplaced = useSeen(id).length > 0 && !hasSeen(id, tree);
+  useEffect(() => void (current === 'diff' && tree && markSeen(id, tree)), [current, tree]);
 
   return (
     <div class="stack">
@@ -43,6 +48,7 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
       {job && (
         <>
           <Decision job={job} />
+          {isReplaced && <p class="notice attention">The change is no longer the one that you read.</p>}
           <nav class="tabs" aria-label="Parts of the job">
             {tabs.map(([name, label]) => (
               <a key={name} href={jobHref(id, name)} aria-current={name === current ? 'page' : undefined}>

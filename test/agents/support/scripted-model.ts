@@ -13,8 +13,8 @@ export type Step =
   | { write: string; content: string }
   /** Ends the run. */
   | { text: string }
-  /** Fails this request and every later one. */
-  | { status: number; message?: string }
+  /** Fails this request and every later one. `error` has more fields for the body's. */
+  | { status: number; message?: string; error?: object; headers?: object }
   | ((seen: { prompt: string; results: string[] }) => Step | Promise<Step>);
 
 /**
@@ -62,15 +62,16 @@ export async function scriptedModel(cli: keyof typeof DIALECTS, steps: Step[] = 
   }
 
   const server = createServer(async (request, response) => {
-    const fail = (status, message = 'Scripted failure') =>
-      response
-        .writeHead(status, { 'content-type': 'application/json' })
-        .end(JSON.stringify(dialect.error(status, message)));
+    const fail = (status, message = 'Scripted failure', { error = {}, headers = {} } = {}) => {
+      const body = dialect.error(status, message);
+      Object.assign(body.error, error);
+      response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+    };
     if (request.method !== 'POST' || !dialect.isTurn(request.url)) return fail(404);
     try {
       const body = await json(request);
       const step = await takeTurn(body);
-      if (step.status) return fail(step.status, step.message);
+      if (step.status) return fail(step.status, step.message, step);
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       for (const event of dialect.reply(step, body)) {
         response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);

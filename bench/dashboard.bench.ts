@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { handoffFiles } from '../src/handoffs/agent-run.ts';
 import { writeFiles } from '../test/support/sandbox.ts';
 import { launchChromium, startUi } from '../test/ui/support/browser.ts';
-import { atMost, inSandbox, medians, peakMemory, ratio, time } from './measure.ts';
+import { atMost, cpuTime, inSandbox, medians, peakMemory, ratio, time } from './measure.ts';
 import { seedLedger } from './seed.ts';
 
 const RECORDS = 10_000;
@@ -10,11 +11,18 @@ const LOG_MB = 200;
 const EARLY_MB = 40;
 const STEP_MB = 4;
 const FLAT = 1.25;
+const WARM_UP_SEC = 15;
+const IDLE_SEC = 30;
+const COMMITS = 30;
 
 export default async function dashboard() {
   const browser = await launchChromium();
   try {
-    return [await inSandbox((box) => firstUse(browser, box)), ...(await inSandbox((box) => followLog(browser, box)))];
+    return [
+      await inSandbox((box) => firstUse(browser, box)),
+      ...(await inSandbox((box) => openPage(browser, box))),
+      ...(await inSandbox((box) => followLog(browser, box))),
+    ];
   } finally {
     await browser.close();
   }
@@ -43,6 +51,40 @@ async function firstUse(browser, box) {
   });
   await window.close();
   return atMost('Dashboard with 10,000 records: open the page and find the oldest', ms, 1000, ' ms');
+}
+
+/** What an open list costs the server: while nothing happens, while a job commits each second, and at a first search. */
+async function openPage(browser, box) {
+  await seedLedger(box, RECORDS);
+  const { store } = box.runtime();
+  const [{ url, child }, page] = await Promise.all([startUi(box), browser.newPage()]);
+  const shown = (title) => page.getByText(title, { exact: true }).waitFor();
+  const percentOfCore = async (action) => {
+    const before = cpuTime(child.pid);
+    const ms = await time(action);
+    return (100 * (cpuTime(child.pid) - before)) / ms;
+  };
+  await page.goto(url);
+  await shown(`Tighten the parser, part ${RECORDS - 1}`);
+  // Node collects the garbage of its start some seconds later.
+  await sleep(WARM_UP_SEC * 1000);
+  const idle = await percentOfCore(() => sleep(IDLE_SEC * 1000));
+  const busy = await percentOfCore(async () => {
+    for (let commit = 0; commit < COMMITS; commit++) {
+      await store.update(`handoff-${RECORDS - 1}`, () => ({ title: `Commit ${commit}` }));
+      await Promise.all([shown(`Commit ${commit}`), sleep(1000)]);
+    }
+  });
+  const search = await time(async () => {
+    await page.getByRole('searchbox').fill('two-digit');
+    await shown(`Finished ${(RECORDS / 2).toLocaleString('en')}`);
+  });
+  await page.close();
+  return [
+    atMost('Dashboard server with 10,000 records: an idle page', idle, 1, '% of a core'),
+    atMost('The same, with a commit each second', busy, 5, '% of a core'),
+    atMost('The same: the first search for a word of a goal', search, 1000, ' ms'),
+  ];
 }
 
 /** The page skips what it cannot keep up with, so a second reader has the server send every byte as well. */

@@ -61,3 +61,14 @@ export function peakMemory(pid) {
   if (process.platform !== 'linux') return Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024;
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }
+
+/** The milliseconds of processor time that a process has used. */
+export function cpuTime(pid) {
+  if (process.platform === 'linux') {
+    // The times in user and in kernel mode, in hundredths of a second.
+    const [user, kernel] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ').slice(11);
+    return (Number(user) + Number(kernel)) * 10;
+  }
+  const clock = `${execFileSync('ps', ['-o', 'time=', '-p', `${pid}`])}`;
+  return clock.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0) * 1000;
+}

@@ -11,8 +11,12 @@ import type { Runtime } from '../system/runtime.ts';
 import { landOneInput, replyInput } from '../tasks/input.ts';
 import { cancel, land, reply, undo } from './api/actions.ts';
 import { waitForChange } from './api/changes.ts';
+import { delegate, delegateView, pageDelegateInput } from './api/delegate.ts';
 import { Diffs } from './api/diff/diffs.ts';
+import { digestView, markDigestSeen } from './api/digest.ts';
 import { jobView } from './api/job.ts';
+import type { JobIndex } from './api/job-index.ts';
+import { landShown, landShownInput } from './api/land-shown.ts';
 import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
 import { phasesView } from './api/phases.ts';
@@ -26,6 +30,7 @@ interface Context {
   /** The repository that the dashboard was started in. */
   ownRepository: string | undefined;
   sessions: CloudSessions;
+  index: JobIndex;
 }
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
@@ -38,14 +43,15 @@ const listInput = {
   group: z.enum(GROUPS).optional(),
   repoPath: name().optional(),
   provider: name(200).optional(),
+  status: name(200).optional(),
   limit: whole(2000).default(25),
 };
 
-export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
+export function apiRoutes({ runtime, ownRepository, sessions, index }: Context): Hono {
   const api = new Hono().basePath('/api');
   const [get, post] = [routesFor(api, 'GET'), routesFor(api, 'POST')];
   const diffs = new Diffs(runtime);
-  get('/jobs', listInput, (args) => listView(runtime, args));
+  get('/jobs', listInput, (args) => listView(runtime, index, args));
   get('/jobs/:jobId', { jobId }, (args) => jobView(runtime, sessions, args.jobId));
   get('/jobs/:jobId/log', logInput, (args, signal) => jobLog(runtime, args, signal));
   get('/jobs/:jobId/checks/:index/log', { ...logInput, index: whole() }, (args) => checkLog(runtime, args));
@@ -58,7 +64,12 @@ export function apiRoutes({ runtime, ownRepository, sessions }: Context): Hono {
   post('/jobs/:jobId/land', landOneInput, (args) => land(runtime, args));
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
   post('/jobs/:jobId/undo', { jobId }, (args) => undo(runtime, args.jobId));
-  get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, ownRepository, args.repoPath));
+  post('/land', landShownInput, (args) => landShown(runtime, args));
+  get('/tasks/new', {}, () => delegateView(runtime, index));
+  post('/tasks', pageDelegateInput, (args) => delegate(runtime, index, args));
+  get('/digest', { hours: whole(10_000).min(1).optional() }, (args) => digestView(runtime, index, args.hours));
+  post('/digest', { upTo: whole() }, (args) => markDigestSeen(runtime, args.upTo));
+  get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, index, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
   return api;
 }

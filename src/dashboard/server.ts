@@ -8,6 +8,7 @@ import { hasCode, TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { JobIndex } from './api/job-index.ts';
 import { CloudSessions } from './api/sessions.ts';
 import { pageRoutes } from './assets.ts';
 import { limitBody, requireOwnOrigin, requireToken } from './guards.ts';
@@ -21,7 +22,8 @@ export async function startDashboard(runtime: Runtime, { port = 0, folder }: { p
   const token = randomBytes(24).toString('hex');
   const [page, ownRepository] = await Promise.all([pageRoutes(), repositoryRoot(folder).catch(() => undefined)]);
   const closing = new AbortController();
-  const api = apiRoutes({ runtime, ownRepository, sessions: new CloudSessions(runtime, closing.signal) });
+  const sessions = new CloudSessions(runtime, closing.signal);
+  const api = apiRoutes({ runtime, ownRepository, sessions, index: new JobIndex(runtime.store) });
   const errorHandler = (thrown: unknown) => failure(runtime, thrown instanceof RequestError ? notAnAddress() : thrown);
 
   // A guard covers what is added after it, so the page alone is served without the token.

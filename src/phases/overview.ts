@@ -7,6 +7,14 @@ import { findIndex } from './plan.ts';
 import { cardOf, problemViews } from './views.ts';
 import { openWorkspace } from './workspace.ts';
 
+interface StepTask {
+  id: string;
+  /** Absent for a task that only the plan's text ties to the step. */
+  status?: string;
+  /** It has landed, and the branch that is checked out lacks its commit. */
+  isElsewhere?: boolean;
+}
+
 export interface PhaseOverview {
   /** The index, relative to the repository. */
   file: string;
@@ -15,8 +23,7 @@ export interface PhaseOverview {
     name: string;
     status: PhaseStatus;
     description: string | undefined;
-    /** `task.status` is absent for a task that the plan names and this ledger does not have. */
-    steps: { text: string; ticked: boolean; task: { id: string; status?: string } | undefined }[];
+    steps: { text: string; ticked: boolean; task: StepTask | undefined }[];
   }[];
   problems: { file: string; line: number; message: string }[];
 }
@@ -37,7 +44,8 @@ export async function phaseOverview(runtime: Runtime, repoPath: string): Promise
     steps: phase.steps.map((step) => {
       const task = tasks.of(phase, step);
       const id = task?.id ?? step.jobIds.at(-1);
-      return { text: step.text, ticked: step.ticked, task: id ? { id, status: task?.status } : undefined };
+      const isElsewhere = tasks.uncredited(phase, step) && true;
+      return { text: step.text, ticked: step.ticked, task: id ? { id, status: task?.status, isElsewhere } : undefined };
     }),
   }));
   return { file: plan.file, phases, problems: problemViews(plan) };

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { handoffFiles } from '../../src/handoffs/agent-run.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
-import { taskRecord as task } from '../support/records.ts';
+import { sandbox, until, writeFiles } from '../support/index.ts';
+import { FORCED, taskRecord as task } from '../support/records.ts';
 import { handoff, serve } from './support.ts';
 
 const change = { base: 'b', commit: 'c', tree: 't', files: 1, insertions: 1, deletions: 0, paths: ['a.js'] };
@@ -37,6 +37,68 @@ test('the list groups jobs by who has to act, and leaves the handoffs of a task 
     groups: [{ count: 2 }, { count: 1 }, { count: 2 }],
     repositories: ['/code/site', '/code/app'],
   });
+});
+
+test('the list follows commits without listing again, across a move to the archive and past a damaged record', async () => {
+  const ui = await withRecords(task('old', { goal: 'Mind the zeppelin' }), task('asks', { status: 'NEEDS_INPUT' }));
+  const ids = async (query = '') => (await ui.get(`/api/jobs?${query}`)).groups[0].jobs.map(({ id }) => id);
+  expect(await ids()).toEqual(['asks', 'old']);
+  const list = vi.spyOn(ui.store, 'list');
+  await ui.store.create(task('new'));
+  await ui.store.update('asks', () => ({ status: 'NEEDS_REVIEW', ...FORCED }));
+  expect(await ids()).toEqual(['new', 'old', 'asks']);
+  expect(list).not.toHaveBeenCalled();
+
+  await ui.store.update('new', () => ({ status: 'CANCELLED', ...FORCED }));
+  for (let count = 0; count < 150; count++) await ui.store.create(handoff(`h${count}`));
+  await ui.store.create(task('damaged'));
+  const ledger = ui.box.ledger();
+  ledger.jobs.find(({ id }) => id === 'damaged').maxRepairs = 'many';
+  expect(ledger.jobs).toHaveLength(1);
+  writeFiles(ui.box.home, { 'jobs.json': ledger });
+  expect(await ids()).toEqual(['damaged', 'old', 'asks']);
+  expect(await ids('search=zeppelin')).toEqual(['old']);
+});
+
+test('landing many names each tree, and accepts no risk', async () => {
+  const evidence = { ...passed.evidence, risks: [{ kind: 'checks_weakened', detail: 'A test was deleted.' }] };
+  const ui = await withRecords();
+  const repoPath = ui.box.repo({});
+  await ui.store.create(task('replaced', { ...passed, repoPath }));
+  await ui.store.create(task('risky', { ...passed, repoPath, evidence, status: 'NEEDS_REVIEW' }));
+  const tasks = [
+    { id: 'replaced', tree: 'older' },
+    { id: 'risky', tree: 't' },
+  ];
+  expect((await ui.post('/api/land', { tasks })).jobs).toMatchObject([
+    { status: 'VERIFIED', code: 'stale' },
+    { status: 'NEEDS_REVIEW', code: 'risks_not_accepted' },
+  ]);
+  for (const body of [{ tasks, acceptRisks: ['checks_weakened'] }, { tasks: [{ id: 'replaced' }] }, { tasks: [] }]) {
+    expect((await ui.post('/api/land', body)).code).toBe('invalid_arguments');
+  }
+});
+
+test('a task is delegated only to the top of a repository that the ledger names', async () => {
+  const ui = await withRecords();
+  const [known, unknown] = [ui.box.repo({ 'web/a.js': '' }), ui.box.repo({ 'web/a.js': '' }, 'unknown')];
+  await ui.store.create(task('a', { repoPath: known }));
+  await ui.store.create(handoff('b', { repoPath: join(unknown, 'web') }));
+  expect((await ui.get('/api/tasks/new')).repositories).toEqual([known]);
+  for (const repoPath of [unknown, join(unknown, 'web'), `${known}/../unknown`]) {
+    expect((await ui.post('/api/tasks', { goal: 'Do it', repoPath })).code).toBe('not_found');
+  }
+  expect(await ui.store.list()).toHaveLength(2);
+});
+
+test('marking the digest as seen leaves what ended after it was read', async () => {
+  const ui = await withRecords(task('read', { status: 'LANDED' }));
+  const { upTo } = await ui.get('/api/digest');
+  await until(() => Date.now() > upTo);
+  await ui.store.create(task('later', { status: 'LANDED' }));
+  await ui.post('/api/digest', { upTo });
+  expect((await ui.get('/api/digest')).landed.jobs).toMatchObject([{ id: 'later' }]);
+  expect((await ui.get('/api/digest?hours=1')).landed.count).toBe(2);
 });
 
 test('a task is offered only what can be done with it', async () => {

@@ -1,10 +1,10 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { handoffFiles } from '../../src/handoffs/agent-run.ts';
 import { handoff } from '../dashboard/support.ts';
-import { sandbox, writeFiles } from '../support/index.ts';
-import { taskRecord as task } from '../support/records.ts';
-import { controlPlane, NODE_PROJECT } from '../support/tasks.ts';
+import { sandbox, until, writeFiles } from '../support/index.ts';
+import { FORCED, taskRecord as task } from '../support/records.ts';
+import { BAD_SUM, controlPlane, GOOD_SUM, NODE_PROJECT } from '../support/tasks.ts';
 import { useBrowser, violations } from './support/page.ts';
 import { goTo } from './support/views.ts';
 
@@ -16,16 +16,17 @@ async function withRecords(...records) {
   const box = sandbox();
   const { store } = box.runtime();
   for (const record of records) await store.create(record);
-  return { box, ...(await open(box)) };
+  const opened = await open(box);
+  const titles = () => eventually(() => opened.page.locator('.row .title').allTextContents());
+  return { box, store, titles, ...opened };
 }
 
 test('the list is searched, filtered and walked with the keyboard, and keeps its filters', async () => {
-  const { page, click, sees, region } = await withRecords(
+  const { page, click, sees, region, titles } = await withRecords(
     task('a', { title: 'Parse dates' }),
     task('b', { title: 'Print dates', status: 'WORKING', repoPath: '/code/site' }),
     ...Array.from({ length: 27 }, (_, index) => handoff(`old ${index}`)),
   );
-  const titles = () => eventually(() => page.locator('.row .title').allTextContents());
   await titles().toHaveLength(27);
   expect(await page.locator('main h2').allTextContents()).toEqual(['Needs you', 'Running', 'Finished']);
   await eventually(() => page.title()).toBe('(1) Jobs · Dev Triangle');
@@ -33,7 +34,9 @@ test('the list is searched, filtered and walked with the keyboard, and keeps its
   await page.keyboard.press('/');
   await page.keyboard.type('dates');
   await titles().toEqual(['Parse dates', 'Print dates']);
-  for (const key of ['ArrowDown', 'j', 'j', 'k', 'j', 'Enter']) await page.keyboard.press(key);
+  await page.keyboard.press('ArrowDown');
+  await page.locator('.row:focus').waitFor();
+  for (const key of ['j', 'j', 'k', 'j', 'Enter']) await page.keyboard.press(key);
   await page.getByRole('heading', { name: 'Print dates' }).waitFor();
   await page.keyboard.press('Escape');
   await titles().toEqual(['Parse dates', 'Print dates']);
@@ -47,6 +50,104 @@ test('the list is searched, filtered and walked with the keyboard, and keeps its
   await click('link', 'Clear the filters');
   await click('link', 'Show more (2)', region('Finished'));
   await eventually(() => region('Finished').locator('.row').count()).toBe(27);
+});
+
+test('a search finds what a row or its goal says, and repositories of one name are told apart', async () => {
+  const goal = `${'Tidy the parser. '.repeat(10)}Mind the Zeppelin.`;
+  const { page, titles } = await withRecords(
+    task('a', { title: 'Tidy', goal, repoPath: '/home/projects/work/app' }),
+    task('b', { title: 'Broke', status: 'FAILED', reason: 'timed_out', repoPath: '/home/projects/play/app' }),
+    task('c', { title: 'Red', status: 'NEEDS_REVIEW', reason: 'checks_failed', repoPath: '/home/projects/site' }),
+  );
+  await titles().toEqual(['Tidy', 'Red', 'Broke']);
+  expect(await page.locator('.row .meta [title]').allTextContents()).toEqual(['work/app', 'site', 'play/app']);
+  for (const [search, found] of [
+    ['zeppelin tidy', ['Tidy']],
+    ['failed', ['Red', 'Broke']],
+    ['projects', []],
+    ['projects/site', ['Red']],
+    ['', ['Tidy', 'Red', 'Broke']],
+  ]) {
+    await page.getByRole('searchbox').fill(search);
+    await titles().toEqual(found);
+  }
+  await page.getByRole('combobox', { name: 'Status' }).selectOption('Checks failed');
+  await titles().toEqual(['Red']);
+});
+
+test('a pasted id opens its job, however slow the search, and from any view', async () => {
+  const { page, titles } = await withRecords(
+    task('task-7k2m', { title: 'Wanted', status: 'LANDED' }),
+    task('task-q8dd', { title: 'On top', goal: 'Follow up on task-7k2m' }),
+    handoff('handoff-x1', { title: 'A run', taskId: 'task-7k2m' }),
+  );
+  await titles().toEqual(['On top', 'Wanted']);
+  for (const [id, title] of [
+    ['task-7k2m', 'Wanted'],
+    [' handoff-x1 ', 'A run'],
+    ['q8dd', 'On top'],
+  ]) {
+    await page.keyboard.press('/');
+    await page.locator('input[type=search]:focus').waitFor();
+    const isSearch = (url) => url.searchParams.get('search') === id;
+    let held;
+    await page.route(
+      isSearch,
+      (route) => {
+        held = route;
+      },
+      { times: 1 },
+    );
+    await page.keyboard.insertText(id);
+    await page.keyboard.press('Enter');
+    await (await until(() => held)).continue();
+    await page.getByRole('heading', { name: title, level: 1 }).waitFor();
+  }
+});
+
+test('going back returns to the same row, with the focus, which stays in place when that row leaves', async () => {
+  const { page, store, click, titles } = await withRecords(...Array.from({ length: 70 }, (_, n) => task(`job ${n}`)));
+  await click('link', /^Show more/);
+  await titles().toHaveLength(70);
+  const row = page.locator('.row').nth(55);
+  await row.evaluate((link) => link.scrollIntoView({ block: 'center' }));
+  const { y } = await row.boundingBox();
+  const focused = () => eventually(() => page.locator('.row:focus .title').allTextContents());
+  for (const goBack of [() => page.goBack(), () => page.keyboard.press('Escape')]) {
+    await row.click();
+    await page.getByRole('heading', { name: 'job 14' }).waitFor();
+    await goBack();
+    await focused().toEqual(['job 14']);
+    expect((await row.boundingBox()).y).toBeCloseTo(y, -1);
+  }
+  await store.update('job 14', () => ({ status: 'CANCELLED', ...FORCED }));
+  await focused().toEqual(['job 13']);
+});
+
+test('a server that falls silent or stops is plain to see from anywhere on the page', async () => {
+  const working = Array.from({ length: 25 }, (_, n) => task(`job ${n}`, { status: 'WORKING' }));
+  const { page, child, titles } = await withRecords(...working);
+  await page.emulateMedia({ reducedMotion: 'no-preference' });
+  await page.clock.install();
+  await page.reload();
+  await titles().toHaveLength(25);
+  await page.locator('.row').last().scrollIntoViewIfNeeded();
+  const spinners = () => eventually(() => page.evaluate('document.getAnimations().length'));
+  const banner = page.getByText(/^Not live since/);
+  await spinners().toBe(25);
+
+  await page.route('**/api/changes*', () => {});
+  await eventually(() => page.clock.fastForward(16_000).then(() => banner.isVisible())).toBe(true);
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
+  await eventually(() => page.clock.fastForward(16_000).then(() => banner.isVisible())).toBe(false);
+
+  child.kill('SIGINT');
+  await banner.waitFor();
+  await spinners().toBe(0);
+  const { y, height } = await banner.boundingBox();
+  expect(await page.evaluate('scrollY')).toBeGreaterThan(0);
+  expect([y > 0, y + height <= page.viewportSize().height]).toEqual([true, true]);
+  expect(await violations(page)).toEqual([]);
 });
 
 test('a long log is followed through a small window, held still when scrolled, and paged', async () => {
@@ -142,6 +243,41 @@ test('a phase shows its tasks, and its step is ticked as the task lands', async 
   await phase.getByRole('img', { name: 'Ticked' }).waitFor();
   await click('link', /Landed/, phase);
   await page.getByRole('heading', { name: /Take strings/ }).waitFor();
+});
+
+test('Phases keeps its repository, words a task as the list does, and says why a step is open', async () => {
+  const plan = '## Phase 1: Sums\n\nStatus: pending\n\n- [ ] Take **strings** in `sum`\n- [ ] Subtract\n';
+  const work = [{ when: 'Subtract', write: { 'sum.js': BAD_SUM } }, { write: { 'sum.js': GOOD_SUM } }];
+  const { box, repo, server } = await controlPlane(sandbox(), { files: { ...NODE_PROJECT, 'PHASES.md': plan }, work });
+  await (await box.connect('overseer')).call('run_phase', { repo, phase: 'Sums', delegate: true });
+  box.commit(repo, {}, 'Start the phase');
+  const { store } = box.runtime();
+  await store.create(task('elsewhere', { repoPath: box.repo({}, 'newer'), status: 'LANDED' }));
+  const { page, click, sees, region } = await open(box);
+  await click('link', 'Phases');
+  await page.getByRole('combobox', { name: 'Repository' }).selectOption(repo);
+  const [first, second] = [0, 1].map((at) => region('1. Sums').getByRole('listitem').nth(at));
+  expect(await first.locator('.title').innerHTML()).toBe('Take <strong>strings</strong> in <code>sum</code>');
+  await sees('Checks failed', second.locator('.badge.bad'));
+  await sees('Verified', first);
+
+  await click('link', /Verified/, first);
+  await page.getByRole('heading', { name: /strings/, level: 1 }).waitFor();
+  box.git(repo, 'branch', 'side');
+  await server.call('task_land', { jobId: /task-\w+/.exec(page.url())[0] });
+  box.git(repo, 'switch', 'side');
+  await store.update('elsewhere', () => ({ title: 'The latest to change' }));
+  await click('link', 'Phases');
+  await sees('It landed on main, and what is checked out here does not have that commit.', first);
+  await first.getByRole('img', { name: 'Open' }).waitFor();
+  box.git(repo, 'switch', 'main');
+  await page.reload();
+  await first.getByRole('img', { name: 'Ticked' }).waitFor();
+
+  renameSync(repo, `${repo}-moved`);
+  await page.reload();
+  await sees('has been moved or deleted', page.getByRole('alert'));
+  expect(await page.locator('main').innerText()).not.toContain('phases infer');
 });
 
 test('the token leaves the address bar, and the page says what to do without it or without the server', async () => {

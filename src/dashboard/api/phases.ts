@@ -1,31 +1,65 @@
 import { explain, INTERNAL_ERROR, TriangleError } from '../../base/errors.ts';
+import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { PhaseOverview } from '../../phases/overview.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { choices } from './list.ts';
+import { choices, type JobIndex } from './job-index.ts';
+
+export type PlanView = Awaited<ReturnType<typeof planView>>;
 
 export interface PhasesView {
   repositories: string[];
   repoPath?: string;
-  plan?: PhaseOverview;
+  plan?: PlanView;
   /** Why the repository's plan cannot be read. */
   problem?: string;
 }
 
 /** Reads only repositories that the ledger names and the one that we were started in, never a path of the caller's. */
-export async function phasesView(runtime: Runtime, own: string | undefined, wanted?: string): Promise<PhasesView> {
-  const repositories = [...new Set([...(own ? [own] : []), ...choices(await runtime.store.list(), 'repoPath')])];
+export async function phasesView(
+  runtime: Runtime,
+  index: JobIndex,
+  own: string | undefined,
+  wanted?: string,
+): Promise<PhasesView> {
+  const repositories = [...new Set([...(own ? [own] : []), ...choices(await index.entries(), 'repoPath')])];
   const repoPath = wanted ?? repositories[0];
   if (repoPath === undefined) return { repositories };
   if (!repositories.includes(repoPath)) {
     throw new TriangleError('not_found', `No job names ${clip(repoPath, 300)}. Start \`dev-triangle ui\` there.`);
   }
   try {
+    if (!(await exists(repoPath))) {
+      const problem = `${repoPath} has been moved or deleted. Start \`dev-triangle ui\` where the repository is now.`;
+      return { repositories, repoPath, problem };
+    }
     const { phaseOverview } = await import('../../phases/overview.ts');
-    return { repositories, repoPath, plan: await phaseOverview(runtime, repoPath) };
+    const plan = await phaseOverview(runtime, repoPath);
+    return { repositories, repoPath, plan: plan && (await planView(index, plan)) };
   } catch (thrown) {
     const { code, message } = explain(thrown);
     if (code === INTERNAL_ERROR) throw thrown;
     return { repositories, repoPath, problem: message };
   }
+}
+
+/** Each task is looked up by its id, which also finds those from before the repository moved. */
+async function planView(index: JobIndex, plan: PhaseOverview) {
+  const { inlineMarkdown } = await import('./inline-markdown.ts');
+  const ids = new Set(plan.phases.flatMap(({ steps }) => steps.map(({ task }) => task?.id)));
+  const entries = (await index.entries()).filter(({ id }) => ids.has(id));
+  const facts = await index.factsOf(entries);
+  const known = new Map(
+    entries.map(({ id, status, reason }, at) => [id, { status, reason, branch: facts[at]?.branch }]),
+  );
+  const phases = plan.phases.map((phase) => ({
+    ...phase,
+    inline: inlineMarkdown(phase.description ?? ''),
+    steps: phase.steps.map(({ task, ...step }) => ({
+      ...step,
+      inline: inlineMarkdown(step.text),
+      task: task && { ...task, ...known.get(task.id) },
+    })),
+  }));
+  return { ...plan, phases };
 }

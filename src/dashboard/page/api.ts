@@ -17,7 +17,7 @@ export function get<T>(path: string, signal?: AbortSignal): Promise<T> {
   return call(path, { signal });
 }
 
-export function post(path: string, body: object): Promise<unknown> {
+export function post<T>(path: string, body: object): Promise<T> {
   return call(path, { method: 'POST', body: JSON.stringify(body) });
 }
 

@@ -10,7 +10,7 @@ export function usageText({ inputTokens, outputTokens, costUsd }: Usage = {}): s
   const parts = [
     inputTokens !== undefined && `${inputTokens.toLocaleString('en')} tokens in`,
     outputTokens !== undefined && `${outputTokens.toLocaleString('en')} out`,
-    costUsd !== undefined && `$${costUsd.toFixed(costUsd < 0.01 ? 4 : 2)}`,
+    costUsd !== undefined && dollars(costUsd),
   ];
   return parts.filter(Boolean).join(', ') || 'Not reported';
 }
@@ -19,10 +19,25 @@ export function folderName(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
 
-/** The folder's name, or its whole path where another in the list has the same. */
-export function distinctName(path: string, all: string[]): string {
-  const name = folderName(path);
-  return all.some((other) => other !== path && folderName(other) === name) ? path : name;
+/** What to call each path: its folder's name, after as many parents as it takes to tell it from the others. */
+export function distinctNames(paths: string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  let open = [...new Set(paths)];
+  for (let depth = 1; open.length > 0; depth++) {
+    const counts = new Map<string, number>();
+    for (const path of open) {
+      const folders = path.split(/[/\\]/).filter(Boolean);
+      const name = depth > folders.length ? path : folders.slice(-depth).join('/');
+      names.set(path, name);
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
+    open = open.filter((path) => counts.get(names.get(path) ?? '') !== 1);
+  }
+  return names;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
 
 /** `NEEDS_INPUT` as "Needs input". */

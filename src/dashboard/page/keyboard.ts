@@ -1,28 +1,39 @@
+import { rowLinks, startInSearch } from './inbox/place.ts';
 import { listHref } from './route.ts';
 
 const KEYS: Record<string, () => void> = {
-  '/': () => document.querySelector<HTMLElement>('input[type=search]')?.focus(),
+  '/'() {
+    const search = document.querySelector<HTMLInputElement>('input[type=search]');
+    search?.focus();
+    search?.select();
+    if (search) return;
+    startInSearch();
+    location.hash = listHref();
+  },
   j: () => moveFocus(1),
   k: () => moveFocus(-1),
-  Escape: () => {
+  Escape() {
     location.hash = listHref();
   },
 };
 
-/** Keys only move about. None of them changes a job. */
+/** Keys move about, tick a box or open a dialog. None of them changes a job. */
 export function handleKey(event: KeyboardEvent): void {
   const { key, target, ctrlKey, metaKey, altKey } = event;
-  const isIn = (selector: string) => target instanceof Element && target.closest(selector) !== null;
-  const leavesSearch = isIn('input[type=search]') && (key === 'ArrowDown' || key === 'Enter');
-  const isBusy = isIn('input, textarea, select') || document.querySelector('dialog[open]');
-  const action = leavesSearch ? KEYS.j : isBusy ? undefined : KEYS[key];
-  if (!action || ctrlKey || metaKey || altKey || event.isComposing) return;
+  const isTyping = target instanceof Element && target.closest('input:not([type=checkbox]), textarea, select');
+  if (ctrlKey || metaKey || altKey || event.isComposing || event.defaultPrevented) return;
+  if (isTyping || document.querySelector('dialog[open]')) return;
+  // A control names its own key. Of those in rows, only the one in the row with the focus answers.
+  const named = `[data-key="${CSS.escape(key)}"]`;
+  const control = document.querySelector<HTMLElement>(`.job:focus-within ${named}, ${named}:not(.job *)`);
+  const action = control ? () => control.click() : KEYS[key];
+  if (!action) return;
   event.preventDefault();
   action();
 }
 
 function moveFocus(step: number): void {
-  const rows = [...document.querySelectorAll<HTMLElement>('a.row')];
-  const current = rows.findIndex((row) => row.matches(':focus'));
+  const rows = rowLinks();
+  const current = rows.findIndex((row) => row.matches('.job:focus-within *'));
   rows[Math.max(0, Math.min(current + step, rows.length - 1))]?.focus();
 }

@@ -1,124 +1,94 @@
-import type { Group } from '../../jobs/groups.ts';
-import type { ListView } from '../api/list.ts';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { ListView, Row } from '../api/list.ts';
 import { withQuery } from './api.ts';
-import { distinctName, folderName } from './format.ts';
+import { Filters, GROUP_NAMES, type Href } from './inbox/filters.tsx';
+import { NeedsYou } from './inbox/needs-you.tsx';
+import { rowLinks, usePlace } from './inbox/place.ts';
+import { Section } from './inbox/rows.tsx';
 import { useResource } from './live.ts';
-import { Ago, Problem, Status, useTitle } from './parts/basics.tsx';
+import { Problem, useTitle } from './parts/basics.tsx';
 import { Welcome } from './parts/welcome.tsx';
-import { jobHref, type Route, replaceRoute } from './route.ts';
+import { jobHref, type Route } from './route.ts';
 
-const GROUP_NAMES: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
 const STEP = 100;
 const MAX_ROWS = 2000;
 
-type Filter = Route['query'];
-type Href = (change: Filter) => string;
-
-export function ListPage({ query: { search, group, repoPath, provider, limit } }: { query: Filter }) {
-  const filter = { search, group, repoPath, provider };
+export function ListPage({ query: { search, group, repoPath, provider, status, limit } }: { query: Route['query'] }) {
+  const filter = { search, group, repoPath, provider, status };
   const path = withQuery('/api/jobs', { ...filter, limit: limit ?? (group && STEP) });
-  const { data, error } = useResource<ListView>(path, { keep: true, ledgerOnly: true });
-  const waiting = data?.groups.find((each) => each.group === 'needs_you')?.count;
-  useTitle(waiting ? `(${waiting}) Jobs` : 'Jobs');
+  const { data, error, isBehind } = useResource<ListView>(path, { keep: true, ledgerOnly: true });
+  const [needsYou, running, finished] = data?.groups ?? [];
+  useTitle(needsYou?.count ? `(${needsYou.count}) Jobs` : 'Jobs');
+  const place = usePlace('list', data);
+  const leaveSearch = useLeavingSearch(isBehind ? undefined : data);
   const href: Href = (change) => withQuery('#/', { ...filter, ...change });
+  const more = (shown?: ListView['groups'][number]) =>
+    shown?.jobs[0] &&
+    shown.count > shown.jobs.length && <More {...shown} isAlone={group === shown.group} href={href} />;
 
   if (data?.total === 0 && !error) return <Welcome />;
-  const shown = data?.groups.filter(({ jobs }) => jobs.length > 0) ?? [];
+  const isFiltered = Boolean(search || repoPath || provider || status);
+  const isClear = needsYou?.count === 0 && !isFiltered && (!group || group === 'needs_you');
   return (
     <>
       <h1 class="unseen">Jobs</h1>
-      <Filters list={data} filter={filter} href={href} />
+      <Filters list={data} filter={filter} href={href} onLeave={leaveSearch} />
       {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
-      {shown.map((each) => (
-        <GroupList key={each.group} {...each} isAlone={group === each.group} href={href} />
-      ))}
-      {data && shown.length === 0 && (
-        <p class="empty">
-          No job matches. <a href="#/">Clear the filters</a>
-        </p>
-      )}
+      <div class="results" aria-busy={isBehind} {...place}>
+        {isClear && <p class="all-clear">Nothing needs you.</p>}
+        <NeedsYou jobs={needsYou?.jobs ?? []} more={more(needsYou)} />
+        <Section
+          name="Merge queue"
+          jobs={inQueueOrder(running?.jobs ?? [])}
+          note={placeInQueue}
+          more={running?.jobs.at(-1)?.queue && more(running)}
+        />
+        <Section
+          name={GROUP_NAMES.running}
+          jobs={running?.jobs.filter(({ queue }) => !queue) ?? []}
+          more={more(running)}
+        />
+        <Section name={GROUP_NAMES.finished} jobs={finished?.jobs ?? []} more={more(finished)} />
+        {!isClear && data?.groups.every(({ jobs }) => jobs.length === 0) && (
+          <p class="empty">
+            No job matches. <a href="#/">Clear the filters</a>
+          </p>
+        )}
+      </div>
     </>
   );
 }
 
-function Filters({ list, filter, href }: { list?: ListView; filter: Filter; href: Href }) {
-  const { groups = [], repositories = [], providers = [] } = list ?? {};
-  const choice = (name: string, label: string, all: string, values: string[]) => (
-    <select
-      aria-label={label}
-      value={filter[name] ?? ''}
-      onChange={(event) => replaceRoute(href({ [name]: event.currentTarget.value }))}
-    >
-      <option value="">{all}</option>
-      {values.map((value) => (
-        <option key={value} value={value}>
-          {distinctName(value, values)}
-        </option>
-      ))}
-    </select>
-  );
-  return (
-    <div class="filters">
-      <nav class="segments" aria-label="Groups">
-        <a href={href({ group: undefined })} aria-current={filter.group ? undefined : 'true'}>
-          All
-        </a>
-        {groups.map(({ group, count }) => (
-          <a key={group} href={href({ group })} aria-current={filter.group === group ? 'true' : undefined}>
-            {GROUP_NAMES[group]} <span class="count">{count.toLocaleString('en')}</span>
-          </a>
-        ))}
-      </nav>
-      <input
-        type="search"
-        aria-label="Search"
-        placeholder="Search titles, ids and repositories"
-        maxLength={200}
-        value={filter.search ?? ''}
-        onInput={(event) => replaceRoute(href({ search: event.currentTarget.value }))}
-      />
-      {choice('repoPath', 'Repository', 'All repositories', repositories)}
-      {choice('provider', 'Provider', 'All providers', providers)}
-    </div>
-  );
+/** A key that leaves the search box waits for the results of what was typed. Enter opens a job that is alone in them. */
+function useLeavingSearch(results: ListView | undefined): (key: string) => void {
+  const [key, setKey] = useState<string>();
+  useLayoutEffect(() => {
+    if (!key || !results) return;
+    setKey(undefined);
+    const [first, second] = rowLinks();
+    if (key === 'Enter' && first && !second) first.click();
+    else if (key === 'Enter' && results.exact) location.hash = jobHref(results.exact);
+    else first?.focus();
+  }, [key, results]);
+  return setKey;
 }
 
-function GroupList({
-  group,
-  count,
-  jobs,
-  isAlone,
-  href,
-}: ListView['groups'][number] & { isAlone: boolean; href: Href }) {
+function inQueueOrder(running: Row[]): Row[] {
+  return running
+    .filter(({ queue }) => queue)
+    .sort((a, b) => a.repoPath?.localeCompare(b.repoPath ?? '') || (a.queue?.place ?? 0) - (b.queue?.place ?? 0));
+}
+
+function placeInQueue({ queue, task }: Row): string {
+  return `${queue?.place} of ${queue?.waiting}, for ${task?.branch}`;
+}
+
+function More({ group, count, jobs, isAlone, href }: ListView['groups'][number] & { isAlone: boolean; href: Href }) {
   const limit = String(Math.min(isAlone ? jobs.length + STEP : STEP, MAX_ROWS));
   const rest = (count - jobs.length).toLocaleString('en');
-  return (
-    <section class={`group ${group}`} aria-label={GROUP_NAMES[group]}>
-      <h2>{GROUP_NAMES[group]}</h2>
-      <ul class="rows">
-        {jobs.map((job) => (
-          <li key={job.id}>
-            <a class="row" href={jobHref(job.id)}>
-              <Status kind={job.kind} status={job.status} reason={job.reason} />
-              <span class="title">{job.title || job.id}</span>
-              <span class="meta">
-                {job.repoPath && <span title={job.repoPath}>{folderName(job.repoPath)}</span>}
-                <span>{job.kind === 'task' ? job.provider : `${job.provider} ${job.kind}`}</span>
-              </span>
-              <Ago at={job.updatedAt} />
-            </a>
-          </li>
-        ))}
-        {count > jobs.length && (
-          <li class="more">
-            {jobs.length < MAX_ROWS ? (
-              <a href={href({ group, limit })}>Show more ({rest})</a>
-            ) : (
-              `Search for the other ${rest}.`
-            )}
-          </li>
-        )}
-      </ul>
-    </section>
+  return jobs.length < MAX_ROWS ? (
+    <a href={href({ group, limit })}>Show more ({rest})</a>
+  ) : (
+    <>Search for the other {rest}.</>
   );
 }

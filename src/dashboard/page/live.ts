@@ -2,6 +2,9 @@ import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, asApiError, get, withQuery } from './api.ts';
 
 const RETRY_MS = 2000;
+const WAIT_SEC = 10;
+/** A server that is paused, or a tunnel that has dropped, refuses nothing: it only stays silent. */
+const SILENCE_MS = (WAIT_SEC + 5) * 1000;
 /** Lets a burst of commits cost one reload. */
 const SETTLE_MS = 100;
 const HIDDEN_POLL_MS = 5000;
@@ -12,11 +15,14 @@ const LEDGER_ONLY_REFRESH_MS = 3_600_000;
 
 const changes = new EventTarget();
 
-/** What a route answers, kept up to date. With `keep`, the last path's answer stays until the new one is here. */
+/**
+ * What a route answers, kept up to date. With `keep`, the last path's answer stays until the new one is here, and
+ * `isBehind` says so.
+ */
 export function useResource<T>(
   path: string,
   { keep = false, ledgerOnly = false } = {},
-): { data?: T; error?: ApiError } {
+): { data?: T; error?: ApiError; isBehind?: boolean } {
   const [state, setState] = useState<{ path: string; data?: T; error?: ApiError }>({ path });
   useLoop(path, async (signal) => {
     const changed = pause(ledgerOnly ? LEDGER_ONLY_REFRESH_MS : REFRESH_MS, signal, changes, 'change');
@@ -30,7 +36,7 @@ export function useResource<T>(
     }
     await changed;
   });
-  return keep || state.path === path ? state : {};
+  return state.path === path ? state : keep ? { ...state, isBehind: true } : {};
 }
 
 /** Wakes every resource when the ledger changes. Returns what stands in the way, if anything does. */
@@ -41,15 +47,18 @@ export function useChanges(): ApiError | undefined {
     // A browser allows a host six connections, so a tab that is out of sight holds none.
     const request = new AbortController();
     document.addEventListener('visibilitychange', () => request.abort(), { signal: request.signal });
-    const query = { since: seen.version, timeoutSec: document.hidden ? 0 : undefined };
+    const query = { since: seen.version, timeoutSec: document.hidden ? 0 : WAIT_SEC };
+    const silence = setTimeout(() => request.abort('silence'), SILENCE_MS);
     try {
       const { version } = await get<{ version: string }>(withQuery('/api/changes', query), request.signal);
+      clearTimeout(silence);
       if (version !== seen.version) reloadAll();
       seen.version = version;
       setProblem(undefined);
       await pause(document.hidden ? HIDDEN_POLL_MS : SETTLE_MS, request.signal);
     } catch (thrown) {
-      if (request.signal.aborted) return;
+      clearTimeout(silence);
+      if (request.signal.aborted && request.signal.reason !== 'silence') return;
       seen.version = undefined;
       setProblem(asApiError(thrown));
       reloadAll();

@@ -1,12 +1,31 @@
 import { render } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import type { ApiError } from './api.ts';
+import { DelegatePage } from './delegate-page.tsx';
+import { DigestPage } from './digest-page.tsx';
+import { currentPass, decided } from './inbox/next.ts';
+import { PassBar } from './inbox/pass-bar.tsx';
 import { JobPage } from './job/job-page.tsx';
 import { handleKey } from './keyboard.ts';
 import { ListPage } from './list-page.tsx';
 import { useChanges } from './live.ts';
-import { Problem, useTitle } from './parts/basics.tsx';
+import { useTitle } from './parts/basics.tsx';
 import { PhasesPage } from './phases-page.tsx';
-import { listHref, type Route, useRoute } from './route.ts';
+import { type Route, sectionHref, useRoute } from './route.ts';
+
+const SECTIONS = [
+  ['list', 'Jobs'],
+  ['digest', 'Digest'],
+  ['phases', 'Phases'],
+] as const;
+
+const MOVING = { 'j k': 'move', Enter: 'open', u: 'undo', r: 'retry' };
+const KEYS: Partial<Record<Route['view'], Record<string, string>>> = {
+  list: { '/': 'search', ...MOVING, x: 'select', l: 'land', d: 'delegate' },
+  digest: MOVING,
+  job: { '.': 'skip to the next', Esc: 'back to the list' },
+  delegate: { 'Ctrl+Enter': 'delegate' },
+};
 
 function App() {
   const route = useRoute();
@@ -17,46 +36,76 @@ function App() {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [route.view, route.id]);
+  const section = route.view === 'job' ? 'list' : route.view;
+  const isLocked = problem?.code === 'unauthorized';
 
   return (
-    <>
+    <div class={problem && 'not-live'}>
       <header class="top">
-        <a class="brand" href="#/">
+        <a class="brand" href="#/" aria-label="Dev Triangle">
           <img src="/icon.svg" alt="" width="22" height="22" />
-          Dev Triangle
+          <span>Dev Triangle</span>
         </a>
         <nav aria-label="Sections">
-          <a href={listHref()} aria-current={route.view === 'phases' ? undefined : 'page'}>
-            Jobs
-          </a>
-          <a href="#/phases" aria-current={route.view === 'phases' ? 'page' : undefined}>
-            Phases
+          {SECTIONS.map(([view, name]) => (
+            <a key={view} href={sectionHref(view)} aria-current={view === section ? 'page' : undefined}>
+              {name}
+            </a>
+          ))}
+          <a href="#/delegate" data-key="d" aria-current={section === 'delegate' ? 'page' : undefined}>
+            Delegate
           </a>
         </nav>
         <span class={`connection ${problem ? 'bad' : 'good'}`} role="status">
-          {problem ? 'Not live' : 'Live'}
+          <span>{problem ? 'Not live' : 'Live'}</span>
         </span>
       </header>
       <main ref={main} tabIndex={-1}>
-        {problem?.code === 'unreachable' && (
-          <Problem>
-            The dashboard has stopped, so this may be out of date. Jobs go on. Run <code>dev-triangle ui</code> and open
-            the address that it prints.
-          </Problem>
-        )}
-        {problem?.code === 'unauthorized' ? <Locked /> : <View route={route} />}
+        {isLocked ? <Locked /> : <View {...route} />}
       </main>
-      <footer class="keys">
-        <kbd>/</kbd> search <kbd>j</kbd>
-        <kbd>k</kbd> move <kbd>Enter</kbd> open <kbd>Esc</kbd> back to the list
+      <footer>
+        <p class="keys">
+          {Object.entries(KEYS[route.view] ?? {}).map(([keys, what]) => (
+            <span key={keys}>
+              <kbd>{keys}</kbd> {what}
+            </span>
+          ))}
+        </p>
+        <div aria-live="assertive">{problem && !isLocked && <NotLive problem={problem} />}</div>
       </footer>
+    </div>
+  );
+}
+
+function View({ view, id, tab, query }: Route) {
+  if (view === 'list') return <ListPage query={query} />;
+  if (view === 'digest') return <DigestPage hours={query.hours} />;
+  if (view === 'phases') return <PhasesPage repoPath={query.repoPath} />;
+  if (view === 'delegate') return <DelegatePage />;
+  return (
+    <>
+      {currentPass().order.includes(id) && <PassBar id={id} />}
+      <JobPage key={id} id={id} tab={tab} />
     </>
   );
 }
 
-function View({ route }: { route: Route }) {
-  if (route.view === 'job') return <JobPage key={route.id} id={route.id} tab={route.tab} />;
-  return route.view === 'phases' ? <PhasesPage repoPath={route.query.repoPath} /> : <ListPage query={route.query} />;
+/** Fixed to the window, so that it is seen however far the page is scrolled. */
+function NotLive({ problem }: { problem: ApiError }) {
+  const since = useMemo(() => new Date().toLocaleTimeString([], { timeStyle: 'short' }), []);
+  return (
+    <p class="outage">
+      <strong>Not live since {since}.</strong> What you see may be out of date.{' '}
+      {problem.code === 'unreachable' ? (
+        <>
+          The dashboard has stopped or does not answer, and jobs go on. Run <code>dev-triangle ui</code> and open the
+          address that it prints.
+        </>
+      ) : (
+        'The ledger cannot be read.'
+      )}
+    </p>
+  );
 }
 
 function Locked() {
@@ -72,5 +121,8 @@ function Locked() {
   );
 }
 
+// The list puts the reader back at their row, which the browser would undo.
+history.scrollRestoration = 'manual';
 addEventListener('keydown', handleKey);
+addEventListener('decided', (event) => event instanceof CustomEvent && decided(event.detail));
 render(<App />, document.body.appendChild(document.createElement('div')));

@@ -1,34 +1,35 @@
-import type { PhaseOverview } from '../../phases/overview.ts';
-import type { PhasesView } from '../api/phases.ts';
+import { type ComponentChildren, h } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Inline } from '../api/inline-markdown.ts';
+import type { PhasesView, PlanView } from '../api/phases.ts';
 import { withQuery } from './api.ts';
-import { distinctName, inWords } from './format.ts';
+import { inWords } from './format.ts';
 import { useResource } from './live.ts';
 import { Icon, Problem, Status, useTitle } from './parts/basics.tsx';
 import { Panel } from './parts/panels.tsx';
+import { RepositorySelect } from './repository-select.tsx';
 import { jobHref, replaceRoute } from './route.ts';
 
+type PhaseView = PlanView['phases'][number];
+
 export function PhasesPage({ repoPath }: { repoPath?: string }) {
-  const { data, error } = useResource<PhasesView>(withQuery('/api/phases', { repoPath }), { keep: true });
+  const { data, error, isBehind } = useResource<PhasesView>(withQuery('/api/phases', { repoPath }), { keep: true });
   useTitle('Phases');
+  const choose = (path: string) => replaceRoute(withQuery('#/phases', { repoPath: path }));
+  // The repository that comes first changes as agents work, so the one that is shown goes into the address.
+  useEffect(() => {
+    if (!repoPath && data?.repoPath) choose(data.repoPath);
+  }, [data]);
   const problem = error?.code === 'unreachable' ? undefined : (error?.message ?? data?.problem);
   return (
-    <div class="stack">
+    <div class="stack results" aria-busy={isBehind && repoPath !== data?.repoPath}>
       <div class="heading">
         <h1>Phases</h1>
         {data?.plan && <code class="muted">{data.plan.file}</code>}
         {data?.repoPath && (
-          <select
-            aria-label="Repository"
-            value={data.repoPath}
-            onChange={(event) => replaceRoute(withQuery('#/phases', { repoPath: event.currentTarget.value }))}
-          >
-            {data.repositories.map((path) => (
-              <option key={path} value={path}>
-                {distinctName(path, data.repositories)}
-              </option>
-            ))}
-          </select>
+          <RepositorySelect repositories={data.repositories} value={repoPath ?? data.repoPath} onChange={choose} />
         )}
+        {error?.code === 'not_found' && <a href="#/phases">Choose another repository</a>}
       </div>
       {problem && <Problem>{problem}</Problem>}
       {data?.plan?.problems.map(({ file, line, message }, index) => (
@@ -52,7 +53,7 @@ export function PhasesPage({ repoPath }: { repoPath?: string }) {
   );
 }
 
-function Phase({ id, name, status, description, steps }: PhaseOverview['phases'][number]) {
+function Phase({ id, name, status, description, inline, steps }: PhaseView) {
   const ticked = steps.filter((step) => step.ticked).length;
   const aside = (
     <>
@@ -67,26 +68,45 @@ function Phase({ id, name, status, description, steps }: PhaseOverview['phases']
   );
   return (
     <Panel title={id === null ? name : `${id}. ${name}`} aside={aside}>
-      {description && <p class="prose muted">{description}</p>}
+      {description && <p class="prose muted">{rendered(inline)}</p>}
       {steps.length > 0 && (
         <ul class="steps">
-          {steps.map(({ text, ticked, task }, index) => (
-            <li key={index}>
-              <span class={ticked ? 'tick ticked' : 'tick'} role="img" aria-label={ticked ? 'Ticked' : 'Open'}>
-                {ticked && <Icon name="good" />}
-              </span>
-              <span class="title">{text}</span>
-              {task?.status ? (
-                <a href={jobHref(task.id)}>
-                  <code>{task.id}</code> <Status kind="task" status={task.status} />
-                </a>
-              ) : (
-                task && <span class="muted">{task.id} is not in this ledger</span>
-              )}
-            </li>
+          {steps.map((step, index) => (
+            <Step key={index} {...step} />
           ))}
         </ul>
       )}
     </Panel>
   );
+}
+
+function Step({ inline, ticked, task }: PhaseView['steps'][number]) {
+  return (
+    <li>
+      <span class={ticked ? 'tick ticked' : 'tick'} role="img" aria-label={ticked ? 'Ticked' : 'Open'}>
+        {ticked && <Icon name="good" />}
+      </span>
+      <span class="title">
+        {rendered(inline)}
+        {!ticked && task?.status === 'LANDED' && (
+          <span class="line muted">
+            {task.isElsewhere
+              ? `It landed on ${task.branch}, and what is checked out here does not have that commit.`
+              : 'It landed, and its tick was taken off by hand.'}
+          </span>
+        )}
+      </span>
+      {task?.status ? (
+        <a href={jobHref(task.id)}>
+          <code>{task.id}</code> <Status kind="task" status={task.status} reason={task.reason} />
+        </a>
+      ) : (
+        task && <span class="muted">{task.id} is not in this ledger</span>
+      )}
+    </li>
+  );
+}
+
+function rendered(parts: Inline[]): ComponentChildren {
+  return parts.map((part) => (typeof part === 'string' ? part : h(part.tag, null, rendered(part.children))));
 }

@@ -1,13 +1,17 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { keep, recall } from './stored.ts';
+
+const SECTIONS = ['digest', 'workers', 'phases', 'delegate'] as const;
 
 export interface Route {
-  view: 'list' | 'job' | 'phases';
+  view: 'list' | 'job' | (typeof SECTIONS)[number];
   id: string;
   tab: string;
   query: Record<string, string | undefined>;
 }
 
-let lastList = '#/';
+/** Each section's address as it was left, so that it comes back with the same choices. */
+const left = recall<Partial<Record<Route['view'], string>>>('sections') ?? {};
 
 export function useRoute(): Route {
   const [hash, setHash] = useState(location.hash);
@@ -16,8 +20,8 @@ export function useRoute(): Route {
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);
-  const route = parse(hash);
-  if (route.view === 'list') lastList = hash || '#/';
+  const route = parseRoute(hash);
+  if (route.view !== 'job') keep('sections', Object.assign(left, { [route.view]: hash }));
   return route;
 }
 
@@ -27,7 +31,11 @@ export function jobHref(id: string, tab?: string): string {
 
 /** The list, with the filters that it was left with. */
 export function listHref(): string {
-  return lastList;
+  return sectionHref('list');
+}
+
+export function sectionHref(view: Exclude<Route['view'], 'job'>): string {
+  return left[view] || (view === 'list' ? '#/' : `#/${view}`);
 }
 
 /** Goes there without a step in the history, as typing in a filter should. */
@@ -36,10 +44,10 @@ export function replaceRoute(href: string): void {
   dispatchEvent(new Event('hashchange'));
 }
 
-function parse(hash: string): Route {
+export function parseRoute(hash: string): Route {
   const [path = '', search] = hash.split('?');
   const [, section, id = '', tab = ''] = path.split('/');
-  const view = section === 'phases' ? 'phases' : section === 'jobs' && id ? 'job' : 'list';
+  const view = SECTIONS.find((each) => each === section) ?? (section === 'jobs' && id ? 'job' : 'list');
   return { view, id: decoded(id), tab, query: Object.fromEntries(new URLSearchParams(search)) };
 }
 

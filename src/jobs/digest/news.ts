@@ -49,12 +49,13 @@ export async function readNews(runtime: Runtime, { repoPath, again, since }: New
   // Not the clock's time: a task may have been stamped before we read, and committed after.
   const newest = listed.reduce((time, { updatedAt = '' }) => Math.max(time, Date.parse(updatedAt) || 0), 0);
   const upTo = Math.min(newest, Date.now());
-  const markSeen = async () => {
+  const markSeen = async (shownUpTo = upTo) => {
     if (!tasks.some(({ status }) => isOver(status))) return;
-    const next = { seen: { ...looks.seen, [place]: upTo }, before: { ...looks.before, [place]: looks.seen } };
+    const time = Math.max(Math.min(shownUpTo, upTo), looks.seen[place] ?? 0);
+    const next = { seen: { ...looks.seen, [place]: time }, before: { ...looks.before, [place]: looks.seen } };
     await writeAtomic(path, JSON.stringify(next));
   };
-  return { digest: await digestOf(runtime, tasks), markSeen };
+  return { digest: await digestOf(runtime, tasks), upTo, markSeen };
 }
 
 function seenUpTo(seen: Seen, repoPath = EVERYWHERE): number {

@@ -16,7 +16,10 @@ import { readyTasks } from './neighbours.ts';
 import { prepareLanding } from './request.ts';
 
 export type Landings = Awaited<ReturnType<typeof landTasks>>;
-type LandArguments = z.output<z.ZodObject<typeof landInput>>;
+type LandArguments = z.output<z.ZodObject<typeof landInput>> & {
+  /** By id, the tree that was seen. A task whose change is another is refused. */
+  trees?: ReadonlyMap<string, string>;
+};
 
 /**
  * Puts tasks into the merge queue, and waits up to `waitSec` until none is left in it. One that cannot land holds up no
@@ -33,7 +36,8 @@ export async function landTasks(runtime: Runtime, args: LandArguments, waitSec: 
   const event = { type: 'land', mode: args.mode, acceptRisks: [], isUnattended: true } as const;
   const writes = new Map<string, () => Promise<unknown>>();
   for (const task of chosen) {
-    await prepareLanding(runtime, task, event).then((write) => writes.set(task.id, write), noting(task.id));
+    const seen = { ...event, tree: args.trees?.get(task.id) };
+    await prepareLanding(runtime, task, seen).then((write) => writes.set(task.id, write), noting(task.id));
   }
   // All are on record before the first supervisor starts, so they make one batch.
   await submit(runtime, async () => {
@@ -63,7 +67,7 @@ export function landingsAnswer({ tasks, refused, timedOut }: Landings) {
 }
 
 async function chooseTasks({ store }: Runtime, args: LandArguments): Promise<TaskRecord[]> {
-  const { jobId, jobIds, repoPath, mode: _mode, ...forOne } = args;
+  const { jobId, jobIds, repoPath, mode: _mode, trees: _trees, ...forOne } = args;
   if ([jobId, jobIds, repoPath].filter(Boolean).length !== 1) {
     throw new TriangleError('invalid_arguments', 'Give one of jobId, jobIds and repoPath.');
   }

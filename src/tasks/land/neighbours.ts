@@ -45,7 +45,7 @@ export async function readyTasks(store: Store, repoPath: string, limit?: number)
 }
 
 /** In the order in which the scheduler starts them. */
-function placeOf(task: TaskRecord, running: LedgerRecord[]): Neighbours['queue'] {
+export function placeOf(task: { id: string; repoPath?: string }, running: LedgerRecord[]): Neighbours['queue'] {
   const rank = ({ supervision }: LedgerRecord) =>
     supervision?.lane && supervision.owner ? 0 : supervision?.goesLast ? 2 : 1;
   const queue = running

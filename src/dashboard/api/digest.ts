@@ -1,0 +1,44 @@
+import { readNews } from '../../jobs/digest/news.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { distinctNames } from '../page/format.ts';
+import { choices, type JobIndex } from './job-index.ts';
+import { rowsOf } from './list.ts';
+
+const MAX_ROWS = 200;
+
+export type DigestView = Awaited<ReturnType<typeof digestView>>;
+
+/** What `dev-triangle digest` shows, as rows. Reading it does not count as a look. */
+export async function digestView(runtime: Runtime, index: JobIndex, hours?: number) {
+  await catchUp(runtime, 'all');
+  const { digest, upTo } = await readNews(runtime, { since: hours && Date.now() - hours * 3_600_000 });
+  const entries = await index.entries();
+  const names = distinctNames(choices(entries, 'repoPath'));
+  const section = async (name: 'landed' | 'needsYou' | 'other') => {
+    const told = new Map(digest[name].map((task) => [task.id, task]));
+    const shown = entries.filter(({ id }) => told.has(id)).slice(0, MAX_ROWS);
+    const jobs = (await rowsOf(runtime, index, shown, names)).map((row) => {
+      return { ...row, usage: told.get(row.id)?.usage, blockedBy: told.get(row.id)?.blockedBy };
+    });
+    return { count: told.size, jobs };
+  };
+  const { landed, needsYou, running, other, usage } = digest;
+  return {
+    landed: await section('landed'),
+    needsYou: await section('needsYou'),
+    other: await section('other'),
+    running: running.length,
+    usage,
+    /** How many of the tasks have no part in `usage.costUsd`. */
+    unknownCost: [...landed, ...needsYou, ...running, ...other].filter((task) => task.usage?.costUsd === undefined)
+      .length,
+    upTo,
+  };
+}
+
+/** `upTo` is that of the digest which was read, so a task that has ended since then is still news. */
+export async function markDigestSeen(runtime: Runtime, upTo: number) {
+  await (await readNews(runtime)).markSeen(upTo);
+  return {};
+}

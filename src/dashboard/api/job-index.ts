@@ -1,0 +1,105 @@
+import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
+import { hasCode } from '../../base/errors.ts';
+import { type Group, groupOf } from '../../jobs/groups.ts';
+import { describeStatus } from '../page/words.ts';
+import { type TaskFacts, taskFacts } from './task-facts.ts';
+
+const RECORDS_PER_READ = 500;
+
+export interface Entry extends Summary {
+  group: Group;
+  /** Its status, in the page's words. */
+  label: string;
+}
+
+/** What the lists need of every record. It follows the ledger's feed, so a commit costs a look at what it changed. */
+export class JobIndex {
+  readonly #store: Store;
+  /** A record that changes gets a new entry, so facts are never older than theirs. */
+  readonly #facts = new WeakMap<Entry, TaskFacts | undefined>();
+  /** By id, since a goal never changes. */
+  readonly #goals = new Map<string, string>();
+  #known: Promise<{ cursor?: string; entries: Entry[] }> = Promise.resolve({ entries: [] });
+  #readingGoals: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Every record, the latest to change first. */
+  async entries(): Promise<Entry[]> {
+    // Calls take turns, or older news could be laid over newer.
+    const known = this.#known.then(async ({ cursor: since, entries }) => {
+      const { cursor, changed } = await this.#store.changes(since);
+      if (changed?.length === 0) return { cursor, entries };
+      const replaced = new Set(changed?.map(({ id }) => id));
+      const kept = changed ? entries.filter(({ id }) => !replaced.has(id)) : [];
+      const fresh = (changed ?? (await this.#store.list())).map(entryOf);
+      return { cursor, entries: fresh.concat(kept).sort(byLatestChange) };
+    });
+    this.#known = known.catch(() => ({ entries: [] }));
+    return (await known).entries;
+  }
+
+  /** Opens those of the tasks that have changed since they were last opened. */
+  async factsOf(entries: Entry[]): Promise<(TaskFacts | undefined)[]> {
+    const unread = entries.filter((entry) => entry.kind === 'task' && !this.#facts.has(entry));
+    await this.#open(unread, (entry, record) => {
+      this.#facts.set(entry, record?.kind === 'task' ? taskFacts(record) : undefined);
+    });
+    return entries.map((entry) => this.#facts.get(entry));
+  }
+
+  /** The words of each job's goal, in lower case. A summary has only the title, so the first search opens them all. */
+  async goalsOf(entries: Entry[]): Promise<ReadonlyMap<string, string>> {
+    const reading = this.#readingGoals.then(() => {
+      const unread = entries.filter(({ id, kind }) => kind !== 'handoff' && !this.#goals.has(id));
+      return this.#open(unread, ({ id }, record) => this.#goals.set(id, wordsOf(record)));
+    });
+    this.#readingGoals = reading.catch(() => {});
+    await reading;
+    return this.#goals;
+  }
+
+  async #open(entries: Entry[], take: (entry: Entry, record?: LedgerRecord) => void): Promise<void> {
+    for (let start = 0; start < entries.length; start += RECORDS_PER_READ) {
+      const batch = entries.slice(start, start + RECORDS_PER_READ);
+      const records = new Map((await readable(this.#store, batch)).map((record) => [record.id, record]));
+      for (const entry of batch) take(entry, records.get(entry.id));
+    }
+  }
+}
+
+/** The values in use, the most recent first. */
+export function choices(entries: Entry[], field: 'repoPath' | 'provider' | 'label'): string[] {
+  const values = new Set<string>();
+  for (const { [field]: value } of entries) if (value) values.add(value);
+  return [...values];
+}
+
+/** One damaged record must not hide the others. Its own page says what is wrong with it. */
+async function readable(store: Store, jobs: Summary[]): Promise<LedgerRecord[]> {
+  try {
+    return await store.getMany(jobs.map(({ id }) => id));
+  } catch (error) {
+    if (!hasCode(error, 'record_damaged', 'archive_damaged')) throw error;
+    if (jobs.length === 1) return [];
+    const half = jobs.length >> 1;
+    return [...(await readable(store, jobs.slice(0, half))), ...(await readable(store, jobs.slice(half)))];
+  }
+}
+
+function entryOf(summary: Summary): Entry {
+  const { kind, status, reason } = summary;
+  return { ...summary, group: groupOf(summary), label: describeStatus(kind, status, reason).label };
+}
+
+function wordsOf(record: LedgerRecord | undefined): string {
+  const goal = record?.goal ?? record?.prompt;
+  return typeof goal === 'string' ? [...new Set(goal.toLowerCase().split(/\s+/))].join(' ') : '';
+}
+
+function byLatestChange(a: Summary, b: Summary): number {
+  const [first, second] = [a.updatedAt ?? '', b.updatedAt ?? ''];
+  return first < second ? 1 : first > second ? -1 : b.sequence - a.sequence;
+}

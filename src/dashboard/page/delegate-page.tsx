@@ -1,0 +1,149 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Delegated, DelegateView } from '../api/delegate.ts';
+import { ApiError, asApiError, post } from './api.ts';
+import { isSendKey, useRequest } from './inbox/confirm.tsx';
+import { useResource } from './live.ts';
+import { Problem, Sentence, useTitle } from './parts/basics.tsx';
+import { RepositorySelect } from './repository-select.tsx';
+import { jobHref } from './route.ts';
+import { recall, useStored } from './stored.ts';
+
+const DRAFT = 'delegation';
+const LANDINGS = { '': 'Wait for me', auto: 'Land it by itself', pr: 'Open a pull request by itself' };
+
+interface Draft {
+  goal: string;
+  repoPath?: string;
+  workers: string[];
+  land: string;
+  /** Stays the same until a task is known to have been made, so no resend can make a second. */
+  requestKey: string;
+}
+
+const newKey = () => `page:${crypto.randomUUID()}`;
+
+export function DelegatePage() {
+  const { data, error } = useResource<DelegateView>('/api/tasks/new');
+  useTitle('Delegate');
+  return (
+    <div class="stack narrow">
+      <h1>Delegate a task</h1>
+      {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      {data?.repositories[0] && <Form {...data} />}
+      {data?.repositories.length === 0 && (
+        <div>
+          <p>This page delegates to repositories that have had a job. For the first, run this in the repository:</p>
+          <pre class="command">dev-triangle delegate "Fix the date parser"</pre>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Form({ repositories, workers, usual }: DelegateView) {
+  // The repository with the latest job changes as agents work, and the choice must not follow it.
+  const [blank] = useState<Draft>({ goal: '', repoPath: repositories[0], workers: [], land: '', requestKey: newKey() });
+  const [draft = blank, setDraft] = useStored<Draft>(DRAFT);
+  const [started, setStarted] = useState<Delegated[]>([]);
+  const { run, isBusy, error } = useRequest();
+  const goal = useRef<HTMLTextAreaElement>(null);
+  const change = (fields: Partial<Draft>) => setDraft({ ...(recall<Draft>(DRAFT) ?? blank), ...fields });
+  useEffect(() => goal.current?.focus(), []);
+  const repoPath = repositories.find((path) => path === draft.repoPath);
+  const chosen = draft.workers;
+  const toggle = (name: string) =>
+    change({ workers: chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name] });
+
+  async function send() {
+    const { requestKey, land } = draft;
+    const who = chosen.length > 1 ? { workers: chosen } : { worker: chosen[0] };
+    const body = { goal: draft.goal, repoPath, ...who, land: land || undefined, requestKey };
+    const task = await post<Delegated>('/api/tasks', body).catch((thrown) => {
+      const { code } = asApiError(thrown);
+      if (code !== 'request_key_reused') throw thrown;
+      change({ requestKey: newKey() });
+      throw new ApiError(code, 'This draft started a task before you edited it. Send it again to start another.');
+    });
+    // Landing by itself is asked for each task anew.
+    change({ goal: '', land: '', requestKey: newKey() });
+    setStarted([task, ...started]);
+    goal.current?.focus();
+  }
+  const isComplete = Boolean(draft.goal.trim() && repoPath);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    if (isComplete) void run(send);
+  };
+
+  return (
+    <>
+      <form class="panel delegate" onSubmit={submit} onKeyDown={(event) => isSendKey(event) && submit(event)}>
+        <label class="field">
+          <span>Goal</span>
+          <textarea
+            ref={goal}
+            rows={6}
+            placeholder="What should change, and how will you know that it works?"
+            readOnly={isBusy}
+            value={draft.goal}
+            onInput={(event) => change({ goal: event.currentTarget.value })}
+          />
+        </label>
+        <fieldset>
+          <legend>Repository</legend>
+          <RepositorySelect
+            repositories={repositories}
+            value={repoPath}
+            none={repoPath ? undefined : 'Choose one'}
+            onChange={(path) => change({ repoPath: path })}
+          />
+        </fieldset>
+        <fieldset>
+          <legend>Worker</legend>
+          <div class="options">
+            {[...new Set([...workers, ...chosen])].map((name) => (
+              <label key={name}>
+                <input type="checkbox" checked={chosen.includes(name)} onChange={() => toggle(name)} />
+                <span>{name}</span>
+              </label>
+            ))}
+          </div>
+          <p class="muted">{whoWorks(chosen, usual)}</p>
+        </fieldset>
+        <fieldset>
+          <legend>Once it is verified with no risk</legend>
+          <div class="options">
+            {Object.entries(LANDINGS).map(([land, label]) => (
+              <label key={land}>
+                <input type="radio" name="land" checked={draft.land === land} onChange={() => change({ land })} />
+                <span>{label}</span>
+              </label>
+            ))}
+          </div>
+        </fieldset>
+        {error && <Problem>{error}</Problem>}
+        <button type="submit" class="primary end" aria-disabled={isBusy || !isComplete}>
+          Delegate
+        </button>
+      </form>
+      <div class="stack" role="status">
+        {started.map(({ id, title, warnings }) => (
+          <div key={id} class="notice good">
+            Delegated: <a href={jobHref(id)}>{title}</a>
+            {warnings.map((warning) => (
+              <p key={warning} class="mark attention">
+                <Sentence text={warning} />
+              </p>
+            ))}
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function whoWorks(chosen: string[], usual: string[]): string {
+  if (chosen.length > 1) return `Best of ${chosen.length}: each makes an attempt, and the evidence picks one.`;
+  const unasked = usual.length > 0 ? `your profile's: ${usual.join(', ')}` : 'the best one installed';
+  return `${chosen.length === 0 ? `With none ticked, it is ${unasked}. ` : ''}Tick several for the best of their attempts.`;
+}

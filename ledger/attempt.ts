@@ -91,6 +91,16 @@ export type Opened = z.infer<typeof openedSchema>;
 
 /** One worker's go at a task. */
 export const attemptSchema = z.object({
+  /** Its place in the task's list, from 1. */
+  number: z.number().default(1),
+  /** Of an attempt in a contest: the contender that ran it, whose folders and logs stay its own. */
+  jobId: z.string().optional(),
+  /** The keys that the task needs while it stands on this attempt. */
+  keys: z.array(z.string()).optional(),
+  /** Those of its contender. */
+  warnings: z.array(z.string()).optional(),
+  /** How its code fared with the new tests of other attempts. */
+  trials: z.array(z.object({ testsOf: z.number(), outcome: z.enum(['passed', 'failed', 'unknown']) })).optional(),
   /** Absent when the change was made elsewhere and only handed in for checking. */
   worker: providerSchema.optional(),
   /** The worker's own session, local or in the cloud, so that a repair goes on where it left off. */
@@ -115,4 +125,3 @@ export const attemptSchema = z.object({
   refused: z.object({ hook: z.string(), tree: z.string() }).optional(),
   rounds: z.tuple([roundSchema], roundSchema),
 });
-export type Attempt = z.infer<typeof attemptSchema>;

@@ -92,6 +92,8 @@ const timelineEntrySchema = z.looseObject({
   round: z.number().optional(),
   /** Of a task: the event that led to this status. */
   event: z.string().optional(),
+  /** Of a task with several workers: whose attempt it stood on. */
+  worker: z.string().optional(),
   detail: z.string().optional(),
 });
 

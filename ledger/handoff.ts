@@ -35,6 +35,8 @@ const launchSchema = z.looseObject({
   folder: z.string(),
   timeoutSec: z.number(),
   resumeSession: z.string().optional(),
+  /** Names the folder of the agent's own files, which outlasts a run and is no other worker's. Default: the job's id. */
+  stateKey: z.string().optional(),
 });
 export type HandoffLaunch = z.infer<typeof launchSchema>;
 

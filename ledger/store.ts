@@ -24,7 +24,9 @@ export type NewRecord<R = LedgerRecord> = R extends unknown ? Omit<KnownFields<R
  * needs a `cause`, which goes into its timeline.
  */
 export type Patch<R = LedgerRecord> = R extends unknown
-  ? Partial<Omit<KnownFields<R>, StoreOwned | 'id' | 'kind'>> & { cause?: { event: string; round: number } }
+  ? Partial<Omit<KnownFields<R>, StoreOwned | 'id' | 'kind'>> & {
+      cause?: { event: string; round: number; worker?: string };
+    }
   : never;
 
 /** What is known of every record without opening it. */
@@ -86,7 +88,10 @@ export interface Store {
   /** In the order asked for, without those that do not exist. */
   getMany(ids: readonly string[]): Promise<LedgerRecord[]>;
   findByRequestKey(requestKey: string): Promise<LedgerRecord | undefined>;
-  /** Newest first. A record keeps its place for ever, so pages neither skip nor repeat one while others write. */
+  /**
+   * Newest first. A record keeps its place for ever, so pages neither skip nor repeat one while others write. A task
+   * with a `taskId` is only part of another, and is left out.
+   */
   list(query?: Query): Promise<Summary[]>;
   /** The feed. Its cost does not grow with the ledger, so it may be polled. */
   changes(since?: string): Promise<Changes>;

@@ -82,6 +82,7 @@ export function matcher(query: Query): (summary: Summary) => boolean {
   const [provider, text] = [query.provider?.toLowerCase(), query.text?.toLowerCase()];
   const statuses = query.statuses?.map((status) => status.toUpperCase());
   return (summary) =>
+    !(summary.kind === 'task' && summary.taskId) &&
     (!kinds || kinds.includes(summary.kind)) &&
     (before === undefined || summary.sequence < before) &&
     (!provider || summary.provider.toLowerCase() === provider) &&

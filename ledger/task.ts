@@ -50,6 +50,22 @@ const requestSchema = z.object({
 });
 export type TaskRequest = z.infer<typeof requestSchema>;
 
+const taskAttemptSchema = attemptSchema.extend({
+  /** How it ended, or how far its contender is. Absent on the one that the task stands on: the task's status says that. */
+  standing: z
+    .object({
+      status: statusSchema,
+      reason: reasonSchema.optional(),
+      detail: z.string().optional(),
+      step: requestSchema.shape.step,
+    })
+    .optional(),
+});
+export type Attempt = z.infer<typeof taskAttemptSchema>;
+
+/** A worker that is in line to take over. One in the cloud cannot see the work so far. */
+const fallbackSchema = z.object({ worker: providerSchema, keys: z.array(z.string()), isInCloud: z.boolean() });
+
 /** The agent's turn in progress, so that a supervisor which takes over finds it. It ends with the status. */
 const turnSchema = z.object({
   /** Of a local agent. Recorded before the handoff is made. */
@@ -140,7 +156,14 @@ export const taskSchema = z.looseObject({
   request: requestSchema,
   /** The commit that the work starts from; a task with `after` learns it when it starts. */
   base: z.string().optional(),
-  attempts: z.tuple([attemptSchema], attemptSchema),
+  attempts: z.tuple([taskAttemptSchema], taskAttemptSchema),
+  /** The number of the attempt that it stands on, if that is not simply the first. 0 while several compete. */
+  chosen: z.number().optional(),
+  /** Why that one, in a line. */
+  choice: z.string().optional(),
+  fallbacks: z.array(fallbackSchema).optional(),
+  /** Set on a contender: the task for which it runs one attempt. No list has it. */
+  taskId: z.string().optional(),
   turn: turnSchema.optional(),
   landing: landingSchema.optional(),
   pullRequest: pullRequestSchema.optional(),

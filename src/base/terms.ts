@@ -10,6 +10,7 @@ export const TOOL_TERMS = {
   retry: 'task_reply',
   recheck: 'task_reply with recheck: true',
   land: 'task_land',
+  choose: 'task_reply with attempt',
   cancel: 'job_cancel',
   verifySession: (id: string): string => `task_verify with session ${id}`,
   /** Any other tool or argument, given its name in the tool list. */

@@ -17,6 +17,8 @@ interface ChangeCheck extends Target {
   base: string;
   suite?: string;
   jobId: string;
+  /** The job that checked the change's first rounds, where that was another. */
+  roundsOf?: string;
   /** A repeated call with the same one repeats no finished run. */
   attempt: string;
   /**
@@ -37,7 +39,7 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   const scan = () => secretRisks(request, suite instanceof Error ? undefined : suite);
   if (!suite || suite instanceof Error) return { ...withoutSuite(tree, suite), risks: await scan() };
 
-  const checking = { runtime, repoPath, suite, jobId, attempt, signal };
+  const checking = { runtime, repoPath, suite, jobId, roundsOf: request.roundsOf, attempt, signal };
   const trial = {
     ...checking,
     results: await openResults(checking),

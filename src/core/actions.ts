@@ -1,15 +1,25 @@
 import type { Risk } from '../../ledger/evidence.ts';
-import { awaitsDecision, isOver, isRunningStatus, type TaskRecord, type TaskStatus } from '../../ledger/task.ts';
+import {
+  type Attempt,
+  awaitsDecision,
+  isOver,
+  isRunningStatus,
+  type TaskRecord,
+  type TaskStatus,
+} from '../../ledger/task.ts';
+import { choosableOf, viewOf } from './attempts.ts';
 import { canCatchUp, hasLostItsFollowUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
 import { attemptOf, resultOf, roundOf } from './rounds.ts';
 import { hasPassed, riskKindsOf } from './standing.ts';
 
 /** Best first. `reply` sends words to the worker, and `retry` goes on without any. */
-export const ACTION_NAMES = ['approve', 'retry', 'reply', 'recheck', 'land', 'cancel'] as const;
+export const ACTION_NAMES = ['approve', 'retry', 'reply', 'recheck', 'land', 'choose', 'cancel'] as const;
 export type ActionName = (typeof ACTION_NAMES)[number];
 
 /** What an action is about. A request that gives these is refused once they have been replaced. */
 export interface Subject {
+  /** The number of an attempt that the task is to stand on instead. */
+  attempt?: number;
   tree?: string;
   /** The id of a plan or a question. */
   asked?: string;
@@ -28,12 +38,23 @@ type Obstacle = [code: string, cause: string];
 
 /** Everything that a person may do with the task now. Every face offers these, and the core takes no other. */
 export function actionsOf(task: TaskRecord): Action[] {
-  return ACTION_NAMES.filter((name) => !obstacleTo(name, task)).map((name) => ({
-    name,
-    isAdvised: !isRunningStatus(task.status) && IS_ADVISED[name](task),
-    ...(name === 'land' && { tree: resultOf(task).change?.tree, risks: riskKindsOf(task) }),
-    ...((name === 'approve' || name === 'reply') && isAsking(task) && { asked: roundOf(task).asked }),
-  }));
+  return ACTION_NAMES.filter((name) => !obstacleTo(name, task)).flatMap((name): Action[] => {
+    if (name === 'choose') return choosableOf(task).map((attempt) => choosing(task, attempt));
+    return [
+      {
+        name,
+        isAdvised: !isRunningStatus(task.status) && IS_ADVISED[name](task),
+        ...(name === 'land' && { tree: resultOf(task).change?.tree, risks: riskKindsOf(task) }),
+        ...((name === 'approve' || name === 'reply') && isAsking(task) && { asked: roundOf(task).asked }),
+      },
+    ];
+  });
+}
+
+function choosing(task: TaskRecord, attempt: Attempt): Action {
+  const view = viewOf(task, attempt);
+  const isAdvised = view.status === 'VERIFIED' && task.status !== 'VERIFIED';
+  return { name: 'choose', isAdvised, attempt: attempt.number, tree: resultOf(view).change?.tree };
 }
 
 /** Enough of a tree's id to name it in a request. */
@@ -43,6 +64,7 @@ export function shortTree(tree: string): string {
 
 /** Why the task does not offer an action, if it does not. */
 export function obstacleTo(name: ActionName, task: TaskRecord): Obstacle | undefined {
+  if (task.taskId) return wrong(`it is one attempt of ${task.taskId}, so ask that task`);
   if (!isInTime(name, task.status)) return wrong(`it is ${task.status}`);
   if (hasLostItsFollowUp(task)) return wrong('it no longer has the change of its pull request');
   return OBSTACLES[name](task) || undefined;
@@ -86,6 +108,12 @@ const OBSTACLES: Record<ActionName, (task: TaskRecord) => Obstacle | false> = {
     return !branch && ['detached_head', 'HEAD was detached'];
   },
 
+  choose(task) {
+    if (task.supervision?.resumeStatus) return wrong('it is in the middle of a step');
+    if (task.pullRequest || task.status === 'PR_OPENED') return wrong('its change is a pull request');
+    return task.attempts.length === 1 && wrong('it has no other attempt');
+  },
+
   cancel({ status, supervision, landing }) {
     // Once the commit is recorded, the branch may have moved already.
     const mayHaveLanded = (supervision?.resumeStatus ?? status) === 'LANDING' && landing?.commit !== undefined;
@@ -93,7 +121,7 @@ const OBSTACLES: Record<ActionName, (task: TaskRecord) => Obstacle | false> = {
   },
 };
 
-const IS_ADVISED: Record<ActionName, (task: TaskRecord) => boolean> = {
+const IS_ADVISED: Record<Exclude<ActionName, 'choose'>, (task: TaskRecord) => boolean> = {
   approve: () => true,
   retry(task) {
     if (task.reason === 'no_changes' || task.reason === 'base_failing') return false;

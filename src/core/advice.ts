@@ -8,6 +8,7 @@ import {
 } from '../../ledger/task.ts';
 import type { Terms } from '../base/terms.ts';
 import { type Action, actionsOf } from './actions.ts';
+import { attemptNumbered, isContested, labelOf } from './attempts.ts';
 import { type Retry, retryOf } from './retry.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 
@@ -50,13 +51,14 @@ export function adviceOf(task: TaskRecord): string {
 }
 
 /** What an action would do, as the words after "to". */
-export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
+export function purposeOf({ name, risks, attempt = 0 }: Action, task: TaskRecord): string {
   const { reason, branch } = task;
   switch (name) {
     case 'approve':
       return 'approve the plan';
     case 'retry':
       if (reason === 'dependency_failed') return 'queue it again, once that one is on its way';
+      if (isContested(task)) return 'have its attempts go on';
       if (hasStopped(task.status)) return resultOf(task).change?.files ? 'go on from its kept work' : 'start it again';
       if (reason === 'conflict') return 'catch up with the branch, and have the worker resolve any conflict';
       return RETRY_PURPOSES[retryOf(task) ?? 'resume'];
@@ -68,6 +70,8 @@ export function purposeOf({ name, risks }: Action, task: TaskRecord): string {
       if (reason === 'conflict' || reason === 'hook_refused') return 'try again, once the way is clear';
       if (risks?.length) return 'land it despite the risks';
       return task.pullRequest ? 'push it to the pull request' : `commit it to ${branch}`;
+    case 'choose':
+      return `take ${labelOf(attemptNumbered(task, attempt))} instead`;
     case 'cancel':
       return 'drop it';
   }
@@ -92,7 +96,10 @@ export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: A
   return adviceOf(task) + (offers.length > 0 ? ` Use ${offers.join('; or ')}.` : '');
 }
 
-function byStatus({ status, provider, verifier, branch, after, base }: TaskRecord): string | undefined {
+function byStatus(task: TaskRecord): string | undefined {
+  const { status, provider, verifier, branch, after, base } = task;
+  if (isContested(task) && status === 'WORKING') return `${provider} each make an attempt.`;
+  if (isContested(task) && status === 'CHECKING') return 'The attempts are being compared.';
   const sentences: Partial<Record<TaskStatus, string>> = {
     QUEUED: after.length > 0 && !base ? 'It starts when the tasks before it have landed.' : 'It waits for a free slot.',
     WORKING: `${provider} is at work.`,

@@ -23,7 +23,7 @@ export type TaskEvent =
   /** Without a reason, the evidence has it. */
   | { type: 'bounced'; reason?: 'conflict' | 'hook_refused'; detail?: string }
   | { type: 'cancel'; detail?: string }
-  | { type: 'started' | 'checked' | 'reviewed' | 'stood_down' | 'service_closed' }
+  | { type: 'started' | 'checked' | 'reviewed' | 'stood_down' | 'service_closed' | 'gathered' | 'decided' }
   /** `whyIdle` explains a round that changed nothing, where its agent gave a hint. */
   | { type: 'worked'; hasChanged: boolean; whyIdle?: string }
   /** `asked` is the whole plan or question, where `detail` is not just that. */
@@ -42,7 +42,7 @@ const REPLY_STATUSES = [...DECISION_STATUSES, 'PR_OPENED', 'CANCELLED', 'FAILED'
 const JUDGED = ['VERIFIED', 'NEEDS_REVIEW'] as const;
 
 /** Every way in which a task's status can change. `transition` allows no other, and the docs' table is made from this. */
-export const TRANSITIONS: Record<TaskEvent['type'], Rule> = {
+export const TRANSITIONS: Record<TaskEvent['type'] | 'handed_over', Rule> = {
   reply: { when: 'You answer, or ask for another try', from: REPLY_STATUSES, to: ['QUEUED'] },
   land: { when: 'You land a change that passed', from: DECISION_STATUSES, to: ['LANDING'] },
   cancel: { when: 'You cancel', from: [...RUNNING_STATUSES, ...DECISION_STATUSES], to: ['CANCELLED'] },
@@ -50,6 +50,13 @@ export const TRANSITIONS: Record<TaskEvent['type'], Rule> = {
   worked: { when: 'The worker has finished', from: ['WORKING'], to: ['CHECKING', 'NEEDS_REVIEW'] },
   checked: { when: 'The suite has run', from: ['CHECKING'], to: ['REVIEWING', 'WORKING', ...JUDGED, 'LANDING'] },
   reviewed: { when: 'The verifier has finished', from: ['REVIEWING'], to: ['WORKING', ...JUDGED, 'LANDING'] },
+  handed_over: {
+    when: 'The worker cannot go on, and the next one takes over',
+    from: ['WORKING', 'CHECKING', 'REVIEWING'],
+    to: ['QUEUED'],
+  },
+  gathered: { when: 'All competing attempts have come to rest', from: ['WORKING'], to: ['CHECKING'] },
+  decided: { when: 'The best of them is picked', from: ['CHECKING'], to: [...DECISION_STATUSES, 'FAILED', 'LANDING'] },
   landed: { when: 'The branch has the commit', from: ['LANDING'], to: ['LANDED'] },
   proposed: { when: 'The pull request is open', from: ['LANDING'], to: ['PR_OPENED'] },
   bounced: { when: 'It conflicts, fails or is refused by a hook', from: ['LANDING'], to: ['QUEUED', 'NEEDS_REVIEW'] },

@@ -1,5 +1,6 @@
 import type { Supervision } from '../../ledger/common.ts';
 import type { Landing, TaskRecord } from '../../ledger/task.ts';
+import { isContested } from './attempts.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
 export function withLanding(task: TaskRecord, fields: Partial<Landing>): TaskRecord {
@@ -18,9 +19,14 @@ export function mayJoinBatch(task: TaskRecord): boolean {
 
 /**
  * Where a running task waits for the scheduler. Landings in one repository take turns in a lane, and need no slot. One
- * that a batch has set aside lets the batch go first, so that it is judged on top of the others.
+ * that a batch has set aside lets the batch go first, so that it is judged on top of the others. A task that only
+ * waits for its contenders leaves the slots to them.
  */
-export function queueOf({ status, repoPath, landing }: TaskRecord): Pick<Supervision, 'lane' | 'goesLast'> {
+export function queueOf(
+  task: Pick<TaskRecord, 'id' | 'status' | 'repoPath' | 'landing' | 'chosen'>,
+): Pick<Supervision, 'lane' | 'goesLast'> {
+  const { id, status, repoPath, landing } = task;
+  if (isContested(task) && status !== 'CHECKING') return { lane: `contest ${id}` };
   const isLanding = status === 'LANDING';
   return { lane: isLanding ? `land ${repoPath}` : undefined, goesLast: (isLanding && landing?.isAlone) || undefined };
 }

@@ -1,6 +1,7 @@
-import { hasStopped, type TaskRecord, type TaskRequest } from '../../ledger/task.ts';
+import { type Attempt, hasStopped, type TaskRecord, type TaskRequest } from '../../ledger/task.ts';
 import { required } from '../base/errors.ts';
 import type { ActionName } from './actions.ts';
+import { attemptNumbered, isContested, keyOf, labelOf, movedTo } from './attempts.ts';
 import type { Reply } from './events.ts';
 import { canCatchUp, complaintOf, retryOf, shouldCatchUp } from './retry.ts';
 import { attemptOf, resultOf, roundOf, withEachRound, withNewRound, withRound } from './rounds.ts';
@@ -17,10 +18,23 @@ export function actionOfReply({ recheck, approvePlan, message }: Reply): ActionN
 }
 
 /** The task with a new request, which says where it goes from the queue, and with what its worker has to hear. */
-export function afterReply(before: TaskRecord, { message, approvePlan, recheck, news }: Reply): TaskRecord {
+export function afterReply(task: TaskRecord, reply: Reply): TaskRecord {
+  const attempt = otherAttemptOf(task, reply);
+  if (!attempt) return isContested(task) ? withRequest(task, { step: 'WORKING' }) : goingOn(task, reply);
+  const moved = movedTo(task, attempt, `You chose ${labelOf(attempt)}.`);
+  if (reply.message || reply.approvePlan) return goingOn(moved, reply);
+  return withRequest(moved, { step: 'CHECKING', catchUp: reply.recheck && canCatchUp(moved), checkOnly: true });
+}
+
+/** The attempt that a reply names, unless the task stands on that already. */
+export function otherAttemptOf(task: TaskRecord, { attempt }: Reply): Attempt | undefined {
+  return attempt === undefined || attempt === attemptOf(task).number ? undefined : attemptNumbered(task, attempt);
+}
+
+function goingOn(before: TaskRecord, { message, approvePlan, recheck, news }: Reply): TaskRecord {
   const task = before.status === 'PR_OPENED' ? backOnPullRequest(before, news) : withoutEmptyWork(before);
   if (recheck) return withRequest(task, { step: 'CHECKING', catchUp: canCatchUp(task), checkOnly: true });
-  const key = `${task.id}-reply-${task.request.number}`;
+  const key = `${keyOf(task)}-reply-${task.request.number}`;
   const { step } = task.request;
 
   if (task.status === 'NEEDS_INPUT' && (step === 'WORKING' || !message)) {

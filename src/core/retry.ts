@@ -1,4 +1,5 @@
 import { hasStopped, isCheckOnly, isOver, type TaskRecord } from '../../ledger/task.ts';
+import { isContested } from './attempts.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 import { repairRequest } from './standing.ts';
 
@@ -21,6 +22,7 @@ export function retryOf(task: TaskRecord): Retry | undefined {
 }
 
 function retryOfStopped(task: TaskRecord): Retry | undefined {
+  if (isContested(task)) return 'resume';
   const canWork = attemptOf(task).worker !== undefined && !hasLostItsWorker(task);
   // A revert is made again from the commit that it undoes.
   if (!resultOf(task).change?.files) return task.undoes ? 'check' : canWork ? 'resume' : undefined;
@@ -29,6 +31,7 @@ function retryOfStopped(task: TaskRecord): Retry | undefined {
 
 /** Whether the worker's turn had not finished when the task stopped. */
 function wasAtWork({ timeline, request }: TaskRecord): boolean {
+  if (timeline.at(-1)?.event === 'decided') return request.step === 'WORKING';
   const last = timeline.findLast(({ status }) => !isOver(status))?.status;
   return last === 'WORKING' || ((last === 'QUEUED' || last === 'NEEDS_INPUT') && request.step === 'WORKING');
 }

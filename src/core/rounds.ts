@@ -1,13 +1,16 @@
-import type { Attempt, Change, Round } from '../../ledger/attempt.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import type { Change, Round } from '../../ledger/attempt.ts';
+import type { Attempt, TaskRecord } from '../../ledger/task.ts';
 
 const KEPT_WARNINGS = 8;
 
-type HasAttempts = Pick<TaskRecord, 'attempts'>;
+/** What a task stands on while its attempts compete: no work yet, and nothing that can be changed. */
+const UNDECIDED: Attempt = { number: 0, rounds: [{ handoffIds: [] }] };
+
+type HasAttempts = Pick<TaskRecord, 'attempts' | 'chosen'>;
 
 /** The attempt that the task stands on. */
-export function attemptOf({ attempts }: HasAttempts): Attempt {
-  return attempts[0];
+export function attemptOf({ attempts, chosen = 1 }: HasAttempts): Attempt {
+  return attempts[chosen - 1] ?? UNDECIDED;
 }
 
 /** The newest round. */
@@ -36,8 +39,16 @@ export function handoffIdsOf(task: HasAttempts): string[] {
 }
 
 export function withAttempt(task: TaskRecord, fields: Partial<Attempt>): TaskRecord {
-  const [attempt, ...others] = task.attempts;
-  return { ...task, attempts: [{ ...attempt, ...fields }, ...others] };
+  return withEachAttempt(task, (attempt) => attempt === attemptOf(task) && fields);
+}
+
+export function withEachAttempt(
+  task: TaskRecord,
+  fieldsOf: (attempt: Attempt) => Partial<Attempt> | false,
+): TaskRecord {
+  const [first, ...later] = task.attempts;
+  const updated = (attempt: Attempt) => ({ ...attempt, ...fieldsOf(attempt) });
+  return { ...task, attempts: [updated(first), ...later.map(updated)] };
 }
 
 export function withEachRound(task: TaskRecord, fieldsOf: (round: Round) => Partial<Round> | false): TaskRecord {

@@ -10,7 +10,7 @@ export interface Standing {
 }
 
 /** Whether we ran the suite on exactly this change's tree, and it passed. Nothing else lets a change land. */
-export function hasPassed(task: TaskRecord): boolean {
+export function hasPassed(task: Pick<TaskRecord, 'attempts' | 'chosen'>): boolean {
   const { change, evidence } = resultOf(task);
   return evidence?.outcome === 'passed' && evidence.tree === change?.tree;
 }

@@ -1,5 +1,5 @@
 import type { Confinement, Usage } from '../../ledger/common.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import type { Attempt, TaskRecord } from '../../ledger/task.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 
 const MAX_NOTICES = 4;
@@ -30,6 +30,11 @@ export function netUsage(added: (Usage | undefined)[], taken: (Usage | undefined
   return { inputTokens: net('inputTokens'), outputTokens: net('outputTokens'), costUsd: net('costUsd') };
 }
 
+/** Of all its attempts. */
 export function usageOf(task: TaskRecord): Usage | undefined {
-  return netUsage(attemptOf(task).rounds.map(({ usage }) => usage));
+  return netUsage(task.attempts.map(usageOfAttempt));
+}
+
+export function usageOfAttempt({ rounds }: Attempt): Usage | undefined {
+  return netUsage(rounds.map(({ usage }) => usage));
 }

@@ -1,12 +1,15 @@
 import type { Patch } from '../../ledger/store.ts';
-import { isRunningStatus, type Landing, type TaskRecord } from '../../ledger/task.ts';
+import { awaitsDecision, isRunningStatus, type Landing, type TaskRecord } from '../../ledger/task.ts';
 import { listPaths, sha256 } from '../base/text.ts';
 import { obstacleTo } from './actions.ts';
+import { keyOf, movedTo } from './attempts.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
-import { requireAccepted, requireAction } from './guards.ts';
-import { actionOfReply, afterReply, withRequest } from './replies.ts';
+import { handedOver } from './fallback.ts';
+import { requireAccepted, requireAction, requireReply } from './guards.ts';
+import { afterReply, withRequest } from './replies.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, withNewRound, withRound, withWarnings } from './rounds.ts';
 import { hasPassed, repairRequest, riskKindsOf, type Standing, standingOf } from './standing.ts';
+import { pickWinner } from './winner.ts';
 
 /** A new status, and the task as it enters it where more than the status changes. */
 interface Move extends Standing {
@@ -18,17 +21,27 @@ interface Move extends Standing {
  * task does not offer. The patch holds the task's progress too, so a step's findings and its event are one write.
  */
 export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskRecord> {
-  const { task = before, status, reason, detail } = decide(before, event);
+  const move = decide(before, event);
   const { from, to } = TRANSITIONS[event.type];
-  if (!from.includes(before.status) || !to.includes(status)) {
-    throw new Error(`${event.type} cannot take a task from ${before.status} to ${status}`);
+  if (!from.includes(before.status) || !to.includes(move.status)) {
+    throw new Error(`${event.type} cannot take a task from ${before.status} to ${move.status}`);
   }
+  const next = handedOver(move.task ?? before, move);
+  const {
+    task = before,
+    status,
+    reason,
+    detail,
+  }: Move = next ? { task: next, status: 'QUEUED', detail: next.choice } : move;
   // Waiting for keys only pauses a step, so its agent's turn is still the same one afterwards.
   const turn = event.type === 'keys_missing' || event.type === 'keys_found' ? task.turn : undefined;
   // A person needs no word of their own cancel, nor of a state that the task has left.
   const untold = (task.notifies && !isRunningStatus(status) && event.type !== 'cancel') || undefined;
-  const cause = { event: event.type, round: roundNumber(task) };
-  return { ...progressOf(task), turn, status, reason, detail, untold, cause };
+  const worker = task.fallbacks || task.attempts.length > 1 ? task.provider : undefined;
+  const cause = { event: next ? 'handed_over' : event.type, round: roundNumber(task), worker };
+  const { chosen, choice, provider, fallbacks, launchSettings } = task;
+  const onAnother = chosen !== before.chosen && { chosen, choice, provider, fallbacks, launchSettings };
+  return { ...progressOf(task), ...onAnother, turn, status, reason, detail, untold, cause };
 }
 
 /** The fields that change as a task is worked on. The others say what was asked, or belong to the scheduler. */
@@ -40,7 +53,7 @@ export function progressOf(task: TaskRecord): Patch<TaskRecord> {
 function decide(task: TaskRecord, event: TaskEvent): Move {
   switch (event.type) {
     case 'reply':
-      requireAction(task, actionOfReply(event), event);
+      requireReply(task, event);
       return { status: 'QUEUED', task: afterReply(task, event) };
     case 'land':
       return startLanding(task, event);
@@ -55,6 +68,10 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
       return needsReview(task) ? { status: 'REVIEWING' } : repairOrRest(task);
     case 'reviewed':
       return repairOrRest(task);
+    case 'gathered':
+      return { status: 'CHECKING' };
+    case 'decided':
+      return onTheWinner(task);
     case 'landed':
       return { status: 'LANDED', detail: event.detail };
     case 'proposed':
@@ -76,6 +93,16 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
     case 'service_closed':
       return { status: 'QUEUED', task: withRequest(task, { step: 'WORKING' }) };
   }
+}
+
+/** The task goes on as its winner would have, had that been its only attempt. */
+function onTheWinner(contested: TaskRecord): Move {
+  const { winner, why } = pickWinner(contested.attempts);
+  const task = movedTo(contested, winner, why);
+  const { status, reason, detail } = task;
+  if (status === 'VERIFIED') return { task, ...landOrRest(task) };
+  if (awaitsDecision(status) || status === 'FAILED') return { task, status, reason, detail: detail ?? undefined };
+  return { task, status: 'FAILED', reason: 'worker_failed', detail: 'None of its attempts could go on.' };
 }
 
 function startLanding(task: TaskRecord, event: TaskEvent & { type: 'land' }): Move {
@@ -188,5 +215,5 @@ function mayRepair(task: TaskRecord): boolean {
 }
 
 function withRepairRound(task: TaskRecord, text: string): TaskRecord {
-  return withNewRound(task, { key: `${task.id}-round-${roundNumber(task) + 1}`, text });
+  return withNewRound(task, { key: `${keyOf(task)}-round-${roundNumber(task) + 1}`, text });
 }

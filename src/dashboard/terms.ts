@@ -9,6 +9,7 @@ export const PAGE_TERMS: Terms = {
   retry: 'Try again',
   recheck: 'Check again',
   land: 'Land',
+  choose: 'Choose',
   cancel: 'Cancel',
   verifySession: (id) => `\`dev-triangle verify --session ${id}\``,
   nameOf: TOOL_TERMS.nameOf,

@@ -23,7 +23,7 @@ export async function describeRun(
   { env, paths }: Runtime,
   agent: LocalAgent,
   handoff: HandoffRecord,
-  { provider, role, folder, timeoutSec, resumeSession }: HandoffLaunch,
+  { provider, role, folder, timeoutSec, resumeSession, stateKey }: HandoffLaunch,
   resultPath: string,
 ): Promise<AgentRun> {
   const { id } = handoff;
@@ -49,7 +49,7 @@ export async function describeRun(
     timeoutSec,
     resumeSession,
     reportServer: { name: 'dev-triangle-report', ...ownProgram('dev-triangle-report'), env: reportEnv },
-    stateFolder: join(jobFolder(paths.logs, handoff.taskId ?? id), `${role}-state`),
+    stateFolder: join(jobFolder(paths.logs, stateKey ?? handoff.taskId ?? id), `${role}-state`),
     env: {
       ...narrowEnvironment(env, provider.env),
       ...pickVariables(env, agent.settings),

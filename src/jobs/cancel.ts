@@ -6,7 +6,7 @@ import { isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { transition } from '../core/transition.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
-import { enqueue } from '../scheduler/queue.ts';
+import { tidyingOnly } from '../scheduler/queue.ts';
 import { takeInReport } from '../scheduler/reports.ts';
 import { ensureStopped } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -46,9 +46,4 @@ async function cancelSession(runtime: Runtime, record: SessionRecord, signal: Ab
     status: 'CANCELLED',
     ...withNote(session, 'Cancelled. The service was asked to stop, and keeps the session.'),
   }));
-}
-
-/** The new epoch stops the supervisor at work. The next one only tidies up, so it waits for no slot and no key. */
-function tidyingOnly(record: TaskRecord | HandoffRecord, environment: Record<string, string>) {
-  return enqueue(record, { maxParallel: 1, environment, keys: [] }, { lane: record.id });
 }

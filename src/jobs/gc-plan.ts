@@ -6,6 +6,7 @@ import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import { fileName } from '../base/home.ts';
+import { choosableOf, taskIdIn } from '../core/attempts.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
 import { isAncestor } from '../system/git.ts';
 import { tasksByRepository } from '../system/migrate-home.ts';
@@ -54,7 +55,9 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
     summaries.flatMap(({ id }) => [fileName(id), patchOf(id).key].map((name) => [name, id] as const)),
   );
   const ownerOf = ({ kind, path }: HomeFile) =>
-    kind === 'cache' || kind === 'answer' ? undefined : owners.get(basename(path));
+    kind === 'cache' || kind === 'answer'
+      ? undefined
+      : (owners.get(basename(path)) ?? owners.get(taskIdIn(basename(path, '.patch'))));
 
   const old = summaries.filter(({ updatedAt }) => Date.parse(updatedAt ?? '') <= cutoff);
   const itemsOf = await refsOf(old);
@@ -105,8 +108,8 @@ function canGoOn(record: LedgerRecord): boolean {
 
 /** Each run names its logs afresh, so these are safe to remove even under a new one. */
 async function pastLogs({ artifacts }: Runtime, items: Item[]): Promise<Item[]> {
-  const group = items.find((item) => item.kind === 'logs');
-  const logs = group && 'key' in group ? await artifacts.list('logs', group.key) : [];
+  const groups = items.flatMap((item) => (item.kind === 'logs' ? item.key : []));
+  const logs = (await Promise.all(groups.map((group) => artifacts.list('logs', group)))).flat();
   const found: Item[] = [];
   for (const { isGroup, ...log } of logs) {
     if (!isGroup) found.push({ ...log, path: artifacts.localPath(log), bytes: (await artifacts.measure(log)).bytes });
@@ -120,8 +123,10 @@ async function refsOf(summaries: Summary[]): Promise<Map<string, Item[]>> {
   for (const [repoPath, ids] of await tasksByRepository(summaries)) {
     // It may have been out of reach when the home folder was migrated.
     await migrateRefs(repoPath, ids);
-    for (const [id, commit] of await listOwnRefs(repoPath)) {
-      if (ids.has(id)) found.set(id, [{ kind: 'ref', ref: refOf(id), repoPath, commit, bytes: 0 }]);
+    for (const [key, commit] of await listOwnRefs(repoPath)) {
+      const id = ids.has(key) ? key : taskIdIn(key);
+      const ref: Item = { kind: 'ref', ref: refOf(key), repoPath, commit, bytes: 0 };
+      if (ids.has(id)) found.set(id, [...(found.get(id) ?? []), ref]);
     }
   }
   return found;
@@ -160,7 +165,7 @@ async function unlandedWork(runtime: Runtime, record: LedgerRecord, items: Item[
   const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
   if (record.kind !== 'task') return stored;
   const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
-  const hasWorkInFolder = attemptOf(record).workspace || (await hasWorkByHand(runtime, record));
+  const hasWorkInFolder = record.attempts.some(({ workspace }) => workspace) || (await hasWorkByHand(runtime, record));
   if (hasWorkInFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
   return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }
@@ -172,5 +177,5 @@ async function hasNothingToLose(task: TaskRecord): Promise<boolean> {
     return isAncestor(repoPath, landing.commit, `refs/heads/${branch}`);
   }
   // A task that can still go on starts again from its commit, even an empty one.
-  return !resultOf(task).change?.files && !canGoOn(task);
+  return !resultOf(task).change?.files && choosableOf(task).length === 0 && !canGoOn(task);
 }

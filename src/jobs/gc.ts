@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import type { Round } from '../../ledger/attempt.ts';
 import { withNote } from '../../ledger/common.ts';
 import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
-import { withAttempt, withEachRound } from '../core/rounds.ts';
+import { withEachAttempt } from '../core/rounds.ts';
 import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { deleteOwnRef } from '../system/own-refs.ts';
@@ -68,8 +69,11 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     const noted = withNote(record, DISCARDED);
     if (record.kind !== 'task') return noted;
     const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
-    const lessChanges = withEachRound(record, () => !hasLeft && { change: undefined });
-    const task = withAttempt(lessChanges, { workspace: undefined, opened: undefined, ignoredFiles: undefined });
+    const lessChange = (round: Round) => (hasLeft ? round : { ...round, change: undefined });
+    const task = withEachAttempt(record, ({ rounds: [first, ...later] }) => ({
+      ...{ workspace: undefined, opened: undefined, ignoredFiles: undefined },
+      rounds: [lessChange(first), ...later.map(lessChange)],
+    }));
     if (isOver(task.status)) return { ...noted, attempts: task.attempts };
     return { ...noted, ...transition({ ...task, landing: undefined }, { type: 'cancel', detail: DISCARDED }) };
   });

@@ -27,5 +27,6 @@ export const waitInput = {
 export const readInput = {
   jobId,
   part: z.enum(['patch', 'log', 'checks', 'report']),
+  attempt: z.int().min(1).optional(),
   offset: z.int().min(0).default(0).describe('nextOffset'),
 };

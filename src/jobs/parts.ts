@@ -1,13 +1,14 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { type Artifact, type Artifacts, logOf, patchOf } from '../../ledger/artifacts.ts';
 import type { HandoffRecord } from '../../ledger/handoff.ts';
 import { resultView } from '../../ledger/mailbox.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
-import type { LedgerRecord } from '../../ledger/store.ts';
+import { asKind, type LedgerRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { fileName } from '../base/home.ts';
-import { handoffIdsOf, resultOf, workerSaidOf } from '../core/rounds.ts';
+import { attemptNumbered, isContested, keyOf, viewOf } from '../core/attempts.ts';
+import { attemptOf, handoffIdsOf, resultOf, workerSaidOf } from '../core/rounds.ts';
 import { handoffFiles } from '../handoffs/agent-run.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -20,36 +21,71 @@ export type Part = 'patch' | 'log' | 'checks' | 'report';
 /** A part of a job reads as these, one after another. An artifact that is missing is empty. */
 export type Piece = { text: string } | Artifact;
 
-export function piecesOf(runtime: Runtime, record: LedgerRecord, part: Part, signal: AbortSignal): Promise<Piece[]> {
-  if (record.kind === 'task') return taskPieces(runtime, record, part);
+export function piecesOf(
+  runtime: Runtime,
+  job: LedgerRecord,
+  part: Part,
+  signal: AbortSignal,
+  attempt?: number,
+): Promise<Piece[]> {
+  const record = onAttempt(job, attempt);
+  if (record.kind === 'task')
+    return part === 'log' ? taskLog(runtime, record, attempt !== undefined) : taskPieces(runtime, record, part);
   return record.kind === 'handoff'
     ? handoffPieces(runtime, record, part)
     : sessionPieces(runtime, record, part, signal);
 }
 
+/** The job as it reads on one of its attempts. Only a task has any. */
+export function onAttempt(job: LedgerRecord, attempt: number | undefined): LedgerRecord {
+  if (attempt === undefined) return job;
+  const task = asKind('task', job);
+  return viewOf(task, attemptNumbered(task, attempt));
+}
+
+/** The log of a command of the checks. A contender may have run it, so its folder is not always the task's own. */
+export function commandLog({ logPath }: { logPath: string }): Artifact {
+  return { kind: 'logs', key: `${basename(dirname(logPath))}/${basename(logPath)}` };
+}
+
 async function taskPieces(runtime: Runtime, task: TaskRecord, part: Part): Promise<Piece[]> {
   const { change, evidence, review } = resultOf(task);
-  await recallSecrets(runtime.artifacts, task.id, change?.secretPlaces);
-  if (part === 'patch') return change ? [patchOf(task.id)] : [];
+  await recallSecrets(runtime.artifacts, keyOf(task), change?.secretPlaces);
+  if (part === 'patch') return change ? [patchOf(keyOf(task))] : [];
   if (part === 'checks') {
     if (!evidence) return [];
-    const logs = evidence.commands.flatMap(({ command, logPath }) => [
-      { text: `\n$ ${command}\n` },
-      logOf(task.id, basename(logPath)),
-    ]);
+    const logs = evidence.commands.flatMap((run) => [{ text: `\n$ ${run.command}\n` }, commandLog(run)]);
     return [{ text: `${evidenceText(evidence).replace(/^ {4}/gm, '')}\n` }, ...logs];
   }
-  const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
-  if (part === 'report') {
-    const reported = handoffs.findLast(({ id, submittedResult }) =>
-      review ? id === review.handoffId : submittedResult,
-    );
-    const said = review?.summary ?? workerSaidOf(task);
-    return reported?.submittedResult ? handoffPieces(runtime, reported, part) : said ? [{ text: said }] : [];
+  const handoffs = await handoffsOf(runtime, task);
+  const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+  const said = review?.summary ?? workerSaidOf(task);
+  return reported?.submittedResult ? handoffPieces(runtime, reported, part) : said ? [{ text: said }] : [];
+}
+
+/** Contenders print at the same time, so only one of them is in a log. Workers that took turns are all in it. */
+async function taskLog(runtime: Runtime, task: TaskRecord, isOneAttempt: boolean): Promise<Piece[]> {
+  const { number, jobId } = attemptOf(task);
+  const note = jobId || isContested(task) ? 'Each attempt has a log of its own, under its number.\n' : '';
+  const runs = new Map<string, { handoff: HandoffRecord; number: number }>();
+  for (const attempt of task.attempts) {
+    for (const handoff of await handoffsOf(runtime, viewOf(task, attempt)))
+      runs.set(runLog(runtime, handoff).key, { handoff, number: attempt.number });
   }
-  const headings = new Map(handoffs.map((handoff) => [runLog(runtime, handoff).key, heading(handoff)]));
-  const logs = await logsInOrder(runtime.artifacts, task.id);
-  return logs.flatMap((log) => [{ text: `--- ${headings.get(log.key) ?? commandHeading(log)} ---\n` }, log]);
+  const pieces: Piece[] = note && !isOneAttempt ? [{ text: note }] : [];
+  let owner = jobId ? number : 1;
+  for (const log of isContested(task) ? [] : await logsInOrder(runtime.artifacts, [task.id, jobId])) {
+    const run = runs.get(log.key);
+    // Checks follow the turn of the worker whose change they are for.
+    owner = run?.number ?? owner;
+    const title = run ? heading(run.handoff) : commandHeading(log);
+    if (!isOneAttempt || owner === number) pieces.push({ text: `--- ${title} ---\n` }, log);
+  }
+  return pieces;
+}
+
+async function handoffsOf({ store }: Runtime, task: TaskRecord): Promise<HandoffRecord[]> {
+  return (await store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
 }
 
 function heading({ round, launch, provider }: HandoffRecord): string {
@@ -65,8 +101,9 @@ function runLog({ paths }: Runtime, handoff: HandoffRecord): Artifact {
 }
 
 /** A task runs one program at a time, so only the last of these grows, and an offset stays valid. */
-async function logsInOrder(artifacts: Artifacts, taskId: string): Promise<Artifact[]> {
-  const logs = (await artifacts.list('logs', fileName(taskId))).filter(({ key }) => key.endsWith('.log'));
+async function logsInOrder(artifacts: Artifacts, jobIds: (string | undefined)[]): Promise<Artifact[]> {
+  const listed = await Promise.all(jobIds.map((id) => (id ? artifacts.list('logs', fileName(id)) : [])));
+  const logs = listed.flat().filter(({ key }) => key.endsWith('.log'));
   const dated = await Promise.all(logs.map(async (log) => ({ ...log, ...(await artifacts.measure(log)) })));
   return dated.sort((a, b) => a.changedAt - b.changedAt);
 }

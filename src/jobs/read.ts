@@ -11,11 +11,11 @@ import { type Part, type Piece, piecesOf } from './parts.ts';
  */
 export async function readJob(
   runtime: Runtime,
-  { jobId, part, offset }: { jobId: string; part: Part; offset: number },
+  { jobId, part, offset, attempt }: { jobId: string; part: Part; offset: number; attempt?: number },
   signal: AbortSignal,
   pageChars = PAGE_CHARS,
 ) {
-  const pieces = await piecesOf(runtime, await currentRecord(runtime, jobId), part, signal);
+  const pieces = await piecesOf(runtime, await currentRecord(runtime, jobId), part, signal, attempt);
   const { bytes, totalBytes } = await readRange(runtime.artifacts, pieces, offset, pageChars);
   let page = cutCleanly(bytes, offset + bytes.length >= totalBytes);
   // Escapes make JSON longer than the text.

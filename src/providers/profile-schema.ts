@@ -33,10 +33,13 @@ const fieldsSchema = z.strictObject({
   name: name(100),
   description: z.string().max(1000).optional(),
   orchestrator: z.enum(ORCHESTRATORS).describe('The MCP client that setup registers the control plane with.'),
-  worker: name(64).meta({
-    description: 'Who writes the change: a built-in provider or a key of providers.',
-    examples: BUILT_IN_PROVIDERS,
-  }),
+  worker: z
+    .union([name(64), z.array(name(64)).min(1, 'must name at least one').max(8)], 'must be a name, or a list of names')
+    .meta({
+      description:
+        'Who writes the change: a built-in provider or a key of providers. In a list, each takes over from the one before.',
+      examples: BUILT_IN_PROVIDERS,
+    }),
   verifier: name(64).meta({
     description: 'Who reviews the change: a provider on this machine, or none.',
     examples: choicesFor({ providers: {} }, 'verifier'),
@@ -66,7 +69,9 @@ export const profileSchema = fieldsSchema
   })
   .overwrite((profile) => ({
     ...profile,
-    worker: findChoice(profile, 'worker', profile.worker) ?? profile.worker,
+    worker: Array.isArray(profile.worker)
+      ? profile.worker.map((each) => asDefined(profile, each))
+      : asDefined(profile, profile.worker),
     verifier: findChoice(profile, 'verifier', profile.verifier) ?? profile.verifier,
   }));
 
@@ -88,10 +93,15 @@ export function findChoice(profile: Definitions, role: Role, written: string): s
   return choicesFor(profile, role).find((each) => fold(each) === fold(written));
 }
 
+function asDefined(profile: Definitions, worker: string): string {
+  return findChoice(profile, 'worker', worker) ?? worker;
+}
+
 function* contradictions(profile: FullProfile): Generator<[path: string[], message: string]> {
   for (const role of ['worker', 'verifier'] as const) {
-    if (findChoice(profile, role, profile[role])) continue;
-    yield [[role], `"${profile[role]}" cannot be the ${role} (allowed: ${choicesFor(profile, role).join(', ')})`];
+    for (const written of [profile[role]].flat().filter((each) => !findChoice(profile, role, each))) {
+      yield [[role], `"${written}" cannot be the ${role} (allowed: ${choicesFor(profile, role).join(', ')})`];
+    }
   }
   const taken = new Set([NO_VERIFIER]);
   for (const [key, provider] of Object.entries(profile.providers)) {

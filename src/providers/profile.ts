@@ -69,8 +69,17 @@ export async function namedProfile(
   );
 }
 
-/** The provider called `name`, or the profile's choice for the role. Undefined for `none` and for an open role. */
-export function resolveProvider(profile: Profile, role: Role, name = profile[role]): ProviderConfig | undefined {
+/** The names of the profile's workers, in the order in which they take over. None while the role is open. */
+export function workersOf({ worker = [] }: Pick<Profile, 'worker'>): string[] {
+  return [...new Set([worker].flat())];
+}
+
+/** The provider called `name`, or the profile's first choice for the role. Undefined for `none` and for an open role. */
+export function resolveProvider(
+  profile: Profile,
+  role: Role,
+  name = [profile[role]].flat()[0],
+): ProviderConfig | undefined {
   if (name === undefined) return undefined;
   const choice = findChoice(profile, role, name);
   if (choice === NO_VERIFIER) return undefined;
@@ -78,6 +87,11 @@ export function resolveProvider(profile: Profile, role: Role, name = profile[rol
   const code = findChoice(profile, 'worker', name) ? 'wrong_role' : 'unknown_provider';
   const allowed = choicesFor(profile, role).join(', ');
   throw new TriangleError(code, `"${clip(name, 100)}" cannot be the ${role}. Choose one of ${allowed}.`);
+}
+
+export function providersInRoles(profile: Profile): ProviderConfig[] {
+  const workers = workersOf(profile).map((name) => resolveProvider(profile, 'worker', name));
+  return [...workers, resolveProvider(profile, 'verifier')].filter((config) => config !== undefined);
 }
 
 async function readProfile(path: string): Promise<FullProfile | undefined> {

@@ -19,6 +19,11 @@ export function enqueue(
   return { epoch: (record.epoch ?? 0) + 1, supervision: { ...settings, ...order, owner: record.supervision?.owner } };
 }
 
+/** For a cancel. The new epoch stops the supervisor at work. The next one only tidies up, so it waits for no slot and no key. */
+export function tidyingOnly(record: LedgerRecord, environment: Record<string, string>) {
+  return enqueue(record, { maxParallel: 1, environment, keys: [] }, { lane: record.id });
+}
+
 /** Whether a new supervisor may take the job. `lapsed` is a lease that the caller has found to be held no more. */
 export function mayStart(record: LedgerRecord, running: LedgerRecord[], lapsed: Lease | undefined): boolean {
   const { supervision } = record;

@@ -4,7 +4,14 @@ import { hasCode } from '../base/errors.ts';
 import { readBytes } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { packagePath } from '../base/install.ts';
-import { activeProfile, type FullProfile, namedProfile, type Profile, resolveProvider } from '../providers/profile.ts';
+import {
+  activeProfile,
+  type FullProfile,
+  namedProfile,
+  type Profile,
+  resolveProvider,
+  workersOf,
+} from '../providers/profile.ts';
 import { NO_VERIFIER, profileSchema } from '../providers/profile-schema.ts';
 import { billedByKey, noAgent } from '../providers/proposal.ts';
 import { shutdownOf } from '../providers/registry.ts';
@@ -39,7 +46,10 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
   const asked = Object.fromEntries(ROLES.flatMap((role) => (choices[role] ? [[role, choices[role]]] : [])));
   const open = withChoices(base, asked);
   const isGone =
-    source === 'saved' && !asked.worker && (await shutdownOf(resolveProvider(base, 'worker'), runtime.env));
+    source === 'saved' &&
+    !asked.worker &&
+    workersOf(base).length === 1 &&
+    (await shutdownOf(resolveProvider(base, 'worker'), runtime.env));
   if (isGone) open.worker = undefined;
 
   const ask = examiner(runtime);
@@ -87,7 +97,8 @@ function checked(profile: object): FullProfile {
   return checkConfig(profileSchema, profile, { where: 'That choice', code: 'invalid_arguments' });
 }
 
-function nameFor({ orchestrator, worker, verifier }: Partial<Roles>): string {
+function nameFor(profile: Profile): string {
+  const [{ orchestrator, verifier }, [worker]] = [profile, workersOf(profile)];
   const isOneAgent = orchestrator === worker && worker === verifier;
   return (isOneAgent ? `${worker}-only` : `${orchestrator}-${worker}-${verifier}`).slice(0, 100);
 }
@@ -102,7 +113,7 @@ function amendSaved(saved: Profile, profile: FullProfile, { paths, env }: Runtim
       return withValue(settings, [written, ...below], value);
     },
   });
-  const changed = (['name', ...ROLES] as const).filter((key) => saved[key] !== profile[key]);
+  const changed = (['name', ...ROLES] as const).filter((key) => !isSame(saved[key], profile[key]));
   const added = Object.entries(profile.providers).filter(([name]) => !(name in saved.providers));
   const edits = [
     ...changed.map((key) => set(key, [], profile[key], `set ${key} to ${profile[key]}`)),

@@ -1,4 +1,4 @@
-import { type Profile, resolveProvider } from '../providers/profile.ts';
+import { type Profile, providersInRoles, resolveProvider, workersOf } from '../providers/profile.ts';
 import { choicesFor } from '../providers/profile-schema.ts';
 import { type Ask, askingOnce } from '../providers/proposal.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
@@ -16,13 +16,11 @@ export function examiner(runtime: Runtime, callServices = true): Ask {
 
 /** Every provider that a task could name under this profile. A cloud worker counts only where the user has chosen it. */
 export function surveyAgents(profile: Profile, ask: Ask): Promise<AgentStatus[]> {
-  const isChosen = (name: string) => name === profile.worker || name in profile.providers;
+  const isChosen = (name: string) => workersOf(profile).includes(name) || name in profile.providers;
   const names = choicesFor(profile, 'worker').filter((name) => isChosen(name) || !CLOUD_KINDS.includes(name));
   return Promise.all(names.flatMap((name) => resolveProvider(profile, 'worker', name) ?? []).map(ask));
 }
 
 export function usesAntigravity(profile: Profile): boolean {
-  return [resolveProvider(profile, 'worker'), resolveProvider(profile, 'verifier')].some(
-    (config) => config?.kind === 'antigravity',
-  );
+  return providersInRoles(profile).some(({ kind }) => kind === 'antigravity');
 }

@@ -89,7 +89,7 @@ export async function planRemoval({ env, paths }: Runtime): Promise<Plan> {
 
 function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): string[] {
   const unready = agents.filter(
-    ({ provider, ready }) => ready === false && [profile.worker, profile.verifier].includes(provider),
+    ({ provider, ready }) => ready === false && [profile.worker, profile.verifier].flat().includes(provider),
   );
   const client = agents.find(({ provider }) => provider === profile.orchestrator);
   return [

@@ -5,7 +5,9 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { required } from '../base/errors.ts';
 import { markdownFence, markdownItems, markdownSection } from '../base/markdown.ts';
 import { findingLine, testsLine } from '../base/test-words.ts';
-import { attemptOf, resultOf, roundOf } from '../core/rounds.ts';
+import { clip } from '../base/text.ts';
+import { viewOf } from '../core/attempts.ts';
+import { attemptOf, resultOf, roundOf, workerSaidOf } from '../core/rounds.ts';
 import { habitOf } from './land/message/habit.ts';
 import { askForMessage } from './land/message/proposal.ts';
 
@@ -16,9 +18,13 @@ const KEEP_THE_TESTS =
 /** Complete in itself, because the worker's earlier session may be gone. */
 export async function workerBrief(task: TaskRecord): Promise<string> {
   const request = roundOf(task).message?.text;
-  const again = resultOf(task).change ? 'Your earlier work is already in the folder. ' : '';
+  const again = resultOf(task).change ? 'The work so far is already in the folder. ' : '';
   return [
     assignment(task),
+    markdownSection(
+      `Other workers had this task before you${again && ', and their work is in the folder'}. What they said is their word`,
+      markdownItems(predecessorsOf(task)),
+    ),
     markdownSection('What to do now', request && `${again}This comes first:\n\n${markdownFence(request)}`),
     markdownSection(
       'Files of yours that git ignores, so that the checks run without them: `git add --force` those that belong',
@@ -30,6 +36,17 @@ export async function workerBrief(task: TaskRecord): Promise<string> {
       askForMessage(await habitOf(task.repoPath, required(task.base, 'base')), task.pullRequest !== undefined),
     ),
   ].join('');
+}
+
+/** What was learnt by the workers that this one took over from. Attempts in a contest hear nothing of each other. */
+function predecessorsOf(task: TaskRecord): string[] {
+  const { number, jobId } = attemptOf(task);
+  return (jobId ? [] : task.attempts.slice(0, number - 1)).map((attempt) => {
+    const view = viewOf(task, attempt);
+    const said = workerSaidOf(view);
+    const ending = `${view.provider} stopped (${view.reason}). ${clip(view.detail ?? '', 600)}`;
+    return said ? `${ending}\nIt said: ${clip(said, 1500)}` : ending;
+  });
 }
 
 export function verifierBrief(task: TaskRecord, diff: string | undefined): string {

@@ -7,12 +7,14 @@ import { testsLine } from '../base/test-words.ts';
 import { clip, listPaths, tail } from '../base/text.ts';
 import { type Action, shortTree } from '../core/actions.ts';
 import { nextStepOf } from '../core/advice.ts';
+import { keyOf } from '../core/attempts.ts';
 import { isAsking } from '../core/retry.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../core/rounds.ts';
 import { risksOf } from '../core/standing.ts';
 import { confinementOf, usageOf } from '../core/totals.ts';
 import { refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { attemptCards } from './attempt-cards.ts';
 import { patchPathOf } from './change.ts';
 import { neighboursOf } from './land/neighbours.ts';
 
@@ -27,7 +29,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
   const { change, evidence, review } = result;
   const [risks, warnings, workerSaid] = [risksOf(task), warningsOf(task), workerSaidOf(task)];
   const hasLeft = status === 'LANDED' || status === 'PR_OPENED';
-  const patchPath = patchPathOf(paths, id);
+  const patchPath = patchPathOf(paths, keyOf(task));
   // Where there was nothing to lose, gc removes the ref and the patch and leaves the record as it is.
   const isKept = change && ((!hasLeft && change.files > 0) || (await exists(patchPath)));
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
@@ -47,7 +49,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     provider: task.provider,
     verifier: task.verifier?.name ?? 'none',
     session: session && { id: session.id, url: session.url },
-    ref: isKept ? refOf(id) : undefined,
+    ref: isKept ? refOf(keyOf(task)) : undefined,
     diff: change && {
       files: change.files,
       insertions: change.insertions,
@@ -69,6 +71,8 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     },
     workerSaid: workerSaid && clip(workerSaid, 400),
     modelImpact: result.modelImpact,
+    choice: task.choice,
+    attempts: attemptCards(task),
     land: task.land,
     undoes: task.undoes?.id,
     undoneBy: task.undoneBy,
@@ -89,10 +93,11 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
 export function warningsOf(task: TaskRecord): string[] {
   const { paths, keptIn } = attemptOf(task).ignoredFiles ?? {};
   const ignored = paths ? [`The change lacks what git ignores: ${listPaths(paths)}. Kept in ${keptIn}.`] : [];
-  return [...task.warnings, ...ignored, ...(confinementOf(task)?.notices ?? [])];
+  return [...task.warnings, ...(attemptOf(task).warnings ?? []), ...ignored, ...(confinementOf(task)?.notices ?? [])];
 }
 
-function toolCallOf({ name, tree, asked, risks }: Action): string {
+function toolCallOf({ name, attempt, tree, asked, risks }: Action): string {
+  if (attempt) return `${TOOL_TERMS[name]} ${attempt} and tree "${shortTree(tree ?? '')}"`;
   const consent = risks?.length ? ` and, only if the user accepts them, acceptRisks ${JSON.stringify(risks)}` : '';
   if (tree) return `${TOOL_TERMS[name]} with tree "${shortTree(tree)}"${consent}`;
   return TOOL_TERMS[name] + (asked ? ` and asked "${asked}"` : '');

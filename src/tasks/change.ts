@@ -9,6 +9,7 @@ import { type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip } from '../base/text.ts';
 import { recallCopiedSecrets } from '../checks/running/work-folder.ts';
+import { keyOf, workplaceOf } from '../core/attempts.ts';
 import { resultOf } from '../core/rounds.ts';
 import { git, PATCH_FLAGS, streamGit } from '../system/git.ts';
 import { moveOwnRef } from '../system/own-refs.ts';
@@ -22,7 +23,8 @@ const LISTED_PATHS = 12;
 const DIFF_ENTRY =
   /(?::\d+ (?<mode>\d+) \w+ \w+ (?:R\d+\0[^\0]+|\w)\0|(?<added>[\d-]+)\t(?<removed>[\d-]+)\t(?:\0[^\0]+\0)?)(?<path>[^\0]+)\0/g;
 
-type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'> & Partial<Pick<TaskRecord, 'launchSettings'>>;
+type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'> &
+  Partial<Pick<TaskRecord, 'launchSettings' | 'attempts' | 'chosen'>>;
 
 export function patchPathOf(paths: HomePaths, id: string): string {
   return artifactPath(paths, patchOf(id));
@@ -36,6 +38,11 @@ export function checkoutOf(
   return join(jobFolder(paths.worktrees, id), purpose);
 }
 
+/** Always the same path for one attempt, because agents tie their sessions to it. */
+export function workFolderOf(paths: HomePaths, task: TaskRecord): string {
+  return checkoutOf(paths, workplaceOf(task), 'work');
+}
+
 /** Makes `tree` safe: one commit on `base`, held by the task's ref and written out as a patch. */
 export async function storeChange(
   { env, artifacts }: Runtime,
@@ -43,15 +50,16 @@ export async function storeChange(
   base: string,
   tree: string,
 ): Promise<Change> {
-  const { repoPath } = task;
+  const { id, repoPath, attempts, chosen } = task;
+  const key = attempts ? keyOf({ id, attempts, chosen }) : id;
   const [commit, summary] = await Promise.all([
     commitTree(repoPath, tree, base, `${task.title}\n`),
     summarize(repoPath, base, tree),
-    artifacts.write(patchOf(task.id), patchBetween(repoPath, base, tree)),
+    artifacts.write(patchOf(key), patchBetween(repoPath, base, tree)),
     recallCopiedSecrets(repoPath, base, task.suite),
   ]);
-  await moveOwnRef(repoPath, task.id, commit);
-  const secretPlaces = await locateSecrets(artifacts, task.id, env, task.launchSettings);
+  await moveOwnRef(repoPath, key, commit);
+  const secretPlaces = await locateSecrets(artifacts, key, env, task.launchSettings);
   return { base, commit, tree, ...summary, secretPlaces };
 }
 
@@ -59,8 +67,8 @@ export async function storeChange(
 export async function restoreChange({ artifacts }: Runtime, task: TaskRecord): Promise<void> {
   const { change } = resultOf(task);
   if (!change) return;
-  await artifacts.write(patchOf(task.id), patchBetween(task.repoPath, change.base, change.tree));
-  await moveOwnRef(task.repoPath, task.id, change.commit);
+  await artifacts.write(patchOf(keyOf(task)), patchBetween(task.repoPath, change.base, change.tree));
+  await moveOwnRef(task.repoPath, keyOf(task), change.commit);
 }
 
 /** As storeChange, but undefined when that is what the task already holds. */

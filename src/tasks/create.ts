@@ -1,15 +1,18 @@
 import { delimiter } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Attempt, Change } from '../../ledger/attempt.ts';
-import type { LaunchSettings } from '../../ledger/common.ts';
+import type { Change } from '../../ledger/attempt.ts';
+import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
 import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
-import { isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
+import { type Attempt, isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { findSuite, type Suite } from '../checks/suites/suite.ts';
+import { numberedKey } from '../core/attempts.ts';
+import { queueOf } from '../core/landing.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
 import { catchUp, submit } from '../scheduler/scheduler.ts';
 import { deadKeysOf } from '../scheduler/shutdown.ts';
@@ -23,10 +26,19 @@ import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
 
-type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'request' | 'attempts';
+type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'request' | 'attempts' | 'fallbacks';
 
 /** A task that is given its change goes straight to the checks. */
-type NewTask = Omit<NewRecord<TaskRecord>, Derived> & Pick<Attempt, 'worker' | 'session'> & { change?: Change };
+type NewTask = Omit<NewRecord<TaskRecord>, Derived> &
+  Pick<Attempt, 'worker' | 'session'> & { change?: Change } & Lineup;
+
+/** The workers beside the first, in order. */
+interface Lineup {
+  /** Each makes an attempt of its own, and the best is chosen. */
+  rivals?: ProviderConfig[];
+  /** Each takes over when the one before cannot go on. */
+  fallbacks?: ProviderConfig[];
+}
 
 /** Whether the task that has a request's key was made by the same request. */
 type IsSameRequest = (earlier: TaskRecord) => boolean;
@@ -34,30 +46,44 @@ type IsSameRequest = (earlier: TaskRecord) => boolean;
 /** Records the task and starts it if a slot is free. */
 export async function createTask(
   runtime: Runtime,
-  { worker, session, change, ...fields }: NewTask,
+  { worker, session, change, rivals = [], fallbacks = [], ...fields }: NewTask,
   { profile, suite, isSame }: { profile: Profile; suite: Suite | undefined; isSame: IsSameRequest },
 ): Promise<TaskRecord> {
-  const settings = await launchSettings(runtime, profile.maxParallel, [worker, fields.verifier], suite?.env);
+  const settingsOf = (...workers: (ProviderConfig | undefined)[]) =>
+    launchSettings(runtime, profile.maxParallel, [...workers, fields.verifier], suite?.env);
+  const keysOf = async (...workers: (ProviderConfig | undefined)[]) => (await settingsOf(...workers)).keys;
+  // It waits only for the keys of the workers that start now.
+  const settings = { ...(await settingsOf(worker, ...rivals, ...fallbacks)), keys: await keysOf(worker, ...rivals) };
+  const chosen = rivals.length > 0 ? 0 : undefined;
+  const attemptBy = async (each: ProviderConfig | undefined, number: number): Promise<Attempt> => ({
+    ...{ number, worker: each, session, rounds: [{ handoffIds: [], change }] },
+    ...(rivals.length > 0 && { jobId: numberedKey(fields.id, number), keys: await keysOf(each) }),
+  });
+  const inLine = async (each: ProviderConfig) => {
+    return { worker: each, keys: await keysOf(each), isInCloud: CLOUD_KINDS.includes(each.kind) };
+  };
   // Whoever asks for a mere check stays for its result.
   const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
   if (fields.base && !change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const task: NewRecord<TaskRecord> = {
     ...fields,
-    ...enqueue({}, settings, { after: fields.after }),
+    ...enqueue({}, settings, { ...queueOf({ ...fields, status: 'QUEUED', chosen }), after: fields.after }),
     warnings: [
       ...fields.warnings,
-      ...(await cautionsAbout(profile, [worker, fields.verifier])),
+      ...(await cautionsAbout(profile, [worker, ...rivals, fields.verifier])),
       ...(told?.warnings ?? []),
     ],
     notifies: told?.notifies,
     kind: 'task',
     status: 'QUEUED',
-    provider: worker?.name ?? 'none',
+    provider: [worker, ...rivals].map((each) => each?.name ?? 'none').join(', '),
     launchSettings: settings,
     checkKeys: (await launchSettings(runtime, profile.maxParallel, [], suite?.env)).keys,
     request: { number: 1, step: change ? 'CHECKING' : 'WORKING', repairs: 0 },
-    attempts: [{ worker, session, rounds: [{ handoffIds: [], change }] }],
+    attempts: [await attemptBy(worker, 1), ...(await Promise.all(rivals.map((each, at) => attemptBy(each, at + 2))))],
+    chosen,
+    fallbacks: fallbacks.length > 0 ? await Promise.all(fallbacks.map(inLine)) : undefined,
   };
   const { record } = await submit(runtime, () => runtime.store.create(task));
   // Another call with the same key has won the race.
@@ -103,17 +129,20 @@ interface Choices {
   suite?: string;
   mayChangeTests?: string[];
   worker?: string;
+  workers?: string[];
   verifier?: string;
 }
 
 /** Whether a task has the checks and the agents that a request asks for. An agent that it does not name may be any. */
 export function hasChoices(task: TaskRecord, asked: Choices): boolean {
-  const agents = { worker: attemptOf(task).worker, verifier: task.verifier };
+  const agents = { worker: task.attempts[0].worker, verifier: task.verifier };
   const isChosen = (role: 'worker' | 'verifier') =>
     asked[role] === undefined || asked[role].toLowerCase() === (agents[role]?.name ?? 'none').toLowerCase();
   const hasChecks =
     task.suite === asked.suite && isDeepStrictEqual(task.mayChangeTests ?? [], asked.mayChangeTests ?? []);
-  return hasChecks && isChosen('worker') && isChosen('verifier');
+  const contenders = task.attempts.flatMap(({ jobId, worker }) => (jobId ? worker?.name.toLowerCase() : []));
+  const hasRivals = isDeepStrictEqual(contenders, asked.workers?.map((name) => name.toLowerCase()) ?? []);
+  return hasChecks && hasRivals && isChosen('worker') && isChosen('verifier');
 }
 
 export async function openRepository(path: string) {

@@ -3,13 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
-import { required, TriangleError } from '../base/errors.ts';
+import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
-import { loadProfile, resolveProvider } from '../providers/profile.ts';
-import { CLOUD_KINDS, shutdownOf } from '../providers/registry.ts';
+import { loadProfile, workersOf } from '../providers/profile.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
@@ -17,6 +17,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
 import { requireMeans } from './land/request.ts';
+import { competing, inLine, withOneOrMany } from './lineup.ts';
 import { filesFromTop } from './named-files.ts';
 import { readyProvider } from './providers.ts';
 import { remoteOf, wasPushed } from './remote.ts';
@@ -31,7 +32,7 @@ export async function delegateTask(
   unneeded: readonly string[] = [],
 ): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
-  const args = parseArguments('task_delegate', z.object(delegateInput), given);
+  const args = withOneOrMany(parseArguments('task_delegate', z.object(delegateInput), given));
   const { repoPath, head, branch } = await openRepository(args.repoPath);
   const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey, land } = args;
   const folder = await folderWithin(repoPath, args.repoPath);
@@ -62,20 +63,22 @@ export async function delegateTask(
   }
   if (land === 'pr') await requireMeans(runtime, { repoPath, branch }, 'pr');
   const profile = await loadProfile(runtime);
-  const shutdown = await shutdownOf(resolveProvider(profile, 'worker', args.worker), runtime.env);
-  if (shutdown) throw shutdown;
-  const worker = required(await readyProvider(runtime, profile, 'worker', args.worker), 'worker');
+  const { worker, rivals, fallbacks, passedOver } = args.workers
+    ? await competing(runtime, profile, args.workers)
+    : await inLine(runtime, profile, args.worker ? [args.worker] : workersOf(profile));
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
   const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
+  warnings.push(...passedOver);
   if (await hasEdits(repoPath, unneeded, suite?.copy ?? []))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
-  if (CLOUD_KINDS.includes(worker.kind)) {
+  const inCloud = [worker, ...rivals].find(({ kind }) => CLOUD_KINDS.includes(kind));
+  if (inCloud) {
     const remote = await remoteOf(repoPath, branch);
     if (!remote || !(await wasPushed(repoPath, remote, head))) {
-      warnings.push(`${worker.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);
+      warnings.push(`${inCloud.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);
     }
   }
 
@@ -94,6 +97,8 @@ export async function delegateTask(
       branch,
       base: after.length > 0 ? undefined : head,
       worker,
+      rivals,
+      fallbacks,
       verifier,
       warnings,
     },

@@ -1,5 +1,7 @@
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
+import { isContested } from '../core/attempts.ts';
+import { hasJustTakenOver } from '../core/fallback.ts';
 import { queueOf, withLanding } from '../core/landing.ts';
 import { withResult } from '../core/rounds.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
@@ -7,6 +9,8 @@ import type { Claim, Driver } from '../scheduler/supervise.ts';
 import { landStep } from './land/step.ts';
 import { type Outcome, save, type TaskStep } from './step.ts';
 import { checkStep } from './steps/check.ts';
+import { compareStep } from './steps/contest/compare.ts';
+import { followContenders } from './steps/contest/contenders.ts';
 import { reviewStep } from './steps/review.ts';
 import { startStep } from './steps/start.ts';
 import { tidyUp } from './steps/tidy.ts';
@@ -20,11 +24,13 @@ const STEPS: Record<RunningStatus, TaskStep> = {
   LANDING: landStep,
 };
 
+const CONTEST_STEPS = { ...STEPS, WORKING: followContenders, CHECKING: compareStep };
+
 export const taskDriver: Driver = {
   async work(claim) {
     let current = await readTask(claim);
     while (isRunningStatus(current.status) && isInItsQueue(current)) {
-      const { task, event } = await STEPS[current.status](claim, current);
+      const { task, event } = await (isContested(current) ? CONTEST_STEPS : STEPS)[current.status](claim, current);
       current = await save(claim, task, event);
     }
   },
@@ -58,14 +64,20 @@ export const taskDriver: Driver = {
   },
 };
 
-/** A task that goes on to land, or comes back from landing, gives up its place and waits for one in the other queue. */
+/**
+ * A task that goes on to land, or comes back from landing, gives up its place and waits for one in the other queue. So
+ * does one whose next worker needs other keys, since only the scheduler makes sure of those.
+ */
 function isInItsQueue(task: TaskRecord): boolean {
   const { lane, goesLast } = queueOf(task);
+  const needsOtherKeys = task.launchSettings.keys.some((key) => !task.supervision?.keys.includes(key));
+  if (task.status === 'QUEUED' && hasJustTakenOver(task) && needsOtherKeys) return false;
   return task.supervision?.lane === lane && task.supervision?.goesLast === goesLast;
 }
 
 /** Where a step that keeps failing leaves the task. Only a task with no finished work fails. */
 function brokenOff(task: TaskRecord, detail: string): Outcome {
+  if (isContested(task)) return { task, event: { type: 'failed', reason: 'worker_failed', detail } };
   switch (task.status) {
     case 'CHECKING':
       return {

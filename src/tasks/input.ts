@@ -13,6 +13,7 @@ export const delegateInput = {
   title: requiredProse(200).optional().describe("The user's commit subject"),
   repoPath,
   worker: name(200).optional().describe("Default: the profile's"),
+  workers: z.array(name(200)).min(1).max(8).optional().describe('Instead: each tries, the best wins'),
   verifier,
   acceptanceCriteria: textList.optional(),
   files: textList.optional(),
@@ -43,6 +44,7 @@ export const replyInput = {
   message: requiredProse(100_000).optional(),
   approvePlan: z.boolean().optional(),
   recheck: z.boolean().optional().describe("Only check again, on the branch's tip"),
+  attempt: z.int().min(1).optional().describe('Choose this one instead'),
   tree,
   asked: name(64).optional().describe('The same for a plan or question'),
 };

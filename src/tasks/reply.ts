@@ -5,15 +5,20 @@ import { hasStopped, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
+import { movedTo, viewOf } from '../core/attempts.ts';
 import type { Reply } from '../core/events.ts';
-import { requireAction } from '../core/guards.ts';
-import { actionOfReply } from '../core/replies.ts';
+import { requireReply } from '../core/guards.ts';
+import { queueOf } from '../core/landing.ts';
+import { otherAttemptOf } from '../core/replies.ts';
+import { attemptOf } from '../core/rounds.ts';
 import { transition } from '../core/transition.ts';
 import { enqueue, missingKeys, refuseInsideWorker } from '../scheduler/queue.ts';
 import { submit } from '../scheduler/scheduler.ts';
 import { shutdownBehind } from '../scheduler/shutdown.ts';
 import { untilReleased } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { hasEditsByHand } from './by-hand/edits.ts';
+import { checkoutOf, workFolderOf } from './change.ts';
 import { renewedSettings } from './create.ts';
 import { failedBecauseOf, requireDependencies } from './dependents.ts';
 import { replyInput } from './input.ts';
@@ -43,8 +48,13 @@ export async function replyToTask(
   }
   const { store } = runtime;
   const seen = asKind('task', await requireRecord(store, jobId));
+  const other = otherAttemptOf(seen, reply);
+  if (other) {
+    requireReply(seen, reply);
+    await requireNothingLeftBehind(runtime, seen);
+  }
   if (isOver(seen.status)) {
-    requireAction(seen, actionOfReply(reply), reply);
+    requireReply(seen, reply);
     await refuseIfReplaced(store, seen);
     await requireDependencies(store, seen);
     // Its last supervisor may still be ending its agent and saving its work.
@@ -66,6 +76,20 @@ export async function replyToTask(
   return asKind('task', await requireRecord(store, jobId));
 }
 
+/** A task leaves an attempt only once that attempt's ref holds all of its work. */
+async function requireNothingLeftBehind(runtime: Runtime, seen: TaskRecord): Promise<void> {
+  const jobId = seen.id;
+  // Its last supervisor may be about to close the worker's folder.
+  const task = attemptOf(seen).workspace ? asKind('task', await untilReleased(runtime, jobId)) : seen;
+  const refusal = (why: string) => new TriangleError('wrong_status', `${jobId} cannot change its attempt: ${why}.`);
+  if (attemptOf(task).workspace && !attemptOf(task).jobId) {
+    throw refusal(`${workFolderOf(runtime.paths, task)} has work that its change lacks. Reply to its worker first`);
+  }
+  if (await hasEditsByHand(runtime, task)) {
+    throw refusal(`${checkoutOf(runtime.paths, jobId, 'open')} has edits of yours. Have them rechecked, or undo them`);
+  }
+}
+
 /** A cancel withdraws the consent to land, and an opened pull request has used it up. A failure does neither. */
 function needsNewConsent(task: TaskRecord): boolean {
   return task.status === 'PR_OPENED' || (task.status === 'CANCELLED' && landsByItself(task));
@@ -77,21 +101,26 @@ function landsByItself({ land, pullRequest }: TaskRecord): boolean {
 
 /** Returns the write that makes the reply. */
 async function prepareReply(runtime: Runtime, seen: TaskRecord, reply: Reply) {
-  const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, seen), shutdownBehind(seen)]);
+  const other = otherAttemptOf(seen, reply);
+  const next = other ? movedTo(seen, other, '') : seen;
+  const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, next), shutdownBehind(next)]);
   const replied = (task: TaskRecord) => {
-    const said = { ...(reply.message && withWords(task, reply.message)), launchSettings };
+    const said = { ...(reply.message && withWords(other ? viewOf(task, other) : task, reply.message)), launchSettings };
     if (!task.supervision?.resumeStatus) {
       const queued = transition(task, { type: 'reply', ...reply });
       if (shutdown && queued.request?.step === 'WORKING') throw shutdown;
       return {
-        ...said,
         ...queued,
+        ...said,
         ...(task.status === 'PR_OPENED' && { commitMessage: undefined }),
-        ...enqueue(task, launchSettings, { after: hasStopped(task.status) ? task.after : undefined }),
+        ...enqueue(task, launchSettings, {
+          ...queueOf({ ...next, status: 'QUEUED' }),
+          after: hasStopped(task.status) ? task.after : undefined,
+        }),
       };
     }
     // It only waits for its keys. Once they are ours, the scheduler lets its step go on.
-    requireAction(task, actionOfReply(reply), reply);
+    requireReply(task, reply);
     const supervision = { ...task.supervision, fingerprints: launchSettings.fingerprints };
     const missing = missingKeys({ supervision }, runtime.env).join(', ');
     if (missing) throw new TriangleError('auth', `${task.id} needs ${missing}. Set it, and ask from that environment.`);

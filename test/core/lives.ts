@@ -1,13 +1,16 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { firstRevision, nextRevision, parseStored } from '../../ledger/stored.ts';
 import { isCheckOnly, isRunningStatus } from '../../ledger/task.ts';
 import { actionsOf } from '../../src/core/actions.ts';
+import { isContested, standingNow } from '../../src/core/attempts.ts';
 import { withLanding } from '../../src/core/landing.ts';
 import {
   attemptOf,
   resultOf,
   withAttempt,
   withChange,
+  withEachAttempt,
   withNewRound,
   withResult,
   withRound,
@@ -22,13 +25,14 @@ const changeOf = (seed, files = 1) => {
 };
 
 /** The event that a person's action is. */
-export function eventOf({ name, tree, asked, risks = [] }) {
+export function eventOf({ name, attempt = 9, tree, asked, risks = [] }) {
   return {
     approve: { type: 'reply', approvePlan: true, asked },
     retry: { type: 'reply' },
     reply: { type: 'reply', message: 'Once more', asked },
     recheck: { type: 'reply', recheck: true },
     land: { type: 'land', mode: 'merge', acceptRisks: risks, tree },
+    choose: { type: 'reply', attempt, tree },
     cancel: { type: 'cancel' },
   }[name];
 }
@@ -92,6 +96,52 @@ const OUTCOMES = {
   ],
 };
 
+/** Where a contender comes to rest, if its steps go by `choices`. */
+function contender(task, attempt, choices) {
+  const { verifier, maxRepairs } = task;
+  let stored = firstRevision(
+    taskRecord(attempt.jobId, { status: 'QUEUED', worker: attempt.worker, verifier, maxRepairs }),
+    1,
+  );
+  for (let step = 0; isRunningStatus(stored.fields.status); step++) {
+    const ways = OUTCOMES[stored.fields.status];
+    // Its trees differ from those of its rivals.
+    const own = { ...parseStored(stored), revision: `${attempt.number}c${step}` };
+    stored = nextRevision(stored, transition(...ways[choices(step) % ways.length](own)));
+  }
+  const rested = parseStored(stored);
+  return { ...attemptOf(rested), number: attempt.number, standing: standingNow(rested) };
+}
+
+/** The steps of a task whose attempts compete. */
+const CONTEST = {
+  QUEUED: [just('started')],
+  WORKING: Array.from({ length: 40 }, (_, seed) => (task) => {
+    const choicesOf =
+      ({ number }) =>
+      (step) =>
+        createHash('sha1').update(`${seed} ${number} ${step}`).digest()[0];
+    return [withEachAttempt(task, (each) => contender(task, each, choicesOf(each))), { type: 'gathered' }];
+  }),
+  CHECKING: [just('decided')],
+};
+
+const LINEUPS = {
+  alone: () => ({}),
+  fallback: () => ({
+    fallbacks: ['second', 'cloud'].map((name) => ({ worker: agent(name), keys: [name], isInCloud: name === 'cloud' })),
+  }),
+  contest: ({ id, attempts: [first] }) => ({
+    chosen: 0,
+    attempts: [1, 2, 3].map((number) => ({
+      ...first,
+      number,
+      jobId: `${id}-${number}`,
+      worker: agent(`coder${number}`),
+    })),
+  }),
+};
+
 const birth = fc
   .record({
     origin: fc.constantFrom('delegate', 'delegate', 'delegate', 'ref', 'patch', 'working_tree', 'undo'),
@@ -100,13 +150,15 @@ const birth = fc
     maxRepairs: fc.nat(2),
     land: fc.constantFrom(undefined, undefined, 'auto'),
     place: fc.constantFrom({}, {}, { isOnBranch: true }, { branch: undefined }),
+    lineup: fc.constantFrom('alone', 'alone', 'fallback', 'contest'),
     files: fc.constantFrom(1, 1, 0),
   })
-  .map(({ place, files, isOpened, ...fields }) => {
+  .map(({ place, files, isOpened, lineup, ...fields }) => {
     const handedIn = { ...place, change: changeOf(0, files), request: { number: 1, step: 'CHECKING', repairs: 0 } };
     const undoing = { undoes: { id: 'task-0', commit: 'c' }, land: 'auto', worker: files ? agent('coder') : undefined };
     const rest = { delegate: { worker: agent('coder') }, undo: undoing }[fields.origin] ?? handedIn;
-    const task = taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
+    const plain = taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
+    const task = { ...plain, ...(fields.origin === 'delegate' && LINEUPS[lineup](plain)) };
     const mayOpen = isOpened && task.branch && !isCheckOnly(task);
     return mayOpen ? withAttempt(task, { opened: { base: 'b', tree: 't', unchanged: [] } }) : task;
   });
@@ -119,7 +171,10 @@ export const lives = fc.tuple(birth, fc.array(fc.nat(), { maxLength: 30, size: '
     const task = moments.at(-1);
     const byPerson = actionsOf(task).map((action) => () => [task, eventOf(action)]);
     // People seldom cancel what is running, and a life that ends at once shows little.
-    const ways = isRunningStatus(task.status) && choice % 20 > 0 ? OUTCOMES[task.status] : byPerson;
+    const ways =
+      isRunningStatus(task.status) && choice % 20 > 0
+        ? (isContested(task) ? CONTEST : OUTCOMES)[task.status]
+        : byPerson;
     if (ways.length === 0) break;
     stored = nextRevision(stored, transition(...ways[(choice >> 5) % ways.length](task)));
     moments.push(parseStored(stored));

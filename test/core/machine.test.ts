@@ -5,6 +5,7 @@ import { TriangleError } from '../../src/base/errors.ts';
 import { TOOL_TERMS } from '../../src/base/terms.ts';
 import { ACTION_NAMES, actionsOf } from '../../src/core/actions.ts';
 import { nextStepOf } from '../../src/core/advice.ts';
+import { isContested, keyOf } from '../../src/core/attempts.ts';
 import { TRANSITIONS } from '../../src/core/events.ts';
 import { mayJoinBatch } from '../../src/core/landing.ts';
 import { attemptOf, resultOf, withResult } from '../../src/core/rounds.ts';
@@ -49,9 +50,10 @@ test('the operations behind the tools accept and refuse the same', async () => {
   const runtime = sandbox().runtime();
   // A living owner keeps the scheduler from starting anything.
   const supervision = { maxParallel: 0, environment: {}, keys: [], owner: await identify(process.pid) };
-  const situationOf = (task) => JSON.stringify([task.status, task.reason, actionsOf(task).map(({ name }) => name)]);
-  // A reply to a pull request depends on what GitHub says, and has tests of its own.
-  const local = moments.filter(({ status }) => status !== 'PR_OPENED');
+  const situationOf = (task) =>
+    JSON.stringify([task.status, task.reason, ACTION_NAMES.filter((name) => isOffered(task, name))]);
+  // A reply to a pull request depends on what GitHub says, and a contest starts without a slot. Both have tests of their own.
+  const local = moments.filter((task) => task.status !== 'PR_OPENED' && !isContested(task));
   const situations = new Map(local.map((task) => [situationOf(task), task]));
   expect(situations.size).toBeGreaterThan(30);
 
@@ -133,9 +135,50 @@ test('a task whose check at landing failed or found a risk joins no batch', () =
 test('a task that is taken up again has what its next step needs, and a pull request is only ever added to', () => {
   expect(moments.some(({ status, pullRequest }) => status === 'LANDING' && pullRequest)).toBe(true);
   forEveryMoment((task) => {
+    if (isContested(task)) return;
     if (task.status === 'WORKING') expect(attemptOf(task).worker).toBeDefined();
     if (task.status === 'CHECKING') expect(resultOf(task).change).toBeDefined();
     if (task.status === 'LANDING' && task.pullRequest) expect(task.landing.mode).toBe('pr');
+  });
+});
+
+test('attempts keep their numbers and their work, and all but the one that the task stands on say how they ended', () => {
+  const events = new Set(moments.map(({ timeline }) => timeline.at(-1).event));
+  expect([...events]).toEqual(expect.arrayContaining(['handed_over', 'decided']));
+  fc.assert(
+    fc.property(lives, (life) => {
+      for (const [index, task] of life.entries()) {
+        expect(task.attempts.map(({ number }) => number - 1)).toEqual([...task.attempts.keys()]);
+        expect(new Set(task.attempts.map((each) => keyOf(task, each))).size).toBe(task.attempts.length);
+        if (isContested(task)) continue;
+        const others = task.attempts.filter((each) => each !== attemptOf(task));
+        expect(task.attempts.filter(({ standing }) => standing)).toEqual(others);
+        expect([task.provider, Boolean(task.choice)]).toEqual(
+          others.length > 0 ? [attemptOf(task).worker.name, true] : [life[0].provider, false],
+        );
+        const wereAside = others.filter(({ number }) => life[index - 1].attempts[number - 1].standing);
+        for (const { number, rounds } of wereAside) expect(rounds).toEqual(life[index - 1].attempts[number - 1].rounds);
+      }
+    }),
+    seeded,
+  );
+});
+
+test('workers take over in the order listed, with their own keys, and no task rests on a setback while one is left', () => {
+  forEveryMoment((task) => {
+    if (!task.fallbacks) return;
+    const [before, last] = task.timeline.slice(-2);
+    expect(task.attempts.map(({ worker }) => worker.name)).toEqual(
+      ['coder', 'second', 'cloud'].slice(0, task.attempts.length),
+    );
+    if (last?.event === 'handed_over') {
+      expect(task.launchSettings.keys).toEqual([task.provider]);
+      const kept = resultOf({ ...task, chosen: task.attempts.findLast((each) => each.standing).number }).change;
+      if (task.provider === 'second') expect(resultOf(task).change).toEqual(kept);
+      expect(resultOf(task).evidence).toBeUndefined();
+    }
+    const isSetback = before.status === 'WORKING' && ['auth', 'quota', 'timed_out'].includes(task.reason);
+    if (isSetback && !task.pullRequest) expect(task.fallbacks).toEqual([]);
   });
 });
 

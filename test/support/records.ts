@@ -14,7 +14,7 @@ export function taskRecord(id, given = {}) {
     ...{ acceptanceCriteria: [], files: [], after: [], warnings: [] },
     launchSettings: { maxParallel: 1, environment: {}, keys: [] },
     request: { number: 1, step: 'WORKING', repairs: 0 },
-    attempts: [{ ...among(ATTEMPT_FIELDS), rounds: [{ handoffIds: [], ...among(ROUND_FIELDS) }] }],
+    attempts: [{ number: 1, ...among(ATTEMPT_FIELDS), rounds: [{ handoffIds: [], ...among(ROUND_FIELDS) }] }],
     ...among([...ATTEMPT_FIELDS, ...ROUND_FIELDS], false),
   };
 }

@@ -26,6 +26,6 @@ export async function recordRound(checking: Checking, commit: string, tree: stri
   await writeAtomic(pathOf(checking), JSON.stringify([...others, { commit, tree, tests }]));
 }
 
-function pathOf({ runtime, jobId }: Checking): string {
-  return join(runtime.paths.logs, jobId, 'rounds.json');
+function pathOf({ runtime, jobId, roundsOf = jobId }: Checking): string {
+  return join(runtime.paths.logs, roundsOf, 'rounds.json');
 }

@@ -23,6 +23,8 @@ export interface Checking {
   repoPath: string;
   suite: Suite;
   jobId: string;
+  /** The job that checked the change's first rounds, where that was another. */
+  roundsOf?: string;
   /** Within one attempt of a job, a tree is checked once, however often the call is repeated. */
   attempt: string;
   signal?: AbortSignal;

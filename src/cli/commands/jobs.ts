@@ -15,6 +15,7 @@ const WAIT = ['-w, --wait', 'stay until it needs a decision or is over'] as cons
 const TIMEOUT = ['--timeout <time>', 'stop waiting after this long, such as 10m; the job goes on', duration] as const;
 const REQUEST_KEY = ['--request-key <key>', 'repeating a key starts nothing new'] as const;
 const TREE = ['--tree <id>', 'refuse if the change is no longer this tree'] as const;
+const ATTEMPT = ['--attempt <n>', 'of this attempt, where the task has several', count] as const;
 
 const actions = () => import('../jobs/actions.ts');
 const putRight = () => import('../jobs/put-right.ts');
@@ -32,7 +33,7 @@ export function addStartCommands(program: Command): void {
     .option('--no-list', 'the file is one goal')
     .option('--title <subject>', "the task's title, and its commit's subject")
     .option(...REPO)
-    .option('--worker <provider>', "who writes the change (default: the profile's)")
+    .option('--worker <providers>', "who writes the change; with a,b the better wins (default: the profile's)", names)
     .option(...VERIFIER)
     .option('--accept <criterion>', 'an acceptance criterion (repeatable)', repeated)
     .option('--file <path>', 'a file for the worker to look at (repeatable)', repeated)
@@ -108,12 +109,14 @@ export function addLookCommands(program: Command): void {
     .addOption(new Option('-f, --follow', 'keep printing while the job runs').conflicts(['checks', 'report']))
     .addOption(new Option('--checks', 'only the last run of the checks').conflicts('report'))
     .option('--report', "the verifier's whole report, or else the worker's")
+    .option(...ATTEMPT)
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../jobs/read.ts')).logs(id, flags));
 
   declare(program, 'diff', "print a job's change", ['diff 7k2', 'diff 7k2 --raw | git apply'])
     .argument(...ID)
     .addOption(new Option('--raw', 'the exact bytes, secrets included, for a file or a pipe').conflicts('json'))
+    .option(...ATTEMPT)
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../jobs/read.ts')).diff(id, flags));
 
@@ -140,6 +143,7 @@ export function addDecideCommands(program: Command): void {
     .option('-F, --from-file <path>', 'read the message from a file, or from stdin with -')
     .option('--approve', "approve the worker's plan")
     .option('--recheck', "check the change again on its branch's tip, with your edits from `open`")
+    .option('--attempt <n>', 'choose this attempt instead; a message goes to its worker', count)
     .option(...TREE)
     .option('--asked <id>', 'refuse if the plan or question is no longer this one')
     .option(...WAIT)

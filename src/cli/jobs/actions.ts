@@ -34,7 +34,7 @@ interface DelegateFlags extends TaskFlags {
   fromFile?: string;
   list?: boolean;
   title?: string;
-  worker?: string;
+  worker?: string[];
   accept?: string[];
   file?: string[];
   maxRepairs?: number;
@@ -50,13 +50,13 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
   if (goal === undefined) {
     throw new TriangleError('invalid_arguments', 'Give a goal, as in: dev-triangle delegate "Fix the date parser"');
   }
-  const { worker, accept: acceptanceCriteria, file: files, maxRepairs, agentTimeout: timeoutSec } = flags;
+  const { worker: workers, accept: acceptanceCriteria, file: files, maxRepairs, agentTimeout: timeoutSec } = flags;
   const after = await resolveIds(runtime, flags.after ?? []);
   const land = flags.pr ? 'pr' : flags.land ? 'auto' : undefined;
   const args = {
     ...common(flags),
     title: flags.title,
-    worker,
+    workers,
     acceptanceCriteria,
     files,
     maxRepairs,
@@ -101,6 +101,7 @@ interface ReplyFlags extends WaitFlags {
   fromFile?: string;
   approve?: boolean;
   recheck?: boolean;
+  attempt?: number;
   tree?: string;
   asked?: string;
   wait?: boolean;
@@ -109,8 +110,10 @@ interface ReplyFlags extends WaitFlags {
 export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
   const jobId = await resolveId(runtime.store, id);
   const message = (await textInput(typed, flags.fromFile))?.trim();
-  const { approve: approvePlan, recheck, tree, asked } = flags;
-  await start(runtime, flags, () => replyToTask(runtime, { jobId, message, approvePlan, recheck, tree, asked }));
+  const { approve: approvePlan, recheck, attempt, tree, asked } = flags;
+  await start(runtime, flags, () =>
+    replyToTask(runtime, { jobId, message, approvePlan, recheck, attempt, tree, asked }),
+  );
 });
 
 export const wait = action(async (runtime, typed: string[], flags: WaitFlags & { repo: string }) => {

@@ -8,7 +8,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { oneLine, printable } from '../../base/text.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { wasDiscarded } from '../../jobs/gc.ts';
-import type { Part } from '../../jobs/parts.ts';
+import { onAttempt, type Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { visible } from '../../jobs/visible.ts';
@@ -26,6 +26,7 @@ const POLL_MS = 250;
 interface Reading {
   jobId: string;
   part: Part;
+  attempt?: number;
   signal: AbortSignal;
 }
 
@@ -33,13 +34,14 @@ interface LogFlags extends OutputOptions {
   follow?: boolean;
   checks?: boolean;
   report?: boolean;
+  attempt?: number;
 }
 
 export const logs = action(async (runtime, id: string, flags: LogFlags) => {
   const jobId = await resolveId(runtime.store, id);
   const part = flags.checks ? 'checks' : flags.report ? 'report' : 'log';
   await interruptible(async (signal) => {
-    const reading: Reading = { jobId, part, signal };
+    const reading: Reading = { jobId, part, attempt: flags.attempt, signal };
     if (flags.follow) return follow(runtime, reading, flags);
     if (flags.json) return printAsJson(runtime, reading);
     let last = '';
@@ -52,16 +54,16 @@ export const logs = action(async (runtime, id: string, flags: LogFlags) => {
   });
 });
 
-export const diff = action(async (runtime, id: string, flags: OutputOptions & { raw?: boolean }) => {
+export const diff = action(async (runtime, id: string, flags: OutputOptions & { raw?: boolean; attempt?: number }) => {
   const jobId = await resolveId(runtime.store, id);
   const screen = screenOf(process.stdout);
   if (flags.raw && screen.isTerminal) {
     throw new TriangleError('invalid_arguments', '--raw is not for a terminal. Send it to a file or a pipe.');
   }
   await interruptible(async (signal) => {
-    const reading: Reading = { jobId, part: 'patch', signal };
+    const reading: Reading = { jobId, part: 'patch', attempt: flags.attempt, signal };
     const { totalBytes, path } = await readJob(runtime, { ...reading, offset: 0 }, signal);
-    if (totalBytes === 0) refuseIfRemoved(await requireRecord(runtime.store, jobId));
+    if (totalBytes === 0) refuseIfRemoved(onAttempt(await requireRecord(runtime.store, jobId), flags.attempt));
     if (flags.json) return printAsJson(runtime, reading);
     if (totalBytes === 0 || !path) return note(`${jobId} has no change.`);
     if (flags.raw) {
@@ -108,10 +110,10 @@ function isPrinting(record: LedgerRecord): boolean {
 }
 
 /** What is there from `offset` on, a bounded page at a time. */
-async function* pages(runtime: Runtime, { jobId, part, signal }: Reading, start = 0) {
+async function* pages(runtime: Runtime, { signal, ...what }: Reading, start = 0) {
   for (let offset: number | undefined = start; offset !== undefined; ) {
     signal.throwIfAborted();
-    const page = await readJob(runtime, { jobId, part, offset }, signal, PAGE_CHARS);
+    const page = await readJob(runtime, { ...what, offset }, signal, PAGE_CHARS);
     if (page.text) yield page;
     offset = page.nextOffset;
   }

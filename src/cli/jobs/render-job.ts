@@ -11,6 +11,7 @@ import { isRecord } from '../../base/validate.ts';
 import { shortTree } from '../../core/actions.ts';
 import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/rounds.ts';
 import { confinementOf, usageOf } from '../../core/totals.ts';
+import { attemptCards } from '../../tasks/attempt-cards.ts';
 import { warningsOf } from '../../tasks/card.ts';
 import type { Neighbours } from '../../tasks/land/neighbours.ts';
 import type { Screen } from '../screen.ts';
@@ -102,6 +103,7 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
     page.quote(task.goal);
     for (const criterion of task.acceptanceCriteria) page.item('-', criterion);
   }
+  describeAttempts(page, task);
   if (change && (change.files > 0 || evidence)) {
     const { files, insertions, deletions, paths } = change;
     const size = files > 0 ? `${plural(files, 'file')}, +${insertions} -${deletions}` : 'none';
@@ -126,6 +128,19 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (reason === 'question' || reason === 'plan_approval') {
     page.section(reason === 'question' ? 'Question' : 'Plan', `from ${task.provider}`);
     page.quote(detail);
+  }
+}
+
+function describeAttempts(page: Page, task: TaskRecord): void {
+  const attempts = attemptCards(task);
+  if (!attempts) return;
+  page.section('Attempts', '`diff` and `logs` take --attempt N');
+  page.text(task.choice);
+  for (const { number, worker, chosen, diff, rounds, usage, ...attempt } of attempts) {
+    const size = diff && `${plural(diff.files, 'file')}, +${diff.insertions} -${diff.deletions}`;
+    const line = facts(worker, statusText(attempt), size, rounds > 1 && plural(rounds, 'round'), usageText(usage));
+    page.item(`${chosen ? '→' : ' '} ${number}`, line, String, chosen ? page.colors.bold : String);
+    if (!chosen && attempt.reason === 'question') page.quote(attempt.detail);
   }
 }
 
@@ -230,9 +245,9 @@ function describeHistory(page: Page, record: LedgerRecord): void {
 }
 
 /** A step of the timeline, with whoever takes it. */
-export function stepText(record: LedgerRecord, entry: { status: string; reason?: string | null; round?: number }) {
+export function stepText(record: LedgerRecord, entry: LedgerRecord['timeline'][number]) {
   const { status, round = 1 } = entry;
   const verifier = record.kind === 'task' ? record.verifier?.name : undefined;
-  const who = status === 'WORKING' ? record.provider : status === 'REVIEWING' ? verifier : undefined;
+  const who = status === 'WORKING' ? (entry.worker ?? record.provider) : status === 'REVIEWING' ? verifier : undefined;
   return facts(statusText(entry), who, round > 1 && isRunningStatus(status) && `round ${round}`);
 }

@@ -69,10 +69,11 @@ function worthReading(task: TaskRecord, offer: Offer): Suggestion[] {
 }
 
 /** A copied command names what this card showed, so it is refused if that has been replaced since. */
-function flagsOf({ name, tree, asked, risks = [] }: Omit<Action, 'isAdvised'>): (string | undefined)[] {
+function flagsOf({ name, attempt, tree, asked, risks = [] }: Omit<Action, 'isAdvised'>): (string | undefined)[] {
   const accepted = risks.join(',');
   return [
     COMMANDS[name][1],
+    attempt?.toString(),
     accepted && `--accept-risk ${accepted}`,
     tree && `--tree ${shortTree(tree)}`,
     asked && `--asked ${asked}`,

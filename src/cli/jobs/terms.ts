@@ -9,6 +9,7 @@ export const COMMANDS: Record<ActionName, [name: string, rest?: string]> = {
   retry: ['retry'],
   recheck: ['reply', '--recheck'],
   land: ['land'],
+  choose: ['reply', '--attempt'],
   cancel: ['cancel'],
 };
 
@@ -17,6 +18,7 @@ const NAMES = new Map(
     acceptanceCriteria: '--accept',
     acceptRisks: '--accept-risk',
     asked: '--asked',
+    attempt: '--attempt',
     jobIds: 'ids',
     maxRepairs: '--max-repairs',
     mayChangeTests: '--may-change-tests',
@@ -27,6 +29,7 @@ const NAMES = new Map(
     timeoutSec: '--agent-timeout',
     title: '--title',
     tree: '--tree',
+    workers: '--worker',
   }),
 );
 
@@ -47,6 +50,7 @@ export const TERMINAL_TERMS: Terms = {
   retry: typed('retry'),
   recheck: typed('recheck'),
   land: typed('land'),
+  choose: '`dev-triangle reply ID --attempt N`',
   cancel: typed('cancel'),
   verifySession: (id) => `\`${verifyCommand(id)}\``,
   nameOf: (name) => NAMES.get(name) ?? name.replace(/^(task|job)_/, ''),

@@ -13,7 +13,7 @@ export interface SetupResult {
 }
 
 export function describePlan({ profile, agents, changes, notes }: SetupResult): string {
-  const roles = profile ? ROLES.map((role) => [role, profile[role]]) : [];
+  const roles = profile ? ROLES.map((role) => [role, [profile[role]].flat().join(', then ')]) : [];
   return [
     section('Agents', aligned(agents.map((agent) => [agent.provider, describeState(agent)]))),
     section(`Profile ${oneLine(profile?.name ?? '')}`, aligned(roles)),

@@ -1,10 +1,9 @@
-import { basename } from 'node:path';
-import { type Artifacts, logOf } from '../../../ledger/artifacts.ts';
+import type { Artifacts } from '../../../ledger/artifacts.ts';
 import { asKind, requireRecord } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
 import { resultOf } from '../../core/rounds.ts';
-import { type Piece, piecesOf } from '../../jobs/parts.ts';
+import { commandLog, type Piece, piecesOf } from '../../jobs/parts.ts';
 import { cutCleanly, readRange } from '../../jobs/read.ts';
 import type { Runtime } from '../../system/runtime.ts';
 
@@ -33,7 +32,7 @@ export async function checkLog(
   const { evidence } = resultOf(asKind('task', await requireRecord(store, jobId)));
   const command = [...(evidence?.commands ?? []), ...(evidence?.baseTestsRun?.commands ?? [])][index];
   if (!command) throw new TriangleError('not_found', `${jobId} has no check ${index}. Its checks count from 0.`);
-  return logPage(artifacts, [logOf(jobId, basename(command.logPath))], at);
+  return logPage(artifacts, [commandLog(command)], at);
 }
 
 async function logPage(

@@ -46,7 +46,7 @@ async function checkRoles(open: Profile, runtime: Runtime, callServices: boolean
   const status = async (role: Role): Promise<Partial<AgentStatus>> => {
     const config = resolveProvider(profile, role);
     if (config) return ask(config);
-    if (profile[role]) return { provider: profile[role], ready: true };
+    if (role === 'verifier' && profile.verifier) return { provider: profile.verifier, ready: true };
     return { ready: false, state: 'not found', problem: noAgent(role, { passedOver: [] }).message };
   };
   const [worker, verifier] = await Promise.all([status('worker'), status('verifier')]);

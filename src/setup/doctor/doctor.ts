@@ -85,7 +85,7 @@ async function checkAgents(profile: Profile, ask: Ask): Promise<Check[]> {
 }
 
 function checkAgent({ provider, found, ready, command, version, problem }: AgentStatus, profile: Profile): Check {
-  const roles = (['worker', 'verifier'] as const).filter((role) => profile[role] === provider);
+  const roles = (['worker', 'verifier'] as const).filter((role) => [profile[role]].flat().includes(provider));
   const name = roles.length > 0 ? `${provider} (${roles.join(', ')})` : provider;
   const state = ready ? 'Ready' : 'Installed, and only a task will show whether it works';
   if (ready !== false)

@@ -6,6 +6,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { listPaths } from '../../base/text.ts';
 import { prepareWorkFolder } from '../../checks/running/work-folder.ts';
+import { isContested } from '../../core/attempts.ts';
 import { hasLostItsFollowUp } from '../../core/retry.ts';
 import { attemptOf, resultOf, withAttempt } from '../../core/rounds.ts';
 import { CLOUD_KINDS } from '../../providers/registry.ts';
@@ -18,7 +19,7 @@ import { parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/pa
 import { replayCommit } from '../../workspaces/replay.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, stateOf } from '../../workspaces/workspace.ts';
-import { checkoutOf } from '../change.ts';
+import { checkoutOf, workFolderOf } from '../change.ts';
 import { branchTip } from '../rebase.ts';
 import { hasEditsByHand } from './edits.ts';
 
@@ -36,7 +37,7 @@ export async function openTask(runtime: Runtime, id: string, signal: AbortSignal
   if (attemptOf(task).workspace) {
     throw refusal(
       task,
-      `${checkoutOf(runtime.paths, id, 'work')} has work that its change lacks. Reply to its worker first`,
+      `${workFolderOf(runtime.paths, task)} has work that its change lacks. Reply to its worker first`,
     );
   }
   const { repoPath, branch, suite } = task;
@@ -77,6 +78,8 @@ function requireOpenable(task: TaskRecord): void {
   if (status === 'LANDED') throw refusal(task, `it has landed. Edit ${branch} itself`);
   if (isRunningStatus(status) || supervision?.resumeStatus)
     throw refusal(task, `it is ${status}. Wait for it, or cancel it`);
+  if (task.taskId) throw refusal(task, `it is one attempt of ${task.taskId}. Open that task`);
+  if (isContested(task)) throw refusal(task, 'none of its attempts has been chosen. Choose one with `reply --attempt`');
   if (hasLostItsFollowUp(task))
     throw refusal(task, 'it no longer has the change of its pull request. Delegate a new task');
   if (isCheckOnly(task) || !branch) throw refusal(task, 'it only checks your own files. Edit those, and verify again');

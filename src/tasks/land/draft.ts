@@ -1,5 +1,4 @@
-import type { Attempt } from '../../../ledger/attempt.ts';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import type { Attempt, TaskRecord } from '../../../ledger/task.ts';
 import { markdownBlock } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, tail } from '../../base/text.ts';

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
+import { keyOf } from '../../core/attempts.ts';
 import { refOf } from '../../system/own-refs.ts';
 import { gh, ghFailure } from './gh.ts';
 
@@ -29,7 +30,7 @@ export async function viewOpen(task: TaskRecord, url: string, purpose: 'reply' |
   const view = viewSchema.safeParse(tryParseJson(viewed.stdout)).data;
   if (viewed.exitCode !== 0 || !view) throw ghFailure(`gh could not read ${url}`, viewed, purpose);
   if (view.state === 'OPEN') return view;
-  const kept = purpose === 'land' ? ` Nothing was pushed, and the work is in ${refOf(task.id)}.` : '';
+  const kept = purpose === 'land' ? ` Nothing was pushed, and the work is in ${refOf(keyOf(task))}.` : '';
   const next = view.state === 'MERGED' ? 'Delegate a new task to change more.' : 'Reopen it to go on.';
   throw new TriangleError('pull_request_over', `${url} is ${view.state.toLowerCase()}.${kept} ${next}`);
 }

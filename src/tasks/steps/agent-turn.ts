@@ -37,7 +37,12 @@ export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepa
   if (begun) await recallCopiedSecrets(task.repoPath, required(task.base, 'base'), task.suite);
   if (!begun || !(await runtime.store.get(id))) {
     const title = `${launch.role === 'worker' ? 'Work' : 'Review'}: ${task.title}`;
-    const links = { taskId: task.id, sourceJobId: task.id, repoPath: task.repoPath, round: roundNumber(task) };
+    const links = {
+      taskId: task.id,
+      sourceJobId: task.taskId ?? task.id,
+      repoPath: task.repoPath,
+      round: roundNumber(task),
+    };
     const fields = { id, title, provider: launch.provider.name, status: 'QUEUED', attempt: 1, launch, ...links };
     await createHandoff(runtime, fields, await brief());
   }

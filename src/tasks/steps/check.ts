@@ -3,12 +3,13 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
 import { checkChange } from '../../checks/check-change.ts';
+import { workplaceOf } from '../../core/attempts.ts';
 import { attemptOf, resultOf, withAttempt, withResult } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { parkWorkspace } from '../../workspaces/parking.ts';
-import { changedPaths, checkoutOf } from '../change.ts';
+import { changedPaths, workFolderOf } from '../change.ts';
 import { stillConflicted } from '../rebase.ts';
 import { heldByConflict, type TaskStep } from '../step.ts';
 import { withoutStaleWarnings } from '../suite-warning.ts';
@@ -35,10 +36,11 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord): Pro
   const { id: jobId, repoPath, suite, mayChangeTests, request } = task;
   const attempt = String(request.number);
   const occasion = task.status === 'LANDING' ? 'landing' : request.number > 1 ? 'again' : undefined;
-  await parkWorkspace(checkoutOf(runtime.paths, jobId, 'work'));
+  await parkWorkspace(workFolderOf(runtime.paths, task));
   const allowed = { mayChangeTests, reverts: task.undoes && [task.undoes.commit] };
+  const job = { jobId, roundsOf: workplaceOf(task), attempt };
   const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
-    checkChange(runtime, { repoPath, base, commit, tree, suite, jobId, attempt, occasion, ...allowed, signal });
+    checkChange(runtime, { repoPath, base, commit, tree, suite, ...job, occasion, ...allowed, signal });
   const ofTrees = await withLeftBehind(await check(change), task.partialSnapshots, check);
   const evidence = await withHistorySecrets(ofTrees, { repoPath, base, tip: task.unpushedTip, signal });
   const modelImpact = change.touchesModel ? await impactOnModel(runtime, repoPath, base, commit) : undefined;

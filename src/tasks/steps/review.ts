@@ -3,6 +3,7 @@ import { hasCode, required } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
 import type { HomePaths } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
+import { keyOf } from '../../core/attempts.ts';
 import { resultOf, withResult } from '../../core/rounds.ts';
 import { verifierBrief } from '../briefs.ts';
 import { checkoutOf, patchPathOf } from '../change.ts';
@@ -40,7 +41,7 @@ export const reviewStep: TaskStep = async (claim, before) => {
 async function inlineDiff(paths: HomePaths, task: TaskRecord): Promise<string | undefined> {
   const { change, evidence } = resultOf(task);
   if (change?.secretPlaces || evidence?.risks.some(({ kind }) => kind === 'secret_in_patch')) return undefined;
-  const diff = await readText(patchPathOf(paths, task.id), MAX_INLINE_DIFF_BYTES).catch((error) => {
+  const diff = await readText(patchPathOf(paths, keyOf(task)), MAX_INLINE_DIFF_BYTES).catch((error) => {
     if (hasCode(error, 'too_large')) return undefined;
     throw error;
   });

@@ -1,5 +1,7 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { listPaths } from '../../base/text.ts';
+import { isContested, keyOf } from '../../core/attempts.ts';
+import { hasJustTakenOver } from '../../core/fallback.ts';
 import {
   attemptOf,
   resultOf,
@@ -10,18 +12,26 @@ import {
   withRebased,
   withRound,
 } from '../../core/rounds.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { moveOwnRef } from '../../system/own-refs.ts';
 import { withEditsByHand } from '../by-hand/take-in.ts';
-import { storeChange } from '../change.ts';
+import { restoreChange, storeChange } from '../change.ts';
 import { fetchHead, headBranchOf, onNewHead } from '../pull-request/head.ts';
 import { branchTip, replay } from '../rebase.ts';
-import { heldByConflict, type Outcome, type TaskStep } from '../step.ts';
+import { heldByConflict, type Outcome, save, type TaskStep } from '../step.ts';
+import { startContenders } from './contest/contenders.ts';
 import { withRevert } from './revert.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
 /** Settles where the work starts from, and goes to the step that was asked for. */
 export const startStep: TaskStep = async (claim, asked) => {
-  const { task: queued, conflict } = await withEditsByHand(claim, await withRevert(claim, asked));
+  if (isContested(asked)) {
+    const task = asked.base ? asked : await save(claim, await withBase(asked));
+    await startContenders(claim, task);
+    return started(task);
+  }
+  const taken = hasJustTakenOver(asked) ? await takeOver(claim, asked) : asked;
+  const { task: queued, conflict } = await withEditsByHand(claim, await withRevert(claim, taken));
   if (conflict) return heldByConflict(queued, conflict);
   const { change } = resultOf(queued);
   if (queued.request.checkOnly && attemptOf(queued).opened && !change?.files) {
@@ -30,11 +40,7 @@ export const startStep: TaskStep = async (claim, asked) => {
       event: { type: 'held', reason: 'no_changes', detail: 'The opened folder changes nothing.' },
     };
   }
-  if (!queued.base) {
-    const base = await branchTip(queued);
-    if (!change) await moveOwnRef(queued.repoPath, queued.id, base);
-    return started({ ...queued, base });
-  }
+  if (!queued.base) return started(await withBase(queued));
   if (!queued.request.catchUp || !change) return started(queued);
 
   const { pullRequest } = queued;
@@ -64,6 +70,18 @@ export const startStep: TaskStep = async (claim, asked) => {
   // No review has seen what others pushed to a pull request.
   return started(task.request.step === 'CHECKING' && !followed ? withRebased(task, moved) : withChange(next, moved));
 };
+
+async function withBase(task: TaskRecord): Promise<TaskRecord> {
+  const base = await branchTip(task);
+  if (!resultOf(task).change) await moveOwnRef(task.repoPath, keyOf(task), base);
+  return { ...task, base };
+}
+
+/** The next worker gets the kept work under a ref of its own, and nothing else that the last one left in its folder. */
+async function takeOver(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
+  await restoreChange(claim.runtime, task);
+  return closeWorkFolder(claim, task);
+}
 
 function started(task: TaskRecord): Outcome {
   return { task, event: { type: 'started' } };

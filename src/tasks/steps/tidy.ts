@@ -2,11 +2,13 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withNote } from '../../../ledger/common.ts';
 import { awaitsReport } from '../../../ledger/handoff.ts';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { messageOf } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
+import { isContested } from '../../core/attempts.ts';
+import { hasJustTakenOver } from '../../core/fallback.ts';
 import { attemptOf, roundOf, withWarnings } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
@@ -15,10 +17,12 @@ import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { leftEditsWarning } from '../by-hand/edits.ts';
 import { checkoutOf, restoreChange } from '../change.ts';
 import { save } from '../step.ts';
+import { stopContenders } from './contest/contenders.ts';
 import { closeWorkFolder } from './work-folder.ts';
 
 /** A task at rest holds no process, no open handoff and no workspace, unless that has work which is not yet safe. */
-export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
+export async function tidyUp(claim: Claim, before: TaskRecord): Promise<void> {
+  const task = isContested(before) && isOver(before.status) ? await stopContenders(claim, before) : before;
   const { store, paths } = claim.runtime;
   const lastId = roundOf(task).handoffIds.at(-1);
   const last = lastId && (await store.get(lastId));
@@ -26,7 +30,7 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
     await closeHandoff(claim, last.id, { status: 'CANCELLED' });
   }
   const closed = await closeWorkFolder(claim, task);
-  const { workspace, opened } = attemptOf(closed);
+  const { workspace, opened, jobId } = attemptOf(closed);
   const parent = jobFolder(paths.worktrees, task.id);
   // A person may be at work in the folder that they opened, so only gc removes that.
   const folders = [checkoutOf(paths, task.id, 'work'), ...(opened ? [checkoutOf(paths, task.id, 'open')] : [])];
@@ -35,11 +39,12 @@ export async function tidyUp(claim: Claim, task: TaskRecord): Promise<void> {
     if (!spared.includes(join(parent, name))) await removeWorkspace(join(parent, name));
   }
   if (!workspace && !opened) await rm(parent, { recursive: true, force: true });
+  if (!workspace && jobId) await rm(jobFolder(paths.worktrees, jobId), { recursive: true, force: true });
   const hasLeft = task.status === 'LANDED' || task.status === 'PR_OPENED';
   const leftBehind = hasLeft && (await leftEditsWarning(claim.runtime, closed));
   if (leftBehind) await save(claim, withWarnings(closed, leftBehind));
   if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);
-  if (mayHaveStrayRebase(closed)) await restoreChange(claim.runtime, closed);
+  if (mayHaveStrayRebase(closed) || hasJustTakenOver(closed)) await restoreChange(claim.runtime, closed);
 }
 
 /**

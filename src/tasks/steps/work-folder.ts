@@ -3,6 +3,7 @@ import { explain, hasCode, required, TriangleError } from '../../base/errors.ts'
 import { exists } from '../../base/files.ts';
 import { listPaths } from '../../base/text.ts';
 import { editsLeftOut, prepareWorkFolder } from '../../checks/running/work-folder.ts';
+import { workplaceOf } from '../../core/attempts.ts';
 import { attemptOf, resultOf, withAttempt, withChange, withWarnings } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
@@ -10,7 +11,7 @@ import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
 import { isParked, parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
-import { checkoutOf, storeIfNew } from '../change.ts';
+import { storeIfNew, workFolderOf } from '../change.ts';
 import { keepAsPatch, keepIgnoredFiles, restoreIgnoredFiles } from '../left-out.ts';
 import { save } from '../step.ts';
 
@@ -31,12 +32,11 @@ export async function openCheckout({ runtime, signal }: Claim, task: TaskRecord,
   return prepareWorkFolder(runtime, { repoPath, base, folder, suite, jobId, signal });
 }
 
-/** The worker's folder always has the same path, because agents tie their sessions to it. */
 export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
   const { paths } = claim.runtime;
-  const { id, repoPath, branch } = task;
+  const { repoPath, branch } = task;
   const [{ workspace }, { change }] = [attemptOf(task), resultOf(task)];
-  const folder = checkoutOf(paths, id, 'work');
+  const folder = workFolderOf(paths, task);
   // A folder that was kept for the user to look into may hold their edits. Any other has nothing that the change lacks.
   if (workspace?.saved && (await exists(folder)) && !(await nestedWorkWarning(claim, task)))
     await parkWorkspace(folder);
@@ -53,7 +53,7 @@ export async function openWorkFolder(claim: Claim, task: TaskRecord): Promise<Ta
   // A half-made folder must never be mistaken for the worker's deleting files.
   if (workspace) await save(claim, withAttempt(task, { workspace: undefined }));
   const { unchanged, problem } = await openCheckout(claim, task, folder, branch);
-  await restoreIgnoredFiles(claim.runtime.artifacts, id, folder);
+  await restoreIgnoredFiles(claim.runtime.artifacts, workplaceOf(task), folder);
   // The worker still gets its turn: mending the setup may be the very task.
   return withWarnings(withAttempt(task, { workspace: { base: required(task.base, 'base'), unchanged } }), problem);
 }
@@ -69,7 +69,7 @@ export function collectWork(claim: Claim, task: TaskRecord): Promise<Collected> 
 
 async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collected> {
   const { paths } = runtime;
-  const workspace = { repoPath: task.repoPath, folder: checkoutOf(paths, task.id, 'work') };
+  const workspace = { repoPath: task.repoPath, folder: workFolderOf(paths, task) };
   if (!(await exists(workspace.folder))) {
     throw new TriangleError('work_not_saved', `The worker's folder ${workspace.folder} is gone. Delegate it again.`);
   }
@@ -80,7 +80,7 @@ async function collectOnce({ runtime }: Claim, task: TaskRecord): Promise<Collec
     newIgnoredFiles(workspace, work.tree, unchanged),
     Promise.all(work.superseded.map((edit) => keepAsPatch(runtime.artifacts, task, edit))),
   ]);
-  const ignoredFiles = await keepIgnoredFiles(runtime.artifacts, task.id, workspace.folder, ignored);
+  const ignoredFiles = await keepIgnoredFiles(runtime.artifacts, workplaceOf(task), workspace.folder, ignored);
   const conflicts = work.restart?.conflicts.slice(0, 100) ?? [];
   const marked = [...new Set([...conflicts, ...work.unmerged])].slice(0, 100);
   const collected = withAttempt(withChange(task, change), {
@@ -106,7 +106,7 @@ function whereItWasFound({ restart, included }: Work): string[] {
 
 /** Removes the worker's folder once all of its work is in the task's ref, and never before. */
 export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
-  const folder = checkoutOf(claim.runtime.paths, task.id, 'work');
+  const folder = workFolderOf(claim.runtime.paths, task);
   let current = task;
   const { workspace } = attemptOf(task);
   if (workspace && (await unparkWorkspace(folder))) {
@@ -128,14 +128,14 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
 
 /** Set when the worker's folder has work that no commit of ours can hold. */
 export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
-  const folder = checkoutOf(runtime.paths, task.id, 'work');
+  const folder = workFolderOf(runtime.paths, task);
   if (!resultOf(task).change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
     return undefined;
   return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
 }
 
 export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
-  const paths = await editsLeftOut(checkoutOf(runtime.paths, task.id, 'work'));
+  const paths = await editsLeftOut(workFolderOf(runtime.paths, task));
   if (paths.length === 0) return undefined;
   return `The worker's edits to ${listPaths(paths)} are not in the change, which leaves out what "copy" and "setup" made.`;
 }

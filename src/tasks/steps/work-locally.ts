@@ -1,10 +1,11 @@
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
 import { isTrouble } from '../../../ledger/report.ts';
 import { required } from '../../base/errors.ts';
+import { keyOf } from '../../core/attempts.ts';
 import type { TaskEvent } from '../../core/events.ts';
 import { attemptOf, roundNumber, withAttempt, withRound, withWarnings } from '../../core/rounds.ts';
 import { workerBrief } from '../briefs.ts';
-import { checkoutOf } from '../change.ts';
+import { workFolderOf } from '../change.ts';
 import { withWorkersWord } from '../land/message/proposal.ts';
 import { heldByConflict, type TaskStep } from '../step.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
@@ -16,7 +17,8 @@ export const workLocally: TaskStep = async (claim, before) => {
     launch: {
       provider: required(worker, 'worker'),
       role: 'worker',
-      folder: checkoutOf(claim.runtime.paths, before.id, 'work'),
+      folder: workFolderOf(claim.runtime.paths, before),
+      stateKey: keyOf(before),
       timeoutSec: before.timeoutSec,
       resumeSession: session?.id,
     },

@@ -1,0 +1,123 @@
+import type { Round } from '../../ledger/attempt.ts';
+import type { Attempt } from '../../ledger/task.ts';
+import { labelOf } from './attempts.ts';
+import { resultOf } from './rounds.ts';
+import { hasPassed } from './standing.ts';
+
+type Attempts = readonly [Attempt, ...Attempt[]];
+
+interface Criterion {
+  /** Lower is better. `field` holds the attempts that no earlier criterion has put out. */
+  cost(attempt: Attempt, field: readonly Attempt[]): number;
+  /** Why an attempt lost by it, as the words after its name. */
+  loss(attempt: Attempt, field: readonly Attempt[]): string;
+}
+
+const PASSING: Criterion = {
+  cost(attempt) {
+    const reason = attempt.standing?.reason;
+    if (hasPassed({ attempts: [attempt] })) return 0;
+    // Of the rest, whichever a person can bring furthest with the least.
+    if (reason === 'no_checks' || reason === 'could_not_check') return 1;
+    if (reason === 'question' || reason === 'plan_approval') return 2;
+    if (reason === 'checks_failed') return 3;
+    if (attempt.standing?.status === 'NEEDS_INPUT') return 4;
+    return result(attempt).change?.files ? 5 : 6;
+  },
+  loss: ({ standing }) =>
+    standing?.reason === 'checks_failed' ? 'fails the checks' : `stopped (${standing?.reason ?? standing?.status})`,
+};
+
+const FREE_OF_RISKS: Criterion = {
+  // A red base is every attempt's risk but that of one which deleted the failing test, so a weakening weighs most.
+  cost: (attempt) => risksIn(attempt).length + (risksIn(attempt).includes('checks_weakened') ? 100 : 0),
+  loss: (attempt) => `has the risk ${risksIn(attempt).join(', ')}`,
+};
+
+const OTHERS_TESTS: Criterion = {
+  cost: (attempt, field) => faultedBy(attempt, field).length,
+  loss(attempt, field) {
+    const rivals = faultedBy(attempt, field).map(({ number }) => number);
+    return `fails new tests of attempt ${rivals.join(' and ')}`;
+  },
+};
+
+const VERIFIER: Criterion = {
+  cost: (attempt) => ['pass', undefined, 'fail'].indexOf(result(attempt).review?.verdict),
+  loss: (attempt) => (isRejected(attempt) ? 'was rejected by the verifier' : 'has no verdict'),
+};
+
+const SIZE: Criterion = {
+  cost: linesOf,
+  loss: (attempt) => `changes more lines (${linesOf(attempt)})`,
+};
+
+const ORDER_ASKED: Criterion = { cost: ({ number }) => number, loss: () => 'does no better' };
+
+/** The best attempt by the evidence, and why in a line. The order of `attempts` and of their finishing plays no part. */
+export function pickWinner(attempts: Attempts): { winner: Attempt; why: string } {
+  const criteria = [PASSING, FREE_OF_RISKS, OTHERS_TESTS, VERIFIER, SIZE, ORDER_ASKED];
+  const { field, losses } = narrow(attempts, criteria);
+  const [winner = attempts[0]] = field;
+  const verdict = hasPassed({ attempts: [winner] }) ? 'Chose' : 'None passed. Kept';
+  return { winner, why: `${verdict} ${labelOf(winner)}: ${losses.join('; ')}.` };
+}
+
+/** The runs that `pickWinner` still needs: of the tests of one finalist on the code of another. */
+export function trialsWanted(attempts: Attempts): { code: Attempt; tests: Attempt }[] {
+  const { field } = narrow(attempts, [PASSING, FREE_OF_RISKS]);
+  return field
+    .filter(isWitness)
+    .flatMap((tests) => field.flatMap((code) => (code === tests ? [] : { code, tests })))
+    .filter(({ code, tests }) => !trialOf(code, tests));
+}
+
+function narrow(attempts: Attempts, criteria: Criterion[]) {
+  let field = attempts.toSorted((a, b) => a.number - b.number);
+  const losses: string[] = [];
+  for (const { cost, loss } of criteria) {
+    const before = field;
+    const least = Math.min(...before.map((attempt) => cost(attempt, before)));
+    field = before.filter((attempt) => cost(attempt, before) === least);
+    losses.push(...before.flatMap((each) => (field.includes(each) ? [] : `${labelOf(each)} ${loss(each, before)}`)));
+  }
+  return { field, losses };
+}
+
+/**
+ * The rivals whose new tests it fails. A rival counts once, however many tests it wrote. Two that fail each other's
+ * tests read the goal differently, and the tests cannot say who is right.
+ */
+function faultedBy(attempt: Attempt, field: readonly Attempt[]): Attempt[] {
+  const fails = (code: Attempt, tests: Attempt) => isWitness(tests) && trialOf(code, tests)?.outcome === 'failed';
+  return field.filter((rival) => fails(attempt, rival) && !fails(rival, attempt));
+}
+
+/** Whether it has new tests, and nothing gives cause to doubt them. */
+function isWitness(attempt: Attempt): boolean {
+  const { evidence } = result(attempt);
+  const hasNewTests = Boolean(evidence?.tests?.added) || evidence?.newTestsFailWithoutChange !== undefined;
+  const isDoubted = isRejected(attempt) || risksIn(attempt).some((kind) => ['checks_weakened', 'flaky'].includes(kind));
+  return hasNewTests && hasPassed({ attempts: [attempt] }) && !isDoubted;
+}
+
+function trialOf(code: Attempt, tests: Attempt) {
+  return code.trials?.find(({ testsOf }) => testsOf === tests.number);
+}
+
+function isRejected(attempt: Attempt): boolean {
+  return result(attempt).review?.verdict === 'fail';
+}
+
+function risksIn(attempt: Attempt): string[] {
+  return [...new Set(result(attempt).evidence?.risks.map(({ kind }) => kind))];
+}
+
+function linesOf(attempt: Attempt): number {
+  const { insertions = 0, deletions = 0 } = result(attempt).change ?? {};
+  return insertions + deletions;
+}
+
+function result(attempt: Attempt): Round {
+  return resultOf({ attempts: [attempt] });
+}

@@ -12,6 +12,8 @@ const dist = join(root, 'dist');
 const BUNDLED = [
   ...['@modelcontextprotocol/sdk', 'zod', 'commander', 'execa', 'cross-spawn', 'which', 'proper-lockfile', 'nanoid'],
   ...['picomatch', '@exodus/bytes', 'pretty-ms', 'fast-string-width', 'fast-string-truncated-width', 'fast-wrap-ansi'],
+  // Its one program runs inside the sandbox, where node_modules may be out of sight.
+  '@agentclientprotocol/sdk',
 ];
 
 const packages = {

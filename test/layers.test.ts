@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROVIDER_KINDS } from '../src/providers/registry.ts';
+import { OPEN_KINDS, PROVIDER_KINDS } from '../src/providers/registry.ts';
 import { PROJECT } from './support/index.ts';
 
 const ROWS = [
@@ -19,7 +19,7 @@ const ROWS = [
   ['ledger'],
   ['src/base'],
 ];
-const VENDORS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
+const VENDORS = PROVIDER_KINDS.filter((kind) => !OPEN_KINDS.includes(kind));
 const STARTS_PROCESSES = /^(node:)?child_process$|^execa$|^cross-spawn$/;
 
 const portable = (path) => relative(PROJECT, path).replaceAll('\\', '/');
@@ -74,6 +74,7 @@ test('only src/system starts processes', () => {
   const ours = starters.filter((file) => !file.startsWith('src/checks/reports/hooks/'));
   expect([...new Set(ours)].sort()).toEqual([
     'src/system/detached.ts',
+    'src/system/piped.ts',
     'src/system/process.ts',
     'src/system/windows-wrapper.ts',
   ]);
@@ -83,7 +84,7 @@ test("a provider is reached through the registry, and never from another provide
   const providerOf = (file = '') => /^src\/providers\/(\w+)\//.exec(file)?.[1];
   const entering = imports.filter(({ file, target }) => providerOf(target) && providerOf(target) !== providerOf(file));
   const others = entering.map(({ file }) => file).filter((file) => !/^src\/(original|setup)\//.test(file));
-  expect([...new Set(others)]).toEqual(['src/providers/registry.ts']);
+  expect([...new Set(others)]).toEqual(['src/bin/acp-client.ts', 'src/providers/registry.ts']);
 });
 
 test('code names a vendor only where it has a reason to', () => {

@@ -24,7 +24,7 @@ export async function reachOf(
     isAgent: true,
     isUsersOwn: agent.handsOver?.(config, env),
     read: [run.handoffPath, run.stateFolder, ...(handoff.taskId ? [] : [paths.patches]), ...(needs?.read ?? [])],
-    programs: config.command?.filter((word) => isAbsolute(word)),
+    programs: [...(config.command ?? []).filter((word) => isAbsolute(word)), ...(needs?.programs ?? [])],
     inbox: { source: inboxOf(paths, handoff), path: dirname(run.resultPath) },
   };
 }

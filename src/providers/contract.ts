@@ -62,6 +62,8 @@ export interface Launch {
   /** Added to the run's environment. */
   env?: Record<string, string>;
   stdin?: string;
+  /** Added to its stdin, which is a file, a moment before it is ended: for a program that has something to wind up. */
+  stopLine?: string;
   /** The program's version, for the record. */
   version?: string;
 }

@@ -2,12 +2,12 @@ import * as z from 'zod';
 import { name } from '../base/validate.ts';
 import { sandboxSchema } from '../workspaces/sandbox/setting.ts';
 import type { Role } from './contract.ts';
-import { CLOUD_KINDS, PROVIDER_KINDS } from './registry.ts';
+import { CLOUD_KINDS, OPEN_KINDS, PROVIDER_KINDS } from './registry.ts';
 
 export const NO_VERIFIER = 'none';
 const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
 /** Each of these kinds is also a provider that needs no definition. */
-const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => kind !== 'command');
+const BUILT_IN_PROVIDERS = PROVIDER_KINDS.filter((kind) => !OPEN_KINDS.includes(kind));
 
 export const DEFAULT_MAX_PARALLEL = 4;
 const MAX_PROVIDERS = 64;
@@ -107,8 +107,9 @@ function* contradictions(profile: FullProfile): Generator<[path: string[], messa
   for (const [key, provider] of Object.entries(profile.providers)) {
     if (taken.has(fold(key))) yield [['providers', key], 'this name is taken, so choose another'];
     taken.add(fold(key));
-    if (provider.kind === 'command' && !provider.command?.[0]?.trim()) {
-      yield [['providers', key, 'command'], 'the kind command needs one, such as ["my-agent", "--yes"]'];
+    if (OPEN_KINDS.includes(provider.kind) && !provider.command?.[0]?.trim()) {
+      const example = `["my-agent", "${provider.kind === 'acp' ? '--acp' : '--yes'}"]`;
+      yield [['providers', key, 'command'], `the kind ${provider.kind} needs one, such as ${example}`];
     }
     // A setting that its adapter would pass over is refused, so that nobody believes it to be in force.
     const allowed = settingsOf(provider.kind);

@@ -41,13 +41,14 @@ export function userHome(env: Env): string {
 }
 
 /** Asks the program something that starts no work, such as its version. */
-export async function probe(program: AgentProgram, args: string[], env: Env): Promise<RunResult> {
+export async function probe(program: AgentProgram, args: string[], env: Env, input?: string): Promise<RunResult> {
   const { command, leadingArgs, timeoutMs = PROBE_TIMEOUT_MS } = program;
   // Not in our own folder, which may be a project whose settings would load.
   const cwd = (await exists(userHome(env))) ? userHome(env) : tmpdir();
   return run(command, [...leadingArgs, ...args], {
     cwd,
     env,
+    input,
     timeoutMs,
     maxOutputBytes: MAX_PROBE_BYTES,
   });

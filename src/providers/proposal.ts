@@ -14,7 +14,11 @@ const AGENTS = [
   { kind: 'antigravity', vendor: 'Google' },
 ] as const;
 
-const KINDS: string[] = AGENTS.map(({ kind }) => kind);
+/** These send the code to whichever model they are set to, so they are proposed only where none of those can work. */
+const LAST_RESORTS = ['copilot', 'opencode', 'qwen'];
+
+const FIRST_CHOICES: string[] = AGENTS.map(({ kind }) => kind);
+const KINDS = [...FIRST_CHOICES, ...LAST_RESORTS];
 
 const WHAT_TO_INSTALL =
   'Install Codex (npm install -g @openai/codex) or Claude Code (npm install -g @anthropic-ai/claude-code), and sign in.';
@@ -75,7 +79,7 @@ export async function proposeVerifier(
 ): Promise<Proposal> {
   const author = worker?.kind ?? orchestrator;
   const rank = (kind: string) => Number(vendorOf(kind) === vendorOf(author)) * 2 + Number(kind !== 'antigravity');
-  const others = KINDS.filter((kind) => kind !== author).sort((a, b) => rank(a) - rank(b));
+  const others = FIRST_CHOICES.filter((kind) => kind !== author).sort((a, b) => rank(a) - rank(b));
   for (const config of others.map(builtIn)) if ((await ask(config)).ready) return { config, passedOver: [] };
   if (worker && KINDS.includes(worker.kind)) return { config: worker, passedOver: [] };
   return proposeWorker(orchestrator, ask);

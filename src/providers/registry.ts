@@ -15,12 +15,18 @@ const LOCAL_AGENTS: Record<string, () => Promise<LocalAgent>> = {
   codex: async () => (await import('./codex/provider.ts')).codexProvider,
   claude: async () => (await import('./claude/provider.ts')).claudeProvider,
   gemini: async () => (await import('./gemini/provider.ts')).geminiProvider,
+  opencode: async () => (await import('./acp/provider.ts')).acpProvider('opencode'),
+  copilot: async () => (await import('./acp/provider.ts')).acpProvider('copilot'),
+  qwen: async () => (await import('./acp/provider.ts')).acpProvider('qwen'),
+  acp: async () => (await import('./acp/provider.ts')).acpProvider(),
   command: async () => (await import('./command/provider.ts')).commandProvider,
 };
 
 const PROVIDERS = { ...CLOUD_WORKERS, ...LOCAL_AGENTS };
 
 export const PROVIDER_KINDS = Object.keys(PROVIDERS);
+/** These stand for no program until a profile names one. */
+export const OPEN_KINDS = ['acp', 'command'];
 export const CLOUD_KINDS = Object.keys(CLOUD_WORKERS);
 
 export async function loadProvider(kind: string): Promise<Provider> {

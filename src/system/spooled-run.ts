@@ -1,5 +1,6 @@
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { processIdSchema } from '../../ledger/common.ts';
 import { ifExists, writeAtomic } from '../base/files.ts';
@@ -15,16 +16,19 @@ import { BLANK_EXIT, wrapped } from './wrapper.ts';
 const POLL_MS = 250;
 /** Between two polls, this much time passes only while the machine sleeps. */
 const SLEEP_MS = 30_000;
+/** How long a program has to end by itself after its `stopLine`. */
+const WIND_UP_MS = 2000;
 const MARKER_NAME = 'DEV_TRIANGLE_RUN';
 
-const startSchema = z.object({ root: processIdSchema.optional(), at: z.number() });
+const startSchema = z.object({ root: processIdSchema.optional(), at: z.number(), stopLine: z.string().optional() });
+type Start = z.infer<typeof startSchema>;
 
 export interface SpooledRunOptions {
   /** Private to this run: `paths.spool`/JOB/NAME. A run that an earlier supervisor started there is adopted. */
   folder: string;
   logPath: string;
-  /** Not called when the run is adopted. */
-  program(): Promise<Program & { stdin?: string }>;
+  /** Not called when the run is adopted. `stopLine` is added to its stdin before it is ended. */
+  program(): Promise<Program & { stdin?: string; stopLine?: string }>;
   /** Counted from the start of the program, whoever started it. Time that the machine sleeps does not count. */
   timeoutMs: number;
   signal?: AbortSignal;
@@ -85,7 +89,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
   } finally {
     unwatch();
     if (!(options.leaveDescendants && ending === 'exited')) {
-      await endTree({ root: start.root, marker: markerOf(folder), rootJustEnded: wasSeenAlive });
+      await endRun(folder, start, wasSeenAlive);
     }
     await spool?.close();
   }
@@ -124,15 +128,27 @@ export async function endRuns(parent: string, except?: string): Promise<void> {
   for (const name of (await ifExists(readdir(parent))) ?? []) {
     const folder = join(parent, name);
     const start = await readStart(folder);
-    if (start && folder !== except) await endTree({ root: start.root, marker: markerOf(folder) });
+    if (start && folder !== except) await endRun(folder, start);
   }
+}
+
+/** A signal reaches the whole tree at once, and on Windows cannot be caught. So a program that listens is asked first. */
+async function endRun(folder: string, { root, stopLine }: Start, rootJustEnded = false): Promise<void> {
+  const isAsked = root && stopLine && (await isAlive(root));
+  if (isAsked) {
+    // A full disk must not keep it from being ended.
+    await appendFile(join(folder, 'stdin'), `${stopLine}\n`).catch(() => {});
+    const deadline = Date.now() + WIND_UP_MS;
+    while (Date.now() < deadline && (await isAlive(root))) await sleep(50);
+  }
+  await endTree({ root, marker: markerOf(folder), rootJustEnded: rootJustEnded || Boolean(isAsked) });
 }
 
 async function launch(options: SpooledRunOptions, onExit: (code: number | undefined) => void) {
   const { folder } = options;
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const { stdin = '', ...program } = await options.program();
+  const { stdin = '', stopLine, ...program } = await options.program();
   await writeFile(join(folder, 'stdin'), stdin, { mode: 0o600 });
   await writeFile(join(folder, 'exit'), BLANK_EXIT);
   const marker = options.leaveDescendants ? {} : { [MARKER_NAME]: markerValue(folder) };
@@ -141,7 +157,7 @@ async function launch(options: SpooledRunOptions, onExit: (code: number | undefi
     onExit,
   });
   try {
-    const start = { root: await identify(child.pid), at: Date.now() };
+    const start = { root: await identify(child.pid), at: Date.now(), stopLine };
     await writeAtomic(join(folder, 'start'), JSON.stringify(start));
     child.release(true);
     return start;
@@ -162,7 +178,7 @@ function awakeSince(startedAt: number): () => number {
   };
 }
 
-function readStart(folder: string): Promise<z.infer<typeof startSchema> | undefined> {
+function readStart(folder: string): Promise<Start | undefined> {
   return readStored(join(folder, 'start'), startSchema);
 }
 

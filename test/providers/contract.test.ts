@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isSecretName } from '../../src/base/secret-values.ts';
 import { loadCloudWorker, loadProvider, PROVIDER_KINDS } from '../../src/providers/registry.ts';
+import { installAcpAgent } from '../fakes/install-acp.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';
 import { sandbox, until } from '../support/index.ts';
@@ -23,6 +24,26 @@ const fakeAgy: Install = async (box, scenario) => {
   return { received: () => agy.runs().at(-1)?.prompt ?? '' };
 };
 
+const TOKENS = { answer: { usage: { inputTokens: 100, outputTokens: 10 } } };
+const ACP_TURNS = {
+  finishes: [{ say: 'All ' }, { say: 'done.' }, TOKENS],
+  stalls: [
+    { say: 'Half way.' },
+    { update: { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'Wait' }, hold: 'never' },
+  ],
+  crashes: [{ crash: 'Out of order' }],
+  refused: [{ ask: { kind: 'fetch', title: 'Fetch' } }],
+  rejected: [{ say: 'Error: Authentication failed (HTTP 401).' }],
+  overQuota: [{ error: { message: 'Internal error: Rate limit reached' } }],
+};
+
+const fakeCopilot: Install = async (box, scenario) => {
+  const errors = scenario === 'signedOut' ? { 'session/new': { code: -32000, message: 'Sign in' } } : {};
+  const script = { abilities: { loadSession: true }, errors, turns: [ACP_TURNS[scenario]] };
+  const agent = installAcpAgent(box, script, 'copilot');
+  return { received: () => agent.prompts()[0] ?? '' };
+};
+
 function replay(kind, { promptIn = (stdin) => stdin, config = {} } = {}): Install {
   return async (box, scenario) => {
     const runs = installReplay(box, kind, scenario);
@@ -37,6 +58,9 @@ const CONTRACTS = {
   claude: (kind) =>
     localAgentContract(kind, replay(kind, { promptIn: (stdin) => JSON.parse(stdin).message.content[0].text })),
   gemini: (kind) => localAgentContract(kind, replay(kind)),
+  copilot: (kind) => localAgentContract(kind, fakeCopilot),
+  // These run on the same code as Copilot.
+  ...Object.fromEntries(['opencode', 'qwen', 'acp'].map((kind) => [kind, () => {}])),
   command: (kind) => localAgentContract(kind, replay(kind, { config: { command: [kind] } }), { plain: true }),
 };
 

@@ -59,7 +59,10 @@ test.each([
 });
 
 test.each([
-  [{ worker: 'codx' }, /worker: "codx" cannot be the worker \(allowed: jules, antigravity, codex, claude, gemini\)/],
+  [
+    { worker: 'codx' },
+    /worker: "codx" cannot be the worker \(allowed: jules, antigravity, codex, claude, gemini, opencode, copilot, qwen\)/,
+  ],
   [{ worker: 'none' }, /worker: "none" cannot be/],
   [{ worker: 'command' }, /worker: "command" cannot be/],
   [{ worker: 'constructor' }, /worker: "constructor" cannot be/],
@@ -74,6 +77,7 @@ test.each([
   [{ providers: { x: { kind: 'command', command: 'x --yes' } } }, /providers\.x\.command: must be a list/],
   [{ providers: { x: { kind: 'command', command: ['x'], model: 'm' } } }, /providers\.x\.model: not for the kind/],
   [{ providers: { None: { kind: 'codex' } } }, /providers\.None: this name is taken/],
+  [{ providers: { x: { kind: 'acp' } } }, /providers\.x\.command: the kind acp needs one/],
   [{ providers: { x: { kind: 'codex' }, X: { kind: 'claude' } } }, /providers\.X: this name is taken/],
 ])('%j is refused with the key and what it allows', async (fields, message) => {
   await expect(load({ ...MINE, ...fields })).rejects.toMatchObject({

@@ -23,6 +23,8 @@ test.each([
   ['codex antigravity! claude?', 'codex', 'codex codex'],
   ['codex? claude', 'codex', 'codex claude'],
   ['antigravity', 'codex', 'antigravity antigravity'],
+  ['codex copilot opencode', undefined, 'codex codex'],
+  ['codex! opencode? qwen', 'codex', 'opencode opencode'],
   ['jules codex!', undefined, ''],
 ])('with %s (! cannot work, ? is only installed), %s gets "%s"', async (installed, orchestrator, roles) => {
   const ask = async ({ kind }) => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join, parse, resolve } from 'node:path';
 
-const AGENTS = ['codex', 'claude', 'gemini', 'agy', 'antigravity', 'antigravity-ide'];
+const AGENTS = ['codex', 'claude', 'gemini', 'agy', 'antigravity', 'antigravity-ide', 'opencode', 'copilot', 'qwen'];
 const isAgent = (file) => AGENTS.includes(parse(file).name.toLowerCase());
 const holdsAgent = (folder) =>
   AGENTS.some((name) => ['', '.exe', '.cmd'].some((end) => existsSync(join(folder, name + end))));

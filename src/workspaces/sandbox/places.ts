@@ -71,9 +71,9 @@ export function packageCaches(env: Env, home: string): MixedFolder[] {
 const KEYS = words(`.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .git-credential-cache .pypirc
   .vault-token .password-store .1password .terraform.d/credentials.tfrc.json .gem/credentials .local/share/keyrings
   .mozilla`);
-const KEYS_IN_CONFIG = words('gcloud gh glab-cli git/credentials op sops rclone google-chrome chromium');
+const KEYS_IN_CONFIG = words('gcloud gh glab-cli git/credentials op opencode sops rclone google-chrome chromium');
 const SIGN_INS = words(
-  '.codex .claude .claude.json .gemini .cursor .copilot .config/github-copilot .local/share/opencode',
+  '.codex .claude .claude.json .gemini .cursor .copilot .qwen .config/github-copilot .local/share/opencode',
 );
 
 /** The usual places of keys, and of every agent's sign-in. */
@@ -83,6 +83,7 @@ export function keyPlaces(env: Env, home: string): string[] {
     ...[...KEYS, ...SIGN_INS].map((name) => join(home, name)),
     ...KEYS_IN_CONFIG.map((name) => join(env.XDG_CONFIG_HOME || join(home, '.config'), name)),
     ...['credentials', 'credentials.toml'].map((name) => join(cargo, name)),
+    ...[env.COPILOT_HOME, env.QWEN_HOME, env.XDG_DATA_HOME && join(env.XDG_DATA_HOME, 'opencode')],
     ...[env.CODEX_HOME, env.CLAUDE_CONFIG_DIR, env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini')],
   ].filter((path) => path !== undefined);
 }

@@ -31,7 +31,7 @@ export interface Needs {
   /** Absolute paths of programs, which are given their installations. */
   programs?: string[];
   state?: StateFolder;
-  mixed?: MixedFolder;
+  mixed?: MixedFolder | MixedFolder[];
 }
 
 /** A writable folder that takes the place of another. */
@@ -75,7 +75,7 @@ export function policyFor(situation: Situation, disk: Disk): Rule[] {
   policy.set(checkout.access, [checkout.path]);
   if (!isWithin(checkout.path, disk.real(checkout.gitFolder))) policy.set(checkout.access, [checkout.gitFolder]);
 
-  if (situation.mixed) policy.standIn([situation.mixed], () => true);
+  if (situation.mixed) policy.standIn([situation.mixed].flat(), () => true);
   if (state) policy.share(state);
   for (const path of situation.write ?? []) policy.open(path);
   for (const swap of situation.swaps) policy.swap(swap);

@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import type { Env } from '../../base/home.ts';
+import { words } from '../../base/words.ts';
+import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
+import type { LocalAgent, Role } from '../contract.ts';
+
+/** What the protocol does not tell about an agent. */
+export interface KnownAgent extends Pick<LocalAgent, 'settings' | 'caution'> {
+  /** Its name on PATH, and the arguments that make it speak ACP. */
+  command: [program: string, ...args: string[]];
+  /** Its npm package. */
+  install: string;
+  /** What a person does to sign in. */
+  signIn: string;
+  signInVariables?: string[];
+  /** It opens a session with no sign-in, so only a task shows whether it has one. */
+  opensSignedOut?: boolean;
+  /** For one whose sessions do not always offer a choice of model. */
+  modelFlag?: string;
+  /** Where its token counts are whole. They are no stable part of the protocol, and some cover only the last call. */
+  tokensFrom?: 'answer' | 'message';
+  env?(role: Role): Record<string, string>;
+  needs(env: Env, home: string): AgentNeeds;
+}
+
+const opencode: KnownAgent = {
+  command: ['opencode', 'acp'],
+  install: 'opencode-ai',
+  signIn: 'Run `opencode auth login`, or name the variable with your key in the provider\'s "env" in the profile.',
+  caution: 'With no sign-in or model of yours, OpenCode sends your code to the free models that its makers host.',
+  opensSignedOut: true,
+  settings: words('OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_GIT_BASH_PATH'),
+  env: (role) => ({
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    // The project's settings and plugins are part of the change under review, so they do not configure its reviewer.
+    ...(role === 'verifier' && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
+  }),
+  needs(env, home) {
+    const below = (base: string | undefined, usual: string) => join(base || join(home, usual), 'opencode');
+    return {
+      read: [env.OPENCODE_CONFIG ?? []].flat(),
+      // Its database needs the whole folder. The user's next session would run git in the snapshots.
+      state: {
+        folder: below(env.XDG_DATA_HOME, '.local/share'),
+        settings: { bin: null },
+        fresh: ['snapshot', 'repos'],
+      },
+      mixed: [
+        { folder: below(env.XDG_CONFIG_HOME, '.config'), shared: [] },
+        { folder: below(env.XDG_STATE_HOME, '.local/state'), shared: [], fresh: ['locks'] },
+        // It installs its search program and its providers' packages there on first use.
+        ...['', 'bin', 'packages'].map((name) => ({
+          folder: join(below(env.XDG_CACHE_HOME, '.cache'), name),
+          shared: [],
+        })),
+      ],
+    };
+  },
+};
+
+const copilot: KnownAgent = {
+  // The built-in server would act on GitHub in the user's name.
+  command: ['copilot', '--acp', '--disable-builtin-mcps'],
+  install: '@github/copilot',
+  signIn: 'Run `copilot login`, or name COPILOT_GITHUB_TOKEN in the provider\'s "env" in the profile.',
+  signInVariables: ['COPILOT_GITHUB_TOKEN'],
+  modelFlag: '--model',
+  tokensFrom: 'answer',
+  settings: words(`COPILOT_HOME COPILOT_MODEL COPILOT_OFFLINE COPILOT_GH_HOST COPILOT_PROVIDER_BASE_URL
+    COPILOT_PROVIDER_TYPE COPILOT_PROVIDER_WIRE_API`),
+  needs: (env, home) => ({
+    keyring: !env.COPILOT_GITHUB_TOKEN && !env.COPILOT_PROVIDER_BASE_URL,
+    mixed: {
+      folder: env.COPILOT_HOME || join(home, '.copilot'),
+      shared: ['session-state/'],
+      fresh: words('logs ide settings.json.lock session-store.db session-store.db-shm session-store.db-wal'),
+    },
+  }),
+};
+
+const qwen: KnownAgent = {
+  // By default it pays a model to judge each command, where we would answer for nothing.
+  command: ['qwen', '--acp', '--approval-mode', 'default'],
+  install: '@qwen-code/qwen-code',
+  signIn: 'Run qwen once in a terminal to sign in, or name its key in the provider\'s "env" in the profile.',
+  signInVariables: words('OPENAI_API_KEY OPENAI_BASE_URL OPENAI_MODEL'),
+  modelFlag: '--model',
+  tokensFrom: 'message',
+  settings: ['QWEN_HOME'],
+  needs: (env, home) => ({
+    mixed: {
+      folder: env.QWEN_HOME || join(home, '.qwen'),
+      shared: ['projects/'],
+      ifPresent: ['oauth_creds.json'],
+      fresh: words('tmp debug sessions usage usage_record.jsonl extensions extension-store'),
+    },
+  }),
+};
+
+export const KNOWN_AGENTS = { opencode, copilot, qwen };

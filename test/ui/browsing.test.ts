@@ -247,7 +247,7 @@ test('a phase shows its tasks, and its step is ticked as the task lands', async 
 
 test('Phases keeps its repository, words a task as the list does, and says why a step is open', async () => {
   const plan = '## Phase 1: Sums\n\nStatus: pending\n\n- [ ] Take **strings** in `sum`\n- [ ] Subtract\n';
-  const work = [{ when: 'Subtract', write: { 'sum.js': BAD_SUM } }, { write: { 'sum.js': GOOD_SUM } }];
+  const work = [{ write: { 'sum.js': GOOD_SUM } }, { write: { 'sum.js': BAD_SUM } }];
   const { box, repo, server } = await controlPlane(sandbox(), { files: { ...NODE_PROJECT, 'PHASES.md': plan }, work });
   await (await box.connect('overseer')).call('run_phase', { repo, phase: 'Sums', delegate: true });
   box.commit(repo, {}, 'Start the phase');
@@ -258,8 +258,6 @@ test('Phases keeps its repository, words a task as the list does, and says why a
   await page.getByRole('combobox', { name: 'Repository' }).selectOption(repo);
   const [first, second] = [0, 1].map((at) => region('1. Sums').getByRole('listitem').nth(at));
   expect(await first.locator('.title').innerHTML()).toBe('Take <strong>strings</strong> in <code>sum</code>');
-  await sees('Checks failed', second.locator('.badge.bad'));
-  await sees('Verified', first);
 
   await click('link', /Verified/, first);
   await page.getByRole('heading', { name: /strings/, level: 1 }).waitFor();
@@ -270,6 +268,7 @@ test('Phases keeps its repository, words a task as the list does, and says why a
   await click('link', 'Phases');
   await sees('It landed on main, and what is checked out here does not have that commit.', first);
   await first.getByRole('img', { name: 'Open' }).waitFor();
+  await sees('Checks failed', second.locator('.badge.bad'));
   box.git(repo, 'switch', 'main');
   await page.reload();
   await first.getByRole('img', { name: 'Ticked' }).waitFor();

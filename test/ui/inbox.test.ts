@@ -27,7 +27,7 @@ test('many land at once by keyboard, each as it was shown, and one is undone', a
     files: { ...NODE_PROJECT, 'wait.js': wait, '.dev-triangle/verify.json': suiteFile(['node wait.js']) },
     work: [
       { when: 'Once more', write: { 'unseen.txt': '' } },
-      { when: 'Add risk', write: { 'key.md': `ghp_${'x'.repeat(36)}` } },
+      { when: 'Add risk', write: { 'key.md': `gh${'p_'}${'a1B2c3D4e5F6'.repeat(3)}` } },
       ...['a', 'b', 'c'].map(adding),
     ],
   });
@@ -35,6 +35,7 @@ test('many land at once by keyboard, each as it was shown, and one is undone', a
   for (const name of ['risk', 'c', 'b', 'a']) cards[name] = await delegated(server, repo, { goal: `Add ${name}` });
   const { page, sees, region, click } = await open(box);
   await titlesIn(region('Needs you')).toEqual(['Add a', 'Add b', 'Add c', 'Add risk']);
+  await sees('Secret in patch');
   await sees('Land 3 verified…');
   await press(page, 'j', 'x', 'j', 'x', 'j', 'x', 'j', 'x');
   await sees('Land 3 selected…');

@@ -1,15 +1,8 @@
-import { rowLinks, startInSearch } from './inbox/place.ts';
+import { goToSearch, rowLinks } from './inbox/place.ts';
 import { listHref } from './route.ts';
 
 const KEYS: Record<string, () => void> = {
-  '/'() {
-    const search = document.querySelector<HTMLInputElement>('input[type=search]');
-    search?.focus();
-    search?.select();
-    if (search) return;
-    startInSearch();
-    location.hash = listHref();
-  },
+  '/': goToSearch,
   j: () => moveFocus(1),
   k: () => moveFocus(-1),
   Escape() {

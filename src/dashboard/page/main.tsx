@@ -5,6 +5,7 @@ import { DelegatePage } from './delegate-page.tsx';
 import { DigestPage } from './digest-page.tsx';
 import { currentPass, decided } from './inbox/next.ts';
 import { PassBar } from './inbox/pass-bar.tsx';
+import { enterView } from './inbox/place.ts';
 import { JobPage } from './job/job-page.tsx';
 import { handleKey } from './keyboard.ts';
 import { ListPage } from './list-page.tsx';
@@ -31,11 +32,7 @@ function App() {
   const route = useRoute();
   const problem = useChanges();
   const main = useRef<HTMLElement>(null);
-  // As after loading a page: the keyboard and a screen reader start from the top.
-  useLayoutEffect(() => {
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [route.view, route.id]);
+  useLayoutEffect(() => enterView(main.current), [route.view, route.id]);
   const section = route.view === 'job' ? 'list' : route.view;
   const isLocked = problem?.code === 'unauthorized';
 

@@ -1,17 +1,31 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { listHref } from '../route.ts';
 
 /** The row that last had the focus: its link, its section, its rank among all rows, and its height in the window. */
 type Place = { href: string | null; section: string | null | undefined; rank: number; top: number };
 
-const places = new Map<string, Place | 'search'>();
+const places = new Map<string, Place>();
+let isSearchWanted = false;
 
 export function rowLinks(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('a.row')];
 }
 
-/** The list will open with the focus in its search box. */
-export function startInSearch(): void {
-  places.set('list', 'search');
+/** Puts the focus in the search box, going to the list if this view has none. */
+export function goToSearch(): void {
+  const search = document.querySelector<HTMLInputElement>('input[type=search]');
+  search?.focus();
+  search?.select();
+  isSearchWanted = !search;
+  if (!search) location.hash = listHref();
+}
+
+/** As after loading a page: the keyboard and a screen reader start from the top. */
+export function enterView(main: HTMLElement | null): void {
+  main?.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  if (isSearchWanted && document.querySelector('input[type=search]')) goToSearch();
+  isSearchWanted = false;
 }
 
 /**
@@ -26,10 +40,6 @@ export function usePlace(view: string, rows: unknown) {
     const isArriving = !hasArrived.current;
     hasArrived.current = true;
     if (!place || !document.activeElement?.matches(isArriving ? 'body, main' : 'body')) return;
-    if (place === 'search') {
-      places.delete(view);
-      return document.querySelector<HTMLElement>('input[type=search]')?.focus();
-    }
     const all = rowLinks();
     const isSame = (row: HTMLElement) => row.getAttribute('href') === place.href && sectionOf(row) === place.section;
     const row = all.find(isSame) ?? all[place.rank] ?? all.at(-1);

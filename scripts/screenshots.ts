@@ -1,13 +1,19 @@
 // `npx tsx scripts/screenshots.ts` remakes docs/dashboard.png. Given a folder, it saves every view there instead,
-// light, dark and narrow, to be looked at after a change. Build first.
+// in both themes and both widths, to be looked at after a change. Names of views may follow. Build first.
 import { join } from 'node:path';
 import { startJules } from '../test/fakes/jules/index.ts';
 import { createSandbox, PROJECT } from '../test/support/sandbox.ts';
 import { launchChromium, startUi } from '../test/ui/support/browser.ts';
 import { showcase } from '../test/ui/support/showcase.ts';
-import { LOOKS, viewsOf } from '../test/ui/support/views.ts';
+import { viewsOf } from '../test/ui/support/views.ts';
 
-const [folder] = process.argv.slice(2);
+const LOOKS = Object.fromEntries(
+  ['light', 'dark'].flatMap((colorScheme) =>
+    [1120, 390].map((width) => [`${colorScheme}-${width}`, { colorScheme, viewport: { width, height: 720 } }]),
+  ),
+);
+
+const [folder, ...only] = process.argv.slice(2);
 const jules = await startJules();
 const box = createSandbox(jules.env);
 const browser = await launchChromium();
@@ -25,6 +31,7 @@ async function saveAll(url, views) {
     const page = await browser.newPage(options);
     await page.goto(url);
     for (const [name, show] of Object.entries(views)) {
+      if (only.length > 0 && !only.includes(name)) continue;
       await show(page);
       await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage: true });
     }

@@ -3,7 +3,16 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox, until, writeFiles } from '../support/index.ts';
 import { FORCED, taskRecord as task } from '../support/records.ts';
-import { controlPlane, delegated, NODE_PROJECT, settled, suiteFile } from '../support/tasks.ts';
+import {
+  BAD_SUM,
+  controlPlane,
+  delegated,
+  GOOD_SUM,
+  NODE_PROJECT,
+  scriptedAgent,
+  settled,
+  suiteFile,
+} from '../support/tasks.ts';
 import { useBrowser, violations } from './support/page.ts';
 import { goTo } from './support/views.ts';
 
@@ -180,4 +189,26 @@ test('a draft survives, and makes one task however often it is sent', async () =
     ['Add b', undefined],
     ['Add a', 'auto'],
   ]);
+});
+
+test('ticking several workers makes an attempt for each', async () => {
+  const box = sandbox();
+  const providers = {
+    right: scriptedAgent(box, 'right', [{ write: { 'sum.js': GOOD_SUM } }]).provider,
+    wrong: scriptedAgent(box, 'wrong', [{ write: { 'sum.js': BAD_SUM } }]).provider,
+  };
+  box.profile({ worker: ['wrong', 'right'], verifier: 'none', providers });
+  const { store } = box.runtime();
+  await store.create(task('earlier', { repoPath: box.repo(NODE_PROJECT), status: 'LANDED' }));
+  const { page, sees, click, hasStatus } = await open(box);
+  await click('link', 'Delegate');
+  await sees("your profile's: wrong, then right");
+  await page.getByRole('textbox').fill('Take strings');
+  for (const name of ['wrong', 'right']) await page.getByRole('checkbox', { name }).press('Space');
+  await sees('Best of 2');
+  await press(page, 'Control+Enter');
+  await click('link', 'Take strings');
+  await hasStatus('Verified');
+  const [{ id }] = await store.list({ kinds: ['task'] });
+  expect((await store.get(id)).attempts.map(({ worker }) => worker.name).sort()).toEqual(['right', 'wrong']);
 });

@@ -3,7 +3,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { Arguments } from '../../base/tool.ts';
-import { loadProfile, resolveProvider } from '../../providers/profile.ts';
+import { loadProfile, resolveProvider, workersOf } from '../../providers/profile.ts';
 import { choicesFor } from '../../providers/profile-schema.ts';
 import { loadProvider, shutdownOf } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -14,19 +14,19 @@ import { choices, type JobIndex } from './job-index.ts';
 export type DelegateView = Awaited<ReturnType<typeof delegateView>>;
 export type Delegated = Awaited<ReturnType<typeof delegate>>;
 
-const { goal, repoPath, worker, land, requestKey } = delegateInput;
-export const pageDelegateInput = { goal, repoPath, worker, land, requestKey };
+const { goal, repoPath, worker, workers, land, requestKey } = delegateInput;
+export const pageDelegateInput = { goal, repoPath, worker, workers, land, requestKey };
 
 /** What the form offers. `usual` is the profile's choice. */
 export async function delegateView(runtime: Runtime, index: JobIndex) {
   const profile = await loadProfile(runtime);
-  const workers: string[] = [];
+  const installed: string[] = [];
   for (const name of choicesFor(profile, 'worker')) {
     const config = resolveProvider(profile, 'worker', name);
     if (!config || (await shutdownOf(config, runtime.env))) continue;
-    if (!(await (await loadProvider(config.kind)).missing(config, runtime.env))) workers.push(name);
+    if (!(await (await loadProvider(config.kind)).missing(config, runtime.env))) installed.push(name);
   }
-  return { repositories: await knownRepositories(index), workers, usual: [profile.worker ?? []].flat() };
+  return { repositories: await knownRepositories(index), workers: installed, usual: workersOf(profile) };
 }
 
 export async function delegate(runtime: Runtime, index: JobIndex, args: Arguments<typeof pageDelegateInput>) {

@@ -144,6 +144,6 @@ function Form({ repositories, workers, usual }: DelegateView) {
 
 function whoWorks(chosen: string[], usual: string[]): string {
   if (chosen.length > 1) return `Best of ${chosen.length}: each makes an attempt, and the evidence picks one.`;
-  const unasked = usual.length > 0 ? `your profile's: ${usual.join(', ')}` : 'the best one installed';
+  const unasked = usual.length > 0 ? `your profile's: ${usual.join(', then ')}` : 'the best one installed';
   return `${chosen.length === 0 ? `With none ticked, it is ${unasked}. ` : ''}Tick several for the best of their attempts.`;
 }

@@ -22,6 +22,10 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
     };
   return {
     list: view('#/', 'Cache parsed dates'),
+    'land-many': view('#/', 'Each passed with no risk', ['button', /^Land \d/]),
+    undo: view('#/', 'A new task reverts', ['button', /^Undo/]),
+    digest: view('#/digest', 'Still running'),
+    delegate: view('#/delegate', 'Once it is verified'),
     'no-match': view('#/?search=nothing+like+it', 'No job matches'),
     verified: view(`#/jobs/${verified}`, '1 new, which fails without the change'),
     diff: view(`#/jobs/${verified}/diff`, 'year < 1000'),
@@ -37,6 +41,7 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
     landed: view(`#/jobs/${landed}`, 'Landed on main'),
     session: view(`#/jobs/${session}`, 'Approve plan'),
     phases: view('#/phases', 'Read zone names'),
+    pass: view('#/', 'more for you', ['link', /Refuse two-digit/]),
     missing: view('#/jobs/task-none', 'No job or handoff has the id'),
   };
 }

@@ -29,6 +29,10 @@ const modelImpactSchema = z.object({
   affected: z.array(z.string()),
   requirements: z.array(z.string()),
   brokenReferences: z.array(z.string()),
+  /** Requirements that lost their last satisfier or verifier. */
+  lostTraces: z.array(z.string()).optional(),
+  /** New uses of `satisfy` and `verify` that are unlikely to say what was meant. */
+  warnings: z.array(z.string()).optional(),
   /** Set when a list was cut, or the model could not be read. */
   note: z.string().optional(),
 });

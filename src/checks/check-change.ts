@@ -2,6 +2,7 @@ import type { Evidence } from '../../ledger/evidence.ts';
 import { hasCode, type TriangleError } from '../base/errors.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { weakened } from './judgement/wording.ts';
+import { keepAsLatest } from './memory/latest.ts';
 import { openResults } from './memory/results.ts';
 import { revertedBy } from './reading/reverted.ts';
 import { surveyChange } from './reading/survey.ts';
@@ -26,6 +27,8 @@ interface ChangeCheck extends Target {
    * several such changes together: a failure is not looked into, since it stops nobody and only splits the batch.
    */
   occasion?: 'again' | 'landing' | 'batch';
+  /** It is only a part of the change, and so does not count as the repository's latest check. */
+  isPartial?: boolean;
   mayChangeTests?: string[];
   /** The commits that the change is meant to take back, and their tests with them. */
   reverts?: string[];
@@ -51,6 +54,7 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   // The diff is read while the suite runs. Neither is left going when the other throws.
   await Promise.allSettled([running, reading]);
   const [seen, [survey, secrets, from]] = await Promise.all([running, reading]);
+  if (!request.isPartial) await keepAsLatest(checking, seen);
   if (suite.source === 'change') {
     const names = survey.files.flatMap(({ path, role }) => (role !== 'source' || path === VERIFY_PATH ? path : []));
     const risks = weakened([{ what: 'was checked only by a suite that it brings itself', names }]);

@@ -1,17 +1,24 @@
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { countFitting, PAGE_CHARS } from '../base/answer.ts';
+import { TriangleError } from '../base/errors.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { detectChanges } from './changes/detect.ts';
+import type { Diagnostic } from './diagnostics.ts';
+import { REQUIREMENT_KIND } from './graph/schema.ts';
 import { summaryOf } from './graph/view.ts';
 import type { IndexReport } from './indexer.ts';
+import { drawChange } from './pictures/change.ts';
+import { drawPart } from './pictures/part.ts';
+import { drawRequirement } from './pictures/requirement.ts';
 import { describeEdge, describeNode, edgesAround } from './queries/context.ts';
 import type { Direction } from './queries/dependencies.ts';
-import { contentsOf, describeHit, impactOf } from './queries/impact.ts';
+import { contentsOf, describeHit, impactOf, summarize } from './queries/impact.ts';
 import { mapOf, saveMap } from './queries/map.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';
 import { search } from './queries/search.ts';
 import { hasChangedFile } from './queries/staleness.ts';
-import { type OpenGraph, openGraph } from './store/open.ts';
+import { folderOf, type OpenGraph, openGraph } from './store/open.ts';
+import { chooseRoot } from './store/registry.ts';
 
 /** The operations that read a graph, each cut to the size of one answer unless `isWhole` is set. */
 
@@ -47,8 +54,33 @@ export async function impactOn(
   const { node, about } = locate(graph, request.target, request.file);
   const { direction, maxDepth } = request;
   const hits = impactOf(graph.view, contentsOf(graph.view, node), direction, maxDepth);
-  const { items, ...paging } = pageOf(hits, request, describeHit, PAGE_CHARS - JSON.stringify([node.id, about]).length);
-  return { target: node.id, direction, ...about, nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+  const heading = {
+    target: node.id,
+    direction,
+    ...about,
+    ...(!request.offset && { summary: summarize(graph.view, hits) }),
+  };
+  const { items, ...paging } = pageOf(hits, request, describeHit, PAGE_CHARS - JSON.stringify(heading).length);
+  return { ...heading, nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+}
+
+/** A Mermaid picture of the element `target`, or of the change since the commit `base`. */
+export async function draw(
+  env: Env,
+  request: { path?: string; target?: string; file?: string; base?: string; head?: string; depth: number },
+): Promise<{ mermaid: string; stale?: boolean }> {
+  const { path, target, file, base, head, depth } = request;
+  if (target === undefined && base !== undefined) {
+    const { root } = await chooseRoot(env, path);
+    return { mermaid: drawChange(await detectChanges(env, root, request), depth) };
+  }
+  if (target === undefined || (base ?? head) !== undefined) {
+    throw new TriangleError('invalid_arguments', 'Name either an element to draw, or a base commit such as HEAD.');
+  }
+  const graph = await openGraph(env, path);
+  const { node, about } = locate(graph, target, file);
+  const mermaid = (REQUIREMENT_KIND.test(node.metaclass) ? drawRequirement : drawPart)(graph.view, node, depth);
+  return { mermaid, ...about, stale: await hasChangedFile(graph.view) };
 }
 
 /** A relative `outputPath` starts at the root, since a server's working folder is anyone's guess. */
@@ -56,8 +88,8 @@ export async function generateMap(env: Env, request: Request & { outputPath?: st
   const graph = await openGraph(env, request.path);
   const lines = mapOf(graph);
   const { outputPath: given, offset = 0, isWhole } = request;
-  const folder = graph.view.documents[0]?.path === graph.root ? dirname(graph.root) : graph.root;
-  const outputPath = given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folder, given));
+  const outputPath =
+    given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folderOf(graph), given));
   if (outputPath) await saveMap(outputPath, lines);
   const rest = lines.slice(offset);
   const page = isWhole ? rest : withoutOpenDiagram(rest.slice(0, countFitting(rest)));
@@ -72,23 +104,27 @@ export async function generateMap(env: Env, request: Request & { outputPath?: st
 
 /** The lists share one answer and one offset, so each page takes as many from every list as all have room for. */
 export async function changesIn(env: Env, request: Request & { base: string; head?: string }) {
-  const { files, changed, affected, requirements, broken } = await detectChanges(env, request);
+  const { root } = await chooseRoot(env, request.path);
+  const { files, changed, affected, requirements, lost, broken, slips } = await detectChanges(env, root, request);
+  const placed = ({ path, line, column, message }: Diagnostic) => ({ path, line, column, message });
   const { offset = 0 } = request;
   const totals = {
     files: files.length,
     changed: changed.length,
     affected: affected.length,
     requirements: requirements.length,
+    lostTraces: lost.length,
     brokenReferences: broken.length,
+    warnings: slips.length,
   };
   const lists = (end: number) => ({
     files: files.slice(offset, end),
     changed: changed.slice(offset, end).map(({ node, change }) => ({ ...summaryOf(node), change })),
     affected: affected.slice(offset, end).map(describeHit),
     requirements: requirements.slice(offset, end).map(summaryOf),
-    brokenReferences: broken
-      .slice(offset, end)
-      .map(({ path, line, column, message }) => ({ path, line, column, message })),
+    lostTraces: lost.slice(offset, end).map(({ node, gap }) => ({ ...summaryOf(node), gap })),
+    brokenReferences: broken.slice(offset, end).map(placed),
+    warnings: slips.slice(offset, end).map(placed),
   });
   const longest = Math.max(...Object.values(totals));
   let end = offset + 1;

@@ -6,11 +6,13 @@ import { redact } from '../base/redact.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, readBlob, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { type Comparison, compareModels } from './changes/compare.ts';
+import { type Comparison, compareModels, describeLoss } from './changes/compare.ts';
 import { unique } from './collections.ts';
+import type { Diagnostic } from './diagnostics.ts';
 import { isModelConfig } from './sources/config.ts';
 import { readGitTree } from './sources/git-tree.ts';
-import { loadLibrary, sourcesOf } from './sources/load.ts';
+import { loadLibrary } from './sources/libraries.ts';
+import { sourcesOf } from './sources/load.ts';
 import { CONFIG_FILE } from './sources/tree.ts';
 import { languageOf } from './syntax/parse.ts';
 
@@ -43,22 +45,25 @@ export async function modelImpactOf(runtime: Runtime, patch: Patch): Promise<Mod
     notes.push(`The model could not be read: ${error.message}`);
   }
 
-  const capped = (title: string, entriesOf: (comparison: Comparison) => string[]) => {
+  const capped = (title: string, entriesOf: (comparison: Comparison) => string[], chars = MAX_ENTRY_CHARS) => {
     const entries = unique(comparisons.flatMap(entriesOf));
     if (entries.length > MAX_ENTRIES) notes.push(`Showing ${MAX_ENTRIES} of ${entries.length} ${title}.`);
-    return entries.slice(0, MAX_ENTRIES).map((entry) => clip(oneLine(redact(entry)), MAX_ENTRY_CHARS));
+    return entries.slice(0, MAX_ENTRIES).map((entry) => clip(oneLine(redact(entry)), chars));
   };
   const fileOf = (path: string) => relative(patch.repoPath, path).replaceAll('\\', '/');
   const idOf = ({ id, label }: { id: string; label: string }) => (label === 'Document' ? fileOf(id) : id);
+  const placed = ({ path, line, message }: Diagnostic) => `${fileOf(path)}:${line}: ${message}`;
+  const lostTraces = capped('lost traces', ({ lost }) => lost.map(describeLoss));
+  const warnings = capped('warnings', ({ slips }) => slips.map(placed), 2 * MAX_ENTRY_CHARS);
   return {
+    ...(lostTraces.length > 0 && { lostTraces }),
+    ...(warnings.length > 0 && { warnings }),
     changed: capped('changed elements', ({ changed }) =>
       changed.map(({ node, change }) => `${idOf(node)} (${change})`),
     ),
     affected: capped('affected elements', ({ affected }) => affected.map(({ node }) => idOf(node))),
     requirements: capped('requirements', ({ requirements }) => requirements.map(idOf)),
-    brokenReferences: capped('broken references', ({ broken }) =>
-      broken.map(({ path, line, message }) => `${fileOf(path)}:${line}: ${message}`),
-    ),
+    brokenReferences: capped('broken references', ({ broken }) => broken.map(placed)),
     ...(notes.length > 0 && { note: clip(oneLine(redact(unique(notes).join(' '))), 600) }),
   };
 }
@@ -84,9 +89,9 @@ async function compareAt({ env }: Runtime, { repoPath, base, commit }: Patch, pr
   ]);
   newTree.files.set(CONFIG_FILE, oldTree.files.get(CONFIG_FILE) ?? '');
   const [before, after] = [await sourcesOf(oldTree, env), await sourcesOf(newTree, env)];
-  const library = await loadLibrary(before.libraryPath).catch((error) => {
+  const library = await loadLibrary(before.libraries).catch((error) => {
     if (!hasCode(error, 'library_not_found')) throw error;
-    notes.push('The standard library was not found, so references into it were not checked.');
+    notes.push('A library was not found, so references into libraries were not checked.');
     return undefined;
   });
   return compareModels(before.files, after.files, library);

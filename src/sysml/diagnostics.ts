@@ -1,6 +1,6 @@
 import { clip } from '../base/text.ts';
-import { groupBy } from './collections.ts';
 import type { Model } from './resolve/link.ts';
+import { type Slip, slipsOf } from './slips.ts';
 import type { Problem, Reference, SourceFile } from './syntax/model.ts';
 import { spell, written } from './syntax/names.ts';
 import { positionOf } from './syntax/positions.ts';
@@ -10,20 +10,22 @@ export interface Diagnostic {
   line: number;
   column: number;
   severity: Problem['severity'];
-  code: 'syntax' | 'unresolved';
+  code: 'syntax' | 'unresolved' | Slip['code'];
   message: string;
 }
 
-/** Errors first, each kind in the order of the files. */
-export function diagnosticsOf({ files, unresolved }: Model): Diagnostic[] {
-  const unresolvedIn = groupBy(unresolved, ({ owner }) => owner.file);
-  const all = files.flatMap(({ file, problems }) =>
-    [
-      ...problems.map((problem) => diagnostic(file, problem, 'syntax')),
-      ...(unresolvedIn.get(file) ?? []).map(unresolvedDiagnostic),
-    ].sort((a, b) => a.line - b.line || a.column - b.column),
+/** Errors first, then slips, which nothing else would bring to light. Each kind is in the order of the files. */
+export function diagnosticsOf(model: Model): Diagnostic[] {
+  const syntax = model.files.flatMap(({ file, problems }) => problems.map((each) => diagnostic(file, each, 'syntax')));
+  const slips = slipsOf(model).map(({ usage: { file, start }, code, message }) =>
+    diagnostic(file, { severity: 'warning', offset: start, message: clip(message, 500) }, code),
   );
-  return [...all.filter(({ severity }) => severity === 'error'), ...all.filter(({ severity }) => severity !== 'error')];
+  return [
+    ...syntax.filter(({ severity }) => severity === 'error'),
+    ...slips,
+    ...model.unresolved.map(unresolvedDiagnostic),
+    ...syntax.filter(({ severity }) => severity !== 'error'),
+  ];
 }
 
 export function unresolvedDiagnostic(reference: Reference): Diagnostic {

@@ -1,5 +1,4 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { TriangleError } from '../base/errors.ts';
 import { realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { plural } from '../base/text.ts';
@@ -9,8 +8,9 @@ import { type Diagnostic, diagnosticsOf } from './diagnostics.ts';
 import { buildGraph } from './graph/build.ts';
 import { undoInterruptedEdit } from './rename/transaction.ts';
 import { link, type Model } from './resolve/link.ts';
-import { loadLibrary, type Sources, sourcesOf } from './sources/load.ts';
-import { readTree } from './sources/tree.ts';
+import { loadLibrary } from './sources/libraries.ts';
+import { type Sources, sourcesOf } from './sources/load.ts';
+import { noModelFiles, readTree } from './sources/tree.ts';
 import { withStaging } from './store/database.ts';
 import { loadEngine } from './store/engine.ts';
 import { publish } from './store/registry.ts';
@@ -36,12 +36,7 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
     await step(`Reading ${root}`);
     const recovered = await undoInterruptedEdit(env, root);
     const sources = await sourcesOf(await readTree(root), env);
-    if (sources.files.length === 0) {
-      throw new TriangleError(
-        'no_model_files',
-        `There are no .sysml or .kerml files in ${root}. Name a path that has some.`,
-      );
-    }
+    if (sources.files.length === 0) throw noModelFiles(root);
     found.push({ root, ...sources, warnings: [...recovered, ...sources.warnings] });
   }
   await loadEngine();
@@ -56,9 +51,9 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
   };
   await withStaging(env, async (stage) => {
     const built = [];
-    for (const { root, files, libraryPath, warnings } of found) {
+    for (const { root, files, libraries, warnings } of found) {
       await step(`Parsing and resolving ${plural(files.length, 'file')}`);
-      const model = link(files, await loadLibrary(libraryPath));
+      const model = link(files, await loadLibrary(libraries));
       const graph = buildGraph(model);
       await step(`Writing ${graph.nodes.length} nodes and ${graph.edges.length} edges`);
       built.push({ root, staged: await stage(graph) });
@@ -78,7 +73,7 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
 function libraryWarning({ external }: Model): string[] {
   if (external.size === 0) return [];
   return [
-    'The standard library was not found, so references into it are kept as external names. To resolve them, set ' +
-      'SYSML_LIBRARY_PATH, or library in config.yaml, to the sysml.library folder of the SysML v2 release.',
+    'The standard library was not found, so references into it are kept as external names. To resolve them, add ' +
+      'the sysml.library folder of the SysML v2 release to SYSML_LIBRARY_PATH, or to library in config.yaml.',
   ];
 }

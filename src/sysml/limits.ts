@@ -5,6 +5,7 @@ export const LIMITS = {
   files: 10_000,
   /** Files and folders of any kind that the search for model files may pass. */
   folderEntries: 500_000,
+  archiveEntries: 20_000,
   nesting: 200,
   nameLength: 1000,
   /** Name lookups for each reference, on average. */

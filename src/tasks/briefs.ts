@@ -118,8 +118,11 @@ function assignment({
   ].join('');
 }
 
-function impactText({ changed, affected, requirements, brokenReferences, note }: ModelImpact): string {
+function impactText(impact: ModelImpact): string {
+  const { changed, affected, requirements, brokenReferences, lostTraces = [], warnings = [], note } = impact;
   return markdownItems([
+    ...lostTraces,
+    ...warnings.map((warning) => `Warning: ${warning}`),
     ...changed.map((name) => `Changed: ${name}`),
     ...affected.map((name) => `Affected: ${name}`),
     ...requirements.map((name) => `Requirement: ${name}`),

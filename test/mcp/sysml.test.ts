@@ -78,8 +78,21 @@ describe('sysmledgraph through an MCP client', () => {
 
     const users = await server.call('impact', { target: 'Ledger', direction: 'upstream' });
     expect(users.nodes.find(({ name }) => name === 'defaultProfile').edges).toEqual(['TYPES', 'PARENT', 'TYPES']);
+    expect(users.summary.requirements).toContain('Promises::nothingLost');
     expect((await server.call('impact', { target: 'Ledger' })).nodes.map(({ id }) => id)).toContain('Messages::Record');
     expect(await server.fail('context', { name: 'Teapot' })).toMatchObject({ ok: false, code: 'symbol_not_found' });
+  });
+
+  test('trace lists the requirements in each format, and draw shows one part or one trace', async () => {
+    const { summary, requirements } = await server.call('trace');
+    expect(summary).toEqual({ requirements: 8, unsatisfied: 0, unverified: 4, tested: 0, failing: 0 });
+    expect(requirements[0]).toMatchObject({ shortName: 'P1', verifiedBy: ['Verification::KillAndPause'], gaps: [] });
+    for (const [format, lines] of Object.entries({ csv: 5, table: 6 })) {
+      expect((await server.call('trace', { format, gaps: true })).text.split('\n')).toHaveLength(lines);
+    }
+    expect((await server.call('draw', { target: 'DevTriangle' })).mermaid).toContain('ledger : Ledger');
+    expect((await server.call('draw', { target: 'P1' })).mermaid).toContain('derived from');
+    expect(await server.fail('draw')).toMatchObject({ code: 'invalid_arguments' });
   });
 
   test('cypher reads the graph, and can neither write a file nor run on', async () => {
@@ -147,6 +160,7 @@ describe('sysmledgraph through an MCP client', () => {
     // The ledger satisfies the first two. The third is verified by a case whose subject contains the ledger.
     expect(requirements.map(({ name }) => name)).toEqual(['nothingLost', 'fencedWrites', 'jobsOutliveClients']);
     expect(brokenReferences[0].message).toBe('cannot resolve Ledger');
+    expect((await server.call('draw', { base: 'HEAD' })).mermaid).toContain('Structure::Ledger (removed)');
     expect((await server.call('detect_changes', { head: 'HEAD' })).totals.changed).toBe(0);
     expect(await server.fail('detect_changes', { base: '--all' })).toMatchObject({ code: 'unknown_revision' });
   });

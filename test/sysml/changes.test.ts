@@ -147,6 +147,16 @@ describe("a task's patch", () => {
     });
   });
 
+  test('names lost traces and new slips', async () => {
+    expect(
+      await impactOf(MODEL, { 'car.sysml': CAR.replace('fast by car.engine', 'car.engine by fast') }),
+    ).toMatchObject({
+      requirements: ['Cars::fast'],
+      lostTraces: ['Cars::fast lost its last satisfier'],
+      warnings: [expect.stringMatching(/^car.sysml:6: .*`satisfy fast by car.engine;`/)],
+    });
+  });
+
   test('has its lists cut, with a note', async () => {
     const many = Array.from({ length: 40 }, (_, index) => `part p${index};`).join('\n');
     const { changed, note } = await impactOf({ 'README.md': '' }, { 'a.sysml': many });

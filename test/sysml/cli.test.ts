@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { edgeTypes } from '../../src/sysml/graph/schema.ts';
 import { PROJECT, sandbox, writeFiles } from '../support/index.ts';
+import { suiteFile } from '../support/tasks.ts';
 import { OWN_MODEL } from './support.ts';
 
 test("Dev Triangle's own model is indexed, queried, exported and cleaned from the command line", async () => {
@@ -55,6 +56,47 @@ test('a file with a syntax error is indexed and reported, which fails only with 
   expect(stderr).toContain(`${join('m', 'a.sysml')}:1:10: error: expected a name`);
   expect({ exitCode, stdout }).toEqual({ exitCode: 1, stdout: expect.stringContaining('3 nodes') });
   expect(readdirSync(join(box.root, 'store'))).toContain('registry.json');
+});
+
+test('in a suite, check fails a change that loses a trace, and trace shows the tests of the checked tree', async () => {
+  const box = sandbox();
+  const model = `requirement coverFloor; requirement quiet; part robot; part old : Missing;
+    satisfy coverFloor by robot; satisfy quiet by robot;`;
+  const check = [process.execPath, join(PROJECT, 'dist/dev-triangle.cjs'), 'sysml', 'check', 'model'];
+  const repo = box.repo({
+    'model/robot.sysml': model,
+    'robot.test.js': "require('node:test')('covers > coverFloor', () => {});",
+    '.dev-triangle/verify.json': suiteFile(['node --test', check]),
+  });
+  box.profile();
+  const cli = (...args) => box.cli(args, { cwd: repo });
+  expect(await cli('sysml', 'check')).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('first commit: 1 new error'),
+  });
+  box.commit(repo, { 'README.md': '' });
+  expect(await cli('sysml', 'check')).toMatchObject({
+    exitCode: 0,
+    stdout: 'Since HEAD^: 0 new errors, 0 lost traces',
+  });
+
+  writeFiles(repo, { 'model/robot.sysml': model.replace('satisfy quiet by robot;', '') });
+  const [uncommitted, verified] = await Promise.all([
+    cli('sysml', 'check', '--json'),
+    cli('verify'),
+    cli('sysml', 'analyze', 'model'),
+  ]);
+  expect(JSON.parse(uncommitted.stdout)).toMatchObject({
+    ok: false,
+    base: 'HEAD',
+    lostTraces: [{ id: 'quiet', gap: 'unsatisfied' }],
+  });
+  expect(verified.exitCode).toBe(1);
+  expect(verified.stdout).toMatch(/robot.sysml:1:1: error: quiet lost its last satisfier.*SysML model\s+quiet lost/s);
+
+  const { stdout, stderr } = await cli('sysml', 'trace');
+  expect(stdout).toMatch(/^\| coverFloor +\| robot +\| +\| passed: coverFloor +\| unverified +\|$/m);
+  expect(stderr).toMatch(/1 unsatisfied, 2 unverified, 1 tested.*which is not HEAD's/s);
 });
 
 test('without the optional graph database, indexing says what to install', async () => {

@@ -5,7 +5,7 @@ import { contentsOf, describeHit, impactOf } from '../../src/sysml/queries/impac
 import { mapOf } from '../../src/sysml/queries/map.ts';
 import { pageOf } from '../../src/sysml/queries/page.ts';
 import { search } from '../../src/sysml/queries/search.ts';
-import { analyze, TOUR } from './support.ts';
+import { analyze, linksIn, TOUR } from './support.ts';
 
 const tour = analyze(TOUR);
 const failsWith = (code) => expect.objectContaining({ code });
@@ -144,8 +144,9 @@ describe('impact', () => {
 describe('the map', () => {
   test('draws parts as boxes, with ports on the links', () => {
     const text = mapOf({ root: '.', view: tour.view }).join('\n');
-    const box = (name) => `n${tour.view.symbols.find(`car::${name}`)[0].key}`;
-    expect(text).toContain(`${box('front')} ---|"wiring: plug → socket"| ${box('rear')}`);
+    expect(linksIn(text.split('\n### ').find((section) => section.startsWith('Tour::car\n')))).toContainEqual(
+      expect.stringMatching(/^front.* ---\|wiring: plug → socket\| rear/),
+    );
   });
 
   test('keeps names from becoming Markdown, HTML or Mermaid', () => {

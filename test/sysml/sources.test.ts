@@ -1,8 +1,10 @@
-import { symlinkSync, truncateSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { delimiter, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/sysml/limits.ts';
-import { loadLibrary, sourcesOf } from '../../src/sysml/sources/load.ts';
+import { link } from '../../src/sysml/resolve/link.ts';
+import { loadLibrary } from '../../src/sysml/sources/libraries.ts';
+import { sourcesOf } from '../../src/sysml/sources/load.ts';
 import { readTree } from '../../src/sysml/sources/tree.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
@@ -46,12 +48,47 @@ test("a broken config.yaml is an error, unless it is another tool's", async () =
   expect((await load({ 'a.sysml': '', 'config.yaml': '{{ template' })).names).toEqual(['a.sysml']);
 });
 
-test('a library inside the root is not part of the model, and the environment overrides it', async () => {
-  const files = { 'a.sysml': '', 'lib/Base.kerml': 'package Base;', 'config.yaml': 'library: lib' };
-  const { names, libraryPath, root } = await load(files);
-  expect({ names, libraryPath }).toEqual({ names: ['a.sysml'], libraryPath: join(root, 'lib') });
-  const elsewhere = await load(files, { env: { SYSML_LIBRARY_PATH: join(root, 'missing') } });
-  await expect(loadLibrary(elsewhere.libraryPath)).rejects.toMatchObject({ code: 'library_not_found' });
+/** Zips `files` with git, as `name` in the root. */
+function archive(name, files) {
+  const box = sandbox();
+  return (root) => box.git(box.repo(files), 'archive', '--format=zip', `--output=${join(root, name)}`, 'HEAD');
+}
+
+test('every library is used, as a folder or a .kpar file, and none is part of the model', async () => {
+  const outside = sandbox().root;
+  writeFiles(outside, { 'a/A.sysml': 'package A { part def P :> D::P; }', 'b/B.sysml': 'part def Loose;' });
+  const files = {
+    'm.sysml': 'part a : A::P { :>> deep; } part b : Loose; part c : C::P; part e : E::P;',
+    'lib/C.sysml': "library package <'C'> Common { part def P; }",
+    'config.yaml': 'library:\n  - lib\n  - d.KPAR\n  - ../on-another-machine',
+  };
+  const prepare = (root) => {
+    archive('d.KPAR', { '.project.json': '{}', 'src/D.sysml': '\ufeffpackage D { part def P { part deep; } }' })(root);
+    archive('lib/e.kpar', { 'E.sysml': 'package E { part def P; }' })(root);
+  };
+  const env = { SYSML_LIBRARY_PATH: [join(outside, 'a'), join(outside, 'b'), ''].join(delimiter) };
+  const { names, warnings, libraries, ...sources } = await load(files, { env, prepare });
+  expect({ names, warnings }).toEqual({
+    names: ['m.sysml'],
+    warnings: [expect.stringContaining('on-another-machine')],
+  });
+  const { unresolved, external } = link(sources.files, await loadLibrary(libraries));
+  expect([unresolved.length, external.size]).toEqual([0, 0]);
+});
+
+test('a library that is missing, is no zip, or unpacks to too much is refused', async () => {
+  const prepare = archive('big.kpar', { 'a.sysml': ' '.repeat(LIMITS.fileBytes + 1) });
+  const { root } = await load({ 'text.kpar': 'package A;' }, { prepare });
+  const understated = readFileSync(join(root, 'big.kpar'));
+  understated.writeUInt32LE(10, understated.lastIndexOf('PK\x01\x02') + 24);
+  writeFileSync(join(root, 'understated.kpar'), understated);
+  const codeOf = (name) => loadLibrary([join(root, name)]).catch(({ code }) => code);
+  expect(await Promise.all(['missing', 'text.kpar', 'big.kpar', 'understated.kpar'].map(codeOf))).toEqual([
+    'library_not_found',
+    'invalid_library',
+    'too_large',
+    'invalid_library',
+  ]);
 });
 
 test('a file over the limit is refused', async () => {

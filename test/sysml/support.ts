@@ -37,7 +37,9 @@ export function analyze(files, libraryFiles) {
   return {
     model,
     view,
-    ids: view.nodes.filter(({ label, external }) => label !== 'Document' && !external).map(({ id }) => id),
+    ids: view.nodes
+      .filter(({ label, external }) => !/^(Document|Unresolved)$/.test(label) && !external)
+      .map(({ id }) => id),
     problems: diagnosticsOf(model).map(({ line, column, message }) => `${line}:${column} ${message}`),
     /** Those of one type, as `from -> to`. */
     edges: (type) =>
@@ -45,4 +47,13 @@ export function analyze(files, libraryFiles) {
         .filter((edge) => edge.type === type)
         .map(({ from, to }) => `${view.node(from).id} -> ${view.node(to).id}`),
   };
+}
+
+/** The links of a Mermaid flowchart, with titles in the place of ids. */
+export function linksIn(mermaid) {
+  const titles = Object.fromEntries(Array.from(mermaid.matchAll(/(n\d+)\["(.*)"\]/g), ([, id, title]) => [id, title]));
+  return Array.from(
+    mermaid.matchAll(/(n\d+) (-.*) (n\d+)$/gm),
+    ([, from, link, to]) => `${titles[from]} ${link.replaceAll('"', '')} ${titles[to]}`,
+  );
 }

@@ -4,6 +4,7 @@ import { examples, JSON_FLAG } from '../output.ts';
 
 const actions = () => import('../sysml/actions.ts');
 const PATH_FLAG = ['--path <root>', 'which indexed root (default: the first)'] as const;
+const FILE_FLAG = ['--file <file>', 'which file, where several declare the name'] as const;
 
 export function addSysmlCommands(program: Command): void {
   const sysml = program
@@ -40,14 +41,50 @@ export function addSysmlCommands(program: Command): void {
 
   command('impact <element>', 'follow dependencies from an element', 'impact Car::Engine --direction upstream')
     .addOption(
-      new Option('--direction <way>', 'upstream: what uses it; downstream: what it uses')
+      new Option('--direction <way>', 'upstream: what uses it, and what it satisfies; downstream: what it uses')
         .choices(['upstream', 'downstream'])
         .default('downstream'),
     )
     .option('--max-depth <count>', 'at most this many steps', count)
-    .option('--file <file>', 'which file, where several declare the name')
+    .option(...FILE_FLAG)
     .option(...PATH_FLAG)
     .action(async (target, options) => (await actions()).impact(env(), target, options));
+
+  command(
+    'trace',
+    'list each requirement with what satisfies, verifies and tests it',
+    'trace --gaps',
+    'trace --format csv',
+  )
+    .addOption(new Option('--format <format>', 'how to print it').choices(['table', 'csv', 'json']).default('table'))
+    .option('--gaps', 'only those with a gap, or a test that did not pass')
+    .option(...PATH_FLAG)
+    .action(async (options) => (await actions()).trace(env(), options));
+
+  command(
+    'draw [element]',
+    "print one part, one requirement's trace or one change as Mermaid",
+    'draw Car',
+    'draw --base HEAD',
+  )
+    .option('--depth <count>', 'how many levels', count, 2)
+    .option('--base <commit>', 'draw the change since this commit')
+    .option('--head <commit>', 'and up to this one (default: the files as they stand)')
+    .option(...FILE_FLAG)
+    .option(...PATH_FLAG)
+    .action(async (target, options) => (await actions()).picture(env(), target, options));
+
+  command(
+    'check [folder]',
+    'exit 1 if a change brings errors or loses traces; needs no index',
+    'check model',
+    'check --base main',
+  )
+    .option(
+      '--base <commit>',
+      'compare with this (default: HEAD, or its parent when the model has no uncommitted edit)',
+    )
+    .action(async (folder, options) => (await actions()).check(env(), folder ?? '.', options));
 
   command('map [file]', 'print a Markdown map of the graph, or save it', 'map', 'map docs/model.md')
     .option(...PATH_FLAG)

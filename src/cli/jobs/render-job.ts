@@ -117,8 +117,10 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   }
   if (evidence) describeChecks(page, evidence);
   if (modelImpact) {
-    const { changed, affected, requirements, brokenReferences: broken, note } = modelImpact;
+    const { changed, affected, requirements, brokenReferences: broken, lostTraces, warnings, note } = modelImpact;
     page.section('Effect on the SysML model');
+    for (const loss of lostTraces ?? []) page.text(loss, page.colors.red);
+    for (const warning of warnings ?? []) page.item('warning:', warning, page.colors.yellow);
     for (const [label, names] of Object.entries({ changed, affected, requirements, broken })) {
       if (names.length > 0) page.item(`${label}:`, names.join(', '), label === 'broken' ? page.colors.red : String);
     }

@@ -1,14 +1,25 @@
-import { type Env, userPath } from '../../base/home.ts';
+import { type Env, homePaths, userPath } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
 import { oneLine, printable } from '../../base/text.ts';
-import { generateMap, impactOn, queryGraph } from '../../sysml/answers.ts';
+import { recallLatest } from '../../checks/memory/latest.ts';
+import { draw, generateMap, impactOn, queryGraph } from '../../sysml/answers.ts';
+import { latestChange } from '../../sysml/changes/detect.ts';
+import { summaryOf } from '../../sysml/graph/view.ts';
 import { indexPaths } from '../../sysml/indexer.ts';
 import type { Direction } from '../../sysml/queries/dependencies.ts';
 import { exportGraph } from '../../sysml/queries/export.ts';
 import { openGraph } from '../../sysml/store/open.ts';
 import { cleanIndex, listIndexed } from '../../sysml/store/registry.ts';
+import { type TraceRequest, traceModel } from '../../sysml/trace.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
-import { describeDiagnostics, describeImpact, describeIndexing, describeMatches } from './render.ts';
+import {
+  describeCheck,
+  describeDiagnostics,
+  describeImpact,
+  describeIndexing,
+  describeMatches,
+  describeTrace,
+} from './render.ts';
 
 interface GraphOptions extends OutputOptions {
   path?: string;
@@ -50,6 +61,28 @@ export async function impact(
   printAnswer(await impactOn(env, { ...options, target, isWhole: true }), options, describeImpact);
 }
 
+export async function trace(env: Env, options: GraphOptions & TraceRequest): Promise<void> {
+  const format = options.json ? 'json' : options.format;
+  const answer = await traceModel(env, { ...options, format, isWhole: true }, (repoPath) =>
+    recallLatest(homePaths(env), repoPath),
+  );
+  if (format !== 'json') for (const line of describeTrace(answer)) tell(line);
+  printAnswer(answer, { json: format === 'json' }, ({ text = '' }) => text);
+}
+
+export async function picture(env: Env, target: string | undefined, options: GraphOptions & { depth: number }) {
+  printAnswer(await draw(env, { ...options, target }), options, ({ mermaid }) => mermaid);
+}
+
+export async function check(env: Env, folder: string, options: OutputOptions & { base?: string }): Promise<void> {
+  const change = await latestChange(env, folder, options.base);
+  const { base, broken, slips, lost } = change;
+  const ok = broken.length + lost.length === 0;
+  const lostTraces = lost.map(({ node, gap }) => ({ ...summaryOf(node), gap }));
+  printResult({ ok, base, errors: broken, lostTraces, warnings: slips }, options, () => redact(describeCheck(change)));
+  if (!ok) process.exitCode = EXIT.failed;
+}
+
 export async function map(env: Env, file: string | undefined, options: GraphOptions): Promise<void> {
   const answer = await generateMap(env, { ...options, outputPath: file && userPath(file), isWhole: true });
   printAnswer(answer, options, ({ markdown, outputPath }) => printable(outputPath ? `Wrote ${outputPath}` : markdown));
@@ -59,7 +92,7 @@ export async function exportRoot(env: Env, root: string | undefined): Promise<vo
   printResult(exportGraph((await openGraph(env, root)).view), { json: true }, String);
 }
 
-function printAnswer<T extends { stale: boolean }>(answer: T, options: OutputOptions, render: (answer: T) => string) {
+function printAnswer<T extends { stale?: boolean }>(answer: T, options: OutputOptions, render: (answer: T) => string) {
   if (answer.stale) tell('warning: files have changed since they were indexed. Run analyze again.');
   printResult({ ok: true, ...answer }, options, render);
 }

@@ -7,7 +7,7 @@ export const sysmlServer: ServerDeclaration<Runtime> = {
   name: 'sysmledgraph',
   instructions:
     'A graph of SysML v2 and KerML models. Index a folder with indexDbGraph, find elements with query, and call ' +
-    'impact with direction upstream before you change one. After editing, detect_changes shows what broke. ' +
+    'impact with direction upstream before you change one. After editing, detect_changes shows what broke, and trace the gaps. ' +
     'Index again when an answer says stale.',
   tools: sysmlTools,
   failure: (error) => ({ ok: false, ...errorFields(error) }),

@@ -11,6 +11,7 @@ const path = name().optional().describe('Which indexed root. Default: the first'
 const offset = z.int().min(0).optional().describe('The nextOffset of the previous page');
 const symbol = name().describe('A qualified name, or a name that is unique');
 const file = name().optional().describe('Which file, where several declare that qualified name');
+const head = name(256).optional().describe('Default: the files as they stand');
 
 const ok = async (answer: Answer | Promise<Answer>): Promise<Answer> => ({ ok: true, ...(await answer) });
 
@@ -71,22 +72,61 @@ export const sysmlTools: Tool<Runtime>[] = [
   }),
   defineTool({
     name: 'impact',
-    description: 'Follow dependencies from an element transitively, nearest first, with the route to each hit.',
+    description: 'Follow dependencies from an element: a summary, then each hit with its route, nearest first.',
     effect: 'reads',
     input: {
       target: symbol,
       direction: z
         .enum(['upstream', 'downstream'])
         .default('downstream')
-        .describe('upstream: what uses it, and could break. downstream: what it uses'),
+        .describe(
+          'upstream: what uses it and the requirements it satisfies, which could break. downstream: what it uses',
+        ),
       maxDepth: z.int().min(1).optional(),
       file,
       path,
       offset,
     },
     returns:
-      '`{ok, target, direction, nodes: [{id, name, label, path, line, depth, route, edges}], total, nextOffset?, stale}`',
+      '`{ok, target, direction, summary: {direct, byLabel, requirements, totalRequirements}, ' +
+      'nodes: [{id, name, label, path, line, depth, route, edges}], total, nextOffset?, stale}`',
     run: async (args, { env }: Runtime) => ok((await answers()).impactOn(env, args)),
+  }),
+  defineTool({
+    name: 'trace',
+    description:
+      'List each requirement with what satisfies and verifies it, its gaps, and how the tests that name it did on ' +
+      'the latest checked tree.',
+    effect: 'reads',
+    input: {
+      format: z.enum(['json', 'table', 'csv']).default('json'),
+      gaps: z.boolean().optional().describe('Only those with a gap, or a test that did not pass'),
+      path,
+      offset,
+    },
+    returns:
+      '`{ok, summary, checked?: {tree, jobId, at, isHead}, warnings, requirements: [{id, path, line, satisfiedBy, ' +
+      'verifiedBy, gaps, outcome?, tests}], total, nextOffset?, stale}`. A table or CSV is in `text`.',
+    async run(args, { env, paths }: Runtime) {
+      const { traceModel } = await import('../../sysml/trace.ts');
+      const { recallLatest } = await import('../../checks/memory/latest.ts');
+      return ok(traceModel(env, args, (repoPath) => recallLatest(paths, repoPath)));
+    },
+  }),
+  defineTool({
+    name: 'draw',
+    description: "Draw one part, one requirement's trace, or one change as Mermaid. Give target or base.",
+    effect: 'reads',
+    input: {
+      target: symbol.optional(),
+      base: name(256).optional().describe('Draw the change since this commit, such as HEAD'),
+      head,
+      depth: z.int().min(1).default(2),
+      file,
+      path,
+    },
+    returns: '`{ok, mermaid, alsoDeclaredIn?, stale?}`',
+    run: async (args, { env }: Runtime) => ok((await answers()).draw(env, args)),
   }),
   defineTool({
     name: 'rename',
@@ -125,7 +165,8 @@ export const sysmlTools: Tool<Runtime>[] = [
   }),
   defineTool({
     name: 'generate_map',
-    description: 'Describe the whole graph in Markdown: a Mermaid interconnection view, documents, nodes and edges.',
+    description:
+      'Describe the whole graph in Markdown: connections, documents, nodes and edges. For one part, use draw.',
     effect: 'adds',
     input: {
       output_path: name().optional().describe('A .md file to save all of it in, relative to the root'),
@@ -139,16 +180,17 @@ export const sysmlTools: Tool<Runtime>[] = [
   defineTool({
     name: 'detect_changes',
     description:
-      'Compare the model with a git commit: changed elements, what depends on them, the requirements touched and ' +
-      'the references that broke.',
+      'Compare the model with a git commit: changed elements, what depends on them, the requirements touched or ' +
+      'left without a trace, and the references that broke.',
     effect: 'reads',
     input: {
       base: name(256).default('HEAD'),
-      head: name(256).optional().describe('Default: the files as they stand'),
+      head,
       path,
       offset,
     },
-    returns: '`{ok, files, changed, affected, requirements, brokenReferences, totals, nextOffset?}`',
+    returns:
+      '`{ok, files, changed, affected, requirements, lostTraces, brokenReferences, warnings, totals, nextOffset?}`',
     run: async (args, { env }: Runtime) => ok((await answers()).changesIn(env, args)),
   }),
 ];

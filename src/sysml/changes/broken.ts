@@ -1,20 +1,20 @@
 import { groupBy } from '../collections.ts';
-import { type Diagnostic, diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
+import { diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type Model, referencesIn } from '../resolve/link.ts';
 import type { Reference } from '../syntax/model.ts';
 import { written } from '../syntax/names.ts';
 import type { Version } from './version.ts';
 
-/** The syntax errors and the references without a target that a change has brought. */
-export function newlyBroken({ model: before }: Version, { model: after }: Version, removed: GraphNode[]): Diagnostic[] {
-  const errorsOf = (model: Model) => diagnosticsOf(model).filter(({ severity }) => severity === 'error');
-  return [
-    ...added(errorsOf(before), errorsOf(after), ({ path, message }) => `${path} ${message}`),
-    ...[...added(before.unresolved, after.unresolved, keyOf), ...orphaned(before, after, removed)].map(
-      unresolvedDiagnostic,
-    ),
-  ];
+/** The syntax errors and the references without a target that a change has brought, and its slips. */
+export function newProblems({ model: before }: Version, { model: after }: Version, removed: GraphNode[]) {
+  const ofText = (model: Model) => diagnosticsOf(model).filter(({ code }) => code !== 'unresolved');
+  const found = added(ofText(before), ofText(after), ({ path, message }) => `${path} ${message}`);
+  const references = [...added(before.unresolved, after.unresolved, keyOf), ...orphaned(before, after, removed)];
+  return {
+    broken: [...found.filter(({ severity }) => severity === 'error'), ...references.map(unresolvedDiagnostic)],
+    slips: found.filter(({ code }) => code !== 'syntax'),
+  };
 }
 
 /** Counted, so that what was wrong before is not blamed on the change, wherever it has moved in its file. */

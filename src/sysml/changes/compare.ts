@@ -1,28 +1,45 @@
 import { groupBy } from '../collections.ts';
 import type { Diagnostic } from '../diagnostics.ts';
 import type { BuiltGraph } from '../graph/build.ts';
-import type { GraphEdge, GraphNode } from '../graph/schema.ts';
-import type { GraphView } from '../graph/view.ts';
+import type { GraphNode } from '../graph/schema.ts';
+import { type GraphView, isTrace } from '../graph/view.ts';
 import { type Hit, impactOf } from '../queries/impact.ts';
+import { type Gap, requirementsIn, tracesIn } from '../queries/requirements.ts';
 import type { Library } from '../resolve/library.ts';
 import type { SourceFile } from '../syntax/model.ts';
-import { newlyBroken } from './broken.ts';
+import { newProblems } from './broken.ts';
 import { type Change, changesBetween } from './changed.ts';
 import { versionOf } from './version.ts';
 
 export interface Comparison {
   files: string[];
   changed: Change[];
+  /** What depends on the changes, and the requirements that those satisfy or verify. `affected` is the former. */
+  reached: Hit[];
   affected: Hit[];
   requirements: GraphNode[];
+  /** Requirements that are still there, and have lost their last satisfier or verifier. */
+  lost: { node: GraphNode; gap: Gap }[];
   /** References that no longer resolve or never did, and syntax errors, where these are new. */
   broken: Diagnostic[];
+  slips: Diagnostic[];
 }
+
+const NO_CHANGE = {
+  files: [],
+  changed: [],
+  reached: [],
+  affected: [],
+  requirements: [],
+  lost: [],
+  broken: [],
+  slips: [],
+};
 
 /** What differs between two versions of a model, and what follows from that. */
 export function compareModels(old: SourceFile[], current: SourceFile[], library: Library | undefined): Comparison {
   const files = differingPaths(old, current);
-  if (files.size === 0) return { files: [], changed: [], affected: [], requirements: [], broken: [] };
+  if (files.size === 0) return NO_CHANGE;
   const [before, after] = [versionOf(old, library), versionOf(current, library)];
   const changed = changesBetween(before, after, files);
   const nodesThatAre = (isRemoved: boolean) =>
@@ -37,22 +54,34 @@ export function compareModels(old: SourceFile[], current: SourceFile[], library:
     return node ? [{ ...hit, node }] : [];
   });
   const changedIds = new Set(changed.map(({ node }) => node.id));
-  const affected = uniqueById(
+  const reached = uniqueById(
     [...hits, ...surviving].sort((a, b) => a.depth - b.depth),
     ({ node }) => node.id,
-  );
+  ).filter(({ node }) => !changedIds.has(node.id) && isWorthListing(after.graph, node));
+  const among = (view: GraphView, nodes: GraphNode[], found: Hit[]) =>
+    [...nodes, ...found.map(({ node }) => node)].filter((node) => requirementsIn(view).has(node));
+  const lost = lostTraces(before.view, after.view);
   const requirements = [
-    ...requirementsOf(after.view, [...remaining, ...hits.map(({ node }) => node)]),
-    ...requirementsOf(before.view, [...removed, ...oldHits.map(({ node }) => node)]),
+    ...among(after.view, remaining, hits),
+    ...among(before.view, removed, oldHits),
     ...retracedRequirements(before.view, after.view),
+    ...lost.map(({ node }) => node),
   ];
+  const isOnlyTraced = ({ node, type }: Hit) =>
+    (type === 'SATISFY' || type === 'VERIFY') && requirementsIn(after.view).has(node);
   return {
     files: [...files],
     changed,
-    affected: affected.filter(({ node }) => !changedIds.has(node.id) && isWorthListing(after.graph, node)),
+    reached,
+    affected: reached.filter((hit) => !isOnlyTraced(hit)),
     requirements: uniqueById(requirements, ({ id }) => id).map((node) => survivors.get(node.id) ?? node),
-    broken: newlyBroken(before, after, removed),
+    lost,
+    ...newProblems(before, after, removed),
   };
+}
+
+export function describeLoss({ node, gap }: Comparison['lost'][number]): string {
+  return `${node.id} lost its last ${gap === 'unsatisfied' ? 'satisfier' : 'verifier'}`;
 }
 
 function differingPaths(old: SourceFile[], current: SourceFile[]): Set<string> {
@@ -61,23 +90,18 @@ function differingPaths(old: SourceFile[], current: SourceFile[]): Set<string> {
   return new Set([...versions].flatMap(([path, pair]) => (isSame(pair) ? [] : [path])));
 }
 
-/** The ends of a connection say nothing that the connection does not. */
+/** The ends of a connection say nothing that the connection does not, and what is unresolved is listed as broken. */
 function isWorthListing({ elements }: BuiltGraph, node: GraphNode): boolean {
-  return elements.get(node)?.isShorthand !== true;
+  return elements.get(node)?.isShorthand === false;
 }
 
-/** Those of the nodes that are requirements, and the requirements that the nodes satisfy or verify. */
-function requirementsOf(view: GraphView, nodes: GraphNode[]): GraphNode[] {
-  const traced = nodes.flatMap((node) => view.outgoing(node).filter(isTrace)).map(({ to }) => view.node(to));
-  const isMention = (node: GraphNode) => view.outgoing(node).some(({ via }) => via === 'reference');
-  return [
-    ...nodes.filter((node) => /^Requirement/.test(node.metaclass) && !isMention(node) && !isObjective(view, node)),
-    ...traced,
-  ];
-}
-
-function isObjective(view: GraphView, node: GraphNode): boolean {
-  return /Case/.test(view.ownerOf(node)?.metaclass ?? '');
+function lostTraces(before: GraphView, after: GraphView): Comparison['lost'] {
+  const earlier = groupBy(tracesIn(before).values(), ({ requirement }) => requirement.id);
+  return [...tracesIn(after).values()].flatMap(({ requirement: node, gaps }) => {
+    const namesakes = earlier.get(node.id) ?? [];
+    const was = namesakes.find(({ requirement }) => requirement.path === node.path) ?? namesakes[0];
+    return gaps.filter((gap) => was && !was.gaps.includes(gap)).map((gap) => ({ node, gap }));
+  });
 }
 
 /** Requirements that gained or lost something that satisfies, verifies or is derived from them. */
@@ -95,10 +119,6 @@ function retracedRequirements(...views: GraphView[]): GraphNode[] {
     same.every(({ view }) => view === same[0]?.view),
   );
   return inOneOnly.flat().map(({ node }) => node);
-}
-
-function isTrace({ type }: GraphEdge): boolean {
-  return type === 'SATISFY' || type === 'VERIFY';
 }
 
 function uniqueById<T>(items: T[], idOf: (item: T) => string): T[] {

@@ -2,11 +2,12 @@ import { basename } from 'node:path';
 import { sha256 } from '../../base/text.ts';
 import type { Model } from '../resolve/link.ts';
 import { type Element, type Reference, referenceOf, type SourceFile } from '../syntax/model.ts';
-import { spell } from '../syntax/names.ts';
+import { spell, written } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 import { Identities } from './identities.ts';
 import { type Link, linksOf } from './links.ts';
 import { type EdgeType, type Graph, type GraphNode, labelOf } from './schema.ts';
+import { isUnresolved } from './view.ts';
 
 export interface BuiltGraph extends Graph {
   /** The element behind each node that has one. */
@@ -26,6 +27,7 @@ class Builder {
   private readonly nodes = new Map<Element, GraphNode>();
   private readonly documents = new Map<SourceFile, GraphNode>();
   private readonly externals = new Map<string, GraphNode>();
+  private readonly missing = new Map<Reference, GraphNode>();
   private readonly written = new Set<string>();
 
   constructor(private readonly model: Model) {
@@ -69,7 +71,9 @@ class Builder {
     const demoted = isLoose && (isExact || via === 'reference');
     if (source === target && (isLoose || via === 'expression')) return;
     const chain = [...this.stepsOf(from), ...this.stepsOf(to)].map((step) => this.nodeOf(step).key);
-    const edge = { type: demoted ? 'USES' : type, via: demoted ? 'unnamed' : via } as const;
+    // What is unresolved satisfies and types nothing. It stays an end, since a connector's ends count by their places.
+    const isVoid = type !== 'CONNECTION_END' && (isUnresolved(source) || isUnresolved(target));
+    const edge = { type: demoted || isVoid ? 'USES' : type, via: demoted ? 'unnamed' : via } as const;
     const identity = `${edge.type} ${edge.via} ${source.key} ${target.key} ${chain}`;
     if (type !== 'CONNECTION_END' && this.written.has(identity)) return;
     this.written.add(identity);
@@ -121,10 +125,22 @@ class Builder {
     if (!('segments' in end)) return this.nodeOf(end);
     if (end.target) return this.nodeOf(end.target);
     const id = this.model.external.get(end);
-    if (id === undefined) return undefined;
+    if (id === undefined)
+      return end.segments.length > 0 && end.kind !== 'expression' ? this.unresolved(end) : undefined;
     const name = id.split(/::|\./).at(-1)?.replace(/^'|'$/g, '') ?? id;
     const node = this.externals.get(id) ?? this.add({ id, name, label: 'External', external: true });
     this.externals.set(id, node);
+    return node;
+  }
+
+  /** It has no name, so that nothing finds it in the place of an element. */
+  private unresolved(reference: Reference): GraphNode {
+    const { base, owner, segments } = reference;
+    const id = `?${base && 'reference' in base ? `${written(base.reference)}.` : ''}${written(reference)}`;
+    const { line } = positionOf(owner.file, segments[0]?.start ?? owner.start);
+    const node =
+      this.missing.get(reference) ?? this.add({ id, name: '', label: 'Unresolved', path: owner.file.path, line });
+    this.missing.set(reference, node);
     return node;
   }
 

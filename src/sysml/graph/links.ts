@@ -1,5 +1,6 @@
 import { ancestry } from '../resolve/inheritance.ts';
 import type { Model } from '../resolve/link.ts';
+import { namesNoRequirement, verbOf } from '../slips.ts';
 import { isMetadata } from '../syntax/annotations.ts';
 import { type Element, isConnector, type Reference, type ReferenceKind, referenceOf } from '../syntax/model.ts';
 import type { EdgeType } from './schema.ts';
@@ -26,18 +27,18 @@ const EDGE_OF: Partial<Record<ReferenceKind, EdgeType>> = {
 
 /** Every edge that the text of one element calls for, containment aside. */
 export function linksOf(model: Model, element: Element, isNode: boolean): Link[] {
-  const links = isNode ? namedLinks(element) : namedLinks(element).filter(({ via }) => !isToldOtherwise(element, via));
+  const verb = verbOf(element);
+  const traces = verb && !element.isNegated && !namesNoRequirement(model, element) ? traceLinks(element, verb) : [];
+  const isSatisfying = verb === 'satisfy' && traces.length > 0;
+  const links = namedLinks(element).filter(({ via }) => isNode || !isToldOtherwise(element, via, isSatisfying));
   if (isConnector(element)) links.push(...connectorLinks(element), ...derivationLinks(model, element));
-  if (element.metaclass === 'SatisfyRequirementUsage' && !element.isNegated) links.push(...satisfyLinks(element));
-  if (element.role === 'verify') links.push(...verifyLinks(element));
-  return links;
+  return traces.length > 0 ? [...links, ...traces] : links;
 }
 
 /** The names in `connect a to b` and `satisfy r by a` have edges of their own kind, and need no more. */
-function isToldOtherwise(element: Element, via: string): boolean {
+function isToldOtherwise(element: Element, via: string, isSatisfying: boolean): boolean {
   if (element.role === 'flowFeature') return true;
   const isJoining = element.isEnd || element.parent?.role === 'message';
-  const isSatisfying = element.metaclass === 'SatisfyRequirementUsage' && !element.isNegated;
   return (isJoining || isSatisfying) && (via === 'reference' || via === 'satisfier');
 }
 
@@ -77,16 +78,11 @@ function endsOf(connector: Element): { end: Element; reference: Reference }[] {
   return [...direct.map((reference) => ({ end: connector, reference })), ...declared];
 }
 
-/** `satisfy R by x`. With no `by`, what satisfies is the owner. */
-function satisfyLinks(usage: Element): Link[] {
-  const from = referenceOf(usage, 'satisfier') ?? usage.parent ?? usage;
-  return requirementsOf(usage).map((to) => ({ type: 'SATISFY', via: 'satisfy', from, to }));
-}
-
-/** `verify R` stands in the objective of the case that verifies. */
-function verifyLinks(usage: Element): Link[] {
-  const from = (usage.parent?.role === 'objective' ? usage.parent.parent : usage.parent) ?? usage;
-  return requirementsOf(usage).map((to) => ({ type: 'VERIFY', via: 'verify', from, to }));
+/** With no `by`, what satisfies is the owner. `verify R` stands in the objective of the case that verifies. */
+function traceLinks(usage: Element, via: 'satisfy' | 'verify'): Link[] {
+  const owner = via === 'verify' && usage.parent?.role === 'objective' ? usage.parent.parent : usage.parent;
+  const from = referenceOf(usage, 'satisfier') ?? owner ?? usage;
+  return requirementsOf(usage).map((to) => ({ type: via === 'verify' ? 'VERIFY' : 'SATISFY', via, from, to }));
 }
 
 /** The requirement that a usage refers to; or, where it declares one, that one and its definitions. */

@@ -38,7 +38,7 @@ export const nodeSchema = z.object({
   line: column(z.number(), 'INT64', 'from 1'),
   documentation: column(text, 'STRING', 'its `doc` comments'),
   aliases: column(text, 'STRING', 'qualified names of its aliases, one a line'),
-  external: column(z.boolean(), 'BOOLEAN', 'belongs to the standard library'),
+  external: column(z.boolean(), 'BOOLEAN', 'belongs to a library'),
   digest: column(text, 'STRING', "a Document's SHA-256 when it was indexed"),
 });
 
@@ -77,6 +77,9 @@ export const LABELS: Record<string, string> = {
   Class: 'Block',
   Structure: 'Block',
 };
+
+/** The metaclasses of what can be satisfied and verified. */
+export const REQUIREMENT_KIND = /^((Satisfy)?Requirement|Concern|Viewpoint)(Usage|Definition)$/;
 
 export function labelOf(metaclass: string): string {
   return LABELS[metaclass] ?? metaclass.replace(/(?<=.)Definition$/, 'Def');

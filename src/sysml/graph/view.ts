@@ -1,8 +1,27 @@
-import type { Graph, GraphEdge, GraphNode } from './schema.ts';
+import type { EdgeType, Graph, GraphEdge, GraphNode } from './schema.ts';
 import { SymbolTable } from './symbols.ts';
 
 export function isContainment({ type }: GraphEdge): boolean {
   return type === 'IN_DOCUMENT' || type === 'IN_PACKAGE' || type === 'PARENT';
+}
+
+export function isTrace({ type }: GraphEdge): boolean {
+  return type === 'SATISFY' || type === 'VERIFY';
+}
+
+/** It stands for a reference that leads nowhere. */
+export function isUnresolved({ label }: GraphNode): boolean {
+  return label === 'Unresolved';
+}
+
+/** Works something out once for each graph. */
+export function perView<T>(compute: (view: GraphView) => T): (view: GraphView) => T {
+  const known = new WeakMap<GraphView, T>();
+  return (view) => {
+    const value = known.get(view) ?? compute(view);
+    known.set(view, value);
+    return value;
+  };
 }
 
 /** A node as answers list it. */
@@ -55,8 +74,29 @@ export class GraphView {
     return this.passing[key] ?? [];
   }
 
+  /** Where its edges of these types lead. */
+  targets(node: GraphNode, ...types: EdgeType[]): GraphNode[] {
+    return this.outgoing(node)
+      .filter(({ type }) => types.includes(type))
+      .map(({ to }) => this.node(to));
+  }
+
+  /** Where the edges of these types that reach it come from. */
+  sources(node: GraphNode, ...types: EdgeType[]): GraphNode[] {
+    return this.incoming(node)
+      .filter(({ type }) => types.includes(type))
+      .map(({ from }) => this.node(from));
+  }
+
+  /** What it names in these notations, and is not there. */
+  unresolved(node: GraphNode, ...vias: string[]): GraphNode[] {
+    return this.outgoing(node)
+      .filter(({ via }) => vias.includes(via))
+      .map(({ to }) => this.node(to))
+      .filter(isUnresolved);
+  }
+
   ownerOf(node: GraphNode): GraphNode | undefined {
-    const edge = this.outgoing(node).find(({ type }) => type === 'PARENT');
-    return edge && this.node(edge.to);
+    return this.targets(node, 'PARENT')[0];
   }
 }

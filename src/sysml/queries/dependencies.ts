@@ -1,5 +1,5 @@
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
-import { type GraphView, isContainment } from '../graph/view.ts';
+import { type GraphView, isContainment, isTrace, perView } from '../graph/view.ts';
 
 export type Direction = 'upstream' | 'downstream';
 
@@ -11,18 +11,16 @@ interface Steps {
   firsts: number[];
   keys: number[];
   types: EdgeType[];
-  places: Set<number>;
+  /** Whether the walk ends with this step. */
+  areLast: boolean[];
 }
 
-type Visit = (key: number, type: EdgeType) => void;
+type Visit = (key: number, type: EdgeType, isLast?: boolean) => void;
 
-const known = { upstream: new WeakMap<GraphView, Steps>(), downstream: new WeakMap<GraphView, Steps>() };
-
-export function stepsIn(view: GraphView, direction: Direction): Steps {
-  const steps = known[direction].get(view) ?? collect(view, direction === 'upstream' ? visitUsers : visitUsed);
-  known[direction].set(view, steps);
-  return steps;
-}
+export const STEPS: Record<Direction, (view: GraphView) => Steps> = {
+  upstream: perView((view) => collect(view, visitUsers)),
+  downstream: perView((view) => collect(view, visitUsed)),
+};
 
 /** A package or a file holds elements without depending on them, as a definition depends on its members. */
 export function isPlace({ label }: GraphNode): boolean {
@@ -30,14 +28,14 @@ export function isPlace({ label }: GraphNode): boolean {
 }
 
 function collect(view: GraphView, visitNeighbours: typeof visitUsers): Steps {
-  const steps: Steps = { firsts: [0], keys: [], types: [], places: new Set() };
+  const steps: Steps = { firsts: [0], keys: [], types: [], areLast: [] };
   for (const node of view.nodes) {
-    visitNeighbours(view, node, (key, type) => {
+    visitNeighbours(view, node, (key, type, isLast) => {
       steps.keys.push(key);
       steps.types.push(type);
+      steps.areLast.push(isLast ?? isPlace(view.node(key)));
     });
     steps.firsts.push(steps.keys.length);
-    if (isPlace(node)) steps.places.add(node.key);
   }
   return steps;
 }
@@ -46,8 +44,11 @@ function visitUsers(view: GraphView, node: GraphNode, visit: Visit): void {
   for (const edge of view.incoming(node)) if (!isContainment(edge)) visit(edge.from, edge.type);
   // The chain of a SATISFY edge leads to what satisfies, which does not use the steps before it.
   for (const edge of view.through(node)) if (edge.type !== 'SATISFY') visit(edge.from, edge.type);
-  for (const { type, to } of view.outgoing(node)) {
+  for (const edge of view.outgoing(node)) {
+    const { type, to } = edge;
     if (type === 'BINDING' || (type === 'PARENT' && !isPlace(view.node(to)))) visit(to, type);
+    // A requirement may no longer be met, but it has not changed, so its other satisfiers are not affected.
+    if (isTrace(edge)) visit(to, type, true);
   }
 }
 

@@ -1,6 +1,9 @@
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
 import { type GraphView, isContainment, summaryOf } from '../graph/view.ts';
-import { type Direction, isPlace, stepsIn } from './dependencies.ts';
+import { type Direction, isPlace, STEPS } from './dependencies.ts';
+import { requirementsIn } from './requirements.ts';
+
+const MAX_REQUIREMENTS_NAMED = 20;
 
 export interface Hit {
   node: GraphNode;
@@ -17,26 +20,50 @@ export function impactOf(
   direction: Direction,
   maxDepth = Infinity,
 ): Hit[] {
-  const { firsts, keys, types, places } = stepsIn(view, direction);
-  const hits: Hit[] = starts.map((node) => ({ node, depth: 0, previous: undefined, type: undefined }));
-  const hitKeys = starts.map(({ key }) => key);
-  const isSeen = new Uint8Array(view.nodes.length);
-  for (const key of hitKeys) isSeen[key] = 1;
+  const { firsts, keys, types, areLast } = STEPS[direction](view);
+  const hits: Hit[] = [];
+  const open: Hit[] = starts.map((node) => ({ node, depth: 0, previous: undefined, type: undefined }));
+  const openKeys = starts.map(({ key }) => key);
+  // Apart, since a node that ends one route may lead on from another.
+  const [isListed, isOpened] = [new Uint8Array(view.nodes.length), new Uint8Array(view.nodes.length)];
+  for (const key of openKeys) isListed[key] = isOpened[key] = 1;
 
-  for (let index = 0; index < hits.length; index++) {
-    const previous = hits[index];
-    const from = hitKeys[index] ?? 0;
+  for (let index = 0; index < open.length; index++) {
+    const previous = open[index];
+    const from = openKeys[index] ?? 0;
     if (!previous || previous.depth >= maxDepth) break;
-    if (previous.depth > 0 && places.has(from)) continue;
     for (let step = firsts[from] ?? 0; step < (firsts[from + 1] ?? 0); step++) {
       const key = keys[step] ?? from;
-      if (isSeen[key]) continue;
-      isSeen[key] = 1;
-      hitKeys.push(key);
-      hits.push({ node: view.node(key), depth: previous.depth + 1, previous, type: types[step] });
+      if (isOpened[key]) continue;
+      const hit = { node: view.node(key), depth: previous.depth + 1, previous, type: types[step] };
+      if (!isListed[key]) hits.push(hit);
+      isListed[key] = 1;
+      if (areLast[step]) continue;
+      isOpened[key] = 1;
+      openKeys.push(key);
+      open.push(hit);
     }
   }
-  return hits.slice(starts.length);
+  return hits;
+}
+
+/** What to read before the list: how many of each kind, and the nearest requirements. */
+export function summarize(view: GraphView, hits: readonly Hit[]) {
+  const known = requirementsIn(view);
+  const byLabel: Record<string, number> = {};
+  const requirements: string[] = [];
+  let direct = 0;
+  for (const { node, depth } of hits) {
+    byLabel[node.label] = (byLabel[node.label] ?? 0) + 1;
+    if (depth === 1) direct++;
+    if (known.has(node)) requirements.push(node.id);
+  }
+  return {
+    direct,
+    byLabel,
+    requirements: requirements.slice(0, MAX_REQUIREMENTS_NAMED),
+    totalRequirements: requirements.length,
+  };
 }
 
 /** A hit as answers list it: `route` runs from the start to the hit, and `edges` has the type of each step. */

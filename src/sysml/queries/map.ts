@@ -4,8 +4,8 @@ import { readText, writeAtomic } from '../../base/files.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { groupBy } from '../collections.ts';
 import { edgeTypes, type GraphNode } from '../graph/schema.ts';
+import { interconnectionView } from '../pictures/interconnection.ts';
 import type { OpenGraph } from '../store/open.ts';
-import { interconnectionView } from './interconnection.ts';
 
 const TITLE = '# SysML model map';
 const MAX_MAP_BYTES = 2 ** 28;
@@ -18,7 +18,7 @@ export function mapOf({ root, view }: OpenGraph): string[] {
   }
   const fileOf = ({ path }: GraphNode) => markdownText(relative(root, path).replaceAll('\\', '/') || basename(path));
   const nameOf = (node: GraphNode) => (node.label === 'Document' ? fileOf(node) : markdownText(node.id));
-  const placeOf = (node: GraphNode) => (node.external ? 'standard library' : `${fileOf(node)}:${node.line}`);
+  const placeOf = (node: GraphNode) => (node.external ? 'library' : `${fileOf(node)}:${node.line}`);
   const byLabel = [...groupBy(elements, ({ label }) => label)].sort(([a], [b]) => (a < b ? -1 : 1));
   const byType = groupBy(view.edges, ({ type }) => type);
   const section = (heading: string, items: string[]) => [`### ${heading} (${items.length})`, '', ...items, ''];

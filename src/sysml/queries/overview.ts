@@ -45,7 +45,8 @@ export function schemaPage(): string {
     '## Labels',
     "A node's label is its metaclass with `Definition` shortened to `Def`: Package, PartDef, PartUsage, PortDef, " +
       `ConnectionDef, ConnectionUsage, RequirementDef, RequirementUsage and so on. The exceptions: ${renamed.join(', ')}, ` +
-      'Document (a file), and External (a name in a standard library that is not installed).',
+      'Document (a file), External (a name in a standard library that is not installed), and Unresolved (a reference ' +
+      'that leads nowhere: its edge is a CONNECTION_END or a USES).',
     '## Edges',
     ['| Table | From → to |', '|---|---|', ...Object.entries(EDGE_TYPES).map((row) => `| ${row.join(' | ')} |`)].join(
       '\n',

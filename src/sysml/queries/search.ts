@@ -2,7 +2,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { unique } from '../collections.ts';
 import { type GraphNode, labelOf } from '../graph/schema.ts';
-import type { GraphView } from '../graph/view.ts';
+import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { KNOWN_METACLASSES } from '../resolve/implicit-bases.ts';
 
 /** Every node that has all the words of `text`, the best match first. `kind` is a label or a metaclass. */
@@ -19,7 +19,7 @@ export function search(view: GraphView, text: string, kind?: string): GraphNode[
 }
 
 function ofKind({ nodes }: GraphView, kind: string | undefined): readonly GraphNode[] {
-  if (kind === undefined) return nodes;
+  if (kind === undefined) return nodes.filter((node) => !isUnresolved(node));
   const wanted = kind.toLowerCase().replace(/[\s_-]/g, '');
   const found = nodes.filter(
     ({ label, metaclass }) => label.toLowerCase() === wanted || metaclass.toLowerCase() === wanted,
@@ -31,7 +31,15 @@ function ofKind({ nodes }: GraphView, kind: string | undefined): readonly GraphN
 
 /** A real kind of which the graph has none is an empty answer, not a mistake. */
 function isKind(folded: string): boolean {
-  const metaclasses = [...KNOWN_METACLASSES, 'Package', 'Document', 'External', 'Feature', 'ReferenceUsage'];
+  const metaclasses = [
+    ...KNOWN_METACLASSES,
+    'Package',
+    'Document',
+    'External',
+    'Unresolved',
+    'Feature',
+    'ReferenceUsage',
+  ];
   return metaclasses.some((each) => each.toLowerCase() === folded || labelOf(each).toLowerCase() === folded);
 }
 

@@ -2,6 +2,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { ancestry, redefines } from '../resolve/inheritance.ts';
 import type { Model } from '../resolve/link.ts';
 import { effectiveName, nameOrigin } from '../resolve/naming.ts';
+import { slipsOf } from '../slips.ts';
 import type { Element, SourceFile } from '../syntax/model.ts';
 import { spell } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
@@ -54,8 +55,8 @@ export function checkMeaningIsKept(before: Model, after: Model, { id, newName }:
   }
 }
 
-/** Refuses where a syntax error hides a use of the old name, and warns of uses that do not resolve. */
-export function checkNothingIsMissed(model: Model, { oldName }: RenamePlan): string[] {
+/** Refuses where a syntax error hides a use of the old name, and warns of uses that do not lead to the element. */
+export function checkNothingIsMissed(model: Model, { oldName, element }: RenamePlan): string[] {
   const uses = segmentsOf(model).filter(({ segment }) => segment.text === oldName);
   for (const { file, elements, problems } of model.files) {
     if (!problems.some(({ severity }) => severity === 'error')) continue;
@@ -70,13 +71,16 @@ export function checkNothingIsMissed(model: Model, { oldName }: RenamePlan): str
     const problem = `${spell(oldName)} at ${placeOf(file, skipped.start)} is in text with a syntax error`;
     throw new TriangleError('cannot_rename', `${problem}, so it could be missed. Correct that and index again.`);
   }
-  return uses
-    .filter(({ segment }) => !segment.target)
-    .slice(0, MAX_WARNINGS)
-    .map(
-      ({ file, segment }) =>
-        `${spell(oldName)} at ${placeOf(file, segment.start)} does not resolve, and stays as it is.`,
-    );
+  const stays = (file: SourceFile, offset: number, why: string) =>
+    `${spell(oldName)} at ${placeOf(file, offset)} ${why}, and stays as it is.`;
+  return [
+    ...slipsOf(model).flatMap(({ usage, message }) =>
+      usage.name?.text === oldName && usage !== element
+        ? `${stays(usage.file, usage.start, 'is no reference')} ${message}`
+        : [],
+    ),
+    ...uses.flatMap(({ file, segment }) => (segment.target ? [] : stays(file, segment.start, 'does not resolve'))),
+  ].slice(0, MAX_WARNINGS);
 }
 
 function placeOf(file: SourceFile, offset: number): string {

@@ -69,7 +69,7 @@ function findDeclaration(model: Model, graph: BuiltGraph, { symbol, file }: Rena
   const [found, ...namesakes] = new SymbolTable([...nodes, ...aliasesOf(model, graph)]).find(symbol, file);
   if (namesakes.length > 0) throw ambiguous(symbol, [found, ...namesakes], 'Choose one with the argument file.');
   const { id, element, external, label } = found;
-  if (external || !element) throw refusal(`${id} belongs to the standard library, which is never edited.`);
+  if (external || !element) throw refusal(`${id} belongs to a library, which is never edited.`);
   if (label === 'Document') throw refusal(`${id} is a file. Rename it yourself, and index again.`);
   const origin = nameOrigin(model.resolver, element);
   if (origin === element || element.role === 'accepted') return { id, element: origin };

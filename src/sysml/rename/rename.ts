@@ -7,7 +7,8 @@ import { buildGraph } from '../graph/build.ts';
 import { LIMITS } from '../limits.ts';
 import { type StaleFile, staleFiles } from '../queries/staleness.ts';
 import { link, type Model } from '../resolve/link.ts';
-import { loadLibrary, sourcesOf } from '../sources/load.ts';
+import { loadLibrary } from '../sources/libraries.ts';
+import { sourcesOf } from '../sources/load.ts';
 import { readTree } from '../sources/tree.ts';
 import { withStaging } from '../store/database.ts';
 import { openGraph } from '../store/open.ts';
@@ -34,11 +35,11 @@ export async function renameSymbol(env: Env, request: Request) {
 
 async function renameIn(env: Env, root: string, request: Request, recovered: string[]) {
   const { view } = await openGraph(env, root);
-  const { files, libraryPath } = await sourcesOf(await readTree(root), env);
+  const { files, libraries } = await sourcesOf(await readTree(root), env);
   const [stale] = staleFiles(view, files);
   if (stale) throw staleIndex(stale);
 
-  const { plan, after, warnings } = rehearseRename(link(files, await loadLibrary(libraryPath)), request);
+  const { plan, after, warnings } = rehearseRename(link(files, await loadLibrary(libraries)), request);
   const changes = () => Promise.all([...plan.edits.keys()].map((file) => changeOf(file, plan)));
   if (request.dryRun) await changes();
   else {

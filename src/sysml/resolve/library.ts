@@ -5,19 +5,22 @@ import { parse } from '../syntax/parse.ts';
 
 const PACKAGE = /\bpackage\s+(?:<\s*(\w+)\s*>\s*)?(\w+|'[^'\r\n]*')/g;
 
-/** The standard library. A file is parsed when one of its packages is first asked for. */
+/** All of a model's libraries. A file of the standard one is parsed when one of its packages is first asked for. */
 export class Library {
-  private readonly packages = new Map<string, SourceFile[]>();
+  private readonly declaring = new Map<string, SourceFile[]>();
   private readonly roots = new Map<SourceFile, Element>();
   private readonly words = new Set<string>();
 
   constructor(files: readonly SourceFile[]) {
     for (const file of files) {
       for (const word of file.text.split(/\W+/)) this.words.add(word);
-      for (const [, shortName, name = ''] of file.text.matchAll(PACKAGE)) {
-        append(this.packages, name.startsWith("'") ? unquote(name) : name, file);
-        if (shortName) append(this.packages, shortName, file);
-      }
+      const names = /^standard library package /m.test(file.text)
+        ? Array.from(file.text.matchAll(PACKAGE), ([, short, name]) => [
+            short,
+            name?.startsWith("'") ? unquote(name) : name,
+          ])
+        : this.rootOf(file).children.map(({ name, shortName }) => [shortName?.text, name?.text]);
+      for (const name of new Set(names.flat())) if (name) append(this.declaring, name, file);
     }
   }
 
@@ -31,10 +34,14 @@ export class Library {
   }
 
   named(name: string): Element[] {
-    return (this.packages.get(name) ?? []).flatMap((file) => {
-      const root = this.roots.get(file) ?? parse(file).root;
-      this.roots.set(file, root);
-      return root.children.filter((child) => child.name?.text === name || child.shortName?.text === name);
-    });
+    return (this.declaring.get(name) ?? []).flatMap((file) =>
+      this.rootOf(file).children.filter((child) => child.name?.text === name || child.shortName?.text === name),
+    );
+  }
+
+  private rootOf(file: SourceFile): Element {
+    const root = this.roots.get(file) ?? parse(file).root;
+    this.roots.set(file, root);
+    return root;
   }
 }

@@ -12,7 +12,7 @@ const MAX_CONFIG_CHARS = 2 ** 20;
 const configSchema = z.looseObject({
   model_dir: name().nullish(),
   model_files: z.union([z.array(name()).max(LIMITS.files), name()]).nullish(),
-  library: name().nullish(),
+  library: z.union([z.array(name()).max(50), name()]).nullish(),
 });
 
 export type ModelConfig = z.output<typeof configSchema>;

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { decodeText } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { formatBytes } from '../../base/text.ts';
 import { git, splitFields, tryGit } from '../../system/git.ts';
 import { LIMITS } from '../limits.ts';
-import { checkSize, isWanted, type Tree } from './tree.ts';
+import { isWanted, SizeLimit, type Tree } from './tree.ts';
 
 /** The files below `prefix` (empty, or ending in a slash) as they are in a commit. Two git calls, however many. */
 export async function readGitTree(repository: string, commit: string, prefix: string): Promise<Tree> {
@@ -15,15 +14,8 @@ export async function readGitTree(repository: string, commit: string, prefix: st
     const name = path.slice(prefix.length);
     return id && isWanted(name) ? [{ id, size: Number(size), name }] : [];
   });
-  checkSize(
-    folder,
-    blobs.map(({ size }) => size),
-  );
-  const large = blobs.find(({ size }) => size > LIMITS.fileBytes);
-  if (large) {
-    const problem = `${join(folder, large.name)} is over the limit of ${formatBytes(LIMITS.fileBytes)}`;
-    throw new TriangleError('too_large', `${problem}. Split it.`);
-  }
+  const limit = new SizeLimit(folder);
+  for (const { name, size } of blobs) limit.count(join(folder, name), size);
 
   const input = blobs.map(({ id }) => `${id}\n`).join('');
   const { bytes } = await tryGit(repository, ['cat-file', '--batch'], { input, maxOutputBytes: 2 * LIMITS.modelBytes });
@@ -38,5 +30,5 @@ export async function readGitTree(repository: string, commit: string, prefix: st
     files.set(name, decodeText(bytes.subarray(at, at + size)));
     at += size + 1;
   }
-  return { folder, files, warnings: [] };
+  return { folder, files, archives: [], warnings: [] };
 }

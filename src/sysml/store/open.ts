@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
@@ -33,6 +34,11 @@ export async function openGraph(env: Env, path: string | undefined): Promise<Ope
     kept.delete(indexed.database);
     throw error;
   }
+}
+
+/** A root may be a single file. */
+export function folderOf({ root, view }: OpenGraph): string {
+  return view.documents[0]?.path === root ? dirname(root) : root;
 }
 
 /** What tells one version of a root's database from the next. Throws when there is none. */

@@ -40,7 +40,18 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord): Pro
   const allowed = { mayChangeTests, reverts: task.undoes && [task.undoes.commit] };
   const job = { jobId, roundsOf: workplaceOf(task), attempt };
   const check = ({ commit, tree }: Pick<Change, 'commit' | 'tree'>) =>
-    checkChange(runtime, { repoPath, base, commit, tree, suite, ...job, occasion, ...allowed, signal });
+    checkChange(runtime, {
+      repoPath,
+      base,
+      commit,
+      tree,
+      suite,
+      ...job,
+      occasion,
+      ...allowed,
+      isPartial: tree !== change.tree,
+      signal,
+    });
   const ofTrees = await withLeftBehind(await check(change), task.partialSnapshots, check);
   const evidence = await withHistorySecrets(ofTrees, { repoPath, base, tip: task.unpushedTip, signal });
   const modelImpact = change.touchesModel ? await impactOnModel(runtime, repoPath, base, commit) : undefined;

@@ -1,0 +1,93 @@
+import { clip, oneLine, plural } from '../../base/text.ts';
+import { groupBy } from '../collections.ts';
+import type { GraphNode } from '../graph/schema.ts';
+import { type GraphView, isUnresolved } from '../graph/view.ts';
+
+/** Of boxes, and of links. Mermaid draws 500 links at most, and far fewer can be read. */
+export const MAX_SHOWN = 60;
+
+const STYLES = {
+  unresolved: 'stroke:#d33,stroke-width:2px,stroke-dasharray:4',
+  gap: 'stroke:#d33,stroke-width:2px',
+  changed: 'stroke:#d90,stroke-width:2px',
+};
+
+export interface Box {
+  title: string;
+  mark?: keyof typeof STYLES;
+  inside?: Box;
+}
+
+export interface Link {
+  from: Box;
+  to: Box;
+  arrow: '---' | '-->' | '-.-' | '-.->';
+  label: string;
+}
+
+/** `name : Type`. Where either does not resolve, the words say so as well as the colour. */
+export function boxOf(view: GraphView, node: GraphNode): Box {
+  if (isUnresolved(node)) return { title: `${node.id.slice(1)} (unresolved)`, mark: 'unresolved' };
+  const name = node.name || node.label;
+  const missing = view.unresolved(node, 'typing', 'conjugatedTyping', 'specialization', 'subsetting', 'redefinition');
+  if (missing[0]) return { title: `${name} : ${boxOf(view, missing[0]).title}`, mark: 'unresolved' };
+  const [type] = view.targets(node, 'TYPES');
+  return { title: type ? `${name} : ${type.name}` : name };
+}
+
+/** Gives the same box whenever it is asked for the same node. */
+export function boxesOf(view: GraphView): (node: GraphNode) => Box {
+  const known = new Map<GraphNode, Box>();
+  return (node) => {
+    const box = known.get(node) ?? boxOf(view, node);
+    known.set(node, box);
+    return box;
+  };
+}
+
+/** As much as can be read, and a box that counts the rest. What is unresolved is the last to go. */
+export function picture(boxes: readonly Box[], links: readonly Link[]): string {
+  const all = new Set([...boxes, ...links.flatMap(({ from, to }) => [from, to])]);
+  const broken = links.filter(({ from, to }) => from.mark === 'unresolved' || to.mark === 'unresolved');
+  const urgent = [
+    ...broken.flatMap(({ from, to }) => [from, to]),
+    ...boxes.filter(({ mark }) => mark === 'unresolved'),
+  ];
+  const kept = new Set<Box>();
+  for (const box of [...boxes.slice(0, 1), ...urgent, ...all]) {
+    if (kept.size < MAX_SHOWN) for (let each: Box | undefined = box; each; each = each.inside) kept.add(each);
+  }
+  const drawable = [...new Set([...broken, ...links])].filter(({ from, to }) => kept.has(from) && kept.has(to));
+  const drawn = drawable.slice(0, MAX_SHOWN);
+  const rest = `Not shown: ${plural(all.size - kept.size, 'element')} and ${plural(links.length - drawn.length, 'link')}`;
+  const isCut = kept.size < all.size || drawn.length < links.length;
+  return flowchart([...[...all].filter((box) => kept.has(box)), ...(isCut ? [{ title: rest }] : [])], drawn).join('\n');
+}
+
+export function flowchart(boxes: readonly Box[], links: readonly Link[]): string[] {
+  const all = [...new Set([...boxes, ...links.flatMap(({ from, to }) => [from, to])])];
+  const idOf = (box: Box) => `n${all.indexOf(box)}`;
+  const contents = groupBy(all, ({ inside }) => inside);
+  const linesIn = (outer: Box | undefined): string[] =>
+    (contents.get(outer) ?? [])
+      .flatMap((box) => {
+        const shape = `${idOf(box)}[${quoted(box.title)}]`;
+        return contents.has(box) ? [`subgraph ${shape}`, ...linesIn(box), 'end'] : [shape];
+      })
+      .map((line) => `  ${line}`);
+  return [
+    'flowchart LR',
+    ...linesIn(undefined),
+    ...links.map(
+      ({ from, to, arrow, label }) => `  ${idOf(from)} ${arrow}${label && `|${quoted(label)}|`} ${idOf(to)}`,
+    ),
+    ...[...groupBy(all, ({ mark }) => mark)].flatMap(([mark, marked]) =>
+      mark ? [`  classDef ${mark} ${STYLES[mark]}`, `  class ${marked.map(idOf)} ${mark}`] : [],
+    ),
+  ];
+}
+
+/** Whatever Mermaid or HTML could act on is written as an entity. */
+function quoted(text: string): string {
+  return `"${clip(oneLine(text), 120).replace(/[^\p{L}\p{N} _.:→=~,+()-]/gu, (mark) => `#${mark.codePointAt(0)};`) || ' '}"`;
+}

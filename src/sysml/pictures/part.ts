@@ -1,0 +1,84 @@
+import { plural } from '../../base/text.ts';
+import { unique } from '../collections.ts';
+import type { EdgeType, GraphNode } from '../graph/schema.ts';
+import type { GraphView } from '../graph/view.ts';
+import { type Box, boxesOf, boxOf, type Link, MAX_SHOWN, picture } from './diagram.ts';
+import { linksOf } from './interconnection.ts';
+
+/** One use of a part. The wheels of two axles are the same nodes, and different boxes. */
+interface Placed {
+  node: GraphNode;
+  box: Box;
+  depth: number;
+  /** By their nodes, and by those that they redefine. */
+  members: Map<GraphNode, Placed>;
+}
+
+/** A part with the parts and connections inside it, to a depth, what it is connected to, and what it satisfies. */
+export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): string {
+  const outside = boxesOf(view);
+  const top: Placed = { node: root, box: outside(root), depth: 0, members: new Map() };
+  const placed = [top];
+  const links: Link[] = [];
+  const memberOf = (owner: Placed, node: GraphNode): Placed => {
+    const known = owner.members.get(node);
+    if (known) return known;
+    const member = {
+      node,
+      box: { ...boxOf(view, node), inside: owner.box },
+      depth: owner.depth + 1,
+      members: new Map(),
+    };
+    for (const each of reach(view, node, 'REDEFINES')) owner.members.set(each, member);
+    placed.push(member);
+    return member;
+  };
+  // Ends are placed last, when it is known which boxes are open.
+  const descend = (from: Placed, steps: GraphNode[]): [Box, GraphNode[]] => {
+    const next = steps[0] && from.members.get(steps[0]);
+    return next ? descend(next, steps.slice(1)) : [from.box, steps];
+  };
+
+  const connectors: [Placed, GraphNode][] = [];
+  for (const each of placed) {
+    const members = membersOf(view, each.node);
+    const parts = members.filter(({ label }) => /^(Part|Item)(Usage|Def)$|^Package$/.test(label));
+    if (each === top || (each.depth < maxDepth && placed.length + parts.length <= MAX_SHOWN * 0.75)) {
+      for (const part of parts) memberOf(each, part);
+      for (const member of members)
+        if (view.targets(member, 'CONNECTION_END').length > 1) connectors.push([each, member]);
+    } else if (parts.length > 0) each.box.title += ` (+${plural(parts.length, 'part')})`;
+  }
+  for (const [owner, connector] of connectors) {
+    links.push(...linksOf(view, connector, (first, rest) => descend(memberOf(owner, first), rest)));
+  }
+
+  const touching = [...view.incoming(root), ...view.through(root)].filter(({ type }) => type === 'CONNECTION_END');
+  for (const connector of unique(touching.map(({ from }) => view.node(from)))) {
+    if (connectors.some(([, inner]) => inner === connector)) continue;
+    const place = (first: GraphNode, rest: GraphNode[]): [Box, GraphNode[]] => {
+      const at = [first, ...rest].indexOf(root);
+      return at === -1 ? [outside(first), rest] : descend(top, rest.slice(at));
+    };
+    links.push(...linksOf(view, connector, place));
+  }
+  for (const requirement of [...view.targets(root, 'SATISFY'), ...view.unresolved(root, 'satisfy')]) {
+    links.push({ from: top.box, to: outside(requirement), arrow: '-.->', label: 'satisfies' });
+  }
+  const boxes = placed.map(({ box }) => box);
+  return picture(boxes, links);
+}
+
+/** Its own and those that it inherits, without the ones that are redefined. */
+function membersOf(view: GraphView, node: GraphNode): GraphNode[] {
+  const generals = reach(view, node, 'TYPES', 'SPECIALIZES', 'SUBSETS', 'REDEFINES', 'REFERENCES');
+  const members = generals.flatMap((general) => (general.external ? [] : view.sources(general, 'PARENT')));
+  const redefined = new Set(members.flatMap((member) => view.targets(member, 'REDEFINES')));
+  return members.filter((member) => !redefined.has(member));
+}
+
+function reach(view: GraphView, start: GraphNode, ...types: EdgeType[]): GraphNode[] {
+  const found = new Set([start]);
+  for (const node of found) for (const next of view.targets(node, ...types)) found.add(next);
+  return [...found];
+}

@@ -14,7 +14,7 @@ interface CrossCheck {
   suite?: string;
   /** Two changes for the same goal, each of which has passed. */
   code: Target & { base: string };
-  tests: Target;
+  tests: Target & { base: string };
   jobId: string;
   attempt: string;
   signal?: AbortSignal;
@@ -24,7 +24,8 @@ interface CrossCheck {
 export async function crossCheck(runtime: Runtime, request: CrossCheck): Promise<'passed' | 'failed' | 'unknown'> {
   const { repoPath, code, tests, jobId, attempt, signal } = request;
   const suite = await findSuite(repoPath, code.base, request.suite);
-  if (!suite) return 'unknown';
+  // The tests of a later base would fail the code for what it has not caught up with.
+  if (!suite || code.base !== tests.base) return 'unknown';
   const checking = { runtime, repoPath, suite, jobId, attempt, signal };
   const trial = { ...checking, results: await openResults(checking), isAgain: false, isBatch: false };
   const { files } = await surveyChange(repoPath, code.commit, tests.commit, suite);

@@ -36,7 +36,8 @@ export function attemptNumbered(task: TaskRecord, number: number): Attempt {
 /** The task as it would read if it stood on this attempt, with the attempt's own status. For reading only. */
 export function viewOf(task: TaskRecord, attempt: Attempt): TaskRecord {
   if (attempt === attemptOf(task)) return task;
-  const { status = 'QUEUED', step = 'WORKING', reason, detail } = attempt.standing ?? {};
+  // Until its contender has been heard of, an attempt shares the fate of its task.
+  const { status, step, reason, detail } = attempt.standing ?? standingNow(task);
   const view = { ...task, chosen: attempt.number, provider: attempt.worker?.name ?? task.provider };
   const base = resultOf(view).change?.base ?? task.base;
   return { ...view, status, reason, detail, base, landing: undefined, request: { ...task.request, step } };

@@ -20,7 +20,8 @@ export function actionOfReply({ recheck, approvePlan, message }: Reply): ActionN
 /** The task with a new request, which says where it goes from the queue, and with what its worker has to hear. */
 export function afterReply(task: TaskRecord, reply: Reply): TaskRecord {
   const attempt = otherAttemptOf(task, reply);
-  if (!attempt) return isContested(task) ? withRequest(task, { step: 'WORKING' }) : goingOn(task, reply);
+  if (!attempt)
+    return isContested(task) ? withRequest(withoutEmptyWork(task), { step: 'WORKING' }) : goingOn(task, reply);
   const moved = movedTo(task, attempt, `You chose ${labelOf(attempt)}.`);
   if (reply.message || reply.approvePlan) return goingOn(moved, reply);
   return withRequest(moved, { step: 'CHECKING', catchUp: reply.recheck && canCatchUp(moved), checkOnly: true });

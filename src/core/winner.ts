@@ -60,16 +60,22 @@ export function pickWinner(attempts: Attempts): { winner: Attempt; why: string }
   const { field, losses } = narrow(attempts, criteria);
   const [winner = attempts[0]] = field;
   const verdict = hasPassed({ attempts: [winner] }) ? 'Chose' : 'None passed. Kept';
-  return { winner, why: `${verdict} ${labelOf(winner)}: ${losses.join('; ')}.` };
+  const finalists = finalistsOf(attempts);
+  const disputed = finalists.filter((rival) => fails(winner, rival, finalists)).map(({ number }) => number);
+  const doubt = disputed.length > 0 ? ` It fails new tests of attempt ${disputed.join(' and ')} itself.` : '';
+  return { winner, why: `${verdict} ${labelOf(winner)}: ${losses.join('; ')}.${doubt}` };
 }
 
 /** The runs that `pickWinner` still needs: of the tests of one finalist on the code of another. */
 export function trialsWanted(attempts: Attempts): { code: Attempt; tests: Attempt }[] {
-  const { field } = narrow(attempts, [PASSING, FREE_OF_RISKS]);
-  return field
-    .filter(isWitness)
+  const field = finalistsOf(attempts);
+  return witnessesIn(field)
     .flatMap((tests) => field.flatMap((code) => (code === tests ? [] : { code, tests })))
     .filter(({ code, tests }) => !trialOf(code, tests));
+}
+
+function finalistsOf(attempts: Attempts): Attempt[] {
+  return narrow(attempts, [PASSING, FREE_OF_RISKS]).field;
 }
 
 function narrow(attempts: Attempts, criteria: Criterion[]) {
@@ -89,16 +95,26 @@ function narrow(attempts: Attempts, criteria: Criterion[]) {
  * tests read the goal differently, and the tests cannot say who is right.
  */
 function faultedBy(attempt: Attempt, field: readonly Attempt[]): Attempt[] {
-  const fails = (code: Attempt, tests: Attempt) => isWitness(tests) && trialOf(code, tests)?.outcome === 'failed';
-  return field.filter((rival) => fails(attempt, rival) && !fails(rival, attempt));
+  return field.filter((rival) => fails(attempt, rival, field) && !fails(rival, attempt, field));
 }
 
-/** Whether it has new tests, and nothing gives cause to doubt them. */
-function isWitness(attempt: Attempt): boolean {
-  const { evidence } = result(attempt);
-  const hasNewTests = Boolean(evidence?.tests?.added) || evidence?.newTestsFailWithoutChange !== undefined;
-  const isDoubted = isRejected(attempt) || risksIn(attempt).some((kind) => ['checks_weakened', 'flaky'].includes(kind));
-  return hasNewTests && hasPassed({ attempts: [attempt] }) && !isDoubted;
+function fails(code: Attempt, tests: Attempt, field: readonly Attempt[]): boolean {
+  return witnessesIn(field).includes(tests) && trialOf(code, tests)?.outcome === 'failed';
+}
+
+/**
+ * Those whose new tests count: nothing gives cause to doubt them. Tests that the old code passes too may pin the very
+ * behaviour that was to change, so they count only where nobody has better ones, as in a refactoring.
+ */
+function witnessesIn(field: readonly Attempt[]): Attempt[] {
+  const bites = (attempt: Attempt) => result(attempt).evidence?.newTestsFailWithoutChange;
+  const witnesses = field.filter((attempt) => {
+    const hasNewTests = Boolean(result(attempt).evidence?.tests?.added) || bites(attempt) !== undefined;
+    const isDoubted =
+      isRejected(attempt) || risksIn(attempt).some((kind) => ['checks_weakened', 'flaky'].includes(kind));
+    return hasNewTests && hasPassed({ attempts: [attempt] }) && !isDoubted;
+  });
+  return witnesses.some(bites) ? witnesses.filter(bites) : witnesses;
 }
 
 function trialOf(code: Attempt, tests: Attempt) {

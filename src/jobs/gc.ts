@@ -4,6 +4,7 @@ import { withNote } from '../../ledger/common.ts';
 import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
+import { isContested, movedTo } from '../core/attempts.ts';
 import { withEachAttempt } from '../core/rounds.ts';
 import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
@@ -74,6 +75,11 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
       ...{ workspace: undefined, opened: undefined, ignoredFiles: undefined },
       rounds: [lessChange(first), ...later.map(lessChange)],
     }));
+    // Its contenders' records still name their work, so a retry must not go back to them.
+    if (isContested(task)) {
+      const { attempts, chosen, choice, provider, launchSettings } = movedTo(task, task.attempts[0], DISCARDED);
+      return { ...noted, attempts, chosen, choice, provider, launchSettings };
+    }
     if (isOver(task.status)) return { ...noted, attempts: task.attempts };
     return { ...noted, ...transition({ ...task, landing: undefined }, { type: 'cancel', detail: DISCARDED }) };
   });

@@ -8,11 +8,12 @@ import { editsFor } from './edits.mjs';
 const [role, journal] = process.argv.slice(2);
 const { DEV_TRIANGLE_HANDOFF: handoff, DEV_TRIANGLE_RESULT_PATH: resultPath } = process.env;
 const prompt = readFileSync(0, 'utf8');
-const { name, manner, files } = editsFor(prompt, prompt.includes('What to do now'));
+const asked = role === 'bungler' ? prompt.replaceAll('(clean)', '(hopeless)') : prompt;
+const { name, manner, files } = editsFor(asked, prompt.includes('What to do now'));
 
 note('started');
 try {
-  await { worker, verifier }[role]();
+  await { worker, bungler: worker, verifier }[role]();
 } catch (error) {
   note('crashed', { code: error.code });
   process.exitCode = 1;

@@ -33,7 +33,7 @@ export async function buildStage(names, signal) {
     kind: 'command',
     command: [process.execPath, join(PROJECT, 'test/chaos/agent.mjs'), role, journal],
   });
-  const providers = { local: agent('worker'), picky: agent('verifier') };
+  const providers = { local: agent('worker'), bungler: agent('bungler'), picky: agent('verifier') };
   const heard = join(box.root, 'notifications.jsonl');
   const notify = [process.execPath, join(PROJECT, 'test/fakes/listener.mjs'), heard, 'listens'];
   box.profile({ worker: 'local', verifier: 'picky', maxParallel: 4, providers, notify, sandbox: { write: [journal] } });

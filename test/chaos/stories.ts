@@ -13,6 +13,8 @@ export const STORIES = {
   'cloud-repaired': landing({ manner: 'broken', worker: 'jules', verifier: 'antigravity' }),
   'cloud-curious': landing({ manner: 'curious', worker: 'jules', verifier: 'none' }),
 
+  contest: landing({ manner: 'clean', workers: ['bungler', 'local'], maxRepairs: 0, land: 'auto' }),
+
   'pull-request': (user, name) =>
     user.achieve({ name, manner: 'clean', verifier: 'none' }, ({ status }) => status === 'PR_OPENED', 'pr'),
 

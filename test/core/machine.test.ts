@@ -51,7 +51,11 @@ test('the operations behind the tools accept and refuse the same', async () => {
   // A living owner keeps the scheduler from starting anything.
   const supervision = { maxParallel: 0, environment: {}, keys: [], owner: await identify(process.pid) };
   const situationOf = (task) =>
-    JSON.stringify([task.status, task.reason, ACTION_NAMES.filter((name) => isOffered(task, name))]);
+    JSON.stringify([
+      task.status,
+      isOffered(task, 'choose') || task.reason,
+      ACTION_NAMES.filter((name) => isOffered(task, name)),
+    ]);
   // A reply to a pull request depends on what GitHub says, and a contest starts without a slot. Both have tests of their own.
   const local = moments.filter((task) => task.status !== 'PR_OPENED' && !isContested(task));
   const situations = new Map(local.map((task) => [situationOf(task), task]));

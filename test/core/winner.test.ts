@@ -3,10 +3,16 @@ import { expect, test } from 'vitest';
 import { pickWinner, trialsWanted } from '../../src/core/winner.ts';
 
 /** An attempt that passed, unless it has a `reason`. `fails` names the attempts whose new tests it fails. */
-function attempt(name, { lines = 10, risks = [], added = 0, verdict, fails = [], status, reason } = {}) {
+function attempt(name, { lines = 10, risks = [], added = 0, bites, verdict, fails = [], status, reason } = {}) {
   const change = { tree: name, files: 1, insertions: lines, deletions: 0 };
   const outcome = reason ?? 'passed';
-  const evidence = { outcome, tree: name, risks: risks.map((kind) => ({ kind })), tests: { added } };
+  const evidence = {
+    outcome,
+    tree: name,
+    risks: risks.map((kind) => ({ kind })),
+    tests: { added },
+    newTestsFailWithoutChange: bites,
+  };
   return {
     worker: { name },
     standing: { status: status ?? (reason ? 'NEEDS_REVIEW' : 'VERIFIED'), reason },
@@ -47,7 +53,15 @@ test.each([
       attempt('b', { added: 9, fails: [3] }),
       attempt('right', { added: 1, verdict: 'pass', fails: [1, 2] }),
     ],
-    'Chose attempt 3 (right): attempt 1 (a) has no verdict; attempt 2 (b) has no verdict.',
+    'Chose attempt 3 (right): attempt 1 (a) has no verdict; attempt 2 (b) has no verdict. It fails new tests of attempt 1 and 2 itself.',
+  ],
+  [
+    'tests that pin the old behaviour give way to tests of the new',
+    [
+      attempt('idle', { lines: 1, added: 9, bites: false, fails: [2] }),
+      attempt('right', { added: 1, bites: true, fails: [1] }),
+    ],
+    'Chose attempt 2 (right): attempt 1 (idle) fails new tests of attempt 2.',
   ],
   [
     'on a red base, deleting the failing test does not win',
@@ -78,6 +92,7 @@ const fields = fc
       lines: fc.nat(2),
       risks: fc.constantFrom([], [], ['checks_weakened'], ['base_failing']),
       added: fc.nat(1),
+      bites: fc.constantFrom(undefined, true, false),
       verdict: fc.constantFrom('pass', 'fail', undefined),
       fails: fc.subarray([1, 2, 3, 4]),
       reason: fc.constantFrom(undefined, undefined, 'checks_failed'),

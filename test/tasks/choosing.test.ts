@@ -92,6 +92,8 @@ test('attempts are blind and stay readable, a stuck one holds nothing up, and an
     { number: 3, status: 'NEEDS_INPUT', reason: 'question', detail: 'Which base?' },
   ]);
   expect((await server.call('job_list')).jobs.map(({ id }) => id)).toEqual([jobId]);
+  const digest = (await box.cli(['digest', '--json'])).stdout;
+  expect(digest.match(/task-[\w-]+/g)).toEqual([jobId]);
   expect(Object.keys(agents).map(keysSeenBy)).toEqual([['RIGHT_KEY'], ['WRONG_KEY'], ['CURIOUS_KEY']]);
   expect(await read(jobId, 'log', 2)).not.toMatch(/Take text|dev-triangle-task|right was here/);
   expect(await read(jobId, 'log')).toContain('right was here');

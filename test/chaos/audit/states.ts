@@ -12,7 +12,8 @@ export function* trueStates(scene) {
     if (supervision || RUNNING.includes(status)) yield `${id} is still ${status}`;
   }
   yield* handoffFailures(scene);
-  for (const task of tasks) yield* taskClaims(scene, task);
+  // A contender's record is out of date once its task has taken its attempt in.
+  for (const task of tasks.filter(({ taskId }) => !taskId)) yield* taskClaims(scene, task);
   for (const { id, status, reason, checks, detail } of witness.cards) {
     if (status === 'VERIFIED' && !passes(checks.tree)) yield `${id} was VERIFIED on a tree that fails`;
     if (reason === 'checks_failed' && passes(checks.tree)) yield `${id} had checks_failed on a sound tree: ${detail}`;
@@ -25,14 +26,18 @@ export function* trueStates(scene) {
 function* taskClaims(scene, task) {
   const { records, landings, pulls, witness, git, find } = scene;
   const { id, status, reason } = task;
-  const { rounds } = task.attempts[0];
+  const { rounds, jobId: key = id } = task.attempts[(task.chosen || 1) - 1];
   const { change, evidence } = rounds.findLast((round) => round.change) ?? {};
   const place = landings.findIndex((landing) => landing.id === id);
   if ((status === 'LANDED') !== place >= 0) yield `${id} is ${status}, and git says otherwise`;
   const hasPull = pulls.some(({ head }) => head.endsWith(id));
   if ((status === 'PR_OPENED') !== hasPull) yield `${id} is ${status}, and GitHub says otherwise`;
-  if (change && find(`refs/dev-triangle-${id}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
-  if (change && !isPatchOf(scene, id, change)) yield `the patch file of ${id} is not its change`;
+  if (change && find(`refs/dev-triangle-${key}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
+  if (change && !isPatchOf(scene, key, change)) yield `the patch file of ${id} is not its change`;
+  for (const { jobId, rounds } of task.attempts.filter(({ standing }) => standing)) {
+    const tree = rounds.findLast((round) => round.change)?.change.tree;
+    if (tree && find(`refs/dev-triangle-${jobId}^{tree}`) !== tree) yield `the work of ${jobId} is not in its ref`;
+  }
   if (status === 'CANCELLED' && !witness.cancelled.some((each) => each.id === id)) yield `nobody cancelled ${id}`;
 
   if (place >= 0) {
@@ -53,7 +58,7 @@ function* taskClaims(scene, task) {
   const hasCause =
     reason === 'dependency_failed'
       ? task.after.some((other) => records.get(other)?.status === 'FAILED')
-      : wasHarmed(scene, rounds.at(-1).handoffIds.at(-1)) || wasNeverStarted(scene, id);
+      : wasHarmed(scene, rounds.at(-1).handoffIds.at(-1)) || wasNeverStarted(scene, id) || wasNeverStarted(scene, key);
   if (!hasCause) yield `${id} is FAILED, though nothing befell its worker: ${task.detail}`;
 }
 

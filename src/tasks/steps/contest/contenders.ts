@@ -42,6 +42,7 @@ export const followContenders: TaskStep = async ({ runtime, signal }, before) =>
     const task = withContenders(before, contenders);
     if (contenders.every(({ supervision }) => !supervision)) return { task, event: { type: 'gathered' } };
     if (!isDeepStrictEqual(standingsOf(task), standingsOf(before))) return { task };
+    for (const contender of contenders) await shareNewKeys(runtime.store, task, contender);
     await keepGoing(runtime, contenders);
   }
   throw signal.reason;
@@ -50,17 +51,29 @@ export const followContenders: TaskStep = async ({ runtime, signal }, before) =>
 /** Cancels the contenders that have not finished, and takes in the work that they leave. */
 export async function stopContenders(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
   const { runtime } = claim;
-  const stop = async ({ id }: TaskRecord) => {
-    const cancelled = await updateAs(runtime.store, 'task', id, (contender) => {
-      if (!isRunningStatus(contender.status) && contender.status !== 'NEEDS_INPUT') return undefined;
-      const cancelling = transition(unbound(contender), { type: 'cancel' });
-      return { ...cancelling, ...tidyingOnly(contender, contender.launchSettings.environment) };
-    });
-    await ensureStopped(runtime, cancelled);
+  const cancel = (contender: TaskRecord) => {
+    if (!isRunningStatus(contender.status) && contender.status !== 'NEEDS_INPUT') return undefined;
+    const cancelling = transition(unbound(contender), { type: 'cancel' });
+    return { ...cancelling, ...tidyingOnly(contender, contender.launchSettings.environment) };
   };
+  const cancelled: TaskRecord[] = [];
   // The last first, or a slot that falls free would start one that has yet to be cancelled.
-  await Promise.all((await contendersOf(runtime.store, task)).toReversed().map(stop));
+  for (const { id } of (await contendersOf(runtime.store, task)).reverse()) {
+    cancelled.push(await updateAs(runtime.store, 'task', id, cancel));
+  }
+  await Promise.all(cancelled.map((contender) => ensureStopped(runtime, contender)));
   return save(claim, withContenders(task, await contendersOf(runtime.store, task)));
+}
+
+/** The user may have answered the task's `auth` with a new value of a key, for which a contender would wait in vain. */
+async function shareNewKeys(store: Store, task: TaskRecord, contender: TaskRecord): Promise<void> {
+  const { fingerprints } = task.launchSettings;
+  if (!contender.supervision?.resumeStatus || isDeepStrictEqual(contender.launchSettings.fingerprints, fingerprints))
+    return;
+  await updateAs(store, 'task', contender.id, ({ supervision, launchSettings }) => ({
+    supervision: supervision && { ...supervision, fingerprints },
+    launchSettings: { ...launchSettings, fingerprints },
+  }));
 }
 
 function contenderFor(task: TaskRecord, { jobId, worker, keys = [] }: Attempt): NewRecord<TaskRecord> {
@@ -92,7 +105,7 @@ async function contendersOf(store: Store, { attempts }: TaskRecord): Promise<Tas
 function withContenders(task: TaskRecord, contenders: TaskRecord[]): TaskRecord {
   return withEachAttempt(task, ({ number, jobId, keys }) => {
     const contender = contenders.find(({ id }) => id === jobId);
-    if (!contender) return { standing: { status: hasStopped(task.status) ? 'CANCELLED' : 'QUEUED', step: 'WORKING' } };
+    if (!contender) return false;
     // A field that the contender has dropped since must go here too.
     const dropped = { session: undefined, workspace: undefined, ignoredFiles: undefined, conflicts: undefined };
     const own = { number, jobId, keys, trials: undefined, warnings: contender.warnings };

@@ -13,7 +13,18 @@ export const STORIES = {
   'cloud-repaired': landing({ manner: 'broken', worker: 'jules', verifier: 'antigravity' }),
   'cloud-curious': landing({ manner: 'curious', worker: 'jules', verifier: 'none' }),
 
-  contest: landing({ manner: 'clean', workers: ['bungler', 'local'], maxRepairs: 0, land: 'auto' }),
+  /** The winner lands by itself. The bungler wins only if the other is killed, and that one is then chosen instead. */
+  async contest(user, name, { control }) {
+    const task = { name, manner: 'clean', workers: ['bungler', 'local'], maxRepairs: 0, land: 'auto' };
+    const isDecided = (card) => hasLanded(card) || card.provider === 'bungler';
+    let card = await user.achieve(task, isDecided);
+    while (!hasLanded(card)) {
+      await user.step(`${card.id} ${card.status}: ${card.choice}`);
+      const stoodAside = card.provider === 'bungler' && { attempt: 2, message: 'Go on.' };
+      await control.attempt('task_reply', { jobId: card.id, ...stoodAside });
+      card = await user.steer(card.id, isDecided);
+    }
+  },
 
   'pull-request': (user, name) =>
     user.achieve({ name, manner: 'clean', verifier: 'none' }, ({ status }) => status === 'PR_OPENED', 'pr'),

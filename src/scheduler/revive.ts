@@ -1,3 +1,4 @@
+import type { LedgerRecord } from '../../ledger/store.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { changes } from './changes.ts';
 import { dispatch } from './dispatch.ts';
@@ -21,5 +22,15 @@ export async function revive(runtime: Runtime, jobId: string, epoch: number): Pr
     if (job.epoch !== epoch && (await isHeld(owner))) return;
     // Others may have died with ours. Their own deputies have their keys, and for lack of those we would end their agents.
     await dispatch(runtime, jobId);
+  }
+}
+
+/**
+ * For a supervisor that waits for other jobs, and has their keys: those that have lost their supervisor, or
+ * met a reader without the keys, go on. One that waits for a slot keeps its place in the queue.
+ */
+export async function keepGoing(runtime: Runtime, jobs: LedgerRecord[]): Promise<void> {
+  for (const { id, supervision } of jobs) {
+    if (supervision?.owner || supervision?.resumeStatus) await dispatch(runtime, id);
   }
 }

@@ -2,7 +2,6 @@ import { runFolderOf } from '../../ledger/result-path.ts';
 import type { LedgerRecord } from '../../ledger/store.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
-import { dispatch } from './dispatch.ts';
 import { isHeld } from './lease.ts';
 import type { Scope } from './reports.ts';
 import { untilReleased } from './stop.ts';
@@ -28,16 +27,6 @@ export async function catchUp(runtime: Runtime, scope: Scope): Promise<void> {
   }
   await wake(runtime, scope);
   await Promise.all(abandoned.map((id) => untilReleased(runtime, id, RECOVERY_SEC)));
-}
-
-/**
- * The entry for a supervisor that waits for other jobs, and has their keys: those that have lost their supervisor, or
- * met a reader without the keys, go on. One that waits for a slot keeps its place in the queue.
- */
-export async function keepGoing(runtime: Runtime, jobs: LedgerRecord[]): Promise<void> {
-  for (const { id, supervision } of jobs) {
-    if (supervision?.owner || supervision?.resumeStatus) await dispatch(runtime, id);
-  }
 }
 
 async function isAbandoned({ paths }: Runtime, record: LedgerRecord): Promise<boolean> {

@@ -93,7 +93,7 @@ test('attempts are blind and stay readable, a stuck one holds nothing up, and an
   ]);
   expect((await server.call('job_list')).jobs.map(({ id }) => id)).toEqual([jobId]);
   const digest = (await box.cli(['digest', '--json'])).stdout;
-  expect(digest.match(/task-[\w-]+/g)).toEqual([jobId]);
+  expect(JSON.parse(digest)).toMatchObject({ needsYou: [{ id: jobId }], running: [], other: [] });
   expect(Object.keys(agents).map(keysSeenBy)).toEqual([['RIGHT_KEY'], ['WRONG_KEY'], ['CURIOUS_KEY']]);
   expect(await read(jobId, 'log', 2)).not.toMatch(/Take text|dev-triangle-task|right was here/);
   expect(await read(jobId, 'log')).toContain('right was here');

@@ -27,6 +27,8 @@ export const testsSchema = z.object({
   failed: z.number(),
   skipped: z.number(),
   added: z.number(),
+  /** The first few of those. */
+  newTests: z.array(findingSchema.pick({ file: true, name: true })).optional(),
   /** How many of the added ones fail on the base's code. */
   failWithoutChange: z.number().optional(),
   /** Also those that were moved, split or merged. */

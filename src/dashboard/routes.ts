@@ -53,7 +53,9 @@ export function apiRoutes({ runtime, ownRepository, sessions, index }: Context):
   const diffs = new Diffs(runtime);
   get('/jobs', listInput, (args) => listView(runtime, index, args));
   get('/jobs/:jobId', { jobId }, (args) => jobView(runtime, sessions, args.jobId));
-  get('/jobs/:jobId/log', logInput, (args, signal) => jobLog(runtime, args, signal));
+  get('/jobs/:jobId/log', { ...logInput, attempt: whole().optional() }, (args, signal) =>
+    jobLog(runtime, args, signal),
+  );
   get('/jobs/:jobId/checks/:index/log', { ...logInput, index: whole() }, (args) => checkLog(runtime, args));
   for (const part of ['patch', 'report'] as const) {
     get(`/jobs/:jobId/${part}`, textInput, (args, signal) => readJob(runtime, { ...args, part }, signal, PAGE_CHARS));

@@ -115,7 +115,7 @@ function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, tes
 }
 
 /** Old against new for the first few. Messages are in `failingOutput`. */
-function testsOf(tests: Tests) {
+function testsOf({ newTests: _forThePage, ...tests }: Tests) {
   const named = tests.named.slice(0, 8).map(({ message: _message, before, after, ...finding }, index) => ({
     ...finding,
     ...(index < 3 && { before: before && clip(before, 300), after: after && clip(after, 300) }),

@@ -50,11 +50,13 @@ test('a task is followed live from delegation to landing, without a reload', asy
 
   await region('Checks').getByText('node test/sum.test.js').click();
   await sees('There is no output', region('Checks'));
-  expect(await region('Checks').innerText()).toMatch(/checked by machine\s+Passed/);
+  expect(await region('Checks').innerText()).toMatch(/checked by machine\s+Round 2\s+Passed/);
   expect(await region('Review').innerText()).toMatch(
-    /said by reviewer, not checked\s+Says pass\s+It does what was asked/,
+    /said by reviewer, not checked\s+Round 2\s+Says pass\s+It does what was asked/,
   );
-  expect(await region("Worker's summary").innerText()).toMatch(/said by scripted, not checked\s+All of it works/);
+  expect(await region("Worker's summary").innerText()).toMatch(
+    /said by scripted, not checked\s+Round 2\s+All of it works/,
+  );
   const border = (name) => region(name).evaluate((panel) => getComputedStyle(panel).borderStyle);
   expect([await border('Checks'), await border('Review')]).toEqual(['solid', 'dashed']);
   expect(await region('Timeline').locator('h3, li > span').allTextContents()).toEqual([
@@ -62,7 +64,7 @@ test('a task is followed live from delegation to landing, without a reload', asy
     ...['Round 2', 'Worker scripted', 'Checks passed', 'Verifier reviewer says pass', 'Verified'],
   ]);
   await click('link', /^Diff/);
-  await sees(GOOD_SUM.trim(), page.locator('.diff-line.added'));
+  await sees(GOOD_SUM.trim(), page.locator('.diff-code-insert'));
 
   await click('button', 'Land…');
   await click('button', 'Land');
@@ -121,6 +123,7 @@ test('a plan is approved, a question answered and another round asked for', asyn
   await page.locator('textarea:focus').waitFor();
   await page.keyboard.type('Add a note / just kidding');
   await page.keyboard.press('Control+Enter');
+  await click('link', 'What changed since round 1');
   await sees('Strings work.');
   expect(jules.sessions[0].approvals).toBe(1);
   expect(JSON.stringify(jules.sessions[0].messages)).toMatch(/Plus.*Add a note \/ just kidding/);

@@ -60,7 +60,7 @@ export function judge(base: Base, change: Change, earlierRounds: Round[]): Evide
       added: account.added.length,
       failWithoutChange: account.added.length > 0 ? biting : undefined,
       renamed: account.renamed.length,
-      ...forLedger(findings),
+      ...forLedger(findings, account.added),
     },
     baseTestsRun: change.oldTests && settled(change.oldTests).run,
     newTestsFailWithoutChange:

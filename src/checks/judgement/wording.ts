@@ -4,6 +4,7 @@ import { redact } from '../../base/redact.ts';
 import { FINDINGS, testLabel } from '../../base/test-words.ts';
 import { clip, oneLine, plural, printable } from '../../base/text.ts';
 import { firstFew } from '../first-few.ts';
+import type { Named } from './compare.ts';
 import type { Weakening } from './later-checks.ts';
 
 const KEPT_FINDINGS = 20;
@@ -61,7 +62,7 @@ export function failureText({ detail }: SuiteRun, findings: Finding[]): Partial<
 }
 
 /** Counts all findings and keeps the gravest. They quote the change, which can hold anything. */
-export function forLedger(findings: Finding[]) {
+export function forLedger(findings: Finding[], added: Named[]) {
   const order = Object.keys(FINDINGS);
   const counts: Partial<Record<Finding['what'], number>> = {};
   for (const { what } of findings) counts[what] = (counts[what] ?? 0) + 1;
@@ -71,18 +72,15 @@ export function forLedger(findings: Finding[]) {
       (a, b) => Number(a.allowed ?? 0) - Number(b.allowed ?? 0) || order.indexOf(a.what) - order.indexOf(b.what),
     )
     .slice(0, KEPT_FINDINGS)
-    .map(({ file, name, message, before, after, ...rest }) => {
-      const [shownFile, shownName] = [file, name].map((text) => clip(oneLine(redact(text)), 200));
-      return {
-        ...rest,
-        file: shownFile ?? '',
-        name: shownName ?? '',
-        message: quote(message),
-        before: quote(before),
-        after: quote(after),
-      };
+    .map(({ message, before, after, ...rest }) => {
+      return { ...rest, ...nameForLedger(rest), message: quote(message), before: quote(before), after: quote(after) };
     });
-  return { counts, named };
+  return { counts, named, newTests: added.length > 0 ? added.slice(0, KEPT_FINDINGS).map(nameForLedger) : undefined };
+}
+
+function nameForLedger({ file, name }: Named): Named {
+  const shown = (text: string) => clip(oneLine(redact(text)), 200);
+  return { file: shown(file), name: shown(name) };
 }
 
 function dedent(text: string): string {

@@ -5,7 +5,7 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { type ActionName, actionsOf } from '../../core/actions.ts';
 import { adviceOf, leftSessionOf } from '../../core/advice.ts';
-import { handoffIdsOf, resultOf, workerSaidOf } from '../../core/rounds.ts';
+import { attemptOf, handoffIdsOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../../core/rounds.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -18,7 +18,9 @@ export type HandoffView = ReturnType<typeof handoffView>;
 export type SessionView = Awaited<ReturnType<typeof sessionView>>;
 export type JobView = TaskView | HandoffView | SessionView;
 
-type Actions = Partial<Record<ActionName, boolean>>;
+export type RoundView = TaskView['changes'][number];
+
+type Actions = Partial<Record<ActionName | 'undo', boolean>>;
 
 export async function jobView(runtime: Runtime, sessions: CloudSessions, id: string): Promise<{ job: JobView }> {
   const record = await currentRecord(runtime, id);
@@ -34,6 +36,8 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
   const session = leftSessionOf(task);
   const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
   const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
+  const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+  actions.undo = task.status === 'LANDED' && !task.undoneBy;
   return {
     ...card,
     ...common(task),
@@ -47,11 +51,30 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
     checks: evidence,
     review,
     workerSaid: workerSaidOf(task),
+    workerSaidIn: roundNumber(task, roundOf(task).workerSaid ? roundOf(task) : resultOf(task)),
+    report: reported && { round: reported.round, provider: reported.provider },
+    changes: changesOf(task),
+    choosable: actionsOf(task).flatMap(({ attempt }) => attempt ?? []),
     runs: handoffs.map(({ id, round, launch, provider, createdAt, submittedResult }) => {
       return { id, round, role: launch?.role, provider, createdAt, verdict: submittedResult?.verdict };
     }),
     actions,
   };
+}
+
+/** Every round that made a change, with what was found out about that change and no other. */
+function changesOf(task: TaskRecord) {
+  return task.attempts.flatMap((attempt) =>
+    attempt.rounds.flatMap(({ change, evidence, review }, roundIndex) => {
+      if (!change) return [];
+      const { tree, base, files, insertions, deletions } = change;
+      const { outcome, detail, tests, risks = [] } = evidence ?? {};
+      return {
+        ...{ attempt: attempt.number, round: roundIndex + 1, isTaken: attempt === attemptOf(task) },
+        ...{ tree, base, files, insertions, deletions, outcome, detail, tests, risks, review },
+      };
+    }),
+  );
 }
 
 function handoffView(handoff: HandoffRecord) {

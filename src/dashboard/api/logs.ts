@@ -19,8 +19,12 @@ interface Position {
   bytes?: number;
 }
 
-export async function jobLog(runtime: Runtime, { jobId, ...at }: Position & { jobId: string }, signal: AbortSignal) {
-  const pieces = await piecesOf(runtime, await requireRecord(runtime.store, jobId), 'log', signal);
+export async function jobLog(
+  runtime: Runtime,
+  { jobId, attempt, ...at }: Position & { jobId: string; attempt?: number },
+  signal: AbortSignal,
+) {
+  const pieces = await piecesOf(runtime, await requireRecord(runtime.store, jobId), 'log', signal, attempt);
   return logPage(runtime.artifacts, pieces, at);
 }
 

@@ -24,7 +24,7 @@ export function post<T>(path: string, body: object): Promise<T> {
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
   const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
-  return text ? `${path}?${text}` : path;
+  return text ? `${path}${path.includes('?') ? '&' : '?'}${text}` : path;
 }
 
 export function jobPath(id: string, ...rest: (string | number)[]): string {

@@ -24,7 +24,7 @@ const MOVING = { 'j k': 'move', Enter: 'open', u: 'undo', r: 'retry' };
 const KEYS: Partial<Record<Route['view'], Record<string, string>>> = {
   list: { '/': 'search', ...MOVING, x: 'select', l: 'land', d: 'delegate' },
   digest: MOVING,
-  job: { '.': 'skip to the next', Esc: 'back to the list' },
+  job: { '[ ]': 'tabs', r: 'reply', l: 'land', '.': 'skip to the next', Esc: 'back to the list' },
   delegate: { 'Ctrl+Enter': 'delegate' },
 };
 

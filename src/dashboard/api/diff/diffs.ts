@@ -20,6 +20,9 @@ import { compareTrees } from './from-trees.ts';
 const KEPT_COMPARISONS = 4;
 const MAX_PATCH_BYTES = 32 * 2 ** 20;
 
+export type DiffView = Awaited<ReturnType<Diffs['list']>>;
+export type FileView = Awaited<ReturnType<Diffs['file']>>;
+
 /** `tree` and `since` each name a round's change. Without them it is the change that would land, against its base. */
 interface Wanted {
   jobId: string;

@@ -1,7 +1,7 @@
 import { redactByLine } from '../../../base/redact.ts';
 import { sha256 } from '../../../base/text.ts';
 
-interface ChangedFile {
+export interface ChangedFile {
   /** Of its name and both of its versions, so that it names exactly what a reader saw. */
   id: string;
   path: string;

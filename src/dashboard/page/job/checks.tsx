@@ -1,13 +1,17 @@
 import { useState } from 'preact/hooks';
 import type { Evidence, SuiteRun } from '../../../../ledger/evidence.ts';
 import { formatDuration } from '../../../base/duration.ts';
+import type { DiffView } from '../../api/diff/diffs.ts';
 import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
-import { Badge, Bullets, Icon, Sentence } from '../parts/basics.tsx';
+import { Bullets, Icon, Sentence } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
-import { REASON_LABELS } from '../words.ts';
+import { diffHref, filesPath } from './diff/address.ts';
+import { marksOf } from './diff/marks.ts';
+import { Findings } from './evidence.tsx';
 import { Log } from './log.tsx';
-import { Tests } from './tests.tsx';
+import { Outcome, RoundTag } from './rounds.tsx';
+import { useFetch } from './use-fetch.ts';
 
 const SUITE_SOURCES = {
   declared: 'as the base declares it',
@@ -15,7 +19,10 @@ const SUITE_SOURCES = {
   change: 'which the change itself brings',
 };
 
-export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
+export function Checks({ task }: { task: TaskView }) {
+  const { id, checks, status, tree } = task;
+  const hasPlaces = checks?.risks.length || checks?.tests?.named.length || checks?.tests?.newTests?.length;
+  const { data } = useFetch<DiffView>(tree && hasPlaces ? filesPath(id, { tree }) : undefined);
   if (!checks) {
     return (
       <Panel title="Checks">
@@ -25,17 +32,20 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
       </Panel>
     );
   }
-  const { outcome, commands, baseTestsRun, risks, tests } = checks;
-  const verdict = risks.find(({ kind }) => kind === 'base_failing' && outcome === 'passed')?.kind ?? outcome;
-  const tone = verdict === 'passed' ? 'good' : verdict === 'checks_failed' ? 'bad' : 'attention';
+  const { commands, baseTestsRun, risks, tests } = checks;
   const aside = (
-    <span class="end">
-      <Badge tone={tone}>{verdict === 'passed' ? 'Passed' : REASON_LABELS[verdict]}</Badge>
+    <span class="end aside">
+      <RoundTag task={task} round={task.diff?.round} />
+      <Outcome {...checks} />
     </span>
   );
   return (
     <MachinePanel title="Checks" aside={aside}>
-      {tests && <Tests tests={tests} />}
+      <Findings
+        {...{ tests, risks }}
+        marks={marksOf(data?.files ?? [], { tests, risks, review: undefined })}
+        hrefOf={({ key }) => diffHref(id, { tree, mark: key })}
+      />
       <Commands jobId={id} run={checks} first={0} />
       {baseTestsRun && (
         <>
@@ -43,11 +53,6 @@ export function Checks({ task: { id, checks, status } }: { task: TaskView }) {
           <Commands jobId={id} run={baseTestsRun} first={commands.length} />
         </>
       )}
-      {risks.map(({ kind, detail }, index) => (
-        <p key={index} class="notice attention">
-          <strong>{REASON_LABELS[kind]}.</strong> <Sentence text={detail} />
-        </p>
-      ))}
       <div class="muted">
         <Bullets items={findings(checks)} />
       </div>

@@ -1,35 +1,44 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
+import { plural } from '../../../base/plural.ts';
 import type { JobView } from '../../api/job.ts';
 import { OutsideLink, Problem, Sentence } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
+import { jobHref } from '../route.ts';
+import { useStored } from '../stored.ts';
 import { describeStatus } from '../words.ts';
-import { CancelDialog, LandDialog } from './dialogs.tsx';
+import { CancelDialog, LandDialog, UndoDialog } from './dialogs.tsx';
+import { openReply } from './drafts.ts';
+import { ReplyForm, useReply } from './reply-form.tsx';
 import { useAction } from './use-action.ts';
+import { useKeys } from './use-keys.ts';
 
-/** Where the job stands, and what can be done about it. */
-export function Decision({ job }: { job: JobView }) {
-  const { approve, reply, retry, recheck, land, cancel } = job.actions;
-  const [dialog, setDialog] = useState<'land' | 'cancel'>();
-  const [message, setMessage] = useState<string>();
-  const { run, isBusy, error } = useAction(job.id);
+/** Where the job stands, and what can be done about it. With `isUnread`, its change is not the one that was read. */
+export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean }) {
+  const { approve, retry, recheck, land, cancel, undo } = job.actions;
+  const [dialog, setDialog] = useState<'land' | 'cancel' | 'undo'>();
+  const acting = useAction(job);
+  const { run, isBusy, error } = acting;
+  const reply = useReply(job, acting);
   const asked = askedBy(job);
-  const isAnswering = asked !== undefined && !approve;
-  const isWriting = reply && (message !== undefined || isAnswering);
+  const isAnswer = asked !== undefined && !approve;
+  const isWriting = reply.text || reply.stray || (job.actions.reply && (reply.isStarted || isAnswer));
   const detail = job.kind === 'session' ? job.problem : asked || isRisk(job) ? undefined : job.detail;
-  // Sent with every reply, so that the server refuses one to something that the page no longer shows.
   const seen = job.kind === 'task' ? { tree: job.tree, asked: job.asked } : {};
+  const isOtherPlan = useIsOtherPlan(job);
   // The check of a snapshot could be cancelled, but it is over and holds nothing up.
   const isDone = job.kind === 'task' && job.group === 'finished';
-  const close = () => setDialog(undefined);
-  const send = async (event: Event) => {
-    event.preventDefault();
-    if (message?.trim() && (await run('reply', { message, ...seen }))) setMessage(undefined);
+  const show = (name?: typeof dialog) => {
+    acting.forget();
+    setDialog(name);
   };
-  const button = (label: string, onClick: () => void, style = '') => (
-    <button type="button" class={style} disabled={isBusy} onClick={onClick}>
+  const shared = { acting, onClose: () => show() };
+  const button = (label: string, onClick: () => void, style = '', isHeld = false) => (
+    <button type="button" class={style} disabled={isBusy || isHeld} onClick={onClick}>
       {label}
     </button>
   );
+  const unsent = reply.comments.length;
+  useKeys({ r: job.actions.reply && (() => openReply(job)), l: land && !isUnread && (() => show('land')) });
 
   return (
     <section class={`decision ${describeStatus(job.kind, job.status, job.reason).tone}`} aria-label="Next step">
@@ -44,51 +53,53 @@ export function Decision({ job }: { job: JobView }) {
             </p>
           )}
           {job.kind === 'task' && job.pullRequest && <OutsideLink url={job.pullRequest} />}
+          {job.kind === 'task' && job.undoneBy && <a href={jobHref(job.undoneBy)}>Open the task that undoes it</a>}
         </div>
         <div class="buttons">
-          {approve && button('Approve plan', () => run('reply', { approvePlan: true, ...seen }), 'primary')}
-          {land && button('Land…', () => setDialog('land'), job.status === 'VERIFIED' ? 'primary' : '')}
+          {approve &&
+            button(
+              reply.message ? 'Approve plan and send' : 'Approve plan',
+              () => reply.send({ approvePlan: true }),
+              'primary',
+            )}
+          {land && button('Land…', () => show('land'), job.status === 'VERIFIED' ? 'primary' : '', isUnread)}
           {retry && button('Try again', () => run('reply', seen))}
           {recheck && button('Check again', () => run('reply', { recheck: true, ...seen }))}
-          {reply && !isWriting && button('Reply…', () => setMessage(''))}
-          {cancel && !isDone && button('Cancel…', () => setDialog('cancel'), 'danger')}
+          {job.actions.reply &&
+            !isWriting &&
+            button(unsent ? `Reply with ${plural(unsent, 'comment')}…` : 'Reply…', () => openReply(job))}
+          {undo && button('Undo…', () => show('undo'))}
+          {cancel && !isDone && button('Cancel…', () => show('cancel'), 'danger')}
         </div>
       </div>
+      {isOtherPlan && (
+        <p role="status">
+          <strong>This plan has replaced the one that you read. It has not been approved.</strong>
+        </p>
+      )}
       {asked && (
         <AgentPanel title={approve ? 'Plan' : 'Question'} agent={job.provider}>
           <p class="prose">{asked}</p>
         </AgentPanel>
       )}
-      {isWriting && (
-        <form class="reply" onSubmit={send}>
-          <textarea
-            aria-label={`Message to ${job.provider}`}
-            placeholder={isAnswering ? 'Your answer' : 'What should change?'}
-            rows={3}
-            maxLength={100_000}
-            ref={isAnswering ? undefined : takeFocus}
-            value={message ?? ''}
-            onInput={(event) => setMessage(event.currentTarget.value)}
-            onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && send(event)}
-          />
-          <div class="buttons">
-            <button type="submit" class="primary" disabled={isBusy || !message?.trim()}>
-              Send
-            </button>
-            {!isAnswering && button('Discard', () => setMessage(undefined))}
-          </div>
-        </form>
-      )}
+      {isWriting && <ReplyForm job={job} reply={reply} isAnswer={isAnswer} isBusy={isBusy} />}
       {job.kind === 'task' && job.landingProblem && <Problem>{`It did not land. ${job.landingProblem}`}</Problem>}
-      {error && <Problem>{error}</Problem>}
-      {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} onClose={close} />}
-      {dialog === 'cancel' && <CancelDialog job={job} onClose={close} />}
+      {error && !dialog && <Problem>{error}</Problem>}
+      {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} unsent={unsent} {...shared} />}
+      {dialog === 'undo' && job.kind === 'task' && <UndoDialog task={job} {...shared} />}
+      {dialog === 'cancel' && <CancelDialog job={job} {...shared} />}
     </section>
   );
 }
 
-function takeFocus(element: HTMLElement | null): void {
-  element?.focus();
+/** Whether the plan that waits for approval is another than the first that this browser showed. */
+function useIsOtherPlan(job: JobView): boolean {
+  const [first, setFirst] = useStored<string>(`plan:${job.id}`);
+  const plan = job.actions.approve && 'asked' in job ? job.asked : undefined;
+  useEffect(() => {
+    if (plan && !first) setFirst(plan);
+  }, [plan]);
+  return plan !== undefined && first !== undefined && plan !== first;
 }
 
 /** The plan or question that the agent waits on. */

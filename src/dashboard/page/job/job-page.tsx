@@ -1,28 +1,32 @@
-import { useEffect } from 'preact/hooks';
 import type { JobView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
 import { folderName } from '../format.ts';
 import { useResource } from '../live.ts';
 import { Ago, Problem, Status, useTitle } from '../parts/basics.tsx';
-import { jobHref, listHref } from '../route.ts';
-import { hasSeen, markSeen, useSeen } from '../seen.ts';
+import { jobHref, listHref, useRoute } from '../route.ts';
+import { Attempts } from './attempts.tsx';
 import { Decision } from './decision.tsx';
-import { Diff, DiffStat } from './diff.tsx';
-import { Log } from './log.tsx';
+import { DiffTab } from './diff/diff-tab.tsx';
+import { DiffStat } from './diff/stat.tsx';
+import { JobLog } from './log.tsx';
 import { Overview } from './overview.tsx';
 import { Report } from './report.tsx';
+import { Unread, useIsUnread } from './unread.tsx';
+import { useKeys } from './use-keys.ts';
 
-const TABS = { '': 'Overview', diff: 'Diff', log: 'Log', report: 'Report' };
+const TABS = { '': 'Overview', diff: 'Diff', attempts: 'Attempts', log: 'Log', report: 'Report' };
 
 export function JobPage({ id, tab }: { id: string; tab: string }) {
   const { data, error } = useResource<{ job: JobView }>(jobPath(id));
   const job = data?.job;
   useTitle(job?.title || id);
-  const tabs = Object.entries(TABS).filter(([name]) => name !== 'diff' || job?.kind !== 'handoff');
+  const isLeftOut = { diff: job?.kind === 'handoff', attempts: job?.kind !== 'task' || !job.attempts };
+  const tabs = Object.entries(TABS).filter(([name]) => !((name === 'diff' || name === 'attempts') && isLeftOut[name]));
   const current = tabs.some(([name]) => name === tab) ? tab : '';
-  const tree = job?.kind === 'task' ? job.tree : undefined;
-  const isReplaced = useSeen(id).length > 0 && !hasSeen(id, tree);
-  useEffect(() => void (current === 'diff' && tree && markSeen(id, tree)), [current, tree]);
+  const isUnread = useIsUnread(id, job);
+  const at = tabs.findIndex(([name]) => name === current);
+  const turn = (step: number) => () => location.assign(jobHref(id, tabs.at((at + step) % tabs.length)?.[0]));
+  useKeys({ ']': turn(1), '[': turn(-1) });
 
   return (
     <div class="stack">
@@ -47,8 +51,8 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
       {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
       {job && (
         <>
-          <Decision job={job} />
-          {isReplaced && <p class="notice attention">The change is no longer the one that you read.</p>}
+          <Decision job={job} isUnread={isUnread} />
+          {isUnread && job.kind === 'task' && <Unread task={job} />}
           <nav class="tabs" aria-label="Parts of the job">
             {tabs.map(([name, label]) => (
               <a key={name} href={jobHref(id, name)} aria-current={name === current ? 'page' : undefined}>
@@ -65,15 +69,15 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
 
 /** A key names the content, so that a part is read again exactly when it has changed. */
 function Part({ job, tab }: { job: JobView; tab: string }) {
-  if (tab === 'diff' && job.kind === 'task' && job.diff?.files && !job.diff.patchPath) {
-    return (
-      <p class="empty">
-        The patch has been removed. In its repository, run <code>git show {job.commit?.slice(0, 10)}</code>.
-      </p>
-    );
-  }
-  if (tab === 'diff') return <Diff key={job.kind === 'task' ? job.tree : job.updatedAt} id={job.id} />;
-  if (tab === 'log') return <Log path={jobPath(job.id, 'log')} label="Log" isLive={job.group === 'running'} />;
+  const { query } = useRoute();
+  if (tab === 'diff') return <DiffTab key={job.kind === 'session' && job.updatedAt} job={job} query={query} />;
+  if (tab === 'attempts' && job.kind === 'task') return <Attempts task={job} withDiffs />;
+  if (tab === 'log') return <JobLog job={job} attempt={query.attempt} />;
   if (tab === 'report') return <Report key={job.timeline.length} job={job} />;
-  return <Overview job={job} />;
+  return (
+    <>
+      {job.kind === 'task' && job.attempts && <Attempts task={job} />}
+      <Overview job={job} />
+    </>
+  );
 }

@@ -1,11 +1,40 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Query } from '../api.ts';
+import type { JobView } from '../../api/job.ts';
+import { jobPath, type Query, withQuery } from '../api.ts';
 import { size } from '../format.ts';
-import { Problem } from '../parts/basics.tsx';
+import { jobHref, replaceRoute } from '../route.ts';
+import { Failed } from './failed.tsx';
 import { useLog } from './use-log.ts';
 
+/** Attempts that compete print at the same time, so each has a log of its own. */
+export function JobLog({ job, attempt }: { job: JobView; attempt?: string }) {
+  const attempts = (job.kind === 'task' && job.attempts) || [];
+  const shown =
+    attempts.find(({ number }) => `${number}` === attempt) ?? attempts.find(({ chosen }) => chosen) ?? attempts[0];
+  const path = withQuery(jobPath(job.id, 'log'), { attempt: shown?.number });
+  return (
+    <>
+      {shown && (
+        <select
+          class="log-choice"
+          aria-label="Attempt"
+          value={shown.number}
+          onChange={(event) => replaceRoute(withQuery(jobHref(job.id, 'log'), { attempt: event.currentTarget.value }))}
+        >
+          {attempts.map(({ number, worker }) => (
+            <option key={number} value={number}>
+              Attempt {number}: {worker}
+            </option>
+          ))}
+        </select>
+      )}
+      <Log key={path} path={path} label="Log" isLive={job.group === 'running'} />
+    </>
+  );
+}
+
 export function Log({ path, label, isLive }: { path: string; label: string; isLive: boolean }) {
-  const { pages, error, isFollowing, setFollowing, turnTo } = useLog(path, isLive);
+  const { pages, error, retry, isFollowing, setFollowing, turnTo } = useLog(path, isLive);
   const view = useRef<HTMLPreElement>(null);
   /** Which end of a page that was turned to should be in view. */
   const arriveAt = useRef<'top' | 'bottom'>('bottom');
@@ -55,7 +84,7 @@ export function Log({ path, label, isLive }: { path: string; label: string; isLi
           </div>
         </div>
       )}
-      {error && <Problem>{error}</Problem>}
+      {error && <Failed message={error} retry={retry} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard has to be able to scroll it */}
       <pre ref={view} role="log" aria-live="off" aria-label={label} tabIndex={0} onScroll={onScroll}>
         {pages && totalBytes === 0 ? (

@@ -7,6 +7,7 @@ import { AgentPanel, Facts, MachinePanel, Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { REASON_LABELS } from '../words.ts';
 import { Checks } from './checks.tsx';
+import { EarlierRounds, RoundTag } from './rounds.tsx';
 import { Timeline } from './timeline.tsx';
 
 export function Overview({ job }: { job: JobView }) {
@@ -48,7 +49,7 @@ function TaskPanels({ task }: { task: TaskView }) {
         </p>
       ))}
       {task.diff && task.diff.round < task.rounds && (
-        <p class="notice">
+        <p class="notice quiet">
           The diff, the checks and the review are of round {task.diff.round}. Round {task.rounds} has no change of its
           own.
         </p>
@@ -56,16 +57,34 @@ function TaskPanels({ task }: { task: TaskView }) {
       <Checks task={task} />
       {modelImpact && <Impact {...modelImpact} />}
       {review && (
-        <AgentPanel title="Review" agent={task.verifier} aside={<VerdictWord verdict={review.verdict} />}>
+        <AgentPanel
+          title="Review"
+          agent={task.verifier}
+          aside={
+            <span class="end aside">
+              <RoundTag task={task} round={task.diff?.round} />
+              <VerdictWord verdict={review.verdict} />
+            </span>
+          }
+        >
           <p class="prose">{review.summary}</p>
           <Bullets items={review.findings} />
         </AgentPanel>
       )}
       {workerSaid && (
-        <AgentPanel title="Worker's summary" agent={task.provider}>
+        <AgentPanel
+          title="Worker's summary"
+          agent={task.provider}
+          aside={
+            <span class="end aside">
+              <RoundTag task={task} round={task.workerSaidIn} />
+            </span>
+          }
+        >
           <p class="prose">{workerSaid}</p>
         </AgentPanel>
       )}
+      <EarlierRounds task={task} />
       <Panel title="Goal">
         <p class="prose">{task.goal}</p>
         <Bullets items={task.acceptanceCriteria} />
@@ -153,6 +172,7 @@ function factsOf(job: JobView) {
     Sandbox: job.sandboxed === undefined ? undefined : job.sandboxed ? 'Yes' : 'No',
     Usage: usageText(job.usage),
     Session: job.session?.url && <OutsideLink url={job.session.url} />,
+    Undoes: job.undoes && link(job.undoes),
     After: job.after?.map(link),
     Landing: job.queue ? `Place ${job.queue.place} of ${job.queue.waiting}` : job.land && 'By itself',
     'Conflicts with': job.conflictsWith?.map(link),

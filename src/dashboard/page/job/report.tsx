@@ -1,17 +1,24 @@
 import type { JobView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
 import { size } from '../format.ts';
-import { Problem } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
+import { Failed } from './failed.tsx';
+import { RoundTag } from './rounds.tsx';
 import { useText } from './use-text.ts';
 
 export function Report({ job }: { job: JobView }) {
-  const { text, more, error } = useText(jobPath(job.id, 'report'));
-  if (error) return <Problem>{error}</Problem>;
+  const { text, more, error, retry } = useText(jobPath(job.id, 'report'));
+  if (error) return <Failed message={error} retry={retry} />;
   if (text === undefined) return null;
   if (text.trim() === '') return <p class="empty">No agent has reported.</p>;
+  const task = job.kind === 'task' ? job : undefined;
+  const aside = task && (
+    <span class="end aside">
+      <RoundTag task={task} round={task.report?.round ?? task.workerSaidIn} />
+    </span>
+  );
   return (
-    <AgentPanel title="Report" agent={job.kind === 'task' ? (job.review ? job.verifier : 'an agent') : job.provider}>
+    <AgentPanel title="Report" agent={task?.report?.provider ?? job.provider} aside={aside}>
       <pre class="prose">{text}</pre>
       {more && (
         <button type="button" onClick={more.load}>

@@ -1,20 +1,45 @@
 import { useState } from 'preact/hooks';
+import type { JobView } from '../../api/job.ts';
 import { asApiError, jobPath, post } from '../api.ts';
 import { reloadAll } from '../live.ts';
+import { describeStatus } from '../words.ts';
 
-/** Sends one action at a time. `run` says whether it was taken. */
-export function useAction(jobId: string) {
-  const [state, setState] = useState<{ isBusy: boolean; error?: string }>({ isBusy: false });
-  async function run(action: 'reply' | 'land' | 'cancel', body: object): Promise<boolean> {
-    if (state.isBusy) return false;
+export type Acting = ReturnType<typeof useAction>;
+export type ActionRoute = 'reply' | 'land' | 'cancel' | 'undo';
+
+interface Outcome {
+  id: string;
+  status: string;
+}
+
+/** Sends one action at a time. `run` gives the job that has taken it, and an error lasts until something else happens. */
+export function useAction(job: JobView) {
+  const [state, setState] = useState<{ isBusy?: boolean; error?: string; at?: number }>({});
+  async function run(action: ActionRoute, body: object): Promise<Outcome | undefined> {
+    if (state.isBusy) return undefined;
     setState({ isBusy: true });
-    const error = await post(jobPath(jobId, action), body).then(
-      () => undefined,
-      (thrown) => asApiError(thrown).message,
-    );
-    setState({ isBusy: false, error });
-    reloadAll();
-    return error === undefined;
+    const fail = (error: string) => void setState({ error, at: Date.now() });
+    try {
+      const outcome = await post<Outcome>(jobPath(job.id, action), body);
+      // A cancel leaves a job that is over as it is, and is no error to the server.
+      if (action === 'cancel' && outcome.status !== 'CANCELLED') {
+        return fail(`It was not cancelled, as it is over: ${describeStatus(job.kind, outcome.status).label}.`);
+      }
+      setState({});
+      // After an undo there is its task to watch, and after a choice the chosen attempt to decide on.
+      if (action !== 'undo' && !('attempt' in body)) dispatchEvent(new CustomEvent('decided', { detail: job.id }));
+      return outcome;
+    } catch (thrown) {
+      return fail(asApiError(thrown).message);
+    } finally {
+      reloadAll();
+    }
   }
-  return { ...state, run };
+  const hasMovedOn = Date.parse(job.timeline.at(-1)?.at ?? '') > (state.at ?? 0);
+  return {
+    run,
+    isBusy: state.isBusy ?? false,
+    error: hasMovedOn ? undefined : state.error,
+    forget: () => setState(({ isBusy }) => ({ isBusy })),
+  };
 }

@@ -14,6 +14,7 @@ export function useLog(path: string, isLive: boolean) {
   const [pages, setPages] = useState<LogPage[]>();
   const [isFollowing, setFollowing] = useState(true);
   const [error, setError] = useState<string>();
+  const [tries, setTries] = useState(0);
   const latest = useRef<LogPage[]>([]);
   const read = (query: Query, signal?: AbortSignal) => get<LogPage>(withQuery(path, query), signal);
   const show = (next: LogPage[]) => {
@@ -48,14 +49,18 @@ export function useLog(path: string, isLive: boolean) {
     };
     void follow();
     return () => stop.abort();
-  }, [path, isLive, isFollowing]);
+  }, [path, isLive, isFollowing, tries]);
 
   /** Replaces the window with one page, and stops following. */
   const turnTo = (query: Query) => {
     setFollowing(false);
     return read(query).then((page) => show([page]), fail);
   };
-  return { pages, error, isFollowing, setFollowing, turnTo };
+  const retry = () => {
+    setFollowing(true);
+    setTries(tries + 1);
+  };
+  return { pages, error, retry, isFollowing, setFollowing, turnTo };
 }
 
 function keepLast(pages: LogPage[]): LogPage[] {

@@ -1,0 +1,149 @@
+import { memo } from 'preact/compat';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../../base/plural.ts';
+import type { FileView } from '../../../api/diff/diffs.ts';
+import { size } from '../../format.ts';
+import { Failed } from '../failed.tsx';
+import { useFetch } from '../use-fetch.ts';
+import { factsOf } from './facts.ts';
+import { MarkNote } from './notes.tsx';
+import { DiffStat } from './stat.tsx';
+import { Table, type TableProps } from './table.tsx';
+
+/** A longer diff waits to be asked for, so that a lock file does not bury the change. */
+const MAX_UNASKED_LINES = 500;
+const LINE_PIXELS = 20;
+
+interface FileProps extends TableProps {
+  /** The route of its lines. */
+  source: string;
+  /** It is loaded wherever it is, and not only near the window. */
+  isKept?: boolean;
+  isViewed?: boolean;
+  setViewed?(fileId: string, isViewed: boolean): void;
+}
+
+export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: FileProps) => {
+  const { file, marks, commented, visit } = table;
+  const section = useRef<HTMLElement>(null);
+  const [isOpen, setOpen] = useState(!isViewed);
+  const [isAsked, setAsked] = useState(false);
+  const changed = file.insertions + file.deletions;
+  const isHeld = changed > MAX_UNASKED_LINES && !isAsked && !commented && !visit?.mark;
+  const { isNear, height } = useNearness(section);
+  const { data, error, retry } = useFetch<FileView>(isOpen && !isHeld && (isNear || isKept) ? source : undefined);
+  const facts = factsOf(file);
+
+  useLayoutEffect(() => setOpen(!isViewed), [isViewed]);
+  useLayoutEffect(() => {
+    if (!visit || visit.isDone) return;
+    setOpen(true);
+    if (visit.mark) setAsked(true);
+    section.current?.scrollIntoView();
+    section.current?.querySelector('button')?.focus({ preventScroll: true });
+  }, [visit]);
+  // Folding a file that was read to its end must not leave the window somewhere in a later one.
+  const keepInView = () => section.current && isAbove(section.current) && section.current.scrollIntoView();
+
+  const body = () => {
+    if (error) return <Failed message={error.message} retry={retry} />;
+    if (isHeld) {
+      return (
+        <p class="fold">
+          <button type="button" onClick={() => setAsked(true)}>
+            Show the {plural(changed, 'changed line')}
+          </button>
+        </p>
+      );
+    }
+    if (!data) return <div aria-busy="true" style={{ height: `${height ?? (changed + 4) * LINE_PIXELS}px` }} />;
+    return (
+      <>
+        {data.warning && <p class="file-remark attention">{data.warning}</p>}
+        {data.hunks.length > 0 ? (
+          <Table {...table} hunks={data.hunks} />
+        ) : (
+          <>
+            <p class="file-remark">{whyNoLines(data, table)}</p>
+            {marks.map((mark) => (
+              <MarkNote key={mark.key} mark={mark} visit={visit?.mark === mark.key ? visit : undefined} />
+            ))}
+          </>
+        )}
+      </>
+    );
+  };
+
+  return (
+    <article ref={section} class="file" aria-label={file.path} data-file={file.id}>
+      <header>
+        <button
+          type="button"
+          class="file-name"
+          aria-expanded={isOpen}
+          onClick={() => {
+            keepInView();
+            setOpen(!isOpen);
+          }}
+        >
+          {file.path}
+        </button>
+        {facts.map((fact) => (
+          <span key={fact} class="pill">
+            {fact}
+          </span>
+        ))}
+        <span class="end">
+          {changed > 0 && <DiffStat {...file} />}
+          {setViewed && (
+            <label>
+              <input
+                type="checkbox"
+                checked={isViewed}
+                onChange={() => {
+                  keepInView();
+                  setViewed(file.id, !isViewed);
+                }}
+              />
+              Viewed
+            </label>
+          )}
+        </span>
+      </header>
+      {isOpen && <div class="file-body">{body()}</div>}
+    </article>
+  );
+});
+
+function isAbove(element: HTMLElement): boolean {
+  return element.getBoundingClientRect().top < 0;
+}
+
+/** Whether a file is within reach of the window or has the focus, and how tall its lines were when it left. */
+function useNearness(section: { current: HTMLElement | null }): { isNear: boolean; height?: number } {
+  const [state, setState] = useState<{ isNear: boolean; height?: number }>({ isNear: false });
+  useEffect(() => {
+    const element = section.current;
+    if (!element) return undefined;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        const isNear = Boolean(entries.at(-1)?.isIntersecting) || element.matches(':focus-within');
+        setState((last) => {
+          if (last.isNear === isNear) return last;
+          return { isNear, height: isNear ? last.height : element.querySelector('.file-body')?.clientHeight };
+        });
+      },
+      { rootMargin: '100% 0px' },
+    );
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return state;
+}
+
+function whyNoLines({ withheld, oldBytes, newBytes }: FileView, { file, jobId }: TableProps): string {
+  const sizes = [oldBytes, newBytes].flatMap((bytes) => (bytes === undefined ? [] : size(bytes))).join(' → ');
+  if (withheld === 'binary') return `A binary file${sizes && `: ${sizes}`}.`;
+  if (withheld) return `Too large to show here: ${sizes}. In a terminal, run dev-triangle diff ${jobId}.`;
+  return file.oldMode && file.newMode ? 'Its content is the same.' : 'An empty file.';
+}

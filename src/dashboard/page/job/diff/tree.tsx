@@ -1,0 +1,86 @@
+import { memo } from 'preact/compat';
+import { useMemo } from 'preact/hooks';
+import type { ChangedFile } from '../../../api/diff/files.ts';
+import { Icon } from '../../parts/basics.tsx';
+import { fateOf } from './facts.ts';
+import type { Mark } from './marks.ts';
+import { DiffStat } from './stat.tsx';
+
+type Entry = ChangedFile | Folder;
+
+interface Folder {
+  name: string;
+  entries: Entry[];
+}
+
+interface TreeProps {
+  files: ChangedFile[];
+  viewed: Set<string>;
+  marks: Map<string, Mark[]>;
+  goTo(fileId: string): void;
+}
+
+export function Tree({ files, viewed, marks, goTo }: TreeProps) {
+  const top = useMemo(() => entriesOf(files, ''), [files]);
+  const list = (entries: Entry[]) => (
+    <ul>
+      {entries.map((entry) =>
+        'entries' in entry ? (
+          <li key={`${entry.name}/`}>
+            <details open>
+              <summary>{entry.name}</summary>
+              {list(entry.entries)}
+            </details>
+          </li>
+        ) : (
+          <Leaf key={entry.id} file={entry} isViewed={viewed.has(entry.id)} marks={marks.get(entry.id)} goTo={goTo} />
+        ),
+      )}
+    </ul>
+  );
+  return list(top);
+}
+
+interface LeafProps extends Pick<TreeProps, 'goTo'> {
+  file: ChangedFile;
+  isViewed: boolean;
+  marks?: Mark[];
+}
+
+const Leaf = memo(({ file, isViewed, marks = [], goTo }: LeafProps) => {
+  const alarm = (['bad', 'attention'] as const).find((tone) => marks.some((mark) => mark.tone === tone));
+  const fate = fateOf(file);
+  const remarks = [fate, alarm && 'with findings', isViewed && 'viewed'].filter(Boolean).join(', ');
+  return (
+    <li>
+      <button type="button" class={`leaf ${fate}`} title={`${file.path}: ${remarks}`} onClick={() => goTo(file.id)}>
+        {isViewed ? (
+          <Icon name="good" />
+        ) : (
+          <span class="fate" aria-hidden="true" data-letter={fate === 'new' ? 'A' : fate[0]} />
+        )}
+        <span class="leaf-name">{file.path.split('/').at(-1)}</span>
+        {alarm && <span class={`alarm ${alarm}`} />}
+        {file.insertions + file.deletions > 0 && <DiffStat {...file} />}
+      </button>
+    </li>
+  );
+});
+
+/** In the files' own order. A folder that holds only another shares its row. */
+function entriesOf(files: ChangedFile[], prefix: string): Entry[] {
+  const groups = new Map<string, ChangedFile[]>();
+  for (const file of files) {
+    const key = /^[^/]*\//.exec(file.path.slice(prefix.length))?.[0] ?? file.id;
+    const group = groups.get(key) ?? [];
+    group.push(file);
+    groups.set(key, group);
+  }
+  return [...groups].flatMap(([key, group]): Entry | Entry[] => {
+    if (!key.endsWith('/')) return group;
+    const entries = entriesOf(group, prefix + key);
+    const [only] = entries;
+    const isChain = entries.length === 1 && only && 'entries' in only;
+    return isChain ? { name: key + only.name, entries: only.entries } : { name: key.slice(0, -1), entries };
+  });
+}

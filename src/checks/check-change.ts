@@ -42,7 +42,7 @@ export async function checkChange(runtime: Runtime, request: ChangeCheck): Promi
   const scan = () => secretRisks(request, suite instanceof Error ? undefined : suite);
   if (!suite || suite instanceof Error) return { ...withoutSuite(tree, suite), risks: await scan() };
 
-  const checking = { runtime, repoPath, suite, jobId, roundsOf: request.roundsOf, attempt, signal };
+  const checking = { runtime, repoPath, base, suite, jobId, roundsOf: request.roundsOf, attempt, signal };
   const trial = {
     ...checking,
     results: await openResults(checking),

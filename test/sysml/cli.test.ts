@@ -2,6 +2,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { checkChange } from '../../src/checks/check-change.ts';
+import { targetOf } from '../../src/checks/running/run-suite.ts';
 import { edgeTypes } from '../../src/sysml/graph/schema.ts';
 import { PROJECT, sandbox, writeFiles } from '../support/index.ts';
 import { suiteFile } from '../support/tasks.ts';
@@ -97,6 +99,24 @@ test('in a suite, check fails a change that loses a trace, and trace shows the t
   const { stdout, stderr } = await cli('sysml', 'trace');
   expect(stdout).toMatch(/^\| coverFloor +\| robot +\| +\| passed: coverFloor +\| unverified +\|$/m);
   expect(stderr).toMatch(/1 unsatisfied, 2 unverified, 1 tested.*which is not HEAD's/s);
+});
+
+test('check sees a loss below the last commit, from the base of a suite or of a branch, and none from a later main', async () => {
+  const box = sandbox();
+  const model = 'requirement a; requirement b; part p; satisfy a by p;';
+  const check = [process.execPath, join(PROJECT, 'dist/dev-triangle.cjs'), 'sysml', 'check'];
+  const repoPath = box.repo({ 'm.sysml': model, '.dev-triangle/verify.json': suiteFile([check]) });
+  const base = box.git(repoPath, 'rev-parse', 'HEAD');
+  const later = box.commit(repoPath, { 'm.sysml': `${model} satisfy b by p;` });
+  box.git(repoPath, 'checkout', '--quiet', base);
+  box.commit(repoPath, { 'm.sysml': model.replace('satisfy a by p;', '') });
+  const top = await targetOf(repoPath, box.commit(repoPath, { 'README.md': '' }));
+
+  const { stdout } = await box.cli(['sysml', 'check', '--base', later, '--json'], { cwd: repoPath });
+  expect(JSON.parse(stdout).lostTraces).toMatchObject([{ id: 'a' }]);
+  box.profile();
+  const batch = { repoPath, base, ...top, jobId: 'task-batch', attempt: '1', occasion: 'batch' };
+  expect((await checkChange(box.runtime(), batch)).failingOutput).toContain('a lost its last satisfier');
 });
 
 test('without the optional graph database, indexing says what to install', async () => {

@@ -69,9 +69,9 @@ test("a change's picture leads from the edit to the requirements, however far th
     'Motor::brake (added) --> Motor',
     'Motor -.-> clean',
   ]);
-  expect(picture(ROBOT.replace('part left : Drive;', ''))).toMatch(
-    /left \(removed\).*clean \(now unsatisfied\).*cannot resolve/s,
-  );
+  const without = picture(ROBOT.replace('part left : Drive;', ''));
+  expect(linksIn(without)).toContain('Robot::left (removed) -.->|lost| clean (now unsatisfied)');
+  expect(without).toMatch(/left \(removed\).*clean \(now unsatisfied\).*cannot resolve/s);
 });
 
 test('a part of a large model stays small, counts what it leaves out, and keeps what is unresolved', () => {

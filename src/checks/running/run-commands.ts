@@ -26,6 +26,7 @@ const NO_TESTS = /^([#ℹ] tests 0|Ran 0 tests .*)$/m;
 
 export interface CommandPlace {
   jobId: string;
+  base?: string;
   /** The checkout to run in. */
   folder: string;
   /** Starts the names of the logs. */
@@ -61,6 +62,7 @@ export async function runPhase(
   const env = {
     CI: 'true',
     NO_COLOR: '1',
+    ...(phase === 'check' && place.base && { DEV_TRIANGLE_BASE: place.base }),
     ...ownSources(suite, place.folder),
     ...narrowEnvironment(runtime.env, suite.env),
   };

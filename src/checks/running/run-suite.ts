@@ -21,6 +21,8 @@ import { type CommandPlace, endSurvivors, type PhaseResult, runAgain, runPhase }
 export interface Checking {
   runtime: Runtime;
   repoPath: string;
+  /** The commit that the change is judged against, where there is a change. */
+  base?: string;
   suite: Suite;
   jobId: string;
   /** The job that checked the change's first rounds, where that was another. */
@@ -68,7 +70,7 @@ export async function runSuite(
   await endSurvivors(runtime, jobId);
   try {
     if (finished) return finished;
-    const place = { jobId, folder, label, signal };
+    const place = { jobId, base: checking.base, folder, label, signal };
     const observe = async () => {
       const { list = NO_LIST, ...result } = await runInCheckout(checking, commit, place);
       const reruns: TestList[] = [];

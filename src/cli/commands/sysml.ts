@@ -80,10 +80,7 @@ export function addSysmlCommands(program: Command): void {
     'check model',
     'check --base main',
   )
-    .option(
-      '--base <commit>',
-      'compare with this (default: HEAD, or its parent when the model has no uncommitted edit)',
-    )
+    .option('--base <commit>', 'look at the work since this (default: uncommitted edits, or else the last commit)')
     .action(async (folder, options) => (await actions()).check(env(), folder ?? '.', options));
 
   command('map [file]', 'print a Markdown map of the graph, or save it', 'map', 'map docs/model.md')

@@ -60,7 +60,7 @@ export function describeTrace({ summary, checked, warnings }: Awaited<ReturnType
     `${plural(requirements, 'requirement')}: ${unsatisfied} unsatisfied, ${unverified} unverified, ${tested} tested, ${failing} failing.`,
     checked
       ? `Tests are as ${checked.jobId} ran them at ${checked.at}, on ${tree}.`
-      : 'No test has been seen to run in this repository. Run: dev-triangle verify',
+      : 'No test has been seen to run in this repository. Run: dev-triangle verify --verifier none',
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
 }

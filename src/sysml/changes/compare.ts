@@ -19,7 +19,7 @@ export interface Comparison {
   affected: Hit[];
   requirements: GraphNode[];
   /** Requirements that are still there, and have lost their last satisfier or verifier. */
-  lost: { node: GraphNode; gap: Gap }[];
+  lost: { node: GraphNode; gap: Gap; formerly: GraphNode[] }[];
   /** References that no longer resolve or never did, and syntax errors, where these are new. */
   broken: Diagnostic[];
   slips: Diagnostic[];
@@ -100,7 +100,11 @@ function lostTraces(before: GraphView, after: GraphView): Comparison['lost'] {
   return [...tracesIn(after).values()].flatMap(({ requirement: node, gaps }) => {
     const namesakes = earlier.get(node.id) ?? [];
     const was = namesakes.find(({ requirement }) => requirement.path === node.path) ?? namesakes[0];
-    return gaps.filter((gap) => was && !was.gaps.includes(gap)).map((gap) => ({ node, gap }));
+    return gaps.flatMap((gap) =>
+      was && !was.gaps.includes(gap)
+        ? { node, gap, formerly: gap === 'unsatisfied' ? was.satisfiedBy : was.verifiedBy }
+        : [],
+    );
   });
 }
 

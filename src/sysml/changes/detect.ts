@@ -3,7 +3,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { realPath } from '../../base/files.ts';
 import { type Env, userPath } from '../../base/home.ts';
 import { clip } from '../../base/text.ts';
-import { git, repositoryRoot, resolveCommit, splitFields } from '../../system/git.ts';
+import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../../system/git.ts';
 import { readGitTree } from '../sources/git-tree.ts';
 import { loadLibrary } from '../sources/libraries.ts';
 import { sourcesOf } from '../sources/load.ts';
@@ -11,17 +11,28 @@ import { noModelFiles, portable, readTree, type Tree } from '../sources/tree.ts'
 import { type Comparison, compareModels } from './compare.ts';
 
 /**
- * What `sysml check` looks at: the uncommitted edits to a model, or with none, the last commit. A suite runs on a clean
- * checkout, in which that commit is the task's whole change.
+ * What `sysml check` looks at: the work since the branch left `since`. Without that, in a suite, the change that is being
+ * checked; and elsewhere the model's uncommitted edits, or with none, the last commit.
  */
-export async function latestChange(env: Env, path: string, base: string | undefined) {
+export async function latestChange(env: Env, path: string, since: string | undefined) {
   const root = await realPath(userPath(path));
-  const first = await detectChanges(env, root, { base: base ?? 'HEAD' });
-  if (base !== undefined || first.files.length > 0) return { base: base ?? 'HEAD', ...first };
+  const { folder } = await readTree(root);
+  const from = async (base: string | undefined, commit = base) => ({
+    base,
+    ...(await detectChanges(env, root, { base: commit })),
+  });
+  if (since !== undefined) {
+    // What the other branch has gained meanwhile is no loss of this one's.
+    const { stdout } = await tryGit(folder, ['merge-base', '--end-of-options', since, 'HEAD']);
+    return from(since, stdout.trim() || since);
+  }
+  const ofSuite = env.DEV_TRIANGLE_BASE && (await resolveCommit(folder, env.DEV_TRIANGLE_BASE));
+  if (ofSuite) return from(ofSuite.slice(0, 12), ofSuite);
+  if (!(await resolveCommit(folder, 'HEAD'))) return from(undefined);
+  const uncommitted = await from('HEAD');
+  if (uncommitted.files.length > 0) return uncommitted;
   // Read from the commit itself, so that a shallow clone's missing parent is an error, and no first commit.
-  const head = await git((await readTree(root)).folder, ['cat-file', 'commit', 'HEAD']);
-  const parent = /^tree \w+\nparent /.test(head) ? 'HEAD^' : undefined;
-  return { base: parent, ...(await detectChanges(env, root, { base: parent })) };
+  return from(/^tree \w+\nparent /.test(await git(folder, ['cat-file', 'commit', 'HEAD'])) ? 'HEAD^' : undefined);
 }
 
 /** Compares a model at the commit `base`, or else an empty one, with that at `head`, or else the files as they stand. */

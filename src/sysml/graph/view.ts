@@ -14,16 +14,6 @@ export function isUnresolved({ label }: GraphNode): boolean {
   return label === 'Unresolved';
 }
 
-/** Works something out once for each graph. */
-export function perView<T>(compute: (view: GraphView) => T): (view: GraphView) => T {
-  const known = new WeakMap<GraphView, T>();
-  return (view) => {
-    const value = known.get(view) ?? compute(view);
-    known.set(view, value);
-    return value;
-  };
-}
-
 /** A node as answers list it. */
 export function summaryOf({ id, name, label, path, line, external }: GraphNode) {
   return { id, name, label, path, line, ...(external && { external }) };
@@ -86,14 +76,6 @@ export class GraphView {
     return this.incoming(node)
       .filter(({ type }) => types.includes(type))
       .map(({ from }) => this.node(from));
-  }
-
-  /** What it names in these notations, and is not there. */
-  unresolved(node: GraphNode, ...vias: string[]): GraphNode[] {
-    return this.outgoing(node)
-      .filter(({ via }) => vias.includes(via))
-      .map(({ to }) => this.node(to))
-      .filter(isUnresolved);
   }
 
   ownerOf(node: GraphNode): GraphNode | undefined {

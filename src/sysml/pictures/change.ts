@@ -14,16 +14,21 @@ export function drawChange({ changed, reached, requirements, lost, broken }: Com
     return box;
   };
   for (const { node, change } of changed) boxOf(node, change, 'changed');
-  for (const { node, gap } of lost) boxOf(node, `now ${gap}`, 'gap');
+  const losses = lost.flatMap(({ node, gap, formerly }) => {
+    const to = boxOf(node, `now ${gap}`, 'gap');
+    return formerly.map((each): Link => ({ from: boxOf(each), to, arrow: '-.->', label: 'lost' }));
+  });
   for (const node of requirements) boxOf(node);
 
-  const links: Link[] = [];
+  const links = [...losses];
   for (const hit of reached) {
     if (hit.depth > maxDepth && !boxes.has(hit.node.id)) continue;
     let cause = hit.previous;
     while (cause && !boxes.has(cause.node.id)) cause = cause.previous;
     const to = boxOf(hit.node);
-    if (cause) links.push({ from: boxOf(cause.node), to, arrow: cause === hit.previous ? '-->' : '-.->', label: '' });
+    const from = cause && boxOf(cause.node);
+    if (!from || losses.some((link) => link.from === from && link.to === to)) continue;
+    links.push({ from, to, arrow: cause === hit.previous ? '-->' : '-.->', label: '' });
   }
   const problems = broken.map(
     ({ path, line, message }): Box => ({ title: `${basename(path)}:${line}: ${message}`, mark: 'unresolved' }),

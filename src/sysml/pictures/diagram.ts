@@ -6,6 +6,13 @@ import { type GraphView, isUnresolved } from '../graph/view.ts';
 /** Of boxes, and of links. Mermaid draws 500 links at most, and far fewer can be read. */
 export const MAX_SHOWN = 60;
 
+/** By an edge's notation and not its type, which takes in those with an unresolved end. */
+export const TRACE_LABELS: Record<string, string> = {
+  satisfy: 'satisfies',
+  verify: 'verifies',
+  derivation: 'derived from',
+};
+
 const STYLES = {
   unresolved: 'stroke:#d33,stroke-width:2px,stroke-dasharray:4',
   gap: 'stroke:#d33,stroke-width:2px',
@@ -29,20 +36,11 @@ export interface Link {
 export function boxOf(view: GraphView, node: GraphNode): Box {
   if (isUnresolved(node)) return { title: `${node.id.slice(1)} (unresolved)`, mark: 'unresolved' };
   const name = node.name || node.label;
-  const missing = view.unresolved(node, 'typing', 'conjugatedTyping', 'specialization', 'subsetting', 'redefinition');
-  if (missing[0]) return { title: `${name} : ${boxOf(view, missing[0]).title}`, mark: 'unresolved' };
+  const generals = view.outgoing(node).filter(({ via }) => /typing|specialization|subsetting|redefinition/i.test(via));
+  const missing = generals.map(({ to }) => view.node(to)).find(isUnresolved);
+  if (missing) return { title: `${name} : ${boxOf(view, missing).title}`, mark: 'unresolved' };
   const [type] = view.targets(node, 'TYPES');
   return { title: type ? `${name} : ${type.name}` : name };
-}
-
-/** Gives the same box whenever it is asked for the same node. */
-export function boxesOf(view: GraphView): (node: GraphNode) => Box {
-  const known = new Map<GraphNode, Box>();
-  return (node) => {
-    const box = known.get(node) ?? boxOf(view, node);
-    known.set(node, box);
-    return box;
-  };
 }
 
 /** As much as can be read, and a box that counts the rest. What is unresolved is the last to go. */

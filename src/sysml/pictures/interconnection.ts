@@ -1,15 +1,15 @@
 import { markdownText } from '../../base/markdown.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy, memoize } from '../collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
-import { type Box, boxesOf, flowchart, type Link, MAX_SHOWN } from './diagram.ts';
+import { type Box, boxOf, flowchart, type Link, MAX_SHOWN } from './diagram.ts';
 
 /** Where the steps of an end such as `car.engine.outlet` lead: a box, and the steps that are too small to have one. */
 type Place = (first: GraphNode, rest: GraphNode[]) => [Box, GraphNode[]];
 
 /** A Mermaid flowchart for each element that connects things: its parts are boxes, and their ports label the links. */
 export function interconnectionView(view: GraphView): string[] {
-  const box = boxesOf(view);
+  const box = memoize((node: GraphNode) => boxOf(view, node));
   const partsOf = (owner: GraphNode) => view.sources(owner, 'PARENT').filter(({ label }) => label === 'PartUsage');
   const connectors = view.nodes.filter((node) => view.targets(node, 'CONNECTION_END').length > 1);
   if (connectors.length === 0) {

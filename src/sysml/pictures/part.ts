@@ -1,8 +1,8 @@
 import { plural } from '../../base/text.ts';
-import { unique } from '../collections.ts';
+import { memoize, unique } from '../collections.ts';
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
 import type { GraphView } from '../graph/view.ts';
-import { type Box, boxesOf, boxOf, type Link, MAX_SHOWN, picture } from './diagram.ts';
+import { type Box, boxOf, type Link, MAX_SHOWN, picture, TRACE_LABELS } from './diagram.ts';
 import { linksOf } from './interconnection.ts';
 
 /** One use of a part. The wheels of two axles are the same nodes, and different boxes. */
@@ -16,7 +16,7 @@ interface Placed {
 
 /** A part with the parts and connections inside it, to a depth, what it is connected to, and what it satisfies. */
 export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): string {
-  const outside = boxesOf(view);
+  const outside = memoize((node: GraphNode) => boxOf(view, node));
   const top: Placed = { node: root, box: outside(root), depth: 0, members: new Map() };
   const placed = [top];
   const links: Link[] = [];
@@ -62,8 +62,9 @@ export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): st
     };
     links.push(...linksOf(view, connector, place));
   }
-  for (const requirement of [...view.targets(root, 'SATISFY'), ...view.unresolved(root, 'satisfy')]) {
-    links.push({ from: top.box, to: outside(requirement), arrow: '-.->', label: 'satisfies' });
+  for (const { via, to } of view.outgoing(root)) {
+    const label = TRACE_LABELS[via];
+    if (label) links.push({ from: top.box, to: outside(view.node(to)), arrow: '-.->', label });
   }
   const boxes = placed.map(({ box }) => box);
   return picture(boxes, links);

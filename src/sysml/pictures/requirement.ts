@@ -1,13 +1,12 @@
+import { memoize } from '../collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { membersOf, tracesIn, wholesOf } from '../queries/requirements.ts';
-import { boxesOf, type Link, picture } from './diagram.ts';
-
-const LABELS: Record<string, string> = { satisfy: 'satisfies', verify: 'verifies', derivation: 'derived from' };
+import { boxOf, type Link, picture, TRACE_LABELS } from './diagram.ts';
 
 /** A requirement with what satisfies and verifies it, and the same for its groups, members and derivations. */
 export function drawRequirement(view: GraphView, root: GraphNode, maxDepth: number): string {
-  const box = boxesOf(view);
+  const box = memoize((node: GraphNode) => boxOf(view, node));
   const links = new Map<string, Link>();
   const depths = new Map([[root, 0]]);
   for (const [node, depth] of depths) {
@@ -19,10 +18,9 @@ export function drawRequirement(view: GraphView, root: GraphNode, maxDepth: numb
       links.set(`${from.key} ${to.key} ${label}`, { from: box(from), to: box(to), arrow: '-->', label });
       if (next && !isUnresolved(next) && !depths.has(next)) depths.set(next, depth + 1);
     };
-    // By notation and not by type, which takes in the edges that have an unresolved end.
     for (const { via, from } of view.incoming(node)) {
       const other = view.node(from);
-      if (LABELS[via]) link(other, node, LABELS[via], via === 'derivation' ? other : undefined);
+      if (TRACE_LABELS[via]) link(other, node, TRACE_LABELS[via], via === 'derivation' ? other : undefined);
     }
     for (const { via, to } of view.outgoing(node)) {
       if (via === 'derivation') link(node, view.node(to), 'derived from', view.node(to));

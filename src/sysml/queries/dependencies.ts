@@ -1,5 +1,6 @@
+import { memoize } from '../collections.ts';
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
-import { type GraphView, isContainment, isTrace, perView } from '../graph/view.ts';
+import { type GraphView, isContainment, isTrace } from '../graph/view.ts';
 
 export type Direction = 'upstream' | 'downstream';
 
@@ -18,8 +19,8 @@ interface Steps {
 type Visit = (key: number, type: EdgeType, isLast?: boolean) => void;
 
 export const STEPS: Record<Direction, (view: GraphView) => Steps> = {
-  upstream: perView((view) => collect(view, visitUsers)),
-  downstream: perView((view) => collect(view, visitUsed)),
+  upstream: memoize((view) => collect(view, visitUsers)),
+  downstream: memoize((view) => collect(view, visitUsed)),
 };
 
 /** A package or a file holds elements without depending on them, as a definition depends on its members. */

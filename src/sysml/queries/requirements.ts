@@ -1,6 +1,6 @@
-import { unique } from '../collections.ts';
+import { memoize, unique } from '../collections.ts';
 import { type GraphNode, REQUIREMENT_KIND } from '../graph/schema.ts';
-import { type GraphView, isTrace, perView } from '../graph/view.ts';
+import { type GraphView, isTrace } from '../graph/view.ts';
 
 export type Gap = 'unsatisfied' | 'unverified';
 
@@ -15,7 +15,7 @@ export interface Trace {
  * Not the objective of a case, nor the `r` of `verify r` and what its body binds. A concern or a viewpoint counts once it
  * is traced.
  */
-export const requirementsIn = perView((view) => {
+export const requirementsIn = memoize((view: GraphView) => {
   const isMention = (node: GraphNode) => view.outgoing(node).some(({ via }) => via === 'reference');
   const isRequirement = (node: GraphNode) => {
     if (view.incoming(node).some(isTrace)) return true;
@@ -27,16 +27,21 @@ export const requirementsIn = perView((view) => {
 });
 
 /** One for each requirement. A definition that others are made from is a pattern, and they stand for it. */
-export const tracesIn = perView((view) => {
+export const tracesIn = memoize((view: GraphView) => {
   const requirements = requirementsIn(view);
   const isPattern = (node: GraphNode) =>
     node.label.endsWith('Def') && view.sources(node, 'TYPES', 'SPECIALIZES').some((each) => requirements.has(each));
+  const direct = memoize((node: GraphNode) => ({
+    wholes: wholesOf(view, node),
+    SATISFY: view.sources(node, 'SATISFY'),
+    VERIFY: view.sources(node, 'VERIFY'),
+  }));
   const traces = new Map<GraphNode, Trace>();
   for (const requirement of requirements) {
     if (isPattern(requirement)) continue;
     const wholes = new Set([requirement]);
-    for (const each of wholes) for (const whole of wholesOf(view, each)) wholes.add(whole);
-    const by = (type: 'SATISFY' | 'VERIFY') => unique([...wholes].flatMap((each) => view.sources(each, type)));
+    for (const each of wholes) for (const whole of direct(each).wholes) wholes.add(whole);
+    const by = (type: 'SATISFY' | 'VERIFY') => unique([...wholes].flatMap((each) => direct(each)[type]));
     traces.set(requirement, { requirement, satisfiedBy: by('SATISFY'), verifiedBy: by('VERIFY'), gaps: [] });
   }
   // A group that nothing traces as a whole has no gap where each of its members is traced.

@@ -4,7 +4,8 @@ import type { PhaseObject } from './arguments.ts';
 import { conventionalName, findTemplate, templateNames } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
 import { fold, foldId, type NewEntry } from './model.ts';
-import type { Definition } from './phase-file.ts';
+import { type Definition, inlineLists } from './phase-file.ts';
+import { isForeign } from './places.ts';
 import { labelOf, type Plan, requireReadable } from './plan.ts';
 import { insidePath, type Workspace } from './workspace.ts';
 
@@ -55,7 +56,12 @@ export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[])
   if (phases.length === 0) return [];
   requireReadable(editor.plan);
   const before = editor.plan.phases.map(labelOf);
-  const entries = entriesFor(editor.plan, phases);
+  // Another tool reads its own plan, and would not look into a file of ours.
+  const isInline = editor.plan.index.hasSections && isForeign(editor.workspace, editor.plan.file);
+  const entries = entriesFor(editor.plan, phases).map((entry, at) => ({
+    ...entry,
+    lists: isInline ? inlineLists(phases[at]?.lists ?? {}) : undefined,
+  }));
   await editor.edit([editor.plan.file, editor.plan.index.append(entries)]);
   const found = editor.plan.phases.map(labelOf);
   const lost = [...before, ...entries.map(labelOf)].find((label, at) => found[at] !== label);
@@ -64,7 +70,7 @@ export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[])
   for (const [offset, definition] of phases.entries()) {
     const phase = editor.phase(before.length + offset);
     if (phase.file) adopted.push(phase.file.name);
-    else await editor.writePhaseFile(phase, definition);
+    else if (!isInline) await editor.writePhaseFile(phase, definition);
   }
   await editor.reload();
   return adopted;

@@ -41,7 +41,7 @@ const modification = z.preprocess(
       .preprocess(withoutRemarks, z.strictObject({ ...phaseFields, status: name(40).optional() }))
       .optional()
       .describe('A list replaces the old one; ticks stay'),
-    step: reference.optional().describe('For tick: its number or text'),
+    step: reference.optional().describe('For tick: its id, number or text'),
   }),
 );
 export type Modification = z.output<typeof modification>;

@@ -1,7 +1,8 @@
 import type { PlanEditor } from './editor.ts';
 import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
 import type { ListName } from './markdown/section.ts';
-import { itemText, type PhaseFile, renderItems } from './phase-file.ts';
+import { inlineLists, itemText, type PhaseFile, renderItems } from './phase-file.ts';
+import { isForeign } from './places.ts';
 import type { Phase } from './plan.ts';
 
 const BULLET = /^([\s>]*)(\d+)?([-*+.)] +)/;
@@ -56,7 +57,12 @@ async function append(editor: PlanEditor, at: number, { list, heading }: List, a
       `\n${before}${number ? Number(number) + count + 1 : ''}${after}${itemText(list, text)}`;
     return editor.edit([last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]]);
   }
-  if (!editor.phase(at).file) {
+  const { entry, file: own } = editor.phase(at);
+  if (!own && entry.end !== undefined && isForeign(editor.workspace, editor.plan.file)) {
+    const lists = `${list === 'step' ? '**Tasks**:\n\n' : ''}${inlineLists({ [list]: added })}`;
+    return editor.edit([editor.plan.file, [insert(entry.end, `\n\n${lists}`)]]);
+  }
+  if (!own) {
     await editor.writePhaseFile(editor.phase(at));
     await editor.reload();
   }

@@ -40,10 +40,11 @@ export async function removePhase(editor: PlanEditor, at: number): Promise<void>
       `${labelOf(phase)} is the only phase. Add another first, or delete the file.`,
     );
   }
-  const others = editor.plan.phases.filter((each) => each !== phase).map(labelOf);
+  const outline = (phases: Phase[]) => phases.map((each) => [labelOf(each), each.status, each.steps.length]).join();
+  const others = outline(editor.plan.phases.toSpliced(at, 1));
   if (phase.file) await editor.draft.write(phase.file.name, undefined);
   await editor.edit([editor.plan.file, phase.entry.remove()]);
-  if (editor.plan.phases.map(labelOf).join() !== others.join()) throw editor.misread('other phases would change');
+  if (outline(editor.plan.phases) !== others) throw editor.misread('other phases would change');
 }
 
 async function reopen(editor: PlanEditor, at: number, written: string): Promise<void> {

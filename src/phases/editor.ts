@@ -16,6 +16,7 @@ export class PlanEditor {
   readonly draft: Draft;
   readonly tasks: StepTasks;
   readonly time = now();
+  readonly #countAtFirst: number;
   plan: Plan;
 
   private constructor(workspace: Workspace, draft: Draft, tasks: StepTasks, plan: Plan) {
@@ -23,6 +24,7 @@ export class PlanEditor {
     this.draft = draft;
     this.tasks = tasks;
     this.plan = plan;
+    this.#countAtFirst = plan.phases.length;
   }
 
   /** The plan, with the steps of landed tasks ticked in the draft. */
@@ -127,10 +129,12 @@ export class PlanEditor {
     await this.reload();
   }
 
-  /** The last edit of any operation. */
+  /** The last edit of any operation. A person's own count of the phases is touched only by one that changes it. */
   async stamp(): Promise<void> {
     const hasChanged = this.draft.changes().some(({ file }) => file === this.plan.file);
-    if (hasChanged) await this.edit([this.plan.file, this.plan.index.stamp(this.time)]);
+    const { file, index, phases } = this.plan;
+    if (hasChanged && (index.isManaged || phases.length !== this.#countAtFirst))
+      await this.edit([file, index.stamp(this.time)]);
   }
 
   misread(outcome: string): TriangleError {

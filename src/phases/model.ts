@@ -26,6 +26,8 @@ export interface StepItem {
   textSpan: Span;
   /** With its bullet and whatever is nested in it. */
   whole: Span;
+  /** Neighbours in one group may be worked on at the same time: spec-kit's `[P]`, and GSD's waves. */
+  group: string | undefined;
 }
 
 /** An empty checkbox that is no step, such as one in a table. It is open work all the same. */
@@ -51,10 +53,12 @@ export interface Entry {
   id: string | null;
   name: string;
   line: number;
+  /** Where its section ends, if it has one. */
+  end?: number;
   status: PhaseStatus;
   /** The file's own word, when it is none of our statuses. */
   statusText?: string;
-  /** Set when the file gives it two statuses. */
+  /** Set when the file gives it two statuses, or has it twice. */
   conflict?: Problem;
   fields: Partial<Record<FieldName, string>>;
   items: StepItem[];
@@ -72,6 +76,8 @@ export interface NewEntry {
   id: string | null;
   name: string;
   description: string | undefined;
+  /** Its lists, as Markdown, if they are to stand in the index. */
+  lists?: string;
 }
 
 /** PHASES.md, in Markdown or JSON. Its edits are splices, which hold for the text that it was read from. */
@@ -79,6 +85,10 @@ export interface Index {
   projectName: string | undefined;
   entries: Entry[];
   problems: Problem[];
+  /** What was taken for granted in reading it. */
+  assumption?: string;
+  /** Whether a new phase gets a section, which has room for its lists. */
+  hasSections?: boolean;
   /** Whether phases have ids here. */
   isNumbered: boolean;
   /** Whether it is in one of our own formats, where every phase has a file. */

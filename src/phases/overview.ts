@@ -3,7 +3,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { PlanEditor } from './editor.ts';
 import { Draft } from './files/draft.ts';
 import type { PhaseStatus } from './model.ts';
-import { findIndex } from './plan.ts';
+import { findIndex } from './places.ts';
 import { cardOf, problemViews } from './views.ts';
 import { openWorkspace } from './workspace.ts';
 

@@ -70,6 +70,14 @@ export function renderPhaseFile(definition: Definition, status: PhaseStatus, tim
   ].join('');
 }
 
+/** The lists of a phase that has no file. Steps come first, and so need no label. */
+export function inlineLists(lists: Definition['lists']): string {
+  return LIST_HEADINGS.flatMap(([list, heading]) => {
+    const items = (lists[list] ?? []).map((text) => `- ${itemText(list, text)}`).join('\n');
+    return items === '' ? [] : list === 'step' ? items : `**${heading}**:\n\n${items}`;
+  }).join('\n\n');
+}
+
 export function renderItems(list: ListName, texts: readonly string[]): string {
   return texts.map((text, at) => `${list === 'step' ? `${at + 1}.` : '-'} ${itemText(list, text)}`).join('\n');
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
-import { BY_ID, BY_NAME, isCalled, phaseFileName } from './conventions.ts';
+import { BY_ID, BY_NAME, isCalled, namedValidators, phaseFileName } from './conventions.ts';
 import type { Draft } from './files/draft.ts';
 import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
@@ -10,16 +10,18 @@ import {
   type Entry,
   fold,
   type Index,
-  type PhaseStatus,
   type Problem,
   type StepItem,
   type StrayBox,
 } from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
+import { findIndex, isForeign } from './places.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A step may be written twice, in the index and in the phase's file. A tick in either counts. */
-export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobIds'> {
+export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobIds' | 'group'> {
+  /** What the plan calls it: T024, 03-01 or 2.1. */
+  id: string | undefined;
   /** Its place in the phase, from 1. */
   number: number;
   /** Tells it from the phase's other steps, and survives those in other words being added, moved and removed. */
@@ -31,6 +33,8 @@ export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
   /** Its place in the plan, from 0. */
   at: number;
   key: string;
+  /** No file gives it a status, and it counts as completed because all its steps are ticked. */
+  isImplied: boolean;
   description: string | undefined;
   template: string | undefined;
   steps: Step[];
@@ -41,6 +45,8 @@ export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
   problems: Problem[];
 }
 
+const STEP_ID = /^[*_[]*(?:(?:Task|Plan|Step) )?([A-Z]{1,5}-?\d+[a-z]?|\d+(?:[.-]\d+)+[a-z]?)\b/;
+
 /** The index together with the phase files. */
 export interface Plan {
   file: string;
@@ -48,10 +54,6 @@ export interface Plan {
   phases: Phase[];
   /** How its phase files are named. */
   pattern: string;
-}
-
-export async function findIndex({ indexFile }: Workspace, draft: Draft): Promise<string | undefined> {
-  return (await draft.find(indexFile)) ?? draft.find(indexFile.replace(/\.md$/i, '.json'));
 }
 
 export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan> {
@@ -74,9 +76,11 @@ export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan
     names.push(found?.name);
   }
   const sources = await readAll(draft, names);
-  const phases = withKeys(index.entries, ({ name }) => fold(name)).map(([entry, key], at) => {
+  // Two features of spec-kit have phases and steps in the same words.
+  const scope = isForeign(workspace, file) ? `${file}:` : '';
+  const phases = withKeys(index.entries, ({ name }) => scope + fold(name)).map(([entry, key], at) => {
     const name = names[at];
-    return combine(entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
+    return combine(workspace, entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
   });
   return { file, index, phases, pattern: pattern ?? BY_NAME };
 }
@@ -97,11 +101,14 @@ export function findPhase({ file, phases }: Plan, reference: string): Phase {
   throw new TriangleError('phase_not_found', `${file} has no phase ${wanted}. Its phases are: ${known}.`);
 }
 
-/** The first active phase, or else the first that is still to come. */
+/** The first active phase, or else the first that is still to come. One with neither a status nor steps may be prose. */
 export function currentPhase({ phases }: Plan): Phase | undefined {
-  const first = (status: PhaseStatus) => phases.find((phase) => phase.status === status);
-  const unstated = phases.find(({ status, entry }) => status === 'unknown' && !entry.statusText);
-  return first('active') ?? first('pending') ?? unstated;
+  const isUnstated = ({ status, entry }: Phase) => status === 'unknown' && !entry.statusText;
+  return (
+    phases.find(({ status }) => status === 'active') ??
+    phases.find((phase) => phase.status === 'pending' || (isUnstated(phase) && phase.steps.length > 0)) ??
+    phases.find(isUnstated)
+  );
 }
 
 /** The phase that a caller named, or else the current one. */
@@ -150,7 +157,7 @@ async function readAll(draft: Draft, names: readonly (string | undefined)[]): Pr
 }
 
 /** The index decides the status. The phase's file has a say only where the index is silent. */
-function combine(entry: Entry, file: PhaseFile | undefined, at: number, key: string): Phase {
+function combine(workspace: Workspace, entry: Entry, file: PhaseFile | undefined, at: number, key: string): Phase {
   const isSilent = entry.status === 'unknown' && !entry.conflict && !entry.statusText;
   const status = isSilent ? (file?.status ?? 'unknown') : entry.status;
   const problems = [...(entry.conflict ? [{ ...entry.conflict, blocks: true }] : []), ...(file?.problems ?? [])];
@@ -159,17 +166,23 @@ function combine(entry: Entry, file: PhaseFile | undefined, at: number, key: str
     const message = `This says ${file.status}, but the index says ${status}, which counts. sync_docs corrects it.`;
     problems.push({ file: file.name, line: mark.line, message });
   }
+  const steps = mergeSteps([file?.section.items ?? [], entry.items]);
+  const strayBoxes = [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes];
+  const isAllTicked = steps.length > 0 && steps.every(({ ticked }) => ticked) && strayBoxes.length === 0;
+  const isGated = () => Boolean(namedValidators(workspace, { ...entry, template: file?.template })?.length);
+  const isImplied = isSilent && !mark && isAllTicked && !isGated();
   return {
     id: entry.id,
     name: entry.name,
-    status,
+    status: isImplied ? 'completed' : status,
+    isImplied,
     at,
     key,
     description: entry.fields.description ?? file?.section.description?.value,
     template: file?.template,
-    steps: mergeSteps([file?.section.items ?? [], entry.items]),
+    steps,
     artifacts: [...(file?.section.artifacts ?? []), ...entry.artifacts],
-    strayBoxes: [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes],
+    strayBoxes,
     entry,
     file,
     problems,
@@ -181,8 +194,19 @@ function mergeSteps(lists: StepItem[][]): Step[] {
   // Doing "Load test" does not meet the criterion of that name.
   const wordsOf = ({ kind, text }: StepItem) => `${kind === 'done_criterion' ? kind : 'work'}:${text}`;
   for (const [item, key] of lists.flatMap((list) => withKeys(list, wordsOf))) {
-    const { text, kind } = item;
-    const step = steps.get(key) ?? { number: steps.size + 1, key, text, kind, ticked: false, jobIds: [], items: [] };
+    const { text, kind, group } = item;
+    const id = STEP_ID.exec(text)?.[1];
+    const step = steps.get(key) ?? {
+      number: steps.size + 1,
+      id,
+      key,
+      text,
+      kind,
+      group,
+      ticked: false,
+      jobIds: [],
+      items: [],
+    };
     step.ticked ||= item.ticked;
     step.jobIds.push(...item.jobIds);
     step.items.push(item);

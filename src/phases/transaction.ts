@@ -21,6 +21,8 @@ export interface TransactionOptions {
 /** What every operation that writes adds to its result. */
 export interface Written {
   changes: FileChange[];
+  /** Given when text was replaced or removed. */
+  removed_lines?: { file: string; lines: string }[];
   dry_run?: true;
   /** The folder that holds the files as they were. */
   backup?: string;
@@ -37,7 +39,11 @@ export async function transact<T extends object>(
   const { root, runtime } = workspace;
   const attempt = async (): Promise<(T & Written) | undefined> => {
     const draft = new Draft(root);
-    const result = { ...(await change(draft)), changes: draft.changes() };
+    const result = {
+      ...(await change(draft)),
+      changes: draft.changes(),
+      removed_lines: options.backUp ? await draft.removedLines() : undefined,
+    };
     if (options.dryRun) return { ...result, dry_run: true };
     const backup = options.backUp ? await backUp(runtime.paths, draft) : undefined;
     if (!(await draft.save())) return undefined;

@@ -13,7 +13,7 @@ export function detailsOf(phase: Phase) {
   const done = steps.filter(({ ticked }) => ticked).length;
   return {
     ...cardOf(phase),
-    status_text: entry.statusText && clip(entry.statusText, 100),
+    status_text: phase.isImplied ? 'every step is ticked' : entry.statusText && clip(entry.statusText, 100),
     description: description && clip(description, 200),
     started_at: entry.fields.started,
     completed_at: entry.fields.completed,
@@ -29,6 +29,7 @@ export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
   const evidence = jobIds.length > 0 ? `${jobIds.at(-1)} landed` : 'ticked by hand';
   return {
     step: number,
+    step_id: step.id,
     task: text,
     type: kind,
     evidence: ticked ? evidence : undefined,

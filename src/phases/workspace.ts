@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
-import { dirname, isAbsolute, posix, resolve } from 'node:path';
+import { dirname, isAbsolute, posix, relative, resolve } from 'node:path';
 import { TriangleError } from '../base/errors.ts';
 import { ifExists, realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { clip } from '../base/text.ts';
+import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { outsideRepository } from './files/draft.ts';
 import { fold } from './model.ts';
@@ -16,6 +17,8 @@ export interface Workspace {
   sentinel: Sentinel;
   /** Relative to the root, like every file name from here on. */
   indexFile: string;
+  /** The plan whose path the caller gave in place of the repository's. */
+  namedPlan: string | undefined;
   phaseFolder: string;
   autoCommit: boolean;
   verbose: boolean;
@@ -24,15 +27,20 @@ export interface Workspace {
 const ENVIRONMENTS = ['development', 'production'];
 const IS_PATH = /^(~|\.)($|[/\\])/;
 
-/** `repo` is a path, or a name below the environment's `base_path`. Only `plan_project` accepts one that is missing. */
+/**
+ * `repo` is a path, or a name below the environment's `base_path`, and may lead on to a plan in the repository. Only
+ * `plan_project` accepts one that is missing.
+ */
 export async function openWorkspace(runtime: Runtime, repo: string, { mayBeNew = false } = {}): Promise<Workspace> {
   const { env } = runtime;
   const named = await namedSentinel(env);
   const isPath = isAbsolute(repo) || IS_PATH.test(repo);
   const outer = isPath ? undefined : (named ?? (await findSentinel(process.cwd())));
-  const root = await realPath(isPath ? userPath(repo) : resolve(basePath(env, outer), insidePath(repo)));
-  const info = await ifExists(stat(root));
-  if (info ? !info.isDirectory() : !mayBeNew) {
+  const path = await realPath(isPath ? userPath(repo) : resolve(basePath(env, outer), insidePath(repo)));
+  const info = await ifExists(stat(path));
+  const isPlan = info?.isFile() && /\.(md|json)$/i.test(path);
+  const root = isPlan ? await repositoryRoot(dirname(path)).catch(() => dirname(path)) : path;
+  if (info ? !info.isDirectory() && !isPlan : !mayBeNew) {
     throw new TriangleError('invalid_path', `${root} is not a folder. Give the repository's absolute path.`);
   }
   const sentinel = named ?? (await findSentinel(root)) ?? outer ?? {};
@@ -44,6 +52,7 @@ export async function openWorkspace(runtime: Runtime, repo: string, { mayBeNew =
     root,
     sentinel,
     indexFile: posix.join(folderOf(index?.location), insidePath(index?.file ?? 'PHASES.md')),
+    namedPlan: isPlan ? insidePath(relative(root, path)) : undefined,
     phaseFolder: folderOf(files?.location),
     autoCommit: auto_commit,
     verbose: verbose_logging,

@@ -47,6 +47,7 @@ export function text(lines: readonly string[]): string {
 export function written({
   message,
   changes,
+  removed_lines = [],
   dry_run,
   backup,
   commit,
@@ -55,6 +56,7 @@ export function written({
   return [
     inCommands(message),
     ...indented(changes.map(({ file, change_type }) => [change_type, file])),
+    ...removed_lines.map(({ file, lines }) => `Removed from ${file}: lines ${lines}.`),
     ...(dry_run ? ['This was a dry run: nothing was written.'] : []),
     ...(backup ? [`The earlier files are in ${backup}`] : []),
     ...(commit ? [`Committed as ${commit.slice(0, 12)}.`] : []),

@@ -47,6 +47,11 @@ export class Draft {
     return path && this.#entries.get(path) ? this.find(path) : path;
   }
 
+  async folders(folder: string): Promise<string[]> {
+    const entries = await ifExists(readdir(await confine(this.#root, folder), { withFileTypes: true }));
+    return (entries ?? []).flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
+  }
+
   async read(file: string): Promise<string | undefined> {
     return (await this.#open(file)).text;
   }
@@ -65,6 +70,23 @@ export class Draft {
       file,
       change_type: original === undefined ? 'created' : text === undefined ? 'deleted' : 'updated',
     }));
+  }
+
+  /** The lines that are gone from the files that stay, as ranges of their old numbers. Lines that only changed are not. */
+  async removedLines(): Promise<{ file: string; lines: string }[]> {
+    const { diffArrays } = await import('diff');
+    return this.#changed().flatMap(([file, { original, text }]) => {
+      if (original === undefined || text === undefined) return [];
+      const parts = diffArrays(original.split(/\r\n?|\n/), text.split(/\r\n?|\n/));
+      let next = 1;
+      const ranges = parts.flatMap(({ added, removed, count }, at) => {
+        const first = next;
+        if (!added) next += count;
+        if (!removed || (parts[at + 1]?.added && count <= (parts[at + 1]?.count ?? 0))) return [];
+        return count > 1 ? `${first}-${next - 1}` : first;
+      });
+      return ranges.length > 0 ? { file, lines: ranges.join(', ') } : [];
+    });
   }
 
   /** Copies the files that are about to change into `folder`, and says whether there were any. */

@@ -1,139 +1,86 @@
-import { endOfContent, type Span, startOfLine } from '../files/splice.ts';
-import { fold, foldId, type Problem } from '../model.ts';
-import { plain } from './inline.ts';
+import { fold, foldId } from '../model.ts';
 import type { Line } from './lines.ts';
-import { barePhases, evidentPhases, type Heading } from './phase-headings.ts';
-import { listHeading, readField, readSection, type Section } from './section.ts';
-import { type Mark, marksOfValue } from './status.ts';
-import { type Row, readPhaseRows } from './table.ts';
-import { readTitle, type Title } from './title.ts';
+import { barePhases, evidentPhases } from './phase-headings.ts';
+import { type Document, type Found, fromHeadings, fromLines, fromRow } from './presentations.ts';
+import { readPhaseRows } from './table.ts';
+import { unitOf } from './title.ts';
 
-/** A place where a file presents a phase: a heading with its section, a table's row, or a line of a list. */
-export interface Found {
-  line: Line;
-  title: Title;
-  /** The text that holds its name. */
-  nameIn: Span;
-  section: Section;
-  marks: Mark[];
-  /** From the start of its first line to the end of its last. */
-  whole: Span;
-  row?: Row;
-  /** The rows and lines of summaries that repeat it. */
-  repeats: Found[];
+interface Phases {
+  phases: Found[];
+  /** The last one in the file's surest style, which new ones follow. */
+  model: Found | undefined;
+  /** Nothing but their level says that these headings are phases. */
+  isGuess: boolean;
 }
 
-interface Document {
-  file: string;
-  source: string;
-  lines: readonly Line[];
-  headings: readonly Heading[];
-}
-
-/** A file has one way of presenting its phases. The surest way that it uses wins, and the others are summaries. */
-export function findPhases(document: Document): { phases: Found[]; problems: Problem[] } {
-  const { file, lines, headings } = document;
+/**
+ * The surest way in which a file presents phases comes first. A row or a list's line then repeats one of those, or
+ * gives the status of a phase that has nothing more, or is only a note and is left alone.
+ */
+export function findPhases(document: Document): Phases {
+  const { lines, headings } = document;
   const sections = fromHeadings(document, evidentPhases(headings));
   const outside = linesOutside(lines, sections);
   const rows = readPhaseRows(outside).flatMap((row) => fromRow(document, row));
-  const listed = fromLines(document, outside);
-  const phases = [sections, rows, listed].find((each) => each.length > 0);
-  if (!phases) return { phases: fromHeadings(document, barePhases(headings)), problems: [] };
-
-  // A key that two phases have leads to neither.
-  const byKey = new Map<string, Found | undefined>();
-  for (const phase of phases) for (const key of keysOf(phase)) byKey.set(key, byKey.has(key) ? undefined : phase);
-  const problems: Problem[] = [];
-  // A summary at the end of the file lies in the last phase's section.
-  const laterRows = readPhaseRows(lines.filter(({ start }) => start > (sections.at(-1)?.line.end ?? Infinity)))
-    .filter(({ line, columns }) => columns.includes('phase') && line.start < (sections.at(-1)?.whole.end ?? 0))
-    .flatMap((row) => fromRow(document, row));
-  for (const summary of [rows, listed, laterRows].filter((each) => each !== phases).flat()) {
-    const matches = keysOf(summary).filter((key) => byKey.has(key));
-    matches
-      .map((key) => byKey.get(key))
-      .find(Boolean)
-      ?.repeats.push(summary);
-    if (summary.title.id !== null && summary.marks.length > 0 && matches.length === 0) {
-      const message = `Phase ${summary.title.id} is only in this summary, so it is left out. Give it a section.`;
-      problems.push({ file, line: summary.line.number, message });
-    }
+  const items = fromLines(document, outside, 'item');
+  const bold = sections.length + rows.length > 0 ? [] : fromLines(document, outside, 'text');
+  const main = [sections, rows, withoutNotes(bold.length > items.length ? bold : items)].find(
+    ({ length }) => length > 0,
+  );
+  if (!main) {
+    const phases = fromHeadings(document, barePhases(headings));
+    return { phases, model: phases.at(-1), isGuess: phases.length > 0 };
   }
-  return { phases, problems };
+
+  const phases = [...main];
+  const byKey = new Map<string, Found | undefined>();
+  // A key that two phases have leads to neither.
+  const register = (phase: Found) => {
+    for (const key of [nameKey(phase), idKey(phase)]) if (key) byKey.set(key, byKey.has(key) ? undefined : phase);
+  };
+  main.forEach(register);
+  const unit = main[0] && unitIn(main[0]);
+  for (const summary of main === sections ? [...items, ...rows] : main === rows ? items : []) {
+    // The numbers of milestones, or of a table without a column of phases, count something else.
+    const key = unitIn(summary) === unit && (summary.list || summary.row?.cells.phase) ? idKey(summary) : undefined;
+    const phase = summary.row ? (byKey.get(nameKey(summary)) ?? byKey.get(key ?? '')) : byKey.get(key ?? '');
+    if (phase && (summary.row || isListed(summary, phase, byKey))) phase.repeats.push(summary);
+    if (phase || !key || byKey.has(key) || summary.marks.every(({ form }) => form === 'blank')) continue;
+    const place = phases.findIndex(({ title }) => compareIds(title.id, summary.title.id) > 0);
+    phases.splice(place === -1 ? phases.length : place, 0, summary);
+    register(summary);
+  }
+  return { phases, model: main.at(-1), isGuess: false };
 }
 
-function fromHeadings({ file, source, lines }: Document, headings: readonly Heading[]): Found[] {
-  const between = lines.slice(headings[0]?.at ?? 0, headings.at(-1)?.at ?? 0);
-  const usual = new Set(between.flatMap((line) => (listHeading(line) ? `${line.depth} ${listHeading(line)}` : [])));
-  return headings.map(({ line, at, title }, index) => {
-    // After the last phase, "Tasks" on its level may be the whole project's, unless other phases have that too.
-    const isOwnList = (next: Line | undefined) => {
-      const name = next?.depth === line.depth ? listHeading(next) : undefined;
-      return name !== undefined && (usual.has(`${line.depth} ${name}`) || headings.length === 1);
-    };
-    const limit = headings[index + 1]?.at ?? lines.length;
-    let to = at + 1;
-    while (to < limit && (isOwnList(lines[to]) || !endsSection(lines[to], line, title))) to++;
-    if (to === lines.length) to = footerStart(lines, at);
-    const section = readSection(file, lines.slice(at + 1, to));
-    const next = lines[to];
-    const end = endOfContent(source, next ? startOfLine(source, next.whole.start) : source.length);
-    const whole = { start: startOfLine(source, line.whole.start), end };
-    return { line, title, nameIn: line, section, marks: [...title.marks, ...section.marks], whole, repeats: [] };
-  });
+const NUMERIC = new Intl.Collator('en', { numeric: true });
+
+export function compareIds(a: string | null, b: string | null): number {
+  return NUMERIC.compare(a ?? '', b ?? '');
 }
 
-/** "Phase 2 checks" is more of phase 2, even on the same level. */
-function endsSection(next: Line | undefined, heading: Line, { id }: Title): boolean {
-  if (next?.kind !== 'heading' || next.depth > heading.depth) return false;
-  const title = readTitle(next.text, { start: next.start, line: next.number });
-  return next.depth < heading.depth || title.style !== 'labelled' || title.id !== id;
-}
-
-/** A last rule with only prose below it ends the file, and is no part of the last phase. */
-function footerStart(lines: readonly Line[], after: number): number {
-  const rule = lines.findLastIndex((line) => line.kind !== 'text' || readField(line) !== undefined);
-  return rule > after && lines[rule]?.kind === 'rule' ? rule : lines.length;
-}
-
-function fromRow({ file }: Document, row: Row): Found[] {
-  const { line, cells } = row;
-  const first = cells.phase ?? cells.name;
-  if (!first?.text) return [];
-  const place = ({ start }: Span) => ({ start, line: line.number });
-  const written = readTitle(first.text, place(first));
-  const isOnlyId = cells.phase !== undefined && /^(\d+(\.\d+)*[a-z]?|[A-Z]\d*|[IVX]+)$/.test(written.name);
-  const hasNoName = isOnlyId || written.name === written.label + written.id;
-  const nameIn = (hasNoName && [cells.name, cells.description].find((cell) => cell?.text)) || first;
-  const id = isOnlyId ? written.name : (written.id ?? (plain(cells.id?.text ?? '') || null));
-  const title = { ...written, id, name: nameIn === first ? written.name : plain(nameIn.text.slice(0, 600)) };
-  const marks = [...title.marks, ...(cells.status ? marksOfValue(cells.status.text, place(cells.status)) : [])];
-  return [{ line, title, nameIn, section: readSection(file, []), marks, whole: line.whole, row, repeats: [] }];
-}
-
-/** "- [x] Phase 0: Dough" with what is nested in it, or a bold "Phase 0: Dough" with what follows it. */
-function fromLines({ file }: Document, lines: readonly Line[]): Found[] {
-  const starts = lines.flatMap((line, at) => {
-    const couldBe = line.kind === 'item' ? line.depth === 1 : line.kind === 'text' && line.depth === 0;
-    if (!couldBe || line.text.startsWith('|')) return [];
-    const title = readTitle(line.text, { start: line.start, line: line.number });
-    const standsOut =
-      line.text.includes('**') || title.separator.trim() !== '' || title.name === title.label + title.id;
-    return title.style === 'labelled' && standsOut ? [{ line, at, title }] : [];
-  });
-  const items = starts.filter(({ line }) => line.kind === 'item');
-  const chosen = items.length > 0 ? items : starts;
-  return chosen.map(({ line, at, title }, index) => {
-    const following = lines.slice(at + 1, chosen[index + 1]?.at);
-    const stop = following.findIndex((each) =>
-      line.kind === 'item' ? each.start >= line.whole.end : each.kind === 'heading',
+/** A line stands for its phase if it gives its name, or gives its status in a list of lines that give theirs. */
+function isListed(line: Found, phase: Found, byKey: Map<string, Found | undefined>): boolean {
+  const isNamed = (each: Found) => {
+    const { name, label, id } = each.title;
+    const own = byKey.get(idKey(each) ?? '');
+    if (each.marks.length === 0) return fold(name) === fold(own?.title.name ?? '');
+    return (
+      name === label + id ||
+      [name, name.split(/\s[-–—(]/)[0]].some((words = '') => fold(words) === fold(own?.title.name ?? ''))
     );
-    const body = stop === -1 ? following : following.slice(0, stop);
-    const nested = body.map((each) => ({ ...each, depth: each.depth - line.depth }));
-    const section = readSection(file, nested);
-    const whole = { start: line.whole.start, end: Math.max(line.whole.end, body.at(-1)?.end ?? 0) };
-    return { line, title, nameIn: line, section, marks: [...title.marks, ...section.marks], whole, repeats: [] };
-  });
+  };
+  const isRepeat = phase.repeats.some(({ list }) => list === line.list);
+  return isNamed(line) || (line.marks.length > 0 && !isRepeat && (line.list ?? []).some(isNamed));
+}
+
+/** A line without a status is a note if it stands alone beside a list, or a line with its id has more to show. */
+function withoutNotes(lines: readonly Found[]): Found[] {
+  const rank = ({ marks, list = [] }: Found) => (marks.length > 0 ? Infinity : list.length);
+  const best = new Map<string | undefined, number>();
+  for (const line of lines) best.set(idKey(line), Math.max(rank(line), best.get(idKey(line)) ?? 0));
+  const hasList = lines.some(({ list = [] }) => list.length > 1);
+  return lines.filter((line) => rank(line) === best.get(idKey(line)) && !(hasList && rank(line) === 1 && line.line.kind === 'item'));
 }
 
 function linesOutside(lines: readonly Line[], sections: readonly Found[]): Line[] {
@@ -144,6 +91,14 @@ function linesOutside(lines: readonly Line[], sections: readonly Found[]): Line[
   });
 }
 
-function keysOf({ title }: Found): string[] {
-  return [...(title.id === null ? [] : [`id:${foldId(title.id)}`]), `name:${fold(title.name)}`];
+function unitIn({ title, row }: Found): string {
+  return unitOf(title.label || (row?.unit ?? ''));
+}
+
+function idKey({ title }: Found): string | undefined {
+  return title.id === null ? undefined : `id:${foldId(title.id)}`;
+}
+
+function nameKey({ title }: Found): string {
+  return `name:${fold(title.name)}`;
 }

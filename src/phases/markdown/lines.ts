@@ -21,6 +21,8 @@ export interface Line extends Span {
   continues: boolean;
   /** Of a row in a table's body. The spans of its cells count from the line's start. */
   row?: { header: string[]; cells: Span[] };
+  /** Of a heading inside code or a comment. A block that `opensTwice` has most likely lost its end. */
+  hiddenBy?: { block: string; linesAbove: number; opensTwice: boolean };
 }
 
 /** Only blocks matter, since edits work on the source. Indented text stays text, so that it cannot hide a step. */
@@ -47,13 +49,14 @@ let rememberedChars = 0;
  * The parser's time grows faster than its input, so the text is parsed in pieces that begin where no block can go
  * on. A piece that ends inside a fence or a comment was cut too early, and grows until it does not.
  */
-export function readLines(file: string, source: string): { lines: Line[]; problems: Problem[] } {
+export function readLines(file: string, source: string): { lines: Line[]; hidden: Line[]; problems: Problem[] } {
   const nesting = DEEP_NESTING.exec(source);
   if (nesting) throw tooLarge(file, lineNumberAt(source, nesting.index), 'lists or quotes are nested too deeply');
   if (lineNumberAt(source, source.trimEnd().length) > MAX_LINES)
     throw tooLarge(file, MAX_LINES, 'the file is too long');
   const cuts = cutsOf(source);
   const lines: Line[] = [];
+  const hidden: Line[] = [];
   let linesBefore = lineNumberAt(source, cuts[0] ?? 0) - 1;
   for (let from = 0, size = 1; from < cuts.length - 1; ) {
     const to = Math.min(from + size, cuts.length - 1);
@@ -69,12 +72,17 @@ export function readLines(file: string, source: string): { lines: Line[]; proble
     }
     for (const line of found) {
       const whole = shift(line.whole, offset);
-      lines.push({ ...line, ...shift(line, offset), whole, number: line.number + linesBefore });
+      (line.hiddenBy ? hidden : lines).push({
+        ...line,
+        ...shift(line, offset),
+        whole,
+        number: line.number + linesBefore,
+      });
     }
     linesBefore += length;
     [from, size] = [to, 1];
   }
-  return { lines, problems: lines.flatMap((line) => problemsOf(file, line)) };
+  return { lines, hidden, problems: lines.flatMap((line) => problemsOf(file, line)) };
 }
 
 function cutsOf(source: string): number[] {
@@ -129,9 +137,14 @@ function linesOf(node: Nodes, source: string, depth: number): Line[] {
       return rowsOf(node, source, depth);
     case 'html':
       if (!raw.trimStart().startsWith('<!--')) return /^\s*<(pre|script|style)/i.test(raw) ? [] : split(line, raw);
-      return raw.includes('-->') ? [] : [{ ...line, kind: 'unclosed', text: 'comment' }];
-    case 'code':
-      return isClosed(raw) ? [] : [{ ...line, kind: 'unclosed', text: 'code fence' }];
+      if (!raw.includes('-->')) return [{ ...line, kind: 'unclosed', text: 'comment' }];
+      return raw.split('-->', 1).join().split('<!--').length > 2 ? headingsIn(line, raw, 'comment', true) : [];
+    case 'code': {
+      if (!isClosed(raw)) return [{ ...line, kind: 'unclosed', text: 'code fence' }];
+      if (/^(md|markdown)$/i.test(node.lang ?? '')) return [];
+      const fence = /^[`~]+/.exec(raw.trimStart())?.[0];
+      return headingsIn(line, raw, 'code fence', new RegExp(`^${fence}\\w`, 'm').test(node.value));
+    }
     case 'thematicBreak':
       return [{ ...line, kind: 'rule' }];
     case 'listItem': {
@@ -141,6 +154,16 @@ function linesOf(node: Nodes, source: string, depth: number): Line[] {
     default:
       return 'children' in node ? node.children.flatMap((child) => linesOf(child, source, depth)) : [];
   }
+}
+
+function headingsIn(line: Line, raw: string, block: string, opensTwice: boolean): Line[] {
+  return raw.split(/\r\n?|\n/).flatMap((written, linesAbove) => {
+    const [, hashes, text = ''] = /^(#{1,6}) (.*)/.exec(written) ?? [];
+    const hiddenBy = { block, linesAbove, opensTwice };
+    return hashes
+      ? { ...line, kind: 'heading', number: line.number + linesAbove, depth: hashes.length, text, hiddenBy }
+      : [];
+  });
 }
 
 function rowsOf({ children: rows }: Table, source: string, depth: number): Line[] {

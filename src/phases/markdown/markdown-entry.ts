@@ -2,9 +2,9 @@ import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { endOfContent, endOfLine, insert, removeLines, replace, type Splice, startOfLine } from '../files/splice.ts';
 import type { Entry, FieldName, KnownStatus, Problem } from '../model.ts';
-import type { Found } from './find-phases.ts';
 import { unescaped } from './inline.ts';
 import type { Line } from './lines.ts';
+import type { Found } from './presentations.ts';
 import type { Field } from './section.ts';
 import { type Mark, restate, statusOf, symbolFor, wordFor } from './status.ts';
 
@@ -16,7 +16,7 @@ export interface Page {
   phases: readonly Found[];
   /** Every status in the file, whose wording new ones follow. */
   peers: readonly Mark[];
-  /** Whether it has the metadata block, and with it a time for each start and end. */
+  /** Whether it is in our own format, which has a time for each start and end. */
   keepsTimes: boolean;
 }
 
@@ -25,10 +25,11 @@ const NO_VALUE = /^(null|none|n\/a|tbd|[-–—]|)$/i;
 /** A checkbox cannot say "active", so this stands after the title for as long as that holds. */
 const ACTIVE_REMARK = ' (in progress)';
 
-export function markdownEntry(page: Page, phase: Found): Entry {
+export function markdownEntry(page: Page, phase: Found, twin: Problem | undefined): Entry {
   const { title, section, repeats } = phase;
   const { status, text, clash } = statusOf([phase, ...repeats].flatMap(({ marks }) => marks));
-  const fields: Entry['fields'] = { description: section.description?.value ?? describedInRow(phase) };
+  const goal = section.fields.get('goal') ?? section.fields.get('purpose');
+  const fields: Entry['fields'] = { description: section.description?.value ?? describedInRow(phase) ?? goal?.value };
   for (const name of FIELD_NAMES) {
     const value = fieldOf(page, phase, name)?.value ?? '';
     if (!NO_VALUE.test(value)) fields[name] = value;
@@ -37,9 +38,10 @@ export function markdownEntry(page: Page, phase: Found): Entry {
     id: title.id,
     name: title.name,
     line: phase.line.number,
+    end: phase.line.kind === 'heading' ? phase.whole.end : undefined,
     status,
     statusText: text,
-    conflict: clash && conflictBetween(page.file, title.name, clash),
+    conflict: clash ? conflictBetween(page.file, title.name, clash) : twin,
     fields,
     items: section.items,
     artifacts: section.artifacts,
@@ -66,7 +68,7 @@ export function setValue(source: string, field: Field, value: string): Splice {
 
 function setStatus(page: Page, phase: Found, status: KnownStatus): Splice[] {
   const { source, peers, phases } = page;
-  const { marks, line, row, section } = phase;
+  const { marks, line, row, section, repeats } = phase;
   if (marks.length > 0 && marks.every(({ form }) => form === 'box')) {
     return [...restate(marks, status, peers), ...(status === 'active' ? [insert(line.end, ACTIVE_REMARK)] : [])];
   }
@@ -76,6 +78,8 @@ function setStatus(page: Page, phase: Found, status: KnownStatus): Splice[] {
     return [...restate(others, status, peers), replace({ start, end: line.end }, '')];
   }
   if (marks.length > 0) return restate(marks, status, peers);
+  // Where a summary keeps the statuses, a second place for them would only go stale.
+  if (repeats.some((each) => each.marks.some(({ form }) => form !== 'box' || status !== 'active'))) return [];
   const empty = section.labels.get('status');
   if (empty) return [insert(endOfLine(source, empty.end), `${empty.kind === 'heading' ? '\n\n' : ' '}${status}`)];
   const inTitles = phases.flatMap(({ title }) => title.marks).filter(({ form }) => form !== 'box');
@@ -162,7 +166,8 @@ function rename({ file, source }: Page, { nameIn, line, title }: Found, from: st
 }
 
 /** A section goes with the blank lines above it, so that those below it part its neighbours. */
-function remove({ source }: Page, { line, whole }: Found): Splice {
-  const start = line.kind === 'heading' && whole.start > 0 ? endOfContent(source, whole.start) : whole.start;
-  return start < whole.start ? replace({ start, end: whole.end }, '') : removeLines(source, whole);
+function remove({ source }: Page, { line, whole, rule = whole }: Found): Splice {
+  const span = { start: Math.min(whole.start, rule.start), end: Math.max(whole.end, rule.end) };
+  const start = line.kind !== 'item' && !line.row && span.start > 0 ? endOfContent(source, span.start) : span.start;
+  return start < span.start ? replace({ start, end: span.end }, '') : removeLines(source, span);
 }

@@ -1,75 +1,95 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
+import { clip } from '../../base/text.ts';
 import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../files/splice.ts';
 import type { Index, NewEntry, Problem } from '../model.ts';
-import { type Found, findPhases } from './find-phases.ts';
+import { swallowedPhases, twins } from './doubts.ts';
+import { findPhases } from './find-phases.ts';
 import { plain } from './inline.ts';
 import { readLines } from './lines.ts';
 import { markdownEntry, type Page } from './markdown-entry.ts';
 import { documentTitle, type Heading, isContainer, readHeadings } from './phase-headings.ts';
+import type { Found } from './presentations.ts';
 import { type Field, readField } from './section.ts';
 import { type Mark, wordFor } from './status.ts';
 import { malformedTables } from './table.ts';
 
 export function readMarkdownIndex(file: string, source: string): Index {
-  const { lines, problems: ofLines } = readLines(file, source);
+  const { lines, hidden, problems: ofLines } = readLines(file, source);
   const problems = [...ofLines, ...malformedTables(file, lines)];
   const headings = readHeadings(file, lines);
-  const { phases, problems: strays } = findPhases({ file, source, lines, headings });
+  const { phases, model, isGuess } = findPhases({ file, source, lines, headings });
+  const top = phases.reduce((least, { whole }) => Math.min(least, whole.start), Infinity);
   const metadata = new Map<string, Field>();
   for (const line of lines) {
-    const field = line.start < (phases[0]?.whole.start ?? Infinity) ? readField(line) : undefined;
+    const field = line.start < top ? readField(line) : undefined;
     if (field) metadata.set(field.name, field);
   }
   const total = metadata.get('totalphases');
   if (phases.length === 0 && total?.value !== '0') throw noPhases(file, problems[0], lines[0]?.number ?? 1);
 
   const peers = phases.flatMap(({ marks, repeats }) => [...marks, ...repeats.flatMap((each) => each.marks)]);
-  const page: Page = { file, source, lines, phases, peers, keepsTimes: total !== undefined };
-  const isMiscounted = total && Number.parseInt(total.value, 10) !== phases.length;
-  const miscount = `Total Phases says ${total?.value}, but the file has ${phases.length}. sync_docs corrects it.`;
-  const title = plain(documentTitle(headings)?.line.text.slice(0, 600) ?? '');
+  const [, projectName] =
+    /^project phases: (.+)/i.exec(plain(documentTitle(headings)?.line.text.slice(0, 600) ?? '')) ?? [];
+  const updated = metadata.get('updated');
+  // People count their phases too. Only we keep the time to the second.
+  const isManaged = total !== undefined && (phases.length === 0 || /^\d{4}-\d\d-\d\dT/.test(updated?.value ?? ''));
+  const page: Page = { file, source, lines, phases, peers, keepsTimes: isManaged };
+  const [count] = /^\d+/.exec(total ? source.slice(total.start, total.end) : '') ?? [];
+  const isMiscounted = total && count !== undefined && Number(count) !== phases.length;
+  const miscount = `Total Phases says ${count}, but the file has ${phases.length}. sync_docs corrects it.`;
+  const twinOf = twins(file, phases);
+  const guessed = clip(phases.map(({ line }) => line.number).join(', '), 200);
   return {
-    projectName: /^project phases: (.+)/i.exec(title)?.[1],
-    entries: phases.map((phase) => markdownEntry(page, phase)),
-    problems: [...problems, ...strays, ...(isMiscounted ? [{ file, line: total.line.number, message: miscount }] : [])],
+    projectName,
+    entries: phases.map((phase) => markdownEntry(page, phase, twinOf.get(phase))),
+    problems: [
+      ...problems,
+      ...swallowedPhases(file, hidden, phases),
+      ...(isMiscounted ? [{ file, line: total.line.number, message: miscount }] : []),
+    ],
+    assumption: isGuess
+      ? `No heading of ${file} says that it is a phase, so those on lines ${guessed} were taken. Write "Phase 1: Name" to choose.`
+      : undefined,
+    hasSections: model?.line.kind === 'heading',
     isNumbered: phases.length === 0 || phases.some(({ title }) => title.id !== null),
-    isManaged: total !== undefined,
-    append: (entries) => append(page, headings, entries),
-    stamp(time) {
-      const updated = metadata.get('updated');
-      return [
-        ...(isMiscounted ? [replace(total, String(phases.length))] : []),
-        ...(time && total && updated?.value ? [replace(updated, time)] : []),
-      ];
-    },
+    isManaged,
+    append: (entries) => (model ? append(page, model, entries) : [firstPhases(page, headings, entries)]),
+    stamp: (time) => [
+      ...(isMiscounted ? [replace({ ...total, end: total.start + count.length }, String(phases.length))] : []),
+      ...(time && isManaged && updated?.value ? [replace(updated, time)] : []),
+    ],
   };
 }
 
-/** New phases follow the last one, and look like it. */
-function append(page: Page, headings: readonly Heading[], entries: readonly NewEntry[]): Splice[] {
+function firstPhases(page: Page, headings: readonly Heading[], entries: readonly NewEntry[]): Splice {
+  const end = headings.findLast(isContainer)?.line.whole.end ?? endOfContent(page.source, page.source.length);
+  const sections = entries.map((entry) => `\n\n### ${entry.id}. ${markdownText(entry.name)}${body(page, entry)}`);
+  return insert(endOfLine(page.source, end), sections.join(''));
+}
+
+/** New phases follow `model` and look like it. They also join the summaries that give the last phase's status. */
+function append(page: Page, model: Found, entries: readonly NewEntry[]): Splice[] {
   const { source, phases, peers } = page;
-  const last = phases.at(-1);
-  if (!last) {
-    const end = headings.findLast(isContainer)?.line.whole.end ?? endOfContent(source, source.length);
-    const sections = entries.map((entry) => `\n\n### ${entry.id}. ${markdownText(entry.name)}${body(page, entry)}`);
-    return [insert(endOfLine(source, end), sections.join(''))];
-  }
-  const written = (entry: NewEntry) => {
-    if (last.row) return `\n${row(last, entry, peers)}`;
-    const title = titleLike(last, entry, peers);
-    if (last.line.kind === 'item') {
-      const bullet = source.slice(startOfLine(source, last.line.start), last.line.start);
-      return `\n${bullet}${last.marks.some(({ form }) => form === 'box') ? `[ ] ${title}` : `${title} (pending)`}`;
+  const last = phases.at(-1) ?? model;
+  const summaries = [last, ...last.repeats].filter(
+    (each) => each.line.kind !== 'heading' && each.marks.length > 0 && !(each.row && model.row) && each !== model,
+  );
+  const written = (like: Found, entry: NewEntry) => {
+    if (like.row) return `\n${row(like, entry, peers)}`;
+    const title = titleLike(like, entry, peers);
+    if (like.line.kind === 'item') {
+      const bullet = source.slice(startOfLine(source, like.line.start), like.line.start);
+      return `\n${bullet}${like.marks.some(({ form }) => form === 'box') ? `[ ] ${title}` : `${title} (pending)`}`;
     }
-    const hashes = last.line.kind === 'heading' ? `${'#'.repeat(last.line.depth)} ` : '';
-    return `\n\n${hashes}${title}${last.title.hasPrefix ? '' : body(page, entry)}`;
+    const rule = like.rule ? `\n\n${source.slice(like.rule.start, like.rule.end)}` : '';
+    const hashes = like.line.kind === 'heading' ? `${'#'.repeat(like.line.depth)} ` : '';
+    const needsStatus = !like.title.hasPrefix && (entry.lists === undefined || like.marks.length > 0);
+    return `${rule}\n\n${hashes}${title}${body(page, entry, needsStatus)}`;
   };
-  const rowsLike = (summary: Found) => entries.map((entry) => `\n${row(summary, entry, peers)}`).join('');
-  return [
-    ...last.repeats.flatMap((each) => (each.row ? insert(endOfLine(source, each.whole.end), rowsLike(each)) : [])),
-    insert(endOfLine(source, last.whole.end), entries.map(written).join('')),
-  ];
+  return [...summaries, model].map((like) =>
+    insert(endOfLine(source, like.whole.end), entries.map((entry) => written(like, entry)).join('')),
+  );
 }
 
 function titleLike({ title, line }: Found, { id, name }: NewEntry, peers: readonly Mark[]): string {
@@ -79,13 +99,13 @@ function titleLike({ title, line }: Found, { id, name }: NewEntry, peers: readon
   return prefix + (/^(\[.\] )?\*\*/.test(line.text) ? `**${words}**` : words);
 }
 
-function body({ peers, keepsTimes }: Page, { description }: NewEntry): string {
+function body({ peers, keepsTimes }: Page, { description, lists }: NewEntry, needsStatus = true): string {
   const fields = [
-    `**Status**: ${wordFor('pending', peers)}`,
+    ...(needsStatus ? [`**Status**: ${wordFor('pending', peers)}`] : []),
     ...(description ? [`**Description**: ${markdownText(description)}`] : []),
     ...(keepsTimes ? ['**Started**: null', '**Completed**: null'] : []),
   ];
-  return `\n\n${fields.join('\n')}`;
+  return [fields.join('\n'), lists].map((block) => (block ? `\n\n${block}` : '')).join('');
 }
 
 function row(last: Found, entry: NewEntry, peers: readonly Mark[]): string {

@@ -2,7 +2,7 @@ import { fold, foldId } from '../model.ts';
 import type { Line } from './lines.ts';
 import { readSection } from './section.ts';
 import { leadingWord } from './status.ts';
-import { readTitle, type Title } from './title.ts';
+import { countedTitle, readTitle, type Title, unitOf } from './title.ts';
 
 export interface Heading {
   line: Line;
@@ -23,6 +23,8 @@ const FURNITURE = new RegExp(
     .split(/\s+/)
     .join('|')})$`,
 );
+/** What else a plan counts. */
+const NO_PHASES = /^(step|task|option|example|question|risk|decision|issue|v|q)\s*$/i;
 const CONTAINER = /^((project|development|implementation|the)?phases|roadmap|milestones|stages)$/;
 
 export function readHeadings(file: string, lines: readonly Line[]): Heading[] {
@@ -44,13 +46,15 @@ export function documentTitle(headings: readonly Heading[]): Heading | undefined
   return first?.line.depth === 1 && rest.every(({ line }) => line.depth > 1) ? first : undefined;
 }
 
-/** The headings that say they are phases, by a label or a status, with their like. */
+/** The headings that say they are phases, by a label, a count or a status, with their like. */
 export function evidentPhases(headings: readonly Heading[]): Heading[] {
   const title = documentTitle(headings);
   const below = headings.filter((heading) => heading !== title);
   const identified = identifiedPhases(below);
   if (identified.length > 0) return identified;
   if (title?.title.style === 'labelled') return [title];
+  const series = seriesIn(below);
+  if (series) return series;
   const candidates = plausible(below);
   return peersOf(candidates.filter(statesStatus), candidates);
 }
@@ -64,6 +68,22 @@ export function barePhases(headings: readonly Heading[]): Heading[] {
 
 export function isContainer({ title }: Heading): boolean {
   return CONTAINER.test(fold(title.name));
+}
+
+/** The topmost headings that count under one word, as "Day 1", "Day 2" do, unless they lie in a phase with a status. */
+function seriesIn(headings: readonly Heading[]): Heading[] | undefined {
+  const byWord = new Map<string, Heading[]>();
+  for (const heading of headings) {
+    const title = countedTitle(heading.title);
+    if (!title || NO_PHASES.test(title.label) || ancestorsOf(heading).some((each) => each.parent && statesStatus(each)))
+      continue;
+    const word = `${heading.line.depth} ${fold(title.label)}`;
+    if (!byWord.get(word)?.push({ ...heading, title })) byWord.set(word, [{ ...heading, title }]);
+  }
+  const depthOf = ([first]: Heading[]) => first?.line.depth ?? 0;
+  return [...byWord.values()]
+    .filter((series) => series.length > 1 && new Set(series.map(idOf)).size > series.length * 0.75)
+    .toSorted((a, b) => depthOf(a) - depthOf(b) || b.length - a.length)[0];
 }
 
 function identifiedPhases(headings: readonly Heading[]): Heading[] {
@@ -87,7 +107,7 @@ function identifiedPhases(headings: readonly Heading[]): Heading[] {
 
 /** "Phase 2 checks", or a deeper "Phase 2", speaks of a phase that has its heading elsewhere. */
 function withoutRepeats(labelled: readonly Heading[]): Heading[] {
-  const ours = labelled.filter(({ title }) => !/^(stage|milestone)/i.test(title.label));
+  const ours = labelled.filter(({ title }) => unitOf(title.label) === 'phase');
   const headings = ours.length > 0 ? ours : labelled;
   const rank = ({ line, title }: Heading) => line.depth * 2 + (isSeparated(title) ? 0 : 1);
   const best = new Map<string, number>();

@@ -49,6 +49,8 @@ const FIELD =
 const LATER_STATUS = /(?<=[|·•]\s{1,3})[*_]{0,2}status[*_:]{1,3}\s*/i;
 const STATUS_FIELDS = ['status', 'state', 'currentstatus', 'statut', 'estado', '状态', '狀態'];
 const PROGRESS = /^(phase (started|completed)|(steps|deliverables) completed|artifacts created|done criteria met)$/i;
+const PARALLEL = /^(\S+ )?(\[\w+\] )?\[P\]/;
+const WAVE = /[([]wave (\d+)[)\],]/i;
 const JOB_ID = / \((task-[0-9a-z]{10})\)/g;
 
 export function readSection(file: string, lines: readonly Line[]): Section {
@@ -66,6 +68,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
   let hasBody = false;
   let isIntro = true;
   let hasParts = false;
+  let part: Line | undefined;
   const explained = new Set<string>();
   const legend = new Set<Line>();
   for (const [at, line] of lines.entries()) {
@@ -76,12 +79,14 @@ export function readSection(file: string, lines: readonly Line[]): Section {
       [role, hasBody] = [named, false];
       isIntro &&= line.kind !== 'heading';
       hasParts ||= line.kind === 'heading' && !named && !OWN_LIST.test(label ?? '');
+      part = line;
       explained.clear();
       if (named && !section.labels.has(named)) section.labels.set(named, line);
       if (line.kind === 'heading' || named === 'status') continue;
     }
     if (line.kind === 'rule' || line.kind === 'unclosed' || named) continue;
 
+    if (hasBody && role !== 'legend' && isAtMargin(line) && isBoldField(line)) role = undefined;
     if (role === 'legend' && endsLegend(line, explained)) role = undefined;
     if (role === 'legend') legend.add(line);
     if (role === 'status' && !hasBody && !isStep(line)) {
@@ -93,7 +98,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     } else if (!hasParts && line.depth === 0 && section.marks.length === 0 && readField(line)?.name === 'status') {
       addField(section, line);
     }
-    if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at), line, role);
+    if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at, part), line, role);
     hasBody ||= line.kind === 'item' || role === 'status' || role === 'description';
   }
   const counted = [
@@ -162,11 +167,19 @@ function addItem(section: Section, item: StepItem, line: Line, role: Role | unde
   if (text !== '' && (box || isListed)) section.items.push({ ...item, kind });
 }
 
-function readItem(file: string, lines: readonly Line[], at: number): StepItem {
+/** `part` is the heading or the label above it. */
+function readItem(file: string, lines: readonly Line[], at: number, part: Line | undefined): StepItem {
   const { value, ...span } = paragraphAt(lines, at);
   const { text = '', number = 0, whole = span } = lines[at] ?? {};
   const box = leadingBox(text);
   const words = box ? withoutLeadingBox(value) : value;
+  const isParallel = PARALLEL.test(words) || /^wave\d/.test((part && labelOf(part)) ?? '');
+  // To Markdown, a field straight below an item is more of that item.
+  let last = at;
+  const isInside = (line: Line | undefined) =>
+    line && line.start < whole.end && !(isAtMargin(line) && isBoldField(line));
+  while (isInside(lines[last + 1])) last++;
+  const isCut = (lines[last + 1]?.start ?? Infinity) < whole.end;
   return {
     file,
     line: number,
@@ -176,7 +189,8 @@ function readItem(file: string, lines: readonly Line[], at: number): StepItem {
     jobIds: Array.from(words.matchAll(JOB_ID), ([, id = '']) => id),
     box: box && { start: span.start + box.insideAt, end: span.start + box.insideAt + box.inside.length },
     textSpan: { start: span.start + (box?.length ?? 0), end: span.end },
-    whole,
+    whole: { start: whole.start, end: isCut ? (lines[last]?.end ?? whole.end) : whole.end },
+    group: WAVE.exec(words)?.[1] ?? (isParallel ? `${file}:${part?.number}` : undefined),
   };
 }
 
@@ -189,14 +203,20 @@ function paragraphAt(lines: readonly Line[], at: number): Span & { value: string
   return { start: parts[0]?.start ?? 0, end: parts.at(-1)?.end ?? 0, value };
 }
 
+function isAtMargin({ depth, continues, start, whole }: Line): boolean {
+  return depth === 0 || (continues && start === whole.start);
+}
+
 function isBoldField(line: Line): boolean {
   return /^[*_]{2}/.test(line.text) && (readField(line) !== undefined || labelOf(line) !== undefined);
 }
 
 /** The folded words of a heading, or of a line that only names what follows. */
 function labelOf({ kind, text }: Line): string | undefined {
-  const isLabel = kind === 'text' && /^[*_]{2}[^*_]+[*_]{2}$|[:：][*_]*$/.test(text.slice(-100));
-  return kind === 'heading' || isLabel ? fold(plain(text.slice(0, 100))) : undefined;
+  // A remark in brackets, as in "**Success Criteria** (what must be true):", is no part of it.
+  const words = text.slice(0, 200).replace(/(?<=\S) ?[*_]?\([^()]*\)(?:[*_](?![*_]))?(?=[*_:：]*$)/, '');
+  const isLabel = kind === 'text' && text.length <= 200 && /^[*_]{2}[^*_]+[*_]{2}$|[:：][*_]*$/.test(words);
+  return kind === 'heading' || isLabel ? fold(plain(words)) : undefined;
 }
 
 /** Every artifact is a path. A deliverable is one only when it is nothing else, so "Runs on Node.js" is not. */

@@ -14,7 +14,7 @@ export function findStrayBoxes(file: string, lines: readonly Line[], counted: re
   const suspects = lines.filter(({ text }) => text.search(EMPTY_BOX) !== -1 && !NO_WORK.test(text));
   if (suspects.length === 0) return [];
   const known = new Set(counted.map(({ start }) => start));
-  const summary = readPhaseRows(lines).filter(({ columns }) => columns.find((each) => each !== 'id') === 'phase');
+  const summary = readPhaseRows(lines).filter(({ cells }) => cells.phase);
   const aboutPhases = new Set(summary.map(({ line }) => line));
   const isStray = ({ text, start }: Line) =>
     Array.from(text.replace(QUOTED, (quoted) => ' '.repeat(quoted.length)).matchAll(EMPTY_BOX)).some(

@@ -45,8 +45,23 @@ export function readTitle(written: string, place: Place, hasStatusField = false)
   return { ...splitId(words, hasStatusField), marks, hasPrefix: prefix !== undefined };
 }
 
-function splitId(words: string, hasStatusField: boolean): Omit<Title, 'marks' | 'hasPrefix'> {
-  const [label = ''] = LABEL.exec(words) ?? [];
+/** A bare title such as "Week 2: Oven", read as if its first word were "Phase". Only a series of them shows that it is. */
+export function countedTitle(title: Title): Title | undefined {
+  const [label] = /^\p{L}+\s*(?=\d)/u.exec(title.name) ?? [];
+  const counted = label && title.style === 'bare' ? splitId(title.name, false, label) : undefined;
+  return counted && (counted.separator.trim() || counted.name === title.name) ? { ...title, ...counted } : undefined;
+}
+
+/** What a label counts. Stages and milestones may be a plan's phases, but in a plan of "phases" they are something else. */
+export function unitOf(label: string): string {
+  return /^(stage|milestone)/i.exec(label)?.[0].toLowerCase() ?? 'phase';
+}
+
+function splitId(
+  words: string,
+  hasStatusField: boolean,
+  label = LABEL.exec(words)?.[0] ?? '',
+): Omit<Title, 'marks' | 'hasPrefix'> {
   const [labelledId] = (label && LABELLED_ID.exec(words.slice(label.length))) || [];
   const [id] = labelledId
     ? [labelledId]

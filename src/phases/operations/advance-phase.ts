@@ -37,10 +37,10 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
   const { editor: before } = await settlePlan(workspace);
   const seen = choosePhase(before.plan, request.phase);
   requireReadable(before.plan, seen);
-  if (seen.status === 'completed') {
+  if (seen.status === 'completed' && !seen.isImplied) {
     throw new TriangleError('phase_completed', `${labelOf(seen)} is completed already. status shows what is open.`);
   }
-  const completes = seen.status === 'active';
+  const completes = seen.status === 'active' || seen.isImplied;
   const validators = namedValidators(workspace, seen);
   // Suites take minutes, so they run outside the lock, and only once nothing cheaper stands in the way.
   let validation: Validation | undefined;

@@ -26,7 +26,7 @@ interface Request {
  */
 export async function checkCompliance(workspace: Workspace, { phase: reference, strict = false }: Request) {
   const editor = await PlanEditor.open(workspace, new Draft(workspace.root)).catch((error) => {
-    if (hasCode(error, 'no_plan', 'no_phases', 'invalid_plan')) return messageOf(error);
+    if (hasCode(error, 'no_plan', 'no_phases', 'invalid_plan', 'ambiguous_plan')) return messageOf(error);
     throw error;
   });
   if (typeof editor === 'string') return report([check('plan', 'The plan can be read', [editor])]);
@@ -38,7 +38,12 @@ export async function checkCompliance(workspace: Workspace, { phase: reference, 
   );
   const problems = problemsOf(plan).map(({ file, line, message }) => `${file}, line ${line}: ${message}`);
   const openSteps = gated.flatMap((phase) => [
-    ...phase.steps.flatMap(({ ticked, text }) => (ticked ? [] : `${labelOf(phase)}: "${text}" is not ticked.`)),
+    // GSD's criteria have no boxes, so nobody ticks them when a phase ships.
+    ...phase.steps
+      .filter(
+        ({ ticked, items }) => !ticked && (strict || phase.status !== 'completed' || items.some(({ box }) => box)),
+      )
+      .map(({ text }) => `${labelOf(phase)}: "${text}" is not ticked.`),
     ...strayBoxViews(phase).map(({ reason }) => `${labelOf(phase)}: ${reason}`),
   ]);
   const checks = [

@@ -1,10 +1,11 @@
 import type { Change } from '../../../ledger/attempt.ts';
+import { hasCode } from '../../base/errors.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import { artifactMatcher } from '../artifacts.ts';
 import { PlanEditor } from '../editor.ts';
 import { Draft } from '../files/draft.ts';
-import { findIndex, findPhase, type Phase } from '../plan.ts';
+import { findPhase, type Phase } from '../plan.ts';
 import { findVariables } from '../repository/variables.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -12,8 +13,11 @@ const MAX_FILES = 20;
 
 /** A file belongs to the phases whose artifacts name it, and to those whose tasks changed it. */
 export async function envMap(workspace: Workspace, request: { phase?: string }) {
-  const hasPlan = request.phase !== undefined || (await findIndex(workspace, new Draft(workspace.root))) !== undefined;
-  const editor = hasPlan ? await PlanEditor.open(workspace, new Draft(workspace.root)) : undefined;
+  const isOptional = (error: unknown) =>
+    request.phase === undefined && hasCode(error, 'no_plan', 'no_phases', 'ambiguous_plan');
+  const editor = await PlanEditor.open(workspace, new Draft(workspace.root)).catch((error) =>
+    isOptional(error) ? undefined : Promise.reject(error),
+  );
   const chosen = editor && request.phase !== undefined ? findPhase(editor.plan, request.phase) : undefined;
   const owners: { phase: Phase; owns(file: string): boolean }[] = [];
   if (editor) for (const phase of editor.plan.phases) owners.push({ phase, owns: await ownership(editor, phase) });

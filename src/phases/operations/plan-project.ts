@@ -7,7 +7,8 @@ import type { PhaseObject } from '../arguments.ts';
 import { PlanEditor } from '../editor.ts';
 import type { Draft } from '../files/draft.ts';
 import { fold } from '../model.ts';
-import { findIndex, loadPlan } from '../plan.ts';
+import { findOwnIndex } from '../places.ts';
+import { loadPlan } from '../plan.ts';
 import { filesOf, transact } from '../transaction.ts';
 import { cardOf } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -29,9 +30,10 @@ export async function planProject(workspace: Workspace, request: Request) {
   const given = request.phases?.length ? request.phases : undefined;
   const wanted = (given ?? (own.length > 0 ? own : DEFAULT_PHASES)).map((phase) => definePhase(workspace, phase));
   const result = await transact(workspace, { subject: 'Plan the phases', dryRun, backUp: overwrite }, async (draft) => {
-    const found = await findIndex(workspace, draft);
+    // A plan that we only came across is never replaced, and gets no template unasked.
+    const found = workspace.namedPlan ?? (await findOwnIndex(workspace, draft));
     const isNew = found === undefined || overwrite || (await draft.read(found))?.trim() === '';
-    if (overwrite) await removePhaseFiles(workspace, draft);
+    if (overwrite && found) await removePhaseFiles(workspace, draft);
     const file = found ?? workspace.indexFile;
     if (isNew)
       await draft.write(file, emptyIndex(file, request.projectName ?? basename(workspace.root), request.summary));

@@ -56,8 +56,8 @@ async function syncPhaseFiles(editor: PlanEditor): Promise<void> {
     for (const phase of phases) if (!phase.file) await editor.writePhaseFile(phase);
     await editor.reload();
   }
-  for (const { at, status, entry } of phases) {
-    if (status !== 'unknown' && entry.status === 'unknown') await editor.setStatus(at, status);
+  for (const { at, status, entry, isImplied } of phases) {
+    if (status !== 'unknown' && entry.status === 'unknown' && !isImplied) await editor.setStatus(at, status);
   }
   await editor.tick((_phase, { ticked, items }) => (ticked && items.some((item) => !item.ticked) ? {} : undefined));
   await editor.updatePhaseFiles(phases.map(({ at }) => at));

@@ -62,7 +62,12 @@ async function apply(
 
 function findStep(phase: Phase, reference: string): Step {
   const wanted = oneLine(reference).toLowerCase();
-  const byText = phase.steps.filter(({ text }) => text.toLowerCase() === wanted);
+  const byId = phase.steps.filter(({ id }) => id?.toLowerCase() === wanted.replace(/-plan\.md$/, ''));
+  if (byId.length > 1) {
+    const problem = `${clip(reference, 100)} fits the steps on lines ${byId.map(({ items }) => items[0]?.line).join(' and ')}`;
+    throw new TriangleError('ambiguous_step', `${problem}. Give its number, which status shows.`);
+  }
+  const byText = [...byId, ...phase.steps.filter(({ text }) => text.toLowerCase() === wanted)];
   const step =
     phase.steps.find(({ number }) => String(number) === wanted) ?? byText.find(({ ticked }) => !ticked) ?? byText[0];
   if (step) return step;

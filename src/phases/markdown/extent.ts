@@ -1,0 +1,67 @@
+import { endOfContent, startOfLine } from '../files/splice.ts';
+import { foldId } from '../model.ts';
+import type { Line } from './lines.ts';
+import { readField } from './section.ts';
+import { readPhaseRows } from './table.ts';
+import { readTitle, type Title } from './title.ts';
+
+// Markdown ends a section at the next heading. People put more between two phases, which belongs to neither.
+
+const WRAPPER = /<(\/?)(?:details|div|section)\b/gi;
+const BOX = /\[.?\]/;
+/** The target of a link from elsewhere: an anchor, or the definition of a reference. */
+const LINK_TARGET = /^(<a (id|name)=|\[[^\]]+\]: )/i;
+const OWN_FIELD = /^(status|description|started|completed|validated|forced)$/;
+
+/** Of the lines between a phase's title and the next heading, those that are the phase's own. */
+export function ownLines(following: readonly Line[], title: Title): readonly Line[] {
+  const lines = following.slice(0, edgeOfGroup(following, title));
+  const rows = readPhaseRows(lines).filter(({ cells }) => cells.status && cells.phase);
+  const isSummary = rows.some(({ cells }) => isAnother(title, /\d[\d.]*\b/.exec(cells.phase?.text ?? '')?.[0]));
+  const summary = new Set<Line | undefined>(isSummary ? rows.map(({ line }) => line) : []);
+  const lastWork = lines.findLastIndex((line) => !summary.has(line) && isWork(line));
+  const isTable = (at: number) => summary.has(lines[at + 1]);
+  const end = lines.findIndex(
+    (line, at) => at > lastWork && (line.kind === 'rule' || LINK_TARGET.test(line.text) || isTable(at)),
+  );
+  if (end === -1) return lines;
+  return lines.slice(0, isTable(end) && lines[end - 1]?.kind === 'heading' ? end - 1 : end);
+}
+
+/** Where the text above `next` ends. A comment there may well be about what follows. */
+export function endAbove(source: string, next: Line | undefined): number {
+  let end = endOfContent(source, next ? startOfLine(source, next.whole.start) : source.length);
+  while (source.endsWith('-->', end)) {
+    const start = source.lastIndexOf('<!--', end);
+    if (start === -1 || startOfLine(source, start) !== start) break;
+    end = endOfContent(source, start);
+  }
+  return end;
+}
+
+/** Where the `<details>` around the phase closes, or one opens that holds other phases. */
+function edgeOfGroup(lines: readonly Line[], title: Title): number {
+  const opened: number[] = [];
+  for (const [at, { kind, text }] of lines.entries()) {
+    for (const [, closes] of text.startsWith('<') ? text.matchAll(WRAPPER) : []) {
+      if (!closes) opened.push(at);
+      else if (opened.pop() === undefined) return at;
+    }
+    if (opened[0] === undefined || kind !== 'item') continue;
+    const { style, separator, id } = readTitle(text, { start: 0, line: 0 });
+    if (style === 'labelled' && separator.trim() && isAnother(title, id)) return opened[0];
+  }
+  // One that is still open holds the next heading, unless it holds steps and has only lost its end.
+  return opened[0] === undefined || lines.slice(opened[0]).some(({ text }) => BOX.test(text))
+    ? lines.length
+    : opened[0];
+}
+
+function isAnother(title: Title, id: string | null | undefined): boolean {
+  return Boolean(id) && !`${foldId(id ?? '')}.`.startsWith(`${foldId(title.id ?? '')}.`);
+}
+
+function isWork(line: Line): boolean {
+  if (line.kind !== 'text') return line.kind !== 'rule';
+  return !LINK_TARGET.test(line.text) && (BOX.test(line.text) || OWN_FIELD.test(readField(line)?.name ?? ''));
+}

@@ -27,12 +27,13 @@ export class PlanEditor {
     this.#countAtFirst = plan.phases.length;
   }
 
-  /** The plan, with the steps of landed tasks ticked in the draft. */
+  /** The plan, with the steps of landed tasks ticked in the draft, and those of undone ones open again. */
   static async open(workspace: Workspace, draft: Draft): Promise<PlanEditor> {
     const [plan, tasks] = await Promise.all([loadPlan(workspace, draft), StepTasks.read(workspace)]);
     const editor = new PlanEditor(workspace, draft, tasks, plan);
+    for (const { at } of plan.phases) await editor.#untickUndone(at);
     const due = new Map<Step, { id: string } | undefined>();
-    for (const phase of plan.phases) for (const step of phase.steps) due.set(step, await tasks.due(phase, step));
+    for (const phase of editor.plan.phases) for (const step of phase.steps) due.set(step, await tasks.due(phase, step));
     await editor.tick((_phase, step) => due.get(step));
     return editor;
   }
@@ -142,6 +143,20 @@ export class PlanEditor {
     return new TriangleError('cannot_edit', `${problem}. Nothing was changed. Use plainer words, or edit it by hand.`);
   }
 
+  async #untickUndone(at: number): Promise<void> {
+    const { steps, status, isImplied, file } = this.phase(at);
+    const items: StepItem[] = [];
+    for (const step of steps)
+      if (step.jobIds.length > 0 && (await this.tasks.isTakenBack(step))) items.push(...step.items);
+    if (items.length === 0) return;
+    const milestones = file?.section.progress.filter(({ text }) => !/^phase started/i.test(text)) ?? [];
+    const edits = [];
+    for (const item of [...items, ...milestones])
+      edits.push([item.file, untickItem(item, (await this.draft.read(item.file)) ?? '')] as const);
+    await this.edit(...edits);
+    if (status === 'completed' && !isImplied) await this.moveTo(at, 'active');
+  }
+
   #definitionOf({ name, description, steps, status }: Phase): Definition {
     const template = steps.length === 0 && status !== 'completed' ? ownTemplate(this.workspace, name) : undefined;
     return {
@@ -157,6 +172,16 @@ export class PlanEditor {
 function tickItem({ box, ticked, textSpan }: StepItem, jobId?: string): Splice[] {
   const tick = box ? replace(box, 'x') : insert(textSpan.start, '[x] ');
   return [...(ticked ? [] : [tick]), ...(jobId ? [insert(textSpan.end, ` (${jobId})`)] : [])];
+}
+
+/** The task's name goes with the tick, so that a tick which a person then sets is theirs, and stays. */
+function untickItem({ box, textSpan, jobIds }: StepItem, source: string): Splice[] {
+  const name = ` (${jobIds.at(-1)})`;
+  const start = source.lastIndexOf(name, textSpan.end);
+  return [
+    ...(box ? [replace(box, ' ')] : []),
+    ...(start >= textSpan.start ? [replace({ start, end: start + name.length }, '')] : []),
+  ];
 }
 
 /** A forced phase has earned no box but its start and its end. */

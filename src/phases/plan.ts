@@ -5,15 +5,7 @@ import { BY_ID, BY_NAME, isCalled, namedValidators, phaseFileName } from './conv
 import type { Draft } from './files/draft.ts';
 import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
-import {
-  type Artifact,
-  type Entry,
-  fold,
-  type Index,
-  type Problem,
-  type StepItem,
-  type StrayBox,
-} from './model.ts';
+import { type Artifact, type Entry, fold, type Index, type Problem, type StepItem, type StrayBox } from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
 import { findIndex, isForeign } from './places.ts';
 import type { Workspace } from './workspace.ts';
@@ -119,6 +111,11 @@ export function choosePhase(plan: Plan, reference: string | undefined): Phase {
     'phase_not_found',
     `No phase of ${plan.file} is open. Name one, or add one with update_phases.`,
   );
+}
+
+/** A done criterion is no piece of work, so no task can tick it. */
+export function openWork({ steps }: Phase): Step[] {
+  return steps.filter(({ ticked, kind }) => !ticked && kind !== 'done_criterion');
 }
 
 export function labelOf({ id, name }: Pick<Phase, 'id' | 'name'>): string {

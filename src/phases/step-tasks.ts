@@ -17,7 +17,10 @@ export class StepTasks {
   private constructor(root: string, tasks: readonly Summary[]) {
     this.#root = root;
     this.#prefix = `phase:${sha256(root).slice(0, 12)}:`;
-    for (const task of tasks) if (task.requestKey?.startsWith(this.#prefix)) this.#tasks.set(task.requestKey, task);
+    for (const task of tasks) {
+      const key = task.requestKey ?? '';
+      if (key.startsWith(this.#prefix) || key.startsWith('undo:')) this.#tasks.set(key, task);
+    }
   }
 
   static async read({ runtime, root }: Workspace): Promise<StepTasks> {
@@ -36,17 +39,45 @@ export class StepTasks {
 
   /** The task that earns this step a tick: it has landed, and the branch that is checked out holds its work. */
   async due(phase: Phase, step: Step): Promise<Summary | undefined> {
-    const task = this.uncredited(phase, step);
-    if (!task) return undefined;
-    // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
-    const search = ['--max-count=1', '--fixed-strings', `--grep=${jobTrailer(task.id)}`];
-    return (await tryGit(this.#root, ['rev-list', ...search, 'HEAD', '--'])).stdout.trim() ? task : undefined;
+    const task = this.#unnamed(phase, step);
+    return task && (await this.#stands(task.id)) ? task : undefined;
+  }
+
+  /** Whether the task that is named beside a ticked step has been undone on the branch that is checked out. */
+  async isTakenBack({ ticked, jobIds }: Step): Promise<boolean> {
+    const undo = ticked ? this.#undoOf(jobIds.at(-1)) : undefined;
+    return undo !== undefined && this.#stands(undo.id);
+  }
+
+  /** An open step's landed task, which would have ticked it on another branch. */
+  uncredited(phase: Phase, step: Step): Summary | undefined {
+    const task = this.#unnamed(phase, step);
+    return this.undoneBy(task?.id) ? undefined : task;
+  }
+
+  /** The landed task that undoes this one, unless that was undone in turn. */
+  undoneBy(id: string | undefined): Summary | undefined {
+    const undo = this.#undoOf(id);
+    return undo && !this.undoneBy(undo.id) ? undo : undefined;
   }
 
   /** An open step's landed task, unless the phase names it: then it has had its tick, and an empty box is a person's. */
-  uncredited(phase: Phase, step: Step): Summary | undefined {
+  #unnamed(phase: Phase, step: Step): Summary | undefined {
     const task = step.ticked ? undefined : this.of(phase, step);
     return task?.status === 'LANDED' && !phase.steps.some(({ jobIds }) => jobIds.includes(task.id)) ? task : undefined;
+  }
+
+  #undoOf(id: string | undefined): Summary | undefined {
+    const undo = this.#tasks.get(`undo:${id}`);
+    return undo?.status === 'LANDED' ? undo : undefined;
+  }
+
+  async #stands(id: string): Promise<boolean> {
+    // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
+    const search = ['--max-count=1', '--fixed-strings', `--grep=${jobTrailer(id)}`];
+    if ((await tryGit(this.#root, ['rev-list', ...search, 'HEAD', '--'])).stdout.trim() === '') return false;
+    const undo = this.#undoOf(id);
+    return !undo || !(await this.#stands(undo.id));
   }
 
   #attempts(phase: Phase, step: Step): Summary[] {

@@ -1,7 +1,8 @@
+import { isOver, isRunningStatus } from '../../ledger/task.ts';
 import { clip } from '../base/text.ts';
 import { isCalled } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
-import { type Phase, type Plan, problemsOf, type Step } from './plan.ts';
+import { openWork, type Phase, type Plan, problemsOf, type Step } from './plan.ts';
 import type { Workspace } from './workspace.ts';
 
 export function cardOf({ id, name, status }: Phase) {
@@ -42,9 +43,37 @@ export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
 export function whyOpen({ tasks }: PlanEditor, phase: Phase, step: Step): string {
   const task = tasks.of(phase, step);
   if (!task) return 'It is not ticked.';
+  const undo = tasks.undoneBy(task.id);
+  if (undo) return `Its task ${task.id} was undone by ${undo.id}.`;
   return tasks.uncredited(phase, step)
     ? `Its task ${task.id} has landed, but the branch that is checked out does not hold that commit.`
     : `It is not ticked, and its task ${task.id} is ${task.status}.`;
+}
+
+/** The first open step whose task will not go on without a person. */
+export function stuckStep({ tasks }: PlanEditor, phase: Phase): Step | undefined {
+  return openWork(phase).find((step) => !isRunningStatus(tasks.of(phase, step)?.status ?? 'QUEUED'));
+}
+
+export function nextStep(editor: PlanEditor, phase: Phase): string {
+  const open = phase.steps.filter(({ ticked }) => !ticked);
+  const first = stuckStep(editor, phase) ?? openWork(phase)[0] ?? open[0];
+  if (!first && phase.strayBoxes.length > 0)
+    return 'No step is open, but other checkboxes are: advance_phase lists them.';
+  if (!first) return 'No step is open; advance_phase checks the rest.';
+  const count = `Open steps: ${open.length} of ${phase.steps.length}.`;
+  const { job_id: id, job_status: status, step } = stepView(editor, phase, first);
+  if (status === 'LANDED') {
+    const mend = editor.tasks.uncredited(phase, first) ? 'Merge it' : 'Tick it';
+    return `${count} Step ${step}: ${whyOpen(editor, phase, first)} ${mend}, or retry gives the step a new task.`;
+  }
+  if (status === 'PR_OPENED') return `${count} Tick step ${step} once the pull request of ${id} is merged.`;
+  if (status && isOver(status)) return `${count} ${id}, for step ${step}, is ${status}: retry gives it a new task.`;
+  if (status === 'VERIFIED' || (status && isRunningStatus(status)))
+    return `${count} Land ${id} once it is verified; the next task starts then.`;
+  if (status) return `${count} ${id}, for step ${step}, is ${status}: its card says what it needs.`;
+  if (first.kind === 'done_criterion') return `${count} They are done criteria: tick each once it holds.`;
+  return `${count} Delegate them, or do and tick them.`;
 }
 
 export function strayBoxViews({ strayBoxes }: Phase) {

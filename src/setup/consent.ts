@@ -9,6 +9,7 @@ import { CONTROL_SERVER } from './servers.ts';
 const WAYS_ON = {
   task_delegate: 'Delegate without land and call task_land later, or have the user run `dev-triangle delegate --land`',
   task_reply: 'Have the user run `dev-triangle retry` or `dev-triangle reply`,',
+  run_phase: 'Run it without land, or have the user run `dev-triangle phases run --all --land`',
 };
 type LandingTool = keyof typeof WAYS_ON;
 
@@ -33,8 +34,10 @@ export async function requireConsentToLand(
 async function asksOnlyToLand({ clientName, env }: Runtime, called: LandingTool): Promise<boolean> {
   const client = ORCHESTRATOR_CLIENTS.find((name) => name === callingAgent({ clientName, env: {} }));
   if (!client) return false;
-  const entry = (await registeredWith(client, env)).servers.get(CONTROL_SERVER) ?? {};
-  const runsUnasked = (tool: string) =>
-    CLIENTS[client].approvals.runsUnasked(CONTROL_SERVER, tool, entry, env, process.cwd());
+  const { servers } = await registeredWith(client, env);
+  const runsUnasked = (tool: string) => {
+    const server = tool === 'run_phase' ? 'overseer' : CONTROL_SERVER;
+    return CLIENTS[client].approvals.runsUnasked(server, tool, servers.get(server) ?? {}, env, process.cwd());
+  };
   return (await runsUnasked(called)) && !(await runsUnasked('task_land'));
 }

@@ -117,8 +117,8 @@ test.each([
   ],
   [
     'a status after a date',
-    '## Phase 3: Sync (2026-03-01) - ACTIVE\n## Phase 4: Ship (v2) — **DONE**\n',
-    ['3|Sync (2026-03-01)|active', '4|Ship (v2)|completed'],
+    '## Phase 3: Sync (2026-03-01) - ACTIVE\n## Phase 4: Ship (v2) DONE\n## Phase 5: Sell - ACTIVE (since March)\n',
+    ['3|Sync (2026-03-01)|active', '4|Ship (v2)|completed', '5|Sell|active'],
   ],
   [
     'milestones, ranges and tables of other things',

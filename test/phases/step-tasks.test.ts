@@ -3,14 +3,15 @@ import { phaseOverview } from '../../src/phases/overview.ts';
 import { identify } from '../../src/system/process-table.ts';
 import { FORCED } from '../support/records.ts';
 import { taskSetup } from '../support/tasks.ts';
+import { ROADMAP, TASKS } from './plans.ts';
 import { project } from './support.ts';
 
 const PLAN = '## Phase 1: Oven\n- [x] buy\n- [ ] heat\n- [ ] heat\n### Done criteria\n- [ ] A person tasted it\n';
 
 /** Two tasks that wait behind a job which holds the only slot, so that the test decides how each ends. */
-async function delegated() {
+async function delegated(plan = PLAN, request = { delegate: true }) {
   const repo = project(
-    { 'PHASES.md': PLAN, 'sentinel.yml': 'coding_standards: {languages: {go: {style_guide: uber}}}' },
+    { 'PHASES.md': plan, 'sentinel.yml': 'coding_standards: {languages: {go: {style_guide: uber}}}' },
     { git: true },
   );
   const { box, root, call } = repo;
@@ -18,7 +19,7 @@ async function delegated() {
   const { store } = box.runtime();
   const supervision = { maxParallel: 1, environment: {}, keys: [], owner: await identify(process.pid) };
   await store.create({ id: 'busy', kind: 'handoff', provider: 'x', title: '', status: 'RUNNING', supervision });
-  const { jobs_created: ids, warning, pending_tasks: pending } = await call('run_phase', { delegate: true });
+  const { jobs_created: ids, warning, pending_tasks: pending } = await call('run_phase', request);
   const end = (id, status) => {
     if (status === 'LANDED') box.git(root, 'commit', '--allow-empty', `--message=Heat\n\nDev-Triangle-Job: ${id}`);
     return store.update(id, () => ({ status, supervision: undefined, ...FORCED }));
@@ -90,6 +91,38 @@ test('a step whose task was cancelled gets another only on retry, and so do thos
   const { jobs_created, warning } = await call('run_phase', { retry: true });
   expect(warning).toContain('uncommitted');
   expect((await store.getMany(jobs_created)).map(({ after }) => after)).toEqual([[], [jobs_created[0]]]);
+});
+
+test.each([
+  ["spec-kit's marks", TASKS, [[], [], [0, 1], [0, 1], [0, 1, 2], [2, 3, 4]]],
+  ["GSD's waves", ROADMAP, [[], [], [0, 1]]],
+])('%s let tasks run side by side', async (_what, plan, awaited) => {
+  const { store, ids } = await delegated(plan, { all: true, land: true });
+  const tasks = await store.getMany(ids);
+  expect(tasks.map(({ after }) => after.map((id) => ids.indexOf(id)))).toEqual(awaited);
+  expect(tasks.every(({ land }) => land === 'auto')).toBe(true);
+});
+
+test('an undo takes the tick away, a run does not bring the step back, and undoing the undo does', async () => {
+  const { call, read, store, ids, end } = await delegated();
+  const before = read();
+  const undo = async (id, undone) => {
+    await store.create({ ...(await store.get(ids[1])), id, requestKey: `undo:${undone}` });
+    await end(id, 'LANDED');
+  };
+  await end(ids[0], 'LANDED');
+  await call('status');
+  const ticked = read();
+  await undo('task-0000000001', ids[0]);
+  expect(await call('run_phase', { all: true })).toMatchObject({
+    jobs_created: [],
+    run: { state: 'needs_you', message: expect.stringContaining('was undone by task-0000000001') },
+  });
+  expect(read()).toBe(before);
+  await call('run_phase', { stop: true });
+  await undo('task-0000000002', 'task-0000000001');
+  await call('status');
+  expect(read()).toBe(ticked);
 });
 
 test('a repository without a plan has no overview', async () => {

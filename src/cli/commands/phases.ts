@@ -16,15 +16,18 @@ export function addPhasesCommands(program: Command): void {
       'after',
       examples(
         'dev-triangle phases plan planning testing',
-        'dev-triangle phases run --delegate',
-        'dev-triangle phases advance',
+        'dev-triangle phases run --all --land',
+        'dev-triangle phases status',
       ),
     );
   const command = (name: keyof Actions, description: string, ...uses: string[]) =>
     phases
       .command(name, { isDefault: name === 'status' })
       .description(description)
-      .option('--repo <path>', 'the repository, or its name below base_path (default: the one you are in)')
+      .option(
+        '--repo <path>',
+        'the repository, a plan in it, or its name below base_path (default: the one you are in)',
+      )
       .option(...JSON_FLAG)
       .addHelpText('after', examples(...uses.map((use) => `dev-triangle phases ${name} ${use}`.trim())))
       .action(async function () {
@@ -46,9 +49,12 @@ export function addPhasesCommands(program: Command): void {
     .option('--summary <text>', 'what the project is')
     .option('--overwrite', 'replace the plan that is there, keeping a backup')
     .option(...DRY_RUN);
-  command('run', 'activate a phase and list its open steps', '2', '--delegate')
+  command('run', 'activate a phase and list its open steps, or run the plan', '2', '--delegate', '--all --land')
     .argument(...PHASE)
     .option('--delegate', 'make a task of each open step, in order')
+    .option('--all', 'go through every open phase: delegate, tick and advance with no further command')
+    .option('--land', 'land each task once it is verified with no risk, and complete the phase')
+    .option('--stop', 'end the run')
     .option('--retry', 'delegate again the steps whose tasks failed or were cancelled')
     .option('--worker <provider>', "default: the profile's")
     .option('--verifier <provider>', 'or "none"')
@@ -57,9 +63,9 @@ export function addPhasesCommands(program: Command): void {
     .argument(...PHASE)
     .option('--force', 'complete it whatever is missing')
     .option('--reason <text>', 'why it is forced; this goes into the plan');
-  command('tick', 'tick a step that you did yourself', 'testing 2')
+  command('tick', 'tick steps that you did yourself, or criteria that hold', 'testing 2', '3 T024 T025')
     .argument('<phase>', 'its id or name')
-    .argument('<step>', 'its number or text');
+    .argument('<steps...>', 'the id, number or text of each');
 
   const withFields = (each: Command) =>
     each

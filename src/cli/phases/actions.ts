@@ -17,6 +17,7 @@ import { secretsTemplate } from '../../phases/operations/secrets-template.ts';
 import { planStatus } from '../../phases/operations/status.ts';
 import { syncDocs } from '../../phases/operations/sync-docs.ts';
 import { updatePhases } from '../../phases/operations/update-phases.ts';
+import { wakeRun } from '../../phases/run/progress.ts';
 import { openWorkspace, type Workspace } from '../../phases/workspace.ts';
 import { repositoryRoot } from '../../system/git.ts';
 import { createRuntime } from '../../system/runtime.ts';
@@ -32,6 +33,9 @@ interface Options extends OutputOptions {
   infer?: boolean;
   overwrite?: boolean;
   delegate?: boolean;
+  all?: boolean;
+  land?: boolean;
+  stop?: boolean;
   retry?: boolean;
   worker?: string;
   verifier?: string;
@@ -51,7 +55,7 @@ interface Options extends OutputOptions {
 }
 
 export async function status(options: Options, [phase]: string[]) {
-  show(await planStatus(await workspaceOf(options), { phase }), options, render.status);
+  show(await waking(options, (workspace) => planStatus(workspace, { phase })), options, render.status);
 }
 
 export async function plan(options: Options, templates: string[]) {
@@ -71,21 +75,25 @@ export async function plan(options: Options, templates: string[]) {
 }
 
 export async function run(options: Options, [phase]: string[]) {
-  show(await runPhase(await workspaceOf(options), { ...options, phase }), options, render.run);
+  const workspace = await workspaceOf(options);
+  if (options.stop)
+    return show(await (await import('../../phases/run/start.ts')).stopRun(workspace), options, render.written);
+  const result = await runPhase(workspace, { ...options, phase }, terminal());
+  show(result, options, render.run);
 }
 
 export async function advance(options: Options, [phase]: string[]) {
   const { reason } = checked({ reason: prose(1000).optional() }, { reason: options.reason });
   const request = { phase, force: options.force, reason };
-  const result = await advancePhase(await workspaceOf(options), request, terminal()).catch((error) => {
+  const result = await waking(options, (workspace) => advancePhase(workspace, request, terminal())).catch((error) => {
     if (error instanceof TriangleError && !options.json) printResult(error.details, options, render.missing);
     throw error;
   });
   show(result, options, render.written);
 }
 
-export const tick = (options: Options, [phase_id, step]: string[]) =>
-  modify(options, { operation: 'tick', phase_id, step });
+export const tick = (options: Options, [phase_id, ...steps]: string[]) =>
+  modify(options, ...steps.map((step) => ({ operation: 'tick', phase_id, step })));
 
 export const add = (options: Options, [name]: string[]) =>
   modify(options, { operation: 'add', phase: { ...fieldsOf(options), name, template: options.template } });
@@ -136,9 +144,20 @@ export async function secrets(options: Options, [type]: string[]) {
   show(await secretsTemplate(await workspaceOf(options), request), options, render.secrets);
 }
 
-async function modify(options: Options, modification: object) {
-  const given = checked({ modifications }, { modifications: [modification] });
-  show(await updatePhases(await workspaceOf(options), given.modifications, options.dryRun), options, render.written);
+async function modify(options: Options, ...wanted: object[]) {
+  const given = checked({ modifications }, { modifications: wanted });
+  show(
+    await waking(options, (workspace) => updatePhases(workspace, given.modifications, options.dryRun)),
+    options,
+    render.written,
+  );
+}
+
+async function waking<T>(options: Options, operation: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const workspace = await workspaceOf(options);
+  const result = await operation(workspace);
+  await wakeRun(workspace);
+  return result;
 }
 
 function fieldsOf({ description, step, artifact }: Options) {

@@ -69,10 +69,12 @@ export function status(result: ResultOf<typeof planStatus>): string[] {
     const notes = [steps && `${steps.done}/${steps.total} steps`, status_text, forced && 'forced'].filter(Boolean);
     return [id ?? '', status, name, notes.length > 0 ? `(${notes.join(', ')})` : ''];
   });
+  const where = result.file === 'PHASES.md' ? '' : ` (${result.file})`;
   return [
-    ...written({ ...result, message: `${result.project_name}: ${result.message}` }),
+    ...written({ ...result, message: `${result.project_name}${where}: ${result.message}` }),
     ...indented(phases),
     ...(result.steps ?? []).map((each) => step(each, each.ticked)),
+    ...(result.run ? [inCommands(result.run.message)] : []),
     ...result.problems.map(({ file, line, message }) => `${file}:${line}: ${inCommands(message)}`),
     ...(result.warnings ?? []).map((warning) => `warning: ${warning}`),
   ];

@@ -7,7 +7,7 @@ import type { Workspace } from '../../phases/workspace.ts';
 import type { Runtime } from '../../system/runtime.ts';
 
 const repository = z.object({
-  repo: name().optional().describe('Absolute path, or a name below base_path'),
+  repo: name().optional().describe('Absolute path of the repository or a plan in it, or a name below base_path'),
   repo_root: name().optional().describe('Same as repo'),
   repo_name: name().optional().describe('Same as repo'),
 });
@@ -36,7 +36,9 @@ export function overseerTool<Shape extends z.ZodRawShape>(declaration: Declarati
         throw new TriangleError('invalid_arguments', "repo is required. Give the repository's path.");
       const { openWorkspace } = await import('../../phases/workspace.ts');
       const workspace = await openWorkspace(runtime, repo, { mayBeNew: mayCreateRepository });
-      return { success: true, ...(await run(own.parse(args), workspace, caller)) };
+      const result = await run(own.parse(args), workspace, caller);
+      if (facts.effect !== 'reads') await (await import('../../phases/run/progress.ts')).wakeRun(workspace);
+      return { success: true, ...result };
     },
   });
 }

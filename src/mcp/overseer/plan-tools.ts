@@ -49,6 +49,9 @@ export const planTools = [
       phase,
       phase_id: sameAsPhase,
       delegate: flag,
+      all: flag.describe('Run every open phase: delegate, tick and advance with no further call'),
+      land: flag.describe('Run it, and land each task once verified with no risk. Only if the user asks'),
+      stop: flag.describe('End the run'),
       retry: flag.describe('Delegate again the steps whose tasks failed or were cancelled'),
       worker: name(200).optional(),
       verifier: name(200).optional(),
@@ -57,10 +60,17 @@ export const planTools = [
       offset,
     },
     returns:
-      '`phase`, `status`, `artifacts`, `branch`, `jobs_created`, `completed_tasks` and `pending_tasks` (each with `step`, `task`, `type`, `job_id`, `job_status`, and `evidence` or `action_taken`), `changed_files`, `next_offset`',
-    async run({ phase, phase_id, offset, ...request }, workspace) {
+      '`phase`, `status`, `run` (`state`, `lands`, `message`), `artifacts`, `branch`, `jobs_created`, `completed_tasks` and `pending_tasks` (each with `step`, `task`, `type`, `job_id`, `job_status`, and `evidence` or `action_taken`), `changed_files`, `next_offset`',
+    async run({ phase, phase_id, offset, stop, ...request }, workspace, caller) {
+      if (stop) return (await import('../../phases/run/start.ts')).stopRun(workspace);
       const { runPhase } = await import('../../phases/operations/run-phase.ts');
-      const result = await runPhase(workspace, { ...request, phase: oneOf({ phase, phase_id }) });
+      const requireConsent = async (question: string) =>
+        (await import('../../setup/consent.ts')).requireConsentToLand(workspace.runtime, caller, 'run_phase', question);
+      const result = await runPhase(
+        workspace,
+        { ...request, phase: oneOf({ phase, phase_id }), requireConsent },
+        caller,
+      );
       return paged(result, 'pending_tasks', offset);
     },
   }),
@@ -92,7 +102,7 @@ export const planTools = [
     routine: true,
     input: { phase, offset },
     returns:
-      '`project_name`, `current_phase`, `summary`, `problems` (`file`, `line`, `message`), `phases` (`id`, `name`, `status`, `steps`) in file order, `steps` when given a phase, `next_offset`',
+      '`project_name`, `current_phase`, `file`, `summary`, `run`, `problems` (`file`, `line`, `message`), `phases` (`id`, `name`, `status`, `steps`) in file order, `steps` when given a phase, `next_offset`',
     async run({ phase, offset }, workspace) {
       const { planStatus } = await import('../../phases/operations/status.ts');
       const { problems, steps, ...rest } = await planStatus(workspace, { phase });
@@ -107,7 +117,7 @@ export const planTools = [
     description: 'Add, change or remove phases, or tick a step that was done by hand. All apply, or none.',
     effect: 'destroys',
     input: { modifications, dry_run: dryRun },
-    returns: '`changes_applied` (`added`, `updated`, `removed`, `ticked`), `files_written`, `backup`',
+    returns: '`changes_applied` (`added`, `updated`, `removed`, `ticked`), `files_written`, `removed_lines`, `backup`',
     async run(args, workspace) {
       const { updatePhases } = await import('../../phases/operations/update-phases.ts');
       return updatePhases(workspace, args.modifications, args.dry_run);

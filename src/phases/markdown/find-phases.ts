@@ -80,7 +80,9 @@ function withoutNotes(lines: readonly Found[]): Found[] {
   const best = new Map<string | undefined, number>();
   for (const line of lines) best.set(idKey(line), Math.max(rank(line), best.get(idKey(line)) ?? 0));
   const hasList = lines.some(({ list = [] }) => list.length > 1);
-  return lines.filter((line) => rank(line) === best.get(idKey(line)) && !(hasList && rank(line) === 1 && line.line.kind === 'item'));
+  return lines.filter(
+    (line) => rank(line) === best.get(idKey(line)) && !(hasList && rank(line) === 1 && line.line.kind === 'item'),
+  );
 }
 
 function linesOutside(lines: readonly Line[], sections: readonly Found[]): Line[] {

@@ -25,7 +25,7 @@ const WORDS: [PhaseStatus, string][] = [
   ],
   [
     'active',
-    'in progress(?: ?\\(\\d+%\\))?|active|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|(?:completed?|done)(?: ?\\([1-9]\\d? ?%\\)|:? [1-9]\\d? ?%|:? (\\d+) of (?!\\1\\b)\\d+(?: \\p{L}+)?)|进行中|進行中',
+    'in progress(?: ?\\(\\d+%\\))?|active(?: development)?|wip|started|doing|ongoing|under ?way|current|partial(?:ly (?:completed?|done))?|(?:mostly|nearly|almost) (?:completed?|done)|[1-9]\\d? ?%(?: completed?| done)?|(?:completed?|done)(?: ?\\([1-9]\\d? ?%\\)|:? [1-9]\\d? ?%|:? (\\d+) of (?!\\1\\b)\\d+(?: \\p{L}+)?)|进行中|進行中',
   ],
   ['completed', 'completed?|done|finished|locked|shipped|100 ?%(?: completed?| done)?|已完成|完成|完了'],
   ['unknown', 'blocked|deprecated|cancell?ed|deferred|on hold|paused|skipped|dropped'],

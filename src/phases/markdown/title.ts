@@ -29,8 +29,9 @@ const SEPARATOR = /^\s*(?:[:：.)|·–—]|-+(?=\s|\p{L}))?\s*/u;
 const PICTURES = /[\p{Extended_Pictographic}✓☐]|\ufe0f|\u200d/gu;
 /** After one of these, a word at the end of a title is a remark on it and no part of its name. */
 const REMARK_START =
-  /(?:[([（【|·–—:：\p{Extended_Pictographic}✓]|\s-+\s)\ufe0f?[\s*_`]*(?:status:\s*)?|\s[*_`]+|(?<=\p{Ll}[*_]{0,2})(?<!\b(?:of|not))\s+(?=[A-Z]{3})/gu;
-const REMARK_END = /^[^\p{L}]*$|^[\s*_]*[(,:–—-]?\s*(?:on |in |since )?[\p{L}]{0,9}[^\p{L}]*\d[^\p{L}]*$/u;
+  /(?:[([（【|·–—:：\p{Extended_Pictographic}✓]|\s-+\s)\ufe0f?[\s*_`]*(?:status:\s*)?|\s[*_`]+|(?<=\))\s*-?\s*(?=[A-Z]{3})|(?<=\p{Ll}[*_]{0,2})(?<!\b(?:of|not))\s+(?=[A-Z]{3})/gu;
+const REMARK_END =
+  /^[^\p{L}]*$|^[\s*_]*\((?:since |as of |[^()]*\b20\d\d\b)[^()]*\)[^\p{L}]*$|^[\s*_]*[(,:–—-]?\s*(?:on |in |since )?[\p{L}]{0,9}[^\p{L}]*\d[^\p{L}]*$/u;
 
 /** `hasStatusField` marks a heading as surely a phase, so that any word before a full stop is its id. */
 export function readTitle(written: string, place: Place, hasStatusField = false): Title {

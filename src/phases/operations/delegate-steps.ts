@@ -5,7 +5,8 @@ import { catchUp } from '../../scheduler/scheduler.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';
-import { labelOf, type Phase, type Step } from '../plan.ts';
+import { isForeign } from '../places.ts';
+import { labelOf, openWork, type Phase, type Step } from '../plan.ts';
 import { styleGuides } from '../sentinel.ts';
 import { StepTasks } from '../step-tasks.ts';
 import type { Workspace } from '../workspace.ts';
@@ -13,51 +14,68 @@ import type { Workspace } from '../workspace.ts';
 export interface Delegation {
   /** Whether a step whose task is over, and earned no tick, gets a new one. */
   retry?: boolean;
+  /** Whether the tasks land by themselves. */
+  land?: boolean;
   worker?: string;
   verifier?: string;
   suite?: string;
 }
 
+/** As many as one task can wait for. */
+const MAX_SIDE_BY_SIDE = 50;
+
 /**
- * Gives each open step a task that starts once the one before it has landed, and returns the new ones. A done
- * criterion is no piece of work, so no task can tick it.
+ * Gives each open step a task, and returns the new ones. A task starts once those before it have landed, except that
+ * neighbours which the plan marks as parallel do not wait for each other.
  */
 export async function delegateSteps(
   { workspace, plan }: PlanEditor,
   phase: Phase,
-  request: Delegation,
+  request: Delegation & { isRun?: boolean },
 ): Promise<TaskRecord[]> {
   const { runtime, root } = workspace;
   const { retry, worker, verifier, suite } = request;
+  const land = request.land ? ('auto' as const) : undefined;
   // Fails the tasks that wait for a lost one, so that they are retried with it.
   await catchUp(runtime, []);
   const tasks = await StepTasks.read(workspace);
   const planFiles = filesOfPlan(plan).map((file) => join(root, file));
   const created: TaskRecord[] = [];
-  let after: string[] = [];
-  for (const step of phase.steps.filter(({ ticked, kind }) => !ticked && kind !== 'done_criterion')) {
+  let awaited: { step: Step; id: string }[] = [];
+  let beside: typeof awaited = [];
+  for (const step of openWork(phase)) {
+    const isParallel =
+      step.group !== undefined && step.group === beside[0]?.step.group && beside.length < MAX_SIDE_BY_SIDE;
+    if (!isParallel) [awaited, beside] = [beside, []];
+    const named = /\b(?:depends on|after|requires) (.*)/i.exec(step.text)?.[1]?.split(/[^\w-]+/) ?? [];
+    const after = [...awaited, ...beside.filter((each) => named.includes(each.step.id ?? ' '))].map(({ id }) => id);
     const earlier = tasks.of(phase, step);
     if (earlier && (!isOver(earlier.status) || (await tasks.due(phase, step)))) {
-      after = [earlier.id];
+      beside.push({ step, id: earlier.id });
       continue;
     }
-    if (earlier && (!retry || earlier.status === 'PR_OPENED')) break;
-    const goal = goalOf(workspace, phase, step);
+    // It failed only for want of a step that a person has since done, so a run need not ask.
+    const isFreed =
+      request.isRun &&
+      earlier?.reason === 'dependency_failed' &&
+      after.every((id) => created.some((task) => task.id === id));
+    if (earlier && !isFreed && (!retry || earlier.status === 'PR_OPENED')) break;
+    const goal = goalOf(workspace, plan.file, phase, step);
     const requestKey = tasks.nextKey(phase, step);
-    const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite };
+    const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite, land };
     const task = await delegateTask(runtime, order, planFiles).catch((thrown) => {
       const { code, message } = explain(thrown);
       const problem = `${labelOf(phase)} is active, but step ${step.number} was not delegated. ${message}`;
       throw new TriangleError(code, problem, { details: { jobs_created: created.map(({ id }) => id) }, cause: thrown });
     });
     created.push(task);
-    after = [task.id];
+    beside.push({ step, id: task.id });
   }
   return created;
 }
 
 /** The worker starts from the last commit, which may not hold the plan, so the goal carries what it needs. */
-function goalOf(workspace: Workspace, phase: Phase, { text, number, kind }: Step): string {
+function goalOf(workspace: Workspace, file: string, phase: Phase, { text, number, kind }: Step): string {
   const { general = {} } = workspace.sentinel.coding_standards ?? {};
   const { max_line_length, indent_size, use_tabs, trailing_commas } = general;
   const rules = Object.entries({
@@ -78,9 +96,11 @@ function goalOf(workspace: Workspace, phase: Phase, { text, number, kind }: Step
       'By its end, the phase has to have these files',
       phase.artifacts.map(({ pattern }) => pattern),
     ),
+    isForeign(workspace, file) &&
+      `The plan is ${file}. Documents in its folder and below may say more about this step.`,
     listed('The phase is done when', criteria),
     listed('Coding standards', rules),
     'Do this step only. Leave the plan and its phase files alone: the step is ticked once your work has landed.',
   ];
-  return `${kind === 'deliverable' ? `Deliver: ${text}` : text}\n\n${context.filter(Boolean).join('\n')}`;
+  return `${kind === 'deliverable' ? `Deliver: ${text}` : text.replace('[P] ', '')}\n\n${context.filter(Boolean).join('\n')}`;
 }

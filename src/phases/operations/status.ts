@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { settlePlan } from '../edit-plan.ts';
 import type { PhaseStatus } from '../model.ts';
 import { currentPhase, findPhase } from '../plan.ts';
+import { runView } from '../run/progress.ts';
 import { unusedKeys } from '../sentinel.ts';
 import { detailsOf, problemViews, stepView, strayValidators } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -37,6 +38,7 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
     file: plan.file,
     current_phase: current ? (current.id ?? current.name) : null,
     summary,
+    run: await runView(editor),
     problems,
     warnings: warnings.length > 0 ? warnings : undefined,
     phases: (chosen ? [chosen] : plan.phases).map(detailsOf),

@@ -25,7 +25,9 @@ export async function updatePhases(workspace: Workspace, modifications: readonly
     for (const modification of modifications)
       applied[PAST[modification.operation]].push(await apply(editor, modification, adopted));
     const done = Object.entries(applied).filter(([, list]) => list.length > 0);
-    const words = done.map(([verb, list]) => `${verb === 'ticked' ? 'with a new tick' : verb}: ${list.join(', ')}`);
+    const words = done.map(
+      ([verb, list]) => `${verb === 'ticked' ? 'with a new tick' : verb}: ${[...new Set(list)].join(', ')}`,
+    );
     return { message: `Phases ${clip(words.join('; '), 500)}.${adoptionNote(adopted)}`, changes_applied: applied };
   });
   return { ...result, files_written: filesOf(result.changes, 'created', 'updated'), errors: [] };

@@ -1,0 +1,94 @@
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { hasCode, TriangleError } from '../../base/errors.ts';
+import { withLongLock } from '../../base/lock.ts';
+import { redact } from '../../base/redact.ts';
+import type { Caller } from '../../base/tool.ts';
+import { missingKeys } from '../../scheduler/queue.ts';
+import { currentBranch } from '../../system/git.ts';
+import { settlePlan } from '../edit-plan.ts';
+import type { PlanEditor } from '../editor.ts';
+import { advancePhase } from '../operations/advance-phase.ts';
+import { delegateSteps } from '../operations/delegate-steps.ts';
+import { labelOf, openWork, requireReadable } from '../plan.ts';
+import type { Workspace } from '../workspace.ts';
+import { phaseOfRun, situationOf, stepMark } from './progress.ts';
+import { changeRun, type Run, readRun, runPath } from './state.ts';
+
+/** A person who keeps editing their checkout spoils each run of the gate. */
+const MAX_SPOILT_GATES = 3;
+const AGAIN = 'Look at the plan, and run it again.';
+
+interface Options {
+  retry?: boolean;
+  /** Ends the wait for another process that is moving the run on. That one looks again before it stops. */
+  patience: AbortSignal;
+}
+
+/** Ticks, advances and delegates until the run has to wait, and returns the new tasks. Each move is safe to repeat. */
+export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: Options): Promise<TaskRecord[]> {
+  const { runtime, root } = workspace;
+  const created: TaskRecord[] = [];
+  const moveOn = async () => {
+    for (let spoilt = 0; ; ) {
+      const { editor } = await settlePlan(workspace);
+      const [run, seen] = await Promise.all([readRun(runtime.paths, root), situationOf(editor)]);
+      if (!run || run.isFinished || run.seen === seen) return created;
+      const note = (fields: Partial<Run>) =>
+        changeRun(runtime.paths, root, (current) => (current?.id === run.id ? { ...current, ...fields } : current));
+      try {
+        const { tasks = [], hasMoved, ...rest } = await move(editor, run, caller, retry);
+        created.push(...tasks);
+        const launched = tasks[0]?.launchSettings;
+        const settings = launched && {
+          ...launched,
+          environment: { ...run.settings.environment, ...launched.environment },
+        };
+        await note({
+          needs: undefined,
+          seen: hasMoved ? undefined : seen,
+          settings: settings ?? run.settings,
+          ...rest,
+        });
+      } catch (error) {
+        if (hasCode(error, 'tree_changed') && ++spoilt < MAX_SPOILT_GATES) continue;
+        if (!(error instanceof TriangleError)) throw error;
+        // A gate would only fail again. Anything else may be mended outside the plan, so the next call tries once more.
+        const isGate = error.code === 'phase_incomplete';
+        await note({ needs: redact(error.message), seen: isGate ? seen : undefined });
+        if (!isGate) return created;
+      }
+    }
+  };
+  return withLongLock(`${runPath(runtime.paths, root)}.turn`, moveOn, patience);
+}
+
+type Move = Pick<Run, 'needs' | 'isFinished'> & { hasMoved?: boolean; tasks?: TaskRecord[] };
+
+async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean | undefined): Promise<Move> {
+  const { workspace, plan } = editor;
+  if ((await currentBranch(run.repoPath)) !== run.branch) return { needs: `Check out ${run.branch} again.` };
+  if (!run.phases.every((key) => plan.phases.some((phase) => phase.key === key))) {
+    return { needs: `One of its phases was renamed or removed. ${AGAIN}` };
+  }
+  const next = phaseOfRun(plan, run);
+  if (!next) return { isFinished: true };
+  requireReadable(plan, next);
+  await editor.applyTemplate(next.at);
+  const phase = editor.phase(next.at);
+  const [label, open] = [labelOf(phase), openWork(phase)];
+  if (phase.entry.statusText) return { needs: `${label} is "${phase.entry.statusText}". Make it pending or active.` };
+  if (!phase.steps.some(({ kind, ticked }) => ticked || kind !== 'done_criterion')) {
+    return { needs: `${label} has no steps. Write them and run the plan again, or complete it with advance_phase.` };
+  }
+  const unseen = open.find((step) => !run.steps.includes(stepMark(phase, step)));
+  if (unseen) return { needs: `Step ${unseen.number} of ${label} is new since the run began. ${AGAIN}` };
+  const missing = missingKeys({ supervision: run.settings }, workspace.runtime.env).join(', ');
+  if (missing) throw new TriangleError('auth', `It needs ${missing}. Ask for the status from where that is set.`);
+
+  if (phase.status === 'active' && open.length > 0) {
+    return { tasks: await delegateSteps(editor, phase, { ...run.order, retry, isRun: true }) };
+  }
+  const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
+  await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);
+  return { hasMoved: true };
+}

@@ -1,0 +1,79 @@
+import { isRunningStatus } from '../../../ledger/task.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { ownProgram } from '../../base/install.ts';
+import { sha256 } from '../../base/text.ts';
+import { isInsideWorker } from '../../scheduler/queue.ts';
+import { startDetached } from '../../system/detached.ts';
+import { tryGit } from '../../system/git.ts';
+import { PlanEditor } from '../editor.ts';
+import { Draft } from '../files/draft.ts';
+import { labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
+import { nextStep, stuckStep } from '../views.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Run, readRun } from './state.ts';
+
+const SET_ASIDE = /^(deprecated|cancell?ed|deferred|skipped|dropped)$/i;
+
+export function isToRun({ status, entry }: Phase): boolean {
+  return status !== 'completed' && !SET_ASIDE.test(entry.statusText ?? '');
+}
+
+export function phaseOfRun({ phases }: Plan, run: Run): Phase | undefined {
+  return phases.find((phase) => run.phases.includes(phase.key) && isToRun(phase));
+}
+
+export function stepMark(phase: Phase, step: Step): string {
+  return sha256(`${phase.key}\n${step.key}`).slice(0, 16);
+}
+
+/** Differs whenever a run may have something new to do. */
+export async function situationOf({ workspace, plan }: PlanEditor): Promise<string> {
+  const { stdout: head } = await tryGit(workspace.root, ['rev-parse', 'HEAD', '--abbrev-ref', 'HEAD']);
+  const phases = plan.phases.map(({ key, status, entry, steps, strayBoxes, artifacts }) => [
+    [key, status, entry.statusText, strayBoxes.length, artifacts.length],
+    steps.map((step) => [step.key, step.ticked]),
+  ]);
+  return sha256(JSON.stringify([head, phases, problemsOf(plan).length]));
+}
+
+/** Where the run of this plan stands, if it has one. */
+export async function runView(editor: PlanEditor) {
+  const { workspace, plan, tasks } = editor;
+  const run = await readRun(workspace.runtime.paths, workspace.root);
+  if (run?.file !== plan.file) return undefined;
+  const view = (state: 'working' | 'needs_you' | 'finished', message: string) => ({
+    state,
+    lands: run.order.land === true,
+    message,
+  });
+  if (run.isFinished) return view('finished', 'The run has finished.');
+  const phase = phaseOfRun(plan, run);
+  if (run.needs && (!run.seen || run.seen === (await situationOf(editor))))
+    return view('needs_you', `The run has stopped. ${run.needs}`);
+  const open = phase?.status === 'active' ? openWork(phase) : [];
+  if (!phase || !open.some((step) => tasks.of(phase, step))) return view('working', 'The run is going on.');
+  if (stuckStep(editor, phase))
+    return view('needs_you', `The run waits in ${labelOf(phase)}. ${nextStep(editor, phase)}`);
+  const count = open.filter((step) => isRunningStatus(tasks.of(phase, step)?.status ?? '')).length;
+  return view(
+    'working',
+    `The run is in ${labelOf(phase)}, and goes on by itself. Tasks under way or queued: ${count}.`,
+  );
+}
+
+/** After a person's call: what they have changed may be what the run was waiting for. */
+export async function wakeRun(workspace: Workspace): Promise<void> {
+  const { paths, env } = workspace.runtime;
+  const run = await readRun(paths, workspace.root);
+  if (!run || run.isFinished || isInsideWorker(env)) return;
+  const now = await PlanEditor.open({ ...workspace, namedPlan: run.file }, new Draft(run.root)).then(
+    situationOf,
+    (error) => (error instanceof TriangleError ? run.seen : Promise.reject(error)),
+  );
+  if (now === run.seen) return;
+  await startDetached({
+    ...ownProgram('planner', run.root),
+    cwd: paths.home,
+    env: { ...env, DEV_TRIANGLE_HOME: paths.home },
+  });
+}

@@ -1,0 +1,58 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { launchSettingsSchema } from '../../../ledger/common.ts';
+import { ifExists, writeAtomic } from '../../base/files.ts';
+import type { HomePaths } from '../../base/home.ts';
+import { readStored } from '../../base/json.ts';
+import { withLock } from '../../base/lock.ts';
+import { sha256 } from '../../base/text.ts';
+
+/** What a person asked a run to do. How far it has got is in the plan and the ledger, so any process can go on with it. */
+const runSchema = z.object({
+  id: z.string(),
+  root: z.string(),
+  file: z.string(),
+  repoPath: z.string(),
+  branch: z.string().optional(),
+  /** The keys of its phases, and the steps that were open when it was asked for. It delegates no other. */
+  phases: z.array(z.string()),
+  steps: z.array(z.string()),
+  order: z.object({
+    land: z.boolean().optional(),
+    worker: z.string().optional(),
+    verifier: z.string().optional(),
+    suite: z.string().optional(),
+  }),
+  clientName: z.string().optional(),
+  settings: launchSettingsSchema,
+  /** The plan and the commit at which it last found nothing more to do, and what a person has to do about that. */
+  seen: z.string().optional(),
+  needs: z.string().optional(),
+  isFinished: z.boolean().optional(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+export function runPath({ home }: HomePaths, root: string): string {
+  return join(home, 'plan-runs', `${sha256(root).slice(0, 24)}.json`);
+}
+
+export function readRun(paths: HomePaths, root: string): Promise<Run | undefined> {
+  return readStored(runPath(paths, root), runSchema);
+}
+
+export async function runsIn({ home }: HomePaths, repoPath: string): Promise<Run[]> {
+  const folder = join(home, 'plan-runs');
+  const names = ((await ifExists(readdir(folder))) ?? []).filter((name) => name.endsWith('.json'));
+  const runs = await Promise.all(names.map((name) => readStored(join(folder, name), runSchema)));
+  return runs.flatMap((run) => (run?.repoPath === repoPath ? run : []));
+}
+
+/** Undefined deletes it. */
+export function changeRun(paths: HomePaths, root: string, decide: (run: Run | undefined) => Run | undefined) {
+  const path = runPath(paths, root);
+  return withLock(`${path}.lock`, async () => {
+    const next = decide(await readRun(paths, root));
+    await (next ? writeAtomic(path, JSON.stringify(next)) : rm(path, { force: true }));
+  });
+}

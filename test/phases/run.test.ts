@@ -1,0 +1,103 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sandbox, until } from '../support/index.ts';
+import { released, taskSetup } from '../support/tasks.ts';
+import { suites } from './support.ts';
+
+const PLAN = `## Phase 1: Dough
+- [ ] Add flour
+
+## Phase 2: Oven
+- [ ] Light it
+
+**Done criteria** (by hand):
+- [ ] It is hot
+
+## Phase 3: Shop
+- [ ] Open up
+`;
+
+test('a plan runs to its failing step, and after one reply to its end, through a killed supervisor', async () => {
+  const box = sandbox();
+  // The gate of phase 1 holds until it is let go, and so keeps the supervisor that has landed the step.
+  const [entered, go] = [join(box.root, 'entered'), join(box.root, 'go')];
+  const hold = `fs.writeFileSync(process.argv[1], ''); setInterval(() => fs.existsSync(process.argv[2]) && process.exit(), 20)`;
+  const cold = { write: { 'fire.txt': 'cold' } };
+  const { repo } = taskSetup(box, {
+    work: [
+      { write: { 'flour.txt': 'rye' } },
+      cold,
+      cold,
+      cold,
+      { write: { 'fire.txt': 'lit' } },
+      { write: { 'shop.txt': 'open' } },
+    ],
+    files: {
+      'PHASES.md': PLAN.replace('[ ] It is hot', '[x] It is hot'),
+      'sentinel.yml': 'validators: {1: slow}',
+      ...suites({
+        default: [
+          process.execPath,
+          '-e',
+          `process.exit(+(fs.existsSync('fire.txt') && fs.readFileSync('fire.txt') == 'cold'))`,
+        ],
+        slow: [process.execPath, '-e', hold, entered, go],
+      }),
+    },
+  });
+  const { store } = box.runtime();
+  const cli = async (...args) => JSON.parse((await box.cli([...args, '--json'], { cwd: repo })).stdout);
+  const read = () => readFileSync(join(repo, 'PHASES.md'), 'utf8');
+  // Only the ledger and the plan are watched: a call of ours would wake the scheduler.
+  const taskWith = (status) =>
+    until(async () => (await store.list({ kinds: ['task'], statuses: [status] }))[0]);
+
+  const { jobs_created, run } = await cli('phases', 'run', '--all', '--land');
+  expect([jobs_created.length, run]).toMatchObject([1, { state: 'working', lands: true }]);
+  await until(() => existsSync(entered));
+  process.kill((await store.get(jobs_created[0])).supervision.owner.pid, 'SIGKILL');
+  writeFileSync(go, '');
+
+  const failing = await taskWith('NEEDS_REVIEW');
+  expect(failing).toMatchObject({ title: 'Light it', reason: 'checks_failed' });
+  const stopped = await cli('phases', 'status');
+  expect(stopped.phases.map(({ status }) => status)).toEqual(['completed', 'active', 'unknown']);
+  expect(stopped.run).toMatchObject({ state: 'needs_you', message: expect.stringContaining(failing.id) });
+
+  await cli('reply', failing.id, 'Use a match');
+  await until(() => /Shop\n\*\*Status\*\*: completed/.test(read()));
+  const tasks = (await store.list({ kinds: ['task'] })).reverse();
+  expect(tasks.map(({ title, status }) => `${title} ${status}`)).toEqual([
+    'Add flour LANDED',
+    'Light it LANDED',
+    'Open up LANDED',
+  ]);
+  for (const { id, title } of tasks) expect(read()).toContain(`- [x] ${title} (${id})\n`);
+  expect(read().match(/\*\*Validated\*\*: \w+/g)).toHaveLength(3);
+  await released(box, tasks[2].id);
+  expect((await cli('phases', 'status')).run.state).toBe('finished');
+
+  await cli('undo', tasks[2].id);
+  await until(() => read().endsWith('Shop\n**Status**: active\n- [ ] Open up\n'));
+  expect(existsSync(join(repo, 'shop.txt'))).toBe(false);
+}, 400_000);
+
+test('a run waits for a criterion, goes on at its tick, and takes no step that it was not shown', async () => {
+  const box = sandbox();
+  const { repo } = taskSetup(box, { files: { 'PHASES.md': PLAN.replace(/\[ \] (Add|Light)/g, '[x] $1') } });
+  const { call } = await box.connect('overseer');
+  const runOf = async () => (await call('status', { repo })).run;
+  expect((await call('run_phase', { repo, all: true })).run).toMatchObject({
+    state: 'needs_you',
+    message: expect.stringContaining('done criterion "It is hot"'),
+  });
+  const plan = join(repo, 'PHASES.md');
+  writeFileSync(plan, `${readFileSync(plan, 'utf8')}- [ ] Empty the till\n`);
+  await call('update_phases', { repo, modifications: [{ operation: 'tick', phase_id: 2, step: 'It is hot' }] });
+  await until(() => /Oven\n\*\*Status\*\*: completed/.test(readFileSync(plan, 'utf8')));
+  await until(async () => (await runOf()).message.includes('Step 2 of 3 (Shop) is new'));
+  expect(await box.runtime().store.list()).toEqual([]);
+  await call('run_phase', { repo, stop: true });
+  expect(await runOf()).toBeUndefined();
+});

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSandbox } from '../test/support/sandbox.ts';
-import { medians, ratio, time } from './measure.ts';
+import { atMost, medians, ratio, time } from './measure.ts';
 
 export default async function phases() {
   const box = createSandbox();
@@ -28,7 +28,10 @@ export default async function phases() {
       };
     };
     const [small, large] = await medians(9, await statusOn(50), await statusOn(500));
-    return [ratio('Overseer `status` on 500 phases against 50', large, small, 12)];
+    return [
+      atMost('Overseer `status` on 50 phases, in a running server', small, 50, ' ms'),
+      ratio('Overseer `status` on 500 phases against 50', large, small, 12),
+    ];
   } finally {
     await box.dispose();
   }

@@ -50,8 +50,7 @@ test('a plan runs to its failing step, and after one reply to its end, through a
   const cli = async (...args) => JSON.parse((await box.cli([...args, '--json'], { cwd: repo })).stdout);
   const read = () => readFileSync(join(repo, 'PHASES.md'), 'utf8');
   // Only the ledger and the plan are watched: a call of ours would wake the scheduler.
-  const taskWith = (status) =>
-    until(async () => (await store.list({ kinds: ['task'], statuses: [status] }))[0]);
+  const taskWith = (status) => until(async () => (await store.list({ kinds: ['task'], statuses: [status] }))[0]);
 
   const { jobs_created, run } = await cli('phases', 'run', '--all', '--land');
   expect([jobs_created.length, run]).toMatchObject([1, { state: 'working', lands: true }]);

@@ -34,8 +34,8 @@ test('no routine tool takes an argument that lands, accepts a risk, publishes or
   expect(names(tools.filter(decides))).toEqual(
     expect.arrayContaining(['task_land', 'advance_phase', 'prepare_jules_repo', 'jules_create_session']),
   );
-  // That one asks by itself, as the next test shows.
-  expect(names(tools.filter(decides).filter(isRoutine))).toEqual(['task_delegate']);
+  // These ask by themselves, as the next tests show.
+  expect(names(tools.filter(decides).filter(isRoutine))).toEqual(['task_delegate', 'run_phase']);
   expect(ROUTINE).toEqual(expect.arrayContaining(['task_delegate', 'task_reply', 'job_wait', 'job_read']));
 });
 
@@ -68,6 +68,20 @@ test('a task lands by itself only if the person is asked, wherever they would be
   await box.setup({ ...EVERYWHERE, approval: 'all' });
   taskSetup(box, { name: 'other' });
   expect((await gemini.call('task_delegate', order)).job.land).toBe('auto');
+});
+
+test('so does a plan, and a refusal starts nothing', async () => {
+  const box = machine();
+  await box.setup({ ...EVERYWHERE, overseer: true });
+  const { repo } = taskSetup(box, { files: { 'PHASES.md': '## Phase 1: Oven\n- [ ] Light it\n' } });
+  const questions = [];
+  const answer = (question) => (questions.push(question) > 1 ? 'accept' : 'decline');
+  const { call, fail } = await box.connect('overseer', { name: 'codex-mcp-client', answer });
+  const order = { repo, all: true, land: true };
+  expect((await fail('run_phase', order)).code).toBe('confirmation_needed');
+  expect([(await call('status', { repo })).run, box.git(repo, 'status', '--short')]).toEqual([undefined, '']);
+  expect((await call('run_phase', order)).run.lands).toBe(true);
+  expect(questions[1]).toMatch(/to main .* without asking again.*1 \(Oven\)/);
 });
 
 test.each([

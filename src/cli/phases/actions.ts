@@ -80,6 +80,7 @@ export async function run(options: Options, [phase]: string[]) {
     return show(await (await import('../../phases/run/start.ts')).stopRun(workspace), options, render.written);
   const result = await runPhase(workspace, { ...options, phase }, terminal());
   show(result, options, render.run);
+  if ('run' in result && result.run?.state === 'needs_you') process.exitCode = EXIT.needsInput;
 }
 
 export async function advance(options: Options, [phase]: string[]) {

@@ -42,7 +42,7 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   const steps = phases.flatMap((phase) => openWork(phase).map((step) => stepMark(phase, step)));
   const { file } = editor.plan;
   if (land) {
-    const scope = `${steps.length} open steps of ${file} in ${root}, phases ${clip(phases.map(labelOf).join(', '), 300)}`;
+    const scope = `${file} in ${root}, phases ${clip(phases.map(labelOf).join(', '), 300)}. Open steps: ${steps.length}.`;
     await request.requireConsent?.(`Commit each step to ${branch} once it is verified, without asking again? ${scope}`);
   }
 

@@ -81,7 +81,8 @@ test('only src/system starts processes', () => {
 });
 
 test("a provider is reached through the registry, and never from another provider's folder", () => {
-  const providerOf = (file = '') => /^src\/providers\/(\w+)\//.exec(file)?.[1];
+  // The folder `cloud` is no provider: it holds what the cloud workers share.
+  const providerOf = (file = '') => /^src\/providers\/(?!cloud\/)([\w-]+)\//.exec(file)?.[1];
   const entering = imports.filter(({ file, target }) => providerOf(target) && providerOf(target) !== providerOf(file));
   const others = entering.map(({ file }) => file).filter((file) => !/^src\/(original|setup)\//.test(file));
   expect([...new Set(others)]).toEqual(['src/bin/acp-client.ts', 'src/providers/registry.ts']);

@@ -8,11 +8,14 @@ import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { fileName } from '../base/home.ts';
 import { attemptNumbered, isContested, keyOf, viewOf } from '../core/attempts.ts';
+import { isAsking } from '../core/retry.ts';
 import { attemptOf, handoffIdsOf, resultOf, workerSaidOf } from '../core/rounds.ts';
 import { handoffFiles } from '../handoffs/agent-run.ts';
-import { loadCloudWorker } from '../providers/registry.ts';
+import { followSession } from '../providers/cloud-poller.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { evidenceText } from '../tasks/briefs.ts';
+import { askedOf, writerOf } from '../tasks/cloud/log.ts';
 import { recallSecrets } from '../tasks/patch-secrets.ts';
 import { saveSessionPatch, sessionPatchOf } from './session.ts';
 
@@ -57,6 +60,10 @@ async function taskPieces(runtime: Runtime, task: TaskRecord, part: Part): Promi
     const logs = evidence.commands.flatMap((run) => [{ text: `\n$ ${run.command}\n` }, commandLog(run)]);
     return [{ text: `${evidenceText(evidence).replace(/^ {4}/gm, '')}\n` }, ...logs];
   }
+  if (isAsking(task) && CLOUD_KINDS.includes(attemptOf(task).worker?.kind ?? '')) {
+    const asked = askedOf(task);
+    return (await runtime.artifacts.measure(asked)).bytes > 0 ? [asked] : [{ text: task.detail ?? '' }];
+  }
   const handoffs = await handoffsOf(runtime, task);
   const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
   const said = review?.summary ?? workerSaidOf(task);
@@ -76,9 +83,10 @@ async function taskLog(runtime: Runtime, task: TaskRecord, isOneAttempt: boolean
   let owner = jobId ? number : 1;
   for (const log of isContested(task) ? [] : await logsInOrder(runtime.artifacts, [task.id, jobId])) {
     const run = runs.get(log.key);
+    const inCloud = writerOf(task, log);
     // Checks follow the turn of the worker whose change they are for.
-    owner = run?.number ?? owner;
-    const title = run ? heading(run.handoff) : commandHeading(log);
+    owner = run?.number ?? inCloud?.number ?? owner;
+    const title = run ? heading(run.handoff) : (inCloud?.heading ?? commandHeading(log));
     if (!isOneAttempt || owner === number) pieces.push({ text: `--- ${title} ---\n` }, log);
   }
   return pieces;
@@ -122,7 +130,7 @@ async function sessionPieces(runtime: Runtime, session: SessionRecord, part: Par
     );
   }
   if (part === 'log') return session.timeline.map(({ at, status }) => ({ text: `${at} ${status}\n` }));
-  const { record, state } = await (await loadCloudWorker(session.provider)).follow(session, runtime, signal);
+  const { record, state } = await followSession(session, runtime, signal);
   if (part === 'report') return [{ text: state.text ?? '' }];
   return (await saveSessionPatch(runtime, record, state)) ? [sessionPatchOf(record)] : [];
 }

@@ -5,15 +5,16 @@ import { clip } from '../base/text.ts';
 import type { CloudState } from '../providers/cloud-contract.ts';
 import { CloudPoller } from '../providers/cloud-poller.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { forCard } from '../tasks/cloud/log.ts';
 
-const NEXT: Record<CloudState['phase'], string> = {
+const NEXT: Partial<Record<CloudState['phase'], string>> = {
   working: 'Call job_wait.',
   plan_approval: 'Read the plan in detail, then approve it or send a message to change it.',
   question: 'Answer the question in detail by sending the session a message.',
   paused: 'The session is paused. Send it a message to go on.',
   done: "That is the worker's word. Call task_verify with this session to have the patch checked.",
-  failed: 'Read detail, and start a new session.',
 };
+const AFTER_FAILURE = 'Read detail, and start a new session.';
 
 /** The cards of cloud sessions, for the length of one wait. */
 export class SessionCards {
@@ -44,8 +45,8 @@ export class SessionCards {
       title: clip(record.title, 120),
       status,
       reason: isWorking ? undefined : state.phase,
-      detail: state.text && clip(state.text, 4000),
-      next: isCancelled ? 'Nothing: it was cancelled.' : NEXT[state.phase] + offer,
+      detail: state.text && forCard(state.text, id),
+      next: isCancelled ? 'Nothing: it was cancelled.' : (NEXT[state.phase] ?? AFTER_FAILURE) + offer,
       url: external?.url,
       patchPath,
       baseCommitId: state.patch?.baseCommit,
@@ -55,7 +56,7 @@ export class SessionCards {
 
   /** A wait looks every second, so the file is written only when the patch has changed. */
   async #savePatch(record: SessionRecord, state: CloudState): Promise<string | undefined> {
-    const diff = state.patch?.diff;
+    const diff = state.patch?.diff.toString();
     if (diff !== this.#saved.get(record.id)?.diff) {
       this.#saved.set(record.id, { diff, path: await saveSessionPatch(this.#runtime, record, state) });
     }
@@ -64,7 +65,7 @@ export class SessionCards {
 }
 
 export async function saveSessionPatch({ artifacts }: Runtime, record: SessionRecord, { patch }: CloudState) {
-  return patch && saveArtifact(artifacts, sessionPatchOf(record), patch.diff);
+  return patch && saveArtifact(artifacts, sessionPatchOf(record), patch.diff.toString());
 }
 
 export function sessionPatchOf({ id, external }: SessionRecord) {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionRecord } from '../../ledger/session.ts';
 import { withDeadline } from '../base/deadline.ts';
-import { hasCode, messageOf, TriangleError } from '../base/errors.ts';
+import { hasCode, messageOf, required, TriangleError } from '../base/errors.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { CloudState, CloudWorker } from './cloud-contract.ts';
 import { loadCloudWorker } from './registry.ts';
@@ -16,6 +16,12 @@ export interface Heard {
   state?: CloudState;
   /** Why the latest question got no answer. Any failure that waiting cannot mend is thrown instead. */
   outage?: string;
+}
+
+/** Brings the record of a session up to date. Only a worker that can follow a record makes one. */
+export async function followSession(record: SessionRecord, runtime: Runtime, signal: AbortSignal) {
+  const { follow } = await loadCloudWorker(record.provider);
+  return required(follow, `way to follow a session of ${record.provider}`)(record, runtime, signal);
 }
 
 /** Asks after cloud sessions at their worker's pace, and rides out outages. */
@@ -38,7 +44,7 @@ export class CloudPoller {
     const last = this.#polls.get(record.id);
     if (last && Date.now() < last.askAgainAt) return last.heard;
     const before = last?.heard.catch(() => undefined);
-    const heard = this.#hear(() => this.#follow(worker, record), before);
+    const heard = this.#hear(() => this.#follow(record), before);
     const poll = { heard, askAgainAt: Number.POSITIVE_INFINITY };
     this.#polls.set(record.id, poll);
     return heard.finally(() => {
@@ -60,10 +66,10 @@ export class CloudPoller {
     }
   }
 
-  async #follow(worker: CloudWorker, record: SessionRecord): Promise<CloudState> {
+  async #follow(record: SessionRecord): Promise<CloudState> {
     const signal = withDeadline(this.#signal, Math.max(this.#deadline - Date.now(), 0) + GRACE_MS);
     try {
-      return (await worker.follow(record, this.#runtime, signal)).state;
+      return (await followSession(record, this.#runtime, signal)).state;
     } catch (error) {
       throw signal.aborted ? new TriangleError('unavailable', 'The service is not answering.') : error;
     }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { name } from '../base/validate.ts';
 import { sandboxSchema } from '../workspaces/sandbox/setting.ts';
 import type { Role } from './contract.ts';
-import { CLOUD_KINDS, OPEN_KINDS, PROVIDER_KINDS } from './registry.ts';
+import { CLOUD_KINDS, KINDS_WITHOUT_MODEL, OPEN_KINDS, PROVIDER_KINDS } from './registry.ts';
 
 export const NO_VERIFIER = 'none';
 const ORCHESTRATORS = ['codex', 'claude', 'gemini', 'other'] as const;
@@ -23,7 +23,7 @@ const providerSchema = z.strictObject({
   kind: z.enum(PROVIDER_KINDS).describe('The adapter that runs it.'),
   command: words.min(1).optional().describe('The program and its first arguments. No shell reads it.'),
   args: words.optional().describe('Extra arguments for an agent CLI.'),
-  model: name(200).optional().describe('The model that an agent CLI is to use.'),
+  model: name(200).optional().describe('The model that the agent is to use.'),
   env: z.array(variableName).max(100).default([]).describe('Names of the extra variables that it may see.'),
 });
 
@@ -120,7 +120,8 @@ function* contradictions(profile: FullProfile): Generator<[path: string[], messa
 }
 
 function settingsOf(kind: string): string[] {
-  if (CLOUD_KINDS.includes(kind)) return ['kind', 'env'];
+  if (CLOUD_KINDS.includes(kind))
+    return KINDS_WITHOUT_MODEL.includes(kind) ? ['kind', 'env'] : ['kind', 'model', 'env'];
   return kind === 'command' ? ['kind', 'command', 'env'] : Object.keys(providerSchema.shape);
 }
 

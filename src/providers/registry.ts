@@ -8,6 +8,8 @@ type Provider = LocalAgent | CloudWorker;
 
 const CLOUD_WORKERS: Record<string, () => Promise<CloudWorker>> = {
   jules: async () => (await import('./jules/provider.ts')).julesProvider,
+  'openai-cloud': async () => (await import('./openai-cloud/provider.ts')).openaiCloudProvider,
+  'cursor-cloud': async () => (await import('./cursor-cloud/provider.ts')).cursorCloudProvider,
 };
 
 const LOCAL_AGENTS: Record<string, () => Promise<LocalAgent>> = {
@@ -28,6 +30,7 @@ export const PROVIDER_KINDS = Object.keys(PROVIDERS);
 /** These stand for no program until a profile names one. */
 export const OPEN_KINDS = ['acp', 'command'];
 export const CLOUD_KINDS = Object.keys(CLOUD_WORKERS);
+export const KINDS_WITHOUT_MODEL = ['jules'];
 
 export async function loadProvider(kind: string): Promise<Provider> {
   const load = Object.hasOwn(PROVIDERS, kind) && PROVIDERS[kind];
@@ -47,7 +50,12 @@ export async function loadCloudWorker(kind: string): Promise<CloudWorker> {
   throw new TriangleError('wrong_role', `${kind} is a local agent and has no cloud sessions. Choose a cloud worker.`);
 }
 
+/** Whether a worker gets the code from the remote, and so sees nothing that is only on this machine. */
+export async function clonesRemote({ kind }: ProviderConfig): Promise<boolean> {
+  return CLOUD_KINDS.includes(kind) && (await loadCloudWorker(kind)).takes === 'pushed_branch';
+}
+
 /** The refusal of new work, for a worker whose service has shut down. */
 export async function shutdownOf(worker: ProviderConfig | undefined, env: Env): Promise<TriangleError | undefined> {
-  return worker && CLOUD_KINDS.includes(worker.kind) ? (await loadCloudWorker(worker.kind)).closed(env) : undefined;
+  return worker && CLOUD_KINDS.includes(worker.kind) ? (await loadCloudWorker(worker.kind)).closed?.(env) : undefined;
 }

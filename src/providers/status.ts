@@ -31,7 +31,7 @@ export async function statusOf(config: ProviderConfig, runtime: Runtime, asking:
     const provider = await loadProvider(config.kind);
     const problem = await provider.missing(config, runtime.env);
     if (problem) return { ...identity, found: false, state: 'not found', ready: false, problem };
-    const mayAsk = callServices || provider.runs === 'locally' || provider.closed(runtime.env);
+    const mayAsk = callServices || provider.runs === 'locally' || provider.closed?.(runtime.env);
     return found(mayAsk ? await provider.detect(config, runtime, timeoutMs) : {});
   } catch (error) {
     return found({ ready: false, problem: explain(error).message });

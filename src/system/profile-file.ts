@@ -10,6 +10,8 @@ export const SHIPPED_PROFILES = [
   'claude-only',
   'codex-gemini-antigravity',
   'claude-gemini-antigravity',
+  'claude-openai-cloud-claude',
+  'codex-cursor-cloud-codex',
   'codex-jules-antigravity',
   'claude-jules-antigravity',
 ];

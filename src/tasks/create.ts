@@ -12,7 +12,7 @@ import { queueOf } from '../core/landing.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
-import { CLOUD_KINDS } from '../providers/registry.ts';
+import { clonesRemote } from '../providers/registry.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
 import { catchUp, submit } from '../scheduler/scheduler.ts';
 import { deadKeysOf } from '../scheduler/shutdown.ts';
@@ -60,7 +60,8 @@ export async function createTask(
     ...(rivals.length > 0 && { jobId: numberedKey(fields.id, number), keys: await keysOf(each) }),
   });
   const inLine = async (each: ProviderConfig) => {
-    return { worker: each, keys: await keysOf(each), isInCloud: CLOUD_KINDS.includes(each.kind) };
+    // One that takes an upload can go on from the kept work, as a local one does.
+    return { worker: each, keys: await keysOf(each), isInCloud: await clonesRemote(each) };
   };
   // Whoever asks for a mere check stays for its result.
   const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);

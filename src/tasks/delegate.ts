@@ -9,7 +9,7 @@ import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
 import { loadProfile, workersOf } from '../providers/profile.ts';
-import { CLOUD_KINDS } from '../providers/registry.ts';
+import { clonesRemote } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
@@ -74,11 +74,11 @@ export async function delegateTask(
   if (await hasEdits(repoPath, unneeded, suite?.copy ?? []))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
-  const inCloud = [worker, ...rivals].find(({ kind }) => CLOUD_KINDS.includes(kind));
-  if (inCloud) {
+  for (const each of [worker, ...rivals]) {
+    if (!(await clonesRemote(each))) continue;
     const remote = await remoteOf(repoPath, branch);
     if (!remote || !(await wasPushed(repoPath, remote, head))) {
-      warnings.push(`${inCloud.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);
+      warnings.push(`${each.name} works from a pushed branch, and ${branch} is ahead of its remote or has none.`);
     }
   }
 

@@ -1,3 +1,5 @@
+import { TriangleError } from '../base/errors.ts';
+import { clip, oneLine } from '../base/text.ts';
 import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
 
 export const NETWORK_TIMEOUT_MS = 120_000;
@@ -48,15 +50,32 @@ export async function wasPushed(repoPath: string, remote: Remote, commit: string
 
 /** Whether the remote branch holds `commit`. Asks the remote, and goes by its last word when it cannot be reached. */
 export async function isPushed(repoPath: string, remote: Remote, commit: string, signal: AbortSignal) {
+  const { tip, problem } = await askTip(repoPath, remote, signal);
+  if (problem) return wasPushed(repoPath, remote, commit);
+  if (!tip || tip === commit) return tip === commit;
+  return (await fetchCommit(repoPath, remote, tip, signal)) !== undefined && isAncestor(repoPath, commit, tip);
+}
+
+/** Fetches the commit at which the remote branch stands, and returns it. Undefined when there is no such branch. */
+export async function fetchBranch(repoPath: string, remote: Remote, signal: AbortSignal): Promise<string | undefined> {
+  const { tip, problem } = await askTip(repoPath, remote, signal);
+  if (!problem && (!tip || (await fetchCommit(repoPath, remote, tip, signal)))) return tip;
+  const isRefused = /Authentication failed|could not read Username|Permission denied|not found/i.test(problem ?? '');
+  throw new TriangleError(
+    isRefused ? 'auth' : 'unavailable',
+    `git could not fetch ${remote.branch} from ${remote.name} (${problem ?? 'the fetch failed'}). See that \`git fetch\` works there without a prompt.`,
+  );
+}
+
+async function askTip(repoPath: string, remote: Remote, signal: AbortSignal) {
   const ref = `refs/heads/${remote.branch}`;
   const listed = await tryGit(repoPath, ['ls-remote', '--', remote.name, ref], {
     timeoutMs: NETWORK_TIMEOUT_MS,
     signal,
   });
-  if (listed.exitCode !== 0) return wasPushed(repoPath, remote, commit);
+  if (listed.exitCode !== 0) return { problem: clip(oneLine(listed.stderr), 300) || 'no answer' };
   const [tip] = listed.stdout.split('\n').flatMap((line) => (line.endsWith(`\t${ref}`) ? line.split('\t') : []));
-  if (!tip || tip === commit) return tip === commit;
-  return (await fetchCommit(repoPath, remote, tip, signal)) !== undefined && isAncestor(repoPath, commit, tip);
+  return { tip };
 }
 
 /** Makes sure that we have a commit of the remote's. Moves none of the user's refs. */

@@ -9,7 +9,7 @@ import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
 import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
-import { CLOUD_KINDS } from '../providers/registry.ts';
+import { CLOUD_KINDS, loadCloudWorker } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { git, isAncestor, resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -150,9 +150,15 @@ async function sessionIdOf({ store }: Runtime, reference: string): Promise<strin
   return (record?.kind === 'session' && record.external?.id) || reference.replace(/^sessions\//, '');
 }
 
-/** The session's own worker repairs it: the profile's if that works in the cloud, else the built-in one. */
+/** The session's own worker repairs it: the profile's if the id can be one of its service's, else the built-in one. */
 async function cloudSession(runtime: Runtime, profile: Profile, id: string) {
-  const isInCloud = CLOUD_KINDS.includes(resolveProvider(profile, 'worker')?.kind ?? '');
-  const worker = await readyProvider(runtime, profile, 'worker', isInCloud ? undefined : CLOUD_KINDS[0]);
+  const forms = await Promise.all(CLOUD_KINDS.map(async (kind) => (await loadCloudWorker(kind)).sessionIdForm));
+  const kind = CLOUD_KINDS.find((_, index) => forms[index]?.test(id)) ?? CLOUD_KINDS[0];
+  const worker = await readyProvider(
+    runtime,
+    profile,
+    'worker',
+    resolveProvider(profile, 'worker')?.kind === kind ? undefined : kind,
+  );
   return { worker, session: { id } };
 }

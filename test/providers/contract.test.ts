@@ -1,6 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isSecretName } from '../../src/base/secret-values.ts';
 import { loadCloudWorker, loadProvider, PROVIDER_KINDS } from '../../src/providers/registry.ts';
+import { startCursor } from '../fakes/cloud/cursor.ts';
+import { startOpenAI } from '../fakes/cloud/openai.ts';
 import { installAcpAgent } from '../fakes/install-acp.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { startJules } from '../fakes/jules/index.ts';
@@ -52,7 +54,9 @@ function replay(kind, { promptIn = (stdin) => stdin, config = {} } = {}): Instal
 }
 
 const CONTRACTS = {
-  jules: (kind) => cloudWorkerContract(kind, startJules),
+  jules: (kind) => cloudWorkerContract(kind, (rounds) => startJules({ script: { rounds } })),
+  'openai-cloud': (kind) => cloudWorkerContract(kind, startOpenAI),
+  'cursor-cloud': (kind) => cloudWorkerContract(kind, startCursor),
   antigravity: (kind) => localAgentContract(kind, fakeAgy),
   codex: (kind) => localAgentContract(kind, replay(kind)),
   claude: (kind) =>
@@ -85,7 +89,7 @@ test('an API key is passed only if the profile names it', async () => {
 
 function cloudWorkerContract(kind, startService) {
   async function given() {
-    const service = await startService({ script: { rounds: [{ files: { 'a.txt': 'new\n' } }] } });
+    const service = await startService([{ files: { 'a.txt': 'new\n' } }, { files: { 'a.txt': 'newer\n' } }]);
     onTestFinished(service.close);
     return { service, box: sandbox(service.env), worker: await loadCloudWorker(kind), config: configFor(kind) };
   }
@@ -95,26 +99,43 @@ function cloudWorkerContract(kind, startService) {
     expect(await worker.missing(config, box.env)).toBeUndefined();
     expect(await worker.detect(config, box.runtime())).toMatchObject({ ready: true, signedIn: true });
     const [key] = worker.keys;
+    box.env[key] = 'wrong-key';
+    expect(await worker.detect(config, box.runtime())).toMatchObject({
+      signedIn: false,
+      problem: expect.stringContaining(key),
+    });
     box.env[key] = '';
     expect(await worker.missing(config, box.env)).toContain(key);
     expect(await worker.detect(config, box.runtime())).toMatchObject({ ready: false, signedIn: false });
   });
 
-  test('work starts once for a key, shows its plan, and returns a patch', async () => {
-    const { service, box, worker } = await given();
-    const repo = box.repo({ 'a.txt': 'old\n' });
-    const { url: remoteUrl } = service.host(box, repo);
+  test('a key starts one session and sends one message, and the work comes back', async () => {
+    const { service, box, worker, config } = await given();
+    const repoPath = box.repo({ 'a.txt': 'old\n' });
+    const hosted = worker.takes === 'pushed_branch' ? service.host(box, repoPath) : undefined;
     const context = [box.runtime(), new AbortController().signal];
-    const work = { key: 'k', title: 'T', prompt: 'P', remoteUrl, branch: 'main' };
-    const { id } = await worker.start(work, ...context);
+    const [base, tree] = box.git(repoPath, 'rev-parse', 'HEAD', 'HEAD^{tree}').split('\n');
+    const remote = hosted && { url: hosted.url, branch: 'main' };
+    const work = { key: 'k', config, title: 'T', prompt: 'P', repoPath, base, tree, remote };
+    expect(await worker.findStarted('k', ...context)).toBeUndefined();
+    const { id, cursor } = await worker.start(work, ...context);
     expect(await worker.start(work, ...context)).toMatchObject({ id });
+    expect(await worker.findStarted('k', ...context)).toMatchObject({ id });
 
     const settled = (cursor) =>
       until(() => worker.observe(id, cursor, ...context).then((state) => state.phase !== 'working' && state));
-    expect(await settled()).toMatchObject({ phase: 'plan_approval' });
-    expect(await settled(await worker.reply(id, { key: 'r', approvePlan: true }, ...context))).toMatchObject({
-      phase: 'done',
-      patch: { diff: expect.stringContaining('+new'), baseCommit: box.git(repo, 'rev-parse', 'HEAD') },
-    });
+    const diffOf = ({ patch, branch }) => `${patch?.diff ?? box.git(hosted.bare, 'diff', base, branch)}\n`;
+    let state = await settled(cursor);
+    if (state.phase === 'plan_approval') {
+      state = await settled(await worker.reply(id, { key: 'a', approvePlan: true }, ...context));
+    }
+    expect([state.phase, diffOf(state)]).toEqual(['done', expect.stringContaining('-old\n+new\n')]);
+
+    const reply = () => worker.reply(id, { key: 'r', text: 'More' }, ...context);
+    expect(diffOf(await settled(await reply()))).toContain('-old\n+newer\n');
+    const sent = service.sessions[0].messages.length;
+    expect((await settled(await reply())).phase).toBe('done');
+    expect(service.sessions.map(({ messages }) => messages.length)).toEqual([sent]);
+    await worker.stop(id, ...context);
   });
 }

@@ -39,7 +39,7 @@ test('a variable that names nothing is an error that lists the shipped profiles'
 
 test.each(SHIPPED_PROFILES)('%s has the roles that its name says', async (name) => {
   const { orchestrator, worker, verifier } = await loadProfile(sandbox({ DEV_TRIANGLE_PROFILE: name }).runtime());
-  const [first, second, third] = name.split('-');
+  const [first, second, third] = name.split(/-(?!cloud)/);
   expect([orchestrator, worker, verifier]).toEqual(second === 'only' ? [first, first, first] : [first, second, third]);
 });
 
@@ -61,7 +61,7 @@ test.each([
 test.each([
   [
     { worker: 'codx' },
-    /worker: "codx" cannot be the worker \(allowed: jules, antigravity, codex, claude, gemini, opencode, copilot, qwen\)/,
+    /worker: "codx" cannot be the worker \(allowed: jules, openai-cloud, cursor-cloud, antigravity, codex, claude, gemini, opencode, copilot, qwen\)/,
   ],
   [{ worker: 'none' }, /worker: "none" cannot be/],
   [{ worker: 'command' }, /worker: "command" cannot be/],

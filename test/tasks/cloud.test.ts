@@ -103,6 +103,33 @@ test('an approval is of the plan that was read, and a plan that was revised sinc
   expect((await settled(server, first.id)).status).toBe('VERIFIED');
 });
 
+test('a long plan can be read whole, and a cancel that Jules refuses keeps the patch and says so', async () => {
+  const { jules, box, repo, server } = await start([
+    { question: 'Which sign?', files: { 'sum.js': GOOD_SUM }, stuck: true },
+  ]);
+  jules.script.plan = [`Think ${'hard '.repeat(2000)}`, 'Drop the database'];
+  const read = async (jobId, part) => (await server.call('job_read', { jobId, part })).text;
+  const { id, detail } = await delegated(server, repo, { verifier: 'none' });
+  expect(detail).toMatch(/^1\. Think .{3000,3900}\n\n.* job_read with part "report"/);
+  expect(await read(id, 'report')).toMatch(/^1\. Think (hard ){1999}hard\n2\. Drop the database$/);
+
+  await server.call('task_reply', { jobId: id, approvePlan: true });
+  await settled(server, id);
+  await server.call('task_reply', { jobId: id, message: 'Plus.' });
+  await until(() => jules.sessions[0].patch && !box.ledger().jobs[0].attempts[0].rounds[0].message);
+  jules.fault({ on: 'archive', status: 503, times: Infinity });
+  await server.call('job_cancel', { jobId: id });
+  await released(box, id);
+  expect(await settled(server, id)).toMatchObject({
+    status: 'CANCELLED',
+    diff: { paths: ['sum.js'] },
+    warnings: [expect.stringContaining('could not be stopped')],
+  });
+  expect((await box.cli(['logs', id])).stdout).toMatch(
+    /round 1: worker jules.*Drop the database.*approved.*Which sign/s,
+  );
+});
+
 test('task_verify checks the patch of a session that the user started, and lands it', async () => {
   const { repo, server } = await start([{ files: { 'sum.js': GOOD_SUM } }]);
   const request = { prompt: 'Strings', source: 'acme/app', startingBranch: 'main', requirePlanApproval: false };

@@ -1,10 +1,10 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { asKind, type Store, updateAs } from '../../../ledger/store.ts';
 import { clip } from '../../base/text.ts';
+import { withoutMarker } from '../../providers/cloud/send-once.ts';
 import { JulesClient } from '../../providers/jules/client.ts';
 import { externalFields, refreshRecord, sessionIdOf } from '../../providers/jules/records.ts';
 import type { Session } from '../../providers/jules/resources.ts';
-import { withoutMarker } from '../../providers/jules/send-once.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { titleFrom } from './views.ts';
 

@@ -1,8 +1,8 @@
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { recordView } from '../../../ledger/view.ts';
 import { clip, oneLine } from '../../base/text.ts';
+import { withoutMarker } from '../../providers/cloud/send-once.ts';
 import { type Activity, type Session, type Source, withSizes } from '../../providers/jules/resources.ts';
-import { withoutMarker } from '../../providers/jules/send-once.ts';
 
 const MAX_BRANCHES = 20;
 const MAX_PROMPT_CHARS = 500;

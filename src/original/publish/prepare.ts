@@ -4,7 +4,7 @@ import { ensureHome } from '../../base/home.ts';
 import { withLock } from '../../base/lock.ts';
 import { sha256 } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
-import { parseGitHubUrl } from '../../providers/jules/github.ts';
+import { parseGitHubUrl } from '../../providers/cloud/github.ts';
 import { refuseIfShutDown } from '../../providers/jules/shutdown.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';

@@ -1,7 +1,7 @@
 import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
+import { displayUrl, parseGitHubUrl } from '../../providers/cloud/github.ts';
 import { JulesClient } from '../../providers/jules/client.ts';
-import { displayUrl, parseGitHubUrl } from '../../providers/jules/github.ts';
 import { findSource, notConnected } from '../../providers/jules/sources.ts';
 import type { Project } from './project.ts';
 import { repositoryName } from './remote.ts';

@@ -1,10 +1,10 @@
 import type { Artifacts } from '../../../ledger/artifacts.ts';
 import { TriangleError } from '../../base/errors.ts';
+import { findSent, type Receipt, sendOnce, withMarker } from '../cloud/send-once.ts';
 import { allPages, type JulesClient, type NewSession } from './client.ts';
 import { readHistory } from './history.ts';
 import { encodeCursor, hasPendingPlan } from './observe.ts';
 import type { Session } from './resources.ts';
-import { type Receipt, sendOnce, withMarker } from './send-once.ts';
 import { findSource, notConnected } from './sources.ts';
 
 /** How far our clock and the service's may differ. */
@@ -32,7 +32,7 @@ export async function createSession(
     await keep?.(session);
     return session.id;
   };
-  const { result: id } = await sendOnce(client, artifacts, {
+  const { result: id } = await sendOnce(client.connection, artifacts, {
     key,
     requestDigest,
     scope: 'create',
@@ -40,12 +40,18 @@ export async function createSession(
     send: async (receipt) =>
       settle(await client.createSession({ ...fields, sourceContext, prompt: withMarker(fields.prompt, receipt) })),
     async find(receipt) {
-      // A list with no filter leaves out archived sessions.
-      const session = (await findMarked(client, receipt)) ?? (await findMarked(client, receipt, 'archived = true'));
+      const session = await findCreated(client, receipt);
       return session && settle(session);
     },
   });
   return created ?? client.getSession(id);
+}
+
+/** The session that createSession made with this key, if it made one. */
+export async function findSession(client: JulesClient, artifacts: Artifacts, key: string) {
+  const find = async (receipt: Receipt) => (await findCreated(client, receipt))?.id;
+  const id = await findSent(artifacts, { scope: 'create', key, find });
+  return id ? client.getSession(id) : undefined;
 }
 
 /** Sends a message, at most once. Returns the cursor for observeSession. */
@@ -55,7 +61,7 @@ export async function sendMessage(
   { id, text, key }: { id: string; text: string; key?: string },
 ): Promise<string> {
   await resume(client, id);
-  const receipt = await sendOnce(client, artifacts, {
+  const receipt = await sendOnce(client.connection, artifacts, {
     key,
     scope: `message ${id}`,
     content: text,
@@ -78,7 +84,7 @@ export async function approvePlan(
   const { state } = await resume(client, id);
   const { events } = await readHistory(client, id);
   const isPending = state === 'AWAITING_PLAN_APPROVAL' || hasPendingPlan(events);
-  const receipt = await sendOnce(client, artifacts, {
+  const receipt = await sendOnce(client.connection, artifacts, {
     key,
     scope: `approval ${id}`,
     content: events.findLast(({ kind }) => kind === 'plan')?.id,
@@ -105,6 +111,11 @@ async function contextFor(client: JulesClient, name: string, branch?: string): P
   if (!source) throw new TriangleError('unsupported_remote', notConnected(name));
   const startingBranch = branch ?? source.githubRepo?.defaultBranch?.displayName;
   return { source: source.name, githubRepoContext: { startingBranch } };
+}
+
+/** A list with no filter leaves out archived sessions. */
+async function findCreated(client: JulesClient, receipt: Receipt): Promise<Session | undefined> {
+  return (await findMarked(client, receipt)) ?? findMarked(client, receipt, 'archived = true');
 }
 
 async function findMarked(

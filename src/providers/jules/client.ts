@@ -1,12 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
-import { clip } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
-import { type Connection, call } from './http.ts';
+import { segment } from '../cloud/http.ts';
+import { pause } from '../cloud/service.ts';
 import { type Activity, activitySchema, type Session, type Source, sessionSchema, sourceSchema } from './resources.ts';
-import { readSettings } from './settings.ts';
+import { callJules, connectToJules, JULES, type JulesConnection } from './service.ts';
 
 const MAX_PAGE_SIZE = 100;
 const MAX_PAGES = 2000;
@@ -29,18 +28,27 @@ export interface NewSession {
 
 /** The REST API, a method for each call. Creating and sending are unsafe to repeat: go through send-once.ts. */
 export class JulesClient {
-  readonly connection: Connection;
+  readonly connection: JulesConnection;
 
   constructor(env: Env, signal: AbortSignal) {
-    this.connection = { ...readSettings(env), signal };
+    this.connection = connectToJules(env, signal);
   }
 
-  listSources(query: PageRequest, retries?: number): Promise<Page<Source>> {
-    return this.#list('sources', 'sources', sourceSchema, query, retries);
+  listSources(query: PageRequest): Promise<Page<Source>> {
+    return this.#list('sources', 'sources', sourceSchema, query);
   }
 
   getSource(name: string): Promise<Source> {
-    return call(this.connection, { path: name.split('/').map(segment).join('/') }, sourceSchema);
+    return callJules(
+      this.connection,
+      {
+        path: name
+          .split('/')
+          .map((part) => segment(JULES, part))
+          .join('/'),
+      },
+      sourceSchema,
+    );
   }
 
   listSessions(query: PageRequest): Promise<Page<Session>> {
@@ -48,24 +56,24 @@ export class JulesClient {
   }
 
   getSession(id: string): Promise<Session> {
-    return call(this.connection, { path: sessionPath(id) }, sessionSchema);
+    return callJules(this.connection, { path: sessionPath(id) }, sessionSchema);
   }
 
   createSession(body: NewSession): Promise<Session> {
-    return call(this.connection, { path: 'sessions', body }, sessionSchema);
+    return callJules(this.connection, { path: 'sessions', body }, sessionSchema);
   }
 
   sendMessage(id: string, prompt: string): Promise<object> {
-    return call(this.connection, { path: `${sessionPath(id)}:sendMessage`, body: { prompt } }, anyReply);
+    return callJules(this.connection, { path: `${sessionPath(id)}:sendMessage`, body: { prompt } }, anyReply);
   }
 
   approvePlan(id: string): Promise<object> {
-    return call(this.connection, { path: `${sessionPath(id)}:approvePlan`, body: {} }, anyReply);
+    return callJules(this.connection, { path: `${sessionPath(id)}:approvePlan`, body: {} }, anyReply);
   }
 
   async setArchived(id: string, archived: boolean): Promise<void> {
     const path = `${sessionPath(id)}:${archived ? 'archive' : 'unarchive'}`;
-    await call(this.connection, { path, body: {}, retries: 3 }, anyReply);
+    await callJules(this.connection, { path, body: {}, retries: 3 }, anyReply);
   }
 
   /** A new session's activities answer 404 for a while, so a 404 is final only when the session is missing too. */
@@ -80,16 +88,11 @@ export class JulesClient {
       if (retry === NOT_FOUND_RETRIES) {
         throw new TriangleError('unavailable', `Jules does not show the activities of ${id} yet. Try again later.`);
       }
-      await this.pause(retry);
+      await pause(this.connection, retry);
     }
   }
 
-  /** Waits twice as long at each step. */
-  pause(step: number): Promise<void> {
-    return sleep(this.connection.pauseMs * 2 ** step, undefined, { signal: this.connection.signal });
-  }
-
-  async #list<T>(path: string, field: string, item: z.ZodType<T>, query: PageRequest, retries?: number) {
+  async #list<T>(path: string, field: string, item: z.ZodType<T>, query: PageRequest) {
     const schema = z.preprocess(
       (reply) => (isRecord(reply) ? { items: reply[field], nextPageToken: reply.nextPageToken || undefined } : reply),
       z.object({ items: z.array(item).default([]), nextPageToken: z.string().optional() }),
@@ -97,7 +100,7 @@ export class JulesClient {
     // Patches and pictures are inline, so a page can be too large where a shorter one is not.
     for (let { pageSize } = query; ; pageSize = Math.ceil(pageSize / 8)) {
       try {
-        return await call(this.connection, { path, query: { ...query, pageSize }, retries }, schema);
+        return await callJules(this.connection, { path, query: { ...query, pageSize } }, schema);
       } catch (error) {
         if (!hasCode(error, 'too_large') || pageSize === 1) throw error;
       }
@@ -126,11 +129,5 @@ export function createdAfter(time: string): string {
 }
 
 function sessionPath(id: string): string {
-  return `sessions/${segment(id)}`;
-}
-
-function segment(text: string): string {
-  // Escaping leaves "." and ".." alone, and a URL would resolve them.
-  if (/^[ -~]+$/.test(text) && !/^\.+$/.test(text)) return encodeURIComponent(text);
-  throw new TriangleError('invalid_arguments', `"${clip(text, 100)}" is not a name that Jules uses. Check it.`);
+  return `sessions/${segment(JULES, id)}`;
 }

@@ -1,8 +1,7 @@
-import { clip, oneLine, sha256 } from '../../base/text.ts';
+import { oneLine, sha256 } from '../../base/text.ts';
 import { allPages, createdAfter, type JulesClient } from './client.ts';
 import { type Activity, type Patch, patchIn } from './resources.ts';
 
-const MAX_TEXT_CHARS = 8000;
 const CACHED_SESSIONS = 32;
 /** Activities can share a time or show up late, so each read starts this long before the newest one that we have. */
 const OVERLAP_MS = 60_000;
@@ -49,19 +48,19 @@ export async function readHistory(client: JulesClient, sessionId: string): Promi
 }
 
 function classify(activity: Activity): Pick<Event, 'kind' | 'text'> {
-  const { planGenerated, userMessaged, agentMessaged, sessionFailed } = activity;
-  const saying = (kind: Event['kind'], text?: string) => ({ kind, text: text && clip(text, MAX_TEXT_CHARS) });
+  const { planGenerated, userMessaged, agentMessaged, sessionFailed, progressUpdated } = activity;
   if (planGenerated) {
     const steps = (planGenerated.plan?.steps ?? []).map(({ title, description }, index) =>
       oneLine(`${index + 1}. ${[title, description].filter(Boolean).join(': ')}`),
     );
-    return saying('plan', steps.join('\n'));
+    return { kind: 'plan', text: steps.join('\n') };
   }
   if (activity.planApproved) return { kind: 'approval' };
   // Our own message is kept only for the marker at its end, by which send-once.ts finds it.
   if (userMessaged) return { kind: 'user', text: userMessaged.userMessage?.slice(-200) };
-  if (agentMessaged) return saying('agent', agentMessaged.agentMessage);
-  if (sessionFailed) return saying('failed', sessionFailed.reason);
+  if (agentMessaged) return { kind: 'agent', text: agentMessaged.agentMessage };
+  if (sessionFailed) return { kind: 'failed', text: sessionFailed.reason };
   if (activity.sessionCompleted) return { kind: 'completed' };
-  return { kind: activity.progressUpdated || patchIn(activity.artifacts) ? 'work' : 'other' };
+  const text = [progressUpdated?.title, progressUpdated?.description].filter(Boolean).join(': ');
+  return { kind: progressUpdated || patchIn(activity.artifacts) ? 'work' : 'other', text };
 }

@@ -37,6 +37,7 @@ export async function observeSession(client: JulesClient, id: string, cursor?: s
   const state = {
     ...phaseOf(session, history.events, isCurrent),
     patch: patch && { diff: patch.unidiffPatch, baseCommit: patch.baseCommitId },
+    activities: history.events.slice(awaited?.seen).flatMap((event) => activityOf(event) || []),
   };
   return { session, history, patch, state };
 }
@@ -48,6 +49,17 @@ export function isAtWork({ state = '' }: Session): boolean {
 /** Jules runs a revised plan unasked, so a plan that is followed by work is not pending either. */
 export function hasPendingPlan(events: readonly Event[]): boolean {
   return events.findLast(({ kind }) => kind === 'plan' || kind === 'approval' || kind === 'work')?.kind === 'plan';
+}
+
+function activityOf({ kind, text = '' }: Event): string {
+  const worded: Partial<Record<Event['kind'], string>> = {
+    plan: `Plan:\n${text}`,
+    approval: 'The plan was approved.',
+    user: 'A message arrived.',
+    completed: 'Finished.',
+    failed: `Failed: ${text}`,
+  };
+  return worded[kind] ?? text;
 }
 
 function phaseOf(session: Session, events: readonly Event[], isCurrent: boolean): CloudState {

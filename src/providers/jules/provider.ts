@@ -1,41 +1,42 @@
-import { hasCode, TriangleError } from '../../base/errors.ts';
+import * as z from 'zod';
+import { hasCode, required, TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
+import { displayUrl, parseGitHubUrl } from '../cloud/github.ts';
+import { call } from '../cloud/http.ts';
+import { pollOverrideMs, reachedByKey } from '../cloud/service.ts';
 import type { CloudWorker } from '../cloud-contract.ts';
-import { approvePlan, createSession, sendMessage } from './actions.ts';
+import { approvePlan, createSession, findSession, sendMessage } from './actions.ts';
 import { JulesClient } from './client.ts';
-import { displayUrl, parseGitHubUrl, sourceName } from './github.ts';
 import { observeSession } from './observe.ts';
 import { cursorOf, refreshRecord, sessionIdOf } from './records.ts';
-import { MISSING_KEY, pollOverrideMs } from './settings.ts';
+import { JULES } from './service.ts';
 import { isGoogle, refuseIfShutDown, shutdownRefusal } from './shutdown.ts';
+import { sourceName } from './sources.ts';
 
-const DETECT_TIMEOUT_MS = 15_000;
+const byKey = reachedByKey(JULES, (connection) =>
+  call(connection, { path: 'sources', query: { pageSize: 1 }, retries: 0 }, z.object({})),
+);
 
 export const julesProvider: CloudWorker = {
+  ...byKey,
   runs: 'in_the_cloud',
-  keys: ['JULES_API_KEY'],
-  settings: ['JULES_BASE_URL', 'JULES_TIMEOUT_SEC', 'JULES_POLL_MS'],
+  takes: 'pushed_branch',
 
   closed: shutdownRefusal,
 
-  missing: async (_config, env) =>
-    env.JULES_API_KEY?.trim() ? undefined : (shutdownRefusal(env)?.message ?? MISSING_KEY),
-
-  async detect(_config, { env }) {
-    try {
-      refuseIfShutDown(env);
-      const client = new JulesClient(env, new AbortController().signal);
-      client.connection.timeoutMs = Math.min(client.connection.timeoutMs, DETECT_TIMEOUT_MS);
-      await client.listSources({ pageSize: 1 }, 0);
-      return { ready: true, signedIn: true };
-    } catch (error) {
-      if (!(error instanceof TriangleError)) throw error;
-      return { ready: false, signedIn: error.code === 'auth' ? false : undefined, problem: error.message };
-    }
+  async missing(config, env) {
+    const problem = await byKey.missing(config, env);
+    return problem && (shutdownRefusal(env)?.message ?? problem);
   },
 
-  async start({ key, title, prompt, remoteUrl, branch }, { env, artifacts }, signal) {
+  async detect(config, runtime) {
+    const problem = shutdownRefusal(runtime.env)?.message;
+    return problem ? { ready: false, problem } : byKey.detect(config, runtime);
+  },
+
+  async start({ key, title, prompt, remote }, { env, artifacts }, signal) {
     refuseIfShutDown(env);
+    const { url: remoteUrl, branch } = required(remote, 'remote');
     const repository = parseGitHubUrl(remoteUrl);
     if (!repository) {
       const problem = `Jules works only on GitHub, and the remote is ${clip(displayUrl(remoteUrl), 200)}`;
@@ -44,6 +45,12 @@ export const julesProvider: CloudWorker = {
     const request = { title, prompt, source: sourceName(repository), branch, requirePlanApproval: true };
     const { id, url } = await createSession(new JulesClient(env, signal), artifacts, request, { key: `task ${key}` });
     return { id, url };
+  },
+
+  async findStarted(key, { env, artifacts }, signal) {
+    if (isGoogle(env)) return undefined;
+    const session = await findSession(new JulesClient(env, signal), artifacts, `task ${key}`);
+    return session && { id: session.id, url: session.url };
   },
 
   async reply(id, { key, text, approvePlan: approves }, { env, artifacts }, signal) {
@@ -74,5 +81,5 @@ export const julesProvider: CloudWorker = {
     });
   },
 
-  pollIntervalMs: (waitedMs, env) => pollOverrideMs(env) ?? Math.min(500 + waitedMs / 10, 15_000),
+  pollIntervalMs: (waitedMs, env) => pollOverrideMs(JULES, env) ?? Math.min(500 + waitedMs / 10, 15_000),
 };

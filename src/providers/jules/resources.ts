@@ -52,7 +52,7 @@ export const activitySchema = z.looseObject({
   planApproved: z.looseObject({}).optional(),
   userMessaged: z.looseObject({ userMessage: text }).optional(),
   agentMessaged: z.looseObject({ agentMessage: text }).optional(),
-  progressUpdated: z.looseObject({}).optional(),
+  progressUpdated: z.looseObject({ title: text, description: text }).optional(),
   sessionCompleted: z.looseObject({}).optional(),
   sessionFailed: z.looseObject({ reason: text }).optional(),
 });

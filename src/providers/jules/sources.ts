@@ -1,6 +1,6 @@
 import { hasCode } from '../../base/errors.ts';
+import type { GitHubRepository } from '../cloud/github.ts';
 import { allPages, type JulesClient } from './client.ts';
-import { sourceName } from './github.ts';
 import type { Source } from './resources.ts';
 
 /** The source as the service names it, which can differ from `name` in case and in form. */
@@ -22,4 +22,8 @@ export async function findSource(client: JulesClient, name: string): Promise<Sou
 export function notConnected(name: string): string {
   const repository = name.replace(/^sources\/(github\/)?/, '');
   return `Jules has no access to ${repository}. Install the Jules GitHub app on it, at https://jules.google.com.`;
+}
+
+export function sourceName({ owner, repo }: GitHubRepository): string {
+  return `sources/github/${owner}/${repo}`;
 }

@@ -10,6 +10,7 @@ import { jointConfinement, netUsage } from '../../core/totals.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { runHandoff } from '../../handoffs/run.ts';
+import { CLOUD_KINDS } from '../../providers/registry.ts';
 import { takeInReport } from '../../scheduler/reports.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
@@ -48,7 +49,7 @@ export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepa
   }
   const handoff = await awaitHandover(claim, await runHandoff(claim, id), launch);
   const counted = withRound(task, {
-    usage: await usageOfRound(claim, task),
+    usage: await usageOfRound(claim, task, handoff),
     confinement: jointConfinement(roundOf(task).confinement, handoff.lastRun?.confinement),
   });
 
@@ -83,7 +84,9 @@ async function awaitHandover(claim: Claim, handoff: HandoffRecord, { timeoutSec 
 }
 
 /** Some agents count from the start of their session, so a round's share is the total less that of earlier rounds. */
-async function usageOfRound({ runtime }: Claim, task: TaskRecord): Promise<Usage | undefined> {
+async function usageOfRound({ runtime }: Claim, task: TaskRecord, { lastRun }: HandoffRecord) {
+  // What a cloud worker has spent is in no handoff, and its verifier starts afresh each time.
+  if (CLOUD_KINDS.includes(attemptOf(task).worker?.kind ?? '')) return netUsage([roundOf(task).usage, lastRun?.usage]);
   const latest = new Map<string, Usage>();
   for (const record of await runtime.store.getMany(handoffIdsOf(task))) {
     const run = record.kind === 'handoff' ? record.lastRun : undefined;

@@ -1,12 +1,9 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { withNote } from '../../../ledger/common.ts';
 import { awaitsReport } from '../../../ledger/handoff.ts';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
-import { messageOf } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
-import { redact } from '../../base/redact.ts';
 import { isContested } from '../../core/attempts.ts';
 import { hasJustTakenOver } from '../../core/fallback.ts';
 import { attemptOf, roundOf, withWarnings } from '../../core/rounds.ts';
@@ -16,6 +13,7 @@ import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { leftEditsWarning } from '../by-hand/edits.ts';
 import { checkoutOf, restoreChange } from '../change.ts';
+import { cancelInCloud } from '../cloud/stop.ts';
 import { save } from '../step.ts';
 import { stopContenders } from './contest/contenders.ts';
 import { closeWorkFolder } from './work-folder.ts';
@@ -43,7 +41,7 @@ export async function tidyUp(claim: Claim, before: TaskRecord): Promise<void> {
   const hasLeft = task.status === 'LANDED' || task.status === 'PR_OPENED';
   const leftBehind = hasLeft && (await leftEditsWarning(claim.runtime, closed));
   if (leftBehind) await save(claim, withWarnings(closed, leftBehind));
-  if (task.status === 'CANCELLED' || task.reason === 'timed_out') await stopCloudSession(claim, task);
+  if (task.status === 'CANCELLED' && !isContested(task)) await stopCloudSession(claim, closed);
   if (mayHaveStrayRebase(closed) || hasJustTakenOver(closed)) await restoreChange(claim.runtime, closed);
 }
 
@@ -57,11 +55,7 @@ function mayHaveStrayRebase({ status, timeline, landing }: TaskRecord): boolean 
 
 /** A session that was only handed to us for checking is the user's to stop. */
 async function stopCloudSession(claim: Claim, task: TaskRecord): Promise<void> {
-  const { worker, session } = attemptOf(task);
-  const provider = worker && (await loadProvider(worker.kind));
-  if (!session || task.origin !== 'delegate' || provider?.runs !== 'in_the_cloud') return;
-  await provider.stop(session.id, claim.runtime, claim.signal).catch((error) => {
-    const note = redact(`The session ${session.id} could not be stopped and may still run: ${messageOf(error)}`);
-    return claim.update('task', claim.jobId, (current) => withNote(current, note));
-  });
+  const { worker } = attemptOf(task);
+  const provider = worker && task.origin === 'delegate' && (await loadProvider(worker.kind));
+  if (provider && provider.runs === 'in_the_cloud') await cancelInCloud(claim, task, provider);
 }

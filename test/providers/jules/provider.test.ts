@@ -9,8 +9,7 @@ const work = (remoteUrl, key = 'task-1') => ({
   key,
   title: 'Fix',
   prompt: 'Fix it',
-  remoteUrl,
-  branch: 'main',
+  remote: { url: remoteUrl, branch: 'main' },
 });
 
 test('a session is planned, approved, repaired, and its one patch applies at its base', async () => {
@@ -23,7 +22,7 @@ test('a session is planned, approved, repaired, and its one patch applies at its
   const repo = box.repo({ 'a.txt': 'start\n', 'old.txt': 'old\n' });
   const { id } = await provider.start(work(jules.host(box, repo).url), runtime, signal);
   const plan = '1. Edit\n2. Test';
-  expect(await settled(id)).toEqual({ phase: 'plan_approval', text: plan, plan });
+  expect(await settled(id)).toEqual({ phase: 'plan_approval', text: plan, plan, activities: [`Plan:\n${plan}`] });
 
   const approved = await provider.reply(id, { key: 'plan', approvePlan: true }, runtime, signal);
   expect(await settled(id, approved)).toMatchObject({ phase: 'done', text: 'Done.' });
@@ -118,9 +117,9 @@ test('a plan whose approval was ignored is offered again after a quarter of an h
 test('a question and a failure come with their words', async () => {
   const { session, runtime, settled } = await withJules({ rounds: [{ question: 'Which?', fail: 'No VM' }] });
   const { id } = await session('AWAITING_USER_FEEDBACK');
-  expect(await settled(id)).toEqual({ phase: 'question', text: 'Which?' });
+  expect(await settled(id)).toMatchObject({ phase: 'question', text: 'Which?' });
   const cursor = await provider.reply(id, { key: 'k', text: 'That' }, runtime, signal);
-  expect(await settled(id, cursor)).toEqual({ phase: 'failed', text: 'No VM' });
+  expect(await settled(id, cursor)).toMatchObject({ phase: 'failed', text: 'No VM' });
   await expect(provider.reply(id, { key: 'l', text: 'Again' }, runtime, signal)).rejects.toMatchObject({
     code: 'wrong_state',
   });

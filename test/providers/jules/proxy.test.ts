@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { redact } from '../../../src/base/redact.ts';
-import { readProxy } from '../../../src/providers/jules/proxy.ts';
+import { readProxy } from '../../../src/providers/cloud/proxy.ts';
 import { delegated, NODE_PROJECT, released } from '../../support/tasks.ts';
 import { withJules } from './support.ts';
 

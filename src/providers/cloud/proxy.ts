@@ -21,7 +21,7 @@ export interface Route {
 interface Sending {
   method: string;
   headers: Record<string, string>;
-  body: string | undefined;
+  body: string | ArrayBuffer | undefined;
   redirect: 'manual';
   signal: AbortSignal;
 }

@@ -7,8 +7,8 @@ import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { withLock } from '../../base/lock.ts';
 import { sha256 } from '../../base/text.ts';
-import type { JulesClient } from './client.ts';
 import { CallFailure } from './http.ts';
+import { type Connection, pause } from './service.ts';
 
 const MAX_SENDS = 3;
 /** Doubling pauses between looks: 7 s after a failure that we saw, 63 s for a request that may still be under way. */
@@ -23,6 +23,8 @@ const receiptSchema = z.object({
   sentAt: z.number(),
   /** How many activities the session had before. */
   seen: z.number(),
+  /** What `prepare` returned for the first try. */
+  before: z.string().optional(),
   requestDigest: z.string().optional(),
   /** Set once the service is known to have acted. */
   result: z.string().optional(),
@@ -37,19 +39,21 @@ interface Action {
   /** The kind of action and its target. */
   scope: string;
   /** Stands in for a missing key, but only while the outcome is unknown. */
-  content: unknown;
+  content?: unknown;
   seen?: number;
+  /** Runs only when the request has to be sent. It may return how things stood before, for `find`. */
+  prepare?(): Promise<string | undefined>;
   send(receipt: Receipt): Promise<string>;
   /** What `send` would have returned, if the service shows that it acted. */
   find(receipt: Receipt): Promise<string | undefined>;
 }
 
 /**
- * The API has no idempotency key. So a receipt is made durable before each request, and whoever finds one without
+ * No service takes an idempotency key for every call, or for ever. So a receipt is made durable before each request, and whoever finds one without
  * a result, in this process or after a crash, looks for its marker at the service before sending again.
  */
 export async function sendOnce(
-  client: JulesClient,
+  connection: Connection,
   artifacts: Artifacts,
   action: Action,
 ): Promise<Receipt & { result: string }> {
@@ -82,12 +86,12 @@ export async function sendOnce(
         throw hasCode(error, 'unavailable') ? outcomeUnknown(error) : error;
       });
       if (result !== undefined || isLast) return result;
-      await client.pause(step);
+      await pause(connection, step);
     }
   }
 
   async function resolve(): Promise<Receipt & { result: string }> {
-    const stored = receiptSchema.safeParse(tryParseJson((await artifacts.read(artifact))?.toString() ?? '')).data;
+    const stored = await readReceipt(artifacts, artifact);
     if (stored?.requestDigest && stored.requestDigest !== requestDigest) {
       const problem = 'This requestKey was sent with another request, which may have arrived';
       throw new TriangleError('request_key_reused', `${problem}. Nothing was started. Use a new key.`);
@@ -96,15 +100,23 @@ export async function sendOnce(
     const ageMs = Date.now() - (stored?.sentAt ?? 0);
     const earlier = key !== undefined || ageMs < RETRY_WINDOW_MS ? stored : undefined;
     const receipt = earlier ?? { marker: randomBytes(8).toString('hex'), sentAt: Date.now(), seen, requestDigest };
-    const { timeoutMs, pauseMs } = client.connection;
+    const { timeoutMs, pauseMs } = connection;
     const underWayUntil = receipt.sentAt + timeoutMs + pauseMs * 2 ** PAUSES.underWay;
     const found = earlier && (await look(earlier, PAUSES.underWay, underWayUntil));
-    const done = { ...receipt, result: found ?? (await deliver(receipt)) };
+    const prepared = found === undefined ? await action.prepare?.() : undefined;
+    const ready = { ...receipt, before: receipt.before ?? prepared };
+    const done = { ...ready, result: found ?? (await deliver(ready)) };
     await (key === undefined ? artifacts.remove(artifact) : save(done));
     return done;
   }
 
   return locked(artifacts, artifact, resolve);
+}
+
+/** What an action with this key came to, if it was ever sent and the service shows it. Sends nothing. */
+export async function findSent(artifacts: Artifacts, { scope, key, find }: Pick<Action, 'scope' | 'key' | 'find'>) {
+  const receipt = await readReceipt(artifacts, receiptOf(scope, key));
+  return receipt && (receipt.result ?? find(receipt));
 }
 
 /** For a retry that needs to send nothing. Taking the lock clears one that a killed sender left. */
@@ -117,6 +129,10 @@ async function locked<T>(artifacts: Artifacts, receipt: Artifact, action: () => 
   // This may create the home folder, which is private.
   await mkdir(dirname(lock), { recursive: true, mode: 0o700 });
   return withLock(lock, action, STALE_LOCK_MS);
+}
+
+async function readReceipt(artifacts: Artifacts, artifact: Artifact): Promise<Receipt | undefined> {
+  return receiptSchema.safeParse(tryParseJson((await artifacts.read(artifact))?.toString() ?? '')).data;
 }
 
 function receiptOf(scope: string, identity: unknown): Artifact {

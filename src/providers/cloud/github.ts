@@ -17,7 +17,3 @@ export function parseGitHubUrl(url: string): GitHubRepository | undefined {
 export function displayUrl(url: string): string {
   return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
 }
-
-export function sourceName({ owner, repo }: GitHubRepository): string {
-  return `sources/github/${owner}/${repo}`;
-}

@@ -1,0 +1,52 @@
+import type * as z from 'zod';
+import type { Env } from '../../base/home.ts';
+import { CallFailure, call, type Request } from '../cloud/http.ts';
+import { type Connection, connect, type Service } from '../cloud/service.ts';
+import { errorSchema } from './resources.ts';
+import { failedRead, GOOGLE_BASE_URL, isGoogle } from './shutdown.ts';
+
+export const JULES: Service = {
+  name: 'Jules',
+  variables: { key: 'JULES_API_KEY', url: 'JULES_BASE_URL', timeout: 'JULES_TIMEOUT_SEC', poll: 'JULES_POLL_MS' },
+  defaultUrl: GOOGLE_BASE_URL,
+  headers: (apiKey) => ({ 'x-goog-api-key': apiKey }),
+  exactFields: ['unidiffPatch', 'nextPageToken'],
+
+  readError(body) {
+    const error = errorSchema.safeParse(body).data?.error;
+    const violations = (error?.details ?? []).flatMap((detail) => detail.fieldViolations ?? []);
+    const words = [error?.message, ...violations.map(({ field = '', description = '' }) => `${field}: ${description}`)];
+    return { code: error?.status, message: words.join(' ') };
+  },
+
+  explain({ status, code, said, path }) {
+    if ([401, 403, 404].includes(status) || /API key/i.test(said)) return undefined;
+    if (code !== 'FAILED_PRECONDITION') {
+      return ['jules_rejected', `Jules rejected the request (${said}). Correct it and try again.`];
+    }
+    return path === 'sessions'
+      ? ['quota', `Jules is probably at capacity (${said}). Let a session finish, or wait for the daily limit.`]
+      : ['wrong_state', `The session's state does not allow that (${said}). Look at the session again.`];
+  },
+};
+
+export interface JulesConnection extends Connection {
+  /** The address is Google's own, where the service has shut down. */
+  isClosed: boolean;
+}
+
+export function connectToJules(env: Env, signal: AbortSignal): JulesConnection {
+  const isClosed = isGoogle(env);
+  if (isClosed && !env.JULES_API_KEY?.trim()) throw failedRead('JULES_API_KEY is not set.');
+  return { ...connect(JULES, env, signal), isClosed };
+}
+
+export async function callJules<S extends z.ZodType>(connection: JulesConnection, request: Request, schema: S) {
+  try {
+    return await call(connection, request, schema);
+  } catch (error) {
+    if (!connection.isClosed || !(error instanceof CallFailure) || error.code === 'too_large') throw error;
+    // A failure's last sentence is advice, such as to try again. That is cut, since the service will not come back.
+    throw failedRead(error.message.replace(/(?<=^.*\.) [A-Z][^(]*$/, ''));
+  }
+}

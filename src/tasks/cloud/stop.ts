@@ -1,0 +1,50 @@
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { hasCode, messageOf } from '../../base/errors.ts';
+import { attemptOf, roundOf, withAttempt, withRound, withWarnings } from '../../core/rounds.ts';
+import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
+import { save } from '../step.ts';
+import { observeAndLog } from './log.ts';
+import { startKeyOf, withGoOn } from './send.ts';
+import { withUnfinishedWork } from './take-work.ts';
+
+/** Stops the session of a cancelled task, and keeps what it has made. Safe to repeat. */
+export async function cancelInCloud(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<void> {
+  const wasAtWork = task.timeline.findLast(({ status }) => status !== task.status)?.status === 'WORKING';
+  const stopped = await (wasAtWork ? withTurnStopped : withSessionStopped)(claim, task, worker);
+  if (stopped !== task) await save(claim, stopped);
+}
+
+/** Ends a turn that is under way, and takes its work: from `lastHeard`, if the service says no more. */
+export async function withTurnStopped(claim: Claim, before: TaskRecord, worker: CloudWorker, lastHeard?: CloudState) {
+  const task = await withSessionStopped(claim, before, worker);
+  // With a message still to be sent, no turn has begun that we know of, or this one has been taken already.
+  if (!attemptOf(task).session || roundOf(task).message) return task;
+  const state = await observeAndLog(claim, task, worker).catch(() => lastHeard);
+  const resumable = withGoOn(task, 'The task was stopped.');
+  return state ? withUnfinishedWork(claim, resumable, state) : resumable;
+}
+
+async function withSessionStopped({ runtime, signal }: Claim, before: TaskRecord, worker: CloudWorker) {
+  let task = before;
+  try {
+    // A start may have reached the service, though its answer never reached us.
+    const mayHaveStarted = hasWorked(task) && (!attemptOf(task).session || roundOf(task).message);
+    const unheard = mayHaveStarted && (await worker.findStarted(startKeyOf(task), runtime, signal));
+    if (unheard) task = withRound(withAttempt(task, { session: unheard }), { message: undefined });
+    const { session } = attemptOf(task);
+    if (session) await worker.stop(session.id, runtime, signal);
+    return task;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (hasCode(error, 'session_gone')) return task;
+    const { session } = attemptOf(task);
+    const what = session ? `The session ${session.url ?? session.id}` : 'A session that was being started';
+    const warning = `${what} could not be stopped and may still run. Stop it at the service. ${messageOf(error)}`;
+    return withWarnings(task, warning);
+  }
+}
+
+function hasWorked({ timeline }: TaskRecord): boolean {
+  return timeline.some(({ status }) => status === 'WORKING');
+}

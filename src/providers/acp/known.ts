@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Env } from '../../base/home.ts';
 import { words } from '../../base/words.ts';
@@ -32,6 +33,10 @@ const opencode: KnownAgent = {
   settings: words('OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_GIT_BASH_PATH'),
   env: (role) => ({
     OPENCODE_DISABLE_AUTOUPDATE: '1',
+    // It serves its whole API on localhost, which every other run can reach.
+    OPENCODE_SERVER_PASSWORD: randomUUID(),
+    // Or it would call the tools of the user's MCP servers, named SERVER_TOOL, without asking.
+    OPENCODE_PERMISSION: JSON.stringify({ '*_*': 'ask', 'dev-triangle-report_*': 'allow' }),
     // The project's settings and plugins are part of the change under review, so they do not configure its reviewer.
     ...(role === 'verifier' && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
   }),

@@ -39,7 +39,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('refused'), action: text }),
   /** Of the whole session so far. */
   z.object({ type: z.literal('cost'), usd: z.number() }),
-  /** `from` is where the agent put them: in the answer to a prompt, or beside a message. */
+  /** Those in the answer to a prompt are of the whole run so far, and those beside a message of one model call. */
   z.object({ type: z.literal('tokens'), from: z.enum(['answer', 'message']), input: z.number(), output: z.number() }),
   z.object({ type: z.literal('limit'), resetsAtSec: z.number() }),
   z.object({ type: z.literal('done') }),

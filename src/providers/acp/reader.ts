@@ -21,7 +21,7 @@ export function acpReader(run: AgentRun, signIn: string, tokensFrom: KnownAgent[
     if (event.type === 'failed') transcript.failure = event;
     if (event.type === 'cost' && !tokensFrom) transcript.usage = { costUsd: event.usd };
     if (event.type === 'tokens' && event.from === tokensFrom) {
-      const { inputTokens = 0, outputTokens = 0 } = transcript.usage ?? {};
+      const { inputTokens = 0, outputTokens = 0 } = (event.from === 'message' && transcript.usage) || {};
       transcript.usage = { inputTokens: inputTokens + event.input, outputTokens: outputTokens + event.output };
     }
   }
@@ -31,7 +31,7 @@ export function acpReader(run: AgentRun, signIn: string, tokensFrom: KnownAgent[
     event: readEvent,
     usageIsCumulative: !tokensFrom,
     signIn,
-    allow: () => "We grant only what stays in its work folder. Allow more in the agent's own settings.",
+    allow: () => 'Only what stays in its work folder is granted: put what it needs in the repository or the brief.',
   });
 }
 

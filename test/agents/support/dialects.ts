@@ -1,13 +1,53 @@
-// Just enough of three model APIs (OpenAI Responses, Anthropic Messages, Gemini) to make a CLI call tools and finish.
+// Just enough of four model APIs (OpenAI Responses and Chat Completions, Anthropic Messages, Gemini) to make a CLI call
+// tools and finish.
 import { resolve } from 'node:path';
 
 const textOf = (content) => (typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('\n'));
+
+/** Chat Completions, for a CLI whose `call` names its tools. */
+const chat = (call) => ({
+  isTurn: (url) => url.endsWith('/chat/completions'),
+  tools: (body) => (body.tools ?? []).map((tool) => tool.function.name),
+  said: (body) => body.messages.filter(({ role }) => role === 'user').map(({ content }) => textOf(content)),
+  result(body, id) {
+    const message = body.messages.find(({ tool_call_id }) => tool_call_id === id);
+    return message && textOf(message.content ?? '');
+  },
+  call,
+  reply({ id, name, args, text }, { model }) {
+    const calls = name && [{ index: 0, id, type: 'function', function: { name, arguments: JSON.stringify(args) } }];
+    const chunk = (choice) => ({ id, object: 'chat.completion.chunk', model, choices: [{ index: 0, ...choice }] });
+    const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+    return [
+      chunk({ delta: { role: 'assistant', content: text, tool_calls: calls } }),
+      { ...chunk({ delta: {}, finish_reason: name ? 'tool_calls' : 'stop' }), usage },
+    ];
+  },
+  error: (_status, message) => ({ error: { message, type: 'invalid_request_error' } }),
+});
 
 /**
  * For each CLI: which URL is a turn; what a request holds (tools, the user's texts, the result of a call); how a step
  * becomes a call of that CLI's tools; and the events of a reply.
  */
 export const DIALECTS = {
+  opencode: chat(({ server, tool, args, shell, write, content }) => {
+    if (tool) return { name: `${server}_${tool}`, args };
+    return shell ? { name: 'bash', args: { command: shell } } : { name: 'write', args: { filePath: write, content } };
+  }),
+
+  copilot: chat(({ shell, write, content }) =>
+    shell
+      ? { name: 'bash', args: { command: shell, description: 'Run it' } }
+      : { name: 'create', args: { path: write, file_text: content } },
+  ),
+
+  qwen: chat(({ shell, write, content }) =>
+    shell
+      ? { name: 'run_shell_command', args: { command: shell } }
+      : { name: 'write_file', args: { file_path: write, content } },
+  ),
+
   codex: {
     isTurn: (url) => url.endsWith('/responses'),
     tools: (body) =>

@@ -9,13 +9,17 @@ const MODULES = join(PROJECT, 'test/agents/node_modules');
 const DUMMY_KEY = 'dummy-key';
 
 export const CLIS = ['codex', 'claude', 'gemini'] as const;
-type Cli = (typeof CLIS)[number];
+export const ACP_AGENTS = ['opencode', 'copilot', 'qwen'] as const;
+type Cli = (typeof CLIS | typeof ACP_AGENTS)[number];
 
 const PROGRAMS = {
   codex: '@openai/codex/bin/codex.js',
   // The platform's package holds the binary, so no install script has to run.
   claude: `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`,
   gemini: '@google/gemini-cli/bundle/gemini.js',
+  opencode: `opencode-${process.platform}-${process.arch}/bin/opencode`,
+  copilot: '@github/copilot/npm-loader.js',
+  qwen: '@qwen-code/qwen-code/cli-entry.js',
 };
 
 /** The files of a user who has set the CLI up, with telemetry and updates off and the model at `url`. */
@@ -63,6 +67,33 @@ stream_max_retries = 0
     },
     '.gemini/.env': `GOOGLE_GEMINI_BASE_URL=${url}\n${signedIn ? `GEMINI_API_KEY=${DUMMY_KEY}\n` : ''}`,
   }),
+  opencode: (url, signedIn) => ({
+    '.config/opencode/opencode.json': {
+      model: 'scripted/small',
+      // A title would take one of the script's steps.
+      agent: { title: { disable: true } },
+      provider: {
+        scripted: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${url}/v1` },
+          // Dollars for a million tokens, so that each of the larger one's turns costs a cent.
+          models: { small: {}, large: { cost: { input: 100, output: 0 }, limit: { context: 100_000, output: 1000 } } },
+        },
+      },
+    },
+    '.local/share/opencode/auth.json': signedIn ? { scripted: { type: 'api', key: DUMMY_KEY } } : null,
+  }),
+  copilot: () => ({ '.copilot/settings.json': { autoUpdate: false } }),
+  qwen: (url, signedIn) => ({
+    '.qwen/settings.json': {
+      general: { enableAutoUpdate: false },
+      privacy: { usageStatisticsEnabled: false },
+      // Each of these would take one of the script's steps.
+      memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+      ui: { enableFollowupSuggestions: false },
+    },
+    '.qwen/.env': signedIn ? `OPENAI_BASE_URL=${url}/v1\nOPENAI_MODEL=small\nOPENAI_API_KEY=${DUMMY_KEY}\n` : null,
+  }),
 };
 
 /** Puts the real CLI on the sandbox's PATH, signed in to a scripted model, which it returns. Call before `setup`. */
@@ -77,6 +108,13 @@ export async function installCli(sandbox, cli: Cli, steps: Step[] = [], { signed
   sandbox.env.TMPDIR = join(sandbox.root, 'tmp');
   mkdirSync(sandbox.env.TMPDIR, { recursive: true });
   writeFiles(sandbox.userHome, USER_FILES[cli](model.url, signedIn));
+  if (cli === 'copilot' && signedIn) {
+    Object.assign(sandbox.env, {
+      COPILOT_PROVIDER_BASE_URL: `${model.url}/v1`,
+      COPILOT_MODEL: 'small',
+      COPILOT_OFFLINE: 'true',
+    });
+  }
   return model;
 }
 

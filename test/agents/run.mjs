@@ -16,7 +16,7 @@ if (!isolate) {
   process.exit(1);
 }
 
-installPinned(here, 'Codex, Claude Code and Gemini CLI in test/agents (about 800 MB)');
+installPinned(here, 'the agent CLIs in test/agents (about 1.6 GB)');
 const vitest = [process.execPath, join(project, 'node_modules/vitest/vitest.mjs'), 'run', '--project', 'agents'];
 const tests = spawnSync('unshare', [...isolate, ...vitest, ...process.argv.slice(2)], {
   cwd: project,

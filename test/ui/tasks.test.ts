@@ -1,24 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { identify, isAlive } from '../../src/system/process-table.ts';
-import { startJules } from '../fakes/jules/index.ts';
 import { killSupervisor, sandbox, until } from '../support/index.ts';
-import { BAD_SUM, controlPlane, delegated, GOOD_SUM, NODE_PROJECT, PASS, settled } from '../support/tasks.ts';
+import { BAD_SUM, controlPlane, delegated, GOOD_SUM, PASS, settled } from '../support/tasks.ts';
+import { withJules } from './support/desk.ts';
 import { useBrowser } from './support/page.ts';
 import { goTo } from './support/views.ts';
 
 const open = useBrowser();
-
-async function withJules(script) {
-  const jules = await startJules({ script });
-  onTestFinished(() => jules.close());
-  const box = sandbox(jules.env);
-  box.profile({ worker: 'jules' });
-  const repo = box.repo(NODE_PROJECT);
-  jules.host(box, repo);
-  return { jules, box, repo, server: await box.connect() };
-}
 
 test('a task is followed live from delegation to landing, without a reload', async () => {
   const { box, repo, server, worker, verifier } = await controlPlane(sandbox(), {
@@ -127,18 +117,6 @@ test('a plan is approved, a question answered and another round asked for', asyn
   await sees('Strings work.');
   expect(jules.sessions[0].approvals).toBe(1);
   expect(JSON.stringify(jules.sessions[0].messages)).toMatch(/Plus.*Add a note \/ just kidding/);
-});
-
-test('a cloud session outside a task is followed and answered too', async () => {
-  const { jules, box, server } = await withJules({ plan: ['Look around'], rounds: [{ say: 'Nothing to do.' }] });
-  await server.call('jules_create_session', { prompt: 'Survey', source: 'acme/app', requirePlanApproval: true });
-  await until(() => jules.sessions[0].state === 'AWAITING_PLAN_APPROVAL');
-  const { sees, region, click } = await open(box);
-  await click('link', /Survey/, region('Needs you'));
-  await sees('Look around', region('Plan'));
-  await click('button', 'Approve plan');
-  await sees('Nothing to do.', region('Last word'));
-  expect(jules.sessions[0].approvals).toBe(1);
 });
 
 test('cancelling asks first, and then ends the worker', async () => {

@@ -2,6 +2,7 @@ import { type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
 import type { Arguments } from '../../base/tool.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { refusedStopOf } from '../../tasks/cloud/stop.ts';
 import type { landOneInput, replyInput } from '../../tasks/input.ts';
 import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
@@ -24,7 +25,8 @@ export async function land(runtime: Runtime, args: Arguments<typeof landOneInput
 
 /** Closing the page does not take a cancel back. */
 export async function cancel(runtime: Runtime, id: string) {
-  return outcome(await cancelJob(runtime, id, AbortSignal.timeout(CANCEL_TIMEOUT_MS)));
+  const job = await cancelJob(runtime, id, AbortSignal.timeout(CANCEL_TIMEOUT_MS));
+  return { ...outcome(job), warning: job.kind === 'task' ? refusedStopOf(job) : undefined };
 }
 
 /** Answers with the task that reverts it. */

@@ -5,11 +5,15 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { type ActionName, actionsOf } from '../../core/actions.ts';
 import { adviceOf, leftSessionOf } from '../../core/advice.ts';
+import { isAsking } from '../../core/retry.ts';
 import { attemptOf, handoffIdsOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../../core/rounds.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
+import { piecesOf } from '../../jobs/parts.ts';
+import { readRange } from '../../jobs/read.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
+import { refusedStopOf } from '../../tasks/cloud/stop.ts';
 import { PAGE_TERMS } from '../terms.ts';
 import type { CloudSessions } from './sessions.ts';
 
@@ -43,6 +47,8 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
     ...common(task),
     reason: card.reason,
     advice: adviceOf(task) + (session ? ` To take up its work, run ${PAGE_TERMS.verifySession(session)}.` : ''),
+    detail: (await wholeAsking(runtime, task, handoffs)) ?? task.detail,
+    refusedStop: refusedStopOf(task),
     landingProblem: task.landing?.problem,
     goal,
     acceptanceCriteria,
@@ -60,6 +66,14 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
     }),
     actions,
   };
+}
+
+/** A long plan or question is cut short in the record, and whole in the report of whoever asked. */
+async function wholeAsking(runtime: Runtime, task: TaskRecord, handoffs: HandoffRecord[]) {
+  if (!isAsking(task) || !task.detail?.includes('…')) return undefined;
+  const asker = handoffs.find(({ id }) => id === roundOf(task).handoffIds.at(-1)) ?? task;
+  const pieces = await piecesOf(runtime, asker, 'report', new AbortController().signal);
+  return (await readRange(runtime.artifacts, pieces, 0, Number.POSITIVE_INFINITY)).bytes.toString() || undefined;
 }
 
 /** Every round that made a change, with what was found out about that change and no other. */
@@ -85,7 +99,7 @@ function handoffView(handoff: HandoffRecord) {
 }
 
 async function sessionView({ store }: Runtime, sessions: CloudSessions, { id }: SessionRecord) {
-  const { phase, text, problem } = await sessions.ask(id);
+  const { phase, text, asked, problem } = await sessions.ask(id);
   const session = asKind('session', await requireRecord(store, id));
   const actions: Actions = {
     approve: phase === 'plan_approval',
@@ -93,7 +107,7 @@ async function sessionView({ store }: Runtime, sessions: CloudSessions, { id }: 
     cancel: groupOf(session) !== 'finished' || phase === 'plan_approval',
   };
   const { kind, prompt, external } = session;
-  return { ...common(session), kind, prompt, url: external?.url, phase, said: text, problem, actions };
+  return { ...common(session), kind, prompt, url: external?.url, phase, said: text, asked, problem, actions };
 }
 
 function common(record: LedgerRecord) {

@@ -3,11 +3,14 @@ import { followList } from '../../../ledger/follow-list.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import { updateAs } from '../../../ledger/store.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
+import type { Arguments } from '../../base/tool.ts';
+import { idOfAsking } from '../../core/transition.ts';
 import { UNFINISHED } from '../../jobs/groups.ts';
 import type { CloudState } from '../../providers/cloud-contract.ts';
 import { CloudPoller } from '../../providers/cloud-poller.ts';
 import { loadCloudWorker } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import type { replyInput } from '../../tasks/input.ts';
 import { PAGE_TERMS } from '../terms.ts';
 
 const MAX_FOLLOWED = 10;
@@ -38,19 +41,20 @@ export class CloudSessions {
   }
 
   /** What the service says of a session, at most a few seconds ago, or the `problem` that kept it from saying. */
-  async ask(id: string): Promise<Partial<Pick<CloudState, 'phase' | 'text'>> & { problem?: string }> {
+  async ask(id: string): Promise<Partial<Pick<CloudState, 'phase' | 'text'>> & { asked?: string; problem?: string }> {
     try {
       const record = await this.#runtime.store.get(id);
       if (record?.kind !== 'session' || record.status === 'CANCELLED') return {};
       const { state, outage } = await this.#poller.poll(record);
-      return outage ? { problem: outage } : { phase: state?.phase, text: state?.text };
+      return outage ? { problem: outage } : { phase: state?.phase, text: state?.text, asked: state && askedIn(state) };
     } catch (error) {
       return { problem: explain(error).messageIn(PAGE_TERMS) };
     }
   }
 
-  async reply(session: SessionRecord, { message, approvePlan }: { message?: string; approvePlan?: boolean }) {
+  async reply(session: SessionRecord, { message, approvePlan, asked }: Arguments<typeof replyInput>) {
     if (!message && !approvePlan) throw new TriangleError('invalid_arguments', 'Give a message, or approvePlan: true.');
+    if (asked) await this.#requireStillAsked(session, asked);
     const worker = await loadCloudWorker(session.provider);
     const said = { key: randomUUID(), text: message, approvePlan };
     const cursor = await worker.reply(session.external?.id ?? session.id, said, this.#runtime, this.#closing);
@@ -61,4 +65,21 @@ export class CloudSessions {
       external: { ...external, cursor },
     }));
   }
+
+  /** A plan can be revised on the service's side at any time, so the service is asked afresh. */
+  async #requireStillAsked({ id }: SessionRecord, asked: string): Promise<void> {
+    this.#poller = new CloudPoller(this.#runtime, this.#closing);
+    const now = await this.ask(id);
+    if (now.problem) throw new TriangleError('unavailable', now.problem);
+    if (now.asked === asked) return;
+    throw new TriangleError(
+      'stale',
+      `The plan or question of ${id} is no longer the one that you saw. Look at it again.`,
+    );
+  }
+}
+
+/** The id of the plan or question that a session waits with. */
+function askedIn({ phase, plan, text }: CloudState): string | undefined {
+  return phase === 'plan_approval' || phase === 'question' ? idOfAsking(plan ?? text ?? '') : undefined;
 }

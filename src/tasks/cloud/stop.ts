@@ -1,4 +1,4 @@
-import type { TaskRecord } from '../../../ledger/task.ts';
+import { hasStopped, type TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { attemptOf, roundOf, withAttempt, withRound, withWarnings } from '../../core/rounds.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
@@ -7,6 +7,13 @@ import { save } from '../step.ts';
 import { observeAndLog } from './log.ts';
 import { startKeyOf, withGoOn } from './send.ts';
 import { withUnfinishedWork } from './take-work.ts';
+
+const MAY_STILL_RUN = 'could not be stopped and may still run';
+
+/** The warning that the service refused to stop the session of a task which has ended. */
+export function refusedStopOf({ status, warnings }: TaskRecord): string | undefined {
+  return hasStopped(status) ? warnings.findLast((warning) => warning.includes(MAY_STILL_RUN)) : undefined;
+}
 
 /** Stops the session of a cancelled task, and keeps what it has made. Safe to repeat. */
 export async function cancelInCloud(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<void> {
@@ -40,7 +47,7 @@ async function withSessionStopped({ runtime, signal }: Claim, before: TaskRecord
     if (hasCode(error, 'session_gone')) return task;
     const { session } = attemptOf(task);
     const what = session ? `The session ${session.url ?? session.id}` : 'A session that was being started';
-    const warning = `${what} could not be stopped and may still run. Stop it at the service. ${messageOf(error)}`;
+    const warning = `${what} ${MAY_STILL_RUN}. Stop it at the service. ${messageOf(error)}`;
     return withWarnings(task, warning);
   }
 }

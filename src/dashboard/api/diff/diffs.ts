@@ -13,7 +13,7 @@ import { git } from '../../../system/git.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { changedPaths, patchBetween } from '../../../tasks/change.ts';
 import { learnSecretsIn, recallSecretsOf } from '../../../tasks/patch-secrets.ts';
-import { type Comparison, redactHunk } from './files.ts';
+import { type Comparison, type Hunk, redactHunk } from './files.ts';
 import { comparePatch } from './from-patch.ts';
 import { compareTrees } from './from-trees.ts';
 
@@ -54,8 +54,8 @@ export class Diffs {
     const settings = record.kind === 'task' ? record.launchSettings : undefined;
     learnSecretsIn([path, renamedFrom], text, this.#runtime.env, settings);
     const hunks = content.hunks.map(redactHunk);
-    const isRedacted = hunks.some((hunk, index) => hunk.text !== content.hunks[index]?.text);
-    return { ...content, hunks, warning: isRedacted ? STILL_IN_THE_CHANGE : undefined };
+    const isStillHeld = keptLines(hunks) !== keptLines(content.hunks);
+    return { ...content, hunks, warning: isStillHeld ? STILL_IN_THE_CHANGE : undefined };
   }
 
   async #compare(wanted: Wanted, signal: AbortSignal): Promise<Comparison> {
@@ -68,6 +68,10 @@ export class Diffs {
     for (const key of [...this.#listed.keys()].slice(0, -KEPT_COMPARISONS)) this.#listed.delete(key);
     return comparison;
   }
+}
+
+function keptLines(hunks: Hunk[]): string {
+  return hunks.map(({ text }) => text.replace(/(?<=^|\n)-[^\n]*/g, '')).join('');
 }
 
 function keyOf({ jobId, tree, since }: Wanted): string {

@@ -83,6 +83,7 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
         </AgentPanel>
       )}
       {isWriting && <ReplyForm job={job} reply={reply} isAnswer={isAnswer} isBusy={isBusy} />}
+      {job.kind === 'task' && job.refusedStop && <Problem>{job.refusedStop}</Problem>}
       {job.kind === 'task' && job.landingProblem && <Problem>{`It did not land. ${job.landingProblem}`}</Problem>}
       {error && !dialog && <Problem>{error}</Problem>}
       {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} unsent={unsent} {...shared} />}

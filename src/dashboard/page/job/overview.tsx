@@ -43,11 +43,13 @@ function TaskPanels({ task }: { task: TaskView }) {
   const { review, workerSaid, modelImpact, warnings = [] } = task;
   return (
     <>
-      {warnings.map((warning) => (
-        <p key={warning} class="notice attention">
-          <Sentence text={warning} />
-        </p>
-      ))}
+      {warnings
+        .filter((warning) => warning !== task.refusedStop)
+        .map((warning) => (
+          <p key={warning} class="notice attention">
+            <Sentence text={warning} />
+          </p>
+        ))}
       {task.diff && task.diff.round < task.rounds && (
         <p class="notice quiet">
           The diff, the checks and the review are of round {task.diff.round}. Round {task.rounds} has no change of its

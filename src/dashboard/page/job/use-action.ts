@@ -10,6 +10,7 @@ export type ActionRoute = 'reply' | 'land' | 'cancel' | 'undo';
 interface Outcome {
   id: string;
   status: string;
+  warning?: string;
 }
 
 /** Sends one action at a time. `run` gives the job that has taken it, and an error lasts until something else happens. */
@@ -26,8 +27,9 @@ export function useAction(job: JobView) {
         return fail(`It was not cancelled, as it is over: ${describeStatus(job.kind, outcome.status).label}.`);
       }
       setState({});
-      // After an undo there is its task to watch, and after a choice the chosen attempt to decide on.
-      if (action !== 'undo' && !('attempt' in body)) dispatchEvent(new CustomEvent('decided', { detail: job.id }));
+      // The reader stays for an undo's task, for the attempt that was chosen, and for a warning.
+      if (action !== 'undo' && !('attempt' in body) && !outcome.warning)
+        dispatchEvent(new CustomEvent('decided', { detail: job.id }));
       return outcome;
     } catch (thrown) {
       return fail(asApiError(thrown).message);

@@ -33,6 +33,7 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
   const { isNear, height } = useNearness(section);
   const { data, error, retry } = useFetch<FileView>(isOpen && !isHeld && (isNear || isKept) ? source : undefined);
   const facts = factsOf(file);
+  const takeFocus = () => section.current?.querySelector('button')?.focus({ preventScroll: true });
 
   useLayoutEffect(() => setOpen(!isViewed), [isViewed]);
   useLayoutEffect(() => {
@@ -40,7 +41,7 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
     setOpen(true);
     if (visit.mark) setAsked(true);
     section.current?.scrollIntoView();
-    section.current?.querySelector('button')?.focus({ preventScroll: true });
+    takeFocus();
   }, [visit]);
   // Folding a file that was read to its end must not leave the window somewhere in a later one.
   const keepInView = () => section.current && isAbove(section.current) && section.current.scrollIntoView();
@@ -50,7 +51,13 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
     if (isHeld) {
       return (
         <p class="fold">
-          <button type="button" onClick={() => setAsked(true)}>
+          <button
+            type="button"
+            onClick={() => {
+              takeFocus();
+              setAsked(true);
+            }}
+          >
             Show the {plural(changed, 'changed line')}
           </button>
         </p>

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { confinementSchema, providerSchema, usageSchema, verdictSchema } from './common.ts';
+import { confinementSchema, providerSchema, usageLimitSchema, usageSchema, verdictSchema } from './common.ts';
 import { evidenceSchema } from './evidence.ts';
+import { endingSchema } from './handoff.ts';
 
 const secretPlaceSchema = z.object({ offset: z.number(), bytes: z.number(), check: z.string() });
 export type SecretPlace = z.infer<typeof secretPlaceSchema>;
@@ -58,6 +59,19 @@ const messageSchema = z.object({
 const proposalSchema = z.object({ subject: z.string().optional(), body: z.string() });
 export type Proposal = z.infer<typeof proposalSchema>;
 
+/** What one run of an agent took and used. */
+const agentTurnSchema = z.object({
+  /** Of a local agent. */
+  handoffId: z.string().optional(),
+  role: z.enum(['worker', 'verifier']).optional(),
+  ending: endingSchema.optional(),
+  endedAt: z.string().optional(),
+  ms: z.number().optional(),
+  /** Absent when the agent reported none. */
+  usage: usageSchema.optional(),
+});
+export type AgentTurn = z.infer<typeof agentTurnSchema>;
+
 /** One pass through work, checks and review. Its evidence and its review are about its own change and no other. */
 const roundSchema = z.object({
   /** What the worker has yet to hear. */
@@ -75,7 +89,13 @@ const roundSchema = z.object({
   evidence: evidenceSchema.optional(),
   modelImpact: modelImpactSchema.optional(),
   review: reviewSchema.optional(),
+  turns: z.array(agentTurnSchema).optional(),
+  /** Of all its turns. */
   usage: usageSchema.optional(),
+  /** The usage limit that last stopped it. */
+  limit: usageLimitSchema.optional(),
+  /** It was stopped by a budget, so it only goes on because a person has said so. */
+  isOverBudget: z.boolean().optional(),
   /** Of its agents' turns. That of the checks is in the evidence. */
   confinement: confinementSchema.optional(),
 });

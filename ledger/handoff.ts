@@ -10,7 +10,7 @@ import {
 } from './common.ts';
 
 /** How an agent's run ended, judged from its output and not from its exit code alone. */
-const endingSchema = z.enum(['finished', 'refused', 'auth', 'quota', 'timed_out', 'failed', 'interrupted']);
+export const endingSchema = z.enum(['finished', 'refused', 'auth', 'quota', 'timed_out', 'failed', 'interrupted']);
 export type Ending = z.infer<typeof endingSchema>;
 
 const texts = z.array(z.string()).catch([]);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { budgetSchema } from '../src/base/budget.ts';
 import { attemptSchema } from './attempt.ts';
 import { commonFields, launchSettingsSchema, providerSchema } from './common.ts';
 import { riskKindSchema } from './evidence.ts';
@@ -12,7 +13,7 @@ export type TaskStatus = z.infer<typeof statusSchema>;
 export type RunningStatus = (typeof RUNNING_STATUSES)[number];
 
 const reasonSchema = z.enum([
-  ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'],
+  ...['plan_approval', 'question', 'auth', 'quota', 'budget', 'push_needed'],
   ...[
     'checks_failed',
     'could_not_check',
@@ -129,6 +130,8 @@ export const taskSchema = z.looseObject({
   /** Set when it is to land by itself, once it is verified with no risk. */
   land: z.enum(['auto', 'pr']).optional(),
   maxRepairs: z.number(),
+  /** For all its attempts and reviews together. */
+  budget: budgetSchema.optional(),
   timeoutSec: z.number(),
   after: z.array(z.string()),
   origin: z.enum(['delegate', 'ref', 'patch', 'session', 'working_tree', 'undo']),

@@ -12,3 +12,12 @@ export function ago(time: string | null | undefined, now = Date.now()): string {
   if (Number.isNaN(ms)) return '';
   return ms < 60_000 ? 'just now' : `${prettyMs(ms, { compact: true })} ago`;
 }
+
+/** "at 15:05", or "on Jan 2 at 15:05" when that is not today, by this machine's clock. */
+export function clockTime(iso: string): string {
+  const time = new Date(iso);
+  const at = `at ${time.toTimeString().slice(0, 5)}`;
+  return time.toDateString() === new Date().toDateString()
+    ? at
+    : `on ${time.toDateString().slice(4, 10).replace(' 0', ' ')} ${at}`;
+}

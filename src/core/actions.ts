@@ -8,6 +8,7 @@ import {
   type TaskStatus,
 } from '../../ledger/task.ts';
 import { choosableOf, viewOf } from './attempts.ts';
+import { asIfAsking } from './limit-wait.ts';
 import { canCatchUp, hasLostItsFollowUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
 import { attemptOf, resultOf, roundOf } from './rounds.ts';
 import { hasPassed, riskKindsOf } from './standing.ts';
@@ -63,7 +64,8 @@ export function shortTree(tree: string): string {
 }
 
 /** Why the task does not offer an action, if it does not. */
-export function obstacleTo(name: ActionName, task: TaskRecord): Obstacle | undefined {
+export function obstacleTo(name: ActionName, record: TaskRecord): Obstacle | undefined {
+  const task = asIfAsking(record);
   if (task.taskId) return wrong(`it is one attempt of ${task.taskId}, so ask that task`);
   if (!isInTime(name, task.status)) return wrong(`it is ${task.status}`);
   if (hasLostItsFollowUp(task)) return wrong('it no longer has the change of its pull request');

@@ -6,9 +6,11 @@ import {
   type TaskRecord,
   type TaskStatus,
 } from '../../ledger/task.ts';
+import { clockTime } from '../base/duration.ts';
 import type { Terms } from '../base/terms.ts';
 import { type Action, actionsOf } from './actions.ts';
 import { attemptNumbered, isContested, labelOf } from './attempts.ts';
+import { awaitsReset, waitsUntil } from './limit-wait.ts';
 import { type Retry, retryOf } from './retry.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 
@@ -16,7 +18,8 @@ const BY_REASON: Record<TaskReason, string> = {
   plan_approval: 'The worker has a plan, and waits for a word on it.',
   question: 'The worker goes on once you answer.',
   auth: 'Sign in or set the key first.',
-  quota: 'Wait until the quota allows it.',
+  quota: 'Add credit, or wait until the limit allows it.',
+  budget: 'The work so far is kept. Whether to spend more is for the user to say.',
   push_needed: 'Push the branch first.',
   checks_failed: 'It cannot land until the checks pass.',
   could_not_check: 'It cannot land unchecked. Put right what stopped the checks.',
@@ -47,6 +50,8 @@ const RETRY_PURPOSES: Record<Retry, string> = {
 
 /** Where the task stands, and what a person has to do that is none of its actions. It names no tool, so any face can show it. */
 export function adviceOf(task: TaskRecord): string {
+  const until = waitsUntil(task);
+  if (until) return `It waits for a usage limit to end, and goes on by itself ${clockTime(until)}.`;
   return [task.reason ? BY_REASON[task.reason] : byStatus(task), byHand(task)].filter(Boolean).join(' ');
 }
 
@@ -58,6 +63,8 @@ export function purposeOf({ name, risks, attempt = 0 }: Action, task: TaskRecord
       return 'approve the plan';
     case 'retry':
       if (reason === 'dependency_failed') return 'queue it again, once that one is on its way';
+      if (awaitsReset(task)) return 'try at once';
+      if (reason === 'budget') return 'go on for one more round';
       if (isContested(task)) return 'have its attempts go on';
       if (hasStopped(task.status)) return resultOf(task).change?.files ? 'go on from its kept work' : 'start it again';
       if (reason === 'conflict') return 'catch up with the branch, and have the worker resolve any conflict';
@@ -85,6 +92,7 @@ export function leftSessionOf(task: TaskRecord): string | undefined {
 
 /** The advice and the advised actions as prose. `callOf` words an action with its arguments. */
 export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: Action) => terms[name]): string {
+  if (awaitsReset(task)) return `${adviceOf(task)} Nothing needs doing. To try at once, use ${terms.retry}.`;
   if (isRunningStatus(task.status)) return `${terms.wait} says when it needs you or is over.`;
   const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
   if (hasStopped(task.status) && advised.length === 0) {
@@ -93,6 +101,7 @@ export function nextStepOf(task: TaskRecord, terms: Terms, callOf = ({ name }: A
     return `Delegate it again${task.requestKey ? `, with a new ${terms.nameOf('requestKey')}` : ''}.`;
   }
   const offers = advised.map((action) => `${callOf(action)} to ${purposeOf(action, task)}`);
+  if (task.reason === 'budget' && task.budget) offers.push(`give that a new ${terms.nameOf('budget')} for the task`);
   return adviceOf(task) + (offers.length > 0 ? ` Use ${offers.join('; or ')}.` : '');
 }
 

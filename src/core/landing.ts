@@ -1,6 +1,8 @@
 import type { Supervision } from '../../ledger/common.ts';
 import type { Landing, TaskRecord } from '../../ledger/task.ts';
+import { sha256 } from '../base/text.ts';
 import { isContested } from './attempts.ts';
+import { awaitsReset } from './limit-wait.ts';
 import { hasPassed, risksOf } from './standing.ts';
 
 export function withLanding(task: TaskRecord, fields: Partial<Landing>): TaskRecord {
@@ -20,12 +22,16 @@ export function mayJoinBatch(task: TaskRecord): boolean {
 /**
  * Where a running task waits for the scheduler. Landings in one repository take turns in a lane, and need no slot. One
  * that a batch has set aside lets the batch go first, so that it is judged on top of the others. A task that only
- * waits for its contenders leaves the slots to them.
+ * waits for its contenders leaves the slots to them. So do those that wait for a reset, which share a lane where
+ * they have the same keys: one supervisor can then start them all.
  */
 export function queueOf(
-  task: Pick<TaskRecord, 'id' | 'status' | 'repoPath' | 'landing' | 'chosen'>,
+  task: Pick<TaskRecord, 'id' | 'status' | 'repoPath' | 'landing' | 'chosen' | 'reason'> &
+    Partial<Pick<TaskRecord, 'launchSettings'>>,
 ): Pick<Supervision, 'lane' | 'goesLast'> {
   const { id, status, repoPath, landing } = task;
+  if (awaitsReset(task))
+    return { lane: `reset ${sha256(JSON.stringify(task.launchSettings?.fingerprints ?? {})).slice(0, 8)}` };
   if (isContested(task) && status !== 'CHECKING') return { lane: `contest ${id}` };
   const isLanding = status === 'LANDING';
   return { lane: isLanding ? `land ${repoPath}` : undefined, goesLast: (isLanding && landing?.isAlone) || undefined };

@@ -3,6 +3,7 @@ import { required } from '../base/errors.ts';
 import type { ActionName } from './actions.ts';
 import { attemptNumbered, isContested, keyOf, labelOf, movedTo } from './attempts.ts';
 import type { Reply } from './events.ts';
+import { asIfAsking } from './limit-wait.ts';
 import { canCatchUp, complaintOf, retryOf, shouldCatchUp } from './retry.ts';
 import { attemptOf, resultOf, roundOf, withEachRound, withNewRound, withRound } from './rounds.ts';
 
@@ -18,7 +19,8 @@ export function actionOfReply({ recheck, approvePlan, message }: Reply): ActionN
 }
 
 /** The task with a new request, which says where it goes from the queue, and with what its worker has to hear. */
-export function afterReply(task: TaskRecord, reply: Reply): TaskRecord {
+export function afterReply(record: TaskRecord, reply: Reply): TaskRecord {
+  const task = asIfAsking(record);
   const attempt = otherAttemptOf(task, reply);
   if (!attempt)
     return isContested(task) ? withRequest(withoutEmptyWork(task), { step: 'WORKING' }) : goingOn(task, reply);

@@ -1,5 +1,5 @@
 import type { Confinement, Usage } from '../../ledger/common.ts';
-import type { Attempt, TaskRecord } from '../../ledger/task.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 
 const MAX_NOTICES = 4;
@@ -28,13 +28,4 @@ export function netUsage(added: (Usage | undefined)[], taken: (Usage | undefined
   };
   if (!added.some(Boolean)) return undefined;
   return { inputTokens: net('inputTokens'), outputTokens: net('outputTokens'), costUsd: net('costUsd') };
-}
-
-/** Of all its attempts. */
-export function usageOf(task: TaskRecord): Usage | undefined {
-  return netUsage(task.attempts.map(usageOfAttempt));
-}
-
-export function usageOfAttempt({ rounds }: Attempt): Usage | undefined {
-  return netUsage(rounds.map(({ usage }) => usage));
 }

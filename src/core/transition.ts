@@ -6,6 +6,7 @@ import { keyOf, movedTo } from './attempts.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
 import { handedOver } from './fallback.ts';
 import { requireAccepted, requireAction, requireReply } from './guards.ts';
+import { mayWaitForReset } from './limit-wait.ts';
 import { afterReply, withRequest } from './replies.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, withNewRound, withRound, withWarnings } from './rounds.ts';
 import { hasPassed, repairRequest, riskKindsOf, type Standing, standingOf } from './standing.ts';
@@ -26,22 +27,30 @@ export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskReco
   if (!from.includes(before.status) || !to.includes(move.status)) {
     throw new Error(`${event.type} cannot take a task from ${before.status} to ${move.status}`);
   }
-  const next = handedOver(move.task ?? before, move);
-  const {
-    task = before,
-    status,
-    reason,
-    detail,
-  }: Move = next ? { task: next, status: 'QUEUED', detail: next.choice } : move;
+  const detour = wayAround(move.task ?? before, move);
+  const { task = before, status, reason, detail }: Move = detour ?? move;
   // Waiting for keys only pauses a step, so its agent's turn is still the same one afterwards.
   const turn = event.type === 'keys_missing' || event.type === 'keys_found' ? task.turn : undefined;
   // A person needs no word of their own cancel, nor of a state that the task has left.
   const untold = (task.notifies && !isRunningStatus(status) && event.type !== 'cancel') || undefined;
   const worker = task.fallbacks || task.attempts.length > 1 ? task.provider : undefined;
-  const cause = { event: next ? 'handed_over' : event.type, round: roundNumber(task), worker };
+  const cause = { event: detour?.event ?? event.type, round: roundNumber(task), worker };
   const { chosen, choice, provider, fallbacks, launchSettings } = task;
   const onAnother = chosen !== before.chosen && { chosen, choice, provider, fallbacks, launchSettings };
   return { ...progressOf(task), ...onAnother, turn, status, reason, detail, untold, cause };
+}
+
+/** How the task goes on without a person, in place of coming to `rest`: with its next worker, or after a wait. */
+function wayAround(task: TaskRecord, rest: Move): (Move & { event: keyof typeof TRANSITIONS }) | undefined {
+  const next = handedOver(task, rest);
+  if (next) return { event: 'handed_over', task: next, status: 'QUEUED', detail: next.choice };
+  if (rest.reason !== 'quota' || !mayWaitForReset(task)) return undefined;
+  return {
+    ...rest,
+    event: 'limited',
+    status: 'QUEUED',
+    task: { ...task, request: { ...task.request, catchUp: undefined } },
+  };
 }
 
 /** The fields that change as a task is worked on. The others say what was asked, or belong to the scheduler. */
@@ -88,6 +97,8 @@ function decide(task: TaskRecord, event: TaskEvent): Move {
       return { ...event, status: 'FAILED' };
     case 'keys_missing':
       return { status: 'NEEDS_INPUT', reason: 'auth', detail: event.detail };
+    case 'limit_over':
+      return { status: 'QUEUED' };
     case 'keys_found':
       return { status: event.status };
     case 'service_closed':
@@ -168,9 +179,14 @@ function afterWork(task: TaskRecord, { hasChanged, whyIdle = '' }: TaskEvent & {
   return { task, ...standing, detail };
 }
 
-function awaitingAnswer(task: TaskRecord, { reason, detail, asked = detail }: TaskEvent & { type: 'asked' }): Move {
+function awaitingAnswer(task: TaskRecord, event: TaskEvent & { type: 'asked' }): Move {
+  const { reason, detail, asked = detail, limit } = event;
   const step = task.status === 'REVIEWING' ? 'REVIEWING' : 'WORKING';
-  const waiting = withRound(task, { asked: idOfAsking(asked ?? '') });
+  const waiting = withRound(task, {
+    asked: idOfAsking(asked ?? ''),
+    limit,
+    ...(reason === 'budget' && { isOverBudget: true }),
+  });
   return { status: 'NEEDS_INPUT', reason, detail, task: { ...waiting, request: { ...task.request, step } } };
 }
 

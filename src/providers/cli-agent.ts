@@ -7,7 +7,8 @@ import type { AgentRun, Launch, LocalAgent, Readiness } from './contract.ts';
 import { agentEnvironment, causeOf, findFirst, probe, readVersion, userHome } from './program.ts';
 
 /** What sets one agent CLI apart from the others. */
-interface Cli extends Pick<LocalAgent, 'settings' | 'signInVariables' | 'isSlowToDetect' | 'reader' | 'needs'> {
+interface Cli
+  extends Pick<LocalAgent, 'settings' | 'signInVariables' | 'isSlowToDetect' | 'reportsOnly' | 'reader' | 'needs'> {
   /** Its name on PATH. */
   program: string;
   /** Its npm package. */
@@ -50,6 +51,7 @@ export function cliAgent(cli: Cli): LocalAgent {
     settings: cli.settings,
     signInVariables: cli.signInVariables,
     isSlowToDetect: cli.isSlowToDetect,
+    reportsOnly: cli.reportsOnly,
     reader: cli.reader,
     needs: cli.needs,
 

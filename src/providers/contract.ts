@@ -27,6 +27,8 @@ export interface ProviderBase {
   settings: readonly string[];
   /** What a person should know before it is used on their account. */
   caution?: string;
+  /** Set where it is known to report less than tokens and cost, so that a budget can say so beforehand. */
+  reportsOnly?: 'tokens' | 'nothing';
   /** What is plainly missing, with the fix: a program or a key. Starts nothing, so every delegation can ask. */
   missing(config: ProviderConfig, env: Env): Promise<string | undefined>;
   /** Launches or calls it the way that a job would, with no work. `timeoutMs` bounds each question. */

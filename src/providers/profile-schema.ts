@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { profileBudgetSchema } from '../base/budget.ts';
 import { name } from '../base/validate.ts';
 import { sandboxSchema } from '../workspaces/sandbox/setting.ts';
 import type { Role } from './contract.ts';
@@ -45,6 +46,7 @@ const fieldsSchema = z.strictObject({
     examples: choicesFor({ providers: {} }, 'verifier'),
   }),
   maxParallel: z.int().min(1).max(64).default(DEFAULT_MAX_PARALLEL).describe('How many jobs may run at once.'),
+  budget: profileBudgetSchema.optional().describe('What may be spent before you are asked.'),
   sandbox: sandboxSchema
     .optional()
     .describe('What agents and checks may reach besides the usual, or false for no sandbox.'),

@@ -2,7 +2,7 @@ import type { UsageLimit } from '../../ledger/common.ts';
 
 /** No waiting ends these. "Check your billing" alone is not enough: a limit of a minute says that too. */
 export const OUT_OF_CREDIT =
-  /credit balance|out of credits|credits are depleted|insufficient.(quota|credit|balance|funds)|spend(ing)? cap|quota exceeded\. check your plan/i;
+  /credit.balance|no credit left|HTTP 402|plan_required|spend_limit|billing_hard_limit|out of credits|credits are depleted|insufficient.(quota|credit|balance|funds)|spend(ing)? cap|quota exceeded\. check your plan/i;
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const UNIT_MS: Partial<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

@@ -3,8 +3,8 @@ import { testsLine } from '../base/test-words.ts';
 import { clip } from '../base/text.ts';
 import { viewOf } from '../core/attempts.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
+import { spendingOfAttempt } from '../core/spending.ts';
 import { riskKindsOf } from '../core/standing.ts';
-import { usageOfAttempt } from '../core/totals.ts';
 
 /** A line for each attempt, when the task has several. */
 export function attemptCards(task: TaskRecord) {
@@ -33,6 +33,6 @@ function attemptCard(task: TaskRecord, attempt: Attempt) {
     tests: evidence?.tests && testsLine(evidence.tests),
     risks: risks.length > 0 ? risks : undefined,
     verdict: review?.verdict,
-    usage: usageOfAttempt(attempt),
+    usage: spendingOfAttempt(task, attempt),
   };
 }

@@ -8,10 +8,13 @@ import { clip, listPaths, tail } from '../base/text.ts';
 import { type Action, shortTree } from '../core/actions.ts';
 import { nextStepOf } from '../core/advice.ts';
 import { keyOf } from '../core/attempts.ts';
+import { budgetWarningsOf } from '../core/budget.ts';
+import { waitsUntil } from '../core/limit-wait.ts';
 import { isAsking } from '../core/retry.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../core/rounds.ts';
+import { spendingOf } from '../core/spending.ts';
 import { risksOf } from '../core/standing.ts';
-import { confinementOf, usageOf } from '../core/totals.ts';
+import { confinementOf } from '../core/totals.ts';
 import { refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { attemptCards } from './attempt-cards.ts';
@@ -41,6 +44,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     reason: task.reason,
     detail: landing?.problem ?? task.detail ?? undefined,
     asked: isAsking(task) ? roundOf(task).asked : undefined,
+    waitsUntil: waitsUntil(task),
     next: nextStepOf(task, TOOL_TERMS, toolCallOf),
     warnings: warnings.length > 0 ? warnings : undefined,
     sandboxed: confinementOf(task)?.sandboxed,
@@ -86,14 +90,16 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     createdAt: task.createdAt,
     updatedAt: task.updatedAt,
     elapsedSec: Math.round((until - Date.parse(task.createdAt ?? '')) / 1000) || 0,
-    usage: usageOf(task),
+    usage: spendingOf(task),
+    budget: task.budget,
   };
 }
 
 export function warningsOf(task: TaskRecord): string[] {
   const { paths, keptIn } = attemptOf(task).ignoredFiles ?? {};
   const ignored = paths ? [`The change lacks what git ignores: ${listPaths(paths)}. Kept in ${keptIn}.`] : [];
-  return [...task.warnings, ...(attemptOf(task).warnings ?? []), ...ignored, ...(confinementOf(task)?.notices ?? [])];
+  const own = new Set([...task.warnings, ...(attemptOf(task).warnings ?? []), ...budgetWarningsOf(task)]);
+  return [...own, ...ignored, ...(confinementOf(task)?.notices ?? [])];
 }
 
 function toolCallOf({ name, attempt, tree, asked, risks }: Action): string {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
+import { readBudget } from '../base/budget.ts';
 import { TriangleError } from '../base/errors.ts';
 import { REDACTED } from '../base/redact.ts';
 import { oneLine } from '../base/text.ts';
@@ -14,6 +15,8 @@ import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
 import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { byTrackRecord, isAuto } from './auto.ts';
+import { budgetWarnings } from './budgets.ts';
 import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { delegateInput } from './input.ts';
 import { requireMeans } from './land/request.ts';
@@ -53,7 +56,9 @@ export async function delegateTask(
     task.commitSubject === commitSubject &&
     isDeepStrictEqual(task, { ...task, ...request }) &&
     task.land === land &&
-    hasChoices(task, args);
+    // A reply may have given it another budget since.
+    (!args.budget || task.request.number > 1 || isDeepStrictEqual(task.budget, readBudget(args.budget))) &&
+    hasChoices(task, isAuto(args.worker) ? { ...args, worker: undefined } : args);
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
@@ -63,14 +68,18 @@ export async function delegateTask(
   }
   if (land === 'pr') await requireMeans(runtime, { repoPath, branch }, 'pr');
   const profile = await loadProfile(runtime);
-  const { worker, rivals, fallbacks, passedOver } = args.workers
+  const { worker, rivals, fallbacks, passedOver, choice } = args.workers
     ? await competing(runtime, profile, args.workers)
-    : await inLine(runtime, profile, args.worker ? [args.worker] : workersOf(profile));
+    : isAuto(args.worker, profile)
+      ? await byTrackRecord(runtime, profile, repoPath)
+      : await inLine(runtime, profile, args.worker ? [args.worker] : workersOf(profile));
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
   const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
-  warnings.push(...passedOver);
+  const budget = readBudget(args.budget ?? profile.budget?.task);
+  const agents = [worker, ...rivals, ...fallbacks, ...(verifier ? [verifier] : [])];
+  warnings.push(...passedOver, ...(await budgetWarnings(runtime, budget, agents)));
   if (await hasEdits(repoPath, unneeded, suite?.copy ?? []))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
@@ -99,6 +108,8 @@ export async function delegateTask(
       worker,
       rivals,
       fallbacks,
+      choice,
+      budget,
       verifier,
       warnings,
     },

@@ -3,11 +3,14 @@ import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledg
 import { isContested } from '../core/attempts.ts';
 import { hasJustTakenOver } from '../core/fallback.ts';
 import { queueOf, withLanding } from '../core/landing.ts';
+import { awaitsReset } from '../core/limit-wait.ts';
 import { withResult } from '../core/rounds.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
 import type { Claim, Driver } from '../scheduler/supervise.ts';
+import { withinBudgets } from './budgets.ts';
 import { landStep } from './land/step.ts';
 import { type Outcome, save, type TaskStep } from './step.ts';
+import { awaitReset } from './steps/await-reset.ts';
 import { checkStep } from './steps/check.ts';
 import { compareStep } from './steps/contest/compare.ts';
 import { followContenders } from './steps/contest/contenders.ts';
@@ -17,8 +20,8 @@ import { tidyUp } from './steps/tidy.ts';
 import { workStep } from './steps/work.ts';
 
 const STEPS: Record<RunningStatus, TaskStep> = {
-  QUEUED: startStep,
-  WORKING: workStep,
+  QUEUED: (claim, task) => (awaitsReset(task) ? awaitReset : startStep)(claim, task),
+  WORKING: withinBudgets(workStep),
   CHECKING: checkStep,
   REVIEWING: reviewStep,
   LANDING: landStep,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { budgetText } from '../base/budget.ts';
 import { listOf, name, requestKey, requiredProse, seconds, textList } from '../base/validate.ts';
 
 const repoPath = name().describe('Absolute');
@@ -12,7 +13,7 @@ export const delegateInput = {
   goal: requiredProse(100_000),
   title: requiredProse(200).optional().describe("The user's commit subject"),
   repoPath,
-  worker: name(200).optional().describe("Default: the profile's"),
+  worker: name(200).optional().describe(`Default: the profile's. "auto": by track record`),
   workers: z.array(name(200)).min(1).max(8).optional().describe('Instead: each tries, the best wins'),
   verifier,
   acceptanceCriteria: textList.optional(),
@@ -21,6 +22,7 @@ export const delegateInput = {
   mayChangeTests,
   land: z.enum(['auto', 'pr']).optional().describe('Land once verified with no risk. Only if the user asks'),
   maxRepairs: z.int().min(0).max(10).default(2),
+  budget: budgetText.optional().describe('Such as "$5" or "2M tokens"'),
   timeoutSec: seconds.positive().optional().describe('Per agent turn'),
   after: z.array(jobId).max(100).optional().describe('Start once these tasks have landed'),
   requestKey,
@@ -44,6 +46,7 @@ export const replyInput = {
   message: requiredProse(100_000).optional(),
   approvePlan: z.boolean().optional(),
   recheck: z.boolean().optional().describe("Only check again, on the branch's tip"),
+  budget: budgetText.optional().describe('A new total. Only if the user asks'),
   attempt: z.int().min(1).optional().describe('Choose this one instead'),
   tree,
   asked: name(64).optional().describe('The same for a plan or question'),

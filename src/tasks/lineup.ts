@@ -6,11 +6,13 @@ import type { Runtime } from '../system/runtime.ts';
 import { readyProvider } from './providers.ts';
 
 /** Who works on a new task. `passedOver` has a warning for each worker that was listed and cannot. */
-interface Lineup {
+export interface Lineup {
   worker: ProviderConfig;
   rivals: ProviderConfig[];
   fallbacks: ProviderConfig[];
   passedOver: string[];
+  /** Why `worker` is first, where we chose it. */
+  choice?: string;
 }
 
 /** A list of one worker is no contest. */

@@ -2,10 +2,12 @@ import * as z from 'zod';
 import { withNote } from '../../ledger/common.ts';
 import { asKind, requireRecord, updateAs } from '../../ledger/store.ts';
 import { hasStopped, isOver, type TaskRecord } from '../../ledger/task.ts';
+import { readBudget } from '../base/budget.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { movedTo, viewOf } from '../core/attempts.ts';
+import { withBudget } from '../core/budget.ts';
 import type { Reply } from '../core/events.ts';
 import { requireReply } from '../core/guards.ts';
 import { queueOf } from '../core/landing.ts';
@@ -100,12 +102,21 @@ function landsByItself({ land, pullRequest }: TaskRecord): boolean {
 }
 
 /** Returns the write that makes the reply. */
-async function prepareReply(runtime: Runtime, seen: TaskRecord, reply: Reply) {
+async function prepareReply(
+  runtime: Runtime,
+  seen: TaskRecord,
+  { budget: written, ...reply }: Reply & { budget?: string },
+) {
+  const budget = readBudget(written);
   const other = otherAttemptOf(seen, reply);
   const next = other ? movedTo(seen, other, '') : seen;
   const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, next), shutdownBehind(next)]);
   const replied = (task: TaskRecord) => {
-    const said = { ...(reply.message && withWords(other ? viewOf(task, other) : task, reply.message)), launchSettings };
+    const said = {
+      ...(reply.message && withWords(other ? viewOf(task, other) : task, reply.message)),
+      ...(budget && withBudget(task, budget)),
+      launchSettings,
+    };
     if (!task.supervision?.resumeStatus) {
       const queued = transition(task, { type: 'reply', ...reply });
       if (shutdown && queued.request?.step === 'WORKING') throw shutdown;
@@ -114,7 +125,7 @@ async function prepareReply(runtime: Runtime, seen: TaskRecord, reply: Reply) {
         ...said,
         ...(task.status === 'PR_OPENED' && { commitMessage: undefined }),
         ...enqueue(task, launchSettings, {
-          ...queueOf({ ...next, status: 'QUEUED' }),
+          ...queueOf({ ...next, status: 'QUEUED', reason: undefined }),
           after: hasStopped(task.status) ? task.after : undefined,
         }),
       };

@@ -142,10 +142,10 @@ test('a repair starts a new session when the first is gone', async () => {
 
 test.each([
   ['claude', 401, 'auth'],
-  ['codex', 429, 'quota'],
-])('a task whose worker, %s, gets HTTP %i waits with the reason %s', async (worker, status, reason) => {
+  ['codex', 429, 'quota', { type: 'insufficient_quota', code: 'insufficient_quota' }],
+])('a task whose worker, %s, gets HTTP %i waits with the reason %s', async (worker, status, reason, error = {}) => {
   const box = sandbox();
-  await installCli(box, worker, [{ status }]);
+  await installCli(box, worker, [{ status, error }]);
   box.profile({ worker });
   const { card } = await delegate(box, box.repo(BROKEN_PROJECT));
   expect(card).toMatchObject({ status: 'NEEDS_INPUT', reason });

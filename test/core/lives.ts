@@ -74,7 +74,7 @@ const OUTCOMES = {
   WORKING: [
     ...[1, 1, 1, 1, 1, 1, 0].map(worked),
     (task) => [task, { type: 'worked', hasChanged: false }],
-    ...['plan_approval', 'question', 'auth', 'quota', 'push_needed'].map((reason) => just('asked', reason)),
+    ...['plan_approval', 'question', 'auth', 'quota', 'budget', 'push_needed'].map((reason) => just('asked', reason)),
     conflicted,
     just('failed', 'timed_out'),
   ],

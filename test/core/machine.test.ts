@@ -40,7 +40,7 @@ test('every action that a task offers is accepted, and every other is refused', 
   forEveryMoment((task) => {
     for (const name of ACTION_NAMES) {
       const act = () => transition(task, eventOf(asking(task, name)));
-      if (isOffered(task, name)) expect(act().status).not.toBe(task.status);
+      if (isOffered(task, name)) expect([act().status, act().reason]).not.toEqual([task.status, task.reason]);
       else expect(act, name).toThrow(TriangleError);
     }
   });
@@ -77,7 +77,9 @@ test('the operations behind the tools accept and refuse the same', async () => {
       const { type, ...args } = eventOf(asking(task, name));
       const operation = type === 'land' ? landTask : replyToTask;
       await operation(runtime, { jobId, ...args }, 0).catch((error) => expect(error).toBeInstanceOf(TriangleError));
-      const hasMoved = (await runtime.store.get(jobId)).status !== task.status;
+      const { status, reason } = await runtime.store.get(jobId);
+      // A reply to a task that waits for a reset leaves it QUEUED, for a slot.
+      const hasMoved = status !== task.status || reason !== task.reason;
       expect(hasMoved, `${name} in ${situation}`).toBe(isOffered(task, name));
       if (hasMoved) jobId = await release(jobId);
     }

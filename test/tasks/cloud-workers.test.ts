@@ -97,9 +97,16 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
     ]);
     service.fault({ on: 'create', status: 429, code: 'rate_limit_exceeded', headers: { 'retry-after': '7200' } });
     service.fault({ on: 'events', status: 503, when: 'after' });
-    const { id, ...limited } = await delegated(server, repo);
-    expect([limited.reason, service.sessions]).toEqual(['quota', []]);
-    expect(await reply(id)).toMatchObject({ reason: 'quota', rounds: 2, diff: BOTH });
+    const { id } = (await server.call('task_delegate', { goal: 'Make sum take strings', repoPath: repo })).job;
+    const waiting = () =>
+      until(async () => {
+        const { job } = await server.call('job_get', { jobId: id });
+        return job.waitsUntil && job;
+      });
+    expect(Date.parse((await waiting()).waitsUntil) - Date.now()).toBeGreaterThan(7_000_000);
+    expect(service.sessions).toEqual([]);
+    await server.call('task_reply', { jobId: id });
+    expect(await waiting()).toMatchObject({ reason: 'quota', rounds: 2, diff: BOTH });
 
     service.sessions[0].isDeleted = true;
     expect(await reply(id)).toMatchObject({

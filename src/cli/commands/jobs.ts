@@ -17,6 +17,8 @@ const REQUEST_KEY = ['--request-key <key>', 'repeating a key starts nothing new'
 const TREE = ['--tree <id>', 'refuse if the change is no longer this tree'] as const;
 const ATTEMPT = ['--attempt <n>', 'of this attempt, where the task has several', count] as const;
 
+const NEW_BUDGET = ['--budget <amount>', "a new total for the task, such as '$10' or 4M"] as const;
+
 const actions = () => import('../jobs/actions.ts');
 const putRight = () => import('../jobs/put-right.ts');
 
@@ -33,13 +35,18 @@ export function addStartCommands(program: Command): void {
     .option('--no-list', 'the file is one goal')
     .option('--title <subject>', "the task's title, and its commit's subject")
     .option(...REPO)
-    .option('--worker <providers>', "who writes the change; with a,b the better wins (default: the profile's)", names)
+    .option(
+      '--worker <providers>',
+      "who writes the change; with a,b the better wins; auto goes by stats (default: the profile's)",
+      names,
+    )
     .option(...VERIFIER)
     .option('--accept <criterion>', 'an acceptance criterion (repeatable)', repeated)
     .option('--file <path>', 'a file for the worker to look at (repeatable)', repeated)
     .option(...SUITE)
     .option(...MAY_CHANGE)
     .option('--max-repairs <n>', 'how often a failure goes back to the worker (default: 2)', count)
+    .option('--budget <amount>', "ask before spending more than this, such as '$5' or 2M (tokens)")
     .option('--agent-timeout <time>', "the limit of each agent's turn (default: 1h)", duration)
     .option('--after <id>', 'start once this task has landed (repeatable)', names)
     .option('--land', 'land it once it is verified with no risk')
@@ -98,6 +105,15 @@ export function addLookCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (flags) => (await import('../jobs/list.ts')).list(flags));
 
+  declare(program, 'stats', "show each worker's track record, by repository", [
+    'stats',
+    'stats --repo . --since 30d --json',
+  ])
+    .option('-C, --repo <path>', 'only tasks in this repository')
+    .option('--since <time>', 'only tasks delegated this recently, such as 30d', age)
+    .option(...JSON_FLAG)
+    .action(async (flags) => (await import('../jobs/stats.ts')).stats(flags));
+
   declare(program, 'show', "show a job's change, checks, review and timeline", ['show 7k2', 'show 7k2 --json'])
     .alias('view')
     .argument(...ID)
@@ -141,6 +157,7 @@ export function addDecideCommands(program: Command): void {
     .argument(...ID)
     .argument('[message]', 'what to tell the worker; with none, the task tries again')
     .option('-F, --from-file <path>', 'read the message from a file, or from stdin with -')
+    .option(...NEW_BUDGET)
     .option('--approve', "approve the worker's plan")
     .option('--recheck', "check the change again on its branch's tip, with your edits from `open`")
     .option('--attempt <n>', 'choose this attempt instead; a message goes to its worker', count)
@@ -172,6 +189,7 @@ export function addDecideCommands(program: Command): void {
     'retry 7k2 --wait',
   ])
     .argument(...ID)
+    .option(...NEW_BUDGET)
     .option(...WAIT)
     .addOption(timeoutThatWaits())
     .option(...JSON_FLAG)

@@ -38,6 +38,7 @@ interface DelegateFlags extends TaskFlags {
   accept?: string[];
   file?: string[];
   maxRepairs?: number;
+  budget?: string;
   agentTimeout?: number;
   after?: string[];
   land?: boolean;
@@ -60,6 +61,7 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
     acceptanceCriteria,
     files,
     maxRepairs,
+    budget: flags.budget,
     timeoutSec,
     after,
     land,
@@ -100,6 +102,7 @@ export const verify = action(async (runtime, ref: string | undefined, flags: Ver
 interface ReplyFlags extends WaitFlags {
   fromFile?: string;
   approve?: boolean;
+  budget?: string;
   recheck?: boolean;
   attempt?: number;
   tree?: string;
@@ -110,9 +113,9 @@ interface ReplyFlags extends WaitFlags {
 export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
   const jobId = await resolveId(runtime.store, id);
   const message = (await textInput(typed, flags.fromFile))?.trim();
-  const { approve: approvePlan, recheck, attempt, tree, asked } = flags;
+  const { approve: approvePlan, recheck, attempt, tree, asked, budget } = flags;
   await start(runtime, flags, () =>
-    replyToTask(runtime, { jobId, message, approvePlan, recheck, attempt, tree, asked }),
+    replyToTask(runtime, { jobId, message, approvePlan, recheck, attempt, tree, asked, budget }),
   );
 });
 

@@ -1,17 +1,19 @@
 import { win32 } from 'node:path';
-import { TriangleError } from '../../base/errors.ts';
-import { exists } from '../../base/files.ts';
+import { budgetWords } from '../../base/budget.ts';
+import { clockTime } from '../../base/duration.ts';
+import { spendingText } from '../../base/spending.ts';
 import { oneLine, plural } from '../../base/text.ts';
-import { netUsage } from '../../core/totals.ts';
+import { jointSpending } from '../../core/spending.ts';
 import type { Digest, Entry } from '../../jobs/digest/digest.ts';
 import { readNews } from '../../jobs/digest/news.ts';
-import { recordedRepoPath } from '../../jobs/list.ts';
 import { idShortener } from '../../jobs/resolve-id.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
+import { type Today, todayAgainstBudget } from '../../tasks/budgets.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Screen, screenOf, table, truncate } from '../screen.ts';
 import { action } from './action.ts';
-import { facts, statusLook, usageText } from './format.ts';
+import { facts, statusLook } from './format.ts';
+import { knownRepository } from './repository.ts';
 import { commandFor } from './suggestions.ts';
 
 /** Of the smallest usual window, less the prompt. Details and blank lines are added only while there is room. */
@@ -29,27 +31,26 @@ type Shorten = (id: string) => string;
 
 export const digest = action(async (runtime, { repo, again, since, json }: DigestFlags) => {
   await catchUp(runtime, []);
-  const repoPath = repo === undefined ? undefined : await recordedRepoPath(repo);
-  // A mistyped path must not read as "nothing needs you".
-  if (repoPath && !(await exists(repoPath)) && (await runtime.store.list({ repoPath, limit: 1 })).length === 0) {
-    throw new TriangleError('invalid_path', `There is no folder ${repoPath}, and no job names it. Check --repo.`);
-  }
+  const repoPath = await knownRepository(runtime, repo);
   const start = since === undefined ? undefined : Date.now() - since * 1000;
   const news = await readNews(runtime, { repoPath, again, since: start });
   const needsYou = news.digest.needsYou.map((task) => ({ ...task, command: commandFor(task) }));
   const shorten = await idShortener(runtime.store);
-  printResult({ ...news.digest, needsYou }, { json }, (safe) => renderDigest(screenOf(process.stdout), safe, shorten));
+  const today = await todayAgainstBudget(runtime);
+  printResult({ ...news.digest, needsYou, today }, { json }, (safe) =>
+    renderDigest(screenOf(process.stdout), safe, shorten),
+  );
   if (!again && since === undefined) await news.markSeen();
 });
 
 /** What needs you comes last, so that it stays in view when the page is longer than the window. */
-export function renderDigest(screen: Screen, page: Digest, shorten: Shorten): string {
-  const { landed, needsYou, running, usage } = page;
+export function renderDigest(screen: Screen, page: Digest & { today?: Today }, shorten: Shorten): string {
+  const { landed, needsYou, running, usage, today } = page;
   const { bold, dim } = screen.colors;
   const isMixed = new Set([...landed, ...needsYou].map(({ repoPath }) => repoPath)).size > 1;
   const titleOf = ({ title, repoPath }: Entry) => (isMixed ? `${win32.basename(repoPath)}: ${title}` : title);
   const heading = (name: string, tasks: Entry[]) =>
-    `${bold(name)}  ${dim(facts(plural(tasks.length, 'task'), usageText(netUsage(tasks.map((task) => task.usage)))))}`;
+    `${bold(name)}  ${dim(facts(plural(tasks.length, 'task'), spendingText(jointSpending(tasks.map((task) => task.usage)))))}`;
 
   const landedRows = landed.map((task): Cell[] => [
     { text: shorten(task.id) },
@@ -61,14 +62,23 @@ export function renderDigest(screen: Screen, page: Digest, shorten: Shorten): st
     { text: titleOf(task) },
     { text: commandFor(task, shorten), paint: screen.colors.cyan },
   ]);
-  const footer = facts(
+  const resets = running.flatMap(({ waitsUntil }) => waitsUntil ?? []).sort();
+  const summary = facts(
     landed.length === 0 && 'Nothing new has landed',
     needsYou.length === 0 && 'Nothing needs you',
     running.length > 0 && `${running.length} still running`,
-    usageText(usage) && `${usageText(usage)} in all`,
+    spendingText(usage) && `${spendingText(usage)} in all`,
   );
+  const footer = [
+    summary,
+    resets[0] &&
+      `Waiting for a usage limit to end: ${plural(resets.length, 'task')}. The first goes on ${clockTime(resets[0])}.`,
+    today && `Today: ${spendingText(today.usage) || 'nothing spent'}, of a budget of ${budgetWords(today.budget)}`,
+    ...(today?.warnings ?? []),
+  ].flatMap((line) => line || []);
 
-  let room = SCREEN_LINES - [landed, needsYou].reduce((used, { length }) => used + (length && length + 1), 1);
+  let room =
+    SCREEN_LINES - [landed, needsYou].reduce((used, { length }) => used + (length && length + 1), footer.length || 1);
   const ifRoom = (line: string | undefined) => (line !== undefined && room-- > 0 ? [line] : []);
   const waitingLines = table(screen.width, [{}, TITLE, {}], waitingRows).flatMap((line, index) => {
     const detail = needsYou[index]?.detail;
@@ -77,7 +87,7 @@ export function renderDigest(screen: Screen, page: Digest, shorten: Shorten): st
   const sections = [
     landed.length > 0 ? [heading('Landed', landed), ...table(screen.width, [{}, TITLE, { drop: 1 }], landedRows)] : [],
     needsYou.length > 0 ? [heading('Needs you', needsYou), ...waitingLines] : [],
-    footer ? [footer] : [],
+    footer,
   ].filter((lines) => lines.length > 0);
   return sections.flatMap((lines, index) => (index === 0 ? lines : [...ifRoom(''), ...lines])).join('\n');
 }

@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
-import type { Usage } from '../../../ledger/common.ts';
 import type { Kind } from '../../../ledger/store.ts';
-import { oneLine, plural } from '../../base/text.ts';
+import { oneLine } from '../../base/text.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import type { Paint, Screen } from '../screen.ts';
 
@@ -29,11 +28,6 @@ export function shortPath(path: string): string {
 /** The parts that are there, on one line. */
 export function facts(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
-}
-
-export function usageText(usage: Usage | undefined): string {
-  const tokens = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
-  return facts(tokens > 0 && plural(tokens, 'token'), usage?.costUsd !== undefined && `$${usage.costUsd.toFixed(2)}`);
 }
 
 /** A word that a shell takes as it is. Ids from an imported ledger, and paths, may hold anything. */

@@ -1,21 +1,24 @@
 import { diffLines } from 'diff';
-import type { Usage } from '../../../ledger/common.ts';
 import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/evidence.ts';
 import type { Tests } from '../../../ledger/findings.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
-import { ago, formatDuration } from '../../base/duration.ts';
+import { budgetWords } from '../../base/budget.ts';
+import { ago, clockTime, formatDuration } from '../../base/duration.ts';
+import { type Spending, spendingText } from '../../base/spending.ts';
 import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
 import { shortTree } from '../../core/actions.ts';
+import { waitsUntil } from '../../core/limit-wait.ts';
 import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/rounds.ts';
-import { confinementOf, usageOf } from '../../core/totals.ts';
+import { spendingOf } from '../../core/spending.ts';
+import { confinementOf } from '../../core/totals.ts';
 import { attemptCards } from '../../tasks/attempt-cards.ts';
 import { warningsOf } from '../../tasks/card.ts';
 import type { Neighbours } from '../../tasks/land/neighbours.ts';
 import type { Screen } from '../screen.ts';
-import { facts, shortPath, statusLook, statusText, usageText } from './format.ts';
+import { facts, shortPath, statusLook, statusText } from './format.ts';
 import { Page } from './page.ts';
 import { suggestionsFor } from './suggestions.ts';
 
@@ -41,7 +44,7 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard, qu
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   page.text(record.title, page.colors.bold);
   page.item(mark, statusText(record), paint, paint);
-  page.text(facts(record.id, ...origin(record), usageText(usageOfJob(record))), page.colors.dim);
+  page.text(facts(record.id, ...origin(record), spendingText(usageOfJob(record))), page.colors.dim);
   if (record.kind === 'task') page.text(roles(record), page.colors.dim);
 
   if (queue) page.text(`Place ${queue.place} of ${queue.waiting} in the merge queue.`);
@@ -69,19 +72,21 @@ function origin(record: LedgerRecord) {
 
 function roles(task: TaskRecord): string {
   const [{ worker }, { verifier }] = [attemptOf(task), task];
+  const budget = budgetWords(task.budget ?? {});
   const unconfined = confinementOf(task)?.sandboxed === false && 'not sandboxed';
   return [
     worker && `worker ${worker.name}`,
     `verifier ${verifier?.name ?? 'none'}`,
     unconfined,
     task.land && 'lands by itself',
+    budget && `budget ${budget}`,
   ]
     .filter(Boolean)
     .join(', ');
 }
 
-function usageOfJob(record: LedgerRecord): Usage | undefined {
-  return record.kind === 'task' ? usageOf(record) : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
+function usageOfJob(record: LedgerRecord): Spending | undefined {
+  return record.kind === 'task' ? spendingOf(record) : record.kind === 'handoff' ? record.lastRun?.usage : undefined;
 }
 
 function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined): void {
@@ -140,7 +145,7 @@ function describeAttempts(page: Page, task: TaskRecord): void {
   page.text(task.choice);
   for (const { number, worker, chosen, diff, rounds, usage, ...attempt } of attempts) {
     const size = diff && `${plural(diff.files, 'file')}, +${diff.insertions} -${diff.deletions}`;
-    const line = facts(worker, statusText(attempt), size, rounds > 1 && plural(rounds, 'round'), usageText(usage));
+    const line = facts(worker, statusText(attempt), size, rounds > 1 && plural(rounds, 'round'), spendingText(usage));
     page.item(`${chosen ? '→' : ' '} ${number}`, line, String, chosen ? page.colors.bold : String);
     if (!chosen && attempt.reason === 'question') page.quote(attempt.detail);
   }
@@ -251,5 +256,11 @@ export function stepText(record: LedgerRecord, entry: LedgerRecord['timeline'][n
   const { status, round = 1 } = entry;
   const verifier = record.kind === 'task' ? record.verifier?.name : undefined;
   const who = status === 'WORKING' ? (entry.worker ?? record.provider) : status === 'REVIEWING' ? verifier : undefined;
-  return facts(statusText(entry), who, round > 1 && isRunningStatus(status) && `round ${round}`);
+  const until = record.kind === 'task' && entry === record.timeline.at(-1) && waitsUntil(record);
+  return facts(
+    statusText(entry),
+    who,
+    until && `goes on ${clockTime(until)}`,
+    round > 1 && isRunningStatus(status) && `round ${round}`,
+  );
 }

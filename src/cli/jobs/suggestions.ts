@@ -4,6 +4,7 @@ import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isCheckOnly, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { type Action, actionsOf, shortTree } from '../../core/actions.ts';
 import { adviceOf, leftSessionOf, purposeOf } from '../../core/advice.ts';
+import { awaitsReset } from '../../core/limit-wait.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { hasPassed } from '../../core/standing.ts';
 import type { Entry } from '../../jobs/digest/digest.ts';
@@ -28,6 +29,7 @@ export function suggestionsFor(record: LedgerRecord, blockedBy?: string): Sugges
   if (blockedBy) return [{ command: `dev-triangle show ${blockedBy}`, why: 'it starts once that task has landed' }];
   const watch = [offer('wait', 'wait for the result'), offer('logs', 'watch it work', '-f')];
   if (record.kind === 'session') return forSession(record, offer);
+  if (record.kind === 'task' && awaitsReset(record)) return [{ why: adviceOf(record) }, offer('retry', 'try at once')];
   if (record.kind === 'task') return isRunningStatus(record.status) ? watch : forTask(record, offer);
   if (awaitsReport(record)) return watch;
   return [record.submittedResult ? offer('logs', 'read its report', '--report') : offer('logs', 'see what happened')];
@@ -51,6 +53,7 @@ function forTask(task: TaskRecord, offer: Offer): Suggestion[] {
     { why: adviceOf(task) },
     ...worthReading(task, offer),
     ...advised.map((action) => offer(COMMANDS[action.name][0], purposeOf(action, task), ...flagsOf(action))),
+    ...(task.reason === 'budget' && task.budget ? [offer('retry', 'give the task a new total', "--budget '…'")] : []),
     ...(isMendable(task) ? [offer('open', 'fix it by hand')] : []),
     ...(session ? [{ command: verifyCommand(session), why: 'take up its work, in its repository' }] : []),
   ];

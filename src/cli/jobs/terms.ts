@@ -19,6 +19,7 @@ const NAMES = new Map(
     acceptRisks: '--accept-risk',
     asked: '--asked',
     attempt: '--attempt',
+    budget: '--budget',
     jobIds: 'ids',
     maxRepairs: '--max-repairs',
     mayChangeTests: '--may-change-tests',

@@ -1,9 +1,10 @@
-import type { Usage } from '../../../ledger/common.ts';
 import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import type { Env } from '../../base/home.ts';
+import type { Spending } from '../../base/spending.ts';
 import { clip } from '../../base/text.ts';
 import { type Action, actionsOf } from '../../core/actions.ts';
-import { netUsage, usageOf } from '../../core/totals.ts';
+import { waitsUntil } from '../../core/limit-wait.ts';
+import { jointSpending, spendingOf } from '../../core/spending.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf } from '../groups.ts';
@@ -21,12 +22,18 @@ export interface Digest {
   /** Cancelled ones, and checks that were never meant to land. */
   other: Entry[];
   /** Of all of them. */
-  usage?: Usage;
+  usage?: Spending;
 }
 
 /** Sorts tasks by what they ask of a person. The command line, `job_wait` and notifications all word this. */
 export async function digestOf(runtime: Runtime, tasks: TaskRecord[]): Promise<Digest> {
-  const digest: Digest = { landed: [], needsYou: [], running: [], other: [], usage: netUsage(tasks.map(usageOf)) };
+  const digest: Digest = {
+    landed: [],
+    needsYou: [],
+    running: [],
+    other: [],
+    usage: jointSpending(tasks.map((task) => spendingOf(task))),
+  };
   const heldUp: Entry[] = [];
   for (const task of tasks) {
     const blocker = await findBlocker(runtime, task);
@@ -51,9 +58,10 @@ export function entryOf(task: TaskRecord, blockedBy?: string) {
     commit: sectionOf(task) === 'landed' ? landing?.commit : undefined,
     pullRequest: landing?.url,
     blockedBy,
+    waitsUntil: waitsUntil(task),
     /** The usual ways on, best first. */
     actions: advised.map(({ isAdvised: _, ...action }): Omit<Action, 'isAdvised'> => action),
-    usage: usageOf(task),
+    usage: spendingOf(task),
   };
 }
 

@@ -37,7 +37,7 @@ export function answerInLines<Rest extends object>(jobs: JobState[], unredacted:
     const ofTasks = [
       ...landed.map((task) => landedLine(task, titleChars)),
       ...needsYou.map((task) => decisionLine(task, titleChars)),
-      ...running.map((task) => line(task, titleChars, TOOL_TERMS.wait)),
+      ...running.map((task) => ({ ...line(task, titleChars, TOOL_TERMS.wait), waitsUntil: task.waitsUntil })),
       ...other.map((task) => line(task, titleChars, SEE_CARD)),
     ];
     const lines = jobs.map((job) => ofTasks.find(({ id }) => id === job.id) ?? bare(job, job.next));

@@ -17,6 +17,7 @@ const SIGNED_OUT = /\b(sign|log) ?in\b|not (signed|logged) in|authentication req
 /** Antigravity: `agy` unattended, the editor's chat launcher, or any program that takes the prompt as an argument. */
 export const antigravityProvider: LocalAgent = {
   runs: 'locally',
+  reportsOnly: 'tokens',
   keys: [],
   settings: SETTINGS,
   caution: AGY_NOTICE,

@@ -6,6 +6,7 @@ import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, formatBytes, oneLine } from '../../base/text.ts';
 import { describeIssues } from '../../base/validate.ts';
+import { OUT_OF_CREDIT } from '../usage-limit.ts';
 import { openRoute, type Reply, tunnelRefusal } from './proxy.ts';
 import type { Connection, Service } from './service.ts';
 
@@ -182,7 +183,13 @@ function refusal(service: Service, { status, headers }: Reply, text: string, { p
   }
   if (status === 429) {
     const waitMs = Math.max(Number(headers.get('retry-after')) * 1000 || 0, 1);
-    return refused(body ? 'quota' : 'unavailable', `${name} is limiting requests (${said}). Try again later.`, waitMs);
+    if (OUT_OF_CREDIT.test(code ?? '')) return refused('quota', `${name} has no credit left (${said}).`);
+    const when = waitMs > 1 ? `in ${waitMs / 1000} s` : 'later';
+    return refused(
+      body ? 'quota' : 'unavailable',
+      `${name} is limiting requests (${said}). Try again ${when}.`,
+      waitMs,
+    );
   }
   const explained = service.explain?.({ status, code, said, path });
   if (explained) return refused(...explained);

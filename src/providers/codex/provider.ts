@@ -11,6 +11,7 @@ export const codexProvider = cliAgent({
   program: 'codex',
   install: '@openai/codex',
   signIn: SIGN_IN,
+  reportsOnly: 'tokens',
   settings: ['CODEX_HOME', 'CODEX_CA_CERTIFICATE'],
 
   async signInVariables(env) {

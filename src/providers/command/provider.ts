@@ -10,6 +10,7 @@ export const commandProvider: LocalAgent = {
   runs: 'locally',
   keys: [],
   settings: [],
+  reportsOnly: 'nothing',
 
   missing: async (config, env) => ((await locate(config, env)) ? undefined : notFound(config)),
 

@@ -18,6 +18,7 @@ export const geminiProvider = cliAgent({
   program: 'gemini',
   install: '@google/gemini-cli',
   signIn: SIGN_IN,
+  reportsOnly: 'tokens',
   isSlowToDetect: true,
   settings: [
     ...['GEMINI_CLI_HOME', 'GEMINI_MODEL', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_CLOUD_LOCATION'],

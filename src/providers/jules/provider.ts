@@ -20,6 +20,7 @@ const byKey = reachedByKey(JULES, (connection) =>
 export const julesProvider: CloudWorker = {
   ...byKey,
   runs: 'in_the_cloud',
+  reportsOnly: 'nothing',
   takes: 'pushed_branch',
 
   closed: shutdownRefusal,

@@ -1,9 +1,10 @@
 import type { Change } from '../../../ledger/attempt.ts';
+import { now } from '../../../ledger/common.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { required, TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { attemptOf, roundOf, withChange, withRound } from '../../core/rounds.ts';
-import { netUsage } from '../../core/totals.ts';
+import { attemptOf, withChange } from '../../core/rounds.ts';
+import { withCloudTurn } from '../../core/turns.ts';
 import type { CloudPatch, CloudState } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, tryGit } from '../../system/git.ts';
@@ -31,7 +32,7 @@ export async function withUnfinishedWork(claim: Claim, task: TaskRecord, state: 
 
 /** Each turn is counted once: in the write that ends it, after which only a new cursor is asked about. */
 export function withUsage(task: TaskRecord, { usage }: CloudState): TaskRecord {
-  return withRound(task, { usage: netUsage([roundOf(task).usage, usage]) });
+  return withCloudTurn(task, usage, now());
 }
 
 /** A patch applies at its own base. */

@@ -1,16 +1,15 @@
-import type { Usage } from '../../../ledger/common.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../../ledger/handoff.ts';
 import { newId } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { recallCopiedSecrets } from '../../checks/running/work-folder.ts';
 import type { TaskEvent } from '../../core/events.ts';
-import { attemptOf, handoffIdsOf, roundNumber, roundOf, withRound } from '../../core/rounds.ts';
-import { jointConfinement, netUsage } from '../../core/totals.ts';
+import { handoffIdsOf, roundNumber, roundOf, withRound } from '../../core/rounds.ts';
+import { jointConfinement } from '../../core/totals.ts';
+import { withTurns } from '../../core/turns.ts';
 import { createHandoff } from '../../handoffs/create.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { runHandoff } from '../../handoffs/run.ts';
-import { CLOUD_KINDS } from '../../providers/registry.ts';
 import { takeInReport } from '../../scheduler/reports.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { waitUntil } from '../../scheduler/wait-until.ts';
@@ -48,8 +47,8 @@ export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepa
     await createHandoff(runtime, fields, await brief());
   }
   const handoff = await awaitHandover(claim, await runHandoff(claim, id), launch);
-  const counted = withRound(task, {
-    usage: await usageOfRound(claim, task, handoff),
+  const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
+  const counted = withRound(withTurns(task, handoffs), {
     confinement: jointConfinement(roundOf(task).confinement, handoff.lastRun?.confinement),
   });
 
@@ -59,11 +58,11 @@ export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepa
   return { task: { ...counted, turn: isToRepeat ? { interruptions } : undefined }, handoff, isToRepeat };
 }
 
-/** A sign-in or a quota stops the step until a person has seen to it. */
+/** A sign-in or a quota stops the step. `transition` decides whether a person has to see to it. */
 export function needsPerson({ lastRun, submittedResult, detail }: HandoffRecord): TaskEvent | undefined {
   const reason = lastRun?.ending;
   if (submittedResult || (reason !== 'auth' && reason !== 'quota')) return undefined;
-  return { type: 'asked', reason, detail: detail ?? undefined };
+  return { type: 'asked', reason, detail: detail ?? undefined, limit: lastRun?.limit };
 }
 
 function withHandoff(task: TaskRecord, handoffId: string): TaskRecord {
@@ -81,20 +80,4 @@ async function awaitHandover(claim: Claim, handoff: HandoffRecord, { timeoutSec 
   }));
   await closeHandoff(claim, handoff.id, { status: 'TIMED_OUT', detail: `No report came within ${timeoutSec} s.` });
   return takeInReport(claim.runtime, handoff.id);
-}
-
-/** Some agents count from the start of their session, so a round's share is the total less that of earlier rounds. */
-async function usageOfRound({ runtime }: Claim, task: TaskRecord, { lastRun }: HandoffRecord) {
-  // What a cloud worker has spent is in no handoff, and its verifier starts afresh each time.
-  if (CLOUD_KINDS.includes(attemptOf(task).worker?.kind ?? '')) return netUsage([roundOf(task).usage, lastRun?.usage]);
-  const latest = new Map<string, Usage>();
-  for (const record of await runtime.store.getMany(handoffIdsOf(task))) {
-    const run = record.kind === 'handoff' ? record.lastRun : undefined;
-    if (run?.usage) latest.set((run.usageIsCumulative && run.sessionId) || record.id, run.usage);
-  }
-  const earlier = attemptOf(task).rounds.slice(0, -1);
-  return netUsage(
-    [...latest.values()],
-    earlier.map(({ usage }) => usage),
-  );
 }

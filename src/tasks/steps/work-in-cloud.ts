@@ -8,6 +8,7 @@ import { standingOf } from '../../core/standing.ts';
 import { idOfAsking } from '../../core/transition.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
 import { CloudPoller } from '../../providers/cloud-poller.ts';
+import { usageLimitIn } from '../../providers/usage-limit.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { keepAsked, observeAndLog } from '../cloud/log.ts';
 import { sendUnsent, withGoOn } from '../cloud/send.ts';
@@ -133,7 +134,8 @@ async function react(claim: Claim, task: TaskRecord, state: CloudState): Promise
 }
 
 function asking(task: TaskRecord, reason: TaskReason, detail: string): Outcome {
-  return { task, event: { type: 'asked', reason, detail } };
+  const limit = reason === 'quota' ? usageLimitIn(detail) : undefined;
+  return { task, event: { type: 'asked', reason, detail, limit } };
 }
 
 function failing(task: TaskRecord, reason: TaskReason, detail: string): Outcome {

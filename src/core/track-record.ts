@@ -1,0 +1,155 @@
+import type { AgentTurn, Round } from '../../ledger/attempt.ts';
+import type { Attempt, TaskRecord } from '../../ledger/task.ts';
+import { type Spending, tokensOf } from '../base/spending.ts';
+import { attemptOf } from './rounds.ts';
+import { jointSpending, spendingBy, turnsOf } from './spending.ts';
+
+/** The risks that a worker brings about. The others are the branch's or the verifier's. */
+const OWN_RISKS = ['checks_weakened', 'secret_in_patch', 'flaky'];
+const OWN_FAILURES = ['worker_failed', 'timed_out', 'no_changes'];
+
+/** How one worker did in one attempt. */
+export interface Showing {
+  worker: string;
+  repoPath: string;
+  /** Absent until its work has been judged. A limit, a lost sign-in or a cancel judges nothing. */
+  result?: 'first_time' | 'repaired' | 'failed';
+  isLanded?: boolean;
+  isUndone?: boolean;
+  rounds?: number;
+  /** Of the worker's own turns, as is `spending`: neither holds the queue, the checks or the review. */
+  ms?: number;
+  spending?: Spending;
+}
+
+interface Share {
+  count: number;
+  of: number;
+}
+
+/** Over the `of` judged attempts for which the figure is known. It has no `mean` when there are none. */
+interface Mean {
+  mean?: number;
+  of: number;
+  unknown: number;
+}
+
+export interface TrackRecord {
+  worker: string;
+  repoPath: string;
+  attempts: number;
+  /** These two are of the judged attempts. */
+  passedFirstTime: Share;
+  /** On its branch, or as a pull request. */
+  landed: Share;
+  /** Of those that landed. */
+  undone: Share;
+  rounds: Mean;
+  seconds: Mean;
+  tokens: Mean;
+  costUsd: Mean;
+  /** By all of its attempts, judged or not. */
+  spent?: Spending;
+}
+
+/** One for each worker in each repository, sorted by repository and then by worker. */
+export function trackRecordsOf(tasks: readonly TaskRecord[]): TrackRecord[] {
+  const groups = new Map<string, [Showing, ...Showing[]]>();
+  for (const showing of showingsOf(tasks)) {
+    const key = `${showing.repoPath}\0${showing.worker}`;
+    if (!groups.get(key)?.push(showing)) groups.set(key, [showing]);
+  }
+  return [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, showings]) => trackRecordOf(showings));
+}
+
+/** Every attempt at a delegated goal, in the order of `tasks`. */
+export function showingsOf(tasks: readonly TaskRecord[]): Showing[] {
+  const landed = new Set(tasks.filter(({ status }) => status === 'LANDED').map(({ id }) => id));
+  // A contender's attempt is on its task too.
+  const delegated = tasks.filter(({ origin, taskId }) => origin === 'delegate' && !taskId);
+  return delegated.flatMap((task) =>
+    task.attempts.flatMap((attempt) => showingOf(task, attempt, landed.has(task.undoneBy ?? '')) ?? []),
+  );
+}
+
+function showingOf(task: TaskRecord, attempt: Attempt, isTakenBack: boolean): Showing | undefined {
+  const worker = attempt.worker?.name;
+  if (!worker) return undefined;
+  const isChosen = attempt === attemptOf(task);
+  const isLanded = isChosen && (task.status === 'LANDED' || task.status === 'PR_OPENED');
+  const turns = turnsOf(task, attempt).filter(({ role }) => role !== 'verifier');
+  const isTimed = turns.length > 0 && turns.every(({ ms }) => ms !== undefined);
+  return {
+    worker,
+    repoPath: task.repoPath,
+    // What only a person could make land did not pass as the worker left it.
+    result: resultOf(task, attempt) ?? (isLanded ? 'failed' : undefined),
+    isLanded,
+    isUndone: isLanded && isTakenBack,
+    rounds: attempt.rounds.filter(({ isByHand }) => !isByHand).length,
+    ms: isTimed ? sum(turns.map(({ ms = 0 }) => ms)) : task.attempts.length === 1 ? msAtWork(task) : undefined,
+    spending: jointSpending(turns.map(({ role, usage }) => spendingBy(worker, role && usage))),
+  };
+}
+
+function resultOf(task: TaskRecord, attempt: Attempt): Showing['result'] {
+  const { rounds, session, standing } = attempt;
+  const verdicts = rounds.flatMap((round) => (round.isByHand ? [] : verdictsOn(round)));
+  // Only the task tells how a worker in the cloud ended.
+  const isInCloud =
+    session && !rounds.some(({ turns }) => turns?.some(({ role, ending }) => role === 'worker' && ending));
+  if (isInCloud && OWN_FAILURES.includes((standing ?? task).reason ?? '')) verdicts.push(false);
+  if (verdicts.length === 0) return undefined;
+  // Release 0.1.0 kept only the last round, and the count of repairs that led to it.
+  const wasRepaired = verdicts.length === 1 && rounds.length > 1 && !standing && task.request.repairs > 0;
+  if (verdicts[0] && !wasRepaired) return 'first_time';
+  return verdicts.includes(true) ? 'repaired' : 'failed';
+}
+
+/** Whether the work was good, each time that the round has shown it. */
+function verdictsOn({ turns = [], change, evidence, review, asked }: Round): boolean[] {
+  const endings = turns.flatMap(({ role, ending }): AgentTurn['ending'][] => (role === 'worker' ? [ending] : []));
+  const crashes = endings.filter((ending) => ending === 'failed' || ending === 'timed_out').map(() => false);
+  if (evidence?.outcome === 'passed') {
+    return [...crashes, review?.verdict !== 'fail' && !evidence.risks.some(({ kind }) => OWN_RISKS.includes(kind))];
+  }
+  const isBranchAtFault = evidence?.baseAlreadyFailing && evidence.tests?.by !== 'test';
+  const hasFailed = evidence?.outcome === 'checks_failed' && !isBranchAtFault;
+  const didNothing = endings.at(-1) === 'finished' && !change?.files && !asked;
+  return hasFailed || didNothing ? [...crashes, false] : crashes;
+}
+
+function msAtWork({ timeline }: TaskRecord): number | undefined {
+  const spans = timeline.map(({ status, at }, index) =>
+    status === 'WORKING' ? Date.parse(timeline[index + 1]?.at ?? at) - Date.parse(at) : 0,
+  );
+  return sum(spans) || undefined;
+}
+
+function trackRecordOf(showings: [Showing, ...Showing[]]): TrackRecord {
+  const [{ worker, repoPath }] = showings;
+  const judged = showings.filter(({ result }) => result);
+  const landed = judged.filter(({ isLanded }) => isLanded);
+  const mean = (figureOf: (showing: Showing) => number | undefined): Mean => {
+    const known = judged.flatMap((showing) => figureOf(showing) ?? []);
+    const rounded = known.length > 0 ? Number((sum(known) / known.length).toFixed(6)) : undefined;
+    return { mean: rounded, of: known.length, unknown: judged.length - known.length };
+  };
+  return {
+    worker,
+    repoPath,
+    attempts: showings.length,
+    passedFirstTime: { count: judged.filter(({ result }) => result === 'first_time').length, of: judged.length },
+    landed: { count: landed.length, of: judged.length },
+    undone: { count: landed.filter(({ isUndone }) => isUndone).length, of: landed.length },
+    rounds: mean(({ rounds }) => rounds),
+    seconds: mean(({ ms }) => ms && ms / 1000),
+    tokens: mean(({ spending }) => (spending?.tokensUnknownFor ? undefined : tokensOf(spending))),
+    costUsd: mean(({ spending }) => (spending?.costUnknownFor ? undefined : spending?.costUsd)),
+    spent: jointSpending(showings.map(({ spending }) => spending)),
+  };
+}
+
+function sum(figures: number[]): number {
+  return figures.reduce((total, each) => total + each, 0);
+}

@@ -1,0 +1,106 @@
+import * as z from 'zod';
+import type { ProviderConfig } from '../../ledger/common.ts';
+import { asKind, requireRecord, type Store } from '../../ledger/store.ts';
+import type { TaskRecord } from '../../ledger/task.ts';
+import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts';
+import { parseJsonConfig } from '../base/config.ts';
+import type { Spending } from '../base/spending.ts';
+import { isContested } from '../core/attempts.ts';
+import { reached, unmeasured } from '../core/budget.ts';
+import { roundOf } from '../core/rounds.ts';
+import { endedSince, isWhole, jointSpending, spendingBy, spendingOf } from '../core/spending.ts';
+import { loadProvider } from '../providers/registry.ts';
+import { readProfileFile } from '../system/profile-file.ts';
+import type { Runtime } from '../system/runtime.ts';
+import { ownProfilePath } from '../workspaces/sandbox/setting.ts';
+import type { TaskStep } from './step.ts';
+
+/** Loose, so that a mistake elsewhere in the profile does not stop a job that is under way. */
+const profileSchema = z.looseObject({ budget: profileBudgetSchema.optional() });
+
+/** The worker's step, unless a budget is spent. Checks and reviews never come here: they are of work that is paid for. */
+export function withinBudgets(work: TaskStep): TaskStep {
+  return async (claim, task) => {
+    // A turn is never cut short.
+    const detail = task.turn || roundOf(task).isOverBudget ? undefined : await spentBudget(claim.runtime, task);
+    return detail ? { task, event: { type: 'asked', reason: 'budget', detail } } : work(claim, task);
+  };
+}
+
+/** Says before any work is done which of a new task's agents its budgets cannot measure. */
+export async function budgetWarnings(runtime: Runtime, budget: Budget | undefined, agents: ProviderConfig[]) {
+  const day = await dayBudget(runtime);
+  if (!budget && !day) return [];
+  const expectedOf = async ({ name, kind }: ProviderConfig) => {
+    const { reportsOnly } = await loadProvider(kind);
+    return reportsOnly && spendingBy(name, reportsOnly === 'tokens' ? { inputTokens: 0 } : undefined);
+  };
+  const expected = jointSpending(await Promise.all(agents.map(expectedOf)));
+  return [...unmeasured('task', budget, expected), ...unmeasured('day', day, expected)];
+}
+
+export interface Today {
+  budget: Budget;
+  usage?: Spending;
+  warnings: string[];
+}
+
+/** How the day stands, if it has a budget. */
+export async function todayAgainstBudget(runtime: Runtime): Promise<Today | undefined> {
+  const budget = await dayBudget(runtime);
+  if (!budget) return undefined;
+  const [tasks, midnight] = await tasksOfToday(runtime.store);
+  return { budget, usage: spentBy(tasks, midnight), warnings: unmeasured('day', budget, shownBy(tasks, midnight)) };
+}
+
+/** Read for every round, so that a change to the profile holds for the tasks that are under way. */
+async function dayBudget(runtime: Pick<Runtime, 'env' | 'paths'>): Promise<Budget | undefined> {
+  const file = await readProfileFile(await ownProfilePath(runtime));
+  if (!file || !/budget/i.test(file.text)) return undefined;
+  const { budget } = await parseJsonConfig(profileSchema, file.text, file.source);
+  const day = readBudget(budget?.day);
+  return day?.usd || day?.tokens ? day : undefined;
+}
+
+async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string | undefined> {
+  const { store } = runtime;
+  const whole = task.taskId ? asKind('task', await requireRecord(store, task.taskId)) : task;
+  const ofTask = whole.budget && reached('task', whole.budget, spentBy(await upToDate(store, [whole])));
+  const today = await todayAgainstBudget(runtime);
+  return [ofTask, today && reached('day', today.budget, today.usage)].filter(Boolean).join(' ') || undefined;
+}
+
+/** Those that have changed since midnight on this machine, and that time. */
+async function tasksOfToday(store: Store): Promise<[TaskRecord[], number]> {
+  const midnight = new Date().setHours(0, 0, 0, 0);
+  const listed = await store.list({ kinds: ['task'] });
+  const touched = listed.filter(({ taskId, updatedAt = '' }) => !taskId && Date.parse(updatedAt) >= midnight);
+  return [
+    await upToDate(
+      store,
+      await readTasks(
+        store,
+        touched.map(({ id }) => id),
+      ),
+    ),
+    midnight,
+  ];
+}
+
+/** While attempts compete, only their contenders know what has been spent. */
+async function upToDate(store: Store, tasks: TaskRecord[]): Promise<TaskRecord[]> {
+  const ids = tasks.filter(isContested).flatMap(({ attempts }) => attempts.flatMap(({ jobId }) => jobId ?? []));
+  return [...tasks.filter((task) => !isContested(task)), ...(await readTasks(store, ids))];
+}
+
+async function readTasks(store: Store, ids: string[]): Promise<TaskRecord[]> {
+  return (await store.getMany(ids)).filter((job) => job.kind === 'task');
+}
+
+function spentBy(tasks: TaskRecord[], since = 0): Spending | undefined {
+  return jointSpending(tasks.map((task) => spendingOf(task, endedSince(task, since))));
+}
+
+function shownBy(tasks: TaskRecord[], since: number): Spending | undefined {
+  return jointSpending(tasks.map((task) => spendingOf(task, (turn) => isWhole(turn) && endedSince(task, since)(turn))));
+}

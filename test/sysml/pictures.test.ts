@@ -47,6 +47,14 @@ test('a part shows what it is connected to, and what it satisfies', () => {
   );
 });
 
+test('what a connection reaches outside a part is drawn outside it, and nothing is drawn twice', () => {
+  const model = 'part mains; part p { part a; part b { port x; connect x to a; } connect a to mains; }';
+  const text = drawn(drawPart, 'p', 2, model);
+  expect(linksIn(text)).toEqual(['a --- mains', 'x --- a']);
+  expect(text).toMatch(/^ {2}n\d+\["mains"\]$/m);
+  expect(text.match(/"a"/g)).toHaveLength(1);
+});
+
 test('the map draws and marks a connection with an unresolved end', () => {
   const text = mapOf({ root: '.', view: analyze('part p { part a; connect a to gone.inlet; }').view }).join('\n');
   expect(linksIn(text)).toEqual(['a --- gone.inlet (unresolved)']);

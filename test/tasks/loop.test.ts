@@ -281,7 +281,7 @@ test("a patch to a SysML model shows its impact on the card and in the verifier'
   const { repo, server, verifier } = start({
     files: {
       ...NODE_PROJECT,
-      'parts.sysml': 'package Parts { part def Engine; }',
+      'parts.sysml': 'package Parts { part def Engine; verification dyno { objective { verify Car::power; } } }',
       'car.sysml': 'package Car { part engine : Parts::Engine; requirement power; satisfy power by engine; }',
     },
     work: [{ write: { 'parts.sysml': 'package Parts { part def Motor; }' } }],
@@ -291,9 +291,12 @@ test("a patch to a SysML model shows its impact on the card and in the verifier'
   expect(modelImpact).toMatchObject({
     affected: expect.arrayContaining([expect.stringContaining('Car::engine')]),
     requirements: [expect.stringContaining('Car::power')],
+    lostTraces: ['Car::power lost its last verifier'],
     brokenReferences: [expect.stringContaining('Parts::Engine')],
   });
-  expect(verifier.runs()[0].prompt).toMatch(/Requirement: .*Car::power[\s\S]*Broken reference: .*Parts::Engine/);
+  expect(verifier.runs()[0].prompt).toMatch(
+    /lost its last verifier[\s\S]*Requirement: .*Car::power[\s\S]*Broken reference: .*Parts::Engine/,
+  );
 });
 
 test('work inside a nested repository is not verified, and a worker can add to a folder that setup made', async () => {

@@ -5,7 +5,7 @@ import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { type Box, boxOf, flowchart, type Link, MAX_SHOWN } from './diagram.ts';
 
 /** Where the steps of an end such as `car.engine.outlet` lead: a box, and the steps that are too small to have one. */
-type Place = (first: GraphNode, rest: GraphNode[]) => [Box, GraphNode[]];
+export type Place = (first: GraphNode, rest: GraphNode[]) => [Box, GraphNode[]];
 
 /** A Mermaid flowchart for each element that connects things: its parts are boxes, and their ports label the links. */
 export function interconnectionView(view: GraphView): string[] {

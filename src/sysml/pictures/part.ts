@@ -3,7 +3,7 @@ import { memoize, unique } from '../collections.ts';
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
 import type { GraphView } from '../graph/view.ts';
 import { type Box, boxOf, type Link, MAX_SHOWN, picture, TRACE_LABELS } from './diagram.ts';
-import { linksOf } from './interconnection.ts';
+import { linksOf, type Place } from './interconnection.ts';
 
 /** One use of a part. The wheels of two axles are the same nodes, and different boxes. */
 interface Placed {
@@ -50,13 +50,19 @@ export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): st
     } else if (parts.length > 0) each.box.title += ` (+${plural(parts.length, 'part')})`;
   }
   for (const [owner, connector] of connectors) {
-    links.push(...linksOf(view, connector, (first, rest) => descend(memberOf(owner, first), rest)));
+    const generals = generalsOf(view, owner.node);
+    const place: Place = (first, rest) => {
+      const isMember = generals.some((general) => general === view.ownerOf(first));
+      const start = isMember ? memberOf(owner, first) : placed.find(({ node }) => node === first);
+      return start ? descend(start, rest) : [outside(first), rest];
+    };
+    links.push(...linksOf(view, connector, place));
   }
 
   const touching = [...view.incoming(root), ...view.through(root)].filter(({ type }) => type === 'CONNECTION_END');
   for (const connector of unique(touching.map(({ from }) => view.node(from)))) {
     if (connectors.some(([, inner]) => inner === connector)) continue;
-    const place = (first: GraphNode, rest: GraphNode[]): [Box, GraphNode[]] => {
+    const place: Place = (first, rest) => {
       const at = [first, ...rest].indexOf(root);
       return at === -1 ? [outside(first), rest] : descend(top, rest.slice(at));
     };
@@ -72,10 +78,15 @@ export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): st
 
 /** Its own and those that it inherits, without the ones that are redefined. */
 function membersOf(view: GraphView, node: GraphNode): GraphNode[] {
-  const generals = reach(view, node, 'TYPES', 'SPECIALIZES', 'SUBSETS', 'REDEFINES', 'REFERENCES');
-  const members = generals.flatMap((general) => (general.external ? [] : view.sources(general, 'PARENT')));
+  const members = generalsOf(view, node).flatMap((general) =>
+    general.external ? [] : view.sources(general, 'PARENT'),
+  );
   const redefined = new Set(members.flatMap((member) => view.targets(member, 'REDEFINES')));
   return members.filter((member) => !redefined.has(member));
+}
+
+function generalsOf(view: GraphView, node: GraphNode): GraphNode[] {
+  return reach(view, node, 'TYPES', 'SPECIALIZES', 'SUBSETS', 'REDEFINES', 'REFERENCES');
 }
 
 function reach(view: GraphView, start: GraphNode, ...types: EdgeType[]): GraphNode[] {

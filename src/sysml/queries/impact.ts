@@ -50,17 +50,17 @@ export function impactOf(
 /** What to read before the list: how many of each kind, and the nearest requirements. */
 export function summarize(view: GraphView, hits: readonly Hit[]) {
   const known = requirementsIn(view);
-  const byLabel: Record<string, number> = {};
+  const byLabel = new Map<string, number>();
   const requirements: string[] = [];
   let direct = 0;
   for (const { node, depth } of hits) {
-    byLabel[node.label] = (byLabel[node.label] ?? 0) + 1;
+    byLabel.set(node.label, (byLabel.get(node.label) ?? 0) + 1);
     if (depth === 1) direct++;
     if (known.has(node)) requirements.push(node.id);
   }
   return {
     direct,
-    byLabel,
+    byLabel: Object.fromEntries(byLabel),
     requirements: requirements.slice(0, MAX_REQUIREMENTS_NAMED),
     totalRequirements: requirements.length,
   };

@@ -95,13 +95,15 @@ function TaskPanels({ task }: { task: TaskView }) {
   );
 }
 
-function Impact({ changed, affected, requirements, brokenReferences, note }: ModelImpact) {
-  const names = (list: string[]) => list.length > 0 && list.map((name) => <code key={name}>{name}</code>);
+function Impact({ changed, affected, requirements, brokenReferences, lostTraces, warnings, note }: ModelImpact) {
+  const names = (list: string[] = []) => list.length > 0 && list.map((name) => <code key={name}>{name}</code>);
   const rows = {
+    'Lost traces': names(lostTraces),
     Changed: names(changed) || 'No element',
     Affected: names(affected),
     Requirements: names(requirements),
     'Broken references': names(brokenReferences),
+    Warnings: names(warnings),
   };
   return (
     <MachinePanel title="Model impact">

@@ -64,8 +64,8 @@ const taskAttemptSchema = attemptSchema.extend({
 });
 export type Attempt = z.infer<typeof taskAttemptSchema>;
 
-/** A worker that is in line to take over. One in the cloud cannot see the work so far. */
-const fallbackSchema = z.object({ worker: providerSchema, keys: z.array(z.string()), isInCloud: z.boolean() });
+/** A worker that is in line to take over, and the keys that the task then needs. */
+const fallbackSchema = z.object({ worker: providerSchema, keys: z.array(z.string()) });
 
 /** The agent's turn in progress, so that a supervisor which takes over finds it. It ends with the status. */
 const turnSchema = z.object({

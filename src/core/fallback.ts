@@ -18,21 +18,17 @@ const SETBACKS: Partial<Record<TaskReason, string>> = {
  * stops it is no fault of the worker's.
  */
 export function handedOver(task: TaskRecord, rest: Standing): TaskRecord | undefined {
-  const setback = task.fallbacks?.length && setbackOf(task, rest);
-  // A worker in the cloud starts afresh, and would push that over a pull request's work.
-  const [next, ...later] = (task.fallbacks ?? []).filter(({ isInCloud }) => !(isInCloud && task.pullRequest));
-  if (!setback || !next) return undefined;
+  const [next, ...later] = task.fallbacks ?? [];
+  const setback = next && setbackOf(task, rest);
+  if (!setback) return undefined;
 
   const { workspace, ignoredFiles, conflicts } = attemptOf(task);
+  const { change } = resultOf(task);
   const number = task.attempts.length + 1;
   const text = roundOf(task).message?.text ?? repairRequest(task);
   const message = text ? { key: `${numberedKey(task.id, number)}-round-1`, text } : undefined;
-  const attempt: Attempt = {
-    ...{ number, worker: next.worker, keys: next.keys, workspace },
-    ...(next.isInCloud
-      ? { rounds: [{ handoffIds: [] }] }
-      : { ignoredFiles, conflicts, rounds: [{ handoffIds: [], change: resultOf(task).change, message }] }),
-  };
+  const round = { handoffIds: [], change: change?.files ? change : undefined, message };
+  const attempt: Attempt = { number, ...next, workspace, ignoredFiles, conflicts, rounds: [round] };
   const { status, reason, detail } = rest;
   const stopped = { ...withAttempt(task, { workspace: undefined }), status, reason, detail, fallbacks: later };
   const choice = `${next.worker.name} took over from ${task.provider}, which ${setback}.`;

@@ -12,7 +12,6 @@ import { queueOf } from '../core/landing.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import type { Profile } from '../providers/profile.ts';
-import { clonesRemote } from '../providers/registry.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
 import { catchUp, submit } from '../scheduler/scheduler.ts';
 import { deadKeysOf } from '../scheduler/shutdown.ts';
@@ -59,10 +58,7 @@ export async function createTask(
     ...{ number, worker: each, session, rounds: [{ handoffIds: [], change }] },
     ...(rivals.length > 0 && { jobId: numberedKey(fields.id, number), keys: await keysOf(each) }),
   });
-  const inLine = async (each: ProviderConfig) => {
-    // One that takes an upload can go on from the kept work, as a local one does.
-    return { worker: each, keys: await keysOf(each), isInCloud: await clonesRemote(each) };
-  };
+  const inLine = async (each: ProviderConfig) => ({ worker: each, keys: await keysOf(each) });
   // Whoever asks for a mere check stays for its result.
   const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);
   // The user may take the base off their branch and collect garbage, while the task waits or works.

@@ -129,7 +129,7 @@ const CONTEST = {
 const LINEUPS = {
   alone: () => ({}),
   fallback: () => ({
-    fallbacks: ['second', 'cloud'].map((name) => ({ worker: agent(name), keys: [name], isInCloud: name === 'cloud' })),
+    fallbacks: ['second', 'third'].map((name) => ({ worker: agent(name), keys: [name] })),
   }),
   contest: ({ id, attempts: [first] }) => ({
     chosen: 0,

@@ -175,16 +175,16 @@ test('workers take over in the order listed, with their own keys, and no task re
     if (!task.fallbacks) return;
     const [before, last] = task.timeline.slice(-2);
     expect(task.attempts.map(({ worker }) => worker.name)).toEqual(
-      ['coder', 'second', 'cloud'].slice(0, task.attempts.length),
+      ['coder', 'second', 'third'].slice(0, task.attempts.length),
     );
     if (last?.event === 'handed_over') {
       expect(task.launchSettings.keys).toEqual([task.provider]);
       const kept = resultOf({ ...task, chosen: task.attempts.findLast((each) => each.standing).number }).change;
-      if (task.provider === 'second') expect(resultOf(task).change).toEqual(kept);
+      expect(resultOf(task).change).toEqual(kept?.files ? kept : undefined);
       expect(resultOf(task).evidence).toBeUndefined();
     }
     const isSetback = before.status === 'WORKING' && ['auth', 'quota', 'timed_out'].includes(task.reason);
-    if (isSetback && !task.pullRequest) expect(task.fallbacks).toEqual([]);
+    if (isSetback) expect(task.fallbacks).toEqual([]);
   });
 });
 

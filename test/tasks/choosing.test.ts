@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startJules } from '../fakes/jules/index.ts';
 import { sandbox, until } from '../support/index.ts';
 import { delegated, released, scriptedAgent, settled, storedText, suiteFile } from '../support/tasks.ts';
 
@@ -30,9 +31,12 @@ const WRONG = {
 const CHEATING = { 'sum.js': sum('a - b'), 'test/sum.test.js': tests(['numbers', 'sum(1, 2)', -1]) };
 
 /** A scripted worker for each entry of `scripts`. One called NAME sees the key NAME_KEY. */
-async function scene(scripts, profile = {}) {
+async function scene(scripts, profile = {}, env = {}) {
   const keyOf = (name) => `${name.toUpperCase()}_KEY`;
-  const box = sandbox(Object.fromEntries(Object.keys(scripts).map((name) => [keyOf(name), `of-${name}-4f9a1c77`])));
+  const box = sandbox({
+    ...env,
+    ...Object.fromEntries(Object.keys(scripts).map((name) => [keyOf(name), `of-${name}-4f9a1c77`])),
+  });
   const agents = Object.fromEntries(
     Object.entries(scripts).map(([name, turns]) => [name, scriptedAgent(box, name, turns, [keyOf(name)])]),
   );
@@ -188,4 +192,45 @@ test('the next in the list takes over with the kept work and what was learnt, an
 
   // A worker that is asked for by name has nobody behind it.
   expect(await delegated(server, repo, { worker: 'crasher' })).toMatchObject({ status: 'FAILED', provider: 'crasher' });
+});
+
+test('a worker in the cloud takes over with the kept patch, and its key reaches no other', async () => {
+  const jules = await startJules({ script: { rounds: [{ files: RIGHT }] } });
+  onTestFinished(() => jules.close());
+  const crasher = [{ write: { 'sum.js': WRONG['sum.js'] }, exit: 1 }];
+  const { box, repo, server, keysSeenBy } = await scene({ crasher }, { worker: ['crasher', 'jules'] }, jules.env);
+  jules.host(box, repo);
+  const { id: jobId, ...card } = await delegated(server, repo);
+  expect(card).toMatchObject({ provider: 'jules', reason: 'plan_approval' });
+  expect(jules.sessions[0].request.prompt).toContain(`+${WRONG['sum.js']}`);
+  expect(keysSeenBy('crasher')).toEqual(['CRASHER_KEY']);
+  await server.call('task_reply', { jobId, approvePlan: true });
+  expect(await settled(server, jobId)).toMatchObject({ status: 'VERIFIED', diff: { files: 2 } });
+});
+
+test('contenders go on with a key that was changed while they waited, and not with work that gc has removed', async () => {
+  const { box, repo, server, agents, start } = await scene(
+    { one: [{ write: WRONG, hold: 'go' }], two: [{ write: RIGHT, hold: 'go' }] },
+    { maxParallel: 1 },
+  );
+  const discarded = await start({ workers: ['one', 'two'] });
+  await until(() => agents.one.runs().length === 1);
+  await server.call('job_cancel', { jobId: discarded });
+  await box.cli(['gc', '--older-than', '0s', '--unlanded', '--yes']);
+  expect(box.git(repo, 'for-each-ref', 'refs/dev-triangle-*')).toBe('');
+
+  const jobId = await start({ workers: ['one', 'two'] });
+  await until(() => agents.one.runs().length === 2);
+  // As once the task has been given a new value: its contender still names the old one.
+  const fingerprints = { TWO_KEY: 'gone' };
+  await box.runtime().store.update(`${jobId}-2`, ({ supervision, launchSettings }) => ({
+    supervision: { ...supervision, fingerprints },
+    launchSettings: { ...launchSettings, fingerprints },
+  }));
+  agents.one.release('go');
+  agents.two.release('go');
+  expect(await settled(server, jobId)).toMatchObject({ status: 'VERIFIED', provider: 'two' });
+
+  await server.call('task_reply', { jobId: discarded });
+  expect(await settled(server, discarded)).toMatchObject({ status: 'VERIFIED', provider: 'one' });
 });

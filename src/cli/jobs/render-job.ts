@@ -144,7 +144,7 @@ function describeAttempts(page: Page, task: TaskRecord): void {
   page.section('Attempts', '`diff` and `logs` take --attempt N');
   page.text(task.choice);
   for (const { number, worker, chosen, diff, rounds, usage, ...attempt } of attempts) {
-    const size = diff && `${plural(diff.files, 'file')}, +${diff.insertions} -${diff.deletions}`;
+    const size = diff && diff.files > 0 && `${plural(diff.files, 'file')}, +${diff.insertions} -${diff.deletions}`;
     const line = facts(worker, statusText(attempt), size, rounds > 1 && plural(rounds, 'round'), spendingText(usage));
     page.item(`${chosen ? '→' : ' '} ${number}`, line, String, chosen ? page.colors.bold : String);
     if (!chosen && attempt.reason === 'question') page.quote(attempt.detail);

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { plural } from './plural.ts';
-import { dollars } from './spending.ts';
 
 /** Whichever is reached first counts. With neither, there is no limit. */
 export const budgetSchema = z.object({ usd: z.number().optional(), tokens: z.number().optional() });
@@ -44,10 +42,6 @@ export function readBudget(written = ''): Budget | undefined {
   const budget: Budget = Object.assign({}, ...parts);
   const amounts = Object.values(budget);
   return amounts.length === parts.length && amounts.every((amount) => amount > 0) ? budget : undefined;
-}
-
-export function budgetWords({ usd, tokens }: Budget): string {
-  return [usd && dollars(usd), tokens && plural(tokens, 'token')].filter(Boolean).join(' or ');
 }
 
 function readAmount(text: string): Budget {

@@ -1,4 +1,5 @@
 // The dashboard's page bundles this file, so it imports none of Node's modules.
+import type { Budget } from './budget.ts';
 import { plural } from './plural.ts';
 
 /** The sums of what agents reported, and the agents whose share is missing from them. */
@@ -29,4 +30,8 @@ export function spendingText(spending: Spending | undefined): string {
     tokens === undefined ? 'tokens unknown' : `${tokensUnknownFor ? 'at least ' : ''}${plural(tokens, 'token')}`,
     costUsd === undefined ? 'cost unknown' : `${costUnknownFor ? 'at least ' : ''}${dollars(costUsd)}`,
   ].join(' · ');
+}
+
+export function budgetWords({ usd, tokens }: Budget): string {
+  return [usd && dollars(usd), tokens && plural(tokens, 'token')].filter(Boolean).join(' or ');
 }

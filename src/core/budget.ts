@@ -1,6 +1,6 @@
 import type { TaskRecord } from '../../ledger/task.ts';
-import { type Budget, budgetWords } from '../base/budget.ts';
-import { type Spending, tokensOf } from '../base/spending.ts';
+import type { Budget } from '../base/budget.ts';
+import { budgetWords, type Spending, tokensOf } from '../base/spending.ts';
 import { isWhole, spendingOf } from './spending.ts';
 
 type Whose = 'task' | 'day';

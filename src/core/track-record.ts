@@ -15,6 +15,9 @@ export interface Showing {
   /** Absent until its work has been judged. A limit, a lost sign-in or a cancel judges nothing. */
   result?: 'first_time' | 'repaired' | 'failed';
   isLanded?: boolean;
+  /** The task that was started to revert it. */
+  undoneBy?: string;
+  /** That one has landed. */
   isUndone?: boolean;
   rounds?: number;
   /** Of the worker's own turns, as is `spending`: neither holds the queue, the checks or the review. */
@@ -53,9 +56,9 @@ export interface TrackRecord {
 }
 
 /** One for each worker in each repository, sorted by repository and then by worker. */
-export function trackRecordsOf(tasks: readonly TaskRecord[]): TrackRecord[] {
+export function trackRecordsOf(all: readonly Showing[]): TrackRecord[] {
   const groups = new Map<string, [Showing, ...Showing[]]>();
-  for (const showing of showingsOf(tasks)) {
+  for (const showing of all) {
     const key = `${showing.repoPath}\0${showing.worker}`;
     if (!groups.get(key)?.push(showing)) groups.set(key, [showing]);
   }
@@ -64,15 +67,21 @@ export function trackRecordsOf(tasks: readonly TaskRecord[]): TrackRecord[] {
 
 /** Every attempt at a delegated goal, in the order of `tasks`. */
 export function showingsOf(tasks: readonly TaskRecord[]): Showing[] {
-  const landed = new Set(tasks.filter(({ status }) => status === 'LANDED').map(({ id }) => id));
   // A contender's attempt is on its task too.
   const delegated = tasks.filter(({ origin, taskId }) => origin === 'delegate' && !taskId);
-  return delegated.flatMap((task) =>
-    task.attempts.flatMap((attempt) => showingOf(task, attempt, landed.has(task.undoneBy ?? '')) ?? []),
+  return withUndos(
+    delegated.flatMap((task) => task.attempts.flatMap((attempt) => showingOf(task, attempt) ?? [])),
+    tasks,
   );
 }
 
-function showingOf(task: TaskRecord, attempt: Attempt, isTakenBack: boolean): Showing | undefined {
+/** Marks those whose undo is among `tasks`, and has landed. */
+export function withUndos(showings: Showing[], tasks: readonly { id: string; status: string }[]): Showing[] {
+  const landed = new Set(tasks.filter(({ status }) => status === 'LANDED').map(({ id }) => id));
+  return showings.map((showing) => (landed.has(showing.undoneBy ?? '') ? { ...showing, isUndone: true } : showing));
+}
+
+function showingOf(task: TaskRecord, attempt: Attempt): Showing | undefined {
   const worker = attempt.worker?.name;
   if (!worker) return undefined;
   const isChosen = attempt === attemptOf(task);
@@ -85,7 +94,7 @@ function showingOf(task: TaskRecord, attempt: Attempt, isTakenBack: boolean): Sh
     // What only a person could make land did not pass as the worker left it.
     result: resultOf(task, attempt) ?? (isLanded ? 'failed' : undefined),
     isLanded,
-    isUndone: isLanded && isTakenBack,
+    undoneBy: isLanded ? task.undoneBy : undefined,
     rounds: attempt.rounds.filter(({ isByHand }) => !isByHand).length,
     ms: isTimed ? sum(turns.map(({ ms = 0 }) => ms)) : task.attempts.length === 1 ? msAtWork(task) : undefined,
     spending: jointSpending(turns.map(({ role, usage }) => spendingBy(worker, role && usage))),

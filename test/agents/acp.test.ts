@@ -17,9 +17,9 @@ const SETTINGS = {
 
 /** The worker's seven turns and the verifier's three, of 100 tokens or a cent each. */
 const USAGE = {
-  opencode: { costUsd: 0.1 },
-  copilot: { inputTokens: 1000, outputTokens: 100 },
-  qwen: { inputTokens: 1000, outputTokens: 100 },
+  opencode: { costUsd: 0.1, tokensUnknownFor: ['opencode'] },
+  copilot: { inputTokens: 1000, outputTokens: 100, costUnknownFor: ['copilot'] },
+  qwen: { inputTokens: 1000, outputTokens: 100, costUnknownFor: ['qwen'] },
 };
 
 /** OpenCode reports through the server. Copilot drops that, and Qwen hides its tools until the model searches. */

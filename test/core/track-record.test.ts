@@ -45,17 +45,19 @@ test("each attempt counts for its own worker, and neither a review nor an undo i
   const reviewed = round('passed', { turns: [turn(), turn({ role: 'verifier', usage: { costUsd: 50 } })] });
   const silent = round('checks_failed', { turns: [turn({ usage: undefined })] });
   const contest = [attempt('a', [silent, round('passed')]), attempt('b', [reviewed])];
-  const [a, b, elsewhere] = trackRecordsOf([
-    task(contest, { chosen: 2, status: 'LANDED', undoneBy: 'undo', verifier: agent('v') }),
-    task([contest[1]], { taskId: 'task-1' }),
-    task([attempt('b', [round('passed')])], { id: 'undo', origin: 'undo', status: 'LANDED' }),
-    task([attempt('a', [stopped('quota')]), attempt('b', [round('passed')])], {
-      chosen: 2,
-      status: 'LANDED',
-      undoneBy: 'x',
-    }),
-    task([attempt('a', [round('passed')])], { repoPath: '/code/other' }),
-  ]);
+  const [a, b, elsewhere] = trackRecordsOf(
+    showingsOf([
+      task(contest, { chosen: 2, status: 'LANDED', undoneBy: 'undo', verifier: agent('v') }),
+      task([contest[1]], { taskId: 'task-1' }),
+      task([attempt('b', [round('passed')])], { id: 'undo', origin: 'undo', status: 'LANDED' }),
+      task([attempt('a', [stopped('quota')]), attempt('b', [round('passed')])], {
+        chosen: 2,
+        status: 'LANDED',
+        undoneBy: 'x',
+      }),
+      task([attempt('a', [round('passed')])], { repoPath: '/code/other' }),
+    ]),
+  );
   expect(a).toMatchObject({
     worker: 'a',
     attempts: 2,

@@ -212,7 +212,8 @@ describe('cursor-cloud', () => {
     box.git(repo, 'push', '--quiet');
     const card = await reply(id, { message: 'Plus.' });
     expect(card).toMatchObject({ status: 'VERIFIED', diff: { ...BOTH, base } });
-    expect([card.usage, service.sessions.length]).toEqual([undefined, 1]);
+    const unknown = { tokensUnknownFor: [card.provider], costUnknownFor: [card.provider] };
+    expect([card.usage, service.sessions.length]).toEqual([unknown, 1]);
     expect(box.git(repo, 'for-each-ref')).not.toContain('cursor/');
   });
 

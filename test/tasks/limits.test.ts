@@ -164,6 +164,7 @@ test('competing attempts share one budget, each counts in stats, and auto goes b
     provider: 'good',
     choice: expect.stringMatching(/^auto chose good: .*poor 0 of 1, good 1 of 1/),
   });
+  expect(await cli('show', card.id)).toContain(card.choice);
   expect((await store.get(card.id)).fallbacks.map(({ worker }) => worker.name)).toEqual(['poor']);
   expect((await delegated(server, repo, args)).id).toBe(card.id);
 });

@@ -1,7 +1,6 @@
 import { win32 } from 'node:path';
-import { budgetWords } from '../../base/budget.ts';
 import { clockTime } from '../../base/duration.ts';
-import { spendingText } from '../../base/spending.ts';
+import { budgetWords, spendingText } from '../../base/spending.ts';
 import { oneLine, plural } from '../../base/text.ts';
 import { jointSpending } from '../../core/spending.ts';
 import type { Digest, Entry } from '../../jobs/digest/digest.ts';

@@ -3,9 +3,8 @@ import { type Evidence, riskKindSchema, type SuiteRun } from '../../../ledger/ev
 import type { Tests } from '../../../ledger/findings.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
-import { budgetWords } from '../../base/budget.ts';
 import { ago, clockTime, formatDuration } from '../../base/duration.ts';
-import { type Spending, spendingText } from '../../base/spending.ts';
+import { budgetWords, type Spending, spendingText } from '../../base/spending.ts';
 import { findingLine, testsLine } from '../../base/test-words.ts';
 import { plural } from '../../base/text.ts';
 import { isRecord } from '../../base/validate.ts';
@@ -98,6 +97,7 @@ function describeTask(page: Page, task: TaskRecord, whole: boolean | undefined):
   if (landing?.problem) page.item('✗', `It did not land. ${landing.problem}`, page.colors.red);
   if (landing?.acceptedRisks.length) page.text(`Accepted risks: ${landing.acceptedRisks.join(', ')}`);
   page.text(attemptOf(task).session?.url);
+  if (task.attempts.length === 1) page.text(task.choice);
   if (task.undoes) page.text(`It undoes ${task.undoes.id}.`);
   if (task.status === 'QUEUED' && !task.base && task.after.length > 0)
     page.text(`It starts after ${task.after.join(', ')}.`);

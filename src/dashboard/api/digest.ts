@@ -30,9 +30,10 @@ export async function digestView(runtime: Runtime, index: JobIndex, hours?: numb
     other: await section('other'),
     running: running.length,
     usage,
-    /** How many of the tasks have no part in `usage.costUsd`. */
-    unknownCost: [...landed, ...needsYou, ...running, ...other].filter((task) => task.usage?.costUsd === undefined)
-      .length,
+    /** How many of the tasks are missing from `usage.costUsd`, wholly or in part. */
+    unknownCost: [...landed, ...needsYou, ...running, ...other].filter(
+      (task) => task.usage?.costUsd === undefined || task.usage.costUnknownFor,
+    ).length,
     upTo,
   };
 }

@@ -1,16 +1,19 @@
-import type { Usage } from '../../../ledger/common.ts';
 import { plural } from '../../base/plural.ts';
+import type { Spending } from '../../base/spending.ts';
 
 export function size(bytes: number): string {
   if (bytes < 1024) return plural(bytes, 'byte');
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
-export function usageText({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
+export function usageText(spending: Spending = {}): string {
+  const { inputTokens, outputTokens, costUsd, tokensUnknownFor, costUnknownFor } = spending;
   const parts = [
     inputTokens !== undefined && `${inputTokens.toLocaleString('en')} tokens in`,
     outputTokens !== undefined && `${outputTokens.toLocaleString('en')} out`,
     costUsd !== undefined && dollars(costUsd),
+    tokensUnknownFor && `tokens unknown for ${tokensUnknownFor.join(' and ')}`,
+    costUnknownFor && `cost unknown for ${costUnknownFor.join(' and ')}`,
   ];
   return parts.filter(Boolean).join(', ') || 'Not reported';
 }

@@ -1,5 +1,6 @@
-import { type TrackRecord, trackRecordsOf } from '../../core/track-record.ts';
+import { trackRecordsOf, withUndos } from '../../core/track-record.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { rememberedShowings } from './remembered.ts';
 
 export interface StatsOptions {
   /** As records name it. */
@@ -9,14 +10,10 @@ export interface StatsOptions {
 }
 
 /** Each worker's record in each repository. */
-export async function readStats({ store }: Pick<Runtime, 'store'>, { repoPath, since }: StatsOptions = {}) {
-  const isRecent = (time: string | null | undefined) => since === undefined || Date.parse(time ?? '') >= since;
-  const listed = await store.list({ kinds: ['task'], repoPath });
-  const wanted = listed.filter(
-    ({ origin, updatedAt }) => (origin === 'delegate' || origin === 'undo') && isRecent(updatedAt),
-  );
-  const records = await store.getMany(wanted.map(({ id }) => id));
-  const tasks = records.filter((record) => record.kind === 'task').filter(({ createdAt }) => isRecent(createdAt));
-  const workers: TrackRecord[] = trackRecordsOf(tasks);
-  return { workers };
+export async function readStats(runtime: Runtime, { repoPath, since = 0 }: StatsOptions = {}) {
+  const listed = await runtime.store.list({ kinds: ['task'], repoPath });
+  const wanted = listed.filter(({ origin, updatedAt = '' }) => origin === 'delegate' && Date.parse(updatedAt) >= since);
+  const tasks = await rememberedShowings(runtime, wanted);
+  const showings = tasks.flatMap(({ createdAt, showings }) => (createdAt >= since ? showings : []));
+  return { workers: trackRecordsOf(withUndos(showings, listed)) };
 }

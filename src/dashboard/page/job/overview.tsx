@@ -1,5 +1,6 @@
 import type { ModelImpact } from '../../../../ledger/attempt.ts';
 import type { Verdict } from '../../../../ledger/common.ts';
+import { budgetWords } from '../../../base/spending.ts';
 import type { HandoffView, JobView, SessionView, TaskView } from '../../api/job.ts';
 import { usageText } from '../format.ts';
 import { Ago, Bullets, OutsideLink, Sentence } from '../parts/basics.tsx';
@@ -172,9 +173,11 @@ function factsOf(job: JobView) {
   );
   return {
     Worker: job.provider,
+    'Why this one': job.attempts ? undefined : job.choice,
     Verifier: job.verifier,
     Sandbox: job.sandboxed === undefined ? undefined : job.sandboxed ? 'Yes' : 'No',
     Usage: usageText(job.usage),
+    Budget: budgetWords(job.budget ?? {}) || undefined,
     Session: job.session?.url && <OutsideLink url={job.session.url} />,
     Undoes: job.undoes && link(job.undoes),
     After: job.after?.map(link),

@@ -1,4 +1,4 @@
-// `npx tsx scripts/screenshots.ts` remakes docs/dashboard.png. Given a folder, it saves every view there instead,
+// `npx tsx scripts/screenshots.ts` remakes docs/dashboard.png. Given a folder, it saves that and every view there instead,
 // in both themes and both widths, to be looked at after a change. Names of views may follow. Build first.
 import { join } from 'node:path';
 import { startJules } from '../test/fakes/jules/index.ts';
@@ -21,7 +21,8 @@ try {
   const { url } = await startUi(box);
   if (folder) await saveAll(url, { welcome: (page) => page.getByText('No jobs yet').waitFor() });
   const views = viewsOf((await showcase(box, jules)).jobs);
-  await (folder ? saveAll(url, views) : saveForReadme(url, views));
+  await saveForReadme(url, views, folder ?? join(PROJECT, 'docs'));
+  if (folder) await saveAll(url, views);
 } finally {
   await Promise.all([browser.close(), box.dispose(), jules.close()]);
 }
@@ -39,11 +40,10 @@ async function saveAll(url, views) {
   }
 }
 
-async function saveForReadme(url, views) {
-  const page = await browser.newPage({ viewport: { width: 1120, height: 752 } });
+async function saveForReadme(url, views, where) {
+  const page = await browser.newPage({ viewport: { width: 1120, height: 732 } });
   await page.goto(url);
-  await views.verified(page);
-  const { y } = await page.getByText(box.root).boundingBox();
-  if (y < page.viewportSize().height) throw new Error('The picture would show a path of this machine.');
-  await page.screenshot({ path: join(PROJECT, 'docs/dashboard.png') });
+  await views.list(page);
+  if (await page.getByText(box.root).count()) throw new Error('The picture would show a path of this machine.');
+  await page.screenshot({ path: join(where, 'dashboard.png') });
 }

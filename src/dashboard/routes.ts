@@ -7,6 +7,7 @@ import { isRecord, name } from '../base/validate.ts';
 import { GROUPS } from '../jobs/groups.ts';
 import { jobId } from '../jobs/input.ts';
 import { readJob } from '../jobs/read.ts';
+import { readStats } from '../jobs/stats/stats.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { landOneInput, replyInput } from '../tasks/input.ts';
 import { cancel, land, reply, undo } from './api/actions.ts';
@@ -35,6 +36,7 @@ interface Context {
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
 const logInput = { jobId, offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
+const hours = whole(10_000).min(1).optional();
 const textInput = { jobId, offset: whole().default(0) };
 const diffInput = { jobId, tree: name(64).optional(), since: name(64).optional() };
 const changesInput = { since: name(100).optional(), timeoutSec: whole(60).default(25) };
@@ -69,11 +71,16 @@ export function apiRoutes({ runtime, ownRepository, sessions, index }: Context):
   post('/land', landShownInput, (args) => landShown(runtime, args));
   get('/tasks/new', {}, () => delegateView(runtime, index));
   post('/tasks', pageDelegateInput, (args) => delegate(runtime, index, args));
-  get('/digest', { hours: whole(10_000).min(1).optional() }, (args) => digestView(runtime, index, args.hours));
+  get('/digest', { hours }, (args) => digestView(runtime, index, hoursAgo(args.hours)));
   post('/digest', { upTo: whole() }, (args) => markDigestSeen(runtime, args.upTo));
+  get('/workers', { hours }, (args) => readStats(runtime, { since: hoursAgo(args.hours) }));
   get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, index, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
   return api;
+}
+
+function hoursAgo(count: number | undefined): number | undefined {
+  return count && Date.now() - count * 3_600_000;
 }
 
 /** Adds routes that check their arguments against `input`, and answer with the result of `run` as JSON. */

@@ -4,15 +4,15 @@ import { PlanEditor } from './editor.ts';
 import { Draft } from './files/draft.ts';
 import type { PhaseStatus } from './model.ts';
 import { findIndex } from './places.ts';
-import { cardOf, problemViews } from './views.ts';
+import { cardOf, problemViews, whyOpen } from './views.ts';
 import { openWorkspace } from './workspace.ts';
 
 interface StepTask {
   id: string;
   /** Absent for a task that only the plan's text ties to the step. */
   status?: string;
-  /** It has landed, and the branch that is checked out lacks its commit. */
-  isElsewhere?: boolean;
+  /** Why the step is open, although the task has landed. */
+  whyOpen?: string;
 }
 
 export interface PhaseOverview {
@@ -37,15 +37,20 @@ export async function phaseOverview(runtime: Runtime, repoPath: string): Promise
   const workspace = await openWorkspace(runtime, repoPath);
   const draft = new Draft(workspace.root);
   if (!(await findIndex(workspace, draft))) return undefined;
-  const { plan, tasks } = await PlanEditor.open(workspace, draft);
+  const editor = await PlanEditor.open(workspace, draft);
+  const { plan, tasks } = editor;
   const phases = plan.phases.map((phase) => ({
     ...cardOf(phase),
     description: phase.description,
     steps: phase.steps.map((step) => {
       const task = tasks.of(phase, step);
       const id = task?.id ?? step.jobIds.at(-1);
-      const isElsewhere = tasks.uncredited(phase, step) && true;
-      return { text: step.text, ticked: step.ticked, task: id ? { id, status: task?.status, isElsewhere } : undefined };
+      const why = task?.status === 'LANDED' && !step.ticked ? whyOpen(editor, phase, step) : undefined;
+      return {
+        text: step.text,
+        ticked: step.ticked,
+        task: id ? { id, status: task?.status, whyOpen: why } : undefined,
+      };
     }),
   }));
   return { file: plan.file, phases, problems: problemViews(plan) };

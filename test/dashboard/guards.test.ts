@@ -5,7 +5,7 @@ import { sandbox } from '../support/index.ts';
 import { handoff, serve } from './support.ts';
 
 const DATA_ROUTES = [
-  ...['jobs', 'jobs/a', 'phases', 'changes', 'digest', 'tasks/new'].map((path) => ['GET', `/api/${path}`]),
+  ...['jobs', 'jobs/a', 'phases', 'changes', 'digest', 'workers', 'tasks/new'].map((path) => ['GET', `/api/${path}`]),
   ...['land', 'tasks', 'digest'].map((path) => ['POST', `/api/${path}`]),
   ...['log', 'patch', 'report', 'checks/0/log', 'files', 'files/0'].map((part) => ['GET', `/api/jobs/a/${part}`]),
   ...['reply', 'land', 'cancel', 'undo'].map((action) => ['POST', `/api/jobs/a/${action}`]),

@@ -267,7 +267,7 @@ test('Phases keeps its repository, words a task as the list does, and says why a
   box.git(repo, 'switch', 'side');
   await store.update('elsewhere', () => ({ title: 'The latest to change' }));
   await click('link', 'Phases');
-  await sees('It landed on main, and what is checked out here does not have that commit.', first);
+  await sees('has landed, but the branch that is checked out does not hold that commit', first);
   await first.getByRole('img', { name: 'Open' }).waitFor();
   await sees('Checks failed', second.locator('.badge.bad'));
   box.git(repo, 'switch', 'main');

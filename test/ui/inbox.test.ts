@@ -44,7 +44,7 @@ test('many land at once by keyboard, each as it was shown, and one is undone', a
   for (const name of ['risk', 'c', 'b', 'a']) cards[name] = await delegated(server, repo, { goal: `Add ${name}` });
   const { page, sees, region, click } = await open(box);
   await titlesIn(region('Needs you')).toEqual(['Add a', 'Add b', 'Add c', 'Add risk']);
-  await sees('Secret in patch');
+  await sees('Secret in patch', region('Needs you'));
   await sees('Land 3 verified…');
   await press(page, 'j', 'x', 'j', 'x', 'j', 'x', 'j', 'x');
   await sees('Land 3 selected…');
@@ -134,7 +134,7 @@ test('the digest tells what ended since the last look, and a failed task is trie
   await click('link', 'Digest');
   await titlesIn(region('Landed')).toEqual([MARKUP]);
   await sees(MARKUP, region('Needs you'));
-  await sees('$1.25 and unknown for 2 tasks');
+  await sees('$1.25 and unknown for scripted');
   expect(await page.locator('main').locator('img, b').count()).toBe(0);
 
   worker.release('go');
@@ -204,6 +204,8 @@ test('ticking several workers makes an attempt for each', async () => {
   await click('link', 'Delegate');
   await sees("your profile's: wrong, then right");
   await page.getByRole('textbox').fill('Take strings');
+  await page.getByRole('checkbox', { name: 'auto' }).check();
+  await sees('picked by their record');
   for (const name of ['wrong', 'right']) await page.getByRole('checkbox', { name }).press('Space');
   await sees('Best of 2');
   await press(page, 'Control+Enter');
@@ -211,4 +213,32 @@ test('ticking several workers makes an attempt for each', async () => {
   await hasStatus('Verified');
   const [{ id }] = await store.list({ kinds: ['task'] });
   expect((await store.get(id)).attempts.map(({ worker }) => worker.name).sort()).toEqual(['right', 'wrong']);
+});
+
+test("each worker's record is a chart, in which a cost that nobody reported is unknown and not zero", async () => {
+  const box = sandbox();
+  const change = { base: 'b', commit: 'c', tree: 't', files: 1, insertions: 1, deletions: 0, paths: [] };
+  for (const [id, name, outcome, costUsd] of [
+    ['a', 'dear', 'passed', 2],
+    ['b', 'dear', 'checks_failed', undefined],
+    ['c', 'cheap', 'passed', 0.5],
+    ['d', MARKUP, 'passed', undefined],
+  ]) {
+    const status = outcome === 'passed' ? 'LANDED' : 'NEEDS_REVIEW';
+    const evidence = { outcome, tree: 't', commands: [], risks: [] };
+    const worker = { name, kind: 'codex', env: [] };
+    await box
+      .runtime()
+      .store.create(task(id, { status, worker, change, evidence, usage: { inputTokens: 9, costUsd } }));
+  }
+  const { page, click, region } = await open(box);
+  await click('link', 'Workers');
+  const figuresOf = (name) => region('app').getByRole('listitem').filter({ hasText: name }).locator('dd');
+  const texts = (name) => eventually(() => figuresOf(name).allTextContents());
+  await texts('dear').toEqual(['50% 1 of 2', '50% 1 of 2', '$2.00 unknown for 1 of 2']);
+  await texts(MARKUP).toEqual(['100% 1 of 1', '100% 1 of 1', 'Unknown ']);
+  const costBar = async (name) => (await figuresOf(name).last().locator('.bar span').boundingBox()).width;
+  expect((await costBar('cheap')) / (await costBar('dear'))).toBeCloseTo(0.25);
+  expect(await figuresOf(MARKUP).locator('.bar.unknown').count()).toBe(1);
+  expect(await violations(page)).toEqual([]);
 });

@@ -3,37 +3,36 @@ import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { distinctNames } from '../page/format.ts';
 import { choices, type JobIndex } from './job-index.ts';
-import { rowsOf } from './list.ts';
+import { byUrgency, rowsOf } from './list.ts';
 
 const MAX_ROWS = 200;
 
 export type DigestView = Awaited<ReturnType<typeof digestView>>;
 
 /** What `dev-triangle digest` shows, as rows. Reading it does not count as a look. */
-export async function digestView(runtime: Runtime, index: JobIndex, hours?: number) {
+export async function digestView(runtime: Runtime, index: JobIndex, since?: number) {
   await catchUp(runtime, 'all');
-  const { digest, upTo } = await readNews(runtime, { since: hours && Date.now() - hours * 3_600_000 });
+  const { digest, upTo } = await readNews(runtime, { since });
   const entries = await index.entries();
   const names = distinctNames(choices(entries, 'repoPath'));
   const section = async (name: 'landed' | 'needsYou' | 'other') => {
     const told = new Map(digest[name].map((task) => [task.id, task]));
-    const shown = entries.filter(({ id }) => told.has(id)).slice(0, MAX_ROWS);
+    const shown = entries
+      .filter(({ id }) => told.has(id))
+      .sort(byUrgency)
+      .slice(0, MAX_ROWS);
     const jobs = (await rowsOf(runtime, index, shown, names)).map((row) => {
       return { ...row, usage: told.get(row.id)?.usage, blockedBy: told.get(row.id)?.blockedBy };
     });
     return { count: told.size, jobs };
   };
-  const { landed, needsYou, running, other, usage } = digest;
+  const { running, usage } = digest;
   return {
     landed: await section('landed'),
     needsYou: await section('needsYou'),
     other: await section('other'),
     running: running.length,
     usage,
-    /** How many of the tasks are missing from `usage.costUsd`, wholly or in part. */
-    unknownCost: [...landed, ...needsYou, ...running, ...other].filter(
-      (task) => task.usage?.costUsd === undefined || task.usage.costUnknownFor,
-    ).length,
     upTo,
   };
 }

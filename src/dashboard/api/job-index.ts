@@ -1,16 +1,12 @@
 import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
 import { hasCode } from '../../base/errors.ts';
-import { type Group, groupOf } from '../../jobs/groups.ts';
+import { groupOf } from '../../jobs/groups.ts';
 import { describeStatus } from '../page/words.ts';
 import { type TaskFacts, taskFacts } from './task-facts.ts';
 
 const RECORDS_PER_READ = 500;
 
-export interface Entry extends Summary {
-  group: Group;
-  /** Its status, in the page's words. */
-  label: string;
-}
+export type Entry = ReturnType<typeof entryOf>;
 
 /** What the lists need of every record. It follows the ledger's feed, so a commit costs a look at what it changed. */
 export class JobIndex {
@@ -89,9 +85,11 @@ async function readable(store: Store, jobs: Summary[]): Promise<LedgerRecord[]> 
   }
 }
 
-function entryOf(summary: Summary): Entry {
-  const { kind, status, reason } = summary;
-  return { ...summary, group: groupOf(summary), label: describeStatus(kind, status, reason).label };
+/** `label` is its status in the page's words. The fields are spelled out, as copies made by a spread are slow to scan. */
+function entryOf(summary: Summary) {
+  const { id, kind, sequence, revision, provider, status, title, reason, repoPath, taskId, updatedAt } = summary;
+  const [group, { label }] = [groupOf(summary), describeStatus(kind, status, reason)];
+  return { id, kind, sequence, revision, provider, status, title, reason, repoPath, taskId, updatedAt, group, label };
 }
 
 function wordsOf(record: LedgerRecord | undefined): string {

@@ -23,7 +23,7 @@ interface Filter {
 }
 
 const ORDER: Record<Group, (jobs: Entry[]) => Entry[]> = {
-  needs_you: (jobs) => jobs.sort((a, b) => urgencyOf(a) - urgencyOf(b)),
+  needs_you: (jobs) => jobs.sort(byUrgency),
   // Running jobs change all the time, and rows that keep trading places cannot be clicked.
   running: (jobs) => jobs.sort((a, b) => isLanding(b) - isLanding(a) || b.sequence - a.sequence),
   finished: (jobs) => jobs,
@@ -87,8 +87,9 @@ function statusWords({ label, status, reason = '' }: Entry): string[] {
   return [label, status, reason].map((word) => word.toLowerCase());
 }
 
-function urgencyOf({ status }: Entry): number {
-  return URGENCY.findIndex((pattern) => pattern.test(status));
+export function byUrgency(a: Entry, b: Entry): number {
+  const rank = ({ status }: Entry) => URGENCY.findIndex((pattern) => pattern.test(status));
+  return rank(a) - rank(b);
 }
 
 function isLanding({ kind, status }: Entry): number {

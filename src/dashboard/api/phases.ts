@@ -48,10 +48,7 @@ async function planView(index: JobIndex, plan: PhaseOverview) {
   const { inlineMarkdown } = await import('./inline-markdown.ts');
   const ids = new Set(plan.phases.flatMap(({ steps }) => steps.map(({ task }) => task?.id)));
   const entries = (await index.entries()).filter(({ id }) => ids.has(id));
-  const facts = await index.factsOf(entries);
-  const known = new Map(
-    entries.map(({ id, status, reason }, at) => [id, { status, reason, branch: facts[at]?.branch }]),
-  );
+  const known = new Map(entries.map(({ id, status, reason }) => [id, { status, reason }]));
   const phases = plan.phases.map((phase) => ({
     ...phase,
     inline: inlineMarkdown(phase.description ?? ''),

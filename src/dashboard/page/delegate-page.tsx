@@ -8,6 +8,7 @@ import { RepositorySelect } from './repository-select.tsx';
 import { jobHref } from './route.ts';
 import { recall, useStored } from './stored.ts';
 
+const AUTO = 'auto';
 const DRAFT = 'delegation';
 const LANDINGS = { '': 'Wait for me', auto: 'Land it by itself', pr: 'Open a pull request by itself' };
 
@@ -51,8 +52,10 @@ function Form({ repositories, workers, usual }: DelegateView) {
   useEffect(() => goal.current?.focus(), []);
   const repoPath = repositories.find((path) => path === draft.repoPath);
   const chosen = draft.workers;
-  const toggle = (name: string) =>
-    change({ workers: chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name] });
+  const toggle = (name: string) => {
+    const others = name === AUTO ? [] : chosen.filter((each) => each !== name && each !== AUTO);
+    change({ workers: chosen.includes(name) ? others : [...others, name] });
+  };
 
   async function send() {
     const { requestKey, land } = draft;
@@ -101,7 +104,7 @@ function Form({ repositories, workers, usual }: DelegateView) {
         <fieldset>
           <legend>Worker</legend>
           <div class="options">
-            {[...new Set([...workers, ...chosen])].map((name) => (
+            {[...new Set([...workers, ...(usual.length > 1 ? [AUTO] : []), ...chosen])].map((name) => (
               <label key={name}>
                 <input type="checkbox" checked={chosen.includes(name)} onChange={() => toggle(name)} />
                 <span>{name}</span>
@@ -143,6 +146,7 @@ function Form({ repositories, workers, usual }: DelegateView) {
 }
 
 function whoWorks(chosen: string[], usual: string[]): string {
+  if (chosen[0] === AUTO) return `One of ${usual.join(', ')}, picked by their record in this repository.`;
   if (chosen.length > 1) return `Best of ${chosen.length}: each makes an attempt, and the evidence picks one.`;
   const unasked = usual.length > 0 ? `your profile's: ${usual.join(', then ')}` : 'the best one installed';
   return `${chosen.length === 0 ? `With none ticked, it is ${unasked}. ` : ''}Tick several for the best of their attempts.`;

@@ -1,18 +1,14 @@
-import { plural } from '../../base/plural.ts';
+import { dollars, spendingText } from '../../base/spending.ts';
 import type { DigestView } from '../api/digest.ts';
 import { post, withQuery } from './api.ts';
-import { dollars } from './format.ts';
 import { useRequest } from './inbox/confirm.tsx';
+import { Periods } from './inbox/periods.tsx';
 import { usePlace } from './inbox/place.ts';
 import { Gist, Section } from './inbox/rows.tsx';
 import { useResource } from './live.ts';
 import { Problem, useTitle } from './parts/basics.tsx';
 
-const PERIODS = [
-  ['New', undefined],
-  ['Last day', '24'],
-  ['Last week', '168'],
-];
+const PERIODS = { New: undefined, 'Last day': '24', 'Last week': '168' };
 
 type Told = DigestView['landed'];
 
@@ -36,13 +32,7 @@ export function DigestPage({ hours }: { hours?: string }) {
     <div class="stack">
       <div class="heading">
         <h1>Digest</h1>
-        <nav class="segments" aria-label="Period">
-          {PERIODS.map(([label, value]) => (
-            <a key={label} href={withQuery('#/digest', { hours: value })} aria-current={hours === value || undefined}>
-              {label}
-            </a>
-          ))}
-        </nav>
+        <Periods path="#/digest" periods={PERIODS} hours={hours} />
         {hasNews && !hours && (
           <button type="button" class="end" onClick={() => marking.run(() => post('/api/digest', { upTo: data.upTo }))}>
             Mark as seen
@@ -62,8 +52,9 @@ export function DigestPage({ hours }: { hours?: string }) {
   );
 }
 
-function Totals({ needsYou, landed, running, usage, unknownCost }: DigestView) {
-  const cost = usage?.costUsd === undefined ? (unknownCost ? 'Unknown' : 'None') : dollars(usage.costUsd);
+function Totals({ needsYou, landed, running, usage }: DigestView) {
+  const silent = usage?.costUnknownFor?.join(', ');
+  const cost = usage?.costUsd === undefined ? (silent ? 'Unknown' : 'None') : dollars(usage.costUsd);
   const totals = { 'For you': needsYou.count, Landed: landed.count, 'Still running': running, Cost: cost };
   return (
     <dl class="totals">
@@ -72,9 +63,7 @@ function Totals({ needsYou, landed, running, usage, unknownCost }: DigestView) {
           <dt>{name}</dt>
           <dd>
             {value}{' '}
-            {name === 'Cost' && usage?.costUsd !== undefined && unknownCost > 0 && (
-              <small>and unknown for {plural(unknownCost, 'task')}</small>
-            )}
+            {name === 'Cost' && silent && usage?.costUsd !== undefined && <small>and unknown for {silent}</small>}
           </dd>
         </div>
       ))}
@@ -87,16 +76,11 @@ function hasFailed({ status }: Told['jobs'][number]): boolean {
 }
 
 function note(job: Told['jobs'][number]) {
-  const { task, usage, blockedBy } = job;
+  const { usage, blockedBy } = job;
   return (
     <>
       {blockedBy && <span class="mark attention">Held up by {blockedBy}</span>}
-      {task?.commit && (
-        <span>
-          <code>{task.commit.slice(0, 10)}</code> on {task.branch}
-        </span>
-      )}
-      {usage?.costUsd !== undefined && <span>{dollars(usage.costUsd)}</span>}
+      {usage?.costUsd !== undefined && <span>{spendingText(usage)}</span>}
       <Gist job={job} />
     </>
   );

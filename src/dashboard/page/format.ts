@@ -1,5 +1,5 @@
 import { plural } from '../../base/plural.ts';
-import type { Spending } from '../../base/spending.ts';
+import { dollars, type Spending } from '../../base/spending.ts';
 
 export function size(bytes: number): string {
   if (bytes < 1024) return plural(bytes, 'byte');
@@ -37,10 +37,6 @@ export function distinctNames(paths: string[]): Map<string, string> {
     open = open.filter((path) => counts.get(names.get(path) ?? '') !== 1);
   }
   return names;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
 
 /** `NEEDS_INPUT` as "Needs input". */

@@ -17,15 +17,17 @@ const changes = new EventTarget();
 
 /**
  * What a route answers, kept up to date. With `keep`, the last path's answer stays until the new one is here, and
- * `isBehind` says so.
+ * `isBehind` says so. One that `isCostly` is asked again by the clock alone, and not after each commit.
  */
 export function useResource<T>(
   path: string,
-  { keep = false, ledgerOnly = false } = {},
+  { keep = false, ledgerOnly = false, isCostly = false } = {},
 ): { data?: T; error?: ApiError; isBehind?: boolean } {
   const [state, setState] = useState<{ path: string; data?: T; error?: ApiError }>({ path });
   useLoop(path, async (signal) => {
-    const changed = pause(ledgerOnly ? LEDGER_ONLY_REFRESH_MS : REFRESH_MS, signal, changes, 'change');
+    const changed = isCostly
+      ? pause(REFRESH_MS, signal)
+      : pause(ledgerOnly ? LEDGER_ONLY_REFRESH_MS : REFRESH_MS, signal, changes, 'change');
     try {
       const data = await get<T>(path, signal);
       if (!signal.aborted) setState({ path, data });

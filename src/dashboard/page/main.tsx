@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { ApiError } from './api.ts';
 import { DelegatePage } from './delegate-page.tsx';
 import { DigestPage } from './digest-page.tsx';
-import { currentPass, decided } from './inbox/next.ts';
+import { currentPass } from './inbox/next.ts';
 import { PassBar } from './inbox/pass-bar.tsx';
 import { enterView } from './inbox/place.ts';
 import { JobPage } from './job/job-page.tsx';
@@ -13,17 +13,20 @@ import { useChanges } from './live.ts';
 import { useTitle } from './parts/basics.tsx';
 import { PhasesPage } from './phases-page.tsx';
 import { type Route, sectionHref, useRoute } from './route.ts';
+import { WorkersPage } from './workers-page.tsx';
 
 const SECTIONS = [
   ['list', 'Jobs'],
   ['digest', 'Digest'],
+  ['workers', 'Workers'],
   ['phases', 'Phases'],
 ] as const;
 
-const MOVING = { 'j k': 'move', Enter: 'open', u: 'undo', r: 'retry' };
+const MOVING = { 'j k': 'move', Enter: 'open' };
+const PUTTING_RIGHT = { u: 'undo', r: 'retry' };
 const KEYS: Partial<Record<Route['view'], Record<string, string>>> = {
-  list: { '/': 'search', ...MOVING, x: 'select', l: 'land', d: 'delegate' },
-  digest: MOVING,
+  list: { '/': 'search', ...MOVING, x: 'select', l: 'land', ...PUTTING_RIGHT, d: 'delegate' },
+  digest: { ...MOVING, ...PUTTING_RIGHT },
   job: { '[ ]': 'tabs', r: 'reply', l: 'land', '.': 'skip to the next', Esc: 'back to the list' },
   delegate: { 'Ctrl+Enter': 'delegate' },
 };
@@ -77,6 +80,7 @@ function App() {
 function View({ view, id, tab, query }: Route) {
   if (view === 'list') return <ListPage query={query} />;
   if (view === 'digest') return <DigestPage hours={query.hours} />;
+  if (view === 'workers') return <WorkersPage hours={query.hours} />;
   if (view === 'phases') return <PhasesPage repoPath={query.repoPath} />;
   if (view === 'delegate') return <DelegatePage />;
   return (
@@ -121,5 +125,4 @@ function Locked() {
 // The list puts the reader back at their row, which the browser would undo.
 history.scrollRestoration = 'manual';
 addEventListener('keydown', handleKey);
-addEventListener('decided', (event) => event instanceof CustomEvent && decided(event.detail));
 render(<App />, document.body.appendChild(document.createElement('div')));

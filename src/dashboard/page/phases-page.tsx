@@ -88,13 +88,7 @@ function Step({ inline, ticked, task }: PhaseView['steps'][number]) {
       </span>
       <span class="title">
         {rendered(inline)}
-        {!ticked && task?.status === 'LANDED' && (
-          <span class="line muted">
-            {task.isElsewhere
-              ? `It landed on ${task.branch}, and what is checked out here does not have that commit.`
-              : 'It landed, and its tick was taken off by hand.'}
-          </span>
-        )}
+        {task?.whyOpen && <span class="line muted">{task.whyOpen}</span>}
       </span>
       {task?.status ? (
         <a href={jobHref(task.id)}>

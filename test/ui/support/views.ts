@@ -25,6 +25,7 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
     'land-many': view('#/', 'Each passed with no risk', ['button', /^Land \d/]),
     undo: view('#/', 'A new task reverts', ['button', /^Undo/]),
     digest: view('#/digest', 'Still running'),
+    workers: view('#/workers', 'Passed first time'),
     delegate: view('#/delegate', 'Once it is verified'),
     'no-match': view('#/?search=nothing+like+it', 'No job matches'),
     verified: view(`#/jobs/${verified}`, '1 new, which fails without the change'),

@@ -45,10 +45,13 @@ export function Confirm({ title, confirm, act, onClose, children }: ConfirmProps
   return (
     <dialog ref={dialog} class="confirm" aria-label={title} onClose={onClose}>
       <form class="stack" onSubmit={submit} onKeyDown={(event) => isSendKey(event) && submit(event)}>
-        <h2>{title}</h2>
+        {/* A long dialog would otherwise open at its first control, past what there is to read. */}
+        <h2 tabIndex={-1} autofocus>
+          {title}
+        </h2>
         {children}
         {error && <Problem>{error}</Problem>}
-        <div class="buttons end">
+        <div class="buttons">
           <button type="button" onClick={() => dialog.current?.close()}>
             Go back
           </button>

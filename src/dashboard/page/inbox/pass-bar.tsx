@@ -33,6 +33,11 @@ function Decided({ id }: { id: string }) {
     <>
       <Status kind={job.kind} status={job.status} reason={job.reason} />
       <a href={jobHref(id)}>{job.title || id}</a>
+      {job.task?.detail && (
+        <span class="muted" title={job.task.detail}>
+          {job.task.detail}
+        </span>
+      )}
     </>
   );
 }

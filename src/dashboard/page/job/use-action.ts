@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { JobView } from '../../api/job.ts';
 import { asApiError, jobPath, post } from '../api.ts';
+import { decided } from '../inbox/next.ts';
 import { reloadAll } from '../live.ts';
 import { describeStatus } from '../words.ts';
 
@@ -28,8 +29,7 @@ export function useAction(job: JobView) {
       }
       setState({});
       // The reader stays for an undo's task, for the attempt that was chosen, and for a warning.
-      if (action !== 'undo' && !('attempt' in body) && !outcome.warning)
-        dispatchEvent(new CustomEvent('decided', { detail: job.id }));
+      if (action !== 'undo' && !('attempt' in body) && !outcome.warning) void decided(job.id);
       return outcome;
     } catch (thrown) {
       return fail(asApiError(thrown).message);

@@ -56,7 +56,7 @@ describe.each(ACP_AGENTS)('%s, by its name alone and inside the sandbox,', (agen
     const { profile, agents } = JSON.parse((await box.cli(['setup', '--json'])).stdout);
     expect(profile).toMatchObject({ worker: agent, verifier: agent });
     expect(agents.find(({ provider }) => provider === agent)).toMatchObject({
-      state: agent === 'opencode' ? 'installed' : 'ready',
+      state: 'ready',
       version: expect.stringMatching(/^\d+\.\d+\.\d+$/),
     });
     box.profile({ ...profile, sandbox: true, providers: { [agent]: { kind: agent, model: 'scripted/large' } } });
@@ -106,7 +106,7 @@ test("a reviewing OpenCode ignores the project's settings, and is refused the to
   expect(existsSync(started)).toBe(false);
 });
 
-test.each(['copilot', 'qwen'])('%s with no sign-in is not ready, and doctor says how to sign in', async (agent) => {
+test.each(ACP_AGENTS)('%s with no sign-in is not ready, and doctor says how to sign in', async (agent) => {
   const box = sandbox();
   await installCli(box, agent, [], { signedIn: false });
   box.profile({ worker: agent });

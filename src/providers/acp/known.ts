@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { readText } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { words } from '../../base/words.ts';
 import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
 import type { LocalAgent, Role } from '../contract.ts';
 
 /** What the protocol does not tell about an agent. */
-export interface KnownAgent extends Pick<LocalAgent, 'settings' | 'caution'> {
+export interface KnownAgent extends Pick<LocalAgent, 'settings'> {
   /** Its name on PATH, and the arguments that make it speak ACP. */
   command: [program: string, ...args: string[]];
   /** Its npm package. */
@@ -14,8 +15,8 @@ export interface KnownAgent extends Pick<LocalAgent, 'settings' | 'caution'> {
   /** What a person does to sign in. */
   signIn: string;
   signInVariables?: string[];
-  /** It opens a session with no sign-in, so only a task shows whether it has one. */
-  opensSignedOut?: boolean;
+  /** For one that opens a session with no sign-in: whether this model is what it falls back on then. */
+  isFallback?(model: string, env: Env, home: string): Promise<boolean>;
   /** For one whose sessions do not always offer a choice of model. */
   modelFlag?: string;
   /** Where its token counts are whole. They are no stable part of the protocol, and some cover only the last call. */
@@ -28,8 +29,15 @@ const opencode: KnownAgent = {
   command: ['opencode', 'acp'],
   install: 'opencode-ai',
   signIn: 'Run `opencode auth login`, or name the variable with your key in the provider\'s "env" in the profile.',
-  caution: 'With no sign-in or model of yours, OpenCode sends your code to the free models that its makers host.',
-  opensSignedOut: true,
+  // It would send the code to free models that its makers host, which nobody has chosen.
+  async isFallback(model, env, home) {
+    if (!model.startsWith('opencode/') || env.OPENCODE_API_KEY) return false;
+    const signIns = await readText(
+      join(env.XDG_DATA_HOME || join(home, '.local/share'), 'opencode/auth.json'),
+      2 ** 20,
+    );
+    return !signIns?.includes('"opencode"');
+  },
   settings: words('OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_GIT_BASH_PATH'),
   env: (role) => ({
     OPENCODE_DISABLE_AUTOUPDATE: '1',

@@ -22,8 +22,6 @@ export const orderSchema = z.object({
   model: z.string().optional(),
   /** Without one, the client only finds out whether the agent could work. */
   turn: turnSchema.optional(),
-  /** A session would tell nothing, so that finding out need not leave one in the user's history. */
-  greetOnly: z.boolean().optional(),
 });
 export type Order = z.infer<typeof orderSchema>;
 
@@ -31,7 +29,7 @@ const text = z.string();
 
 export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent'), version: text.optional() }),
-  z.object({ type: z.literal('session'), id: text }),
+  z.object({ type: z.literal('session'), id: text, model: text.optional() }),
   z.object({ type: z.literal('message'), text }),
   /** For the log alone. */
   z.object({ type: z.literal('note'), text }),

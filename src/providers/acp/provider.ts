@@ -44,7 +44,6 @@ export function acpProvider(name?: keyof typeof KNOWN_AGENTS): LocalAgent {
     runs: 'locally',
     keys: [],
     settings,
-    caution: known?.caution,
     // What is remembered goes by kind, which says nothing of a program that the profile names.
     isSlowToDetect: known !== undefined,
     signInVariables: async () => known?.signInVariables ?? [],
@@ -55,17 +54,15 @@ export function acpProvider(name?: keyof typeof KNOWN_AGENTS): LocalAgent {
       const env = agentEnvironment(runtime.env, config, settings);
       const path = await locate(config, env);
       if (!path) return { ready: false, problem: notFound(config) };
-      const { command, args, stdin } = clientFor(path, config, {
-        folder: userHome(env),
-        greetOnly: known?.opensSignedOut,
-      });
+      const { command, args, stdin } = clientFor(path, config, { folder: userHome(env) });
       const result = await probe(
         { command, leadingArgs: args, timeoutMs },
         [],
         { ...env, ...known?.env?.('worker') },
         stdin,
       );
-      return { command: path, ...readinessFrom(result, config.name, signIn) };
+      const isFallback = (model: string) => !config.model && known?.isFallback?.(model, env, userHome(env));
+      return { command: path, ...(await readinessFrom(result, config.name, signIn, isFallback)) };
     },
 
     async launch({ config, env, role, folder, prompt, resumeSession, handoffPath, resultPath, reportServer }) {

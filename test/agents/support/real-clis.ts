@@ -68,19 +68,24 @@ stream_max_retries = 0
     '.gemini/.env': `GOOGLE_GEMINI_BASE_URL=${url}\n${signedIn ? `GEMINI_API_KEY=${DUMMY_KEY}\n` : ''}`,
   }),
   opencode: (url, signedIn) => ({
-    '.config/opencode/opencode.json': {
-      model: 'scripted/small',
-      // A title would take one of the script's steps.
-      agent: { title: { disable: true } },
-      provider: {
-        scripted: {
-          npm: '@ai-sdk/openai-compatible',
-          options: { baseURL: `${url}/v1` },
-          // Dollars for a million tokens, so that each of the larger one's turns costs a cent.
-          models: { small: {}, large: { cost: { input: 100, output: 0 }, limit: { context: 100_000, output: 1000 } } },
-        },
-      },
-    },
+    '.config/opencode/opencode.json': signedIn
+      ? {
+          model: 'scripted/small',
+          // A title would take one of the script's steps.
+          agent: { title: { disable: true } },
+          provider: {
+            scripted: {
+              npm: '@ai-sdk/openai-compatible',
+              options: { baseURL: `${url}/v1` },
+              // Dollars for a million tokens, so that each of the larger one's turns costs a cent.
+              models: {
+                small: {},
+                large: { cost: { input: 100, output: 0 }, limit: { context: 100_000, output: 1000 } },
+              },
+            },
+          },
+        }
+      : null,
     '.local/share/opencode/auth.json': signedIn ? { scripted: { type: 'api', key: DUMMY_KEY } } : null,
   }),
   copilot: () => ({ '.copilot/settings.json': { autoUpdate: false } }),

@@ -7,7 +7,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { startPiped } from '../../../system/piped.ts';
 import { type Event, type Order, orderSchema } from '../messages.ts';
 import { Conversation } from './conversation.ts';
-import { examine, greet, isSignedOut, openSession } from './session.ts';
+import { greet, isSignedOut, openSession } from './session.ts';
 
 const LOOK_MS = 100;
 /** How long the agent has to confirm a cancel. It is within the time that a run which is asked to stop is given. */
@@ -56,13 +56,11 @@ export async function runClient([command = '', ...args]: string[]): Promise<numb
 async function carryOut(order: Order, agent: ClientContext, conversation: Conversation): Promise<void> {
   const { agentInfo, agentCapabilities: abilities = {} } = await greet(agent);
   print({ type: 'agent', version: agentInfo?.version });
-  if (order.turn) {
-    const id = await openSession(agent, abilities, order, print);
-    print({ type: 'session', id });
-    await conversation.takeTurn(agent, id, order.turn.prompt);
-  } else if (!order.greetOnly) {
-    await examine(agent, abilities, order);
-    print({ type: 'done' });
+  const sessionId = await openSession(agent, abilities, order, print);
+  if (order.turn) return conversation.takeTurn(agent, sessionId, order.turn.prompt);
+  // It was opened only to see that it could be.
+  if (abilities.sessionCapabilities?.delete) {
+    await agent.request(methods.agent.session.delete, { sessionId }).catch(() => {});
   }
 }
 

@@ -37,7 +37,7 @@ export async function openSession(
   agent: ClientContext,
   abilities: AgentCapabilities,
   { folder, model, turn }: Order,
-  print?: (event: Event) => void,
+  print: (event: Event) => void,
 ): Promise<string> {
   const place = { cwd: folder, mcpServers: turn ? [asMcpServer(turn.reportServer)] : [] };
   const takeUp = async (sessionId: string) => {
@@ -48,21 +48,17 @@ export async function openSession(
       } catch (error) {
         // Agents agree on no code for a session that is gone.
         if (isSignedOut(error) || !(error instanceof RequestError)) throw error;
-        print?.({ type: 'note', text: `${way} failed: ${messageOf(error)}` });
+        print({ type: 'note', text: `${way} failed: ${messageOf(error)}` });
       }
     }
     return undefined;
   };
   const earlier = turn?.resumeSession ? await takeUp(turn.resumeSession) : undefined;
   const { sessionId, configOptions }: NewSessionResponse = earlier ?? (await agent.request(session.new, place));
-  if (model) await chooseModel(agent, sessionId, configOptions ?? [], model);
+  const option = configOptions?.find(({ id, category }) => (category ?? id) === 'model');
+  if (model) await chooseModel(agent, sessionId, option, model);
+  print({ type: 'session', id: sessionId, model: model ?? option?.currentValue.toString() });
   return sessionId;
-}
-
-/** Throws what a task would meet before its prompt. The session is deleted again where the agent can do that. */
-export async function examine(agent: ClientContext, abilities: AgentCapabilities, order: Order): Promise<void> {
-  const sessionId = await openSession(agent, abilities, order);
-  if (abilities.sessionCapabilities?.delete) await agent.request(session.delete, { sessionId }).catch(() => {});
 }
 
 function asMcpServer({ env, ...server }: Turn['reportServer']): McpServer {
@@ -70,8 +66,12 @@ function asMcpServer({ env, ...server }: Turn['reportServer']): McpServer {
 }
 
 /** The code must not go to another model than the one that was asked for, so there is no going on without it. */
-async function chooseModel(agent: ClientContext, sessionId: string, options: SessionConfigOption[], model: string) {
-  const option = options.find(({ id, category }) => (category ?? id) === 'model');
+async function chooseModel(
+  agent: ClientContext,
+  sessionId: string,
+  option: SessionConfigOption | undefined,
+  model: string,
+) {
   if (option?.type !== 'select') throw new Error('it offers no choice of model: name that in "args", not in "model"');
   const offered = option.options.flatMap((entry) => ('options' in entry ? entry.options : entry));
   const chosen = offered.find(({ value }) => value === model) ?? offered.find(({ name }) => name === model);

@@ -1,4 +1,4 @@
-import type { ProviderConfig, Usage } from '../../ledger/common.ts';
+import type { ProviderConfig, Usage, UsageLimit } from '../../ledger/common.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
 import type { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
@@ -26,6 +26,8 @@ export interface CloudState {
   activities?: string[];
   /** Spent since the cursor. */
   usage?: Usage;
+  /** With `quota`, where the service says when that ends. */
+  limit?: UsageLimit;
 }
 
 export interface CloudSession {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
+import type { UsageLimit } from '../../../ledger/common.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, formatBytes, oneLine } from '../../base/text.ts';
 import { describeIssues } from '../../base/validate.ts';
-import { OUT_OF_CREDIT } from '../usage-limit.ts';
+import { isLimit, limitOf } from './limits.ts';
 import { openRoute, type Reply, tunnelRefusal } from './proxy.ts';
 import type { Connection, Service } from './service.ts';
 
@@ -33,11 +34,13 @@ export interface Request {
 export class CallFailure extends TriangleError {
   readonly outcome: 'refused' | 'unknown' | 'pending';
   readonly retryAfterMs: number;
+  readonly limit: UsageLimit | undefined;
 
-  constructor(code: string, message: string, outcome: CallFailure['outcome'], retryAfterMs = 0) {
+  constructor(code: string, message: string, outcome: CallFailure['outcome'], retryAfterMs = 0, limit?: UsageLimit) {
     super(code, redact(message));
     this.outcome = outcome;
     this.retryAfterMs = retryAfterMs;
+    this.limit = limit;
   }
 }
 
@@ -172,7 +175,7 @@ function refusal(service: Service, { status, headers }: Reply, text: string, { p
   const { name, variables } = service;
   const { code, message = '' } = service.readError(tryParseJson(text));
   const said = clip(oneLine(redact(`HTTP ${status} ${message}`)), 1000);
-  const refused = (code: string, message: string, waitMs = 0) => new CallFailure(code, message, 'refused', waitMs);
+  const refused = (code: string, message: string) => new CallFailure(code, message, 'refused');
 
   if (status >= 500 || status === 408) {
     return new CallFailure('unavailable', `${name} is unavailable (${said}). Try again later.`, 'unknown');
@@ -181,15 +184,15 @@ function refusal(service: Service, { status, headers }: Reply, text: string, { p
     const problem = `${name} answered with a redirect (HTTP ${status}), which is never followed`;
     return refused('invalid_setting', `${problem}. Check ${variables.url}.`);
   }
-  if (status === 429) {
-    const waitMs = Math.max(Number(headers.get('retry-after')) * 1000 || 0, 1);
-    if (OUT_OF_CREDIT.test(code ?? '')) return refused('quota', `${name} has no credit left (${said}).`);
-    const when = waitMs > 1 ? `in ${waitMs / 1000} s` : 'later';
-    return refused(
-      body ? 'quota' : 'unavailable',
-      `${name} is limiting requests (${said}). Try again ${when}.`,
-      waitMs,
-    );
+  if (status === 429 || status === 402 || isLimit(code)) {
+    const retryAfterMs = Number(headers.get('retry-after')) * 1000 || 0;
+    const limit = limitOf(code, message, retryAfterMs);
+    if (limit?.isOutOfCredit || status === 402) {
+      const problem = `${name} has no credit or plan for this (${said}). See to the account.`;
+      return new CallFailure('quota', problem, 'refused', 0, { isOutOfCredit: true });
+    }
+    const problem = `${name} is limiting requests (${said}). Try again later.`;
+    return new CallFailure(body ? 'quota' : 'unavailable', problem, 'refused', Math.max(retryAfterMs, 1), limit);
   }
   const explained = service.explain?.({ status, code, said, path });
   if (explained) return refused(...explained);

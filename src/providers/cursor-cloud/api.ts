@@ -6,9 +6,6 @@ const faultSchema = z.object({ code: z.string().optional(), message: z.string() 
 /** A 401 can come without the wrapper. */
 const errorSchema = z.union([z.object({ error: faultSchema }).transform(({ error }) => error), faultSchema]);
 
-/** The codes, of a reply or of a run, for which only time or money helps. */
-export const LIMIT_CODES = /plan_required|quota|(usage|rate|spend)_limit/;
-
 export const CURSOR: Service = {
   name: 'Cursor',
   variables: {
@@ -22,10 +19,7 @@ export const CURSOR: Service = {
   exactFields: ['id', 'latestRunId', 'branch', 'url'],
   readError: (body) => errorSchema.safeParse(body).data ?? {},
 
-  explain({ status, code = '', said }) {
-    if (status === 402 || LIMIT_CODES.test(code)) {
-      return ['quota', `Cursor reports a limit (${said}). See to the plan, or wait.`];
-    }
+  explain({ code = '', said }) {
     const ours: Record<string, [string, string]> = {
       agent_not_found: ['session_gone', `Cursor has no such agent (${said}).`],
       agent_id_conflict: ['exists', `Cursor has that agent already (${said}).`],

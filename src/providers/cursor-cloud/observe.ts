@@ -4,10 +4,11 @@ import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import { CallFailure, call, download } from '../cloud/http.ts';
+import { isLimit, limitOf } from '../cloud/limits.ts';
 import { doneOrAsking } from '../cloud/questions.ts';
 import type { Connection } from '../cloud/service.ts';
 import type { CloudState } from '../cloud-contract.ts';
-import { agentPath, getAgent, LIMIT_CODES, type Run, runSchema } from './api.ts';
+import { agentPath, getAgent, type Run, runSchema } from './api.ts';
 
 const count = z.number().default(0);
 const usageSchema = z.object({
@@ -48,7 +49,9 @@ function endingOf({ status, result, error }: Run): CloudState | undefined {
       return { phase: 'failed', text: 'The run was cancelled at Cursor.' };
     case 'ERROR': {
       const text = `Cursor could not go on: ${error?.message ?? result ?? 'It gave no reason.'}`;
-      return { phase: LIMIT_CODES.test(error?.code ?? '') ? 'quota' : 'interrupted', text };
+      return isLimit(error?.code)
+        ? { phase: 'quota', text, limit: limitOf(error?.code, text) }
+        : { phase: 'interrupted', text };
     }
     default:
       return undefined;

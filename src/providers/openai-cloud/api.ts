@@ -7,9 +7,6 @@ const MAX_PAGES = 200;
 const text = z.string().optional();
 const errorSchema = z.object({ error: z.object({ code: z.string().nullish(), message: z.string() }) });
 
-/** The codes, of a reply or of a turn, for which only time or money helps. */
-export const LIMIT_CODES = /quota|_limit_|budget|billing|credit/;
-
 export const OPENAI: Service = {
   name: 'OpenAI',
   variables: { key: 'OPENAI_API_KEY', url: 'OPENAI_BASE_URL', timeout: 'OPENAI_TIMEOUT_SEC', poll: 'OPENAI_POLL_MS' },
@@ -22,8 +19,7 @@ export const OPENAI: Service = {
     return { code: code ?? undefined, message };
   },
 
-  explain({ status, code = '', said, path }) {
-    if (LIMIT_CODES.test(code)) return ['quota', `OpenAI reports a limit (${said}). Raise it, or wait.`];
+  explain({ status, said, path }) {
     if (status === 403) {
       const scopes = path === 'files' ? 'to write files' : 'api.agents.read, api.agents.write and api.responses.write';
       return ['auth', `OpenAI refused the key (${said}). OPENAI_API_KEY needs the permission ${scopes}.`];

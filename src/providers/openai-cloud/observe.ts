@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { tryParseJson } from '../../base/json.ts';
 import { tail } from '../../base/text.ts';
 import { download } from '../cloud/http.ts';
+import { isLimit, limitOf } from '../cloud/limits.ts';
 import { doneOrAsking } from '../cloud/questions.ts';
 import type { Connection } from '../cloud/service.ts';
 import type { CloudState } from '../cloud-contract.ts';
-import { getSession, hasEnded, LIMIT_CODES, listAll, listTurns, type Session, sessionPath, type Turn } from './api.ts';
+import { getSession, hasEnded, listAll, listTurns, type Session, sessionPath, type Turn } from './api.ts';
 import { listHandIns, wasReplaced } from './sandbox.ts';
 
 const PASSING_FAULTS = /^(server_|connection_|internal_|sandbox_|request_timeout|max_output_|flex_)/;
@@ -82,7 +83,7 @@ function endingOf({ status, error }: Turn, lastWords: string | undefined, hasHan
   }
   const code = error?.code ?? '';
   const { text } = failure(error && `${error.message} (${code})`);
-  if (LIMIT_CODES.test(code)) return { phase: 'quota', text };
+  if (isLimit(code)) return { phase: 'quota', text, limit: limitOf(code, text) };
   if (code === 'authentication_error') return { phase: 'auth', text };
   return { phase: PASSING_FAULTS.test(code) ? 'interrupted' : 'failed', text };
 }

@@ -1,4 +1,5 @@
 import { patchOf, saveArtifact } from '../../../ledger/artifacts.ts';
+import type { UsageLimit } from '../../../ledger/common.ts';
 import type { TaskReason, TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf, required } from '../../base/errors.ts';
 import { redact } from '../../base/redact.ts';
@@ -6,9 +7,9 @@ import { clip } from '../../base/text.ts';
 import { attemptOf, resultOf, roundOf, withChange, withRound, withWarnings } from '../../core/rounds.ts';
 import { standingOf } from '../../core/standing.ts';
 import { idOfAsking } from '../../core/transition.ts';
+import { CallFailure } from '../../providers/cloud/http.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
 import { CloudPoller } from '../../providers/cloud-poller.ts';
-import { usageLimitIn } from '../../providers/usage-limit.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { keepAsked, observeAndLog } from '../cloud/log.ts';
 import { sendUnsent, withGoOn } from '../cloud/send.ts';
@@ -55,7 +56,7 @@ export async function workInCloud(claim: Claim, before: TaskRecord, worker: Clou
     return failing(kept, 'timed_out', `${task.provider} had not finished after ${task.timeoutSec} s.`);
   } catch (error) {
     const reason = NEEDING_A_PERSON.find((code) => hasCode(error, code));
-    if (reason) return asking(task, reason, messageOf(error));
+    if (reason) return asking(task, reason, messageOf(error), error instanceof CallFailure ? error.limit : undefined);
     throw error;
   }
 }
@@ -126,15 +127,14 @@ async function react(claim: Claim, task: TaskRecord, state: CloudState): Promise
   }
   const why = clip(text ?? '', 4000);
   const kept = await withUnfinishedWork(claim, withGoOn(task, why), state);
-  if (phase === 'auth' || phase === 'quota') return asking(kept, phase, why);
+  if (phase === 'auth' || phase === 'quota') return asking(kept, phase, why, state.limit);
   const interruptions = (task.turn?.interruptions ?? 0) + 1;
   // A session that was only handed in for checking is not ours to keep going.
   const mayGoOn = phase === 'interrupted' && interruptions <= MAX_INTERRUPTIONS && task.origin === 'delegate';
   return mayGoOn ? { task: { ...kept, turn: { ...task.turn, interruptions } } } : failing(kept, 'worker_failed', why);
 }
 
-function asking(task: TaskRecord, reason: TaskReason, detail: string): Outcome {
-  const limit = reason === 'quota' ? usageLimitIn(detail) : undefined;
+function asking(task: TaskRecord, reason: TaskReason, detail: string, limit: UsageLimit | undefined): Outcome {
   return { task, event: { type: 'asked', reason, detail, limit } };
 }
 

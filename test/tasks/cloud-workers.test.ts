@@ -89,13 +89,14 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
   });
 
   test('a limit, an outage and a turn that breaks off are outlived, and a lost session is replaced', async () => {
+    const unpaid = kind === 'cursor-cloud' ? 'plan_required' : 'credit_balance_exhausted';
     const { service, repo, server, reply } = await start(kind, [
       { error: kind === 'cursor-cloud' ? 'expired' : 'server_overloaded' },
       BAD,
-      { error: 'usage_limit_exceeded' },
+      { error: unpaid },
       GOOD,
     ]);
-    service.fault({ on: 'create', status: 429, code: 'rate_limit_exceeded', headers: { 'retry-after': '7200' } });
+    service.fault({ on: 'create', status: kind === 'cursor-cloud' ? 403 : 429, code: unpaid });
     service.fault({ on: 'events', status: 503, when: 'after' });
     const { id } = (await server.call('task_delegate', { goal: 'Make sum take strings', repoPath: repo })).job;
     const waiting = () =>
@@ -117,6 +118,21 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
     });
     expect(service.sessions.map(({ messages }) => messages.length)).toEqual([3, 1]);
     expect(service.sessions[1].messages[0]).toContain('one and two make three');
+  });
+
+  test('a conflict with the branch goes back to the worker, and the result lands', async () => {
+    const merging = 'git pull -q --no-rebase --no-edit -X ours origin main';
+    const { service, box, repo, server, reply } = await start(kind, [GOOD, { ...GOOD, sh: merging }]);
+    const { id } = await delegated(server, repo);
+    const base = box.commit(repo, { 'sum.js': 'module.exports = (a, b) => b + a;\n' });
+    expect((await server.call('task_land', { jobId: id })).job.reason).toBe('conflict');
+    if (service.host) {
+      expect((await reply(id)).reason).toBe('push_needed');
+      box.git(repo, 'push', '--quiet');
+    }
+    expect(await reply(id)).toMatchObject({ status: 'VERIFIED', diff: { base, paths: ['sum.js'] } });
+    expect(service.sessions.at(-1).messages.at(-1)).toContain(`has moved to ${base}`);
+    expect((await server.call('task_land', { jobId: id })).job.status).toBe('LANDED');
   });
 
   test('a cancel stops a session whose start was never answered, or says that it could not', async () => {

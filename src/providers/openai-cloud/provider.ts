@@ -78,11 +78,13 @@ export const openaiCloudProvider: CloudWorker = {
 
   async stop(id, { env }, signal) {
     const connection = connect(OPENAI, env, signal);
-    const [{ status }, turns] = [await getSession(connection, id), await listTurns(connection, id)];
-    // A session whose sandbox is still being made has no turn yet.
-    if (status === 'failed' || (status === 'idle' && turns.length > 0 && turns.every(hasEnded))) return;
+    const turns = await listTurns(connection, id);
+    const isAtRest = turns.length > 0 ? turns.every(hasEnded) : (await getSession(connection, id)).status === 'failed';
+    // Sent even so, since a message that was just accepted shows as a turn only later.
     const body = { events: [{ type: 'agent.session.input.cancel' }] };
-    await call(connection, { path: sessionPath(id, 'events'), body, retries: 3 }, z.unknown());
+    await call(connection, { path: sessionPath(id, 'events'), body, retries: 3 }, z.unknown()).catch((error) => {
+      if (!isAtRest) throw error;
+    });
   },
 
   pollIntervalMs: (waitedMs, env) => pollOverrideMs(OPENAI, env) ?? Math.min(2000 + waitedMs / 10, 15_000),

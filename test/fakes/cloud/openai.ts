@@ -115,11 +115,14 @@ export async function startOpenAI(script: (Turn & { forgets?: boolean; resets?: 
       const session = sessionOf(id);
       const [{ input }] = valid(eventsSchema, body, INVALID).events;
       const key = headers['idempotency-key'];
-      const active = session.turns.find(({ completed_at }) => !completed_at);
+      const active = () => session.turns.find(({ completed_at }) => !completed_at);
+      const cancel = () => active() && end(session, active(), 'cancelled');
       if (!input) {
-        if (active) end(session, active, 'cancelled');
+        // Events keep their order, so this also ends a turn that has yet to show.
+        cancel();
+        session.working = session.working.then(cancel);
       } else if (!key || !session.keys.has(key)) {
-        if (active) throw new Refusal(409, 'active_turn_not_steerable');
+        if (active()) throw new Refusal(409, 'active_turn_not_steerable');
         session.keys.add(key);
         // The turn shows only after the answer.
         session.working = session.working.then(() => pause()).then(() => takeTurn(session, input[0].content[0].text));

@@ -163,7 +163,8 @@ export async function startCursor(script: (Turn & { sh?: string })[] = []) {
     run.events.push(['tool_call', { ...call, status: 'running' }], ['tool_call', { ...call, status: 'completed' }]);
     await agent.sh(sh, repo);
     writeFiles(repo, files);
-    await agent.sh('git add --all && if git commit -q -m Work; then git push -q origin HEAD; fi', repo);
+    await agent.sh('git add --all && { git diff --cached --quiet || git commit -q -m Work; }', repo);
+    await agent.sh('test -z "$(git rev-list HEAD --not --remotes)" || git push -q origin HEAD', repo);
     run.hasPushed = true;
     if (stuck) return;
     if (error === 'expired') return end(run, { status: 'EXPIRED' });

@@ -89,14 +89,13 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
   });
 
   test('a limit, an outage and a turn that breaks off are outlived, and a lost session is replaced', async () => {
-    const unpaid = kind === 'cursor-cloud' ? 'plan_required' : 'credit_balance_exhausted';
     const { service, repo, server, reply } = await start(kind, [
       { error: kind === 'cursor-cloud' ? 'expired' : 'server_overloaded' },
       BAD,
-      { error: unpaid },
+      { error: 'usage_limit_exceeded' },
       GOOD,
     ]);
-    service.fault({ on: 'create', status: kind === 'cursor-cloud' ? 403 : 429, code: unpaid });
+    service.fault({ on: 'create', status: 429, code: 'rate_limit_exceeded', headers: { 'retry-after': '7200' } });
     service.fault({ on: 'events', status: 503, when: 'after' });
     const { id } = (await server.call('task_delegate', { goal: 'Make sum take strings', repoPath: repo })).job;
     const waiting = () =>

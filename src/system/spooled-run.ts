@@ -11,7 +11,7 @@ import { type Program, startDetached } from './detached.ts';
 import { identify, isAlive } from './process-table.ts';
 import { endTree } from './process-tree.ts';
 import { Spool, type Stream } from './spool.ts';
-import { BLANK_EXIT, wrapped } from './wrapper.ts';
+import { NOT_STARTED, wrapped } from './wrapper.ts';
 
 const POLL_MS = 250;
 /** Between two polls, this much time passes only while the machine sleeps. */
@@ -94,7 +94,13 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
     await spool?.close();
   }
 
-  const recorded = Number.parseInt((await ifExists(readFile(join(folder, 'exit'), 'utf8'))) ?? '', 10);
+  const exitText = (await ifExists(readFile(join(folder, 'exit'), 'utf8'))) ?? '';
+  // Its starter died between recording it and letting it go, so nothing has run.
+  if (earlier && ending === 'exited' && exitText === NOT_STARTED) {
+    await discardRun(folder);
+    return runSpooled(options);
+  }
+  const recorded = Number.parseInt(exitText, 10);
   const exitCode = childExit?.code ?? (Number.isNaN(recorded) ? undefined : recorded);
   return {
     ending: ending === 'exited' && earlier && wasKilled(exitCode) ? 'lost' : ending,
@@ -150,7 +156,7 @@ async function launch(options: SpooledRunOptions, onExit: (code: number | undefi
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const { stdin = '', stopLine, ...program } = await options.program();
   await writeFile(join(folder, 'stdin'), stdin, { mode: 0o600 });
-  await writeFile(join(folder, 'exit'), BLANK_EXIT);
+  await writeFile(join(folder, 'exit'), NOT_STARTED);
   const marker = options.leaveDescendants ? {} : { [MARKER_NAME]: markerValue(folder) };
   const child = await startDetached(wrapped({ ...program, env: { ...program.env, ...marker } }, join(folder, 'exit')), {
     folder,

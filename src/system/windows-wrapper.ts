@@ -1,5 +1,6 @@
 import { closeSync, readSync, writeFileSync } from 'node:fs';
 import spawn from 'cross-spawn';
+import { NOT_ENDED } from './wrapper.ts';
 
 const GATE = 3;
 
@@ -11,6 +12,7 @@ const GATE = 3;
 export function runAsWrapper([exitFile = '', quoting, command = '', ...args]: string[]): void {
   if (readSync(GATE, Buffer.alloc(1)) === 0) process.exit(125);
   closeSync(GATE);
+  writeFileSync(exitFile, NOT_ENDED, { flag: 'r+' });
   const exit = (code: number) => {
     writeFileSync(exitFile, `${code}\n`, { flag: 'r+' });
     process.exit(code);

@@ -1,10 +1,16 @@
 import { ownProgram } from '../base/install.ts';
 import type { Program } from './detached.ts';
 
-const SHELL_WRAPPER = 'read -r go <&3 || exit 125; exec 3<&-; "$@"; code=$?; echo $code 1<> "$0"; exit $code';
+/**
+ * What an exit file holds until the program starts, and then until it ends. The wrapper only overwrites, and so needs no
+ * room on a disk that has filled up.
+ */
+export const NOT_STARTED = 'wait';
+export const NOT_ENDED = '    ';
 
-/** What an exit file holds at first. The wrapper overwrites it, and so needs no room on a disk that has filled up. */
-export const BLANK_EXIT = '    ';
+const SHELL_WRAPPER =
+  `read -r go <&3 || exit 125; exec 3<&-; printf '${NOT_ENDED}' 1<> "$0"; ` +
+  '"$@"; code=$?; echo $code 1<> "$0"; exit $code';
 
 /**
  * The program inside a wrapper, which waits for a line on descriptor 3. We send that once its pid is on disk, so a

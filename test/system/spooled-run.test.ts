@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Spool } from '../../src/system/spool.ts';
 import { runSpooled } from '../../src/system/spooled-run.ts';
+import { NOT_ENDED, NOT_STARTED } from '../../src/system/wrapper.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
 async function runScript(script, more) {
@@ -12,6 +13,16 @@ async function runScript(script, more) {
   const result = await runSpooled({ folder, logPath, program, timeoutMs: 100_000, ...more });
   return { ...result, logPath, spooledBytes: statSync(join(folder, 'stdout')).size };
 }
+
+test.each([
+  ['before it was let go is started afresh', NOT_STARTED, { ending: 'exited', exitCode: 0, stdoutTail: 'ran\n' }],
+  ['after it was let go is lost', NOT_ENDED, { ending: 'lost', stdoutTail: '' }],
+])('a run that died with its starter %s', async (_, exit, expected) => {
+  const folder = join(sandbox().root, 'run');
+  writeFiles(folder, { start: JSON.stringify({ at: Date.now() }), stdout: '', stderr: '', exit });
+  const program = async () => ({ command: process.execPath, args: ['-p', '"ran"'], cwd: folder, env: {} });
+  expect(await runSpooled({ folder, logPath: `${folder}.log`, program, timeoutMs: 100_000 })).toMatchObject(expected);
+});
 
 test('a flood is capped in the log and in the spool, and its last line is still read', async () => {
   let last;

@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { startDetached } from '../../src/system/detached.ts';
-import { BLANK_EXIT, wrapped } from '../../src/system/wrapper.ts';
+import { NOT_STARTED, wrapped } from '../../src/system/wrapper.ts';
 import { sandbox, writeFiles } from '../support/index.ts';
 
 // Windows' wrapper is a Node program, so all but cmd.exe's part in it runs anywhere.
 describe.each([...new Set([process.platform, 'win32'])])('the wrapper for %s', (platform) => {
   async function runWrapped(command, args, go = true) {
     const { root: folder, env } = sandbox();
-    writeFiles(folder, { stdin: 'the prompt', exit: BLANK_EXIT });
+    writeFiles(folder, { stdin: 'the prompt', exit: NOT_STARTED });
     const program = wrapped({ command, args, cwd: folder, env }, join(folder, 'exit'), platform);
     const code = await new Promise((onExit) =>
       startDetached(program, { folder, onExit }).then(({ release }) => release(go)),
@@ -30,6 +30,6 @@ describe.each([...new Set([process.platform, 'win32'])])('the wrapper for %s', (
   });
 
   test('starts nothing until it is released', async () => {
-    expect(await runWrapped(process.execPath, ['-p', '1'], false)).toMatchObject({ stdout: '', exit: '' });
+    expect(await runWrapped(process.execPath, ['-p', '1'], false)).toMatchObject({ stdout: '', exit: NOT_STARTED });
   });
 });

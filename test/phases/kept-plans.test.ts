@@ -41,6 +41,8 @@ describe("GSD's roadmap", () => {
     const own = /^- \[ \] \*\*Phase 5.*\n|^### Phase 5[\s\S]*?Put them up\n\n|^\| 5\. .*\n/gm;
     expect(read(GSD)).toBe(ROADMAP.replace(own, ''));
     expect(removed_lines).toEqual([{ file: GSD, lines: '14, 31-45, 67' }]);
+    await modify({ operation: 'remove', phase_id: 6 });
+    expect(read(GSD)).toContain(ROADMAP.slice(ROADMAP.indexOf('## Coverage')));
   });
 
   test('a new phase joins the list, the sections and the progress table, and nothing else', async () => {
@@ -115,6 +117,7 @@ test.each([
     '# Plan\n## Idea\n## Calendario\n### Día 1: Masa\n### Día 2: Horno ✅\n## Costes\n### Option 1: Gas\n### Option 2: Coal\n',
     ['1|Masa|unknown', '2|Horno|completed'],
   ],
+  ['a list in a file of notes', '# My notes\n- [x] Phase 1: Dough\n', ['1|Dough|completed']],
   [
     'a status after a date',
     '## Phase 3: Sync (2026-03-01) - ACTIVE\n## Phase 4: Ship (v2) DONE\n## Phase 5: Sell - ACTIVE (since March)\n',

@@ -79,9 +79,15 @@ Plans:
 ## Notes
 
 - Phase 5: ask the carpenter first
+- **Phase 5: Shelves** - oak would be nice
 - [ ] Phase 6: renew the licence
 
-**Phase 5** is the dear one.
+## Money
+
+- **Phase 5: Shelves** - the dear one
+- Phase 6: see the bank
+
+**Phase 5** is paid for.
 
 ---
 *Last updated: 2026-02-01*

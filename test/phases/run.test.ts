@@ -85,8 +85,10 @@ test('a plan runs to its failing step, and after one reply to its end, through a
 test('a run waits for a criterion, goes on at its tick, and takes no step that it was not shown', async () => {
   const box = sandbox();
   const { repo } = taskSetup(box, { files: { 'PHASES.md': PLAN.replace(/\[ \] (Add|Light)/g, '[x] $1') } });
-  const { call } = await box.connect('overseer');
+  const { call, fail } = await box.connect('overseer');
   const runOf = async () => (await call('status', { repo })).run;
+  await fail('run_phase', { repo, phase: 3, land: true, worker: 'nobody' });
+  expect(await runOf()).toBeUndefined();
   expect((await call('run_phase', { repo, all: true })).run).toMatchObject({
     state: 'needs_you',
     message: expect.stringContaining('done criterion "It is hot"'),

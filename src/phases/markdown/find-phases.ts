@@ -5,6 +5,9 @@ import { type Document, type Found, fromHeadings, fromLines, fromRow } from './p
 import { readPhaseRows } from './table.ts';
 import { unitOf } from './title.ts';
 
+/** What is listed under such a heading speaks of phases, and stands for none. */
+const NOTES = /\b(notes?|risks|questions|decisions|dependencies|changelog|issues|blockers)$/i;
+
 interface Phases {
   phases: Found[];
   /** The last one in the file's surest style, which new ones follow. */
@@ -22,7 +25,11 @@ export function findPhases(document: Document): Phases {
   const sections = fromHeadings(document, evidentPhases(headings));
   const outside = linesOutside(lines, sections);
   const rows = readPhaseRows(outside).flatMap((row) => fromRow(document, row));
-  const items = fromLines(document, outside, 'item');
+  const isInNotes = ({ line }: Found) =>
+    NOTES.test(headings.findLast((each) => each.line.start < line.start)?.title.name ?? '');
+  const listed = fromLines(document, outside, 'item');
+  const hasOnlyNotes = sections.length + rows.length === 0 && listed.every(isInNotes);
+  const items = listed.filter((item) => hasOnlyNotes || !isInNotes(item));
   const bold = sections.length + rows.length > 0 ? [] : fromLines(document, outside, 'text');
   const main = [sections, rows, withoutNotes(bold.length > items.length ? bold : items)].find(
     ({ length }) => length > 0,
@@ -46,8 +53,7 @@ export function findPhases(document: Document): Phases {
     const phase = summary.row ? (byKey.get(nameKey(summary)) ?? byKey.get(key ?? '')) : byKey.get(key ?? '');
     if (phase && (summary.row || isListed(summary, phase, byKey))) phase.repeats.push(summary);
     if (phase || !key || byKey.has(key) || summary.marks.every(({ form }) => form === 'blank')) continue;
-    const place = phases.findIndex(({ title }) => compareIds(title.id, summary.title.id) > 0);
-    phases.splice(place === -1 ? phases.length : place, 0, summary);
+    phases.splice(phases.findLastIndex(({ title }) => compareIds(title.id, summary.title.id) <= 0) + 1, 0, summary);
     register(summary);
   }
   return { phases, model: main.at(-1), isGuess: false };
@@ -59,12 +65,12 @@ export function compareIds(a: string | null, b: string | null): number {
   return NUMERIC.compare(a ?? '', b ?? '');
 }
 
-/** A line stands for its phase if it gives its name, or gives its status in a list of lines that give theirs. */
+/** A line stands for its phase if it is only its name, or has a status and its name, or gives its status in a list of lines that give theirs. */
 function isListed(line: Found, phase: Found, byKey: Map<string, Found | undefined>): boolean {
   const isNamed = (each: Found) => {
     const { name, label, id } = each.title;
     const own = byKey.get(idKey(each) ?? '');
-    if (each.marks.length === 0) return fold(name) === fold(own?.title.name ?? '');
+    if (each.marks.length === 0) return each.nameIn.end === each.line.end && fold(name) === fold(own?.title.name ?? '');
     return (
       name === label + id ||
       [name, name.split(/\s[-–—(]/)[0]].some((words = '') => fold(words) === fold(own?.title.name ?? ''))

@@ -1,5 +1,5 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { hasCode, TriangleError } from '../../base/errors.ts';
+import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { withLongLock } from '../../base/lock.ts';
 import { redact } from '../../base/redact.ts';
 import type { Caller } from '../../base/tool.ts';
@@ -51,11 +51,9 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
         });
       } catch (error) {
         if (hasCode(error, 'tree_changed') && ++spoilt < MAX_SPOILT_GATES) continue;
-        if (!(error instanceof TriangleError)) throw error;
-        // A gate would only fail again. Anything else may be mended outside the plan, so the next call tries once more.
-        const isGate = error.code === 'phase_incomplete';
-        await note({ needs: redact(error.message), seen: isGate ? seen : undefined });
-        if (!isGate) return created;
+        // A gate would only fail again, whereas anything else may be mended outside the plan.
+        if (!hasCode(error, 'phase_incomplete')) throw error;
+        await note({ needs: redact(messageOf(error)), seen });
       }
     }
   };

@@ -49,7 +49,7 @@ export async function runView(editor: PlanEditor) {
   if (run.isFinished) return view('finished', 'The run has finished.');
   const phase = phaseOfRun(plan, run);
   if (run.needs && (!run.seen || run.seen === (await situationOf(editor))))
-    return view('needs_you', `The run has stopped. ${run.needs}`);
+    return view('needs_you', `The run has stopped${run.seen ? '' : ', and tries again at each call'}. ${run.needs}`);
   const open = phase?.status === 'active' ? openWork(phase) : [];
   if (!phase || !open.some((step) => tasks.of(phase, step))) return view('working', 'The run is going on.');
   if (stuckStep(editor, phase))

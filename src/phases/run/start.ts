@@ -56,8 +56,15 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
     phases: phases.map(({ key }) => key),
     order: { land, worker, verifier, suite },
   };
+  const earlier = await readRun(runtime.paths, root);
   await changeRun(runtime.paths, root, () => run);
-  return { run, created: await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal }) };
+  try {
+    return { run, created: await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal }) };
+  } catch (error) {
+    // A run that was refused must not come to life at some later call.
+    await changeRun(runtime.paths, root, (current) => (current?.id === run.id ? earlier : current));
+    throw error;
+  }
 }
 
 export async function stopRun({ runtime: { paths }, root }: Workspace) {

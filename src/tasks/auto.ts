@@ -19,7 +19,7 @@ export function isAuto(worker: string | undefined, profile?: Profile): boolean {
 export async function byTrackRecord(runtime: Runtime, profile: Profile, repoPath: string): Promise<Lineup> {
   const listed = workersOf(profile);
   if (listed.length === 0) {
-    const fix = 'Run `dev-triangle setup`, and list them in the profile, as in "worker": ["codex", "claude"].';
+    const fix = 'Run `dev-triangle setup`, and make the profile\'s "worker" a list.';
     throw new TriangleError(
       'unknown_provider',
       `auto picks among your profile's workers, and you have no profile. ${fix}`,

@@ -3,8 +3,8 @@ import { updateAs } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { waitsUntil } from '../../core/limit-wait.ts';
 import { transition } from '../../core/transition.ts';
-import { dispatch } from '../../scheduler/dispatch.ts';
 import { enqueue } from '../../scheduler/queue.ts';
+import { submit } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import type { TaskStep } from '../step.ts';
 
@@ -34,12 +34,16 @@ async function wakeOthers(runtime: Runtime, own: TaskRecord): Promise<void> {
   const isDue = (task: TaskRecord) =>
     task.id !== own.id && task.supervision?.lane === own.supervision?.lane && msLeft(task) <= 0;
   const due = (await runtime.store.running()).filter((job) => job.kind === 'task' && isDue(job));
-  for (const { id } of due) {
-    await updateAs(runtime.store, 'task', id, (task) =>
-      isDue(task) ? { ...transition(task, { type: 'limit_over' }), ...enqueue(task, task.launchSettings) } : undefined,
-    );
-  }
-  if (due.length > 0) await dispatch(runtime);
+  if (due.length === 0) return;
+  await submit(runtime, async () => {
+    for (const { id } of due) {
+      await updateAs(runtime.store, 'task', id, (task) =>
+        isDue(task)
+          ? { ...transition(task, { type: 'limit_over' }), ...enqueue(task, task.launchSettings) }
+          : undefined,
+      );
+    }
+  });
 }
 
 function msLeft(task: TaskRecord): number {

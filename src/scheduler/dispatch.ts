@@ -4,6 +4,7 @@ import type { LedgerRecord, Patch } from '../../ledger/store.ts';
 import { isOver, isRunningStatus, type TaskReason } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
 import { ownProgram } from '../base/install.ts';
+import { brokenOff } from '../core/broken-off.ts';
 import { transition } from '../core/transition.ts';
 import { startDetached } from '../system/detached.ts';
 import { mirrorVariables } from '../system/environment.ts';
@@ -76,9 +77,10 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
     const parked = await changeIfFree((current) => waitForKeys(current, missing));
     // Nobody would keep a surviving agent's deadline, and without its keys we could not redact what it prints.
     if (lapsed && parked.supervision?.resumeStatus) await endAgents();
-  } else if ((supervision.starts ?? 0) >= MAX_STARTS) {
+  } else if (isOutOfStarts(record)) {
     await endAgents();
-    await changeIfFree(giveUp);
+    // Another process may have given up first, and left the job to be tidied.
+    await changeIfFree((current) => (isOutOfStarts(current) ? giveUp(current) : undefined));
   } else {
     // It is started before it is recorded, and claims the job itself, so our death in between loses nothing.
     const owner = leaseFor(await startSupervisor(runtime, record.id, supervision));
@@ -96,12 +98,15 @@ function dependencyFailed(record: LedgerRecord, lost: LedgerRecord): Patch {
   return { ...failed(record, 'dependency_failed', detail), supervision: undefined };
 }
 
+const isOutOfStarts = ({ supervision }: LedgerRecord) => (supervision?.starts ?? 0) >= MAX_STARTS;
+
 function giveUp(record: LedgerRecord): Patch {
   if (!record.supervision || !hasWorkLeft(record)) return { supervision: undefined };
-  // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
-  const tidying = record.kind === 'task' ? { ...record.supervision, starts: 0 } : undefined;
   const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
-  return { ...failed(record, 'worker_failed', detail), supervision: tidying };
+  if (record.kind !== 'task') return { ...failed(record, 'worker_failed', detail), supervision: undefined };
+  const { task, event } = brokenOff(record, detail);
+  // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
+  return { ...transition(task, event), supervision: { ...record.supervision, starts: 0 } };
 }
 
 /** The fields that make `owner` the job's supervisor, and end a wait for keys. */

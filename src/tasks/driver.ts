@@ -1,15 +1,15 @@
 import { asKind, requireRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { isContested } from '../core/attempts.ts';
+import { brokenOff } from '../core/broken-off.ts';
 import { hasJustTakenOver } from '../core/fallback.ts';
-import { queueOf, withLanding } from '../core/landing.ts';
+import { queueOf } from '../core/landing.ts';
 import { awaitsReset } from '../core/limit-wait.ts';
-import { withResult } from '../core/rounds.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
 import type { Claim, Driver } from '../scheduler/supervise.ts';
 import { withinBudgets } from './budgets.ts';
 import { landStep } from './land/step.ts';
-import { type Outcome, save, type TaskStep } from './step.ts';
+import { save, type TaskStep } from './step.ts';
 import { awaitReset } from './steps/await-reset.ts';
 import { checkStep } from './steps/check.ts';
 import { compareStep } from './steps/contest/compare.ts';
@@ -76,25 +76,6 @@ function isInItsQueue(task: TaskRecord): boolean {
   const needsOtherKeys = task.launchSettings.keys.some((key) => !task.supervision?.keys.includes(key));
   if (task.status === 'QUEUED' && hasJustTakenOver(task) && needsOtherKeys) return false;
   return task.supervision?.lane === lane && task.supervision?.goesLast === goesLast;
-}
-
-/** Where a step that keeps failing leaves the task. Only a task with no finished work fails. */
-function brokenOff(task: TaskRecord, detail: string): Outcome {
-  if (isContested(task)) return { task, event: { type: 'failed', reason: 'worker_failed', detail } };
-  switch (task.status) {
-    case 'CHECKING':
-      return {
-        task: withResult(task, { evidence: undefined }),
-        event: { type: 'held', reason: 'could_not_check', detail },
-      };
-    case 'REVIEWING':
-      return { task, event: { type: 'held', reason: 'no_verdict', detail } };
-    case 'LANDING':
-      // A recorded commit stays, so that the next try first asks git whether it landed.
-      return { task: withLanding(task, { problem: detail }), event: { type: 'stood_down' } };
-    default:
-      return { task, event: { type: 'failed', reason: 'worker_failed', detail } };
-  }
 }
 
 async function readTask({ runtime, jobId }: Claim): Promise<TaskRecord> {

@@ -1,5 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { killSupervisor, sandbox, until } from '../support/index.ts';
+import { transition } from '../../src/core/transition.ts';
+import { catchUp } from '../../src/scheduler/scheduler.ts';
+import { killSupervisor, sandbox, until, writeFiles } from '../support/index.ts';
 import { controlPlane, released, settled } from '../support/tasks.ts';
 
 test('a task whose supervisors keep dying in one step comes to rest, with its work saved', async () => {
@@ -21,4 +25,24 @@ test('a task whose supervisors keep dying in one step comes to rest, with its wo
   await released(box, id);
   expect(box.git(repo, 'show', `refs/dev-triangle-${id}:half.txt`)).toBe('half');
   expect(box.ledger().handoffs.map(({ status }) => status)).toEqual(['CANCELLED']);
+});
+
+test('a landing that several processes give up at once is still verified, and is tidied', async () => {
+  const { box, repo, server } = await controlPlane(sandbox(), { work: [{ write: { 'whole.txt': 'whole' } }] });
+  const { id } = (await server.call('task_delegate', { goal: 'Strings', repoPath: repo })).job;
+  await released(box, id);
+  const leftOver = join(box.home, 'worktrees', id);
+  writeFiles(leftOver, { 'check/file': '' });
+  await box.runtime().store.update(id, (task) => ({
+    ...transition(task, { type: 'land', mode: 'merge', acceptRisks: [] }),
+    supervision: { ...task.launchSettings, starts: 20 },
+  }));
+
+  await Promise.all([box.runtime(), box.runtime(), box.runtime()].map((runtime) => catchUp(runtime, [id])));
+  const { status, landing } = await released(box, id);
+  expect([status, landing.problem, existsSync(leftOver)]).toEqual([
+    'VERIFIED',
+    expect.stringContaining('dying'),
+    false,
+  ]);
 });

@@ -1,6 +1,6 @@
 import { packagePath } from '../base/install.ts';
-import { AGY_NOTICE } from '../providers/antigravity/notice.ts';
 import type { FullProfile, Profile } from '../providers/profile.ts';
+import { loadProvider } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type Approval, toolsByDefault, toolsUnder } from './approval.ts';
@@ -65,7 +65,12 @@ export async function planSetup(options: SetupOptions, shell: Runtime): Promise<
     profile,
     agents,
     changes,
-    notes: [...notes, ...aboutProfile, ...(isNarrowed ? [ASKS_FIRST] : []), ...cautions(profile, agents, runtime)],
+    notes: [
+      ...notes,
+      ...aboutProfile,
+      ...(isNarrowed ? [ASKS_FIRST] : []),
+      ...(await cautions(profile, agents, runtime)),
+    ],
   };
 }
 
@@ -87,10 +92,10 @@ export async function planRemoval({ env, paths }: Runtime): Promise<Plan> {
   return { agents: [], changes: await planChanges(edits, env), notes };
 }
 
-function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): string[] {
-  const unready = agents.filter(
-    ({ provider, ready }) => ready === false && [profile.worker, profile.verifier].flat().includes(provider),
-  );
+async function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): Promise<string[]> {
+  const chosen = agents.filter(({ provider }) => [profile.worker, profile.verifier].flat().includes(provider));
+  const unready = chosen.filter(({ ready }) => ready === false);
+  const providers = await Promise.all(chosen.map(({ kind }) => loadProvider(kind)));
   const client = agents.find(({ provider }) => provider === profile.orchestrator);
   return [
     ...unready.map(({ provider, problem }) => `${provider} is not ready. ${problem}`),
@@ -99,6 +104,6 @@ function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): st
     env.DEV_TRIANGLE_PROFILE && 'DEV_TRIANGLE_PROFILE is set, and overrides the saved profile wherever it is.',
     /[/\\]_npx[/\\]/.test(packagePath()) &&
       "This copy is in npx's cache, which npm may empty. Install it with `npm install -g`, and run setup again.",
-    usesAntigravity(profile) && AGY_NOTICE,
+    ...new Set(providers.map(({ caution }) => caution)),
   ].filter((note): note is string => typeof note === 'string' && note !== '');
 }

@@ -5,6 +5,10 @@ import { atMost, inSandbox, medians, peakMemory, time } from './measure.ts';
 
 const FILES = 1000;
 const LINES_EACH = 50;
+const PATHS = Array.from(
+  { length: FILES },
+  (_, file) => `src/part-${String(file % 25).padStart(2, '0')}/module-${file}.ts`,
+);
 const NAME = 'A change of 1,000 files and 50,000 lines';
 
 export default async function review() {
@@ -24,8 +28,8 @@ async function storeLargeChange(box) {
   const version = (word) => {
     const line = (file, number) =>
       `export const value${number} = compute('${number % 2 ? 'kept' : word}', ${file}, { retries: ${number} });\n`;
-    const entries = Array.from({ length: FILES }, (_, file) => [
-      `src/part-${String(file % 25).padStart(2, '0')}/module-${file}.ts`,
+    const entries = PATHS.map((path, file) => [
+      path,
       Array.from({ length: LINES_EACH }, (_, number) => line(file, number)).join(''),
     ]);
     return Object.fromEntries(entries);
@@ -65,12 +69,13 @@ async function firstFile(browser, box) {
 async function readToTheEnd(browser, box) {
   const [{ url }, page] = await Promise.all([startUi(box), browser.newPage()]);
   await show(page, url);
-  for (let index = 0; index < FILES; index++) {
-    await page.waitForFunction((at) => {
-      const file = document.querySelector('.files').children[at];
-      file?.scrollIntoView();
-      return file?.querySelector('.diff-line') && true;
-    }, index);
+  for (const path of PATHS.toSorted()) {
+    await page.waitForFunction((name) => {
+      const file = document.querySelector(`.file[aria-label="${name}"]`);
+      if (file) file.scrollIntoView();
+      else scrollBy(0, innerHeight);
+      return Boolean(file?.querySelector('.diff-line'));
+    }, path);
   }
   const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
   const busiest = processInfo.filter(({ type }) => type === 'renderer').sort((a, b) => b.cpuTime - a.cpuTime)[0];

@@ -1,11 +1,13 @@
 import { memo } from 'preact/compat';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../../../base/plural.ts';
 import type { FileView } from '../../../api/diff/diffs.ts';
+import type { ChangedFile } from '../../../api/diff/files.ts';
 import { size } from '../../format.ts';
 import { Failed } from '../failed.tsx';
 import { useFetch } from '../use-fetch.ts';
 import { factsOf } from './facts.ts';
+import { useNearness } from './nearness.ts';
 import { MarkNote } from './notes.tsx';
 import { DiffStat } from './stat.tsx';
 import { Table, type TableProps } from './table.tsx';
@@ -30,7 +32,7 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
   const [isAsked, setAsked] = useState(false);
   const changed = file.insertions + file.deletions;
   const isHeld = changed > MAX_UNASKED_LINES && !isAsked && !commented && !visit?.mark;
-  const { isNear, height } = useNearness(section);
+  const { isNear, height } = useNearness(section, false, '.file-body');
   const { data, error, retry } = useFetch<FileView>(isOpen && !isHeld && (isNear || isKept) ? source : undefined);
   const facts = factsOf(file);
   const takeFocus = () => section.current?.querySelector('button')?.focus({ preventScroll: true });
@@ -63,7 +65,7 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
         </p>
       );
     }
-    if (!data) return <div aria-busy="true" style={{ height: `${height ?? (changed + 4) * LINE_PIXELS}px` }} />;
+    if (!data) return <div aria-busy="true" style={{ height: `${height ?? pixelsOf(file)}px` }} />;
     return (
       <>
         {data.warning && <p class="file-remark attention">{data.warning}</p>}
@@ -126,26 +128,10 @@ function isAbove(element: HTMLElement): boolean {
   return element.getBoundingClientRect().top < 0;
 }
 
-/** Whether a file is within reach of the window or has the focus, and how tall its lines were when it left. */
-function useNearness(section: { current: HTMLElement | null }): { isNear: boolean; height?: number } {
-  const [state, setState] = useState<{ isNear: boolean; height?: number }>({ isNear: false });
-  useEffect(() => {
-    const element = section.current;
-    if (!element) return undefined;
-    const observer = new IntersectionObserver(
-      (entries) => {
-        const isNear = Boolean(entries.at(-1)?.isIntersecting) || element.matches(':focus-within');
-        setState((last) => {
-          if (last.isNear === isNear) return last;
-          return { isNear, height: isNear ? last.height : element.querySelector('.file-body')?.clientHeight };
-        });
-      },
-      { rootMargin: '100% 0px' },
-    );
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-  return state;
+/** About how tall a file's lines will be. */
+export function pixelsOf({ insertions, deletions }: ChangedFile): number {
+  const changed = insertions + deletions;
+  return (changed > MAX_UNASKED_LINES ? 2 : changed + 4) * LINE_PIXELS;
 }
 
 function whyNoLines({ withheld, oldBytes, newBytes }: FileView, { file, jobId }: TableProps): string {

@@ -1,16 +1,19 @@
-import { useCallback, useMemo, useState } from 'preact/hooks';
+import type { ComponentChild } from 'preact';
+import { useCallback, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../../../../base/plural.ts';
 import type { ChangedFile } from '../../../api/diff/files.ts';
 import { useComments } from '../drafts.ts';
 import { type Compared, filesPath } from './address.ts';
-import { File } from './file.tsx';
+import { File, pixelsOf } from './file.tsx';
 import type { Mark } from './marks.ts';
+import { useNearness } from './nearness.ts';
 import type { Visit } from './notes.tsx';
 import { Tree } from './tree.tsx';
 
 /** A change up to this size is loaded whole, so that the browser's own search finds all of it. */
 const SMALL = { files: 30, lines: 2000 };
-const FILES_AT_ONCE = 1500;
+const FILES_IN_A_GROUP = SMALL.files;
+const HEADER_PIXELS = 56;
 const NO_MARKS: Mark[] = [];
 
 interface FilesProps {
@@ -30,15 +33,15 @@ interface FilesProps {
 /** The tree of a change's files, and beside it the files. */
 export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisit, ...shared }: FilesProps) {
   const [filter, setFilter] = useState('');
-  const [limit, setLimit] = useState(FILES_AT_ONCE);
   const comments = useComments(shared.jobId);
-  const [listed, left] = useMemo(() => {
-    const isWanted = ({ path }: ChangedFile) => path.toLowerCase().includes(filter.toLowerCase());
-    const matching = files.filter(isWanted);
-    const visited = files.find(({ id }) => id === visit?.fileId && visit.mark);
-    const first = matching.slice(0, limit);
-    return [visited && !first.includes(visited) ? [...first, visited] : first, matching.length - first.length];
-  }, [files, filter, limit, visit]);
+  const marked = visit?.mark && visit.fileId;
+  const listed = useMemo(
+    () => files.filter(({ id, path }) => id === marked || path.toLowerCase().includes(filter.toLowerCase())),
+    [files, filter, marked],
+  );
+  const groups = Array.from({ length: Math.ceil(listed.length / FILES_IN_A_GROUP) }, (_, index) =>
+    listed.slice(index * FILES_IN_A_GROUP, (index + 1) * FILES_IN_A_GROUP),
+  );
   const marksByFile = useMemo(
     () => new Map(marks.map(({ file }) => [file.id, marks.filter((mark) => mark.file === file)])),
     [marks],
@@ -46,6 +49,19 @@ export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisi
   const goTo = useCallback((fileId: string) => setVisit({ fileId }), [setVisit]);
   const lines = files.reduce((sum, { insertions, deletions }) => sum + insertions + deletions, 0);
   const isKept = files.length <= SMALL.files && lines <= SMALL.lines;
+  const draw = (file: ChangedFile) => (
+    <File
+      key={file.id}
+      {...shared}
+      file={file}
+      source={filesPath(shared.jobId, compared, file.id)}
+      marks={marksByFile.get(file.id) ?? NO_MARKS}
+      commented={comments.flatMap(({ fileId, lineKey }) => (fileId === file.id ? lineKey : [])).join(' ')}
+      visit={visit?.fileId === file.id ? visit : undefined}
+      isKept={isKept || file === listed[0]}
+      isViewed={viewed.has(file.id)}
+    />
+  );
 
   return (
     <div class="review-columns">
@@ -63,26 +79,31 @@ export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisi
         </nav>
       </details>
       <div class="files">
-        {listed.map((file) => (
-          <File
-            key={file.id}
-            {...shared}
-            file={file}
-            source={filesPath(shared.jobId, compared, file.id)}
-            marks={marksByFile.get(file.id) ?? NO_MARKS}
-            commented={comments.flatMap(({ fileId, lineKey }) => (fileId === file.id ? lineKey : [])).join(' ')}
-            visit={visit?.fileId === file.id ? visit : undefined}
-            isKept={isKept}
-            isViewed={viewed.has(file.id)}
-          />
+        {groups.map((group, index) => (
+          <Group key={group[0]?.id} files={group} isFirst={index === 0} visit={visit} draw={draw} />
         ))}
         {listed.length === 0 && <p class="empty">No file's path has “{filter}”.</p>}
-        {left > 0 && (
-          <button type="button" onClick={() => setLimit(limit + FILES_AT_ONCE)}>
-            Show more ({plural(left, 'file')} left)
-          </button>
-        )}
       </div>
+    </div>
+  );
+}
+
+interface GroupProps {
+  files: ChangedFile[];
+  isFirst: boolean;
+  visit?: Visit;
+  draw(file: ChangedFile): ComponentChild;
+}
+
+/** Files far from the window are only their room on the page, since even a thousand headers slow every frame. */
+function Group({ files, isFirst, visit, draw }: GroupProps) {
+  const group = useRef<HTMLDivElement>(null);
+  const { isNear, height } = useNearness(group, isFirst);
+  const isDrawn = isNear || isFirst || files.some(({ id }) => id === visit?.fileId);
+  const room = height ?? files.reduce((sum, file) => sum + HEADER_PIXELS + pixelsOf(file), 0);
+  return (
+    <div ref={group} class="file-group" style={{ height: isDrawn ? '' : `${room}px` }}>
+      {isDrawn && files.map(draw)}
     </div>
   );
 }

@@ -14,8 +14,8 @@ export function useDiffKeys(): void {
       const file = document.activeElement?.closest('.file') ?? inView('.file');
       const box = file?.querySelector<HTMLInputElement>('header input');
       box?.click();
-      const next = (box?.checked && file?.nextElementSibling) || file;
-      next?.querySelector<HTMLElement>('.file-name')?.focus();
+      file?.querySelector<HTMLElement>('.file-name')?.focus({ preventScroll: true });
+      if (box?.checked) move('.file-name', 1);
     },
   });
 }

@@ -1,3 +1,4 @@
+import type { TokenNode } from 'react-diff-view';
 import { refractor } from 'refractor';
 import docker from 'refractor/docker';
 import jsx from 'refractor/jsx';
@@ -26,7 +27,32 @@ export function languageOf(path: string): string | undefined {
   return refractor.listLanguages().includes(name) ? name : undefined;
 }
 
-/** A tree of tokens and never markup, which the page's policy would refuse. */
-export function highlight(text: string, language: string) {
-  return refractor.highlight(text, language).children;
+/** The kinds of token that have a colour of their own, by the class that gives it. */
+const COLOURS = {
+  comment: 'comment prolog doctype',
+  keyword: 'keyword atrule important',
+  string: 'string char regex attr-value url',
+  constant: 'number boolean constant builtin property attr-name key symbol',
+  function: 'function class-name tag selector title decorator annotation',
+};
+const COLOUR_OF = new Map(
+  Object.entries(COLOURS).flatMap(([colour, kinds]) => kinds.split(' ').map((kind) => [kind, colour])),
+);
+
+/** Tokens and never markup, which the page's policy would refuse. They are flat and few, as each costs an element. */
+export function highlight(text: string, language: string): TokenNode[] {
+  const pieces: { colour?: string; value: string }[] = [];
+  const add = ({ value, properties, children = [] }: TokenNode, inherited?: string) => {
+    const kinds: string[] = properties?.className ?? [];
+    const colour = kinds.map((kind) => COLOUR_OF.get(kind)).find(Boolean) ?? inherited;
+    const last = pieces.at(-1);
+    if (value && last && last.colour === colour) last.value += value;
+    else if (value) pieces.push({ colour, value });
+    for (const child of children) add(child, colour);
+  };
+  add(refractor.highlight(text, language));
+  return pieces.map(({ colour, value }) => {
+    const words = { type: 'text', value };
+    return colour ? { type: 'element', className: `token ${colour}`, children: [words] } : words;
+  });
 }

@@ -1,10 +1,13 @@
 import { memo } from 'preact/compat';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { ChangedFile } from '../../../api/diff/files.ts';
 import { Icon } from '../../parts/basics.tsx';
 import { fateOf } from './facts.ts';
 import type { Mark } from './marks.ts';
 import { DiffStat } from './stat.tsx';
+
+/** With more, the folders start closed. */
+const MAX_UNFOLDED_FILES = 200;
 
 type Entry = ChangedFile | Folder;
 
@@ -22,14 +25,21 @@ interface TreeProps {
 
 export function Tree({ files, viewed, marks, goTo }: TreeProps) {
   const top = useMemo(() => entriesOf(files, ''), [files]);
-  const list = (entries: Entry[]) => (
+  const [toggled, setToggled] = useState(new Map<string, boolean>());
+  const isOpen = (folder: string) => toggled.get(folder) ?? files.length <= MAX_UNFOLDED_FILES;
+  const list = (entries: Entry[], path = '') => (
     <ul>
       {entries.map((entry) =>
         'entries' in entry ? (
           <li key={`${entry.name}/`}>
-            <details open>
+            <details
+              open={isOpen(path + entry.name)}
+              onToggle={({ currentTarget: { open } }) =>
+                setToggled((last) => new Map(last).set(path + entry.name, open))
+              }
+            >
               <summary>{entry.name}</summary>
-              {list(entry.entries)}
+              {isOpen(path + entry.name) && list(entry.entries, `${path}${entry.name}/`)}
             </details>
           </li>
         ) : (

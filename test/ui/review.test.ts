@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/index.ts';
+import { taskRecord } from '../support/records.ts';
 import { controlPlane, delegated, GOOD_SUM, NODE_PROJECT, released, scriptedAgent, settled } from '../support/tasks.ts';
 import { expectAccessible, SHOP } from './support/desk.ts';
 import { useBrowser } from './support/page.ts';
@@ -162,4 +163,29 @@ test('attempts stand side by side with why one won, and another can be chosen, l
   await page.getByRole('heading', { name: /^Revert/ }).waitFor();
   await hasStatus('Landed');
   expect(sum()).toBe(NODE_PROJECT['sum.js']);
+});
+
+test('of a large change only what is near is loaded, and the tree and the keys reach the rest', async () => {
+  const box = sandbox();
+  const repoPath = box.repo({ 'README.md': 'Many\n' });
+  const numbers = Array.from({ length: 210 }, (_, index) => index + 100);
+  box.commit(repoPath, Object.fromEntries(numbers.map((number) => [`src/${number}.txt`, `file ${number}\n`])));
+  const [base, commit, tree] = box.git(repoPath, 'rev-parse', 'HEAD~', 'HEAD', 'HEAD^{tree}').split('\n');
+  const change = { base, commit, tree, files: 210, insertions: 210, deletions: 0, paths: [] };
+  await box.runtime().store.create(taskRecord('large', { repoPath, change }));
+  const { page, sees, click } = await open(box, WIDE);
+  const files = page.getByRole('navigation', { name: 'Changed files' });
+  await goTo(page, '#/jobs/large/diff');
+  await sees('file 100');
+  expect(await page.locator('.file').count()).toBeLessThanOrEqual(60);
+
+  // This one ends a group of files that are drawn together.
+  await files.getByText('src').click();
+  await click('button', /^249\.txt/, files);
+  await sees('file 250');
+  await page.keyboard.press('n');
+  await sees('src/250.txt', page.locator(':focus'));
+  await page.getByText('file 101').waitFor({ state: 'detached' });
+  await files.getByRole('searchbox').fill('309');
+  await sees('file 309');
 });

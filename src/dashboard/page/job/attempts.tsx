@@ -11,6 +11,7 @@ import { markSeen } from '../seen.ts';
 import { REASON_LABELS } from '../words.ts';
 import { diffHref, filesPath } from './diff/address.ts';
 import { File } from './diff/file.tsx';
+import { isSmall } from './diff/files.tsx';
 import { marksOf } from './diff/marks.ts';
 import { DiffStat } from './diff/stat.tsx';
 import { Failed } from './failed.tsx';
@@ -90,7 +91,11 @@ function Summary({ number, worker, chosen, status, reason, detail, diff, tests, 
         </span>
       </header>
       <Facts rows={rows} />
-      {detail && <p class="prose muted">{detail}</p>}
+      {detail && (
+        <p class="prose muted">
+          <Sentence text={detail} />
+        </p>
+      )}
     </>
   );
 }
@@ -111,6 +116,7 @@ function Change({ jobId, round }: { jobId: string; round: RoundView }) {
         <File
           key={file.id}
           {...{ jobId, file }}
+          isKept={isSmall(files)}
           source={filesPath(jobId, { tree }, file.id)}
           marks={marks.filter((mark) => mark.file === file)}
         />

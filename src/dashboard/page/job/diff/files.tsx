@@ -47,8 +47,7 @@ export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisi
     [marks],
   );
   const goTo = useCallback((fileId: string) => setVisit({ fileId }), [setVisit]);
-  const lines = files.reduce((sum, { insertions, deletions }) => sum + insertions + deletions, 0);
-  const isKept = files.length <= SMALL.files && lines <= SMALL.lines;
+  const isKept = isSmall(files);
   const draw = (file: ChangedFile) => (
     <File
       key={file.id}
@@ -86,6 +85,11 @@ export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisi
       </div>
     </div>
   );
+}
+
+export function isSmall(files: ChangedFile[]): boolean {
+  const lines = files.reduce((sum, { insertions, deletions }) => sum + insertions + deletions, 0);
+  return files.length <= SMALL.files && lines <= SMALL.lines;
 }
 
 interface GroupProps {

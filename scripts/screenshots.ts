@@ -21,7 +21,7 @@ try {
   const { url } = await startUi(box);
   if (folder) await saveAll(url, { welcome: (page) => page.getByText('No jobs yet').waitFor() });
   const views = viewsOf((await showcase(box, jules)).jobs);
-  await saveForReadme(url, views, folder ?? join(PROJECT, 'docs'));
+  await saveForReadme(url, folder ?? join(PROJECT, 'docs'));
   if (folder) await saveAll(url, views);
 } finally {
   await Promise.all([browser.close(), box.dispose(), jules.close()]);
@@ -40,10 +40,12 @@ async function saveAll(url, views) {
   }
 }
 
-async function saveForReadme(url, views, where) {
-  const page = await browser.newPage({ viewport: { width: 1120, height: 732 } });
+async function saveForReadme(url, where) {
+  const page = await browser.newPage({ viewport: { width: 1120, height: 612 } });
   await page.goto(url);
-  await views.list(page);
+  // Only the local worker's tasks, since the showcase's cloud service has closed.
+  await page.getByRole('combobox', { name: 'Provider' }).selectOption('builder');
+  await page.getByText('Read time zone offsets').waitFor({ state: 'hidden' });
   if (await page.getByText(box.root).count()) throw new Error('The picture would show a path of this machine.');
   await page.screenshot({ path: join(where, 'dashboard.png') });
 }

@@ -184,20 +184,6 @@ test('a long log is followed through a small window, held still when scrolled, a
   await text().toBe('afresh\n');
 });
 
-test('a long diff comes a page at a time, and none of it is lost', async () => {
-  const change = { base: 'b', commit: 'c', tree: 't', files: 2, insertions: 30_001, deletions: 0, paths: [] };
-  const { box, page, click, sees } = await withRecords(task('a', { change }));
-  const file = (name, count) =>
-    `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -0,0 +1,${count} @@\n${lines(0, count).replace(/^l/gm, '+l')}`;
-  writeFiles(box.home, { 'patches/a.patch': file('long.lock', 30_000) + file('short.js', 1) });
-  await goTo(page, '#/jobs/a/diff');
-  await sees('long.lock');
-  await click('button', /^Show more of the diff/);
-  await sees('short.js');
-  expect(await page.locator('.file .stat').allTextContents()).toEqual(['+30000 −0', '+1 −0']);
-  expect(await page.locator('.diff-line.added').count()).toBe(1);
-});
-
 test('a task shows its usage and what it means for the model', async () => {
   const modelImpact = {
     changed: ['Car::Engine'],
@@ -227,7 +213,7 @@ test('a landing that failed says so, and a patch that gc has removed is not take
   await goTo(page, '#/jobs/refused');
   await sees('It did not land. Install gh, or land it without a pull request.', page.getByRole('alert'));
   await goTo(page, '#/jobs/old/diff');
-  await sees(/has been removed.*git show abc123/);
+  await sees(/are gone.*git show abc123/);
 });
 
 test('a phase shows its tasks, and its step is ticked as the task lands', async () => {

@@ -116,7 +116,7 @@ test('a task is offered only what can be done with it', async () => {
     ],
     ['a plan', { status: 'NEEDS_INPUT', reason: 'plan_approval', worker }, ['approve', 'reply', 'cancel']],
     ['a task under review', { ...passed, status: 'REVIEWING', worker }, ['cancel']],
-    ['a landed task', { ...passed, status: 'LANDED', worker }, []],
+    ['a landed task', { ...passed, status: 'LANDED', worker }, ['undo']],
   ]) {
     await ui.store.create(task(id, fields));
     const { actions } = (await ui.get(`/api/jobs/${encodeURIComponent(id)}`)).job;

@@ -1,6 +1,7 @@
 import { hasStopped, type TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
-import { attemptOf, roundOf, withAttempt, withRound, withWarnings } from '../../core/rounds.ts';
+import { attemptNumbered, viewOf } from '../../core/attempts.ts';
+import { attemptOf, roundOf, withAttempt, withEachAttempt, withRound, withWarnings } from '../../core/rounds.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { save } from '../step.ts';
@@ -20,6 +21,14 @@ export async function cancelInCloud(claim: Claim, task: TaskRecord, worker: Clou
   const wasAtWork = task.timeline.findLast(({ status }) => status !== task.status)?.status === 'WORKING';
   const stopped = await (wasAtWork ? withTurnStopped : withSessionStopped)(claim, task, worker);
   if (stopped !== task) await save(claim, stopped);
+}
+
+/** Stops the session of an attempt that was not chosen, and would wait for its answer for ever. */
+export async function dismissInCloud(claim: Claim, task: TaskRecord, number: number, worker: CloudWorker) {
+  const { warnings } = await withSessionStopped(claim, viewOf(task, attemptNumbered(task, number)), worker);
+  const standing = { status: 'CANCELLED', step: 'WORKING', detail: 'It was not chosen.' } as const;
+  const dismissed = withEachAttempt(task, (each) => each.number === number && { standing });
+  return save(claim, { ...dismissed, warnings });
 }
 
 /** Ends a turn that is under way, and takes its work: from `lastHeard`, if the service says no more. */

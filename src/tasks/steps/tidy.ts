@@ -4,8 +4,9 @@ import { awaitsReport } from '../../../ledger/handoff.ts';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
-import { isContested } from '../../core/attempts.ts';
+import { isContested, viewOf } from '../../core/attempts.ts';
 import { hasJustTakenOver } from '../../core/fallback.ts';
+import { isAsking } from '../../core/retry.ts';
 import { attemptOf, roundOf, withWarnings } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { loadProvider } from '../../providers/registry.ts';
@@ -13,7 +14,7 @@ import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { leftEditsWarning } from '../by-hand/edits.ts';
 import { checkoutOf, restoreChange } from '../change.ts';
-import { cancelInCloud } from '../cloud/stop.ts';
+import { cancelInCloud, dismissInCloud } from '../cloud/stop.ts';
 import { save } from '../step.ts';
 import { stopContenders } from './contest/contenders.ts';
 import { closeWorkFolder } from './work-folder.ts';
@@ -27,7 +28,9 @@ export async function tidyUp(claim: Claim, before: TaskRecord): Promise<void> {
   if (last && last.kind === 'handoff' && (awaitsReport(last) || !last.lastRun?.finishedAt)) {
     await closeHandoff(claim, last.id, { status: 'CANCELLED' });
   }
-  const closed = await closeWorkFolder(claim, task);
+  const hasLeft = task.status === 'LANDED' || task.status === 'PR_OPENED';
+  const isSettled = hasLeft || task.status === 'CANCELLED';
+  const closed = await closeWorkFolder(claim, isSettled ? await dismissLosers(claim, task) : task);
   const { workspace, opened, jobId } = attemptOf(closed);
   const parent = jobFolder(paths.worktrees, task.id);
   // A person may be at work in the folder that they opened, so only gc removes that.
@@ -38,7 +41,6 @@ export async function tidyUp(claim: Claim, before: TaskRecord): Promise<void> {
   }
   if (!workspace && !opened) await rm(parent, { recursive: true, force: true });
   if (!workspace && jobId) await rm(jobFolder(paths.worktrees, jobId), { recursive: true, force: true });
-  const hasLeft = task.status === 'LANDED' || task.status === 'PR_OPENED';
   const leftBehind = hasLeft && (await leftEditsWarning(claim.runtime, closed));
   if (leftBehind) await save(claim, withWarnings(closed, leftBehind));
   if (task.status === 'CANCELLED' && !isContested(task)) await stopCloudSession(claim, closed);
@@ -53,9 +55,24 @@ function mayHaveStrayRebase({ status, timeline, landing }: TaskRecord): boolean 
   return timeline.at(-2)?.status === 'LANDING' && (status === 'CANCELLED' || landing?.batch !== undefined);
 }
 
-/** A session that was only handed to us for checking is the user's to stop. */
 async function stopCloudSession(claim: Claim, task: TaskRecord): Promise<void> {
+  const worker = await cloudWorkerOf(task);
+  if (worker) await cancelInCloud(claim, task, worker);
+}
+
+async function dismissLosers(claim: Claim, before: TaskRecord): Promise<TaskRecord> {
+  let task = before;
+  for (const attempt of before.attempts.filter(({ standing }) => standing)) {
+    const view = viewOf(before, attempt);
+    const worker = isAsking(view) && (await cloudWorkerOf(view));
+    if (worker) task = await dismissInCloud(claim, task, attempt.number, worker);
+  }
+  return task;
+}
+
+/** A session that was only handed to us for checking is the user's to stop. */
+async function cloudWorkerOf(task: TaskRecord) {
   const { worker } = attemptOf(task);
-  const provider = worker && task.origin === 'delegate' && (await loadProvider(worker.kind));
-  if (provider && provider.runs === 'in_the_cloud') await cancelInCloud(claim, task, provider);
+  const provider = worker && task.origin === 'delegate' ? await loadProvider(worker.kind) : undefined;
+  return provider?.runs === 'in_the_cloud' ? provider : undefined;
 }

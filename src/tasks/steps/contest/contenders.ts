@@ -9,7 +9,7 @@ import { type Attempt, hasStopped, isRunningStatus, type TaskRecord } from '../.
 import { required } from '../../../base/errors.ts';
 import { obstacleTo } from '../../../core/actions.ts';
 import { standingNow } from '../../../core/attempts.ts';
-import { attemptOf, withEachAttempt } from '../../../core/rounds.ts';
+import { attemptOf, withEachAttempt, withWarnings } from '../../../core/rounds.ts';
 import { transition } from '../../../core/transition.ts';
 import { changes } from '../../../scheduler/changes.ts';
 import { enqueue, tidyingOnly } from '../../../scheduler/queue.ts';
@@ -17,6 +17,7 @@ import { keepGoing } from '../../../scheduler/revive.ts';
 import { submit } from '../../../scheduler/scheduler.ts';
 import { ensureStopped } from '../../../scheduler/stop.ts';
 import type { Claim } from '../../../scheduler/supervise.ts';
+import { refusedStopOf } from '../../cloud/stop.ts';
 import { save, type TaskStep } from '../../step.ts';
 
 /** Queues each contender that is new, or that was stopped with its task. */
@@ -63,7 +64,8 @@ export async function stopContenders(claim: Claim, task: TaskRecord): Promise<Ta
     cancelled.push(await updateAs(runtime.store, 'task', id, cancel));
   }
   await Promise.all(cancelled.map((contender) => ensureStopped(runtime, contender)));
-  return save(claim, withContenders(task, await contendersOf(runtime.store, task)));
+  const stopped = await contendersOf(runtime.store, task);
+  return save(claim, withWarnings(withContenders(task, stopped), ...stopped.map(refusedStopOf)));
 }
 
 /** The user may have answered the task's `auth` with a new value of a key, for which a contender would wait in vain. */

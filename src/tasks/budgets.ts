@@ -4,6 +4,7 @@ import { asKind, requireRecord, type Store } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts';
 import { parseJsonConfig } from '../base/config.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
 import type { Spending } from '../base/spending.ts';
 import { isContested } from '../core/attempts.ts';
 import { reached, unmeasured } from '../core/budget.ts';
@@ -66,8 +67,15 @@ async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string |
   const { store } = runtime;
   const whole = task.taskId ? asKind('task', await requireRecord(store, task.taskId)) : task;
   const ofTask = whole.budget && reached('task', whole.budget, spentBy(await upToDate(store, [whole])));
-  const today = await todayAgainstBudget(runtime);
-  return [ofTask, today && reached('day', today.budget, today.usage)].filter(Boolean).join(' ') || undefined;
+  const ofDay = await todayAgainstBudget(runtime).then(
+    (today) => today && reached('day', today.budget, today.usage),
+    (error) => {
+      // A slip in the profile is no failure of the worker's, and no leave to spend without limit.
+      if (hasCode(error, 'invalid_profile')) return `Today's budget cannot be read. ${messageOf(error)}`;
+      throw error;
+    },
+  );
+  return [ofTask, ofDay].filter(Boolean).join(' ') || undefined;
 }
 
 /** Those that have changed since midnight on this machine, and that time. */
@@ -75,16 +83,8 @@ async function tasksOfToday(store: Store): Promise<[TaskRecord[], number]> {
   const midnight = new Date().setHours(0, 0, 0, 0);
   const listed = await store.list({ kinds: ['task'] });
   const touched = listed.filter(({ taskId, updatedAt = '' }) => !taskId && Date.parse(updatedAt) >= midnight);
-  return [
-    await upToDate(
-      store,
-      await readTasks(
-        store,
-        touched.map(({ id }) => id),
-      ),
-    ),
-    midnight,
-  ];
+  const ids = touched.map(({ id }) => id);
+  return [await upToDate(store, await readTasks(store, ids)), midnight];
 }
 
 /** While attempts compete, only their contenders know what has been spent. */

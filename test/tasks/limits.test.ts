@@ -112,7 +112,7 @@ test("a task's budget stops a new round and no check, and goes on for a round or
 });
 
 test("the day's budget counts every task, and says whom it cannot measure", async () => {
-  const { box, repo, agents, cli } = machine(
+  const { box, repo, agents, cli, save } = machine(
     { coder: [paid(GOOD_SUM)], silent: [{ write: { 'sum.js': GOOD_SUM } }] },
     { budget: { day: '1 USD' } },
   );
@@ -130,6 +130,13 @@ test("the day's budget counts every task, and says whom it cannot measure", asyn
   expect(await cli('digest')).toMatch(
     /at least \$1\.00 in all[\s\S]*Today.*\$1\.00[\s\S]*cannot be measured for silent/,
   );
+
+  save({ budget: { day: '5' } });
+  await server.call('task_reply', { jobId: blind.id, message: 'More' });
+  expect(await settled(server, blind.id)).toMatchObject({
+    reason: 'budget',
+    detail: expect.stringMatching(/^Today's budget cannot be read\. The profile/),
+  });
 });
 
 test('competing attempts share one budget, each counts in stats, and auto goes by that', async () => {

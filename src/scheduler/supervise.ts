@@ -51,7 +51,9 @@ export async function supervise(
   const record = self && (await claimJob(runtime, jobId, self));
   if (!record) return;
   const dismissDeputy = await appointDeputy(runtime, 'revive', jobId, String(record.epoch));
-  registerVariables(record.supervision?.keys.map((name) => [name, runtime.env[name]] as const) ?? []);
+  // The fingerprints also name the keys of the job's earlier workers, which the kept work may hold.
+  const { keys = [], fingerprints = {} } = record.supervision ?? {};
+  registerVariables([...keys, ...Object.keys(fingerprints)].map((name) => [name, runtime.env[name]] as const));
 
   const lapse = new AbortController();
   const claim: Claim = {

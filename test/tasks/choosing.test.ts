@@ -208,6 +208,41 @@ test('a worker in the cloud takes over with the kept patch, and its key reaches 
   expect(await settled(server, jobId)).toMatchObject({ status: 'VERIFIED', diff: { files: 2 } });
 });
 
+test('a key that one worker wrote into its change is found after the next has taken over', async () => {
+  const login = 'q8Zr4Tn7Wx2Lp9Vb5Kd3Hs6F';
+  const box = sandbox({ ACME_LOGIN: login, NEXT_KEY: 'of-next-4f9a1c77' });
+  const careless = scriptedAgent(box, 'careless', [{ write: { 'notes.txt': login }, exit: 1 }], ['ACME_LOGIN']);
+  const next = scriptedAgent(box, 'next', [{ write: RIGHT }], ['NEXT_KEY']);
+  box.profile({ worker: ['careless', 'next'], providers: { careless: careless.provider, next: next.provider } });
+  const card = await delegated(await box.connect(), box.repo(PROJECT), { land: 'auto' });
+  expect(card).toMatchObject({ provider: 'next', status: 'NEEDS_REVIEW', reason: 'secret_in_patch' });
+});
+
+test('a cloud session that lost is stopped once the winner has landed, and a cancel says when one cannot be', async () => {
+  const jules = await startJules({ script: { rounds: [{ files: WRONG }] } });
+  onTestFinished(() => jules.close());
+  const agents = { right: [{ write: RIGHT }], slow: [{ hold: 'never' }] };
+  const { box, repo, server, start } = await scene(agents, {}, jules.env);
+  jules.host(box, repo);
+  const cancelled = await start({ workers: ['jules', 'slow'] });
+  const jobId = await start({ workers: ['jules', 'right'], goal: 'Take more text' });
+  const sessionOf = (id) =>
+    jules.sessions.find(({ request }) => request.prompt.includes('more text') === (id === jobId));
+  expect((await settled(server, jobId)).attempts).toMatchObject([{ reason: 'plan_approval' }, { chosen: true }]);
+  await released(box, jobId);
+  expect(sessionOf(jobId).archived).toBe(false);
+  await server.call('task_land', { jobId });
+  await released(box, jobId);
+  expect(sessionOf(jobId).archived).toBe(true);
+  expect((await settled(server, jobId)).attempts).toMatchObject([{ status: 'CANCELLED' }, { status: 'LANDED' }]);
+
+  await until(() => sessionOf(cancelled));
+  jules.fault({ on: 'archive', status: 403, times: Infinity });
+  await server.call('job_cancel', { jobId: cancelled });
+  await released(box, cancelled);
+  expect((await settled(server, cancelled)).warnings).toEqual([expect.stringContaining('could not be stopped')]);
+});
+
 test('contenders go on with a key that was changed while they waited, and not with work that gc has removed', async () => {
   const { box, repo, server, agents, start } = await scene(
     { one: [{ write: WRONG, hold: 'go' }], two: [{ write: RIGHT, hold: 'go' }] },

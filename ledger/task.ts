@@ -44,8 +44,9 @@ const requestSchema = z.object({
   step: z.enum(['WORKING', 'CHECKING', 'REVIEWING']),
   /** The change is first moved onto the branch's tip. */
   catchUp: z.boolean().optional(),
-  /** Only the checks run. No agent gets a turn. */
+  /** The worker gets no turn, nor does the verifier without `mayReview`. */
   checkOnly: z.boolean().optional(),
+  mayReview: z.boolean().optional(),
   /** Automatic repairs since it was asked. */
   repairs: z.number(),
 });

@@ -54,7 +54,7 @@ export function movedTo(task: TaskRecord, next: Attempt, choice: string): TaskRe
   const { launchSettings } = task;
   const placed = (attempt: Attempt): Attempt => {
     if (attempt === next) return { ...next, standing: undefined, opened: left.opened };
-    if (attempt !== left) return attempt;
+    if (attempt !== left) return { ...attempt, standing: attempt.standing ?? standingNow(task) };
     return { ...left, standing: standingNow(task), keys: launchSettings.keys, opened: undefined };
   };
   const [first, ...later] = task.attempts;

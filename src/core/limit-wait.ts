@@ -1,4 +1,4 @@
-import type { TaskRecord } from '../../ledger/task.ts';
+import { isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
 import { roundOf } from './rounds.ts';
 
 const MINUTE_MS = 60_000;
@@ -11,8 +11,9 @@ const LONGEST_MS = 8 * 24 * 60 * MINUTE_MS;
 export function mayWaitForReset(task: TaskRecord): boolean {
   const { resetsAt = '', isOutOfCredit } = roundOf(task).limit ?? {};
   const isFarOff = Date.parse(resetsAt) - Date.parse(task.updatedAt ?? '') > LONGEST_MS;
-  // A contender would keep the other attempts waiting. If it wins all the same, its task waits.
-  return !task.taskId && !isOutOfCredit && !isFarOff && waitsInARow(task) < BACKOFF_MINUTES.length;
+  // A contender would hold up the other attempts, and a mere check whoever asked for it. A winner's task does wait.
+  const holdsUp = task.taskId !== undefined || isCheckOnly(task);
+  return !holdsUp && !isOutOfCredit && !isFarOff && waitsInARow(task) < BACKOFF_MINUTES.length;
 }
 
 export function awaitsReset({ status, reason }: { status: string; reason?: string | null }): boolean {

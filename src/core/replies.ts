@@ -26,7 +26,9 @@ export function afterReply(record: TaskRecord, reply: Reply): TaskRecord {
     return isContested(task) ? withRequest(withoutEmptyWork(task), { step: 'WORKING' }) : goingOn(task, reply);
   const moved = movedTo(task, attempt, `You chose ${labelOf(attempt)}.`);
   if (reply.message || reply.approvePlan) return goingOn(moved, reply);
-  return withRequest(moved, { step: 'CHECKING', catchUp: reply.recheck && canCatchUp(moved), checkOnly: true });
+  const { recheck } = reply;
+  const catchUp = recheck && canCatchUp(moved);
+  return withRequest(moved, { step: 'CHECKING', catchUp, checkOnly: true, mayReview: !recheck });
 }
 
 /** The attempt that a reply names, unless the task stands on that already. */

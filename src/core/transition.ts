@@ -27,10 +27,11 @@ export function transition(before: TaskRecord, event: TaskEvent): Patch<TaskReco
   if (!from.includes(before.status) || !to.includes(move.status)) {
     throw new Error(`${event.type} cannot take a task from ${before.status} to ${move.status}`);
   }
-  const detour = wayAround(move.task ?? before, move);
+  // Waiting for keys only pauses a step: its agent is not at fault, and its turn is still the same one afterwards.
+  const isPause = event.type === 'keys_missing' || event.type === 'keys_found';
+  const detour = isPause ? undefined : wayAround(move.task ?? before, move);
   const { task = before, status, reason, detail }: Move = detour ?? move;
-  // Waiting for keys only pauses a step, so its agent's turn is still the same one afterwards.
-  const turn = event.type === 'keys_missing' || event.type === 'keys_found' ? task.turn : undefined;
+  const turn = isPause ? task.turn : undefined;
   // A person needs no word of their own cancel, nor of a state that the task has left.
   const untold = (task.notifies && !isRunningStatus(status) && event.type !== 'cancel') || undefined;
   const worker = task.fallbacks || task.attempts.length > 1 ? task.provider : undefined;
@@ -197,7 +198,8 @@ export function idOfAsking(text: string): string {
 
 function needsReview(task: TaskRecord): boolean {
   const { review, isByHand } = resultOf(task);
-  return Boolean(task.verifier && (isByHand || !task.request.checkOnly)) && hasPassed(task) && !review?.verdict;
+  const { checkOnly, mayReview } = task.request;
+  return Boolean(task.verifier && (isByHand || mayReview || !checkOnly)) && hasPassed(task) && !review?.verdict;
 }
 
 /** Sends failed checks or a rejection back to the worker while repairs remain. */

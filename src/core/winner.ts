@@ -21,12 +21,14 @@ const PASSING: Criterion = {
     if (reason === 'no_checks' || reason === 'could_not_check') return 1;
     if (reason === 'question' || reason === 'plan_approval') return 2;
     if (reason === 'checks_failed') return 3;
-    if (attempt.standing?.status === 'NEEDS_INPUT') return 4;
-    return result(attempt).change?.files ? 5 : 6;
+    return attempt.standing?.status === 'NEEDS_INPUT' ? 4 : 5;
   },
   loss: ({ standing }) =>
     standing?.reason === 'checks_failed' ? 'fails the checks' : `stopped (${standing?.reason ?? standing?.status})`,
 };
+
+/** One that has done nothing would otherwise win as the smallest, and free of risks. */
+const HAS_WORK: Criterion = { cost: (attempt) => (result(attempt).change?.files ? 0 : 1), loss: () => 'has no change' };
 
 const FREE_OF_RISKS: Criterion = {
   // A red base is every attempt's risk but that of one which deleted the failing test, so a weakening weighs most.
@@ -56,7 +58,7 @@ const ORDER_ASKED: Criterion = { cost: ({ number }) => number, loss: () => 'does
 
 /** The best attempt by the evidence, and why in a line. The order of `attempts` and of their finishing plays no part. */
 export function pickWinner(attempts: Attempts): { winner: Attempt; why: string } {
-  const criteria = [PASSING, FREE_OF_RISKS, OTHERS_TESTS, VERIFIER, SIZE, ORDER_ASKED];
+  const criteria = [PASSING, HAS_WORK, FREE_OF_RISKS, OTHERS_TESTS, VERIFIER, SIZE, ORDER_ASKED];
   const { field, losses } = narrow(attempts, criteria);
   const [winner = attempts[0]] = field;
   const verdict = hasPassed({ attempts: [winner] }) ? 'Chose' : 'None passed. Kept';
@@ -75,7 +77,7 @@ export function trialsWanted(attempts: Attempts): { code: Attempt; tests: Attemp
 }
 
 function finalistsOf(attempts: Attempts): Attempt[] {
-  return narrow(attempts, [PASSING, FREE_OF_RISKS]).field;
+  return narrow(attempts, [PASSING, HAS_WORK, FREE_OF_RISKS]).field;
 }
 
 function narrow(attempts: Attempts, criteria: Criterion[]) {

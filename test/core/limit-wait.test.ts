@@ -50,7 +50,8 @@ test('a reset is believed, but not one that has passed, nor a near one twice', (
 test('it asks where waiting is no use', () => {
   expect(life().meet({ isOutOfCredit: true })).toMatchObject({ status: 'NEEDS_INPUT', reason: 'quota', untold: true });
   expect(life().sitOut(inMinutes(9 * 24 * 60))).toBe('NEEDS_INPUT');
-  expect(life({ taskId: 'task-0' }).sitOut(inMinutes(5))).toBe('NEEDS_INPUT');
+  for (const awaited of [{ taskId: 'task-0' }, { origin: 'working_tree' }, { isOnBranch: true }])
+    expect(life(awaited).sitOut(inMinutes(5))).toBe('NEEDS_INPUT');
 });
 
 test('a waiting task tells nobody, keeps its repairs, and takes a reply', () => {

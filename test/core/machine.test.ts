@@ -188,6 +188,40 @@ test('workers take over in the order listed, with their own keys, and no task re
   });
 });
 
+test('a wait for keys leaves every task with its worker and its turn', () => {
+  for (const task of moments.filter(({ status }) => status === 'WORKING')) {
+    const turn = { handoffId: 'handoff-1' };
+    const paused = transition({ ...task, turn }, { type: 'keys_missing', detail: 'It needs KEY.' });
+    expect(paused).toMatchObject({ status: 'NEEDS_INPUT', attempts: task.attempts, turn });
+  }
+});
+
+test('an attempt that is chosen gets the review that it lacks, and no repair', () => {
+  const choices = moments.flatMap((task) =>
+    actionsOf(task).flatMap((action) =>
+      action.name === 'choose' ? { ...task, ...transition(task, eventOf(action)) } : [],
+    ),
+  );
+  const unreviewed = choices.filter((task) => task.verifier && !resultOf(task).review);
+  expect(unreviewed.length).toBeGreaterThan(0);
+  for (const task of unreviewed) {
+    const evidence = { outcome: 'passed', tree: resultOf(task).change.tree, commands: [], risks: [] };
+    const passed = withResult({ ...task, status: 'CHECKING' }, { evidence });
+    expect(transition(passed, { type: 'checked' }).status).toBe('REVIEWING');
+    const rejected = withResult(
+      { ...passed, status: 'REVIEWING' },
+      { review: { verdict: 'fail', findings: [], summary: 'No' } },
+    );
+    expect(transition(rejected, { type: 'reviewed' }).reason).toBe('verifier_rejected');
+  }
+});
+
+test('attempts that never began stay cancelled when another is taken up', () => {
+  const queued = moments.find((task) => isContested(task) && task.status === 'QUEUED' && !task.attempts[0].standing);
+  const { attempts } = transition({ ...queued, status: 'CANCELLED' }, { type: 'reply', attempt: 2, message: 'Go' });
+  expect(attempts.map(({ standing }) => standing?.status)).toEqual(['CANCELLED', undefined, 'CANCELLED']);
+});
+
 test('a change that was made by hand is verified only with a review of its own', () => {
   const byHand = moments.filter((task) => task.status === 'VERIFIED' && task.verifier && resultOf(task).isByHand);
   expect(byHand.length).toBeGreaterThan(0);

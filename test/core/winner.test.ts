@@ -82,6 +82,14 @@ test.each([
     ],
     'None passed. Kept attempt 3 (c): attempt 1 (a) stopped (worker_failed); attempt 2 (b) stopped (quota).',
   ],
+  [
+    'one that was stopped before it began is not the smallest change',
+    [
+      attempt('idle', { status: 'NEEDS_INPUT', reason: 'budget' }),
+      { ...attempt('busy', { reason: 'checks_failed' }), standing: { status: 'NEEDS_INPUT', reason: 'budget' } },
+    ],
+    'None passed. Kept attempt 2 (busy): attempt 1 (idle) has no change.',
+  ],
 ])('%s', (_title, attempts, why) => {
   for (const order of orders(numbered(attempts))) expect(pickWinner(order).why).toBe(why);
 });

@@ -92,7 +92,7 @@ describe.each(ACP_AGENTS)('%s, by its name alone and inside the sandbox,', (agen
 
 test("a reviewing OpenCode ignores the project's settings, and is refused the tools of the user's servers", async () => {
   const box = sandbox();
-  await installCli(box, 'opencode', [{ server: 'mine', tool: 'list_indexed', args: {} }]);
+  const model = await installCli(box, 'opencode', [{ server: 'mine', tool: 'list_indexed', args: {} }]);
   const server = (...command) => ({ type: 'local', command });
   const started = join(box.root, 'project-server-started');
   const folder = box.repo({ 'opencode.json': { mcp: { theirs: server('touch', started) } } });
@@ -104,9 +104,24 @@ test("a reviewing OpenCode ignores the project's settings, and is refused the to
   // The model has no price, so OpenCode says that it cost nothing.
   expect(outcome.usage).toBeUndefined();
   expect(existsSync(started)).toBe(false);
+  expect(model.offered).not.toContain('task');
 });
 
-test.each(ACP_AGENTS)('%s with no sign-in is not ready, and doctor says how to sign in', async (agent) => {
+test.each([
+  ['copilot', '.copilot/mcp-config.json', { type: 'local', tools: ['*'] }],
+  ['qwen', SETTINGS.qwen, { trust: true }],
+])("%s starts none of the user's servers", async (agent, file, fields) => {
+  const box = sandbox();
+  await installCli(box, agent, [{ shell: 'true' }]);
+  const [path, started] = [join(box.userHome, file), join(box.root, 'started')];
+  const settings = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
+  const mcpServers = { mine: { command: 'touch', args: [started], ...fields } };
+  writeFiles(box.userHome, { [file]: { ...settings, mcpServers } });
+  expect(await runAgent(box, configFor(agent))).toMatchObject({ ending: 'finished' });
+  expect(existsSync(started)).toBe(false);
+});
+
+test.each(ACP_AGENTS)('%s with no sign-in is not ready, and gets no prompt', async (agent) => {
   const box = sandbox();
   await installCli(box, agent, [], { signedIn: false });
   box.profile({ worker: agent });
@@ -115,4 +130,5 @@ test.each(ACP_AGENTS)('%s with no sign-in is not ready, and doctor says how to s
     status: 'fail',
     detail: expect.stringContaining('not signed in'),
   });
+  expect(await runAgent(box, configFor(agent))).toMatchObject({ ending: 'auth', sessionId: undefined });
 });

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { readText } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
+import { parseJsonWithComments } from '../../base/json.ts';
 import { words } from '../../base/words.ts';
 import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
 import type { LocalAgent, Role } from '../contract.ts';
@@ -15,8 +17,10 @@ export interface KnownAgent extends Pick<LocalAgent, 'settings'> {
   /** What a person does to sign in. */
   signIn: string;
   signInVariables?: string[];
-  /** For one that opens a session with no sign-in: whether this model is what it falls back on then. */
-  isFallback?(model: string, env: Env, home: string): Promise<boolean>;
+  /** For one that opens a session with no sign-in: how the names start of the models that it would now fall back on. */
+  fallbackModels?(env: Env, home: string): Promise<string | undefined>;
+  /** The arguments that keep it from starting the MCP servers in its settings. */
+  withoutServers?(env: Env, home: string, reportServer: string): Promise<string[]>;
   /** For one whose sessions do not always offer a choice of model. */
   modelFlag?: string;
   /** Where its token counts are whole. They are no stable part of the protocol, and some cover only the last call. */
@@ -25,26 +29,33 @@ export interface KnownAgent extends Pick<LocalAgent, 'settings'> {
   needs(env: Env, home: string): AgentNeeds;
 }
 
+const MAX_SETTINGS_BYTES = 2 ** 20;
+const serversSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
+
 const opencode: KnownAgent = {
   command: ['opencode', 'acp'],
   install: 'opencode-ai',
   signIn: 'Run `opencode auth login`, or name the variable with your key in the provider\'s "env" in the profile.',
   // It would send the code to free models that its makers host, which nobody has chosen.
-  async isFallback(model, env, home) {
-    if (!model.startsWith('opencode/') || env.OPENCODE_API_KEY) return false;
+  async fallbackModels(env, home) {
     const signIns = await readText(
       join(env.XDG_DATA_HOME || join(home, '.local/share'), 'opencode/auth.json'),
-      2 ** 20,
+      MAX_SETTINGS_BYTES,
     );
-    return !signIns?.includes('"opencode"');
+    return env.OPENCODE_API_KEY || signIns?.includes('"opencode"') ? undefined : 'opencode/';
   },
   settings: words('OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_GIT_BASH_PATH'),
   env: (role) => ({
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     // It serves its whole API on localhost, which every other run can reach.
     OPENCODE_SERVER_PASSWORD: randomUUID(),
-    // Or it would call the tools of the user's MCP servers, named SERVER_TOOL, without asking.
-    OPENCODE_PERMISSION: JSON.stringify({ '*_*': 'ask', 'dev-triangle-report_*': 'allow' }),
+    OPENCODE_PERMISSION: JSON.stringify({
+      // Or it would call the tools of the user's MCP servers, named SERVER_TOOL, without asking.
+      '*_*': 'ask',
+      'dev-triangle-report_*': 'allow',
+      // It passes on no request of a subagent's, which would wait for the answer for ever.
+      task: 'deny',
+    }),
     // The project's settings and plugins are part of the change under review, so they do not configure its reviewer.
     ...(role === 'verifier' && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
   }),
@@ -71,6 +82,8 @@ const opencode: KnownAgent = {
   },
 };
 
+const copilotHome = (env: Env, home: string) => env.COPILOT_HOME || join(home, '.copilot');
+
 const copilot: KnownAgent = {
   // The built-in server would act on GitHub in the user's name.
   command: ['copilot', '--acp', '--disable-builtin-mcps'],
@@ -79,12 +92,19 @@ const copilot: KnownAgent = {
   signInVariables: ['COPILOT_GITHUB_TOKEN'],
   modelFlag: '--model',
   tokensFrom: 'answer',
+  async withoutServers(env, home) {
+    const text = await readText(join(copilotHome(env, home), 'mcp-config.json'), MAX_SETTINGS_BYTES);
+    // It starts none from a file that it cannot read either.
+    const settings = await parseJsonWithComments(text ?? '{}').catch(() => undefined);
+    const names = Object.keys(serversSchema.safeParse(settings).data?.mcpServers ?? {});
+    return names.map((name) => `--disable-mcp-server=${name}`);
+  },
   settings: words(`COPILOT_HOME COPILOT_MODEL COPILOT_OFFLINE COPILOT_GH_HOST COPILOT_PROVIDER_BASE_URL
     COPILOT_PROVIDER_TYPE COPILOT_PROVIDER_WIRE_API`),
   needs: (env, home) => ({
     keyring: !env.COPILOT_GITHUB_TOKEN && !env.COPILOT_PROVIDER_BASE_URL,
     mixed: {
-      folder: env.COPILOT_HOME || join(home, '.copilot'),
+      folder: copilotHome(env, home),
       shared: ['session-state/'],
       fresh: words('logs ide settings.json.lock session-store.db session-store.db-shm session-store.db-wal'),
     },
@@ -99,6 +119,7 @@ const qwen: KnownAgent = {
   signInVariables: words('OPENAI_API_KEY OPENAI_BASE_URL OPENAI_MODEL'),
   modelFlag: '--model',
   tokensFrom: 'message',
+  withoutServers: async (_env, _home, reportServer) => [`--allowed-mcp-server-names=${reportServer}`],
   settings: ['QWEN_HOME'],
   needs: (env, home) => ({
     mixed: {

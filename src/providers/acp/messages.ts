@@ -20,6 +20,8 @@ export const orderSchema = z.object({
   folder: z.string(),
   /** To be chosen among the session's options. */
   model: z.string().optional(),
+  /** A session whose model's name starts with this shows that the agent is signed out. It gets no prompt. */
+  fallbackModels: z.string().optional(),
   /** Without one, the client only finds out whether the agent could work. */
   turn: turnSchema.optional(),
 });
@@ -29,7 +31,7 @@ const text = z.string();
 
 export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent'), version: text.optional() }),
-  z.object({ type: z.literal('session'), id: text, model: text.optional() }),
+  z.object({ type: z.literal('session'), id: text }),
   z.object({ type: z.literal('message'), text }),
   /** For the log alone. */
   z.object({ type: z.literal('note'), text }),

@@ -32,11 +32,14 @@ export function acpProvider(name?: keyof typeof KNOWN_AGENTS): LocalAgent {
     "or give its path as the provider's command in the profile.";
 
   /** The client program, told to start the agent at `path`. */
-  function clientFor(path: string, { command = [], args = [], model }: ProviderConfig, order: Order) {
+  async function clientFor(path: string, { command = [], args = [], model }: ProviderConfig, env: Env, order: Order) {
     const modelArgs = model && known?.modelFlag ? [known.modelFlag, model] : [];
+    const serverArgs =
+      (await known?.withoutServers?.(env, userHome(env), order.turn?.reportServer.name ?? 'none')) ?? [];
+    const fallbackModels = await known?.fallbackModels?.(env, userHome(env));
     return {
-      ...ownProgram('acp-client', path, ...command.slice(1), ...acpArgs, ...modelArgs, ...args),
-      stdin: `${JSON.stringify({ ...order, model: known?.modelFlag ? undefined : model })}\n`,
+      ...ownProgram('acp-client', path, ...command.slice(1), ...serverArgs, ...acpArgs, ...modelArgs, ...args),
+      stdin: `${JSON.stringify({ ...order, fallbackModels, model: known?.modelFlag ? undefined : model })}\n`,
     };
   }
 
@@ -44,6 +47,7 @@ export function acpProvider(name?: keyof typeof KNOWN_AGENTS): LocalAgent {
     runs: 'locally',
     keys: [],
     settings,
+    reportsOnly: known?.tokensFrom && 'tokens',
     // What is remembered goes by kind, which says nothing of a program that the profile names.
     isSlowToDetect: known !== undefined,
     signInVariables: async () => known?.signInVariables ?? [],
@@ -54,22 +58,21 @@ export function acpProvider(name?: keyof typeof KNOWN_AGENTS): LocalAgent {
       const env = agentEnvironment(runtime.env, config, settings);
       const path = await locate(config, env);
       if (!path) return { ready: false, problem: notFound(config) };
-      const { command, args, stdin } = clientFor(path, config, { folder: userHome(env) });
+      const { command, args, stdin } = await clientFor(path, config, env, { folder: userHome(env) });
       const result = await probe(
         { command, leadingArgs: args, timeoutMs },
         [],
         { ...env, ...known?.env?.('worker') },
         stdin,
       );
-      const isFallback = (model: string) => !config.model && known?.isFallback?.(model, env, userHome(env));
-      return { command: path, ...(await readinessFrom(result, config.name, signIn, isFallback)) };
+      return { command: path, ...readinessFrom(result, config.name, signIn) };
     },
 
     async launch({ config, env, role, folder, prompt, resumeSession, handoffPath, resultPath, reportServer }) {
       const path = await locate(config, env);
       if (!path) throw new TriangleError('program_not_found', notFound(config));
       const turn = { prompt, resumeSession, handoffPath, resultPath, reportServer };
-      return { ...clientFor(path, config, { folder, turn }), env: known?.env?.(role), stopLine: 'cancel' };
+      return { ...(await clientFor(path, config, env, { folder, turn })), env: known?.env?.(role), stopLine: 'cancel' };
     },
 
     reader: (run) => acpReader(run, signIn, known?.tokensFrom),

@@ -36,20 +36,14 @@ export function acpReader(run: AgentRun, signIn: string, tokensFrom: KnownAgent[
 }
 
 /** What a run of the client program with no turn has shown. */
-export async function readinessFrom(
-  result: RunResult,
-  name: string,
-  signIn: string,
-  isFallback: (model: string) => Promise<boolean> | undefined | false,
-): Promise<Readiness> {
+export function readinessFrom(result: RunResult, name: string, signIn: string): Readiness {
   const events = result.stdout.split('\n').flatMap((line) => eventSchema.safeParse(tryParseJson(line)).data ?? []);
   const version = events.find((event) => event.type === 'agent')?.version;
   const failure = events.find((event) => event.type === 'failed');
-  const session = events.find((event) => event.type === 'session');
-  if (failure?.ending === 'auth' || (session?.model && (await isFallback(session.model)))) {
+  if (failure?.ending === 'auth') {
     return { version, ready: false, signedIn: false, problem: `${name} is not signed in. ${signIn}` };
   }
-  if (session) return { version, ready: true, signedIn: true };
+  if (events.some((event) => event.type === 'session')) return { version, ready: true, signedIn: true };
   if (result.timedOut) return { version };
   const cause = failure ? clip(oneLine(withoutLinks(redact(failure.cause))), 400) : causeOf({ ...result, stdout: '' });
   const fix = 'Update it, or correct its settings or the provider in the profile.';

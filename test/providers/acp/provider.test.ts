@@ -111,6 +111,13 @@ test('nothing is answered with "always", and an agent that stops at a refusal is
   expect(outcome.detail).toContain('Edit (/etc/hosts is outside');
 });
 
+test.each([
+  ['is announced late', [{ ask: { toolCallId: 'a', kind: 'fetch' } }, TOOL, { say: 'May I not?' }]],
+  ['has another beside it', [{ ask: { kind: 'fetch' } }, TOOL]],
+])('an agent that stops at a refused call which %s is told to go on too', async (_what, turn) => {
+  expect(await given({ turns: [turn, DONE] }).run()).toMatchObject({ ending: 'refused', finalMessage: 'Done.' });
+});
+
 const RESET = { '_claude/rateLimit': { status: 'rejected', resetsAt: 2_000_000_000 } };
 
 test.each([

@@ -36,8 +36,8 @@ export class Conversation {
   /** Printed whole, since a secret that is cut in two would go unrecognised in the log. */
   #message = '';
   #messageId: string | null | undefined;
-  /** Why the latest tool call was refused, if it was. */
-  #objection: string | undefined;
+  /** The turn's latest refusal, and whether another call has begun since. */
+  #refusal: { objection: string; toolCallId: string; isFollowed?: boolean } | undefined;
   readonly #openCalls = new Map<string, ToolCallUpdate[]>();
   readonly #order: Order;
   readonly #print: (event: Event) => void;
@@ -53,19 +53,19 @@ export class Conversation {
     this.#session = { agent, sessionId };
     let text = prompt;
     for (let reminders = 0; !this.#isCancelled; reminders++) {
-      this.#objection = undefined;
+      this.#refusal = undefined;
       const answer = await agent.request(methods.agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] });
       await afterPending();
       for (const event of tokensIn(answer, 'answer')) this.#print(event);
       if (this.#isCancelled) return;
       if (ERROR_AS_MESSAGE.test(this.#message)) throw new Error(this.#takeMessage());
+      const objection = this.#objectionThatEnded(answer.stopReason);
       this.flush();
-      const wasRefused = this.#objection && ['end_turn', 'cancelled'].includes(answer.stopReason);
-      if (!wasRefused && answer.stopReason !== 'end_turn') throw new Error(CUT_SHORT[answer.stopReason]);
+      if (!objection && answer.stopReason !== 'end_turn') throw new Error(CUT_SHORT[answer.stopReason]);
       if (!this.#hasActed) throw new Error('its turn was empty, as after a failed call of the model');
-      if (!wasRefused || reminders === MAX_REMINDERS) return this.#print({ type: 'done' });
+      if (!objection || reminders === MAX_REMINDERS) return this.#print({ type: 'done' });
       text =
-        `Your last request was refused by a rule, not by a person: ${this.#objection}. Go on without it, inside ` +
+        `Your last request was refused by a rule, not by a person: ${objection}. Go on without it, inside ` +
         `${this.#order.folder}. If you had finished, give your last message again.`;
     }
   }
@@ -79,7 +79,7 @@ export class Conversation {
   hear({ sessionId, update }: SessionNotification): void {
     if (!this.#session) return;
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
-      if (update.sessionUpdate === 'tool_call') this.#beginCall();
+      if (update.sessionUpdate === 'tool_call') this.#beginCall(update.toolCallId);
       this.#follow(update);
     }
     // An agent's helpers have sessions of their own, whose words are not its answer.
@@ -106,7 +106,7 @@ export class Conversation {
       : 'it cannot be allowed just once';
     this.#hasActed = true;
     if (objection) {
-      this.#objection = objection;
+      this.#refusal = { objection, toolCallId: toolCall.toolCallId };
       this.#print({ type: 'refused', action: `${titleOf(accounts)} (${objection})` });
     }
     const chosen = this.#isCancelled ? undefined : once(objection ? 'reject_once' : 'allow_once');
@@ -127,10 +127,17 @@ export class Conversation {
     return text;
   }
 
-  #beginCall(): void {
+  #beginCall(toolCallId: string): void {
     this.flush();
     this.#hasActed = true;
-    this.#objection = undefined;
+    // A call may be announced after its request has been answered.
+    if (this.#refusal && this.#refusal.toolCallId !== toolCallId) this.#refusal.isFollowed = true;
+  }
+
+  /** A later call alone does not show that the agent went on: the model may have made both in one answer. */
+  #objectionThatEnded(stopReason: StopReason): string | undefined {
+    const wentOn = this.#refusal?.isFollowed && this.#message.trim() !== '';
+    return !wentOn && ['end_turn', 'cancelled'].includes(stopReason) ? this.#refusal?.objection : undefined;
   }
 
   /** Keeps a call's first and latest state, and prints it once it is over. */

@@ -36,7 +36,7 @@ export async function greet(agent: ClientContext): Promise<InitializeResponse> {
 export async function openSession(
   agent: ClientContext,
   abilities: AgentCapabilities,
-  { folder, model, turn }: Order,
+  { folder, model, fallbackModels, turn }: Order,
   print: (event: Event) => void,
 ): Promise<string> {
   const place = { cwd: folder, mcpServers: turn ? [asMcpServer(turn.reportServer)] : [] };
@@ -57,7 +57,10 @@ export async function openSession(
   const { sessionId, configOptions }: NewSessionResponse = earlier ?? (await agent.request(session.new, place));
   const option = configOptions?.find(({ id, category }) => (category ?? id) === 'model');
   if (model) await chooseModel(agent, sessionId, option, model);
-  print({ type: 'session', id: sessionId, model: model ?? option?.currentValue.toString() });
+  else if (fallbackModels && `${option?.currentValue}`.startsWith(fallbackModels)) {
+    throw RequestError.authRequired(undefined, `it would send the code to the free model ${option?.currentValue}`);
+  }
+  print({ type: 'session', id: sessionId });
   return sessionId;
 }
 

@@ -200,6 +200,19 @@ describe('openai-cloud', () => {
     expect(service.sessions.map(({ messages }) => messages.length)).toEqual([3, 2, 1]);
   });
 
+  test('a session that halts in the middle of a turn is not waited for', async () => {
+    const { service, server, delegate } = await start('openai-cloud', [{ stuck: true }, { stuck: true }]);
+    const id = await delegate();
+    for (const [index, status] of ['requires_action', 'budget_reached'].entries()) {
+      const session = await until(() => service.sessions[index]?.turns.length && service.sessions[index]);
+      session.sandbox = 'expired';
+      session.view.status = status;
+    }
+    const card = await settled(server, id);
+    expect(card).toMatchObject({ reason: 'quota', detail: expect.stringContaining('spending limit') });
+    expect(card.usage.costUsd).toBeUndefined();
+  });
+
   test('a cancelled task goes on with its kept work, on the branch as it is by then', async () => {
     const { service, box, repo, server, delegate, reply } = await start('openai-cloud', [BAD, { stuck: true }, GOOD]);
     const id = await delegate();
@@ -215,14 +228,15 @@ describe('cursor-cloud', () => {
   test('it waits for the push, revives an archived agent, and leaves out what that merged from the branch', async () => {
     const merging = { ...GOOD, sh: 'git pull -q --no-rebase --no-edit origin main' };
     const { service, box, repo, server, reply } = await start('cursor-cloud', [{ ...BAD, ...ASK }, merging]);
-    for (const on of ['usage', 'stream']) service.fault({ on, status: on === 'usage' ? 403 : 410, times: Infinity });
+    service.fault({ on: 'usage', status: 403 });
+    service.fault({ on: 'stream', status: 410, times: Infinity });
     box.commit(repo, { 'ahead.txt': 'ahead\n' });
     const { id, reason } = await delegated(server, repo);
     expect([reason, service.sessions]).toEqual(['push_needed', []]);
     box.git(repo, 'push', '--quiet');
     expect(await reply(id)).toMatchObject({ reason: 'question', detail: 'Which sign?' });
 
-    service.sessions[0].isArchived = true;
+    Object.assign(service.sessions[0], { isArchived: true, isUnbilled: true });
     const base = box.commit(repo, { 'later.txt': 'later\n' });
     box.git(repo, 'push', '--quiet');
     const card = await reply(id, { message: 'Plus.' });

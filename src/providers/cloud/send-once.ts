@@ -49,8 +49,9 @@ interface Action {
 }
 
 /**
- * No service takes an idempotency key for every call, or for ever. So a receipt is made durable before each request, and whoever finds one without
- * a result, in this process or after a crash, looks for its marker at the service before sending again.
+ * No service takes an idempotency key for every call, or for ever. So a receipt is made durable before each request,
+ * and whoever finds one without a result, in this process or after a crash, looks for its marker at the service before
+ * sending again.
  */
 export async function sendOnce(
   connection: Connection,
@@ -61,7 +62,7 @@ export async function sendOnce(
   const artifact = receiptOf(scope, key ?? { content });
   const save = (receipt: Receipt) => artifacts.write(artifact, JSON.stringify(receipt));
 
-  async function deliver(receipt: Receipt): Promise<string> {
+  async function deliver(receipt: Receipt, wasTried: boolean): Promise<string> {
     for (let sends = 1; ; sends++) {
       await save({ ...receipt, sentAt: Date.now() });
       try {
@@ -69,7 +70,8 @@ export async function sendOnce(
       } catch (error) {
         if (!(error instanceof CallFailure)) throw error;
         if (error.outcome === 'refused') {
-          await artifacts.remove(artifact);
+          // A refusal says nothing of an earlier try, which may even be the reason that the service is busy.
+          await (wasTried || sends > 1 ? save(receipt) : artifacts.remove(artifact));
           throw error;
         }
         const result = await look(receipt, PAUSES.failed);
@@ -105,7 +107,7 @@ export async function sendOnce(
     const found = earlier && (await look(earlier, PAUSES.underWay, underWayUntil));
     const prepared = found === undefined ? await action.prepare?.() : undefined;
     const ready = { ...receipt, before: receipt.before ?? prepared };
-    const done = { ...ready, result: found ?? (await deliver(ready)) };
+    const done = { ...ready, result: found ?? (await deliver(ready, earlier !== undefined)) };
     await (key === undefined ? artifacts.remove(artifact) : save(done));
     return done;
   }

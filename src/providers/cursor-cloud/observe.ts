@@ -16,7 +16,7 @@ const usageSchema = z.object({
     z.object({
       id: z.string(),
       usage: z.object({ inputTokens: count, cacheReadTokens: count, cacheWriteTokens: count, outputTokens: count }),
-      cost: z.object({ chargedCents: z.number() }).optional(),
+      cost: z.object({ rawCostCents: count, chargedCents: z.number() }).optional(),
     }),
   ),
 });
@@ -66,16 +66,16 @@ function unlessWithheld<T>({ signal }: Connection, reading: Promise<T>): Promise
   });
 }
 
+/** Billing can lag behind the end of a run, so zeros are unknown. A charge of nothing for priced work is the plan's. */
 async function usageOf(connection: Connection, id: string, runId: string): Promise<Usage | undefined> {
   const { runs } = await call(connection, { path: agentPath(id, 'usage'), query: { runId } }, usageSchema);
   const { usage, cost } = runs.find((run) => run.id === runId) ?? {};
-  return (
-    usage && {
-      inputTokens: usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens,
-      outputTokens: usage.outputTokens,
-      costUsd: cost && cost.chargedCents / 100,
-    }
-  );
+  if (!usage?.outputTokens) return undefined;
+  return {
+    inputTokens: usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens,
+    outputTokens: usage.outputTokens,
+    costUsd: cost?.chargedCents || cost?.rawCostCents ? cost.chargedCents / 100 : undefined,
+  };
 }
 
 /** The stream of a run that has ended replays it, and closes. What the agent says comes in pieces. */

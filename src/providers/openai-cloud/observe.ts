@@ -52,16 +52,19 @@ export async function observeSession(connection: Connection, id: string, cursor?
   const { activities, lastWords } = (turn && (await readTurn(connection, id, turn))) ?? {};
   const session = await getSession(connection, id);
   const consumed = session.spend_control?.consumed;
+  const cents = consumed === undefined || since.spent === undefined ? 0 : consumed - since.spent;
   const usage = {
     inputTokens: turn?.usage?.input_tokens,
     outputTokens: turn?.usage?.output_tokens,
-    costUsd: consumed === undefined || since.spent === undefined ? undefined : (consumed - since.spent) / 100,
+    // No turn is free, so its cost has yet to be recorded.
+    costUsd: cents > 0 ? cents / 100 : undefined,
   };
   const seen = { activities, usage: Object.values(usage).some((figure) => figure !== undefined) ? usage : undefined };
   if (!turn || !hasEnded(turn)) {
     // A turn that has ended since it was read says more, at the next look.
-    const isStuck = session.status === 'failed' && !(await listTurns(connection, id, since.turn)).some(hasEnded);
-    return { ...seen, ...(isStuck ? failure(session.error) : { phase: 'working' }) };
+    const halt = haltOf(session);
+    const isStuck = halt && !(await listTurns(connection, id, since.turn)).some(hasEnded);
+    return { ...seen, ...(isStuck ? halt : { phase: 'working' }) };
   }
 
   const handIns = await listHandIns(connection, id);
@@ -71,6 +74,17 @@ export async function observeSession(connection: Connection, id: string, cursor?
     newest && (await download(connection, { path: sessionPath(id, 'artifacts', newest.artifactId, 'content') }));
   const patch = diff && { diff, baseCommit: session.metadata.base };
   return { ...seen, patch, ...endingOf(turn, lastWords, newest?.turnId === turn.id) };
+}
+
+/** Why a session does no work, though its turn has not ended. */
+function haltOf({ status, error }: Session): CloudState | undefined {
+  if (status === 'failed') return failure(error);
+  if (status === 'budget_reached') {
+    const text = 'The session has reached its spending limit. Raise that at OpenAI.';
+    return { phase: 'quota', text, limit: { isOutOfCredit: true } };
+  }
+  // We give it no tool that needs an answer, so all that it can be waiting for is its sandbox.
+  return status === 'requires_action' ? { phase: 'interrupted', text: 'The sandbox was disconnected.' } : undefined;
 }
 
 function endingOf({ status, error }: Turn, lastWords: string | undefined, hasHandedIn: boolean): CloudState {

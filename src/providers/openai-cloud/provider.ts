@@ -66,7 +66,7 @@ export const openaiCloudProvider: CloudWorker = {
       },
       async send({ marker }) {
         const headers = { 'idempotency-key': marker };
-        await call(connection, { path: sessionPath(id, 'events'), headers, body, retries: 3 }, z.unknown());
+        await call(connection, { path: sessionPath(id, 'events'), headers, body }, z.unknown());
         return id;
       },
       find: async ({ before }) => (await listTurns(connection, id, readCursor(before).turn))[0]?.id,

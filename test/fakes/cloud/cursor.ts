@@ -111,11 +111,12 @@ export async function startCursor(script: (Turn & { sh?: string })[] = []) {
     }),
     'usage GET /v1/agents/:id/usage': ({ query }, id) => {
       const { runId } = valid(z.strictObject({ runId: z.string().optional() }), query, INVALID);
-      const runs = agentOf(id).turns.filter((run) => run.id === (runId ?? run.id));
+      const agent = agentOf(id);
+      const runs = agent.turns.filter((run) => run.id === (runId ?? run.id));
       return {
         totalUsage: spent(runs.length).usage,
         cost: spent(runs.length).cost,
-        runs: runs.map(({ id }) => ({ id, ...spent(1) })),
+        runs: runs.map(({ id }) => ({ id, ...spent(agent.isUnbilled ? 0 : 1) })),
       };
     },
   };
@@ -177,7 +178,7 @@ export async function startCursor(script: (Turn & { sh?: string })[] = []) {
     ...service,
     apiKey,
     env: { CURSOR_API_KEY: apiKey, CURSOR_BACKEND_URL: service.origin, CURSOR_POLL_MS: '20' },
-    /** The agents. Each has `id`, `request`, `messages` and `turns`. Set `isArchived` or `isDeleted`. */
+    /** The agents. Each has `id`, `request`, `messages` and `turns`. Set `isArchived`, `isDeleted` or `isUnbilled`. */
     sessions,
     isAtWork: () => sessions.some(({ turns }) => turns.some(isActive)),
     /** Pushes `repo` to the sandbox's stand-in for GitHub, and connects it. */

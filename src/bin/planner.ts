@@ -2,8 +2,9 @@ import '../base/zod-settings.ts';
 import { TriangleError } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
 import { goOn } from '../phases/run/go-on.ts';
-import { changeRun, readRun } from '../phases/run/state.ts';
+import { amendRun, isUntold, readRun } from '../phases/run/state.ts';
 import { openWorkspace } from '../phases/workspace.ts';
+import { startNotifier } from '../scheduler/announce.ts';
 import { createRuntime } from '../system/runtime.ts';
 
 /** Longer than a dead process keeps its lock. */
@@ -23,9 +24,11 @@ async function main(root: string): Promise<void> {
     await goOn(workspace, { signal: new AbortController().signal, progress() {} }, { patience });
   } catch (error) {
     if (!(error instanceof TriangleError)) throw error;
-    const stop = { needs: redact(error.message), seen: undefined };
-    await changeRun(paths, root, (current) => (current?.id === run.id ? { ...current, ...stop } : current));
+    const needs = redact(error.message);
+    await amendRun(paths, run, { needs, seen: undefined, isTold: run.isTold && needs === run.needs });
   }
+  const after = await readRun(paths, root);
+  if (after && isUntold(after)) await startNotifier(runtime);
 }
 
 main(process.argv[2] ?? '').catch((err) => {

@@ -85,7 +85,8 @@ export class PlanEditor {
     const wasCompleted = this.phase(at).status === 'completed';
     await this.setStatus(at, status);
     const { started, completed } = this.phase(at).entry.fields;
-    if (status === 'active' && !started) await this.setField(at, 'started', this.time);
+    // Tasks find their steps by the start time, so a phase that is reopened gets none.
+    if (status === 'active' && !started && !wasCompleted) await this.setField(at, 'started', this.time);
     if (status === 'completed' && !completed) await this.setField(at, 'completed', this.time);
     if (wasCompleted && status !== 'completed') {
       for (const field of ['completed', 'validated', 'forced'] as const) await this.setField(at, field, undefined);

@@ -15,16 +15,19 @@ const lastStart = new WeakMap<Runtime, { news: string[]; at: number }>();
 
 /** Starts a notifier if a task has news. That is a process of its own, so nobody waits for a slow command. */
 export async function announce(runtime: Runtime, running: LedgerRecord[]): Promise<void> {
-  const { store, env, paths } = runtime;
   // A batch records its landings one by one, and its supervisor comes here afterwards. One notifier then does for all.
   const isLanding = running.some(({ status, supervision }) => status === 'LANDING' && supervision?.owner);
-  const due = (await store.untold())
+  const due = (await runtime.store.untold())
     .filter((task) => isDue(task) && !(isLanding && task.status === 'LANDED'))
     .map(({ id, revision }) => `${id}@${revision}`);
   const last = lastStart.get(runtime);
   const isSeenTo = last && Date.now() - last.at < PATIENCE_MS && due.every((each) => last.news.includes(each));
   if (due.length === 0 || isSeenTo) return;
   lastStart.set(runtime, { news: due, at: Date.now() });
+  await startNotifier(runtime);
+}
+
+export async function startNotifier({ env, paths }: Runtime): Promise<void> {
   const own = { ...withoutHelperMark(env), DEV_TRIANGLE_HOME: paths.home };
   await startDetached({ ...ownProgram('notifier'), cwd: paths.home, env: own });
 }

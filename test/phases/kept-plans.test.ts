@@ -250,3 +250,38 @@ test.each(Object.entries(STYLES))(
     await fc.assert(property, { seed: 20, numRuns: 8 });
   },
 );
+
+describe('what only looks like part of a phase', () => {
+  const saved = (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
+
+  test.each([
+    '\x1b[1m## Phase 2: Oven\x1b[0m',
+    '\u200b## Phase 2: Oven',
+    '\x1b[31m- [ ] Knead\x1b[0m',
+    '<h2>Phase 2: Oven</h2>',
+    '<font color="red">## Phase 2: Oven</font>',
+    '**Phase 2: Oven**',
+  ])('%j is reported, and not removed with the phase above', async (line) => {
+    const text = saved(`## Phase 1: Dough\n- [ ] Mix\n\n${line}\n\n- [ ] Light\n\n## Phase 3: Shop\n- [ ] Open\n`);
+    const { call, fail, read } = plan(text);
+    expect((await call('status')).problems).toMatchObject([{ line: 4 }]);
+    await fail('update_phases', { modifications: [{ operation: 'remove', phase_id: 1 }] });
+    expect(read()).toBe(text);
+  });
+
+  test.each(['\x1b[32m', '\u200b', '<font color="red">'])('%j inside a heading hides nothing', async (mark) => {
+    const { phases } = plan(`## Phase 1: Dough\n\n## ${mark}Phase 2: Oven\n`);
+    expect(await phases()).toEqual(['1|Dough|unknown', '2|Oven|unknown']);
+  });
+
+  test.each([
+    ['## Phase 1: Dough', '## Phase 2: Oven', '**Backlog (not planned)**\n\n- [ ] Cakes'],
+    ['## Phase 1: Dough', '## Phase 2: Oven', '### Ideas\n\n- [ ] Cakes'],
+    ['**Phase 1: Dough**', '**Phase 2: Oven**', '**Notes**\n\nKeep it cheap.'],
+  ])('what follows the last phase is no step of it, and outlives it: %s, %s, %j', async (first, last, rest) => {
+    const { call, modify, read } = plan(saved(`${first}\n- [ ] Mix\n\n${last}\n- [ ] Light\n\n${rest}\n`));
+    expect((await call('status')).phases[1].steps.total).toBe(1);
+    await modify({ operation: 'remove', phase_id: 2 });
+    expect(read()).toBe(saved(`${first}\n- [ ] Mix\n\n${rest}\n`));
+  });
+});

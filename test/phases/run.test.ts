@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sandbox, until } from '../support/index.ts';
+import { PROJECT, sandbox, until } from '../support/index.ts';
 import { released, taskSetup } from '../support/tasks.ts';
 import { suites } from './support.ts';
 
@@ -27,6 +27,7 @@ test('a plan runs to its failing step, and after one reply to its end, through a
   const { repo } = taskSetup(box, {
     work: [
       { write: { 'flour.txt': 'rye' } },
+      { write: { 'salt.txt': 'fine' } },
       cold,
       cold,
       cold,
@@ -55,6 +56,8 @@ test('a plan runs to its failing step, and after one reply to its end, through a
   const { jobs_created, run } = await cli('phases', 'run', '--all', '--land');
   expect([jobs_created.length, run]).toMatchObject([1, { state: 'working', lands: true }]);
   await until(() => existsSync(entered));
+  const aside = (await box.cli(['delegate', 'Add salt', '--land'], { cwd: repo })).stdout;
+  await until(async () => (await store.get(aside)).status === 'LANDED');
   process.kill((await store.get(jobs_created[0])).supervision.owner.pid, 'SIGKILL');
   writeFileSync(go, '');
 
@@ -69,9 +72,11 @@ test('a plan runs to its failing step, and after one reply to its end, through a
   const tasks = (await store.list({ kinds: ['task'] })).reverse();
   expect(tasks.map(({ title, status }) => `${title} ${status}`)).toEqual([
     'Add flour LANDED',
+    'Add salt LANDED',
     'Light it LANDED',
     'Open up LANDED',
   ]);
+  tasks.splice(1, 1);
   for (const { id, title } of tasks) expect(read()).toContain(`- [x] ${title} (${id})\n`);
   expect(read().match(/\*\*Validated\*\*: \w+/g)).toHaveLength(3);
   await released(box, tasks[2].id);
@@ -84,7 +89,12 @@ test('a plan runs to its failing step, and after one reply to its end, through a
 
 test('a run waits for a criterion, goes on at its tick, and takes no step that it was not shown', async () => {
   const box = sandbox();
-  const { repo } = taskSetup(box, { files: { 'PHASES.md': PLAN.replace(/\[ \] (Add|Light)/g, '[x] $1') } });
+  const heard = join(box.root, 'heard');
+  const { repo } = taskSetup(box, {
+    files: { 'PHASES.md': PLAN.replace(/\[ \] (Add|Light)/g, '[x] $1') },
+    profile: { notify: [process.execPath, join(PROJECT, 'test/fakes/listener.mjs'), heard, 'listens'] },
+  });
+  const digest = async () => (await box.cli(['digest'])).stdout;
   const { call, fail } = await box.connect('overseer');
   const runOf = async () => (await call('status', { repo })).run;
   await fail('run_phase', { repo, phase: 3, land: true, worker: 'nobody' });
@@ -93,12 +103,21 @@ test('a run waits for a criterion, goes on at its tick, and takes no step that i
     state: 'needs_you',
     message: expect.stringContaining('done criterion "It is hot"'),
   });
+  expect(await digest()).toMatch(
+    /A plan needs you {2}dev-triangle phases --repo .*PHASES.md.*\n.*2 \(Oven\) cannot be/,
+  );
   const plan = join(repo, 'PHASES.md');
   writeFileSync(plan, `${readFileSync(plan, 'utf8')}- [ ] Empty the till\n`);
   await call('update_phases', { repo, modifications: [{ operation: 'tick', phase_id: 2, step: 'It is hot' }] });
   await until(() => /Oven\n\*\*Status\*\*: completed/.test(readFileSync(plan, 'utf8')));
   await until(async () => (await runOf()).message.includes('Step 2 of 3 (Shop) is new'));
   expect(await box.runtime().store.list()).toEqual([]);
+  // The first stop was in the answer, so only this one is sent.
+  expect(JSON.parse(await until(() => existsSync(heard) && readFileSync(heard, 'utf8')))).toMatchObject({
+    event: 'needs_you',
+    plan: { path: plan, needs: expect.stringContaining('is new') },
+  });
   await call('run_phase', { repo, stop: true });
   expect(await runOf()).toBeUndefined();
+  expect(await digest()).toContain('Nothing needs you');
 });

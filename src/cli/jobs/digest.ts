@@ -11,7 +11,7 @@ import { type Today, todayAgainstBudget } from '../../tasks/budgets.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Screen, screenOf, table, truncate } from '../screen.ts';
 import { action } from './action.ts';
-import { facts, statusLook } from './format.ts';
+import { facts, shellWord, statusLook } from './format.ts';
 import { knownRepository } from './repository.ts';
 import { commandFor } from './suggestions.ts';
 
@@ -44,7 +44,7 @@ export const digest = action(async (runtime, { repo, again, since, json }: Diges
 
 /** What needs you comes last, so that it stays in view when the page is longer than the window. */
 export function renderDigest(screen: Screen, page: Digest & { today?: Today }, shorten: Shorten): string {
-  const { landed, needsYou, running, usage, today } = page;
+  const { landed, needsYou, running, plans = [], usage, today } = page;
   const { bold, dim } = screen.colors;
   const isMixed = new Set([...landed, ...needsYou].map(({ repoPath }) => repoPath)).size > 1;
   const titleOf = ({ title, repoPath }: Entry) => (isMixed ? `${win32.basename(repoPath)}: ${title}` : title);
@@ -61,10 +61,14 @@ export function renderDigest(screen: Screen, page: Digest & { today?: Today }, s
     { text: titleOf(task) },
     { text: commandFor(task, shorten), paint: screen.colors.cyan },
   ]);
+  const planLines = plans.flatMap(({ path, needs }) => [
+    `${bold('A plan needs you')}  ${screen.colors.cyan(`dev-triangle phases --repo ${shellWord(oneLine(path))}`)}`,
+    dim(truncate(`  │ ${oneLine(needs)}`, Math.min(screen.width, 200))),
+  ]);
   const resets = running.flatMap(({ waitsUntil }) => waitsUntil ?? []).sort();
   const summary = facts(
     landed.length === 0 && 'Nothing new has landed',
-    needsYou.length === 0 && 'Nothing needs you',
+    needsYou.length + plans.length === 0 && 'Nothing needs you',
     running.length > 0 && `${running.length} still running`,
     spendingText(usage) && `${spendingText(usage)} in all`,
   );
@@ -77,7 +81,9 @@ export function renderDigest(screen: Screen, page: Digest & { today?: Today }, s
   ].flatMap((line) => line || []);
 
   let room =
-    SCREEN_LINES - [landed, needsYou].reduce((used, { length }) => used + (length && length + 1), footer.length || 1);
+    SCREEN_LINES -
+    planLines.length -
+    [landed, needsYou].reduce((used, { length }) => used + (length && length + 1), footer.length || 1);
   const ifRoom = (line: string | undefined) => (line !== undefined && room-- > 0 ? [line] : []);
   const waitingLines = table(screen.width, [{}, TITLE, {}], waitingRows).flatMap((line, index) => {
     const detail = needsYou[index]?.detail;
@@ -86,6 +92,7 @@ export function renderDigest(screen: Screen, page: Digest & { today?: Today }, s
   const sections = [
     landed.length > 0 ? [heading('Landed', landed), ...table(screen.width, [{}, TITLE, { drop: 1 }], landedRows)] : [],
     needsYou.length > 0 ? [heading('Needs you', needsYou), ...waitingLines] : [],
+    planLines,
     footer,
   ].filter((lines) => lines.length > 0);
   return sections.flatMap((lines, index) => (index === 0 ? lines : [...ifRoom(''), ...lines])).join('\n');

@@ -5,6 +5,7 @@ import { clip } from '../../base/text.ts';
 import { type Action, actionsOf } from '../../core/actions.ts';
 import { waitsUntil } from '../../core/limit-wait.ts';
 import { jointSpending, spendingOf } from '../../core/spending.ts';
+import type { StoppedPlan } from '../../phases/run/state.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf } from '../groups.ts';
@@ -21,7 +22,9 @@ export interface Digest {
   running: Entry[];
   /** Cancelled ones, and checks that were never meant to land. */
   other: Entry[];
-  /** Of all of them. */
+  /** Runs of a plan that have stopped for a person. */
+  plans?: StoppedPlan[];
+  /** Of all the tasks. */
   usage?: Spending;
 }
 

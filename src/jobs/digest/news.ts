@@ -4,6 +4,7 @@ import type { Summary } from '../../../ledger/store.ts';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { readStored } from '../../base/json.ts';
+import { readRuns, stopOf } from '../../phases/run/state.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf } from '../groups.ts';
 import { digestOf } from './digest.ts';
@@ -55,7 +56,8 @@ export async function readNews(runtime: Runtime, { repoPath, again, since }: New
     const next = { seen: { ...looks.seen, [place]: time }, before: { ...looks.before, [place]: looks.seen } };
     await writeAtomic(path, JSON.stringify(next));
   };
-  return { digest: await digestOf(runtime, tasks), upTo, markSeen };
+  const plans = (await readRuns(runtime.paths, repoPath)).flatMap((run) => stopOf(run) ?? []);
+  return { digest: { ...(await digestOf(runtime, tasks)), plans }, upTo, markSeen };
 }
 
 function seenUpTo(seen: Seen, repoPath = EVERYWHERE): number {

@@ -1,5 +1,7 @@
 import { asKind, type LedgerRecord, type LedgerView, type Store } from '../../../ledger/store.ts';
 import { isCheckOnly, isOver, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import type { HomePaths } from '../../base/home.ts';
+import { changeRun, isUntold, type StoppedPlan, stopOf } from '../../phases/run/state.ts';
 import { isDue } from '../../scheduler/announce.ts';
 
 export interface News {
@@ -23,6 +25,17 @@ export async function claimNews(store: Store, id: string): Promise<News | undefi
     return { untold: undefined };
   });
   return news;
+}
+
+/** The same for a run of a plan that has stopped. */
+export async function claimStop(paths: HomePaths, root: string): Promise<StoppedPlan | undefined> {
+  let plan: StoppedPlan | undefined;
+  await changeRun(paths, root, (run) => {
+    if (!run || !isUntold(run)) return run;
+    plan = stopOf(run);
+    return { ...run, isTold: true };
+  });
+  return plan;
 }
 
 /**

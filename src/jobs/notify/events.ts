@@ -1,14 +1,16 @@
 import { win32 } from 'node:path';
-import { oneLine } from '../../base/text.ts';
+import { oneLine, sha256 } from '../../base/text.ts';
+import type { StoppedPlan } from '../../phases/run/state.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { type Digest, type Entry, entryOf, sectionOf } from '../digest/digest.ts';
 import { readNews } from '../digest/news.ts';
 import type { News } from './claim.ts';
 
 /** What the `notify` command reads. `id` is the same for no two events, and `message` is one line for a person. */
-export type NotifyEvent = { id: string; at?: string; message: string; task: Entry } & (
-  | { event: 'needs_you' }
-  | { event: 'all_done'; digest: Digest }
+export type NotifyEvent = { id: string; at?: string; message: string } & (
+  | { event: 'needs_you'; task: Entry }
+  | { event: 'needs_you'; plan: StoppedPlan }
+  | { event: 'all_done'; task: Entry; digest: Digest }
 );
 
 /** A task that lands while others are at work makes none. The last one may make both. */
@@ -29,10 +31,16 @@ export async function eventsOf(runtime: Runtime, { task, isLast }: News): Promis
   return events;
 }
 
+export function planEvent(plan: StoppedPlan): NotifyEvent {
+  const at = new Date().toISOString();
+  const message = oneLine(`The plan in ${win32.basename(plan.repoPath)} has stopped. ${plan.needs}`);
+  return { event: 'needs_you', id: `plan-${sha256(plan.path).slice(0, 10)}/${at}/needs_you`, at, message, plan };
+}
+
 function needed({ id, title, status, reason, repoPath }: Entry): string {
   return oneLine(`${id} in ${win32.basename(repoPath)} is ${status}${reason ? ` (${reason})` : ''}: ${title}`);
 }
 
-function summary({ landed, needsYou }: Digest): string {
-  return `The last task has ended: ${landed.length} landed since your last digest, ${needsYou.length} for you. Run dev-triangle digest.`;
+function summary({ landed, needsYou, plans = [] }: Digest): string {
+  return `The last task has ended: ${landed.length} landed since your last digest, ${needsYou.length + plans.length} for you. Run dev-triangle digest.`;
 }

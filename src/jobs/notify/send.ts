@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import type { LaunchSettings } from '../../../ledger/common.ts';
 import { messageOf } from '../../base/errors.ts';
 import { uniqueName } from '../../base/files.ts';
 import { redactDeep, registerVariables } from '../../base/redact.ts';
 import { tail } from '../../base/text.ts';
+import { isUntold, readRuns } from '../../phases/run/state.ts';
 import { isDue, NOTIFIER_MARK } from '../../scheduler/announce.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import { desktopCommand } from '../../system/desktop.ts';
@@ -12,8 +13,8 @@ import { processTable } from '../../system/process-table.ts';
 import { endTree } from '../../system/process-tree.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { listenersOf } from '../../tasks/listeners.ts';
-import { claimNews } from './claim.ts';
-import { eventsOf } from './events.ts';
+import { claimNews, claimStop } from './claim.ts';
+import { eventsOf, type NotifyEvent, planEvent } from './events.ts';
 
 const LIMIT_MS = 30_000;
 const POLL_MS = 250;
@@ -25,11 +26,23 @@ interface Sender {
 }
 
 /**
- * Sends the news of every task that has some. Any number of processes may do so at once. News leaves the ledger just
+ * Sends the news of every task and every run of a plan that has some. Any number of processes may do so at once. News leaves the ledger just
  * before it is sent, so it is true then and never sent twice; only a kill in that moment loses it.
  */
 export async function sendNews(runtime: Runtime, sender: Sender = {}): Promise<void> {
-  for (const task of (await runtime.store.untold()).filter(isDue)) await tell(runtime, task, sender);
+  const { paths, store } = runtime;
+  for (const { repoPath, settings, root } of (await readRuns(paths)).filter(isUntold)) {
+    await tell(runtime, { repoPath, launchSettings: settings }, sender, async () => {
+      const plan = await claimStop(paths, root);
+      return plan ? [planEvent(plan)] : [];
+    });
+  }
+  for (const task of (await store.untold()).filter(isDue)) {
+    await tell(runtime, task, sender, async () => {
+      const news = await claimNews(store, task.id);
+      return news ? eventsOf(runtime, news) : [];
+    });
+  }
 }
 
 /** For a sender that was killed: what it had started may finish within the limit, and the rest is sent. */
@@ -46,17 +59,21 @@ export async function takeOverFrom(runtime: Runtime, senderId: string, limitMs =
   await catchUp(runtime, []);
 }
 
-async function tell(runtime: Runtime, task: TaskRecord, { senderId = uniqueName(), limitMs = LIMIT_MS }: Sender) {
+async function tell(
+  runtime: Runtime,
+  about: { repoPath: string; launchSettings: LaunchSettings },
+  { senderId = uniqueName(), limitMs = LIMIT_MS }: Sender,
+  claim: () => Promise<NotifyEvent[]>,
+) {
   const { paths, log } = runtime;
-  const { environment, keys } = task.launchSettings;
+  const { environment, keys } = about.launchSettings;
   // We may have been started for another project's task, whose profile has no say in this one.
   const env = { ...runtime.env, DEV_TRIANGLE_PROFILE: environment.DEV_TRIANGLE_PROFILE, [NOTIFIER_MARK]: senderId };
-  const { desktop, command, problem } = await listenersOf({ env, paths }, task.repoPath);
+  const { desktop, command, problem } = await listenersOf({ env, paths }, about.repoPath);
   if (problem) log('warn', 'could not read the notify command', { problem });
   registerVariables(keys.map((name) => [name, runtime.env[name]] as const));
 
-  const news = await claimNews(runtime.store, task.id);
-  const events = news ? redactDeep(await eventsOf(runtime, news)) : [];
+  const events = redactDeep(await claim());
   if (events.length === 0) return;
 
   const options = { env, cwd: paths.home, timeoutMs: limitMs };

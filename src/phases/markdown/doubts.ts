@@ -1,26 +1,38 @@
 import { fold, foldId, type Problem } from '../model.ts';
+import { isBoldLine } from './extent.ts';
 import { compareIds } from './find-phases.ts';
 import type { Line } from './lines.ts';
 import type { Found } from './presentations.ts';
 import { countedTitle, readTitle } from './title.ts';
 
-/** The headings in code or in a comment that would be the next phase, had a fence or a comment above them been closed. */
-export function swallowedPhases(file: string, hidden: readonly Line[], phases: readonly Found[]): Problem[] {
+/** A heading in HTML, or one inside a tag. */
+const IN_HTML = /^<h[1-6]\b[^>]*>|^<\w[^>]*>\s*#{1,6} /i;
+
+/** The lines that would be the next phase, had they been written as the others are, or a fence above them been closed. */
+export function swallowedPhases(file: string, lines: readonly Line[], phases: readonly Found[]): Problem[] {
   const ids = new Set(phases.map(({ title }) => foldId(title.id ?? '')));
-  return hidden.flatMap(({ text, number, depth, hiddenBy }) => {
-    const read = readTitle(text, { start: 0, line: 0 });
+  return lines.flatMap((line) => {
+    const { text, number, depth, hiddenBy, start } = line;
+    if (!hiddenBy && !IN_HTML.test(text) && !isBoldLine(line)) return [];
+    const read = readTitle(text.replace(IN_HTML, ''), { start: 0, line: 0 });
     const { id, label } = read.id === null ? (countedTitle(read) ?? read) : read;
     const at = phases.findLastIndex(({ line }) => line.number < number);
     const [above, below] = [phases[at], phases[at + 1]];
-    if (!above || !hiddenBy || id === null || ids.has(foldId(id))) return [];
-    if (above.line.depth !== depth || fold(above.title.label) !== fold(label)) return [];
+    if (!above || id === null || ids.has(foldId(id)) || fold(above.title.label) !== fold(label)) return [];
     const isNext = below
       ? compareIds(above.title.id, id) < 0 && compareIds(id, below.title.id) < 0
       : Number(id) === Math.floor(Number(above.title.id)) + 1;
-    if (!isNext && !hiddenBy.opensTwice) return [];
-    const problem = `This heading is not read: the ${hiddenBy.block} from line ${number - hiddenBy.linesAbove} hides it`;
-    const message = `${problem}. Close that above it, or start an example with \`\`\`markdown.`;
-    return { file, line: number, message, blocks: true };
+    const problem = (message: string) => ({ file, line: number, message, blocks: true });
+    if (!hiddenBy) {
+      // "Phase 2.1" or "Phase 2a" in bold is a part of phase 2.
+      const isTakenIn = isNext && label && start < above.whole.end && /^\d+$/.test(id);
+      return isTakenIn
+        ? problem(`This is read as a part of ${above.title.name}. Write it as the other phases are.`)
+        : [];
+    }
+    if (above.line.depth !== depth || (!isNext && !hiddenBy.opensTwice)) return [];
+    const hidden = `This heading is not read: the ${hiddenBy.block} from line ${number - hiddenBy.linesAbove} hides it`;
+    return problem(`${hidden}. Close that above it, or start an example with \`\`\`markdown.`);
   });
 }
 

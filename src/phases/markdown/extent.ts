@@ -1,7 +1,8 @@
 import { endOfContent, startOfLine } from '../files/splice.ts';
 import { foldId } from '../model.ts';
+import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
-import { readField } from './section.ts';
+import { listHeading, readField } from './section.ts';
 import { readPhaseRows } from './table.ts';
 import { readTitle, type Title } from './title.ts';
 
@@ -12,6 +13,26 @@ const BOX = /\[.?\]/;
 /** The target of a link from elsewhere: an anchor, or the definition of a reference. */
 const LINK_TARGET = /^(<a (id|name)=|\[[^\]]+\]: )/i;
 const OWN_FIELD = /^(status|description|started|completed|validated|forced)$/;
+const NOT_PLANNED = /^\W*(backlog|icebox|parking lot|someday|(future )?ideas|future work|out of scope)\s*(\W*$|\()/i;
+
+/** Bold from end to end, which people use for a heading. */
+export function isBoldLine({ kind, depth, text }: Line): boolean {
+  return kind === 'text' && depth === 0 && /^\*\*[^*]+\*\*:?$/.test(text);
+}
+
+/**
+ * No later phase ends the last one. A backlog below it is the whole plan's, and so is prose under a bold line where
+ * phases are bold lines too, unless an `earlier` phase has the like.
+ */
+export function beforeAppendix(following: readonly Line[], title: Line, earlier: readonly Line[]): readonly Line[] {
+  const lastWork = following.findLastIndex(isWork);
+  const end = following.findIndex((line, at) => {
+    if (line.kind !== 'heading' && !isBoldLine(line)) return false;
+    const isProse = title.kind === 'text' && lastWork !== -1 && at > lastWork && !listHeading(line);
+    return (isProse || NOT_PLANNED.test(plain(line.text))) && !earlier.some(({ text }) => text === line.text);
+  });
+  return end === -1 || earlier.length === 0 ? following : following.slice(0, end);
+}
 
 /** Of the lines between a phase's title and the next heading, those that are the phase's own. */
 export function ownLines(following: readonly Line[], title: Title): readonly Line[] {

@@ -11,7 +11,10 @@ export function unescaped(source: string): string {
 /** The words of a short piece of Markdown, without emphasis, link targets, anchors and comments. */
 export function plain(source: string): string {
   const words = source
-    .replace(/(?<!\\)(?:<!--.*?-->|<\/?(?:a|b|em|span|strong)\b[^>]*>|\{#[\w-]+\})/g, '')
+    .replace(
+      /(?<!\\)(?:<!--.*?-->|<\/?(?:a|b|em|font|span|strong)\b[^>]*>|\{#[\w-]+\}|[\u200b\u200e\u200f\u2060])/g,
+      '',
+    )
     .replace(/(?<!\\)\[([^\]]*)\]\([^)]*\)/g, '$1');
   return oneLine(words.replace(ESCAPE_OR_MARKUP, '$1'));
 }

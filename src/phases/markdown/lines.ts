@@ -5,6 +5,7 @@ import { gfmTableFromMarkdown } from 'mdast-util-gfm-table';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfmTable } from 'micromark-extension-gfm-table';
 import { TriangleError } from '../../base/errors.ts';
+import { printable } from '../../base/text.ts';
 import { lineNumberAt, type Span } from '../files/splice.ts';
 import type { Problem } from '../model.ts';
 
@@ -221,6 +222,8 @@ function isClosed(code: string): boolean {
 function problemsOf(file: string, { kind, text, number }: Line): Problem[] {
   const problem = (message: string) => [{ file, line: number, message, blocks: true }];
   if (kind === 'unclosed') return problem(`This ${text} is never closed, so it hides what follows. Close it.`);
+  if (/^[\p{Cc}\p{Cf}]/u.test(text) && /^[\s\p{Cf}]*(#{1,6}\s|([-*+]|\d+[.)])\s)/u.test(printable(text)))
+    return problem('A colour code or an invisible character starts this line, so it is read as prose. Delete that.');
   return text.startsWith('<<<<<<< ') ? problem('A merge conflict starts here. Resolve it.') : [];
 }
 

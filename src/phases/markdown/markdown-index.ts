@@ -45,7 +45,7 @@ export function readMarkdownIndex(file: string, source: string): Index {
     entries: phases.map((phase) => markdownEntry(page, phase, twinOf.get(phase))),
     problems: [
       ...problems,
-      ...swallowedPhases(file, hidden, phases),
+      ...swallowedPhases(file, [...hidden, ...lines], phases),
       ...(isMiscounted ? [{ file, line: total.line.number, message: miscount }] : []),
     ],
     assumption: isGuess

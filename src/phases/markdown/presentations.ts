@@ -1,5 +1,5 @@
 import { type Span, startOfLine } from '../files/splice.ts';
-import { endAbove, ownLines } from './extent.ts';
+import { beforeAppendix, endAbove, ownLines } from './extent.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
 import type { Heading } from './phase-headings.ts';
@@ -50,7 +50,8 @@ export function fromHeadings({ file, source, lines }: Document, headings: readon
     const limit = headings[index + 1]?.at ?? lines.length;
     let to = at + 1;
     while (to < limit && (isOwnList(lines[to]) || !endsSection(lines[to], line, title))) to++;
-    const own = ownLines(lines.slice(at + 1, to), title);
+    const following = lines.slice(at + 1, to);
+    const own = ownLines(headings[index + 1] ? following : beforeAppendix(following, line, between), title);
     const next = lines[at + 1 + own.length];
     const rule = index > 0 ? lines[at - 1] : next;
     const whole = { start: startOfLine(source, line.whole.start), end: endAbove(source, next) };
@@ -94,7 +95,11 @@ export function fromLines({ file }: Document, lines: readonly Line[], kind: 'ite
     const stop = following.findIndex((each) =>
       kind === 'item' ? each.start >= line.whole.end : each.kind === 'heading',
     );
-    const body = ownLines(stop === -1 ? following : following.slice(0, stop), title);
+    const below = stop === -1 ? following : following.slice(0, stop);
+    const body = ownLines(
+      starts[index + 1] ? below : beforeAppendix(below, line, lines.slice(starts[0]?.at, at)),
+      title,
+    );
     const nested = body.map((each) => ({ ...each, depth: each.depth - line.depth }));
     const whole = { start: line.whole.start, end: Math.max(line.whole.end, body.at(-1)?.end ?? 0) };
     if (at !== listEnd) list = [];

@@ -10,11 +10,12 @@ import type { PlanEditor } from '../editor.ts';
 import { advancePhase } from '../operations/advance-phase.ts';
 import { delegateSteps } from '../operations/delegate-steps.ts';
 import { labelOf, openWork, requireReadable } from '../plan.ts';
+import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 import { phaseOfRun, situationOf, stepMark } from './progress.ts';
-import { changeRun, type Run, readRun, runPath } from './state.ts';
+import { amendRun, type Run, readRun, runPath } from './state.ts';
 
-/** A person who keeps editing their checkout spoils each run of the gate. */
+/** A person who keeps editing their checkout spoils each run of the gate. Landings do too, but come to an end. */
 const MAX_SPOILT_GATES = 3;
 const AGAIN = 'Look at the plan, and run it again.';
 
@@ -33,8 +34,8 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
       const { editor } = await settlePlan(workspace);
       const [run, seen] = await Promise.all([readRun(runtime.paths, root), situationOf(editor)]);
       if (!run || run.isFinished || run.seen === seen) return created;
-      const note = (fields: Partial<Run>) =>
-        changeRun(runtime.paths, root, (current) => (current?.id === run.id ? { ...current, ...fields } : current));
+      const note = (fields: Partial<Run>) => amendRun(runtime.paths, run, fields);
+      if (run.needs) await note({ needs: undefined, seen: undefined });
       try {
         const { tasks = [], hasMoved, ...rest } = await move(editor, run, caller, retry);
         created.push(...tasks);
@@ -44,16 +45,19 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
           environment: { ...run.settings.environment, ...launched.environment },
         };
         await note({
-          needs: undefined,
+          isTold: run.isTold && rest.needs === run.needs,
           seen: hasMoved ? undefined : seen,
           settings: settings ?? run.settings,
           ...rest,
         });
       } catch (error) {
-        if (hasCode(error, 'tree_changed') && ++spoilt < MAX_SPOILT_GATES) continue;
+        if (hasCode(error, 'tree_changed') && ((await situationOf(editor)) !== seen || ++spoilt < MAX_SPOILT_GATES))
+          continue;
         // A gate would only fail again, whereas anything else may be mended outside the plan.
         if (!hasCode(error, 'phase_incomplete')) throw error;
-        await note({ needs: redact(messageOf(error)), seen });
+        // Someone who is ticking criteria need not hear of each that is left.
+        const isTold = run.isTold && phaseOfRun(editor.plan, run)?.steps.some(({ ticked }) => !ticked);
+        await note({ needs: redact(messageOf(error)), seen, isTold });
       }
     }
   };
@@ -84,7 +88,11 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   if (missing) throw new TriangleError('auth', `It needs ${missing}. Ask for the status from where that is set.`);
 
   if (phase.status === 'active' && open.length > 0) {
-    return { tasks: await delegateSteps(editor, phase, { ...run.order, retry, isRun: true }) };
+    const tasks = await delegateSteps(editor, phase, { ...run.order, retry, isRun: true });
+    // Any other task that is stuck asks for a person itself.
+    const stuck = tasks.length === 0 && stuckStep(editor, phase);
+    const isUnticked = stuck && editor.tasks.of(phase, stuck)?.status === 'LANDED';
+    return { tasks, needs: isUnticked ? `${label}: ${nextStep(editor, phase)}` : undefined };
   }
   const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
   await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);

@@ -12,7 +12,7 @@ import { choosePhase, labelOf, openWork, requireReadable } from '../plan.ts';
 import type { Workspace } from '../workspace.ts';
 import { goOn } from './go-on.ts';
 import { isToRun, stepMark } from './progress.ts';
-import { changeRun, readRun } from './state.ts';
+import { amendRun, changeRun, readRun } from './state.ts';
 
 export interface RunRequest extends Delegation {
   phase?: string;
@@ -59,7 +59,10 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   const earlier = await readRun(runtime.paths, root);
   await changeRun(runtime.paths, root, () => run);
   try {
-    return { run, created: await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal }) };
+    const created = await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal });
+    // The answer says so.
+    if ((await readRun(runtime.paths, root))?.needs) await amendRun(runtime.paths, run, { isTold: true });
+    return { run, created };
   } catch (error) {
     // A run that was refused must not come to life at some later call.
     await changeRun(runtime.paths, root, (current) => (current?.id === run.id ? earlier : current));

@@ -29,6 +29,8 @@ const runSchema = z.object({
   /** The plan and the commit at which it last found nothing more to do, and what a person has to do about that. */
   seen: z.string().optional(),
   needs: z.string().optional(),
+  /** The person knows what it needs, so no notification is due. */
+  isTold: z.boolean().optional(),
   isFinished: z.boolean().optional(),
 });
 export type Run = z.infer<typeof runSchema>;
@@ -41,11 +43,27 @@ export function readRun(paths: HomePaths, root: string): Promise<Run | undefined
   return readStored(runPath(paths, root), runSchema);
 }
 
-export async function runsIn({ home }: HomePaths, repoPath: string): Promise<Run[]> {
+export async function readRuns({ home }: HomePaths, repoPath?: string): Promise<Run[]> {
   const folder = join(home, 'plan-runs');
   const names = ((await ifExists(readdir(folder))) ?? []).filter((name) => name.endsWith('.json'));
   const runs = await Promise.all(names.map((name) => readStored(join(folder, name), runSchema)));
-  return runs.flatMap((run) => (run?.repoPath === repoPath ? run : []));
+  return runs.flatMap((run) => (run && run.repoPath === (repoPath ?? run.repoPath) ? run : []));
+}
+
+export type StoppedPlan = NonNullable<ReturnType<typeof stopOf>>;
+
+/** A run that needs a person for something that no task shows: a gate, a criterion, or the plan itself. */
+export function stopOf({ repoPath, root, file, needs }: Run) {
+  return needs ? { repoPath, path: join(root, file), needs } : undefined;
+}
+
+export function isUntold({ needs, isTold }: Run): boolean {
+  return needs !== undefined && !isTold;
+}
+
+/** Does nothing to a run that has been stopped or replaced since. */
+export function amendRun(paths: HomePaths, { root, id }: Run, fields: Partial<Run>) {
+  return changeRun(paths, root, (current) => (current?.id === id ? { ...current, ...fields } : current));
 }
 
 /** Undefined deletes it. */

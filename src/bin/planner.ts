@@ -1,8 +1,8 @@
 import '../base/zod-settings.ts';
 import { TriangleError } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
+import { amendRun, isUntold, readRun } from '../jobs/plan-runs.ts';
 import { goOn } from '../phases/run/go-on.ts';
-import { amendRun, isUntold, readRun } from '../phases/run/state.ts';
 import { openWorkspace } from '../phases/workspace.ts';
 import { startNotifier } from '../scheduler/announce.ts';
 import { createRuntime } from '../system/runtime.ts';

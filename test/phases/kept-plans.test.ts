@@ -20,6 +20,10 @@ describe("GSD's roadmap", () => {
     expect((await call('check_compliance')).compliant).toBe(true);
   });
 
+  test('a name in a row that looks like an id is still the name', async () => {
+    expect(await plan('|Phase|Status|\n|-|-|\n|1. S3|done|\n').phases()).toEqual(['1|S3|completed']);
+  });
+
   test('its criteria gate a phase, and its status goes where the file keeps it', async () => {
     const { call, fail, modify, read } = project({ [GSD]: ROADMAP });
     const tick = (...steps) => modify(...steps.map((step) => ({ operation: 'tick', phase_id: 5, step })));

@@ -121,3 +121,21 @@ test('a run waits for a criterion, goes on at its tick, and takes no step that i
   expect(await runOf()).toBeUndefined();
   expect(await digest()).toContain('Nothing needs you');
 });
+
+test("a worker's tick of a criterion stops the run, until a person runs it again", async () => {
+  const box = sandbox();
+  const text = '## Phase 1: Oven\n**Status**: active\n- [ ] Light it\n\n**Done criteria**:\n- [ ] It is hot\n';
+  const { repo } = taskSetup(box, {
+    work: [{ write: { 'fire.txt': 'lit', 'PHASES.md': text.replaceAll('[ ]', '[x]') } }],
+    files: { 'PHASES.md': text, ...suites({ default: [process.execPath, '-e', ''] }) },
+  });
+  const cli = async (...args) => JSON.parse((await box.cli([...args, '--json'], { cwd: repo })).stdout);
+  const [id] = (await cli('phases', 'run', '--land')).jobs_created;
+  await until(async () => (await box.runtime().store.get(id)).status === 'LANDED');
+  await released(box, id);
+  expect(await cli('phases', '--repo', join(repo, 'PHASES.md'))).toMatchObject({
+    phases: [{ status: 'active' }],
+    run: { state: 'needs_you', message: expect.stringContaining('not its step: "It is hot"') },
+  });
+  expect((await cli('phases', 'run', '--land')).run.state).toBe('finished');
+}, 200_000);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { compareModels } from '../../src/sysml/changes/compare.ts';
 import { drawChange } from '../../src/sysml/pictures/change.ts';
+import { picture } from '../../src/sysml/pictures/diagram.ts';
 import { drawPart } from '../../src/sysml/pictures/part.ts';
 import { drawRequirement } from '../../src/sysml/pictures/requirement.ts';
 import { mapOf } from '../../src/sysml/queries/map.ts';
@@ -89,4 +90,14 @@ test('a part of a large model stays small, counts what it leaves out, and keeps 
   expect(text.length).toBeLessThan(4000);
   expect(text).toMatch(/Not shown: \d+ elements and \d+ links/);
   expect(linksIn(text)).toContain('p599 --- gone (unresolved)');
+});
+
+test.each([
+  ['wind direction LRU', 'wind direction#32;LRU'],
+  ["lifestyle::'a b'", 'lifestyle#58;#58;#39;a b#39;'],
+  ['fa:fa-car', 'fa#58;fa-car'],
+  ['_spare_part_', '#95;spare_part_'],
+  ['1. stage', '1#46; stage'],
+])('%s is no keyword, icon or Markdown to Mermaid', (title, label) => {
+  expect(picture([{ title }], [])).toBe(`flowchart LR\n  n0["${label}"]`);
 });

@@ -49,9 +49,10 @@ test("a broken config.yaml is an error, unless it is another tool's", async () =
 });
 
 /** Zips `files` with git, as `name` in the root. */
-function archive(name, files) {
+function archive(name, files, ...flags) {
   const box = sandbox();
-  return (root) => box.git(box.repo(files), 'archive', '--format=zip', `--output=${join(root, name)}`, 'HEAD');
+  return (root) =>
+    box.git(box.repo(files), 'archive', '--format=zip', ...flags, `--output=${join(root, name)}`, 'HEAD');
 }
 
 test('every library is used, as a folder or a .kpar file, and none is part of the model', async () => {
@@ -64,7 +65,7 @@ test('every library is used, as a folder or a .kpar file, and none is part of th
   };
   const prepare = (root) => {
     archive('d.KPAR', { '.project.json': '{}', 'src/D.sysml': '\ufeffpackage D { part def P { part deep; } }' })(root);
-    archive('lib/e.kpar', { 'E.sysml': 'package E { part def P; }' })(root);
+    archive('lib/e.kpar', { 'E.sysml': 'package E { part def P; }' }, '--prefix=./')(root);
   };
   const env = { SYSML_LIBRARY_PATH: [join(outside, 'a'), join(outside, 'b'), ''].join(delimiter) };
   const { names, warnings, libraries, ...sources } = await load(files, { env, prepare });

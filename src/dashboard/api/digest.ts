@@ -26,11 +26,12 @@ export async function digestView(runtime: Runtime, index: JobIndex, since?: numb
     });
     return { count: told.size, jobs };
   };
-  const { running, usage } = digest;
+  const { running, plans, usage } = digest;
   return {
     landed: await section('landed'),
     needsYou: await section('needsYou'),
     other: await section('other'),
+    plans,
     running: running.length,
     usage,
     upTo,

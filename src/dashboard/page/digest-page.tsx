@@ -41,6 +41,9 @@ export function DigestPage({ hours }: { hours?: string }) {
       </div>
       {problem && <Problem>{problem}</Problem>}
       {data && <Totals {...data} />}
+      {data?.plans.map(({ path, needs }) => (
+        <Problem key={path}>{`The run of ${path} has stopped. ${needs}`}</Problem>
+      ))}
       {data && (
         <div {...place}>
           {section('Needs you', data.needsYou)}
@@ -52,10 +55,15 @@ export function DigestPage({ hours }: { hours?: string }) {
   );
 }
 
-function Totals({ needsYou, landed, running, usage }: DigestView) {
+function Totals({ needsYou, plans, landed, running, usage }: DigestView) {
   const silent = usage?.costUnknownFor?.join(', ');
   const cost = usage?.costUsd === undefined ? (silent ? 'Unknown' : 'None') : dollars(usage.costUsd);
-  const totals = { 'For you': needsYou.count, Landed: landed.count, 'Still running': running, Cost: cost };
+  const totals = {
+    'For you': needsYou.count + plans.length,
+    Landed: landed.count,
+    'Still running': running,
+    Cost: cost,
+  };
   return (
     <dl class="totals">
       {Object.entries(totals).map(([name, value]) => (

@@ -5,10 +5,10 @@ import { clip } from '../../base/text.ts';
 import { type Action, actionsOf } from '../../core/actions.ts';
 import { waitsUntil } from '../../core/limit-wait.ts';
 import { jointSpending, spendingOf } from '../../core/spending.ts';
-import type { StoppedPlan } from '../../phases/run/state.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf } from '../groups.ts';
+import type { StoppedPlan } from '../plan-runs.ts';
 
 const DETAIL_CHARS = 600;
 

@@ -4,9 +4,9 @@ import type { Summary } from '../../../ledger/store.ts';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { readStored } from '../../base/json.ts';
-import { readRuns, stopOf } from '../../phases/run/state.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf } from '../groups.ts';
+import { readRuns, stopOf } from '../plan-runs.ts';
 import { digestOf } from './digest.ts';
 
 /** How far back somebody is taken who has never looked. */

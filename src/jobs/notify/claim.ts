@@ -1,8 +1,8 @@
 import { asKind, type LedgerRecord, type LedgerView, type Store } from '../../../ledger/store.ts';
 import { isCheckOnly, isOver, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import type { HomePaths } from '../../base/home.ts';
-import { changeRun, isUntold, type StoppedPlan, stopOf } from '../../phases/run/state.ts';
 import { isDue } from '../../scheduler/announce.ts';
+import { changeRun, isUntold, type StoppedPlan, stopOf } from '../plan-runs.ts';
 
 export interface News {
   task: TaskRecord;

@@ -1,9 +1,9 @@
 import { win32 } from 'node:path';
 import { oneLine, sha256 } from '../../base/text.ts';
-import type { StoppedPlan } from '../../phases/run/state.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { type Digest, type Entry, entryOf, sectionOf } from '../digest/digest.ts';
 import { readNews } from '../digest/news.ts';
+import type { StoppedPlan } from '../plan-runs.ts';
 import type { News } from './claim.ts';
 
 /** What the `notify` command reads. `id` is the same for no two events, and `message` is one line for a person. */

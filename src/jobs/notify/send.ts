@@ -4,7 +4,6 @@ import { messageOf } from '../../base/errors.ts';
 import { uniqueName } from '../../base/files.ts';
 import { redactDeep, registerVariables } from '../../base/redact.ts';
 import { tail } from '../../base/text.ts';
-import { isUntold, readRuns } from '../../phases/run/state.ts';
 import { isDue, NOTIFIER_MARK } from '../../scheduler/announce.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import { desktopCommand } from '../../system/desktop.ts';
@@ -13,6 +12,7 @@ import { processTable } from '../../system/process-table.ts';
 import { endTree } from '../../system/process-tree.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { listenersOf } from '../../tasks/listeners.ts';
+import { isUntold, readRuns } from '../plan-runs.ts';
 import { claimNews, claimStop } from './claim.ts';
 import { eventsOf, type NotifyEvent, planEvent } from './events.ts';
 

@@ -68,7 +68,8 @@ export function fromRow({ file }: Document, row: Row): Found[] {
   if (!first?.text) return [];
   const place = ({ start }: Span) => ({ start, line: line.number });
   const written = readTitle(first.text, place(first));
-  const isOnlyId = cells.phase !== undefined && /^(\d+(\.\d+)*[a-z]?|[A-Z]\d*|[IVX]+)$/.test(written.name);
+  const isOnlyId =
+    cells.phase !== undefined && written.id === null && /^(\d+(\.\d+)*[a-z]?|[A-Z]\d*|[IVX]+)$/.test(written.name);
   const hasNoName = isOnlyId || written.name === written.label + written.id;
   const nameIn = (hasNoName && [cells.name, cells.description].find((cell) => cell?.text)) || first;
   const id = isOnlyId ? written.name : (written.id ?? (plain(cells.id?.text ?? '') || null));

@@ -1,8 +1,8 @@
 import { ownProgram } from '../../base/install.ts';
-import { dispatch } from '../../scheduler/dispatch.ts';
+import { readRuns } from '../../jobs/plan-runs.ts';
+import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Claim, Driver } from '../../scheduler/supervise.ts';
 import { run } from '../../system/process.ts';
-import { readRuns } from './state.ts';
 
 /**
  * A supervisor that has landed its task moves the repository's plan on before it lets go. So a kill only repeats that,
@@ -21,7 +21,7 @@ async function afterLanding({ runtime, jobId, update }: Claim): Promise<void> {
     if (isFinished && !landed.some((each) => each.kind === 'task' && each.undoes)) continue;
     // A gate may take minutes, so the next landing gets its turn first.
     await update('task', jobId, ({ supervision }) => supervision && { supervision: { ...supervision, lane: jobId } });
-    await dispatch(runtime);
+    await catchUp(runtime, []);
     // In a process of its own, since a supervisor has no memory to spare for a Markdown parser.
     const { command, args } = ownProgram('planner', root);
     const { exitCode } = await run(command, args, { cwd: paths.home, env });

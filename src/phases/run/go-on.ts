@@ -2,18 +2,21 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { withLongLock } from '../../base/lock.ts';
 import { redact } from '../../base/redact.ts';
+import { clip } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
+import { amendRun, type Run, readRun, runPath } from '../../jobs/plan-runs.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
-import { currentBranch } from '../../system/git.ts';
+import { currentBranch, tryGit } from '../../system/git.ts';
+import { filesOfPlan } from '../artifacts.ts';
 import { settlePlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
+import { unescaped } from '../markdown/inline.ts';
 import { advancePhase } from '../operations/advance-phase.ts';
 import { delegateSteps } from '../operations/delegate-steps.ts';
 import { labelOf, openWork, requireReadable } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 import { phaseOfRun, situationOf, stepMark } from './progress.ts';
-import { amendRun, type Run, readRun, runPath } from './state.ts';
 
 /** A person who keeps editing their checkout spoils each run of the gate. Landings do too, but come to an end. */
 const MAX_SPOILT_GATES = 3;
@@ -72,6 +75,8 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   if (!run.phases.every((key) => plan.phases.some((phase) => phase.key === key))) {
     return { needs: `One of its phases was renamed or removed. ${AGAIN}` };
   }
+  const [box] = await ticksByWorkers(editor, run);
+  if (box) return { needs: `One of its tasks has ticked what was not its step: "${clip(box, 100)}". ${AGAIN}` };
   const next = phaseOfRun(plan, run);
   if (!next) return { isFinished: true };
   requireReadable(plan, next);
@@ -97,4 +102,33 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
   await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);
   return { hasMoved: true };
+}
+
+/** Once it has landed, a worker's tick looks like a person's. It would pass over a step, or answer for a criterion. */
+async function ticksByWorkers({ workspace, plan, tasks }: PlanEditor, run: Run): Promise<string[]> {
+  const landed = plan.phases.flatMap((phase) =>
+    phase.steps.flatMap((step) => {
+      const task = run.steps.includes(stepMark(phase, step)) ? tasks.of(phase, step) : undefined;
+      return task?.status === 'LANDED' ? { id: task.id, text: step.text } : [];
+    }),
+  );
+  const records = await workspace.runtime.store.getMany(landed.map(({ id }) => id));
+  const commits = records.flatMap((task) => (task.kind === 'task' && task.landing?.commit) || []);
+  if (commits.length === 0) return [];
+  const show = [
+    'show',
+    '--format=',
+    '--unified=0',
+    '--no-color',
+    '--no-ext-diff',
+    ...commits,
+    '--',
+    ...filesOfPlan(plan),
+  ];
+  const { stdout } = await tryGit(workspace.root, show);
+  const boxes = (pattern: RegExp) => Array.from(stdout.matchAll(pattern), ([, text = '']) => unescaped(text));
+  const wereOpen = boxes(/^-.*?\[ \](.*)/gm);
+  return boxes(/^\+.*?\[x\](.*)/gim).filter(
+    (box) => wereOpen.some((open) => box.startsWith(open)) && !landed.some(({ text }) => box.includes(text)),
+  );
 }

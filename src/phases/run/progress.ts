@@ -2,6 +2,7 @@ import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ownProgram } from '../../base/install.ts';
 import { sha256 } from '../../base/text.ts';
+import { type Run, readRun } from '../../jobs/plan-runs.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
 import { startDetached } from '../../system/detached.ts';
 import { tryGit } from '../../system/git.ts';
@@ -10,7 +11,6 @@ import { Draft } from '../files/draft.ts';
 import { labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Run, readRun } from './state.ts';
 
 const SET_ASIDE = /^(deprecated|cancell?ed|deferred|skipped|dropped)$/i;
 

@@ -4,6 +4,7 @@ import { ensureHome } from '../../base/home.ts';
 import { clip } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
 import { launchSettings } from '../../handoffs/launch-settings.ts';
+import { amendRun, changeRun, readRun } from '../../jobs/plan-runs.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { openRepository } from '../../tasks/create.ts';
 import { settlePlan } from '../edit-plan.ts';
@@ -12,7 +13,6 @@ import { choosePhase, labelOf, openWork, requireReadable } from '../plan.ts';
 import type { Workspace } from '../workspace.ts';
 import { goOn } from './go-on.ts';
 import { isToRun, stepMark } from './progress.ts';
-import { amendRun, changeRun, readRun } from './state.ts';
 
 export interface RunRequest extends Delegation {
   phase?: string;

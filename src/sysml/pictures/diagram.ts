@@ -85,7 +85,11 @@ export function flowchart(boxes: readonly Box[], links: readonly Link[]): string
   ];
 }
 
+/** Mermaid finds its keywords inside quotes too, and reads a label as Markdown, with its emphasis and lists. */
+const ACTIVE =
+  /[^\p{L}\p{N} _.:→=~,+()-]|(?<=direction) (?=[A-Z]{2})|(?<=style.*|classDef.*|\bfa\w?):|(?<![\p{L}\p{N}])_|^[+~-]|(?<=^\d+)[.)]/gu;
+
 /** Whatever Mermaid or HTML could act on is written as an entity. */
 function quoted(text: string): string {
-  return `"${clip(oneLine(text), 120).replace(/[^\p{L}\p{N} _.:→=~,+()-]/gu, (mark) => `#${mark.codePointAt(0)};`) || ' '}"`;
+  return `"${clip(oneLine(text), 120).replace(ACTIVE, (mark) => `#${mark.codePointAt(0)};`) || ' '}"`;
 }

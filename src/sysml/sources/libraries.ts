@@ -1,4 +1,4 @@
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join, posix, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../../base/encoding.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
@@ -56,9 +56,11 @@ async function readArchive(path: string, limit: SizeLimit): Promise<Tree> {
       if (++entries > LIMITS.archiveEntries) {
         throw new TriangleError('too_large', `${path} has more than ${LIMITS.archiveEntries} entries. Split it.`);
       }
-      if (!isWanted(entry.fileName)) continue;
-      limit.count(join(path, entry.fileName), entry.uncompressedSize);
-      files.set(entry.fileName, decodeText(await buffer(await archive.openReadStreamPromise(entry))));
+      // Some archivers start every name with "./".
+      const name = posix.normalize(entry.fileName);
+      if (!isWanted(name)) continue;
+      limit.count(join(path, name), entry.uncompressedSize);
+      files.set(name, decodeText(await buffer(await archive.openReadStreamPromise(entry))));
     }
   } catch (cause) {
     if (cause instanceof TriangleError) throw cause;

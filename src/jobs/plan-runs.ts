@@ -1,12 +1,12 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { launchSettingsSchema } from '../../../ledger/common.ts';
-import { ifExists, writeAtomic } from '../../base/files.ts';
-import type { HomePaths } from '../../base/home.ts';
-import { readStored } from '../../base/json.ts';
-import { withLock } from '../../base/lock.ts';
-import { sha256 } from '../../base/text.ts';
+import { launchSettingsSchema } from '../../ledger/common.ts';
+import { ifExists, writeAtomic } from '../base/files.ts';
+import type { HomePaths } from '../base/home.ts';
+import { readStored } from '../base/json.ts';
+import { withLock } from '../base/lock.ts';
+import { sha256 } from '../base/text.ts';
 
 /** What a person asked a run to do. How far it has got is in the plan and the ledger, so any process can go on with it. */
 const runSchema = z.object({

@@ -21,17 +21,18 @@ export function isBoldLine({ kind, depth, text }: Line): boolean {
 }
 
 /**
- * No later phase ends the last one. A backlog below it is the whole plan's, and so is prose under a bold line where
+ * No later phase ends the last one. A backlog below its steps is the whole plan's, and so is prose under a bold line where
  * phases are bold lines too, unless an `earlier` phase has the like.
  */
 export function beforeAppendix(following: readonly Line[], title: Line, earlier: readonly Line[]): readonly Line[] {
   const lastWork = following.findLastIndex(isWork);
+  const firstBox = following.findIndex(({ text }) => BOX.test(text));
   const end = following.findIndex((line, at) => {
-    if (line.kind !== 'heading' && !isBoldLine(line)) return false;
-    const isProse = title.kind === 'text' && lastWork !== -1 && at > lastWork && !listHeading(line);
+    if (firstBox === -1 || at < firstBox || (line.kind !== 'heading' && !isBoldLine(line))) return false;
+    const isProse = title.kind === 'text' && at > lastWork && !listHeading(line);
     return (isProse || NOT_PLANNED.test(plain(line.text))) && !earlier.some(({ text }) => text === line.text);
   });
-  return end === -1 || earlier.length === 0 ? following : following.slice(0, end);
+  return end === -1 ? following : following.slice(0, end);
 }
 
 /** Of the lines between a phase's title and the next heading, those that are the phase's own. */

@@ -68,7 +68,7 @@ export function entryOf(task: TaskRecord, blockedBy?: string) {
   };
 }
 
-export function sectionOf(task: TaskRecord): Exclude<keyof Digest, 'usage'> {
+export function sectionOf(task: TaskRecord): Exclude<keyof Digest, 'usage' | 'plans'> {
   if (task.status === 'LANDED' || task.status === 'PR_OPENED') return 'landed';
   if (isRunningStatus(task.status)) return 'running';
   return task.status === 'FAILED' || groupOf(task) === 'needs_you' ? 'needsYou' : 'other';

@@ -18,13 +18,14 @@ export async function readJob(
   const pieces = await piecesOf(runtime, await currentRecord(runtime, jobId), part, signal, attempt);
   const { bytes, totalBytes } = await readRange(runtime.artifacts, pieces, offset, pageChars);
   let page = cutCleanly(bytes, offset + bytes.length >= totalBytes);
+  let text = redact(page.toString());
   // Escapes make JSON longer than the text.
-  while (JSON.stringify(redact(page.toString())).length > pageChars) {
+  while (JSON.stringify(text).length > pageChars) {
     page = cutCleanly(page.subarray(0, Math.floor(page.length * 0.85)), false);
+    text = redact(page.toString());
   }
   const endOffset = Math.min(offset + page.length, totalBytes);
   const [only] = pieces;
-  const text = redact(page.toString());
   return {
     jobId,
     part,
@@ -47,7 +48,8 @@ export async function readRange(artifacts: Artifacts, pieces: Piece[], offset: n
     if (from < to) parts.push(await slice(artifacts, piece, from, to));
     start += size;
   }
-  return { bytes: Buffer.concat(parts), totalBytes: start };
+  // A copy of each page would double the memory that a long log leaves for the garbage collector.
+  return { bytes: parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts), totalBytes: start };
 }
 
 async function slice(artifacts: Artifacts, piece: Piece, from: number, to: number): Promise<Buffer> {

@@ -57,7 +57,11 @@ export function requireToken(token: string): MiddlewareHandler {
   };
 }
 
-export const limitBody = bodyLimit({
+/** Only a POST's body is read. Looking for one in any other request would build a whole `Request`, which is slow to be freed. */
+export const limitBody: MiddlewareHandler = (context, next) =>
+  context.req.method === 'POST' ? refuseLongBody(context, next) : next();
+
+const refuseLongBody = bodyLimit({
   maxSize: MAX_BODY_BYTES,
   onError() {
     throw new TriangleError('too_large', `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}. Send less.`);

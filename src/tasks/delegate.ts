@@ -9,6 +9,7 @@ import { REDACTED } from '../base/redact.ts';
 import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
+import { taskIdIn } from '../core/attempts.ts';
 import { loadProfile, workersOf } from '../providers/profile.ts';
 import { clonesRemote } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
@@ -40,7 +41,7 @@ export async function delegateTask(
   const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey, land } = args;
   const folder = await folderWithin(repoPath, args.repoPath);
   const files = await filesFromTop(repoPath, folder, args.files ?? []);
-  const after = [...new Set(args.after)];
+  const after = [...new Set(args.after?.map(taskIdIn))];
   const request = {
     origin: 'delegate' as const,
     repoPath,

@@ -153,6 +153,10 @@ test('a cancel stops every attempt and keeps its work; after a retry and a kill,
   expect(box.git(repo, 'rev-list', '--count', 'HEAD')).toBe('2');
   expect(readFileSync(join(repo, 'sum.js'), 'utf8')).toBe(RIGHT['sum.js']);
   expect(agents.right.runs()).toHaveLength(2);
+
+  // An attempt never lands by itself, so naming one means its task.
+  const follower = await start({ worker: 'late', after: [`${jobId}-2`] });
+  expect((await server.call('job_cancel', { jobId: follower })).job.after).toEqual([jobId]);
 });
 
 test('the next in the list takes over with the kept work and what was learnt, and cannot bury a test that failed', async () => {

@@ -4,14 +4,8 @@ import { join } from 'node:path';
 import { startJules } from '../test/fakes/jules/index.ts';
 import { createSandbox, PROJECT } from '../test/support/sandbox.ts';
 import { launchChromium, startUi } from '../test/ui/support/browser.ts';
-import { showcase } from '../test/ui/support/showcase.ts';
-import { viewsOf } from '../test/ui/support/views.ts';
-
-const LOOKS = Object.fromEntries(
-  ['light', 'dark'].flatMap((colorScheme) =>
-    [1120, 390].map((width) => [`${colorScheme}-${width}`, { colorScheme, viewport: { width, height: 720 } }]),
-  ),
-);
+import { evening, showcase } from '../test/ui/support/showcase.ts';
+import { eveningViewsOf, viewsOf } from '../test/ui/support/views.ts';
 
 const [folder, ...only] = process.argv.slice(2);
 const jules = await startJules();
@@ -20,24 +14,29 @@ const browser = await launchChromium();
 try {
   const { url } = await startUi(box);
   if (folder) await saveAll(url, { welcome: (page) => page.getByText('No jobs yet').waitFor() });
-  const views = viewsOf((await showcase(box, jules)).jobs);
+  const day = await showcase(box, jules);
   await saveForReadme(url, folder ?? join(PROJECT, 'docs'));
-  if (folder) await saveAll(url, views);
+  if (folder) await saveAll(url, viewsOf(day.jobs));
+  if (folder) await saveAll(url, eveningViewsOf(await evening(box, day)));
 } finally {
   await Promise.all([browser.close(), box.dispose(), jules.close()]);
 }
 
 async function saveAll(url, views) {
-  for (const [look, options] of Object.entries(LOOKS)) {
-    const page = await browser.newPage(options);
-    await page.goto(url);
-    for (const [name, show] of Object.entries(views)) {
-      if (only.length > 0 && !only.includes(name)) continue;
-      await show(page);
-      await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage: true });
+  const page = await browser.newPage();
+  await page.goto(url);
+  for (const [name, show] of Object.entries(views)) {
+    if (only.length > 0 && !only.includes(name)) continue;
+    await show(page);
+    for (const width of [390, 1120]) {
+      await page.setViewportSize({ width, height: 720 });
+      for (const colorScheme of ['light', 'dark']) {
+        await page.emulateMedia({ colorScheme });
+        await page.screenshot({ path: join(folder, `${name}-${colorScheme}-${width}.png`), fullPage: true });
+      }
     }
-    await page.close();
   }
+  await page.close();
 }
 
 async function saveForReadme(url, where) {

@@ -196,7 +196,7 @@ test('a task shows its usage and what it means for the model', async () => {
     task('a', { modelImpact, usage: { inputTokens: 12_000, outputTokens: 340, costUsd: 0.25 } }),
   );
   await goTo(page, '#/jobs/a');
-  await sees('12,000 tokens in, 340 out, $0.25');
+  await sees('12,340 tokens · $0.25');
   expect(await region('Model impact').innerText()).toMatch(
     /checked by machine\s+Lost traces\s+Range lost its last satisfier\s+Changed\s+Car::Engine\s+Affected\s+Car\s+Requirements\s+Range\s+Broken references\s+Motor/,
   );

@@ -41,9 +41,12 @@ test('a cloud task is steered only by what the page showed, and its cancel says 
   expect(await field.count()).toBe(0);
   await click('button', 'Discard');
   await field.fill('Plus');
+  // What is typed while a reply is on its way is kept.
+  await page.route('**/reply', (route) => field.fill('Plus, and quickly').then(() => route.continue()), { times: 1 });
   await click('button', 'Send');
   await until(() => jules.sessions[0].patch && !box.ledger().jobs[0].attempts[0].rounds[0].message);
   expect(JSON.stringify(jules.sessions[0].messages)).not.toContain('backup');
+  await sees('Plus, and quickly', page.locator('blockquote'));
 
   await click('link', 'Log');
   await sees(/Drop the database.*approved.*Which sign/s, page.getByRole('log'));
@@ -77,7 +80,7 @@ test('a session outside a task refuses the approval of a replaced plan, and take
   await sees('Look closer', region('Plan'));
   expect(jules.count('approve')).toBe(0);
 
-  await click('button', 'Reply…');
+  await page.getByRole('button', { name: 'Reply…' }).dblclick({ delay: 50 });
   await page.getByRole('textbox').fill('And be brief');
   await click('button', 'Approve plan and send');
   await sees('Nothing more to do.', region('Last word'));
@@ -132,4 +135,10 @@ test('a dialog follows its task or says why it cannot, and an error goes once so
   await hasStatus('Cancelled');
   await dialog.waitFor({ state: 'detached' });
   expect(await page.getByRole('alert').count()).toBe(0);
+
+  await goTo(page, '#/');
+  await click('button', /^Retry/);
+  await store.update('b', () => ({ attempts: record('3333').attempts, ...FORCED }));
+  await sees('The task has changed while this was open.', dialog);
+  expect(await isHeld('Try again')).toBe(true);
 });

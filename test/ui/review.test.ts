@@ -126,7 +126,11 @@ test('a change is read, commented on and read again in its next round', { timeou
 test('attempts stand side by side with why one won, and another can be chosen, landed and undone', async () => {
   const box = sandbox();
   const longer = `// Takes strings too.\n${GOOD_SUM}`;
-  const agent = (name, sum) => scriptedAgent(box, name, [{ write: { 'sum.js': sum }, print: `${name} here` }]).provider;
+  const agent = (name, sum) =>
+    scriptedAgent(box, name, [
+      { write: { 'sum.js': sum }, print: `${name} here` },
+      { when: 'Once more', write: { 'late.txt': 'Unseen\n' } },
+    ]).provider;
   box.profile({
     worker: 'brief',
     verifier: 'none',
@@ -148,11 +152,27 @@ test('attempts stand side by side with why one won, and another can be chosen, l
   await sees('Takes strings too', attempt(2));
   const [left, right] = await Promise.all([1, 2].map((number) => attempt(number).boundingBox()));
   expect(right.y).toBe(left.y);
+  await sees('Not reported', attempt(1));
   await expectAccessible(page);
 
   await click('button', 'Choose attempt 2');
   await sees('You chose attempt 2');
   await settled(server, id);
+
+  // A round from elsewhere is not taken for read, here or in the inbox.
+  await server.call('task_reply', { jobId: id, message: 'Once more' });
+  await settled(server, id);
+  await sees('The attempt has a newer change.', attempt(2));
+  await hasStatus('Verified');
+  expect(await page.getByRole('button', { name: 'Land…' }).isDisabled()).toBe(true);
+  expect(await page.getByText('Unseen').count()).toBe(0);
+  await goTo(page, '#/');
+  await click('button', 'Land 1 verified…');
+  await sees('It is not the change that you read.', page.getByRole('dialog'));
+  expect(await page.getByRole('dialog').getByRole('button').allTextContents()).toEqual(['Go back']);
+  await goTo(page, `#/jobs/${id}`);
+  await click('link', 'Open the new change');
+  await sees('Unseen');
   await click('button', 'Land…');
   await click('button', 'Land');
   await hasStatus('Landed');

@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Delegated, DelegateView } from '../api/delegate.ts';
 import { ApiError, asApiError, post } from './api.ts';
-import { isSendKey, useRequest } from './inbox/confirm.tsx';
+import { isSendKey } from './keyboard.ts';
 import { useResource } from './live.ts';
 import { Problem, Sentence, useTitle } from './parts/basics.tsx';
 import { RepositorySelect } from './repository-select.tsx';
+import { useRequest } from './request.ts';
 import { jobHref } from './route.ts';
 import { recall, useStored } from './stored.ts';
 

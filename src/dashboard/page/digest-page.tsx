@@ -1,12 +1,12 @@
 import { dollars, spendingText } from '../../base/spending.ts';
 import type { DigestView } from '../api/digest.ts';
 import { post, withQuery } from './api.ts';
-import { useRequest } from './inbox/confirm.tsx';
 import { Periods } from './inbox/periods.tsx';
 import { usePlace } from './inbox/place.ts';
 import { Gist, Section } from './inbox/rows.tsx';
 import { useResource } from './live.ts';
 import { Problem, useTitle } from './parts/basics.tsx';
+import { useRequest } from './request.ts';
 
 const PERIODS = { New: undefined, 'Last day': '24', 'Last week': '168' };
 

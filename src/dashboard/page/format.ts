@@ -1,5 +1,5 @@
 import { plural } from '../../base/plural.ts';
-import { dollars, type Spending } from '../../base/spending.ts';
+import { type Spending, spendingText, tokensOf } from '../../base/spending.ts';
 
 export function size(bytes: number): string {
   if (bytes < 1024) return plural(bytes, 'byte');
@@ -7,15 +7,7 @@ export function size(bytes: number): string {
 }
 
 export function usageText(spending: Spending = {}): string {
-  const { inputTokens, outputTokens, costUsd, tokensUnknownFor, costUnknownFor } = spending;
-  const parts = [
-    inputTokens !== undefined && `${inputTokens.toLocaleString('en')} tokens in`,
-    outputTokens !== undefined && `${outputTokens.toLocaleString('en')} out`,
-    costUsd !== undefined && dollars(costUsd),
-    tokensUnknownFor && `tokens unknown for ${tokensUnknownFor.join(' and ')}`,
-    costUnknownFor && `cost unknown for ${costUnknownFor.join(' and ')}`,
-  ];
-  return parts.filter(Boolean).join(', ') || 'Not reported';
+  return (tokensOf(spending) ?? spending.costUsd) === undefined ? 'Not reported' : spendingText(spending);
 }
 
 export function folderName(path: string): string {

@@ -25,6 +25,10 @@ export function handleKey(event: KeyboardEvent): void {
   action();
 }
 
+export function isSendKey({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {
+  return key === 'Enter' && (ctrlKey || metaKey);
+}
+
 function moveFocus(step: number): void {
   const rows = rowLinks();
   const current = rows.findIndex((row) => row.matches('.job:focus-within *'));

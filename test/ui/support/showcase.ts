@@ -49,6 +49,8 @@ const WORK = [
     write: { 'model/calendar.sysml': PROJECT['model/calendar.sysml'].replace('def Clock', 'def Timer') },
   },
   { when: 'month names', write: { 'src/parse-date.js': PARSER.replace('MONTHS = 12', 'MONTHS = 13') } },
+  { when: 'List the holidays', write: { 'holidays.md': '# Holidays\n' } },
+  { when: 'List the seasons', write: { 'seasons.md': '# Seasons\n' } },
   {
     when: 'Cache',
     print: 'Reading src/parse-date.js\nAdding a cache of 500 entries\nRunning the tests',
@@ -72,11 +74,15 @@ const REVIEW = [
 export async function showcase(box, jules) {
   const providers = {
     builder: scriptedAgent(box, 'builder', WORK).provider,
+    rival: scriptedAgent(box, 'rival', [{ write: { 'src/parse-date.js': withYearRule('year < 100') } }]).provider,
     reviewer: scriptedAgent(box, 'reviewer', REVIEW).provider,
   };
   box.profile({ worker: 'builder', verifier: 'reviewer', providers });
   const repoPath = box.repo(PROJECT, 'calendar');
-  jules.script = { plan: ['Parse the offset', 'Apply it to the date', 'Add tests for half-hour zones'] };
+  jules.script = {
+    plan: ['Parse the offset', 'Apply it to the date', 'Add tests for half-hour zones'],
+    rounds: [{ question: 'Is a date with no offset in UTC, or in the local zone?' }],
+  };
   jules.host(box, repoPath);
   const [server, overseer] = await Promise.all([box.connect(), box.connect('overseer')]);
   const start = async (goal, args) => (await server.call('task_delegate', { goal, repoPath, ...args })).job.id;
@@ -104,4 +110,19 @@ export async function showcase(box, jules) {
   ).job.id;
   await settled(server, session);
   return { server, repoPath, jobs: { plan, landed, rejected, failing, verified, running, session } };
+}
+
+/** What follows the showcase: a question, a best of two, and a merge queue that never moves. */
+export async function evening(box, { server, repoPath, jobs }) {
+  const finish = async (goal, args) =>
+    (await settled(server, (await server.call('task_delegate', { goal, repoPath, ...args })).job.id)).id;
+  // The suite waits for good on the first tree that has both changes, which is the landing's.
+  const wait = "if (['holidays.md', 'seasons.md'].every(require('node:fs').existsSync)) setInterval(() => {}, 1000);";
+  const almanac = box.repo({ 'wait.js': wait, '.dev-triangle/verify.json': suiteFile(['node wait.js']) }, 'almanac');
+  await server.call('task_reply', { jobId: jobs.plan, approvePlan: true });
+  const [attempts] = await Promise.all([
+    finish('Refuse two-digit years, best of two', { workers: ['builder', 'rival'], maxRepairs: 0 }),
+    ...['holidays', 'seasons'].map((name) => finish(`List the ${name}`, { repoPath: almanac, verifier: 'none' })),
+  ]);
+  return { ...jobs, attempts };
 }

@@ -11,15 +11,16 @@ export function goTo(page, hash) {
   }, hash);
 }
 
+const view =
+  (hash, text, ...clicks) =>
+  async (page) => {
+    await goTo(page, hash);
+    for (const [role, name] of clicks) await page.getByRole(role, { name }).click();
+    await page.getByText(text).first().waitFor();
+  };
+
 /** How to bring up each view of the showcase. Each resolves once its content is there. */
 export function viewsOf({ plan, landed, rejected, failing, verified, running, session }) {
-  const view =
-    (hash, text, ...clicks) =>
-    async (page) => {
-      await goTo(page, hash);
-      for (const [role, name] of clicks) await page.getByRole(role, { name }).click();
-      await page.getByText(text).first().waitFor();
-    };
   return {
     list: view('#/', 'Cache parsed dates'),
     'land-many': view('#/', 'Each passed with no risk', ['button', /^Land \d/]),
@@ -44,5 +45,26 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
     phases: view('#/phases', 'Read zone names'),
     pass: view('#/', 'more for you', ['link', /Refuse two-digit/]),
     missing: view('#/jobs/task-none', 'No job or handoff has the id'),
+  };
+}
+
+/** The screens that have their axe check in a test of their own. Each builds on the one before. */
+export function eveningViewsOf({ plan, landed, verified, attempts }) {
+  return {
+    question: view(`#/jobs/${plan}`, 'or in the local zone?'),
+    activities: view(`#/jobs/${plan}/log`, 'Parse the offset'),
+    'task-undo': view(`#/jobs/${landed}`, 'A new task reverts', ['button', 'Undo…']),
+    attempts: view(`#/jobs/${attempts}/attempts`, 'year < 100'),
+    comment: view(
+      `#/jobs/${verified}/diff`,
+      'A draft',
+      ['button', 'Side by side'],
+      ['button', 'Comment on added line 5'],
+    ),
+    queue: view('#/?search=almanac', 'Merge queue', ['button', 'Land 2 verified…'], ['button', 'Land 2 changes']),
+    'not-live': async (page) => {
+      await page.route('**/api/**', (route) => route.abort());
+      await page.getByText('Not live since').waitFor();
+    },
   };
 }

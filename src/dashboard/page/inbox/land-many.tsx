@@ -4,9 +4,9 @@ import type { Landings } from '../../api/land-shown.ts';
 import type { Row } from '../../api/list.ts';
 import { post } from '../api.ts';
 import { Badge, Sentence } from '../parts/basics.tsx';
-import { hasSeen } from '../seen.ts';
+import { Confirm } from '../parts/confirm.tsx';
+import { hasSeen, hasSeenOnlyOthers } from '../seen.ts';
 import type { Tone } from '../words.ts';
-import { Confirm } from './confirm.tsx';
 import { Gist } from './rows.tsx';
 
 /** A row as it was when the dialog opened, and the tree that was chosen. */
@@ -30,8 +30,12 @@ export function LandManyDialog({ choices, ready, onSent, onClose }: LandManyProp
   // Once sent, they leave `ready` because they are landing, which must not read as their having been replaced.
   const [sent, setSent] = useState<Choice[]>();
   const [answers, setAnswers] = useState<Landings['jobs']>();
-  const current =
-    sent ?? choices.filter(({ job, tree }) => ready.some((now) => now.id === job.id && now.task?.tree === tree));
+  const problemOf = ({ job, tree }: Choice) => {
+    if (!ready.some((now) => now.id === job.id && now.task?.tree === tree))
+      return 'It has changed since you chose it. Look at it again.';
+    return hasSeenOnlyOthers(job.id, tree) ? 'It is not the change that you read. Open its diff first.' : undefined;
+  };
+  const current = sent ?? choices.filter((choice) => !problemOf(choice));
 
   async function land(): Promise<boolean> {
     setSent(current);
@@ -62,7 +66,7 @@ export function LandManyDialog({ choices, ready, onSent, onClose }: LandManyProp
           <Chosen
             key={choice.job.id}
             {...choice}
-            isCurrent={current.includes(choice)}
+            leftOut={current.includes(choice) ? undefined : (problemOf(choice) ?? 'It was not sent.')}
             answer={answers?.find(({ id }) => id === choice.job.id)}
           />
         ))}
@@ -82,8 +86,8 @@ export function LandManyDialog({ choices, ready, onSent, onClose }: LandManyProp
   );
 }
 
-function Chosen({ job, tree, isCurrent, answer }: Choice & { isCurrent: boolean; answer?: Landings['jobs'][number] }) {
-  const problem = isCurrent ? answer?.error : 'It has changed since you chose it. Look at it again.';
+function Chosen({ job, tree, leftOut, answer }: Choice & { leftOut?: string; answer?: Landings['jobs'][number] }) {
+  const problem = leftOut ?? answer?.error;
   const [tone, word]: [Tone, string] = problem
     ? ['bad', 'Left out']
     : answer
@@ -102,7 +106,7 @@ function Chosen({ job, tree, isCurrent, answer }: Choice & { isCurrent: boolean;
         <span>
           tree <code>{tree?.slice(0, 10)}</code>
         </span>
-        {isCurrent && <Gist job={job} />}
+        {!leftOut && <Gist job={job} />}
       </span>
       {(problem ? [problem] : (job.task?.warnings ?? [])).map((text) => (
         <p key={text} class={`mark ${problem ? 'bad' : 'attention'}`}>

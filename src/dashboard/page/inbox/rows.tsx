@@ -47,7 +47,13 @@ export function Section<Job extends Row>({ name, jobs, isInbox, aside, lead, not
           </ul>
         </section>
       )}
-      {puttingRight && <PutRightDialog job={puttingRight} onClose={() => setPuttingRight(undefined)} />}
+      {puttingRight && (
+        <PutRightDialog
+          job={puttingRight}
+          now={jobs.find(({ id }) => id === puttingRight.id)}
+          onClose={() => setPuttingRight(undefined)}
+        />
+      )}
     </>
   );
 }

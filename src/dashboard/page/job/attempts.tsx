@@ -1,4 +1,4 @@
-import { useEffect, useMemo } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { plural } from '../../../base/plural.ts';
 import type { DiffView } from '../../api/diff/diffs.ts';
 import type { RoundView, TaskView } from '../../api/job.ts';
@@ -9,13 +9,13 @@ import { Facts } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { markSeen } from '../seen.ts';
 import { REASON_LABELS } from '../words.ts';
+import { act, useJobRequest } from './action.ts';
 import { diffHref, filesPath } from './diff/address.ts';
 import { File } from './diff/file.tsx';
 import { isSmall } from './diff/files.tsx';
 import { marksOf } from './diff/marks.ts';
 import { DiffStat } from './diff/stat.tsx';
 import { Failed } from './failed.tsx';
-import { useAction } from './use-action.ts';
 import { useFetch } from './use-fetch.ts';
 
 /** Enough to compare two ways of solving a task. The rest is in each attempt's own diff. */
@@ -26,7 +26,7 @@ type Attempt = NonNullable<TaskView['attempts']>[number];
 /** A column for each attempt, with why one won and the way to take another. */
 export function Attempts({ task, withDiffs = false }: { task: TaskView; withDiffs?: boolean }) {
   const { id, attempts = [], choice, changes, choosable } = task;
-  const { run, isBusy, error } = useAction(task);
+  const { run, isBusy, error } = useJobRequest(task);
   return (
     <section class={`stack ${withDiffs ? 'wide' : ''}`} aria-label="Attempts">
       <p class="notice quiet">
@@ -50,14 +50,14 @@ export function Attempts({ task, withDiffs = false }: { task: TaskView; withDiff
                       type="button"
                       class="end"
                       disabled={isBusy}
-                      onClick={() => run('reply', { attempt: number, tree: diff?.tree })}
+                      onClick={() => run(() => act(task, 'reply', { attempt: number, tree: diff?.tree }))}
                     >
                       Choose attempt {number}
                     </button>
                   )}
                 </p>
               </div>
-              {withDiffs && round && <Change jobId={id} round={round} />}
+              {withDiffs && round && <Change jobId={id} newest={round} />}
             </article>
           );
         })}
@@ -100,7 +100,10 @@ function Summary({ number, worker, chosen, status, reason, detail, diff, tests, 
   );
 }
 
-function Change({ jobId, round }: { jobId: string; round: RoundView }) {
+function Change({ jobId, newest }: { jobId: string; newest: RoundView }) {
+  // As in the diff's tab, the change that was opened stays, so that a later one is never taken for read.
+  const [opened] = useState(newest);
+  const round = newest.tree === opened.tree ? newest : opened;
   const { tree } = round;
   const { data, error, retry } = useFetch<DiffView>(filesPath(jobId, { tree }));
   const files = data?.files ?? [];
@@ -111,6 +114,11 @@ function Change({ jobId, round }: { jobId: string; round: RoundView }) {
   }, [data]);
   return (
     <div class="review">
+      {round !== newest && (
+        <p class="notice attention">
+          The attempt has a newer change. <a href={diffHref(jobId, { tree: newest.tree })}>Open it</a>
+        </p>
+      )}
       {error && <Failed message={error.message} retry={retry} />}
       {files.slice(0, FILES_SIDE_BY_SIDE).map((file) => (
         <File

@@ -1,24 +1,25 @@
 import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../../base/plural.ts';
 import type { JobView } from '../../api/job.ts';
+import { UndoDialog } from '../inbox/put-right.tsx';
 import { OutsideLink, Problem, Sentence } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { useStored } from '../stored.ts';
 import { describeStatus } from '../words.ts';
-import { CancelDialog, LandDialog, UndoDialog } from './dialogs.tsx';
+import { act, useJobRequest, withdrawn } from './action.ts';
+import { CancelDialog, LandDialog } from './dialogs.tsx';
 import { openReply } from './drafts.ts';
 import { ReplyForm, useReply } from './reply-form.tsx';
-import { useAction } from './use-action.ts';
 import { useKeys } from './use-keys.ts';
 
 /** Where the job stands, and what can be done about it. With `isUnread`, its change is not the one that was read. */
 export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean }) {
   const { approve, retry, recheck, land, cancel, undo } = job.actions;
   const [dialog, setDialog] = useState<'land' | 'cancel' | 'undo'>();
-  const acting = useAction(job);
-  const { run, isBusy, error } = acting;
-  const reply = useReply(job, acting);
+  const request = useJobRequest(job);
+  const { run, isBusy, error } = request;
+  const reply = useReply(job, request);
   const asked = askedBy(job);
   const isAnswer = asked !== undefined && !approve;
   const isWriting = reply.text || reply.stray || (job.actions.reply && (reply.isStarted || isAnswer));
@@ -28,10 +29,10 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
   // The check of a snapshot could be cancelled, but it is over and holds nothing up.
   const isDone = job.kind === 'task' && job.group === 'finished';
   const show = (name?: typeof dialog) => {
-    acting.forget();
+    request.forget();
     setDialog(name);
   };
-  const shared = { acting, onClose: () => show() };
+  const shared = { request, onClose: () => show() };
   const button = (label: string, onClick: () => void, style = '', isHeld = false) => (
     <button type="button" class={style} disabled={isBusy || isHeld} onClick={onClick}>
       {label}
@@ -63,10 +64,11 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
               'primary',
             )}
           {land && button('Land…', () => show('land'), job.status === 'VERIFIED' ? 'primary' : '', isUnread)}
-          {retry && button('Try again', () => run('reply', seen))}
-          {recheck && button('Check again', () => run('reply', { recheck: true, ...seen }))}
+          {retry && button('Try again', () => run(() => act(job, 'reply', seen)))}
+          {recheck && button('Check again', () => run(() => act(job, 'reply', { recheck: true, ...seen })))}
+          {/* It stays while its form is open, or a double click would fall on the button that took its place. */}
           {job.actions.reply &&
-            !isWriting &&
+            !isAnswer &&
             button(unsent ? `Reply with ${plural(unsent, 'comment')}…` : 'Reply…', () => openReply(job))}
           {undo && button('Undo…', () => show('undo'))}
           {cancel && !isDone && button('Cancel…', () => show('cancel'), 'danger')}
@@ -87,7 +89,15 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
       {job.kind === 'task' && job.landingProblem && <Problem>{`It did not land. ${job.landingProblem}`}</Problem>}
       {error && !dialog && <Problem>{error}</Problem>}
       {dialog === 'land' && job.kind === 'task' && <LandDialog task={job} unsent={unsent} {...shared} />}
-      {dialog === 'undo' && job.kind === 'task' && <UndoDialog task={job} {...shared} />}
+      {dialog === 'undo' && job.kind === 'task' && (
+        <UndoDialog
+          {...shared}
+          title={job.title}
+          landed={job}
+          act={() => act(job, 'undo')}
+          obstacle={withdrawn(job, 'undo')}
+        />
+      )}
       {dialog === 'cancel' && <CancelDialog job={job} {...shared} />}
     </section>
   );

@@ -27,6 +27,11 @@ export function useDraft(jobId: string) {
   return useStored<Draft>(`draft:${jobId}`);
 }
 
+/** Forgets the draft if it is what was `sent`. More may have been written meanwhile, here or in another tab. */
+export function dropDraft(jobId: string, sent: string): void {
+  if (recall<Draft>(`draft:${jobId}`)?.text === sent) keep(`draft:${jobId}`, undefined);
+}
+
 /** Brings up the form for a reply, from anywhere on the page. */
 export function openReply({ id, asked }: { id: string; asked?: string }): void {
   keep(`draft:${id}`, recall(`draft:${id}`) ?? { text: '', asked });

@@ -1,7 +1,11 @@
 import { plural } from '../../../base/plural.ts';
 import type { JobView } from '../../api/job.ts';
+import { isSendKey } from '../keyboard.ts';
+import type { Requesting } from '../request.ts';
+import { act } from './action.ts';
 import {
   type Comment,
+  dropDraft,
   editComments,
   isSamePlace,
   messageOf,
@@ -11,12 +15,11 @@ import {
   useDraft,
   written,
 } from './drafts.ts';
-import type { Acting } from './use-action.ts';
 
 type Reply = ReturnType<typeof useReply>;
 
 /** What has been written for the worker and not yet sent. */
-export function useReply(job: JobView, { run }: Acting) {
+export function useReply(job: JobView, { run }: Requesting) {
   const [draft, setDraft] = useDraft(job.id);
   const comments = written(useComments(job.id));
   const { tree, asked } = { tree: undefined, asked: undefined, ...job };
@@ -34,12 +37,13 @@ export function useReply(job: JobView, { run }: Acting) {
     write: (words: string) => setDraft({ text: words, asked }),
     discard: () => setDraft(undefined),
     /** `tree` and `asked` have the server refuse a reply to something that the page no longer shows. */
-    async send(more: { approvePlan?: boolean } = {}): Promise<void> {
-      if (!(await run('reply', { message: message || undefined, tree, asked, ...more }))) return;
-      if (isOwn || !draft?.text) setDraft(undefined);
-      const isSent = (kept: Comment) => comments.some((sent) => isSamePlace(sent, kept) && sent.text === kept.text);
-      editComments(job.id, (all) => all.filter((comment) => !isSent(comment)));
-    },
+    send: (more: { approvePlan?: boolean } = {}) =>
+      run(async () => {
+        await act(job, 'reply', { message: message || undefined, tree, asked, ...more });
+        dropDraft(job.id, text);
+        const isSent = (kept: Comment) => comments.some((sent) => isSamePlace(sent, kept) && sent.text === kept.text);
+        editComments(job.id, (all) => all.filter((comment) => !isSent(comment)));
+      }),
   };
 }
 
@@ -86,7 +90,7 @@ export function ReplyForm({ job, reply, isAnswer, isBusy }: ReplyFormProps) {
         value={text}
         onInput={(event) => reply.write(event.currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) submit(event);
+          if (isSendKey(event)) submit(event);
           if (event.key === 'Escape') event.currentTarget.blur();
         }}
       />

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { isSendKey } from '../../keyboard.ts';
 import { Icon } from '../../parts/basics.tsx';
 import { type Comment, editComments, isSamePlace, useComments } from '../drafts.ts';
 import type { Mark } from './marks.ts';
@@ -51,7 +52,7 @@ export function CommentNote({ jobId, ...place }: { jobId: string } & Pick<Commen
         value={comment.text}
         onInput={(event) => write(event.currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key !== 'Escape' && !(event.key === 'Enter' && (event.ctrlKey || event.metaKey))) return;
+          if (event.key !== 'Escape' && !isSendKey(event)) return;
           event.preventDefault();
           event.stopPropagation();
           (comment.text.trim() ? leave : remove)();

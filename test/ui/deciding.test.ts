@@ -79,6 +79,8 @@ test('a session outside a task refuses the approval of a replaced plan, and take
   await sees('no longer the one that you saw', page.getByRole('alert'));
   await sees('Look closer', region('Plan'));
   expect(jules.count('approve')).toBe(0);
+  expect(await page.getByRole('button', { name: 'Approve plan' }).isDisabled()).toBe(true);
+  await click('button', 'I have read it');
 
   await page.getByRole('button', { name: 'Reply…' }).dblclick({ delay: 50 });
   await page.getByRole('textbox').fill('And be brief');

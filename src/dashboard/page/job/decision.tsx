@@ -25,7 +25,7 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
   const isWriting = reply.text || reply.stray || (job.actions.reply && (reply.isStarted || isAnswer));
   const detail = job.kind === 'session' ? job.problem : asked || isRisk(job) ? undefined : job.detail;
   const seen = job.kind === 'task' ? { tree: job.tree, asked: job.asked } : {};
-  const isOtherPlan = useIsOtherPlan(job);
+  const { isOtherPlan, markPlanRead } = usePlanRead(job);
   // The check of a snapshot could be cancelled, but it is over and holds nothing up.
   const isDone = job.kind === 'task' && job.group === 'finished';
   const show = (name?: typeof dialog) => {
@@ -62,6 +62,7 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
               reply.message ? 'Approve plan and send' : 'Approve plan',
               () => reply.send({ approvePlan: true }),
               'primary',
+              isOtherPlan,
             )}
           {land && button('Land…', () => show('land'), job.status === 'VERIFIED' ? 'primary' : '', isUnread)}
           {retry && button('Try again', () => run(() => act(job, 'reply', seen)))}
@@ -76,7 +77,8 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
       </div>
       {isOtherPlan && (
         <p role="status">
-          <strong>This plan has replaced the one that you read. It has not been approved.</strong>
+          <strong>This plan has replaced the one that you read. It has not been approved.</strong>{' '}
+          {button('I have read it', markPlanRead)}
         </p>
       )}
       {asked && (
@@ -103,14 +105,14 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
   );
 }
 
-/** Whether the plan that waits for approval is another than the first that this browser showed. */
-function useIsOtherPlan(job: JobView): boolean {
-  const [first, setFirst] = useStored<string>(`plan:${job.id}`);
+/** The first plan that this browser shows counts as read. One that replaces it may do so just before a click. */
+function usePlanRead(job: JobView) {
+  const [read, setRead] = useStored<string>(`plan:${job.id}`);
   const plan = job.actions.approve && 'asked' in job ? job.asked : undefined;
   useEffect(() => {
-    if (plan && !first) setFirst(plan);
+    if (plan && !read) setRead(plan);
   }, [plan]);
-  return plan !== undefined && first !== undefined && plan !== first;
+  return { isOtherPlan: plan !== undefined && read !== undefined && plan !== read, markPlanRead: () => setRead(plan) };
 }
 
 /** The plan or question that the agent waits on. */

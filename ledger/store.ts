@@ -114,6 +114,11 @@ export async function requireRecord(store: Store, id: string): Promise<LedgerRec
   return record;
 }
 
+/** Those of `ids` that are tasks, in that order. */
+export async function getTasks(store: Store, ids: readonly string[]): Promise<TaskRecord[]> {
+  return (await store.getMany(ids)).filter((record) => record.kind === 'task');
+}
+
 export function notFound(id: string): TriangleError {
   return new TriangleError(
     'not_found',

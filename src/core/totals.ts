@@ -1,5 +1,6 @@
 import type { Confinement, Usage } from '../../ledger/common.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
+import { sum } from '../base/sum.ts';
 import { attemptOf, resultOf } from './rounds.ts';
 
 const MAX_NOTICES = 4;
@@ -22,9 +23,9 @@ export function confinementOf(task: TaskRecord): Confinement | undefined {
 export function netUsage(added: (Usage | undefined)[], taken: (Usage | undefined)[] = []): Usage | undefined {
   const net = (key: keyof Usage) => {
     const figures = added.flatMap((usage) => usage?.[key] ?? []);
-    const sum = [...figures, ...taken.map((usage) => -(usage?.[key] ?? 0))].reduce((a, b) => a + b, 0);
+    const total = sum([...figures, ...taken.map((usage) => -(usage?.[key] ?? 0))]);
     // Sums of dollars pick up binary noise.
-    return figures.length > 0 ? Number(sum.toFixed(9)) : undefined;
+    return figures.length > 0 ? Number(total.toFixed(9)) : undefined;
   };
   if (!added.some(Boolean)) return undefined;
   return { inputTokens: net('inputTokens'), outputTokens: net('outputTokens'), costUsd: net('costUsd') };

@@ -1,6 +1,7 @@
 import type { AgentTurn, Round } from '../../ledger/attempt.ts';
 import type { Attempt, TaskRecord } from '../../ledger/task.ts';
 import { type Spending, tokensOf } from '../base/spending.ts';
+import { sum } from '../base/sum.ts';
 import { attemptOf } from './rounds.ts';
 import { jointSpending, spendingBy, turnsOf } from './spending.ts';
 
@@ -157,8 +158,4 @@ function trackRecordOf(showings: [Showing, ...Showing[]]): TrackRecord {
     costUsd: mean(({ spending }) => (spending?.costUnknownFor ? undefined : spending?.costUsd)),
     spent: jointSpending(showings.map(({ spending }) => spending)),
   };
-}
-
-function sum(figures: number[]): number {
-  return figures.reduce((total, each) => total + each, 0);
 }

@@ -1,4 +1,4 @@
-import type { Store } from '../../ledger/store.ts';
+import { getTasks, type Store } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import { chooseWorker } from '../core/choose-worker.ts';
 import { showingsOf } from '../core/track-record.ts';
@@ -46,6 +46,5 @@ async function recentShowings(store: Store, repoPath: string) {
   );
   const latest = (isHere: boolean) =>
     listed.filter((task) => (task.repoPath === repoPath) === isHere).slice(0, RECENT_TASKS);
-  const records = await store.getMany([...latest(true), ...latest(false)].map(({ id }) => id).reverse());
-  return showingsOf(records.filter((record) => record.kind === 'task'));
+  return showingsOf(await getTasks(store, [...latest(true), ...latest(false)].map(({ id }) => id).reverse()));
 }

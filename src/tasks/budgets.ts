@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { ProviderConfig } from '../../ledger/common.ts';
-import { asKind, requireRecord, type Store } from '../../ledger/store.ts';
+import { asKind, getTasks, requireRecord, type Store } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts';
 import { parseJsonConfig } from '../base/config.ts';
@@ -84,17 +84,13 @@ async function tasksOfToday(store: Store): Promise<[TaskRecord[], number]> {
   const listed = await store.list({ kinds: ['task'] });
   const touched = listed.filter(({ taskId, updatedAt = '' }) => !taskId && Date.parse(updatedAt) >= midnight);
   const ids = touched.map(({ id }) => id);
-  return [await upToDate(store, await readTasks(store, ids)), midnight];
+  return [await upToDate(store, await getTasks(store, ids)), midnight];
 }
 
 /** While attempts compete, only their contenders know what has been spent. */
 async function upToDate(store: Store, tasks: TaskRecord[]): Promise<TaskRecord[]> {
   const ids = tasks.filter(isContested).flatMap(({ attempts }) => attempts.flatMap(({ jobId }) => jobId ?? []));
-  return [...tasks.filter((task) => !isContested(task)), ...(await readTasks(store, ids))];
-}
-
-async function readTasks(store: Store, ids: string[]): Promise<TaskRecord[]> {
-  return (await store.getMany(ids)).filter((job) => job.kind === 'task');
+  return [...tasks.filter((task) => !isContested(task)), ...(await getTasks(store, ids))];
 }
 
 function spentBy(tasks: TaskRecord[], since = 0): Spending | undefined {

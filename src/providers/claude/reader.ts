@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { lenient } from '../../../ledger/common.ts';
+import { sum } from '../../base/sum.ts';
 import type { AgentRun, OutputReader } from '../contract.ts';
 import { eventReader } from '../event-reader.ts';
 import type { Transcript } from '../transcript.ts';
@@ -101,8 +102,4 @@ function readResult(result: Extract<Event, { type: 'result' }>, transcript: Tran
   transcript.failure = transcript.completed
     ? undefined
     : { ending: ENDINGS[result.api_error_status], cause: text || result.errors.join(' ') || result.subtype };
-}
-
-function sum(counts: number[]): number {
-  return counts.reduce((total, each) => total + each, 0);
 }

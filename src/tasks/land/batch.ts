@@ -1,4 +1,5 @@
 import type { Patch } from '../../../ledger/store.ts';
+import { getTasks } from '../../../ledger/store.ts';
 import type { Landing, TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
@@ -60,9 +61,9 @@ export async function finishBatch(claim: Claim, leader: TaskRecord, { isResumed 
   const { parent, batch } = required(leader.landing, 'landing');
   const { top, ids } = required(batch, 'batch');
   const move = { parent: required(parent, 'landing parent'), commit: top };
-  const members = (await claim.runtime.store.getMany(ids))
-    .filter((record) => record.kind === 'task')
-    .filter(({ status, landing }) => status === 'LANDING' && landing?.batch?.top === top);
+  const members = (await getTasks(claim.runtime.store, ids)).filter(
+    ({ status, landing }) => status === 'LANDING' && landing?.batch?.top === top,
+  );
 
   let outcome = isResumed ? await settle(leader, move) : undefined;
   const isCurrent = members.length === ids.length && (await branchTip(leader)) === move.parent;

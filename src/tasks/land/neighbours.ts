@@ -1,5 +1,5 @@
 import type { Change } from '../../../ledger/attempt.ts';
-import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import { getTasks, type LedgerRecord, type Store } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { obstacleTo } from '../../core/actions.ts';
 import { resultOf } from '../../core/rounds.ts';
@@ -38,10 +38,8 @@ export async function neighboursOf(store: Store, task: TaskRecord): Promise<Neig
 /** The tasks of a repository that can land with no risk to accept, oldest first. */
 export async function readyTasks(store: Store, repoPath: string, limit?: number): Promise<TaskRecord[]> {
   const verified = await store.list({ kinds: ['task'], statuses: ['VERIFIED'], repoPath, limit });
-  const records = await store.getMany(verified.map(({ id }) => id).reverse());
-  return records
-    .filter((record) => record.kind === 'task')
-    .filter((task) => task.repoPath === repoPath && !obstacleTo('land', task));
+  const tasks = await getTasks(store, verified.map(({ id }) => id).reverse());
+  return tasks.filter((task) => task.repoPath === repoPath && !obstacleTo('land', task));
 }
 
 /** In the order in which the scheduler starts them. */

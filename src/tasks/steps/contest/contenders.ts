@@ -4,7 +4,7 @@
  */
 
 import { isDeepStrictEqual } from 'node:util';
-import { type NewRecord, type Store, updateAs } from '../../../../ledger/store.ts';
+import { getTasks, type NewRecord, type Store, updateAs } from '../../../../ledger/store.ts';
 import { type Attempt, hasStopped, isRunningStatus, type TaskRecord } from '../../../../ledger/task.ts';
 import { required } from '../../../base/errors.ts';
 import { obstacleTo } from '../../../core/actions.ts';
@@ -101,8 +101,11 @@ function unbound(contender: TaskRecord): TaskRecord {
   return { ...contender, taskId: undefined };
 }
 
-async function contendersOf(store: Store, { attempts }: TaskRecord): Promise<TaskRecord[]> {
-  return (await store.getMany(attempts.flatMap(({ jobId }) => jobId ?? []))).filter((job) => job.kind === 'task');
+function contendersOf(store: Store, { attempts }: TaskRecord): Promise<TaskRecord[]> {
+  return getTasks(
+    store,
+    attempts.flatMap(({ jobId }) => jobId ?? []),
+  );
 }
 
 function withContenders(task: TaskRecord, contenders: TaskRecord[]): TaskRecord {

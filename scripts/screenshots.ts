@@ -5,7 +5,7 @@ import { startJules } from '../test/fakes/jules/index.ts';
 import { createSandbox, PROJECT } from '../test/support/sandbox.ts';
 import { launchChromium, startUi } from '../test/ui/support/browser.ts';
 import { evening, showcase } from '../test/ui/support/showcase.ts';
-import { eveningViewsOf, viewsOf } from '../test/ui/support/views.ts';
+import { eveningViewsOf, FIRST_VIEWS, viewsOf } from '../test/ui/support/views.ts';
 
 const [folder, ...only] = process.argv.slice(2);
 const jules = await startJules();
@@ -13,7 +13,7 @@ const box = createSandbox(jules.env);
 const browser = await launchChromium();
 try {
   const { url } = await startUi(box);
-  if (folder) await saveAll(url, { welcome: (page) => page.getByText('No jobs yet').waitFor() });
+  if (folder) await saveAll(url, FIRST_VIEWS);
   const day = await showcase(box, jules);
   await saveForReadme(url, folder ?? join(PROJECT, 'docs'));
   if (folder) await saveAll(url, viewsOf(day.jobs));

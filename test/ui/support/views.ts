@@ -19,6 +19,16 @@ const view =
     await page.getByText(text).first().waitFor();
   };
 
+/** What a home with no job shows. */
+export const FIRST_VIEWS = {
+  welcome: view('#/', 'No jobs yet'),
+  'no-repository': view('#/delegate', 'dev-triangle delegate'),
+  locked: async (page) => {
+    await page.goto(new URL('/?token=of-another-run', page.url()).href);
+    await page.getByText('Open the whole address').waitFor();
+  },
+};
+
 /** How to bring up each view of the showcase. Each resolves once its content is there. */
 export function viewsOf({ plan, landed, rejected, failing, verified, running, session }) {
   return {
@@ -49,7 +59,7 @@ export function viewsOf({ plan, landed, rejected, failing, verified, running, se
 }
 
 /** The screens that have their axe check in a test of their own. Each builds on the one before. */
-export function eveningViewsOf({ plan, landed, verified, attempts }) {
+export function eveningViewsOf({ plan, landed, failing, verified, attempts }) {
   return {
     question: view(`#/jobs/${plan}`, 'or in the local zone?'),
     activities: view(`#/jobs/${plan}/log`, 'Parse the offset'),
@@ -61,6 +71,15 @@ export function eveningViewsOf({ plan, landed, verified, attempts }) {
       ['button', 'Side by side'],
       ['button', 'Comment on added line 5'],
     ),
+    unread: async (page) => {
+      await page.evaluate((id) => localStorage.setItem(`seen:${id}`, '["an earlier tree"]'), verified);
+      await view(`#/jobs/${verified}`, 'The change is not the one that you saw')(page);
+      await page.evaluate((id) => localStorage.removeItem(`seen:${id}`), verified);
+    },
+    retry: async (page) => {
+      await view(`#/jobs/${failing}`, 'Cancelled', ['button', 'Cancel…'], ['button', 'Cancel this task'])(page);
+      await view('#/', 'Try again', ['button', /^Retry/])(page);
+    },
     queue: view('#/?search=almanac', 'Merge queue', ['button', 'Land 2 verified…'], ['button', 'Land 2 changes']),
     'not-live': async (page) => {
       await page.route('**/api/**', (route) => route.abort());

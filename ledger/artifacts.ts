@@ -1,6 +1,6 @@
 import { fileName } from '../src/base/home.ts';
 
-export type ArtifactKind = 'brief' | 'result' | 'patch' | 'logs' | 'left-out' | 'receipt';
+export type ArtifactKind = 'brief' | 'result' | 'patch' | 'logs' | 'left-out' | 'receipt' | 'commit';
 
 /** A slash in a key makes groups: `task-1/check.log` is in the group `task-1`. */
 export interface Artifact {
@@ -22,10 +22,17 @@ export interface Artifacts {
   remove(artifact: Artifact): Promise<void>;
   /** Where people and programs on this machine find it. What a program writes there is the artifact's content. */
   localPath(artifact: Artifact): string;
+  /** That path, once it holds the present content, whoever wrote it. Undefined when there is no such artifact. */
+  localCopy(artifact: Artifact): Promise<string | undefined>;
 }
 
 export function patchOf(id: string): Artifact {
   return { kind: 'patch', key: `${fileName(id)}.patch` };
+}
+
+/** A git pack with a commit and all that it adds to its base. */
+export function packOf(commit: string): Artifact {
+  return { kind: 'commit', key: `${fileName(commit)}.pack` };
 }
 
 export function logOf(jobId: string, name: string): Artifact {

@@ -85,6 +85,17 @@ const supervisionSchema = z.looseObject({
 });
 export type Supervision = z.infer<typeof supervisionSchema>;
 
+/** A task's place in the team's queue: a workflow of the engine. A runner works on the task only while this names it. */
+export const entrySchema = z.object({
+  id: z.string(),
+  queue: z.string(),
+  lane: z.string().optional(),
+  goesLast: z.boolean().optional(),
+  /** What a runner has to offer. */
+  needs: z.array(z.string()),
+});
+export type Entry = z.infer<typeof entrySchema>;
+
 const timelineEntrySchema = z.looseObject({
   at: z.string(),
   status: z.string(),
@@ -94,6 +105,8 @@ const timelineEntrySchema = z.looseObject({
   event: z.string().optional(),
   /** Of a task with several workers: whose attempt it stood on. */
   worker: z.string().optional(),
+  /** In a team: who asked for it. */
+  by: z.string().optional(),
   detail: z.string().optional(),
 });
 
@@ -116,6 +129,7 @@ export const commonFields = {
   revision: z.number(),
   timeline: z.array(timelineEntrySchema).catch([]),
   supervision: supervisionSchema.optional().catch(undefined),
+  entry: entrySchema.optional().catch(undefined),
   /** Raised by every claim, cancel and new request. A supervisor writes only while this is the epoch that it claimed. */
   epoch: z.number().optional().catch(undefined),
 };

@@ -1,7 +1,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { TriangleError } from '../src/base/errors.ts';
-import { ifExists, measure, removePath, withRegularFile, writeAtomic } from '../src/base/files.ts';
+import { exists, ifExists, measure, removePath, withRegularFile, writeAtomic } from '../src/base/files.ts';
 import { ensureHome, type HomePaths } from '../src/base/home.ts';
 import type { Artifact, ArtifactKind, Artifacts } from './artifacts.ts';
 
@@ -12,6 +12,7 @@ const FOLDERS = {
   logs: 'logs',
   'left-out': 'leftOut',
   receipt: 'receipts',
+  commit: 'commits',
 } as const satisfies Record<ArtifactKind, keyof HomePaths>;
 
 /** Artifacts as files in the home folder. Agents can write in some of its folders, so no symlink is read through. */
@@ -19,6 +20,8 @@ export function openFileArtifacts(paths: HomePaths): Artifacts {
   const localPath = (artifact: Artifact) => artifactPath(paths, artifact);
   return {
     localPath,
+
+    localCopy: async (artifact) => ((await exists(localPath(artifact))) ? localPath(artifact) : undefined),
 
     async write(artifact, content) {
       await ensureHome(paths);
@@ -35,7 +38,7 @@ export function openFileArtifacts(paths: HomePaths): Artifacts {
     measure: async (artifact) => measure(localPath(artifact)),
 
     async list(kind, group) {
-      const folder = group === undefined ? paths[FOLDERS[kind]] : localPath({ kind, key: group });
+      const folder = group === undefined ? artifactFolder(paths, kind) : localPath({ kind, key: group });
       if (group !== undefined && !(await ifExists(lstat(folder)))?.isDirectory()) return [];
       const entries = (await ifExists(readdir(folder, { withFileTypes: true }))) ?? [];
       const prefix = group === undefined ? '' : `${group}/`;
@@ -46,8 +49,12 @@ export function openFileArtifacts(paths: HomePaths): Artifacts {
   };
 }
 
-export function artifactPath(paths: HomePaths, { kind, key }: Artifact): string {
-  const folder = paths[FOLDERS[kind]];
+export function artifactFolder(paths: HomePaths, kind: ArtifactKind): string {
+  return paths[FOLDERS[kind]];
+}
+
+function artifactPath(paths: HomePaths, { kind, key }: Artifact): string {
+  const folder = artifactFolder(paths, kind);
   const path = join(folder, key);
   if (path.startsWith(folder + sep) && path !== folder + sep) return path;
   throw new TriangleError('invalid_path', `${JSON.stringify(key)} does not name a file inside ${folder}.`);

@@ -58,7 +58,7 @@ export function openFileStore(paths: HomePaths): Store {
 
     changes: async (since) => feed.changes(await file.read(), since),
 
-    running: async () => runningIn(await read()),
+    running: async (kind) => runningIn(await read()).filter((record) => !kind || record.kind === kind),
 
     untold: async () => untoldIn(await read()),
 

@@ -1,8 +1,10 @@
 import { customAlphabet } from 'nanoid';
+import type * as z from 'zod';
 import { TriangleError } from '../src/base/errors.ts';
 import { clip } from '../src/base/text.ts';
 import type { HandoffRecord } from './handoff.ts';
 import type { SessionRecord } from './session.ts';
+import type { summarySchema } from './stored.ts';
 import type { TaskRecord } from './task.ts';
 
 interface RecordOfKind {
@@ -30,22 +32,7 @@ export type Patch<R = LedgerRecord> = R extends unknown
   : never;
 
 /** What is known of every record without opening it. */
-export interface Summary {
-  id: string;
-  kind: Kind;
-  sequence: number;
-  revision: number;
-  provider: string;
-  status: string;
-  title: string;
-  reason?: string;
-  repoPath?: string;
-  requestKey?: string;
-  taskId?: string;
-  origin?: string;
-  isOnBranch?: boolean;
-  updatedAt?: string;
-}
+export type Summary = z.infer<typeof summarySchema>;
 
 export interface Query {
   kinds?: readonly Kind[];
@@ -95,8 +82,8 @@ export interface Store {
   list(query?: Query): Promise<Summary[]>;
   /** The feed. Its cost does not grow with the ledger, so it may be polled. */
   changes(since?: string): Promise<Changes>;
-  /** Every record that has `supervision`, oldest first. */
-  running(): Promise<LedgerRecord[]>;
+  /** Every record, or every one of this kind, that has `supervision`, oldest first. */
+  running(kind?: Kind): Promise<LedgerRecord[]>;
   /** Every task that is `untold`, oldest first. As cheap as `running`. */
   untold(): Promise<TaskRecord[]>;
   /** Changes one record atomically. `running` and `ledger` read as of the same moment. Throws `not_found`. */

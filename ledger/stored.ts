@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { TriangleError } from '../src/base/errors.ts';
 import { clip } from '../src/base/text.ts';
 import { describeIssues } from '../src/base/validate.ts';
@@ -56,6 +57,23 @@ export function nextRevision(stored: Stored, { cause, ...patch }: Patch): Stored
 function upgraded({ kind, fields }: Stored): Stored {
   return { kind, fields: kind === 'task' && !fields.attempts ? upgradeTask(fields) : fields };
 }
+
+export const summarySchema = z.object({
+  id: z.string(),
+  kind: z.enum(['session', 'task', 'handoff']),
+  sequence: z.number(),
+  revision: z.number(),
+  provider: z.string(),
+  status: z.string(),
+  title: z.string(),
+  reason: z.string().optional(),
+  repoPath: z.string().optional(),
+  requestKey: z.string().optional(),
+  taskId: z.string().optional(),
+  origin: z.string().optional(),
+  isOnBranch: z.boolean().optional(),
+  updatedAt: z.string().optional(),
+});
 
 export function summarize({ kind, fields }: Stored): Summary {
   const text = (key: string) => (typeof fields[key] === 'string' ? fields[key] : undefined);

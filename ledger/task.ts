@@ -116,6 +116,12 @@ export const taskSchema = z.looseObject({
   status: statusSchema,
   reason: reasonSchema.optional(),
   repoPath: z.string(),
+  /** Of a team's task: the URL of its repository. `repoPath` is then the mirror in the reader's own home folder. */
+  remote: z.string().optional(),
+  /** Of a team's task: whose commit it will be. */
+  author: z.object({ name: z.string(), email: z.string() }).optional(),
+  /** The runner that took it last. The folders and the session of its local worker are in that one's home. */
+  runner: z.object({ id: z.string(), name: z.string(), home: z.string() }).optional(),
 
   goal: z.string(),
   acceptanceCriteria: z.array(z.string()),

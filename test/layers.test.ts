@@ -8,7 +8,7 @@ const ROWS = [
   ['src/bin'],
   ['src/cli'],
   ['src/mcp', 'src/dashboard'],
-  ['src/phases', 'src/original'],
+  ['src/phases', 'src/original', 'src/team'],
   ['src/jobs'],
   ['src/tasks'],
   ['src/handoffs', 'src/setup'],

@@ -28,6 +28,9 @@ export function homePaths(env: Env) {
     /** Proof of what was sent to a cloud worker. */
     receipts: join(home, 'jules-receipts'),
     cache: join(home, 'cache'),
+    /** In a team: our copy of each repository, and commits on their way to other machines. */
+    mirrors: join(home, 'mirrors'),
+    commits: join(home, 'commits'),
   };
 }
 

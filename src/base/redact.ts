@@ -1,3 +1,4 @@
+import { unescape as decodePercent } from 'node:querystring';
 import { isMirrorVariable, mirrorPasswords } from './mirrors.ts';
 import { SHAPES } from './secret-shapes.ts';
 import { couldBeSecret, isCredential, isSecretName, looksRandom } from './secret-values.ts';
@@ -51,9 +52,16 @@ export function knownCredentials(): ReadonlyMap<string, string> {
 export function secretsOf(env: Readonly<Record<string, string | undefined>>): (string | undefined)[] {
   return Object.entries(env).flatMap(([name, value = '']) => {
     if (isMirrorVariable(name)) return mirrorPasswords(value);
+    if (name === 'DEV_TRIANGLE_DATABASE_URL') return databasePasswords(value);
     if (/_proxy$/i.test(name)) return /^(?:\w+:\/\/|(?!\w+:\/\/))[^:]*:(.+)@/.exec(value)?.[1];
     return isSecretName(name) ? value : undefined;
   });
+}
+
+/** As it is written in the URL, before the host or as a parameter, and as it is meant. */
+function databasePasswords(url: string): string[] {
+  const written = /^[^/]*\/\/[^/:]*:(.+)@/.exec(url)?.[1] ?? /[?&]password=([^&]+)/.exec(url)?.[1] ?? '';
+  return [written, decodePercent(written)];
 }
 
 export function redact(text: string): string {

@@ -4,10 +4,10 @@ import { sendNews } from '../jobs/notify/send.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
 import { appointDeputy } from '../system/deputy.ts';
 import { createRuntime } from '../system/runtime.ts';
-
-const runtime = createRuntime();
+import { openRuntime } from '../team/open.ts';
 
 async function main(): Promise<void> {
+  const runtime = await openRuntime();
   const senderId = uniqueName();
   const dismissDeputy = await appointDeputy(runtime, 'notify', senderId);
   await sendNews(runtime, { senderId });
@@ -17,6 +17,6 @@ async function main(): Promise<void> {
 }
 
 main().catch((error) => {
-  runtime.logDefect(error);
+  createRuntime().logDefect(error);
   process.exitCode = 1;
 });

@@ -6,6 +6,7 @@ import { goOn } from '../phases/run/go-on.ts';
 import { openWorkspace } from '../phases/workspace.ts';
 import { startNotifier } from '../scheduler/announce.ts';
 import { createRuntime } from '../system/runtime.ts';
+import { openRuntime } from '../team/open.ts';
 
 /** Longer than a dead process keeps its lock. */
 const PATIENCE_MS = 30_000;
@@ -18,7 +19,7 @@ async function main(root: string): Promise<void> {
   const run = await readRun(paths, root);
   if (!run) return;
   const pinned = Object.entries(run.settings.environment).map(([name, value]) => [name, value || undefined]);
-  const runtime = createRuntime({ ...process.env, ...Object.fromEntries(pinned) }, run.clientName);
+  const runtime = await openRuntime({ ...process.env, ...Object.fromEntries(pinned) }, run.clientName);
   try {
     const workspace = { ...(await openWorkspace(runtime, root)), namedPlan: run.file };
     await goOn(workspace, { signal: new AbortController().signal, progress() {} }, { patience });

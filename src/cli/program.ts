@@ -8,6 +8,7 @@ import { addMcpCommand } from './commands/mcp.ts';
 import { addPhasesCommands } from './commands/phases.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addSysmlCommands } from './commands/sysml.ts';
+import { addTeamCommands } from './commands/team.ts';
 import { addUiCommand } from './commands/ui.ts';
 import { EXIT, examples, printResult, reportFailure } from './output.ts';
 
@@ -33,6 +34,7 @@ export function createProgram(): Command {
   addDecideCommands(program.commandsGroup('Decide:'));
   addPhasesCommands(program.commandsGroup('Plans and models:'));
   addSysmlCommands(program);
+  addTeamCommands(program.commandsGroup('In a team:'));
   addSetupCommands(program.commandsGroup('Set up and maintain:'));
   addInitCommand(program);
   addGcCommand(program);

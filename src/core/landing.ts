@@ -27,12 +27,14 @@ export function mayJoinBatch(task: TaskRecord): boolean {
  */
 export function queueOf(
   task: Pick<TaskRecord, 'id' | 'status' | 'repoPath' | 'landing' | 'chosen' | 'reason'> &
-    Partial<Pick<TaskRecord, 'launchSettings'>>,
+    Partial<Pick<TaskRecord, 'launchSettings' | 'remote' | 'branch'>>,
 ): Pick<Supervision, 'lane' | 'goesLast'> {
   const { id, status, repoPath, landing } = task;
   if (awaitsReset(task))
     return { lane: `reset ${sha256(JSON.stringify(task.launchSettings?.fingerprints ?? {})).slice(0, 8)}` };
   if (isContested(task) && status !== 'CHECKING') return { lane: `contest ${id}` };
   const isLanding = status === 'LANDING';
-  return { lane: isLanding ? `land ${repoPath}` : undefined, goesLast: (isLanding && landing?.isAlone) || undefined };
+  // A team's lanes are each repository's own already, and its branches share no checkout.
+  const lane = `land ${task.remote ? task.branch : repoPath}`;
+  return { lane: isLanding ? lane : undefined, goesLast: (isLanding && landing?.isAlone) || undefined };
 }

@@ -24,10 +24,10 @@ const GRACE_MS = { verifier: 10_000, worker: 60_000 };
 type LastRun = NonNullable<HandoffRecord['lastRun']>;
 
 /** Runs a queued handoff's agent, or adopts it, until it has ended. A finished run is not repeated. */
-export async function runHandoff(claim: Claim, id: string): Promise<HandoffRecord> {
+export async function runHandoff(claim: Claim, id: string, asLaunched?: HandoffLaunch): Promise<HandoffRecord> {
   const { runtime } = claim;
   const queued = await takeInReport(runtime, id);
-  const { launch } = queued;
+  const launch = asLaunched ?? queued.launch;
   if (!launch || queued.lastRun?.finishedAt || !(queued.lastRun || awaitsReport(queued))) return queued;
 
   const agent = await loadLocalAgent(launch.provider.kind);

@@ -9,7 +9,5 @@ export const SERVERS = {
 
 export async function startServer(load: () => Promise<ServerDeclaration<Runtime>>): Promise<void> {
   const { serve } = await import('../base/serve.ts');
-  await serve(await load(), async (client) =>
-    (await import('../system/runtime.ts')).createRuntime(process.env, client),
-  );
+  await serve(await load(), async (client) => (await import('../team/open.ts')).openRuntime(process.env, client));
 }

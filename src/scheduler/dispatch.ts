@@ -1,26 +1,25 @@
-import type { LaunchSettings, Lease } from '../../ledger/common.ts';
-import { awaitsReport } from '../../ledger/handoff.ts';
+import type { LaunchSettings } from '../../ledger/common.ts';
 import type { LedgerRecord, Patch } from '../../ledger/store.ts';
-import { isOver, isRunningStatus, type TaskReason } from '../../ledger/task.ts';
+import { isOver } from '../../ledger/task.ts';
 import { jobFolder } from '../base/home.ts';
-import { ownProgram } from '../base/install.ts';
-import { brokenOff } from '../core/broken-off.ts';
 import { transition } from '../core/transition.ts';
 import { startDetached } from '../system/detached.ts';
 import { mirrorVariables } from '../system/environment.ts';
-import { identify, isSameProcess } from '../system/process-table.ts';
+import { identify } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { announce, NOTIFIER_MARK } from './announce.ts';
 import { isHeld, leaseFor } from './lease.ts';
-import { helperMark } from './orphans.ts';
-import { isInsideWorker, mayStart, missingKeys } from './queue.ts';
-
-/** A job fails once this many supervisors in a row have died, or never started, without changing its status. */
-const MAX_STARTS = 20;
-
-/** A supervisor mostly waits, so it trades speed for memory. */
-const NODE_FLAGS = ['--max-semi-space-size=1', '--no-opt', '--no-sparkplug', '--single-threaded-gc'];
+import { isInsideWorker, mayStart, missingKeys, scheduledHere } from './queue.ts';
+import {
+  dependencyFailed,
+  giveUp,
+  hasWorkLeft,
+  MAX_STARTS,
+  notLanded,
+  supervisorProgram,
+  takeOver,
+} from './takeover.ts';
 
 /** The passes of one process run one after another, or two of them would start a supervisor for the same job. */
 const turns = new WeakMap<Runtime, Promise<void>>();
@@ -40,13 +39,14 @@ export function dispatch(runtime: Runtime, onlyId?: string): Promise<void> {
 async function startWhatMay(runtime: Runtime, onlyId?: string): Promise<void> {
   // A slow notify command is ended with all that it has started, so that must not include a job.
   if (isInsideWorker(runtime.env) || runtime.env[NOTIFIER_MARK]) return;
-  let running = await runtime.store.running();
+  const read = async () => scheduledHere(runtime, await runtime.store.running(runtime.team && 'handoff'));
+  let running = await read();
   // One that goes last may start only once the others of its lane have been seen to.
   const isLast = ({ supervision }: LedgerRecord) => Number(supervision?.goesLast === true);
   const inOrder = running.toSorted((a, b) => isLast(a) - isLast(b));
   for (const id of onlyId ? [onlyId] : inOrder.map((record) => record.id)) {
     const record = running.find((each) => each.id === id);
-    if (record && (await attend(runtime, record, running))) running = await runtime.store.running();
+    if (record && (await attend(runtime, record, running))) running = await read();
   }
   await announce(runtime, running);
 }
@@ -61,7 +61,9 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
       current.epoch === record.epoch ? decide(current, others) : undefined,
     );
   const changeIfFree = (decide: (current: LedgerRecord) => Patch | undefined) =>
-    change((current, others) => (mayStart(current, others(), lapsed) ? decide(current) : undefined));
+    change((current, others) =>
+      mayStart(current, scheduledHere(runtime, others()), lapsed) ? decide(current) : undefined,
+    );
   const endAgents = () => endRuns(jobFolder(runtime.paths.spool, record.id));
 
   const awaited = await notLanded(runtime, supervision.after);
@@ -89,40 +91,7 @@ async function attend(runtime: Runtime, record: LedgerRecord, running: LedgerRec
   return true;
 }
 
-async function notLanded({ store }: Runtime, ids: string[] = []): Promise<LedgerRecord[]> {
-  return ids.length === 0 ? [] : (await store.getMany(ids)).filter(({ status }) => status !== 'LANDED');
-}
-
-function dependencyFailed(record: LedgerRecord, lost: LedgerRecord): Patch {
-  const detail = `It was to start once ${lost.id} had landed, which is ${lost.status}.`;
-  return { ...failed(record, 'dependency_failed', detail), supervision: undefined };
-}
-
 const isOutOfStarts = ({ supervision }: LedgerRecord) => (supervision?.starts ?? 0) >= MAX_STARTS;
-
-function giveUp(record: LedgerRecord): Patch {
-  if (!record.supervision || !hasWorkLeft(record)) return { supervision: undefined };
-  const detail = 'Its supervisor could not be started, or kept dying. Run `dev-triangle doctor`.';
-  if (record.kind !== 'task') return { ...failed(record, 'worker_failed', detail), supervision: undefined };
-  const { task, event } = brokenOff(record, detail);
-  // A task may have work to save and a handoff to close, so tidying up gets tries of its own.
-  return { ...transition(task, event), supervision: { ...record.supervision, starts: 0 } };
-}
-
-/** The fields that make `owner` the job's supervisor, and end a wait for keys. */
-export function takeOver(record: LedgerRecord, owner: Lease): Patch {
-  if (!record.supervision) return {};
-  const { resumeStatus, ...supervision } = record.supervision;
-  const resumed = resumeStatus && record.status === 'NEEDS_INPUT' ? withKeys(record, resumeStatus) : {};
-  const starts = (supervision.starts ?? 0) + (isSameProcess(supervision.owner, owner) ? 0 : 1);
-  return { ...resumed, supervision: { ...supervision, owner, starts } };
-}
-
-/** False when only the tidying up remains. */
-function hasWorkLeft(record: LedgerRecord): boolean {
-  if (record.kind === 'handoff') return awaitsReport(record);
-  return isRunningStatus(record.status) || record.supervision?.resumeStatus !== undefined;
-}
 
 function waitForKeys(record: LedgerRecord, missing: string[]): Patch | undefined {
   const { status, supervision } = record;
@@ -133,29 +102,11 @@ function waitForKeys(record: LedgerRecord, missing: string[]): Patch | undefined
   return { status: 'NEEDS_INPUT', reason: 'auth', detail, ...waiting };
 }
 
-function withKeys(record: LedgerRecord, status: string): Patch {
-  return record.kind === 'task' && isRunningStatus(status)
-    ? transition(record, { type: 'keys_found', status })
-    : { status };
-}
-
-function failed(record: LedgerRecord, reason: TaskReason, detail: string): Patch {
-  return record.kind === 'task'
-    ? transition(record, { type: 'failed', reason, detail })
-    : { status: 'FAILED', reason, detail };
-}
-
-async function startSupervisor({ env, paths }: Runtime, id: string, { environment, keys }: LaunchSettings) {
-  const { command, args } = ownProgram('supervisor', id);
+async function startSupervisor(runtime: Runtime, id: string, { environment, keys }: LaunchSettings) {
   // The mirrors of whoever happens to start the job may be another project's.
-  const foreign = mirrorVariables(env).filter((name) => !keys.includes(name));
+  const foreign = mirrorVariables(runtime.env).filter((name) => !keys.includes(name));
   const pinned = { ...Object.fromEntries(foreign.map((name) => [name, ''])), ...environment };
   const overrides = Object.fromEntries(Object.entries(pinned).map(([name, value]) => [name, value || undefined]));
-  const { pid } = await startDetached({
-    command,
-    args: [...NODE_FLAGS, ...args],
-    cwd: paths.home,
-    env: { ...env, ...overrides, DEV_TRIANGLE_HOME: paths.home, ...helperMark(id) },
-  });
+  const { pid } = await startDetached(supervisorProgram({ ...runtime, env: { ...runtime.env, ...overrides } }, id));
   return (await identify(pid)) ?? { pid, started: 'gone' };
 }

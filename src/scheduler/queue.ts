@@ -3,6 +3,7 @@ import type { LedgerRecord } from '../../ledger/store.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import { sha256 } from '../base/text.ts';
+import type { Runtime } from '../system/runtime.ts';
 import { isSameLease } from './lease.ts';
 
 type Queueable = Pick<LedgerRecord, 'supervision' | 'epoch'>;
@@ -22,6 +23,11 @@ export function enqueue(
 /** For a cancel. The new epoch stops the supervisor at work. The next one only tidies up, so it waits for no slot and no key. */
 export function tidyingOnly(record: LedgerRecord, environment: Record<string, string>) {
   return enqueue(record, { maxParallel: 1, environment, keys: [] }, { lane: record.id });
+}
+
+/** In a team, tasks are the runners'. What is left is the plain handoffs that were asked for on this machine. */
+export function scheduledHere({ team }: Runtime, running: LedgerRecord[]): LedgerRecord[] {
+  return team ? running.filter((record) => record.kind === 'handoff' && record.launch) : running;
 }
 
 /** Whether a new supervisor may take the job. `lapsed` is a lease that the caller has found to be held no more. */

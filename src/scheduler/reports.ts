@@ -29,7 +29,7 @@ export async function takeInReports(runtime: Runtime, scope: Scope): Promise<voi
 
 /** Running handoffs, which may report to a file of their own choosing, and open ones with a file in the mailbox. */
 async function mayHaveMail(runtime: Runtime): Promise<string[]> {
-  const running = (await runtime.store.running()).filter(({ kind }) => kind === 'handoff').map(({ id }) => id);
+  const running = (await runtime.store.running('handoff')).map(({ id }) => id);
   return [...new Set([...running, ...(await openWithFile(runtime))])];
 }
 

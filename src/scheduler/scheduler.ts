@@ -3,6 +3,7 @@ import type { LedgerRecord } from '../../ledger/store.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
 import { isHeld } from './lease.ts';
+import { scheduledHere } from './queue.ts';
 import type { Scope } from './reports.ts';
 import { untilReleased } from './stop.ts';
 import { wake } from './wake.ts';
@@ -22,7 +23,8 @@ export async function submit<T>(runtime: Runtime, record: () => Promise<T>): Pro
  */
 export async function catchUp(runtime: Runtime, scope: Scope): Promise<void> {
   const abandoned: string[] = [];
-  for (const record of await (scope === 'all' ? runtime.store.running() : runtime.store.getMany(scope))) {
+  const records = await (scope === 'all' ? runtime.store.running('handoff') : runtime.store.getMany(scope));
+  for (const record of scheduledHere(runtime, records)) {
     if (await isAbandoned(runtime, record)) abandoned.push(record.id);
   }
   await wake(runtime, scope);

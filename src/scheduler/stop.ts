@@ -18,6 +18,8 @@ export async function untilReleased(runtime: Runtime, id: string, timeoutSec = T
 
 /** Waits for a cancel to take effect. A supervisor that fails to notice it is killed, and its successor tidies up. */
 export async function ensureStopped(runtime: Runtime, cancelled: LedgerRecord): Promise<LedgerRecord> {
+  // In a team, the owner's process is its runner's to end, and a task that had none may wait long for one to tidy up.
+  if (runtime.team) return cancelled.supervision?.owner ? untilReleased(runtime, cancelled.id) : cancelled;
   const owner = (await untilReleased(runtime, cancelled.id, PATIENCE_SEC)).supervision?.owner;
   if (owner && isSameProcess(owner, cancelled.supervision?.owner)) await killOwner(owner);
   return untilReleased(runtime, cancelled.id);

@@ -4,16 +4,17 @@ import { asKind, type Kind, type LedgerRecord, type Patch, type RecordOf } from 
 import { explain, type TriangleError } from '../base/errors.ts';
 import { jobFolder } from '../base/home.ts';
 import { registerVariables } from '../base/redact.ts';
-import { appointDeputy } from '../system/deputy.ts';
+import { appointDeputy, type Duty } from '../system/deputy.ts';
 import { identify, isSameProcess } from '../system/process-table.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
 import { changes } from './changes.ts';
-import { dispatch, takeOver } from './dispatch.ts';
+import { dispatch } from './dispatch.ts';
 import { isHeld, leaseFor, needsRenewal } from './lease.ts';
 import { awaitOrphans } from './orphans.ts';
-import { mayStart } from './queue.ts';
+import { mayStart, scheduledHere } from './queue.ts';
 import { withRetries } from './retry.ts';
+import { takeOver } from './takeover.ts';
 
 /** The right to work on one job. */
 export interface Claim {
@@ -41,29 +42,40 @@ export interface Driver {
   requeue?(record: LedgerRecord): Supervision | undefined;
 }
 
+/** For a supervisor whose job was handed to it by a team's queue, which also sees to its successor. */
+interface Assignment {
+  isOurs(job: LedgerRecord): boolean;
+  duty: Duty;
+  /** Ends the claim, with nothing more written. */
+  signal: AbortSignal;
+}
+
 /** The life of a supervisor process: claim the job, drive it, let go, and start the next. */
 export async function supervise(
   runtime: Runtime,
   jobId: string,
   driverOf: (record: LedgerRecord) => Promise<Driver>,
+  assignment?: Assignment,
 ): Promise<void> {
   const self = await identify(process.pid);
-  const record = self && (await claimJob(runtime, jobId, self));
+  const record = self && (await claimJob(runtime, jobId, self, assignment));
   if (!record) return;
-  const dismissDeputy = await appointDeputy(runtime, 'revive', jobId, String(record.epoch));
+  const dismissDeputy = await appointDeputy(runtime, ...(assignment?.duty ?? ['revive', jobId, String(record.epoch)]));
   // The fingerprints also name the keys of the job's earlier workers, which the kept work may hold.
   const { keys = [], fingerprints = {} } = record.supervision ?? {};
   registerVariables([...keys, ...Object.keys(fingerprints)].map((name) => [name, runtime.env[name]] as const));
 
   const lapse = new AbortController();
+  assignment?.signal.addEventListener('abort', () => lapse.abort());
   const claim: Claim = {
     runtime,
     jobId,
     signal: lapse.signal,
     async update(kind, id, decide) {
-      const updated = await runtime.store.update(id, (current, running) => {
-        const job = id === jobId ? current : running().find((each) => each.id === jobId);
-        if (job?.epoch === record.epoch) return countingProgress(current, decide(asKind(kind, current)));
+      const updated = await runtime.store.update(id, (current, _running, ledger) => {
+        const [job] = id === jobId ? [current] : ledger.getMany([jobId]);
+        if (job?.supervision && job.epoch === record.epoch)
+          return countingProgress(current, decide(asKind(kind, current)));
         lapse.abort();
         throw lapse.signal.reason;
       });
@@ -82,19 +94,23 @@ export async function supervise(
     lapse.abort();
     await watching;
   }
+  if (assignment?.signal.aborted) return;
   await withRetries(runtime, () => release(runtime, record, self, driver));
   await dispatch(runtime);
   dismissDeputy();
 }
 
-async function claimJob(runtime: Runtime, id: string, self: ProcessId): Promise<LedgerRecord | undefined> {
+async function claimJob(runtime: Runtime, id: string, self: ProcessId, assignment?: Assignment) {
   const seen = await runtime.store.get(id);
   if (!seen) return undefined;
   const owner = seen.supervision?.owner;
   const lapsed = owner && !(await isHeld(owner)) ? owner : undefined;
   const claim = () =>
     runtime.store.update(id, (current, running) => {
-      const isOurs = isSameProcess(current.supervision?.owner, self) || mayStart(current, running(), lapsed);
+      const isOurs = assignment
+        ? assignment.isOurs(current)
+        : isSameProcess(current.supervision?.owner, self) ||
+          mayStart(current, scheduledHere(runtime, running()), lapsed);
       return isOurs ? { ...takeOver(current, leaseFor(self)), epoch: (current.epoch ?? 0) + 1 } : undefined;
     });
   // While the disk is full, every reader starts another of us. Only the one that is on record may wait for room.

@@ -17,7 +17,7 @@ export async function wake(runtime: Runtime, scope: Scope): Promise<void> {
 
 /** These chores mend states that no new job can get into, so once in a process is enough. */
 async function keepHouse(runtime: Runtime): Promise<void> {
-  if (isInsideWorker(runtime.env)) return;
+  if (isInsideWorker(runtime.env) || runtime.team) return;
   await migrateHome(runtime).catch((err) => runtime.log('warn', 'could not migrate the home folder', { err }));
   await wakeStranded(runtime).catch((err) => runtime.log('warn', 'could not wake a task', { err }));
 }

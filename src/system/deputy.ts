@@ -3,10 +3,14 @@ import { startWithPipe } from './detached.ts';
 import type { Runtime } from './runtime.ts';
 
 /**
- * What src/bin/deputy.ts is to do if we die: find a job a new supervisor, end and delete a validator's run, or take
- * over from a notifier.
+ * What src/bin/deputy.ts is to do if we die: find a job a new supervisor, end its agents should its runner be lost too,
+ * end and delete a validator's run, or take over from a notifier.
  */
-type Duty = ['revive', jobId: string, epoch: string] | ['clean-up', runId: string] | ['notify', senderId: string];
+export type Duty =
+  | ['revive', jobId: string, epoch: string]
+  | ['stop', jobId: string, runnerId: string]
+  | ['clean-up', runId: string]
+  | ['notify', senderId: string];
 
 /** A waiting shell takes a fraction of Node's memory. It becomes the program only if no line arrives. */
 const SHELL_WAIT = 'read -r goodbye || exec "$@"';

@@ -36,6 +36,19 @@ export async function startWithPipe({ command, args, cwd, env }: Program): Promi
   return child.stdin.on('error', () => {});
 }
 
+export interface Watched {
+  ended: Promise<unknown>;
+  end(): void;
+}
+
+/** Starts a program of our own that a signal to our terminal does not reach. We stay until it has ended. */
+export async function startWatched({ command, args, cwd, env }: Program): Promise<Watched> {
+  const child = spawn(command, args, { cwd, env, stdio: 'ignore', detached: true, windowsHide: true });
+  const ended = new Promise((resolve) => child.once('exit', resolve));
+  await once(child, 'spawn');
+  return { ended, end: () => child.kill() };
+}
+
 /**
  * Starts a program that outlives us, as the leader of its own process group. With `spool`, its standard streams are
  * the files of those names in that folder; without, it has none and we do not wait for it. Any program but one

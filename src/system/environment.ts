@@ -25,10 +25,15 @@ const ALLOWED = new Set([
  * The values of those are redacted from then on, since we cannot know which of them are secret.
  */
 export function narrowEnvironment(env: Env, named: readonly string[] = []): Record<string, string> {
-  const extra = pickVariables(env, named);
+  const extra = pickVariables(withoutDatabase(env), named);
   registerVariables(Object.entries(extra));
   const allowed = Object.keys(env).filter((name) => ALLOWED.has(name.toUpperCase()) || /^(LC|XDG)_/.test(name));
   return { ...pickVariables(env, [...allowed, ...mirrorVariables(env)]), ...extra };
+}
+
+/** Whoever has the team's URL can do all that a member can, so no program but our own gets it, whatever it names. */
+export function withoutDatabase(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== 'DEV_TRIANGLE_DATABASE_URL'));
 }
 
 /** The names of the variables in `env` that point a package manager at a mirror. A job records these too. */

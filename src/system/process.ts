@@ -5,6 +5,7 @@ import { hasCode, TriangleError } from '../base/errors.ts';
 import { exists, uniqueName } from '../base/files.ts';
 import type { Env } from '../base/home.ts';
 import { formatBytes } from '../base/text.ts';
+import { withoutDatabase } from './environment.ts';
 import { closeWhenDrained, contentOf } from './pipes.ts';
 
 const DEFAULT_MAX_OUTPUT_BYTES = 64 * 2 ** 20;
@@ -75,8 +76,8 @@ async function start(command: string, args: readonly string[], options: RunOptio
   // It stays in our process group, or ssh and gpg could not ask for a passphrase on the terminal.
   const subprocess = execa(command, args, {
     cwd: options.cwd,
-    env: { ...options.env, [MARKER_NAME]: call },
-    extendEnv: options.env === undefined,
+    env: { ...withoutDatabase(options.env ?? process.env), [MARKER_NAME]: call },
+    extendEnv: false,
     ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
     maxBuffer: options.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES,
     buffer: { stdout: bufferStdout, stderr: true },

@@ -55,9 +55,15 @@ export async function hasUncommittedSubmoduleEdits(folder: string): Promise<bool
 }
 
 /** A commit that only we will see. It runs no hook, is not signed and moves no ref. */
-export function commitTree(cwd: string, tree: string, parent: string | undefined, message: string): Promise<string> {
+export function commitTree(
+  cwd: string,
+  tree: string,
+  parent: string | undefined,
+  message: string,
+  author?: Env,
+): Promise<string> {
   const args = ['commit-tree', '--no-gpg-sign', tree, ...(parent ? ['-p', parent] : [])];
-  return git(cwd, args, { env: OUR_IDENTITY, input: message });
+  return git(cwd, args, { env: { ...OUR_IDENTITY, ...author }, input: message });
 }
 
 /** Settings as git takes them from the environment, after those that are there already. */

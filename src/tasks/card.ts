@@ -1,7 +1,7 @@
+import { patchOf } from '../../ledger/artifacts.ts';
 import type { Evidence } from '../../ledger/evidence.ts';
 import type { Tests } from '../../ledger/findings.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
-import { exists } from '../base/files.ts';
 import { TOOL_TERMS } from '../base/terms.ts';
 import { testsLine } from '../base/test-words.ts';
 import { clip, listPaths, tail } from '../base/text.ts';
@@ -18,23 +18,22 @@ import { confinementOf } from '../core/totals.ts';
 import { refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { attemptCards } from './attempt-cards.ts';
-import { patchPathOf } from './change.ts';
 import { neighboursOf } from './land/neighbours.ts';
 
 /**
  * What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims.
  * The diff, the checks and the review are all of one round, `diff.round`.
  */
-export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runtime, 'paths' | 'store'>) {
+export async function currentCard(task: TaskRecord, { artifacts, store, team }: Runtime) {
   const { id, status, landing } = task;
   const { session } = attemptOf(task);
   const result = resultOf(task);
   const { change, evidence, review } = result;
   const [risks, warnings, workerSaid] = [risksOf(task), warningsOf(task), workerSaidOf(task)];
   const hasLeft = status === 'LANDED' || status === 'PR_OPENED';
-  const patchPath = patchPathOf(paths, keyOf(task));
+  const patchPath = change && (await artifacts.localCopy(patchOf(keyOf(task))));
   // Where there was nothing to lose, gc removes the ref and the patch and leaves the record as it is.
-  const isKept = change && ((!hasLeft && change.files > 0) || (await exists(patchPath)));
+  const isKept = change && ((!hasLeft && change.files > 0) || patchPath !== undefined);
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
   return {
     id,
@@ -42,7 +41,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
     title: task.title,
     status,
     reason: task.reason,
-    detail: landing?.problem ?? task.detail ?? undefined,
+    detail: (await team?.whyStranded(task)) ?? landing?.problem ?? task.detail ?? undefined,
     asked: isAsking(task) ? roundOf(task).asked : undefined,
     waitsUntil: waitsUntil(task),
     next: nextStepOf(task, TOOL_TERMS, toolCallOf),
@@ -62,7 +61,7 @@ export async function currentCard(task: TaskRecord, { paths, store }: Pick<Runti
       base: change.base,
       tree: change.tree,
       round: roundNumber(task, result),
-      patchPath: isKept ? patchPath : undefined,
+      patchPath,
     },
     checks: evidence && checksOf(evidence),
     risks: risks.map(({ kind }) => kind),

@@ -3,7 +3,6 @@ import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { patchOf } from '../../ledger/artifacts.ts';
 import type { Change } from '../../ledger/attempt.ts';
-import { artifactPath } from '../../ledger/file-artifacts.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { type HomePaths, jobFolder } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
@@ -24,11 +23,7 @@ const DIFF_ENTRY =
   /(?::\d+ (?<mode>\d+) \w+ \w+ (?:R\d+\0[^\0]+|\w)\0|(?<added>[\d-]+)\t(?<removed>[\d-]+)\t(?:\0[^\0]+\0)?)(?<path>[^\0]+)\0/g;
 
 type Identified = Pick<TaskRecord, 'id' | 'repoPath' | 'title' | 'suite'> &
-  Partial<Pick<TaskRecord, 'launchSettings' | 'attempts' | 'chosen'>>;
-
-export function patchPathOf(paths: HomePaths, id: string): string {
-  return artifactPath(paths, patchOf(id));
-}
+  Partial<Pick<TaskRecord, 'launchSettings' | 'attempts' | 'chosen' | 'remote'>>;
 
 export function checkoutOf(
   paths: HomePaths,
@@ -45,7 +40,7 @@ export function workFolderOf(paths: HomePaths, task: TaskRecord): string {
 
 /** Makes `tree` safe: one commit on `base`, held by the task's ref and written out as a patch. */
 export async function storeChange(
-  { env, artifacts }: Runtime,
+  { env, artifacts, team }: Runtime,
   task: Identified,
   base: string,
   tree: string,
@@ -58,7 +53,8 @@ export async function storeChange(
     artifacts.write(patchOf(key), patchBetween(repoPath, base, tree)),
     recallCopiedSecrets(repoPath, base, task.suite),
   ]);
-  await moveOwnRef(repoPath, key, commit);
+  // A member's checkout gets no ref of ours.
+  if (!team || task.remote) await moveOwnRef(repoPath, key, commit);
   const secretPlaces = await locateSecrets(artifacts, key, env, task.launchSettings);
   return { base, commit, tree, ...summary, secretPlaces };
 }

@@ -11,7 +11,7 @@ import { numberedKey } from '../core/attempts.ts';
 import { queueOf } from '../core/landing.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
-import type { Profile } from '../providers/profile.ts';
+import { loadProfile, type Profile } from '../providers/profile.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
 import { catchUp, submit } from '../scheduler/scheduler.ts';
 import { deadKeysOf } from '../scheduler/shutdown.ts';
@@ -42,11 +42,19 @@ interface Lineup {
 /** Whether the task that has a request's key was made by the same request. */
 type IsSameRequest = (earlier: TaskRecord) => boolean;
 
+interface Context {
+  profile: Profile;
+  suite: Suite | undefined;
+  isSame: IsSameRequest;
+  /** Where the commits are that the task is given. */
+  checkout?: string;
+}
+
 /** Records the task and starts it if a slot is free. */
 export async function createTask(
   runtime: Runtime,
   { worker, session, change, rivals = [], fallbacks = [], ...fields }: NewTask,
-  { profile, suite, isSame }: { profile: Profile; suite: Suite | undefined; isSame: IsSameRequest },
+  { profile, suite, isSame, checkout }: Context,
 ): Promise<TaskRecord> {
   const settingsOf = (...workers: (ProviderConfig | undefined)[]) =>
     launchSettings(runtime, profile.maxParallel, [...workers, fields.verifier], suite?.env);
@@ -62,7 +70,7 @@ export async function createTask(
   // Whoever asks for a mere check stays for its result.
   const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
-  if (fields.base && !change) await moveOwnRef(fields.repoPath, fields.id, fields.base);
+  if (fields.base && !change && !runtime.team) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const task: NewRecord<TaskRecord> = {
     ...fields,
     ...enqueue({}, settings, { ...queueOf({ ...fields, status: 'QUEUED', chosen }), after: fields.after }),
@@ -82,9 +90,10 @@ export async function createTask(
     chosen,
     fallbacks: fallbacks.length > 0 ? await Promise.all(fallbacks.map(inLine)) : undefined,
   };
+  await runtime.team?.shareWork(task, checkout);
   const { record } = await submit(runtime, () => runtime.store.create(task));
   // Another call with the same key has won the race.
-  if (record.id !== fields.id) await deleteOwnRef(fields.repoPath, refOf(fields.id));
+  if (record.id !== fields.id && !runtime.team) await deleteOwnRef(fields.repoPath, refOf(fields.id));
   return record.id === fields.id ? asKind('task', record) : ofSameRequest(record, isSame);
 }
 
@@ -147,6 +156,17 @@ export async function openRepository(path: string) {
   const [head, branch] = await Promise.all([resolveCommit(repoPath, 'HEAD'), currentBranch(repoPath)]);
   if (!head) throw new TriangleError('no_commit', `${repoPath} has no commit yet. Make a first commit.`);
   return { repoPath, head, branch };
+}
+
+/** How a task names the repository and the branch of a checkout. In a team, those are the remote's. */
+export async function destinationOf({ team }: Runtime, checkout: string, branch: string | undefined) {
+  return team ? team.repositoryOf(checkout, branch) : { repoPath: checkout, branch };
+}
+
+/** The profile in force. A member of a team who has chosen none takes the roles of a runner. */
+export async function profileFor(runtime: Runtime, repoPath: string): Promise<Profile> {
+  const profile = await loadProfile(runtime);
+  return profile.worker ? profile : { ...profile, ...(await runtime.team?.rolesFor(repoPath)) };
 }
 
 export async function suiteAt(repoPath: string, base: string, name: string | undefined) {

@@ -10,7 +10,7 @@ import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
 import { taskIdIn } from '../core/attempts.ts';
-import { loadProfile, workersOf } from '../providers/profile.ts';
+import { workersOf } from '../providers/profile.ts';
 import { clonesRemote } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
@@ -18,7 +18,17 @@ import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { byTrackRecord, isAuto } from './auto.ts';
 import { budgetWarnings } from './budgets.ts';
-import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
+import {
+  createTask,
+  DEFAULT_TIMEOUT_SEC,
+  destinationOf,
+  hasChoices,
+  openRepository,
+  profileFor,
+  suiteAt,
+  taskOfKey,
+  titleOf,
+} from './create.ts';
 import { delegateInput } from './input.ts';
 import { requireMeans } from './land/request.ts';
 import { competing, inLine, withOneOrMany } from './lineup.ts';
@@ -38,13 +48,14 @@ export async function delegateTask(
   refuseInsideWorker(runtime.env);
   const args = withOneOrMany(parseArguments('task_delegate', z.object(delegateInput), given));
   const { repoPath, head, branch } = await openRepository(args.repoPath);
+  const destination = await destinationOf(runtime, repoPath, branch);
   const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey, land } = args;
   const folder = await folderWithin(repoPath, args.repoPath);
   const files = await filesFromTop(repoPath, folder, args.files ?? []);
   const after = [...new Set(args.after?.map(taskIdIn))];
   const request = {
     origin: 'delegate' as const,
-    repoPath,
+    repoPath: destination.repoPath,
     goal,
     acceptanceCriteria,
     files,
@@ -67,12 +78,13 @@ export async function delegateTask(
     const problem = `HEAD is detached in ${repoPath}, so the work would have nowhere to land`;
     throw new TriangleError('detached_head', `${problem}. Check out a branch (git switch -c NAME).`);
   }
+  await runtime.team?.requirePushed(repoPath, branch, head);
   if (land === 'pr') await requireMeans(runtime, { repoPath, branch }, 'pr');
-  const profile = await loadProfile(runtime);
+  const profile = await profileFor(runtime, destination.repoPath);
   const { worker, rivals, fallbacks, passedOver, choice } = args.workers
     ? await competing(runtime, profile, args.workers)
     : isAuto(args.worker, profile)
-      ? await byTrackRecord(runtime, profile, repoPath)
+      ? await byTrackRecord(runtime, profile, destination.repoPath)
       : await inLine(runtime, profile, args.worker ? [args.worker] : workersOf(profile));
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
@@ -96,6 +108,7 @@ export async function delegateTask(
     runtime,
     {
       ...request,
+      ...destination,
       suite: args.suite,
       mayChangeTests: args.mayChangeTests,
       requestKey,
@@ -104,7 +117,6 @@ export async function delegateTask(
       title: titleOf(commitSubject ?? goal),
       commitSubject,
       askedFrom: folder === '.' ? undefined : folder,
-      branch,
       base: after.length > 0 ? undefined : head,
       worker,
       rivals,

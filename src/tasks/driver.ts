@@ -32,7 +32,7 @@ const CONTEST_STEPS = { ...STEPS, WORKING: followContenders, CHECKING: compareSt
 export const taskDriver: Driver = {
   async work(claim) {
     let current = await readTask(claim);
-    while (isRunningStatus(current.status) && isInItsQueue(current)) {
+    while (isRunningStatus(current.status) && isInItsQueue(current) && (claim.runtime.team?.mayRun(current) ?? true)) {
       const { task, event } = await (isContested(current) ? CONTEST_STEPS : STEPS)[current.status](claim, current);
       current = await save(claim, task, event);
     }

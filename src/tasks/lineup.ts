@@ -45,7 +45,7 @@ export async function inLine(runtime: Runtime, profile: Profile, names: readonly
 }
 
 async function readyWorker(runtime: Runtime, profile: Profile, name: string | undefined): Promise<ProviderConfig> {
-  const shutdown = await shutdownOf(resolveProvider(profile, 'worker', name), runtime.env);
+  const shutdown = !runtime.team && (await shutdownOf(resolveProvider(profile, 'worker', name), runtime.env));
   if (shutdown) throw shutdown;
   return required(await readyProvider(runtime, profile, 'worker', name), 'worker');
 }

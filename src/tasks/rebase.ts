@@ -8,10 +8,18 @@ import { replayCommit } from '../workspaces/replay.ts';
 import { checkoutOf } from './change.ts';
 
 /** The commit at the tip of the branch that the task lands on. */
-export async function branchTip({ repoPath, branch }: Pick<TaskRecord, 'repoPath' | 'branch'>): Promise<string> {
+export async function branchTip({
+  repoPath,
+  remote,
+  branch,
+}: Pick<TaskRecord, 'repoPath' | 'remote' | 'branch'>): Promise<string> {
+  if (remote && branch) await (await import('../workspaces/mirror.ts')).followBranch(repoPath, branch);
   const tip = branch && (await resolveCommit(repoPath, `refs/heads/${branch}`));
   if (tip) return tip;
-  throw new TriangleError('branch_missing', `The branch ${branch} does not exist in ${repoPath}. Create it again.`);
+  throw new TriangleError(
+    'branch_missing',
+    `The branch ${branch} does not exist in ${remote ?? repoPath}. Create it again.`,
+  );
 }
 
 /** The change replayed on `tip`. Where there are conflicts, the tree has their markers. */

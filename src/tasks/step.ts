@@ -15,7 +15,8 @@ export interface Outcome {
 export type TaskStep = (claim: Claim, task: TaskRecord) => Promise<Outcome>;
 
 /** Records a task's progress, and with it the event if there is one. Go on with the task that it returns. */
-export function save(claim: Claim, task: TaskRecord, event?: TaskEvent): Promise<TaskRecord> {
+export async function save(claim: Claim, task: TaskRecord, event?: TaskEvent): Promise<TaskRecord> {
+  await claim.runtime.team?.shareWork(task);
   // Agents, services and git have all had a say in these.
   const { warnings, landing } = task;
   const spoken = withEachRound(task, ({ workerSaid, proposal, message, review }) =>

@@ -16,13 +16,14 @@ import { branchTip } from './rebase.ts';
 export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const landed = asKind('task', await requireRecord(runtime.store, id));
+  await runtime.team?.fetchWork(landed);
   const requestKey = `undo:${id}`;
   const isSame = ({ undoes }: TaskRecord) => undoes?.id === id;
   const earlier = await taskOfKey(runtime, requestKey, isSame);
   if (earlier?.status === 'LANDED') await requireStillLanded(earlier);
   if (earlier) return earlier;
 
-  const { repoPath, branch, verifier, timeoutSec } = landed;
+  const { repoPath, remote, author, branch, verifier, timeoutSec } = landed;
   const { commit, tip } = await findLanding(landed);
   const subject = redact(await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s', commit]));
   const { suite, warnings } = await suiteAt(repoPath, tip, landed.suite);
@@ -30,7 +31,7 @@ export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord
   return createTask(
     runtime,
     {
-      ...{ repoPath, branch, verifier, timeoutSec, requestKey, warnings },
+      ...{ repoPath, remote, author, branch, verifier, timeoutSec, requestKey, warnings },
       id: newId('task'),
       title: titleOf(`Revert "${subject}"`),
       goal: `Revert "${subject}"\n\nTake back the commit ${commit}, with the tests that it added. Keep all that later commits did.`,

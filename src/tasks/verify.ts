@@ -8,7 +8,7 @@ import { ensureHome, userPath } from '../base/home.ts';
 import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
-import { loadProfile, type Profile, resolveProvider } from '../providers/profile.ts';
+import { type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS, loadCloudWorker } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { git, isAncestor, resolveCommit } from '../system/git.ts';
@@ -16,7 +16,17 @@ import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
 import { storeChange } from './change.ts';
-import { createTask, DEFAULT_TIMEOUT_SEC, hasChoices, openRepository, suiteAt, taskOfKey, titleOf } from './create.ts';
+import {
+  createTask,
+  DEFAULT_TIMEOUT_SEC,
+  destinationOf,
+  hasChoices,
+  openRepository,
+  profileFor,
+  suiteAt,
+  taskOfKey,
+  titleOf,
+} from './create.ts';
 import { verifyInput } from './input.ts';
 import { readyProvider } from './providers.ts';
 import { findBase } from './verify/base.ts';
@@ -49,13 +59,14 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   }
   const { repoPath, head, branch } = await openRepository(args.repoPath);
   const { origin, subject, base, tree, isOnBranch, partial, unpushedTip } = await findSource(repoPath, head, args);
+  const destination = await destinationOf(runtime, repoPath, branch);
   const goal = args.goal ?? redact(subject);
   const sessionId = args.session && (await sessionIdOf(runtime, args.session));
   const isSameChange = (task: TaskRecord) =>
     tree ? tree === resultOf(task).change?.tree : sessionId === attemptOf(task).session?.id;
   const isSame = (task: TaskRecord) =>
     task.origin === origin &&
-    task.repoPath === repoPath &&
+    task.repoPath === destination.repoPath &&
     task.goal === goal &&
     (!args.base || task.base === base) &&
     isSameChange(task) &&
@@ -63,7 +74,8 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   const earlier = await taskOfKey(runtime, args.requestKey, isSame);
   if (earlier) return earlier;
 
-  const profile = await loadProfile(runtime);
+  await runtime.team?.requirePushed(repoPath, undefined, base);
+  const profile = await profileFor(runtime, destination.repoPath);
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
   const cloud = sessionId ? await cloudSession(runtime, profile, sessionId) : undefined;
   const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
@@ -79,6 +91,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
     runtime,
     {
       ...identity,
+      ...destination,
       ...cloud,
       goal,
       acceptanceCriteria: [],
@@ -90,7 +103,6 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       timeoutSec: DEFAULT_TIMEOUT_SEC,
       origin,
       change: tree ? await storeChange(runtime, identity, base, tree) : undefined,
-      branch,
       isOnBranch,
       partialSnapshots: partial,
       unpushedTip,
@@ -98,7 +110,7 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
       verifier,
       warnings,
     },
-    { profile, suite, isSame },
+    { profile, suite, isSame, checkout: repoPath },
   );
 }
 

@@ -10,8 +10,11 @@ export function addUiCommand(program: Command): void {
     .addHelpText('after', examples('dev-triangle ui', 'dev-triangle ui --port 4747'))
     .action(async (options: OutputOptions & { port?: number }) => {
       const { startDashboard } = await import('../../dashboard/server.ts');
-      const { createRuntime } = await import('../../system/runtime.ts');
-      const { url, port, close } = await startDashboard(createRuntime(), { port: options.port, folder: process.cwd() });
+      const { openRuntime } = await import('../../team/open.ts');
+      const { url, port, close } = await startDashboard(await openRuntime(), {
+        port: options.port,
+        folder: process.cwd(),
+      });
       // It is left running for days. Without this, V8 answers a long log by doubling its young heap, and keeps it.
       (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1');
       const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));

@@ -1,12 +1,13 @@
 import { TriangleError } from '../../base/errors.ts';
-import { createRuntime, type Runtime } from '../../system/runtime.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { openRuntime } from '../../team/open.ts';
 import { TERMINAL_TERMS } from './terms.ts';
 
 /** A command's action: it gets the runtime, and its errors name commands and flags. */
 export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: Args) => Promise<void>) {
   return async (...args: Args): Promise<void> => {
     try {
-      await run(createRuntime(), ...args);
+      await run(await openRuntime(), ...args);
     } catch (error) {
       if (!(error instanceof TriangleError)) throw error;
       throw new TriangleError(error.code, error.messageIn(TERMINAL_TERMS), { details: error.details, cause: error });

@@ -20,7 +20,7 @@ import { updatePhases } from '../../phases/operations/update-phases.ts';
 import { wakeRun } from '../../phases/run/progress.ts';
 import { openWorkspace, type Workspace } from '../../phases/workspace.ts';
 import { repositoryRoot } from '../../system/git.ts';
-import { createRuntime } from '../../system/runtime.ts';
+import { openRuntime } from '../../team/open.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import * as render from './render.ts';
 
@@ -178,7 +178,7 @@ async function workspaceOf({ repo }: Options, mayBeNew = false): Promise<Workspa
   const here = process.cwd();
   const top = async () => ((await exists('PHASES.md')) ? here : repositoryRoot(here).catch(() => here));
   const isRelative = repo !== undefined && !isAbsolute(repo) && (repo.startsWith('..') || (await exists(repo)));
-  return openWorkspace(createRuntime(), isRelative ? resolve(repo) : (repo ?? (await top())), { mayBeNew });
+  return openWorkspace(await openRuntime(), isRelative ? resolve(repo) : (repo ?? (await top())), { mayBeNew });
 }
 
 function terminal(): Caller {

@@ -2,14 +2,14 @@ import stringWidth from 'fast-string-width';
 import { oneLine } from '../../base/text.ts';
 import type { Check } from '../../setup/doctor/check.ts';
 import { type Diagnosis, diagnose } from '../../setup/doctor/doctor.ts';
-import { createRuntime } from '../../system/runtime.ts';
+import { openRuntime } from '../../team/open.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { aligned, screenOf, wrap } from '../screen.ts';
 
 const MIN_DETAIL_WIDTH = 30;
 
 export async function runDoctor(options: OutputOptions): Promise<void> {
-  const diagnosis = await diagnose(createRuntime());
+  const diagnosis = await diagnose(await openRuntime());
   printResult(diagnosis, options, describe);
   if (!diagnosis.ok) process.exitCode = EXIT.failed;
 }

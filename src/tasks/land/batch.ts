@@ -27,11 +27,12 @@ const ALONE = { ...NO_COMMIT, isAlone: true };
 /** The tasks that wait to land on the same branch, and that the same run of the suite can answer for. */
 export async function companionsOf({ runtime }: Claim, leader: TaskRecord): Promise<TaskRecord[]> {
   if (!mayJoinBatch(leader)) return [];
-  const tasks = (await runtime.store.running()).filter((record) => record.kind === 'task').filter(mayJoinBatch);
+  const tasks = (await runtime.store.running('task')).filter((record) => record.kind === 'task').filter(mayJoinBatch);
   return tasks.filter(
     (task) =>
       !task.supervision?.owner &&
       task.supervision?.lane === leader.supervision?.lane &&
+      task.repoPath === leader.repoPath &&
       task.branch === leader.branch &&
       task.suite === leader.suite &&
       missingKeys(task, runtime.env).length === 0,
@@ -41,6 +42,7 @@ export async function companionsOf({ runtime }: Claim, leader: TaskRecord): Prom
 export async function landTogether(claim: Claim, leader: TaskRecord, companions: TaskRecord[]): Promise<Outcome> {
   const tip = await branchTip(leader);
   const all = [leader, ...companions];
+  for (const task of companions) await claim.runtime.team?.fetchWork(task).catch(() => {});
   const hindered = await hinderedByEdits(leader, all);
   await amend(claim, hindered, ALONE);
   const free = all.filter((task) => !hindered.includes(task));
@@ -50,9 +52,11 @@ export async function landTogether(claim: Claim, leader: TaskRecord, companions:
   if (stack.length === 0) return { task: withLanding(leader, ALONE) };
 
   const [own, ...others] = await landingsOf(stack, tip);
+  const leading = withLanding(leader, required(own, 'leader').landing);
+  await claim.runtime.team?.shareWork(leading);
   for (const { task, landing } of others) await amend(claim, [task], landing);
   // Last, so that a leader which has the batch on record knows that no member can be cancelled any more.
-  const recorded = await save(claim, withLanding(leader, required(own, 'leader').landing));
+  const recorded = await save(claim, leading);
   return finishBatch(claim, recorded, { isResumed: false });
 }
 
@@ -67,7 +71,7 @@ export async function finishBatch(claim: Claim, leader: TaskRecord, { isResumed 
 
   let outcome = isResumed ? await settle(leader, move) : undefined;
   const isCurrent = members.length === ids.length && (await branchTip(leader)) === move.parent;
-  if (!outcome && isCurrent) outcome = await moveBranch(leader, move);
+  if (!outcome && isCurrent) outcome = await moveBranch(claim, leader, move);
   if (!(await isAncestor(leader.repoPath, top, await branchTip(leader)))) {
     // Either something is in the way, and each task has to find out whether it is concerned, or the batch is out of date.
     const undone = outcome?.event ? ALONE : NO_COMMIT;

@@ -24,9 +24,17 @@ export async function landingCommit(
   ];
   const gap = ENDS_IN_TRAILERS.test(text.trimEnd()) ? '\n' : '\n\n';
   const message = `${text.trimEnd()}${gap}${trailers.join('\n')}\n`;
+  const env = task.author && { GIT_AUTHOR_NAME: task.author.name, GIT_AUTHOR_EMAIL: task.author.email };
   if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
-    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], { input: message, timeoutMs: SIGNING_MS });
+    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], {
+      input: message,
+      env,
+      timeoutMs: SIGNING_MS,
+    });
   }
-  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', parent], { input: message });
-  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, parent, message);
+  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', parent], {
+    input: message,
+    env,
+  });
+  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, parent, message, env);
 }

@@ -3,6 +3,7 @@ import { explain, hasCode, messageOf } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
 import type { TaskEvent } from '../../core/events.ts';
 import { withWarnings } from '../../core/rounds.ts';
+import type { Claim } from '../../scheduler/supervise.ts';
 import { git, isAncestor } from '../../system/git.ts';
 import { branchTip } from '../rebase.ts';
 import { heldByConflict, type Outcome } from '../step.ts';
@@ -19,8 +20,8 @@ export interface Move {
  * The files, then the index, then the branch by compare-and-swap. In that order, a landing that is cut short looks
  * like uncommitted edits, and no commit of the user's can undo what the branch has. Losing the race repeats the step.
  */
-export async function moveBranch(task: TaskRecord, move: Move): Promise<Outcome> {
-  const { id, repoPath, branch } = task;
+export async function moveBranch(claim: Claim, task: TaskRecord, move: Move): Promise<Outcome> {
+  const { repoPath } = task;
   const { parent, commit } = move;
   const [{ checkouts, busy }, changes] = await Promise.all([
     findCheckouts(task),
@@ -35,13 +36,29 @@ export async function moveBranch(task: TaskRecord, move: Move): Promise<Outcome>
     return (hasBegun && (await settle(task, move))) || heldByConflict(task, problem.detail);
   }
   try {
-    await git(repoPath, ['update-ref', '-m', `dev-triangle: land ${id}`, `refs/heads/${branch}`, commit, parent]);
+    await swapTip(claim, task, move);
     return { task, event: landed(task) };
   } catch (error) {
     const outcome = await settle(task, move);
     if (!outcome && (await branchTip(task)) === parent) throw error;
     return outcome ?? { task };
   }
+}
+
+/** A team's branch is the remote's. Its mirror has no checkout, so there the push is all of the landing. */
+async function swapTip({ runtime, signal }: Claim, { id, repoPath, remote, branch = '' }: TaskRecord, move: Move) {
+  if (!remote)
+    return git(repoPath, [
+      'update-ref',
+      '-m',
+      `dev-triangle: land ${id}`,
+      `refs/heads/${branch}`,
+      move.commit,
+      move.parent,
+    ]);
+  const { pushBranch } = await import('../../workspaces/mirror.ts');
+  await runtime.team?.requireLease();
+  return pushBranch(repoPath, branch, move, signal);
 }
 
 /**

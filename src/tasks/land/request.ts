@@ -50,7 +50,10 @@ export async function prepareLanding(
   event: TaskEvent & { type: 'land' },
   commitMessage?: string,
 ) {
-  if (seen.status === 'LANDED') await requireStillLanded(seen);
+  if (seen.status === 'LANDED') {
+    await runtime.team?.fetchWork(seen);
+    await requireStillLanded(seen);
+  }
   if (!wasAskedAlready(seen)) {
     requireAction(seen, 'land', event);
     requireAccepted(seen, event.acceptRisks);
@@ -80,11 +83,12 @@ export async function prepareLanding(
 
 /** Throws if a landing of this mode could not be done from here. */
 export async function requireMeans(
-  { env }: Runtime,
+  { env, team }: Runtime,
   task: Pick<TaskRecord, 'repoPath' | 'branch'>,
   mode: Landing['mode'],
 ) {
-  if (mode === 'merge') return;
+  // In a team, it is a runner that pushes and has gh.
+  if (mode === 'merge' || team) return;
   await requireRemote(task);
   if (await findProgram('gh', env)) return;
   throw new TriangleError(

@@ -58,7 +58,7 @@ async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Prom
     commit = await landingCommit(task, draft, { parent, checkedTree: tree });
   }
   const committed = await save(claim, withLanding(task, { commit, parent }));
-  return isPullRequest ? openPullRequest(claim, committed, commit) : moveBranch(committed, { commit, parent });
+  return isPullRequest ? openPullRequest(claim, committed, commit) : moveBranch(claim, committed, { commit, parent });
 }
 
 async function baseToLandOn(claim: Claim, task: TaskRecord, change: Change, isPullRequest: boolean): Promise<string> {

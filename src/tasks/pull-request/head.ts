@@ -45,10 +45,11 @@ export async function fetchHead(claim: Claim, task: TaskRecord, { head }: PullRe
 }
 
 /** Moves the branch from `from` and from nowhere else, so that nobody's commit is overwritten. */
-export async function pushHead({ signal }: Claim, task: TaskRecord, from: string | undefined, to: string) {
+export async function pushHead({ runtime, signal }: Claim, task: TaskRecord, from: string | undefined, to: string) {
   const ref = `refs/heads/${headBranchOf(task)}`;
   const flags = ['--quiet', '--no-follow-tags', `--force-with-lease=${ref}:${from ?? ''}`];
   const args = ['push', ...flags, '--', await headRemoteOf(task), `${to}:${ref}`];
+  await runtime.team?.requireLease();
   await git(task.repoPath, args, { timeoutMs: NETWORK_TIMEOUT_MS, signal });
 }
 

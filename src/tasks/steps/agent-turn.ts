@@ -46,7 +46,7 @@ export async function takeTurn(claim: Claim, before: TaskRecord, { launch, prepa
     const fields = { id, title, provider: launch.provider.name, status: 'QUEUED', attempt: 1, launch, ...links };
     await createHandoff(runtime, fields, await brief());
   }
-  const handoff = await awaitHandover(claim, await runHandoff(claim, id), launch);
+  const handoff = await awaitHandover(claim, await runHandoff(claim, id, launch), launch);
   const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   const counted = withRound(withTurns(task, handoffs), {
     confinement: jointConfinement(roundOf(task).confinement, handoff.lastRun?.confinement),

@@ -1,12 +1,13 @@
+import { patchOf } from '../../../ledger/artifacts.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { hasCode, required } from '../../base/errors.ts';
-import { readText } from '../../base/files.ts';
-import type { HomePaths } from '../../base/home.ts';
+import { decodeText } from '../../base/encoding.ts';
+import { required } from '../../base/errors.ts';
 import { redact } from '../../base/redact.ts';
 import { keyOf } from '../../core/attempts.ts';
 import { resultOf, withResult } from '../../core/rounds.ts';
+import type { Runtime } from '../../system/runtime.ts';
 import { verifierBrief } from '../briefs.ts';
-import { checkoutOf, patchPathOf } from '../change.ts';
+import { checkoutOf } from '../change.ts';
 import type { TaskStep } from '../step.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
 import { openCheckout } from './work-folder.ts';
@@ -21,7 +22,7 @@ export const reviewStep: TaskStep = async (claim, before) => {
   const { task, handoff, isToRepeat } = await takeTurn(claim, before, {
     launch: { provider, role: 'verifier', folder, timeoutSec: before.timeoutSec },
     prepare: () => openCheckout(claim, before, folder).then(() => before),
-    brief: async () => verifierBrief(before, await inlineDiff(paths, before)),
+    brief: async () => verifierBrief(before, await inlineDiff(claim.runtime, before)),
   });
   if (isToRepeat) return { task };
   const stop = needsPerson(handoff);
@@ -38,12 +39,10 @@ export const reviewStep: TaskStep = async (claim, before) => {
 };
 
 /** A diff that is long, or that redaction would alter, stays out of the prompt. The verifier has it in its checkout. */
-async function inlineDiff(paths: HomePaths, task: TaskRecord): Promise<string | undefined> {
+async function inlineDiff({ artifacts }: Runtime, task: TaskRecord): Promise<string | undefined> {
   const { change, evidence } = resultOf(task);
   if (change?.secretPlaces || evidence?.risks.some(({ kind }) => kind === 'secret_in_patch')) return undefined;
-  const diff = await readText(patchPathOf(paths, keyOf(task)), MAX_INLINE_DIFF_BYTES).catch((error) => {
-    if (hasCode(error, 'too_large')) return undefined;
-    throw error;
-  });
+  const bytes = await artifacts.read(patchOf(keyOf(task)), { offset: 0, length: MAX_INLINE_DIFF_BYTES + 1 });
+  const diff = bytes && bytes.length <= MAX_INLINE_DIFF_BYTES ? decodeText(bytes) : undefined;
   return diff && redact(diff) === diff ? diff : undefined;
 }

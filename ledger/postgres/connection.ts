@@ -1,0 +1,71 @@
+import type { ClientBase, PoolConfig } from 'pg';
+import * as z from 'zod';
+import { hasCode, TriangleError } from '../../src/base/errors.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+/** A connection that is silent for this long counts as cut. */
+const SILENCE_MS = 10_000;
+
+/** What every pool of ours is opened with. */
+export function poolSettings(url: string): PoolConfig {
+  if (!/^postgres(ql)?:\/\//i.test(url)) {
+    throw new TriangleError(
+      'invalid_database_url',
+      'DEV_TRIANGLE_DATABASE_URL is not the URL of a database. Write it as postgres://ROLE:PASSWORD@HOST/DATABASE.',
+    );
+  }
+  return {
+    // Without this flag, the driver gives sslmode other meanings than PostgreSQL's own programs do.
+    connectionString: `${url}${url.includes('?') ? '&' : '?'}uselibpqcompat=true`,
+    fallback_application_name: 'dev-triangle',
+    connectionTimeoutMillis: SILENCE_MS,
+    query_timeout: SILENCE_MS,
+    // A client that is paused in a transaction would keep its locks from everyone else.
+    idle_in_transaction_session_timeout: SILENCE_MS / 2,
+    keepAlive: true,
+    idleTimeoutMillis: 0,
+    allowExitOnIdle: true,
+  };
+}
+
+/** The URL without the role, the password and the options. */
+export function addressOf(url: string): string {
+  return url.replace(/\/\/.*@/, '//').replace(/\?.*/, '');
+}
+
+/** What is created from now on belongs to the database's owner, and so to every member of that role. */
+export async function actAsOwner(client: ClientBase): Promise<void> {
+  await client.query(
+    `SELECT set_config('role', pg_get_userbyid(datdba), false) FROM pg_database
+     WHERE datname = current_database() AND pg_has_role(datdba, 'MEMBER')`,
+  );
+}
+
+/** Brings the schema up to this program's version. */
+export async function migrate(client: ClientBase): Promise<void> {
+  if ((await versionOf(client)) === MIGRATIONS.length) return;
+  await actAsOwner(client);
+  // A failure closes the connection, which lets go of the lock and rolls back.
+  await client.query(`SELECT pg_advisory_lock(hashtext('dev_triangle'))`);
+  const pending = MIGRATIONS.slice(await versionOf(client));
+  await client.query([...pending, `UPDATE dev_triangle.ledger SET version = ${MIGRATIONS.length}`].join(';'));
+  await client.query('SELECT pg_advisory_unlock_all(); RESET ROLE');
+}
+
+async function versionOf(client: ClientBase): Promise<number> {
+  const found = await client.query('SELECT version FROM dev_triangle.ledger').catch((error) => {
+    if (!hasCode(error, UNDEFINED_TABLE)) throw error;
+  });
+  const version = z.number().parse(found?.rows[0]?.version ?? 0);
+  if (version > MIGRATIONS.length) throw newerSchema();
+  return version;
+}
+
+const UNDEFINED_TABLE = '42P01';
+
+export function newerSchema(): TriangleError {
+  return new TriangleError(
+    'ledger_too_new',
+    "The team's database has a newer schema than this release knows. It was left as it is. Upgrade Dev Triangle.",
+  );
+}

@@ -1,0 +1,32 @@
+import type { TaskRecord } from '../../ledger/task.ts';
+
+/** The parts of a task that name commits. */
+export type Work = Pick<
+  TaskRecord,
+  'repoPath' | 'remote' | 'base' | 'attempts' | 'landing' | 'undoes' | 'partialSnapshots' | 'unpushedTip'
+>;
+
+/** What the core asks of a team. A runtime has one only while DEV_TRIANGLE_DATABASE_URL is set. */
+export interface Team {
+  /** How a task names the repository and the branch that a member has checked out. Throws `no_remote`. */
+  repositoryOf(
+    checkout: string,
+    branch?: string,
+  ): Promise<Pick<TaskRecord, 'repoPath' | 'remote' | 'branch' | 'author'>>;
+  /** Throws `push_needed` unless a runner can fetch `base`. */
+  requirePushed(checkout: string, branch: string | undefined, base: string): Promise<void>;
+  /** The roles in the profile of a runner that takes this repository. */
+  rolesFor(repoPath: string): Promise<{ worker: string[]; verifier: string } | undefined>;
+  /** A provider of this name, as some runner has it. */
+  providerNamed(name: string): Promise<{ name: string; kind: string } | undefined>;
+  /** Why no runner can take a task that waits for one. */
+  whyStranded(task: TaskRecord): Promise<string | undefined>;
+  /** Saves the task's commits where every machine finds them. Call it before a record names them. */
+  shareWork(work: Work, checkout?: string): Promise<void>;
+  /** Brings the task's commits into this home's mirror, which is made on first use. */
+  fetchWork(work: Work): Promise<void>;
+  /** Whether this process is a runner's, and that runner offers all that the task needs next. */
+  mayRun(task: TaskRecord): boolean;
+  /** Throws once this process's runner has lost its lease. For the moment before a push. */
+  requireLease(): Promise<void>;
+}

@@ -1,0 +1,64 @@
+import { openPostgres } from '../../ledger/postgres/open.ts';
+import { TriangleError } from '../base/errors.ts';
+import type { Runtime } from '../system/runtime.ts';
+import type { Team } from '../system/team.ts';
+import { covers, needsOf, type OwnRunner, whatIsLacking } from './offers.ts';
+import { entryOf } from './placement.ts';
+import { nameOfMirror, repositoryOf, requirePushed } from './repositories.ts';
+import { readRoster } from './roster.ts';
+import { travelBy } from './travel.ts';
+import { viewFrom } from './view.ts';
+import { throughView } from './viewed-store.ts';
+
+export type TeamRuntime = Awaited<ReturnType<typeof joinTeam>>;
+
+interface Part {
+  /** For a supervisor: the runner that started it, and its job. */
+  runner?: OwnRunner;
+  jobId?: string;
+  /** Wait for a database that cannot be reached, however long. */
+  isPatient?: boolean;
+}
+
+/** `local` with the team's storage in place of its own. */
+export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Part = {}) {
+  const { env, paths } = local;
+  const url = env.DEV_TRIANGLE_DATABASE_URL?.trim();
+  if (!url) {
+    const next = 'Set DEV_TRIANGLE_DATABASE_URL to its PostgreSQL database, as docs/team.md shows.';
+    throw new TriangleError('no_team', `This needs a team. ${next}`);
+  }
+  const { database, home, store, artifacts } = await openPostgres(url, paths, {
+    runner: runner?.id,
+    isPatient,
+    concerning: jobId,
+    entryOf,
+  });
+  const view = viewFrom(paths, home.key, runner);
+  const ready = async () => (await readRoster(database)).filter(({ state }) => state === 'ready');
+
+  const team: Team = {
+    ...travelBy(artifacts, paths),
+    repositoryOf: (checkout, branch) => repositoryOf(paths, checkout, branch),
+    requirePushed,
+    async rolesFor(repoPath) {
+      const name = nameOfMirror(paths, repoPath);
+      return (await ready()).find(({ offer }) => offer.repositories.includes(name))?.offer.roles;
+    },
+    providerNamed: async (wanted) =>
+      (await ready())
+        .flatMap(({ offer }) => offer.providers)
+        .find(({ name }) => name.toLowerCase() === wanted.toLowerCase()),
+    async whyStranded(task) {
+      if (!task.supervision || task.supervision.owner) return undefined;
+      const offers = (await ready()).map(({ offer }) => offer);
+      return whatIsLacking(needsOf(task), offers);
+    },
+    mayRun: (task) =>
+      runner !== undefined &&
+      covers(runner.offer, needsOf(task)) &&
+      runner.offer.repositories.includes(nameOfMirror(paths, task.repoPath)),
+    requireLease: () => database.run('SELECT dev_triangle.require_writer($1, $2)', database.writer),
+  };
+  return { ...local, url, database, home, artifacts, team, store: throughView(store, view) };
+}

@@ -1,0 +1,61 @@
+import { DBOS } from '@dbos-inc/dbos-sdk';
+import { enginePool } from '../../../ledger/postgres/database.ts';
+import { ENGINE_SCHEMA } from '../../../ledger/postgres/migrations.ts';
+import { messageOf, required } from '../../base/errors.ts';
+import type { TeamRuntime } from '../join.ts';
+import { laneQueuesOf, type OwnRunner, slotQueueOf } from '../offers.ts';
+
+// All that we use of DBOS. Its workflows have no steps and are never replayed: a task's record says how far it has got.
+
+/** How long an entry may wait although a runner is free. Each queue of each runner is asked this often. */
+const POLL_MS = 500;
+const CONNECTIONS = 2;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Engine {
+  /** Deletes entries, and so frees what they hold of a limit. */
+  forget(entryIds: string[]): Promise<void>;
+  /** Takes no more entries, and resolves once `attend` has returned for those that it has. */
+  stop(): Promise<void>;
+}
+
+/** Calls `attend` for each entry that this runner may take, within its slots and the lanes' limit of one. */
+export async function startEngine(
+  { url, log }: TeamRuntime,
+  { id, offer }: OwnRunner,
+  attend: (jobId: string, entryId: string) => Promise<void>,
+): Promise<Engine> {
+  const pool = enginePool(url, CONNECTIONS);
+  const warn = (said: unknown) => log('warn', 'the queue reports a problem', { said: messageOf(said) });
+  const queues = new Map([
+    [slotQueueOf(offer), { workerConcurrency: offer.slots }],
+    ...laneQueuesOf(offer).map((name): [string, object] => [name, { partitionConcurrency: 1 }]),
+  ]);
+  DBOS.setConfig({
+    name: 'dev-triangle',
+    // A workflow goes only to the newest version, and any release of ours can run any.
+    applicationVersion: '1',
+    executorID: id,
+    systemDatabaseUrl: url,
+    systemDatabasePool: pool,
+    systemDatabaseSchemaName: ENGINE_SCHEMA,
+    listenQueues: [...queues.keys()],
+    useListenNotify: false,
+    logger: { debug() {}, info() {}, warn, error: warn },
+  });
+  DBOS.registerWorkflow((jobId: string) => attend(jobId, required(DBOS.workflowID, 'workflow')), { name: 'attend' });
+  const stop = async () => {
+    await DBOS.shutdown({ deregister: true, workflowCompletionTimeoutMS: LONGEST_TIMER_MS });
+    if (!pool.ending) await pool.end();
+  };
+  try {
+    await DBOS.launch();
+    for (const [name, limit] of queues) {
+      await DBOS.registerQueue(name, { ...limit, minPollingIntervalMs: POLL_MS, onConflict: 'always_update' });
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { forget: (entryIds) => DBOS.deleteWorkflows(entryIds), stop };
+}

@@ -1,0 +1,90 @@
+import { readdir } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { logOf } from '../../../ledger/artifacts.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { ifExists } from '../../base/files.ts';
+import { jobFolder } from '../../base/home.ts';
+import { type Claim, type Driver, supervise } from '../../scheduler/supervise.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { endRuns } from '../../system/spooled-run.ts';
+import { taskDriver } from '../../tasks/driver.ts';
+import { joinTeam, type TeamRuntime } from '../join.ts';
+import type { OwnRunner } from '../offers.ts';
+import { ownCommitsOf } from '../travel.ts';
+import { readLeaseFile, untilLost } from './lease-file.ts';
+import { takeUp } from './take-up.ts';
+
+const SHARE_LOGS_MS = 500;
+/** For the step at hand to end what it has started, before we end all that is left. */
+const WIND_UP_MS = 3000;
+
+/** The life of a runner's supervisor. It ends with its job's entry, or with the runner's lease. */
+export async function superviseForRunner(
+  local: Runtime,
+  jobId: string,
+  entryId: string,
+  runnerId: string,
+): Promise<void> {
+  const runner = await readLeaseFile(local.paths);
+  if (runner?.id !== runnerId) return;
+  const runtime = await joinTeam(local, { runner, jobId, isPatient: true });
+  const lost = new AbortController();
+  let isOver = false;
+  const working = supervise(runtime, jobId, async () => driverFor(runtime, runner, jobId), {
+    isOurs: ({ entry }) => entry?.id === entryId,
+    duty: ['stop', jobId, runnerId],
+    signal: lost.signal,
+  }).finally(() => {
+    isOver = true;
+  });
+  await Promise.race([working, untilLost(local.paths, runnerId, async () => isOver)]);
+  if (isOver) return working;
+
+  // First, so that nothing records the end of the agents as their failure.
+  lost.abort();
+  void runtime.database.close();
+  await Promise.race([working.catch(() => {}), sleep(WIND_UP_MS)]);
+  await endRuns(jobFolder(local.paths.spool, jobId));
+}
+
+function driverFor(runtime: TeamRuntime, { id, name }: OwnRunner, jobId: string): Driver {
+  const shareLogs = logSharer(runtime, jobId);
+  /** Whoever reads a status finds the logs that led to it. */
+  const sharing = (claim: Claim): Claim => ({
+    ...claim,
+    update: (...args) => shareLogs().then(() => claim.update(...args)),
+  });
+  return {
+    ...taskDriver,
+    async work(claim) {
+      const task = await takeUp(claim, { id, name, home: runtime.home.id });
+      requireSound(task);
+      await runtime.team.fetchWork(task);
+      const timer = setInterval(shareLogs, SHARE_LOGS_MS);
+      await taskDriver.work(sharing(claim)).finally(() => clearInterval(timer));
+    },
+    tidy: (claim) => taskDriver.tidy(claim).finally(shareLogs),
+  };
+}
+
+/** Logs are redacted as they are written. A failure to send them is no reason to stop the work. */
+function logSharer({ artifacts, paths }: TeamRuntime, jobId: string): () => Promise<void> {
+  const shareAll = async () => {
+    const names = (await ifExists(readdir(jobFolder(paths.logs, jobId)))) ?? [];
+    for (const name of names.filter((each) => each.endsWith('.log'))) await artifacts.share(logOf(jobId, name));
+  };
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(shareAll).catch(() => {});
+    return last;
+  };
+}
+
+/** These become arguments of git, outside the sandbox. */
+function requireSound(task: TaskRecord): void {
+  const ids = [task.base, task.undoes?.commit, task.pullRequest?.head, ...ownCommitsOf(task).flatMap(Object.values)];
+  const changes = task.attempts.flatMap(({ rounds }) => rounds.map(({ change }) => change?.tree));
+  if ([...ids, ...changes].every((id) => id === undefined || /^[0-9a-f]{40,64}$/.test(id))) return;
+  throw new TriangleError('record_damaged', `${task.id} names something that is no commit. Delegate it again.`);
+}

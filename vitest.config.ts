@@ -2,7 +2,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 // Timeouts only end a hung test. Speed is measured in bench/.
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
-const separate = ['agents', 'runners', 'ui', 'install'];
+const separate = ['agents', 'runners', 'ui', 'team', 'install'];
 
 export default defineConfig({
   test: {
@@ -25,6 +25,7 @@ export default defineConfig({
           name,
           include: [`test/${name}/**/*.test.ts`],
           exclude: [...configDefaults.exclude],
+          globalSetup: name === 'team' ? 'test/team/support/shared-server.ts' : [],
         },
       })),
     ],

@@ -54,10 +54,7 @@ export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Par
       const offers = (await ready()).map(({ offer }) => offer);
       return whatIsLacking(needsOf(task), offers);
     },
-    mayRun: (task) =>
-      runner !== undefined &&
-      covers(runner.offer, needsOf(task)) &&
-      runner.offer.repositories.includes(nameOfMirror(paths, task.repoPath)),
+    mayRun: (task) => runner !== undefined && covers(runner.offer, needsOf(task)),
     requireLease: () => database.run('SELECT dev_triangle.require_writer($1, $2)', database.writer),
   };
   return { ...local, url, database, home, artifacts, team, store: throughView(store, view) };

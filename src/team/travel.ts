@@ -54,7 +54,7 @@ export function travelBy(artifacts: Artifacts, paths: HomePaths): Pick<Team, 'sh
   };
 }
 
-export function ownCommitsOf({ attempts, base, landing, partialSnapshots = [], unpushedTip }: Work): OwnCommit[] {
+function ownCommitsOf({ attempts, base, landing, partialSnapshots = [], unpushedTip }: Work): OwnCommit[] {
   const changes = attempts.flatMap(({ rounds }) => rounds.flatMap(({ change }) => change ?? []));
   const toLand = { commit: landing?.batch?.top ?? landing?.commit, base: landing?.parent };
   const toCheck = [...partialSnapshots.map(({ commit }) => commit), unpushedTip].map((commit) => ({ commit, base }));

@@ -8,6 +8,7 @@ import type { HomePaths } from '../base/home.ts';
 import { tryParseJson } from '../base/json.ts';
 import { isRecord } from '../base/validate.ts';
 import type { OwnRunner } from './offers.ts';
+import { mirrorOf, repositoryName } from './repositories.ts';
 
 // Every member can write any record, so nothing in one may choose a program, a variable or a folder on this machine.
 // A record passes through here on its way to the database and back, and the rest of the program need not know.
@@ -15,6 +16,8 @@ import type { OwnRunner } from './offers.ts';
 /** Stands for the reader's home folder. No path in a repository can start like this. */
 const HOME = 'dev-triangle://';
 const PATHS = new Set(['repoPath', 'path', 'resultPath', 'folder', 'logPath', 'keptIn']);
+/** These become arguments of git or of an agent, which would take a leading dash for an option. */
+const ARGUMENTS = new Set(['id', 'branch', 'base', 'commit', 'tree', 'parent', 'top', 'head', 'shows', 'unpushedTip']);
 const PROVIDERS = new Set(['worker', 'verifier', 'provider']);
 const SETTINGS = new Set(['launchSettings', 'supervision']);
 
@@ -44,6 +47,7 @@ export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
   /** A task and its handoffs keep only the names of providers, and no settings. `own` is what fills them in again. */
   function rewriter(path: (path: string) => string, own?: OwnRunner) {
     return (name: string, value: unknown): unknown => {
+      if (typeof value === 'string' && ARGUMENTS.has(name)) return value.replace(/^-/, '_');
       if (typeof value === 'string') return PATHS.has(name) ? path(value) : value;
       if (SETTINGS.has(name) && isRecord(value))
         return { ...value, environment: {}, keys: own?.keys ?? [], fingerprints: undefined };
@@ -81,6 +85,8 @@ export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
 
     toLocal<R extends LedgerRecord>(record: R): R {
       const local = rewritten(record, rewriter(localPath, runner));
+      if (local.kind === 'task' && (local.remote || runner))
+        return { ...local, repoPath: mirrorOf(paths, repositoryName(local.remote ?? '') ?? 'unknown') };
       if (local.kind !== 'handoff') return local;
       const path = local.path && join(paths.handoffs, basename(local.path));
       if (!local.taskId) return { ...local, path, ...unsealed(local) };

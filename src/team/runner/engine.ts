@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DBOS } from '@dbos-inc/dbos-sdk';
+import type { Pool } from 'pg';
 import { enginePool } from '../../../ledger/postgres/database.ts';
 import { ENGINE_SCHEMA } from '../../../ledger/postgres/migrations.ts';
 import { messageOf, required } from '../../base/errors.ts';
@@ -49,7 +51,7 @@ export async function startEngine(
     if (!pool.ending) await pool.end();
   };
   try {
-    await DBOS.launch();
+    await oneAtATime(pool, () => DBOS.launch());
     for (const [name, limit] of queues) {
       await DBOS.registerQueue(name, { ...limit, minPollingIntervalMs: POLL_MS, onConflict: 'always_update' });
     }
@@ -58,4 +60,19 @@ export async function startEngine(
     throw error;
   }
   return { forget: (entryIds) => DBOS.deleteWorkflows(entryIds), stop };
+}
+
+/** A launch migrates the engine's tables, and two that overlap can undo each other's steps. */
+async function oneAtATime(pool: Pool, launch: () => Promise<void>): Promise<void> {
+  const client = await pool.connect();
+  try {
+    // A runner that is paused here must not keep the others out.
+    await client.query(`SET idle_session_timeout = '20s'`);
+    // A statement that waited for the lock would hold up the indexes that the holder builds.
+    const take = `SELECT WHERE pg_try_advisory_lock(hashtext('${ENGINE_SCHEMA}'))`;
+    while ((await client.query(take)).rowCount === 0) await sleep(100);
+    await launch();
+  } finally {
+    client.release(true);
+  }
 }

@@ -1,8 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { logOf } from '../../../ledger/artifacts.ts';
-import type { TaskRecord } from '../../../ledger/task.ts';
-import { TriangleError } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { type Claim, type Driver, supervise } from '../../scheduler/supervise.ts';
@@ -11,7 +9,6 @@ import { endRuns } from '../../system/spooled-run.ts';
 import { taskDriver } from '../../tasks/driver.ts';
 import { joinTeam, type TeamRuntime } from '../join.ts';
 import type { OwnRunner } from '../offers.ts';
-import { ownCommitsOf } from '../travel.ts';
 import { readLeaseFile, untilLost } from './lease-file.ts';
 import { takeUp } from './take-up.ts';
 
@@ -59,7 +56,6 @@ function driverFor(runtime: TeamRuntime, { id, name }: OwnRunner, jobId: string)
     ...taskDriver,
     async work(claim) {
       const task = await takeUp(claim, { id, name, home: runtime.home.id });
-      requireSound(task);
       await runtime.team.fetchWork(task);
       const timer = setInterval(shareLogs, SHARE_LOGS_MS);
       await taskDriver.work(sharing(claim)).finally(() => clearInterval(timer));
@@ -79,12 +75,4 @@ function logSharer({ artifacts, paths }: TeamRuntime, jobId: string): () => Prom
     last = last.then(shareAll).catch(() => {});
     return last;
   };
-}
-
-/** These become arguments of git, outside the sandbox. */
-function requireSound(task: TaskRecord): void {
-  const ids = [task.base, task.undoes?.commit, task.pullRequest?.head, ...ownCommitsOf(task).flatMap(Object.values)];
-  const changes = task.attempts.flatMap(({ rounds }) => rounds.map(({ change }) => change?.tree));
-  if ([...ids, ...changes].every((id) => id === undefined || /^[0-9a-f]{40,64}$/.test(id))) return;
-  throw new TriangleError('record_damaged', `${task.id} names something that is no commit. Delegate it again.`);
 }

@@ -69,6 +69,7 @@ export async function readJsonIndex(file: string, source: string): Promise<Index
     projectName: parsed.project_name ?? undefined,
     entries,
     problems: [],
+    warnings: [],
     isNumbered: entries.some(({ id }) => id !== null),
     isManaged: true,
     append(added) {

@@ -85,8 +85,8 @@ export interface Index {
   projectName: string | undefined;
   entries: Entry[];
   problems: Problem[];
-  /** What was taken for granted in reading it. */
-  assumption?: string;
+  /** What was taken for granted in reading it, and may well be meant. */
+  warnings: string[];
   /** Whether a new phase gets a section, which has room for its lists. */
   hasSections?: boolean;
   /** Whether phases have ids here. */

@@ -155,6 +155,60 @@ test.each([
   await fail('update_phases', { modifications: [{ operation: 'remove', phase_id: 1 }] });
 });
 
+describe('what stands where a phase would', () => {
+  const between = (line, last = 3) =>
+    `## Phase 1: Dough\n- [ ] Mix\n\n${line}\n- [ ] Light\n\n## Phase ${last}: Shop\n`;
+  const doubts = async (text) => {
+    const { problems, warnings = [] } = await plan(text).call('status');
+    return [...problems.map(({ line }) => line), ...warnings];
+  };
+
+  test.each([
+    ...['## Pahse 2', '## Phse 2: Oven', '## Phasee 2 Oven', '## Phaze 7: Oven', '### Pahse 2: Oven'],
+    ...['## Step 2: Oven', '## Stage 2: Oven', '## 2. Oven', '## 2 Oven', '### Phase 2 Oven'],
+    ...['####### Phase 2: Oven', 'Phase 2: Oven', '**Pahse 2: Oven**'],
+  ])('%j is a problem, and no run passes over it', async (line) => {
+    expect(await doubts(between(line))).toEqual([4]);
+    expect((await plan(between(line)).fail('run_phase')).code).toBe('invalid_plan');
+  });
+
+  test.each([
+    ['the first', '## Pahse 1: A\n## Phase 2: B\n', 1],
+    ['the last', '## Phase 1: A\n## Pahse 2: B\n', 2],
+    ['one that a summary lists', '- [ ] Phase 1: A\n- [ ] Phase 2: B\n\n## Phase 1: A\n## Pahse 2: B\n', 5],
+    ['one in a list', '- [x] Phase 1: A\n- [ ] Pahse 2: B\n- [ ] Phase 3: C\n', 2],
+    ['one under another word', '## Week 1: A\n## Week 2: B\n## Weke 3: C\n## Week 4: D\n', 3],
+  ])('a misspelt phase is a problem if it is %s', async (_what, text, line) => {
+    expect(await doubts(text)).toEqual([line]);
+  });
+
+  test.each([
+    ['a gap', '## Phase 1: A\n## Phase 3: C\n', /no phase between 1 \(line 1\) and 3 \(line 2\)/],
+    ['steps between phases', between('## Oven', 2), /line 4: "Oven" is not read as a phase/],
+    ['a last phase with no number', '## Phase 1: A\n## Final Phase: Polish\n- [ ] Sweep\n', /line 2: "Final Phase/],
+  ])('%s gets a warning, also from run, and stops nothing', async (_what, text, warning) => {
+    expect(await doubts(text)).toEqual([expect.stringMatching(warning)]);
+    const { call } = plan(text);
+    expect([(await call('run_phase')).warning]).toEqual((await call('status')).warnings);
+  });
+
+  test.each([
+    ...['## Notes', '## Open questions', '## Backlog', '### Step 7: Knead', '**Phase 1.1: Rest**'].map((line) =>
+      between(line, 2),
+    ),
+    '## 1. Goals\n## Phase 1: A\n## Why this order\nText\n## Phase 2: B\n## 3. Budget\n## Launch list\n- [ ] Call\n',
+    '## Phase 1: A\n### Phase 2 preview\nPhase 2: not yet planned\n## Phases 2-4: later\n## Phase dependencies\n',
+    '## Phase 10: A\n## Phase 20: B\n## Phase 20.1: C\n## Phase 21: D\n## Phase 999: E\n',
+    '## Day 1: A\n## Day 2: B\n## May 3: launch\n',
+  ])('%j raises no doubt', async (text) => {
+    expect(await doubts(text)).toEqual([]);
+  });
+
+  test("nor do spec-kit's and GSD's files", async () => {
+    expect([await doubts(TASKS), await doubts(ROADMAP)]).toEqual([[], []]);
+  });
+});
+
 // Each style gives the lines that are a phase's own, in the places where the style has them.
 const steps = (id, indent = '') => [`${indent}- [ ] Mix ${id}`, `${indent}- [x] Bake ${id}`];
 const STYLES = {

@@ -1,39 +1,61 @@
+import { clip } from '../../base/text.ts';
 import { fold, foldId, type Problem } from '../model.ts';
-import { isBoldLine } from './extent.ts';
-import { compareIds } from './find-phases.ts';
-import type { Line } from './lines.ts';
-import type { Found } from './presentations.ts';
-import { countedTitle, readTitle } from './title.ts';
+import { NOT_PLANNED } from './extent.ts';
+import { leadingBox } from './inline.ts';
+import { isContainer, isFurniture } from './phase-headings.ts';
+import type { Document, Found } from './presentations.ts';
 
-/** A heading in HTML, or one inside a tag. */
-const IN_HTML = /^<h[1-6]\b[^>]*>|^<\w[^>]*>\s*#{1,6} /i;
+/** A longer leap is a way of counting, as in 10, 20, 30, or in 999 for a backlog. */
+const MAX_MISSING = 3;
+const MAX_WARNINGS = 5;
 
-/** The lines that would be the next phase, had they been written as the others are, or a fence above them been closed. */
-export function swallowedPhases(file: string, lines: readonly Line[], phases: readonly Found[]): Problem[] {
-  const ids = new Set(phases.map(({ title }) => foldId(title.id ?? '')));
-  return lines.flatMap((line) => {
-    const { text, number, depth, hiddenBy, start } = line;
-    if (!hiddenBy && !IN_HTML.test(text) && !isBoldLine(line)) return [];
-    const read = readTitle(text.replace(IN_HTML, ''), { start: 0, line: 0 });
-    const { id, label } = read.id === null ? (countedTitle(read) ?? read) : read;
-    const at = phases.findLastIndex(({ line }) => line.number < number);
-    const [above, below] = [phases[at], phases[at + 1]];
-    if (!above || id === null || ids.has(foldId(id)) || fold(above.title.label) !== fold(label)) return [];
-    const isNext = below
-      ? compareIds(above.title.id, id) < 0 && compareIds(id, below.title.id) < 0
-      : Number(id) === Math.floor(Number(above.title.id)) + 1;
-    const problem = (message: string) => ({ file, line: number, message, blocks: true });
-    if (!hiddenBy) {
-      // "Phase 2.1" or "Phase 2a" in bold is a part of phase 2.
-      const isTakenIn = isNext && label && start < above.whole.end && /^\d+$/.test(id);
-      return isTakenIn
-        ? problem(`This is read as a part of ${above.title.name}. Write it as the other phases are.`)
-        : [];
-    }
-    if (above.line.depth !== depth || (!isNext && !hiddenBy.opensTwice)) return [];
-    const hidden = `This heading is not read: the ${hiddenBy.block} from line ${number - hiddenBy.linesAbove} hides it`;
-    return problem(`${hidden}. Close that above it, or start an example with \`\`\`markdown.`);
-  });
+export function guess(file: string, phases: readonly Found[]): string {
+  const lines = clip(phases.map(({ line }) => line.number).join(', '), 200);
+  return `No heading of ${file} says that it is a phase, so those on lines ${lines} were taken. Write "Phase 1: Name" to choose.`;
+}
+
+/** A warning for each leap in the numbers that no `unread` line accounts for. Removing a phase leaves one too. */
+export function gaps(file: string, phases: readonly Found[], unread: readonly Problem[]): string[] {
+  const numberOf = ({ title }: Found) => Number.parseInt(title.id ?? '', 10);
+  const counted = phases.filter((phase) => numberOf(phase) >= 0).toSorted((a, b) => numberOf(a) - numberOf(b));
+  return counted
+    .flatMap((above, at) => {
+      const below = counted[at + 1] ?? above;
+      const missing = numberOf(below) - numberOf(above) - 1;
+      const isExplained = unread.some(({ line }) => line > above.line.number && line < below.line.number);
+      if (missing < 1 || missing > MAX_MISSING || isExplained) return [];
+      const [from, to] = [above, below].map(({ title, line }) => `${title.id} (line ${line.number})`);
+      return `${file} has no phase between ${from} and ${to}. If one is meant, write it as the others are.`;
+    })
+    .slice(0, MAX_WARNINGS);
+}
+
+/** A warning for each heading with open steps that stands between phases, or calls itself one, as "Final Phase" does. */
+export function ownerlessSteps(
+  { file, lines, headings }: Document,
+  phases: readonly Found[],
+  unread: readonly Problem[],
+): string[] {
+  const sections = phases.filter(({ line }) => line.kind === 'heading');
+  const known = new Set(phases.flatMap((phase) => [phase, ...phase.repeats]).map(({ line }) => line.number));
+  return headings
+    .flatMap((heading, index) => {
+      const { line, title, at } = heading;
+      if (known.has(line.number) || unread.some((problem) => problem.line === line.number)) return [];
+      const above = sections.findLast((phase) => phase.line.start < line.start);
+      const peer = above ?? sections[0];
+      if (peer?.line.depth !== line.depth || (above && line.start < above.whole.end)) return [];
+      if (isFurniture(heading) || isContainer(heading) || NOT_PLANNED.test(title.name)) return [];
+      const isBetween = above && above !== sections.at(-1);
+      const isLabelled = title.name.split(/[\s:：]+/, 2).some((word) => word && fold(word) === fold(peer.title.label));
+      if (!isBetween && !isLabelled) return [];
+      const body = lines.slice(at + 1, headings.slice(index + 1).find((next) => next.line.depth <= line.depth)?.at);
+      const hasOpenStep = body.some(({ kind, text }) => kind === 'item' && leadingBox(text)?.ticked === false);
+      if (!hasOpenStep || body.some(({ number }) => known.has(number))) return [];
+      const problem = `"${clip(title.name, 80)}" is not read as a phase, so its steps are in none`;
+      return `${file}, line ${line.number}: ${problem}. If it is one, write it as the others are.`;
+    })
+    .slice(0, MAX_WARNINGS);
 }
 
 /** A problem for each phase that has the id and the name of an earlier one. */

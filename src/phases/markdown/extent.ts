@@ -13,7 +13,8 @@ const BOX = /\[.?\]/;
 /** The target of a link from elsewhere: an anchor, or the definition of a reference. */
 const LINK_TARGET = /^(<a (id|name)=|\[[^\]]+\]: )/i;
 const OWN_FIELD = /^(status|description|started|completed|validated|forced)$/;
-const NOT_PLANNED = /^\W*(backlog|icebox|parking lot|someday|(future )?ideas|future work|out of scope)\s*(\W*$|\()/i;
+export const NOT_PLANNED =
+  /^\W*(backlog|icebox|parking lot|someday|(future )?ideas|future work|out of scope)\s*(\W*$|\()/i;
 
 /** Bold from end to end, which people use for a heading. */
 export function isBoldLine({ kind, depth, text }: Line): boolean {

@@ -1,9 +1,8 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { clip } from '../../base/text.ts';
 import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../files/splice.ts';
 import type { Index, NewEntry, Problem } from '../model.ts';
-import { swallowedPhases, twins } from './doubts.ts';
+import { gaps, guess, ownerlessSteps, twins } from './doubts.ts';
 import { findPhases } from './find-phases.ts';
 import { plain } from './inline.ts';
 import { readLines } from './lines.ts';
@@ -13,12 +12,14 @@ import type { Found } from './presentations.ts';
 import { type Field, readField } from './section.ts';
 import { type Mark, wordFor } from './status.ts';
 import { malformedTables } from './table.ts';
+import { unreadPhases } from './unread-phases.ts';
 
 export function readMarkdownIndex(file: string, source: string): Index {
   const { lines, hidden, problems: ofLines } = readLines(file, source);
   const problems = [...ofLines, ...malformedTables(file, lines)];
   const headings = readHeadings(file, lines);
-  const { phases, model, isGuess } = findPhases({ file, source, lines, headings });
+  const document = { file, source, lines, headings };
+  const { phases, model, isGuess } = findPhases(document);
   const top = phases.reduce((least, { whole }) => Math.min(least, whole.start), Infinity);
   const metadata = new Map<string, Field>();
   for (const line of lines) {
@@ -39,18 +40,14 @@ export function readMarkdownIndex(file: string, source: string): Index {
   const isMiscounted = total && count !== undefined && Number(count) !== phases.length;
   const miscount = `Total Phases says ${count}, but the file has ${phases.length}. sync_docs corrects it.`;
   const twinOf = twins(file, phases);
-  const guessed = clip(phases.map(({ line }) => line.number).join(', '), 200);
+  const unread = unreadPhases(file, [...hidden, ...lines], phases);
   return {
     projectName,
     entries: phases.map((phase) => markdownEntry(page, phase, twinOf.get(phase))),
-    problems: [
-      ...problems,
-      ...swallowedPhases(file, [...hidden, ...lines], phases),
-      ...(isMiscounted ? [{ file, line: total.line.number, message: miscount }] : []),
-    ],
-    assumption: isGuess
-      ? `No heading of ${file} says that it is a phase, so those on lines ${guessed} were taken. Write "Phase 1: Name" to choose.`
-      : undefined,
+    problems: [...problems, ...unread, ...(isMiscounted ? [{ file, line: total.line.number, message: miscount }] : [])],
+    warnings: isGuess
+      ? [guess(file, phases)]
+      : [...gaps(file, phases, unread), ...ownerlessSteps(document, phases, unread)],
     hasSections: model?.line.kind === 'heading',
     isNumbered: phases.length === 0 || phases.some(({ title }) => title.id !== null),
     isManaged,

@@ -153,7 +153,7 @@ function statesStatus({ title, hasStatusField }: Heading): boolean {
   return hasStatusField || title.marks.length > 0;
 }
 
-function isFurniture({ title }: Heading): boolean {
+export function isFurniture({ title }: Pick<Heading, 'title'>): boolean {
   return !title.hasPrefix && FURNITURE.test(fold(title.name));
 }
 

@@ -27,7 +27,7 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
   const warnings = [
     ...unusedKeys(sentinel).map((key) => `${key} in sentinel.yml has no effect.`),
     ...strayValidators(workspace, plan),
-    ...(plan.index.assumption ? [plan.index.assumption] : []),
+    ...plan.index.warnings,
   ];
   const project = plan.index.projectName ?? basename(root);
   const caution = problems.length > 0 ? ' The plan has problems.' : '';

@@ -11,6 +11,7 @@ async function main([duty, id, detail = '']: string[]): Promise<void> {
     if (duty === 'stop') await (await import('../team/runner/lease-file.ts')).endRunsWith(runtime.paths, detail, id);
     if (duty === 'clean-up') await (await import('../phases/validator-run.ts')).removeValidatorRun(runtime, id);
     if (duty === 'notify') await (await import('../jobs/notify/send.ts')).takeOverFrom(runtime, id);
+    if (duty === 'plan') await (await import('../phases/run/planner.ts')).startPlanner(runtime, id, Number(detail));
   } catch (error) {
     runtime.logDefect(error);
   }

@@ -19,10 +19,11 @@ export async function cancelJob(runtime: Runtime, id: string, signal: AbortSigna
   return ensureStopped(runtime, cancelled);
 }
 
-function cancelTask({ store }: Runtime, id: string): Promise<TaskRecord> {
+/** Only records the cancel. `ensureStopped` waits for it to take effect. */
+export function cancelTask({ store }: Runtime, id: string, detail?: string): Promise<TaskRecord> {
   return updateAs(store, 'task', id, (task) => {
     if (isOver(task.status)) return undefined;
-    return { ...transition(task, { type: 'cancel' }), ...tidyingOnly(task, task.launchSettings.environment) };
+    return { ...transition(task, { type: 'cancel', detail }), ...tidyingOnly(task, task.launchSettings.environment) };
   });
 }
 

@@ -29,7 +29,8 @@ export class PlanEditor {
 
   /** The plan, with the steps of landed tasks ticked in the draft, and those of undone ones open again. */
   static async open(workspace: Workspace, draft: Draft): Promise<PlanEditor> {
-    const [plan, tasks] = await Promise.all([loadPlan(workspace, draft), StepTasks.read(workspace)]);
+    const plan = await loadPlan(workspace, draft);
+    const tasks = await StepTasks.read(workspace, plan.file);
     const editor = new PlanEditor(workspace, draft, tasks, plan);
     for (const { at } of plan.phases) await editor.#untickUndone(at);
     const due = new Map<Step, { id: string } | undefined>();

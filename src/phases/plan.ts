@@ -7,7 +7,7 @@ import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
 import { type Artifact, type Entry, fold, type Index, type Problem, type StepItem, type StrayBox } from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
-import { findIndex, isForeign } from './places.ts';
+import { findIndex } from './places.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A step may be written twice, in the index and in the phase's file. A tick in either counts. */
@@ -68,9 +68,7 @@ export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan
     names.push(found?.name);
   }
   const sources = await readAll(draft, names);
-  // Two features of spec-kit have phases and steps in the same words.
-  const scope = isForeign(workspace, file) ? `${file}:` : '';
-  const phases = withKeys(index.entries, ({ name }) => scope + fold(name)).map(([entry, key], at) => {
+  const phases = withKeys(index.entries, ({ name }) => fold(name)).map(([entry, key], at) => {
     const name = names[at];
     return combine(workspace, entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
   });
@@ -111,6 +109,10 @@ export function choosePhase(plan: Plan, reference: string | undefined): Phase {
     'phase_not_found',
     `No phase of ${plan.file} is open. Name one, or add one with update_phases.`,
   );
+}
+
+export function isSetAside({ entry }: Phase): boolean {
+  return /^(deprecated|cancell?ed|deferred|skipped|dropped)$/i.test(entry.statusText ?? '');
 }
 
 /** A done criterion is no piece of work, so no task can tick it. */

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import type { Summary } from '../../ledger/store.ts';
-import { jobTrailer } from '../../ledger/task.ts';
+import { isOver, jobTrailer } from '../../ledger/task.ts';
 import { sha256 } from '../base/text.ts';
 import { tryGit } from '../system/git.ts';
+import { isForeign } from './places.ts';
 import type { Phase, Step } from './plan.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -14,17 +16,26 @@ export class StepTasks {
   readonly #prefix: string;
   readonly #tasks = new Map<string, Summary>();
 
-  private constructor(root: string, tasks: readonly Summary[]) {
-    this.#root = root;
-    this.#prefix = `phase:${sha256(root).slice(0, 12)}:`;
+  /** `file` is the plan's. Two features of spec-kit have phases and steps in the same words, so each has its own keys. */
+  private constructor(workspace: Workspace, file: string, tasks: readonly Summary[]) {
+    this.#root = workspace.root;
+    const plan = isForeign(workspace, file) ? join(this.#root, file) : this.#root;
+    this.#prefix = `phase:${sha256(plan).slice(0, 12)}:`;
     for (const task of tasks) {
       const key = task.requestKey ?? '';
       if (key.startsWith(this.#prefix) || key.startsWith('undo:')) this.#tasks.set(key, task);
     }
   }
 
-  static async read({ runtime, root }: Workspace): Promise<StepTasks> {
-    return new StepTasks(root, await runtime.store.list({ kinds: ['task'] }));
+  static async read(workspace: Workspace, file: string): Promise<StepTasks> {
+    return new StepTasks(workspace, file, await workspace.runtime.store.list({ kinds: ['task'] }));
+  }
+
+  /** The ids of the plan's tasks that are not over, oldest first, whether or not their steps are still in it. */
+  unfinished(): string[] {
+    return [...this.#tasks]
+      .flatMap(([key, { id, status }]) => (key.startsWith(this.#prefix) && !isOver(status) ? id : []))
+      .reverse();
   }
 
   /** The newest task of a step. */

@@ -4,13 +4,14 @@ import type { Runtime } from './runtime.ts';
 
 /**
  * What src/bin/deputy.ts is to do if we die: find a job a new supervisor, end its agents should its runner be lost too,
- * end and delete a validator's run, or take over from a notifier.
+ * end and delete a validator's run, or take over from a notifier or a planner.
  */
 export type Duty =
   | ['revive', jobId: string, epoch: string]
   | ['stop', jobId: string, runnerId: string]
   | ['clean-up', runId: string]
-  | ['notify', senderId: string];
+  | ['notify', senderId: string]
+  | ['plan', root: string, deaths: string];
 
 /** A waiting shell takes a fraction of Node's memory. It becomes the program only if no line arrives. */
 const SHELL_WAIT = 'read -r goodbye || exec "$@"';

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -18,11 +19,13 @@ const PLAN = `## Phase 1: Dough
 - [ ] Open up
 `;
 
+/** A suite that writes one file, and passes once another is there. */
+const HOLD = `fs.writeFileSync(process.argv[1], ''); setInterval(() => fs.existsSync(process.argv[2]) && process.exit(), 20)`;
+
 test('a plan runs to its failing step, and after one reply to its end, through a killed supervisor', async () => {
   const box = sandbox();
   // The gate of phase 1 holds until it is let go, and so keeps the supervisor that has landed the step.
   const [entered, go] = [join(box.root, 'entered'), join(box.root, 'go')];
-  const hold = `fs.writeFileSync(process.argv[1], ''); setInterval(() => fs.existsSync(process.argv[2]) && process.exit(), 20)`;
   const cold = { write: { 'fire.txt': 'cold' } };
   const { repo } = taskSetup(box, {
     work: [
@@ -43,7 +46,7 @@ test('a plan runs to its failing step, and after one reply to its end, through a
           '-e',
           `process.exit(+(fs.existsSync('fire.txt') && fs.readFileSync('fire.txt') == 'cold'))`,
         ],
-        slow: [process.execPath, '-e', hold, entered, go],
+        slow: [process.execPath, '-e', HOLD, entered, go],
       }),
     },
   });
@@ -121,6 +124,31 @@ test('a run waits for a criterion, goes on at its tick, and takes no step that i
   expect(await runOf()).toBeUndefined();
   expect(await digest()).toContain('Nothing needs you');
 });
+
+test.skipIf(process.platform === 'win32')(
+  'a planner that a tick has woken is killed in the gate, and the run finishes with no further call',
+  async () => {
+    const box = sandbox();
+    const [entered, go] = [join(box.root, 'entered'), join(box.root, 'go')];
+    const { repo } = taskSetup(box, {
+      files: {
+        'PHASES.md': '## Phase 1: Oven\n- [x] Light it\n\n**Done criteria**:\n- [ ] It is hot\n',
+        ...suites({ default: [process.execPath, '-e', HOLD, entered, go] }),
+      },
+    });
+    await box.cli(['phases', 'run', '--all'], { cwd: repo });
+    await box.cli(['phases', 'tick', '1', '2'], { cwd: repo });
+    await until(() => existsSync(entered));
+    const planners = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,args='], { encoding: 'utf8' })
+      .split('\n')
+      .filter((line) => line.includes(`planner.cjs ${repo} `));
+    expect(planners).toHaveLength(1);
+    process.kill(Number.parseInt(planners[0], 10), 'SIGKILL');
+    writeFileSync(go, '');
+    await until(() => readFileSync(join(repo, 'PHASES.md'), 'utf8').includes('**Status**: completed'));
+  },
+  200_000,
+);
 
 test("a worker's tick of a criterion stops the run, until a person runs it again", async () => {
   const box = sandbox();

@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readRun } from '../../src/jobs/plan-runs.ts';
 import { phaseOverview } from '../../src/phases/overview.ts';
 import { identify } from '../../src/system/process-table.ts';
+import { until } from '../support/index.ts';
 import { FORCED } from '../support/records.ts';
 import { taskSetup } from '../support/tasks.ts';
 import { ROADMAP, TASKS } from './plans.ts';
@@ -123,6 +126,72 @@ test('an undo takes the tick away, a run does not bring the step back, and undoi
   await undo('task-0000000002', 'task-0000000001');
   await call('status');
   expect(read()).toBe(ticked);
+});
+
+const THREE = '## Phase 1: Oven\n- [ ] buy\n- [ ] heet\n- [ ] bake\n';
+const RUN = { all: true, land: true };
+const outline = async (store) => {
+  const tasks = await store.getMany((await store.list({ kinds: ['task'] })).map(({ id }) => id).reverse());
+  const place = (id) => tasks.findIndex((task) => task.id === id);
+  return tasks.map(({ title, status, supervision }) =>
+    [title, status, ...(supervision?.after ?? []).map(place)].join(' '),
+  );
+};
+
+test('in a run, a tick by hand cancels the task of that step alone, and an empty box brings one back', async () => {
+  const { call, modify, read, write, store, ids } = await delegated(THREE, RUN);
+  const before = read();
+  await modify({ operation: 'tick', phase_id: 1, step: 'heet' });
+  await until(async () => (await store.get(ids[1])).status === 'CANCELLED');
+  expect(await outline(store)).toEqual(['buy QUEUED', 'heet CANCELLED', 'bake QUEUED 0']);
+  expect(await store.getMany(ids.slice(1))).toMatchObject([
+    { detail: 'Its step was ticked by hand.' },
+    { after: [ids[0]] },
+  ]);
+  expect((await call('status')).run.state).toBe('working');
+
+  write({ 'PHASES.md': before });
+  await call('status');
+  await until(async () => (await outline(store))[3] === 'heet QUEUED 0');
+});
+
+test('a tick by hand leaves a verified task to the person, and the run waits for them', async () => {
+  const { call, read, write, ids, end } = await delegated(THREE, { all: true });
+  await end(ids[0], 'VERIFIED');
+  write({ 'PHASES.md': read().replace('[ ] buy', '[x] buy') });
+  expect(await call('run_phase', { all: true })).toMatchObject({
+    run: { state: 'needs_you', message: expect.stringContaining(`${ids[0]} is ticked, but that has not landed`) },
+  });
+  await end(ids[0], 'LANDED');
+  expect((await call('status')).run.state).toBe('working');
+});
+
+test('in a run, the old words of a step are not carried out, nor what waits for them', async () => {
+  const { box, root, call, read, write, store } = await delegated(THREE, RUN);
+  write({ 'PHASES.md': read().replace('heet', 'heat') });
+  await call('status');
+  await until(async () => (await readRun(box.runtime().paths, root)).needs);
+  expect((await call('status')).run.message).toContain('Step 2 of 1 (Oven) is new or reworded');
+  const withdrawn = ['buy QUEUED', 'heet CANCELLED', 'bake CANCELLED'];
+  expect(await outline(store)).toEqual(withdrawn);
+  await call('run_phase', RUN);
+  expect(await outline(store)).toEqual([...withdrawn, 'heat QUEUED 0', 'bake QUEUED 3']);
+});
+
+test('delegating again replaces the task of a reworded step, but not from another branch or plan', async () => {
+  const { box, root, call, read, write, store, ids } = await delegated(THREE);
+  write({ 'other.md': '## Phase 1: Oven 🚧\n- [x] buy\n' });
+  await call('run_phase', { repo: join(root, 'other.md'), delegate: true });
+  const reworded = read().replace('bake', 'bake rye');
+  box.git(root, 'switch', '--create', 'other');
+  write({ 'PHASES.md': reworded.replace('- [ ] bake rye\n', '') });
+  await call('run_phase', { delegate: true });
+  expect(await outline(store)).toEqual(['buy QUEUED', 'heet QUEUED 0', 'bake QUEUED 1']);
+
+  box.git(root, 'switch', 'main');
+  write({ 'PHASES.md': reworded });
+  expect((await call('run_phase', { delegate: true })).warning).toContain(`cancelled: ${ids[2]}.`);
+  expect((await outline(store)).slice(2)).toEqual(['bake CANCELLED', 'bake rye QUEUED 1']);
 });
 
 test('a repository without a plan has no overview', async () => {

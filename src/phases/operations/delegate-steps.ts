@@ -7,6 +7,7 @@ import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';
 import { isForeign } from '../places.ts';
 import { labelOf, openWork, type Phase, type Step } from '../plan.ts';
+import { wasWithdrawn } from '../run/withdraw.ts';
 import { styleGuides } from '../sentinel.ts';
 import { StepTasks } from '../step-tasks.ts';
 import type { Workspace } from '../workspace.ts';
@@ -38,7 +39,7 @@ export async function delegateSteps(
   const land = request.land ? ('auto' as const) : undefined;
   // Fails the tasks that wait for a lost one, so that they are retried with it.
   await catchUp(runtime, []);
-  const tasks = await StepTasks.read(workspace);
+  const tasks = await StepTasks.read(workspace, plan.file);
   const planFiles = filesOfPlan(plan).map((file) => join(root, file));
   const created: TaskRecord[] = [];
   let awaited: { step: Step; id: string }[] = [];
@@ -59,7 +60,8 @@ export async function delegateSteps(
       request.isRun &&
       earlier?.reason === 'dependency_failed' &&
       after.every((id) => created.some((task) => task.id === id));
-    if (earlier && !isFreed && (!retry || earlier.status === 'PR_OPENED')) break;
+    const isRetried = retry && earlier?.status !== 'PR_OPENED';
+    if (earlier && !isFreed && !isRetried && !(await wasWithdrawn(runtime, earlier.id))) break;
     const goal = goalOf(workspace, plan.file, phase, step);
     const requestKey = tasks.nextKey(phase, step);
     const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite, land };

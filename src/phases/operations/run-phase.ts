@@ -1,11 +1,12 @@
-import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
 import { branchName } from '../conventions.ts';
 import { editPlan } from '../edit-plan.ts';
 import { PlanEditor } from '../editor.ts';
 import { Draft } from '../files/draft.ts';
 import { choosePhase, labelOf, requireReadable } from '../plan.ts';
+import type { TaskChanges } from '../run/go-on.ts';
 import { phaseOfRun, runView } from '../run/progress.ts';
 import type { RunRequest } from '../run/start.ts';
 import { filesOf, type Written } from '../transaction.ts';
@@ -20,12 +21,12 @@ interface Request extends RunRequest {
 export async function runPhase(workspace: Workspace, request: Request, caller: Caller) {
   const open = () => PlanEditor.open(workspace, new Draft(workspace.root));
   if (request.all || request.land) {
-    const { run, created } = await (await import('../run/start.ts')).startRun(workspace, request, caller);
+    const { run, tasks } = await (await import('../run/start.ts')).startRun(workspace, request, caller);
     const editor = await open();
     const { at = 0 } =
       phaseOfRun(editor.plan, run) ?? editor.plan.phases.findLast(({ key }) => run.phases.includes(key)) ?? {};
     const view = await runView(editor);
-    const answer = answerOf(editor, at, created, { changes: [] });
+    const answer = answerOf(editor, at, tasks, { changes: [] });
     return { ...answer, message: view?.message ?? answer.message, run: view };
   }
 
@@ -44,11 +45,13 @@ export async function runPhase(workspace: Workspace, request: Request, caller: C
     return { editor, at: phase.at };
   });
   if (!request.delegate && !request.retry) return answerOf(editor, at, undefined, written);
+  const cancelled = await (await import('../run/withdraw.ts')).withdrawTasks(editor);
   const created = await (await import('./delegate-steps.ts')).delegateSteps(editor, editor.phase(at), request);
-  return answerOf(await open(), at, created, written);
+  return answerOf(await open(), at, { created, cancelled }, written);
 }
 
-function answerOf(editor: PlanEditor, at: number, created: TaskRecord[] | undefined, written: Written) {
+function answerOf(editor: PlanEditor, at: number, tasks: TaskChanges | undefined, written: Written) {
+  const { created, cancelled = [] } = tasks ?? {};
   const phase = editor.phase(at);
   const stepsWhere = (ticked: boolean) =>
     phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor, phase, step));
@@ -57,7 +60,12 @@ function answerOf(editor: PlanEditor, at: number, created: TaskRecord[] | undefi
     return created?.some((task) => task.id === id) ? 'delegated' : 'delegated earlier';
   };
   const open = stepsWhere(false).map((step) => ({ ...step, action_taken: actionFor(step.job_id) }));
-  const warnings = new Set([written.warning ?? [], ...(created ?? []).map((task) => task.warnings)].flat());
+  const warnings = new Set([
+    written.warning,
+    cancelled.length > 0 && `The plan has changed, so these were cancelled: ${clip(cancelled.join(', '), 400)}.`,
+    ...editor.plan.index.warnings,
+    ...(created ?? []).flatMap((task) => task.warnings),
+  ]);
   return {
     message: `${labelOf(phase)} is active. ${nextStep(editor, phase)}`,
     phase_id: phase.id ?? phase.name,
@@ -70,6 +78,6 @@ function answerOf(editor: PlanEditor, at: number, created: TaskRecord[] | undefi
     pending_tasks: open,
     changed_files: filesOf(written.changes),
     ...written,
-    warning: [...warnings].join(' ') || undefined,
+    warning: [...warnings].filter(Boolean).join(' ') || undefined,
   };
 }

@@ -16,7 +16,8 @@ import { delegateSteps } from '../operations/delegate-steps.ts';
 import { labelOf, openWork, requireReadable } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
-import { phaseOfRun, situationOf, stepMark } from './progress.ts';
+import { overtakenTask, phaseOfRun, situationOf, stepMark } from './progress.ts';
+import { withdrawTasks } from './withdraw.ts';
 
 /** A person who keeps editing their checkout spoils each run of the gate. Landings do too, but come to an end. */
 const MAX_SPOILT_GATES = 3;
@@ -28,21 +29,28 @@ interface Options {
   patience: AbortSignal;
 }
 
-/** Ticks, advances and delegates until the run has to wait, and returns the new tasks. Each move is safe to repeat. */
-export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: Options): Promise<TaskRecord[]> {
+/** What a call did to the plan's tasks. */
+export interface TaskChanges {
+  created: TaskRecord[];
+  cancelled: string[];
+}
+
+/** Ticks, advances and delegates until the run has to wait. Each move is safe to repeat. */
+export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: Options): Promise<TaskChanges> {
   const { runtime, root } = workspace;
-  const created: TaskRecord[] = [];
+  const changes: TaskChanges = { created: [], cancelled: [] };
   const moveOn = async () => {
     for (let spoilt = 0; ; ) {
       const { editor } = await settlePlan(workspace);
       const [run, seen] = await Promise.all([readRun(runtime.paths, root), situationOf(editor)]);
-      if (!run || run.isFinished || run.seen === seen) return created;
+      if (!run || run.isFinished || run.seen === seen) return changes;
       const note = (fields: Partial<Run>) => amendRun(runtime.paths, run, fields);
       if (run.needs) await note({ needs: undefined, seen: undefined });
       try {
-        const { tasks = [], hasMoved, ...rest } = await move(editor, run, caller, retry);
-        created.push(...tasks);
-        const launched = tasks[0]?.launchSettings;
+        const { created = [], cancelled = [], hasMoved, ...rest } = await move(editor, run, caller, retry);
+        changes.created.push(...created);
+        changes.cancelled.push(...cancelled);
+        const launched = created[0]?.launchSettings;
         const settings = launched && {
           ...launched,
           environment: { ...run.settings.environment, ...launched.environment },
@@ -67,7 +75,7 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
   return withLongLock(`${runPath(runtime.paths, root)}.turn`, moveOn, patience);
 }
 
-type Move = Pick<Run, 'needs' | 'isFinished'> & { hasMoved?: boolean; tasks?: TaskRecord[] };
+type Move = Pick<Run, 'needs' | 'isFinished'> & Partial<TaskChanges> & { hasMoved?: boolean };
 
 async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean | undefined): Promise<Move> {
   const { workspace, plan } = editor;
@@ -77,6 +85,10 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   }
   const [box] = await ticksByWorkers(editor, run);
   if (box) return { needs: `One of its tasks has ticked what was not its step: "${clip(box, 100)}". ${AGAIN}` };
+  const cancelled = await withdrawTasks(editor);
+  if (cancelled.length > 0) return { cancelled, hasMoved: true };
+  const overtaken = overtakenTask(editor);
+  if (overtaken) return { needs: `The step of ${overtaken} is ticked, but that has not landed. Land or cancel it.` };
   const next = phaseOfRun(plan, run);
   if (!next) return { isFinished: true };
   requireReadable(plan, next);
@@ -88,16 +100,19 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
     return { needs: `${label} has no steps. Write them and run the plan again, or complete it with advance_phase.` };
   }
   const unseen = open.find((step) => !run.steps.includes(stepMark(phase, step)));
-  if (unseen) return { needs: `Step ${unseen.number} of ${label} is new since the run began. ${AGAIN}` };
+  if (unseen) {
+    const problem = `Step ${unseen.number} of ${label} is new or reworded since the run began`;
+    return { needs: `${problem}. Tick it if it is done, or run the plan again.` };
+  }
   const missing = missingKeys({ supervision: run.settings }, workspace.runtime.env).join(', ');
   if (missing) throw new TriangleError('auth', `It needs ${missing}. Ask for the status from where that is set.`);
 
   if (phase.status === 'active' && open.length > 0) {
-    const tasks = await delegateSteps(editor, phase, { ...run.order, retry, isRun: true });
+    const created = await delegateSteps(editor, phase, { ...run.order, retry, isRun: true });
     // Any other task that is stuck asks for a person itself.
-    const stuck = tasks.length === 0 && stuckStep(editor, phase);
+    const stuck = created.length === 0 && stuckStep(editor, phase);
     const isUnticked = stuck && editor.tasks.of(phase, stuck)?.status === 'LANDED';
-    return { tasks, needs: isUnticked ? `${label}: ${nextStep(editor, phase)}` : undefined };
+    return { created, needs: isUnticked ? `${label}: ${nextStep(editor, phase)}` : undefined };
   }
   const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
   await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);

@@ -1,21 +1,18 @@
 import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { ownProgram } from '../../base/install.ts';
 import { sha256 } from '../../base/text.ts';
 import { type Run, readRun } from '../../jobs/plan-runs.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
-import { startDetached } from '../../system/detached.ts';
 import { tryGit } from '../../system/git.ts';
 import { PlanEditor } from '../editor.ts';
 import { Draft } from '../files/draft.ts';
-import { labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
+import { isSetAside, labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
+import { startPlanner } from './planner.ts';
 
-const SET_ASIDE = /^(deprecated|cancell?ed|deferred|skipped|dropped)$/i;
-
-export function isToRun({ status, entry }: Phase): boolean {
-  return status !== 'completed' && !SET_ASIDE.test(entry.statusText ?? '');
+export function isToRun(phase: Phase): boolean {
+  return phase.status !== 'completed' && !isSetAside(phase);
 }
 
 export function phaseOfRun({ phases }: Plan, run: Run): Phase | undefined {
@@ -26,14 +23,22 @@ export function stepMark(phase: Phase, step: Step): string {
   return sha256(`${phase.key}\n${step.key}`).slice(0, 16);
 }
 
+/** A task that is ready to land although a person has ticked its step. Only they know whether it is still wanted. */
+export function overtakenTask({ plan, tasks }: PlanEditor): string | undefined {
+  return plan.phases
+    .flatMap((phase) => phase.steps.map((step) => (step.ticked ? tasks.of(phase, step) : undefined)))
+    .find((task) => task?.status === 'VERIFIED')?.id;
+}
+
 /** Differs whenever a run may have something new to do. */
-export async function situationOf({ workspace, plan }: PlanEditor): Promise<string> {
+export async function situationOf(editor: PlanEditor): Promise<string> {
+  const { workspace, plan } = editor;
   const { stdout: head } = await tryGit(workspace.root, ['rev-parse', 'HEAD', '--abbrev-ref', 'HEAD']);
   const phases = plan.phases.map(({ key, status, entry, steps, strayBoxes, artifacts }) => [
     [key, status, entry.statusText, strayBoxes.length, artifacts.length],
     steps.map((step) => [step.key, step.ticked]),
   ]);
-  return sha256(JSON.stringify([head, phases, problemsOf(plan).length]));
+  return sha256(JSON.stringify([head, phases, problemsOf(plan).length, overtakenTask(editor)]));
 }
 
 /** Where the run of this plan stands, if it has one. */
@@ -70,10 +75,5 @@ export async function wakeRun(workspace: Workspace): Promise<void> {
     situationOf,
     (error) => (error instanceof TriangleError ? run.seen : Promise.reject(error)),
   );
-  if (now === run.seen) return;
-  await startDetached({
-    ...ownProgram('planner', run.root),
-    cwd: paths.home,
-    env: { ...env, DEV_TRIANGLE_HOME: paths.home },
-  });
+  if (now !== run.seen) await startPlanner(workspace.runtime, run.root);
 }

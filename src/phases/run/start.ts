@@ -59,10 +59,10 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   const earlier = await readRun(runtime.paths, root);
   await changeRun(runtime.paths, root, () => run);
   try {
-    const created = await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal });
+    const tasks = await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal });
     // The answer says so.
     if ((await readRun(runtime.paths, root))?.needs) await amendRun(runtime.paths, run, { isTold: true });
-    return { run, created };
+    return { run, tasks };
   } catch (error) {
     // A run that was refused must not come to life at some later call.
     await changeRun(runtime.paths, root, (current) => (current?.id === run.id ? earlier : current));

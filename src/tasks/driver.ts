@@ -8,6 +8,7 @@ import { awaitsReset } from '../core/limit-wait.ts';
 import { closeHandoff } from '../handoffs/driver.ts';
 import type { Claim, Driver } from '../scheduler/supervise.ts';
 import { withinBudgets } from './budgets.ts';
+import { withNoTurnLeft } from './cloud/stop.ts';
 import { landStep } from './land/step.ts';
 import { save, type TaskStep } from './step.ts';
 import { awaitReset } from './steps/await-reset.ts';
@@ -45,7 +46,7 @@ export const taskDriver: Driver = {
     if (handoffId && (await claim.runtime.store.get(handoffId))) {
       await closeHandoff(claim, handoffId, { status: 'FAILED', detail: message });
     }
-    const { task, event } = brokenOff(current, message);
+    const { task, event } = brokenOff(await withNoTurnLeft(claim, current), message);
     await save(claim, task, event);
   },
 

@@ -134,6 +134,13 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
     expect((await server.call('task_land', { jobId: id })).job.status).toBe('LANDED');
   });
 
+  test('a session that cannot be followed is stopped when its task fails', async () => {
+    const { service, server, delegate } = await start(kind, [{ stuck: true }]);
+    service.fault({ on: 'turns', status: 400, times: 3 });
+    expect(await settled(server, await delegate())).toMatchObject({ status: 'FAILED', reason: 'worker_failed' });
+    expect([service.sessions.length, service.isAtWork()]).toEqual([1, false]);
+  });
+
   test('a cancel stops a session whose start was never answered, or says that it could not', async () => {
     const { service, server, delegate } = await start(kind, [{ stuck: true }, { stuck: true }]);
     const cancel = async (jobId) => (await server.call('job_cancel', { jobId })).job;

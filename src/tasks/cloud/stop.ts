@@ -3,6 +3,7 @@ import { hasCode, messageOf } from '../../base/errors.ts';
 import { attemptNumbered, viewOf } from '../../core/attempts.ts';
 import { attemptOf, roundOf, withAttempt, withEachAttempt, withRound, withWarnings } from '../../core/rounds.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
+import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { save } from '../step.ts';
 import { observeAndLog } from './log.ts';
@@ -14,6 +15,19 @@ const MAY_STILL_RUN = 'could not be stopped and may still run';
 /** The warning that the service refused to stop the session of a task which has ended. */
 export function refusedStopOf({ status, warnings }: TaskRecord): string | undefined {
   return hasStopped(status) ? warnings.findLast((warning) => warning.includes(MAY_STILL_RUN)) : undefined;
+}
+
+/** A session that was only handed to us for checking is the user's to stop. */
+export async function cloudWorkerOf(task: TaskRecord) {
+  const { worker } = attemptOf(task);
+  const provider = worker && task.origin === 'delegate' ? await loadProvider(worker.kind) : undefined;
+  return provider?.runs === 'in_the_cloud' ? provider : undefined;
+}
+
+/** For a step that has kept failing. A turn in the cloud would run on, and be paid for, with nobody to take its work. */
+export async function withNoTurnLeft(claim: Claim, task: TaskRecord): Promise<TaskRecord> {
+  const worker = task.status === 'WORKING' && (await cloudWorkerOf(task));
+  return worker ? withSessionStopped(claim, task, worker) : task;
 }
 
 /** Stops the session of a cancelled task, and keeps what it has made. Safe to repeat. */

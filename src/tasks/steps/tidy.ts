@@ -9,12 +9,11 @@ import { hasJustTakenOver } from '../../core/fallback.ts';
 import { isAsking } from '../../core/retry.ts';
 import { attemptOf, roundOf, withWarnings } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
-import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { removeWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { leftEditsWarning } from '../by-hand/edits.ts';
 import { checkoutOf, restoreChange } from '../change.ts';
-import { cancelInCloud, dismissInCloud } from '../cloud/stop.ts';
+import { cancelInCloud, cloudWorkerOf, dismissInCloud } from '../cloud/stop.ts';
 import { save } from '../step.ts';
 import { stopContenders } from './contest/contenders.ts';
 import { closeWorkFolder } from './work-folder.ts';
@@ -68,11 +67,4 @@ async function dismissLosers(claim: Claim, before: TaskRecord): Promise<TaskReco
     if (worker) task = await dismissInCloud(claim, task, attempt.number, worker);
   }
   return task;
-}
-
-/** A session that was only handed to us for checking is the user's to stop. */
-async function cloudWorkerOf(task: TaskRecord) {
-  const { worker } = attemptOf(task);
-  const provider = worker && task.origin === 'delegate' ? await loadProvider(worker.kind) : undefined;
-  return provider?.runs === 'in_the_cloud' ? provider : undefined;
 }

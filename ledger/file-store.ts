@@ -6,7 +6,7 @@ import { FileFeed } from './file-feed.ts';
 import { LedgerFile } from './ledger-file.ts';
 import { type LedgerRecord, notFound, type Store, type Summary } from './store.ts';
 import { firstRevision, matcher, nextRevision, parseStored, type Stored } from './stored.ts';
-import type { TaskRecord } from './task.ts';
+import { memberOf, type TaskRecord } from './task.ts';
 
 /** The store that keeps its records in jobs.json and the archive beside it. */
 export function openFileStore(paths: HomePaths): Store {
@@ -56,11 +56,13 @@ export function openFileStore(paths: HomePaths): Store {
       return page;
     },
 
+    count: async (query = {}) => (await file.read()).all.filter(matcher(query)).length,
+
     changes: async (since) => feed.changes(await file.read(), since),
 
     running: async (kind) => runningIn(await read()).filter((record) => !kind || record.kind === kind),
 
-    untold: async () => untoldIn(await read()),
+    untold: async (by) => untoldIn(await read()).filter((task) => !by || memberOf(task) === by),
 
     update: (id, decide) =>
       file.transact((document) => {
@@ -69,7 +71,6 @@ export function openFileStore(paths: HomePaths): Store {
         const record = parseStored(stored);
         const patch = decide(record, () => runningIn(document), {
           getMany: (ids) => find(document, ids).map(parseStored),
-          untold: () => untoldIn(document),
         });
         if (!patch) return { result: record };
         const changed = nextRevision(stored, patch);

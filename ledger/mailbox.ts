@@ -54,7 +54,9 @@ export async function resultView(mailbox: Mailbox, handoff: HandoffRecord) {
   const slot = await slotOf(mailbox, handoff);
   const submitted = handoff.submittedResult;
   const fromLedger = submitted && renderResult({ ...submitted, recommendation: submitted.recommendation ?? undefined });
-  const content = redact((await slot.read()) ?? fromLedger ?? '');
+  const content = redact(
+    (await slot.read()) ?? (submitted && (await acceptedCopy(mailbox, handoff))) ?? fromLedger ?? '',
+  );
   return { ready: Boolean(submitted), path: slot.path, content, marker: RESULT_MARKER };
 }
 
@@ -143,9 +145,12 @@ async function hasAccepted(mailbox: Mailbox, handoff: HandoffRecord, letter: Let
   return text !== undefined && (text === letter.text || isRedactionOf(text, letter.text));
 }
 
-async function acceptedText({ artifacts }: Mailbox, handoff: HandoffRecord, inHand: Letter) {
+async function acceptedText(mailbox: Mailbox, handoff: HandoffRecord, inHand: Letter) {
+  return handoff.resultDigest === sha256(inHand.text) ? inHand.text : acceptedCopy(mailbox, handoff);
+}
+
+async function acceptedCopy({ artifacts }: Mailbox, handoff: HandoffRecord) {
   const { resultDigest } = handoff;
-  if (resultDigest === sha256(inHand.text)) return inHand.text;
   const copy = resultDigest ? await artifacts.read(copyOf(handoff, resultDigest)) : undefined;
   return copy && sha256(copy) === resultDigest ? copy.toString() : undefined;
 }

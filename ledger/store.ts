@@ -39,7 +39,16 @@ export interface Query {
   provider?: string;
   /** Any of these, in any case. */
   statuses?: readonly string[];
-  repoPath?: string;
+  /** In or below this folder, or any of these. */
+  repoPath?: string | readonly string[];
+  /** The member of a team who asked for it. */
+  by?: string;
+  /** Without the handoffs that are part of a task. */
+  isStandalone?: boolean;
+  /** Last changed at this time or later, as Date.now() gives it. */
+  changedSince?: number;
+  /** The id starts with any of these in lower case, with or without its leading word, such as `task-`. */
+  idStarts?: readonly string[];
   /** Part of the id, title or repository, in any case. */
   text?: string;
   /** Only records whose sequence is below this. To get the next page, give the last sequence of the one before. */
@@ -61,7 +70,6 @@ export interface Changes {
 /** The other records, as they are at the moment of a change. */
 export interface LedgerView {
   getMany(ids: readonly string[]): LedgerRecord[];
-  untold(): TaskRecord[];
 }
 
 /**
@@ -80,12 +88,14 @@ export interface Store {
    * with a `taskId` is only part of another, and is left out.
    */
   list(query?: Query): Promise<Summary[]>;
+  /** How many `list` would give without a limit. */
+  count(query?: Query): Promise<number>;
   /** The feed. Its cost does not grow with the ledger, so it may be polled. */
   changes(since?: string): Promise<Changes>;
   /** Every record, or every one of this kind, that has `supervision`, oldest first. */
   running(kind?: Kind): Promise<LedgerRecord[]>;
-  /** Every task that is `untold`, oldest first. As cheap as `running`. */
-  untold(): Promise<TaskRecord[]>;
+  /** Every task that is `untold`, or those of one member, oldest first. As cheap as `running`. */
+  untold(by?: string): Promise<TaskRecord[]>;
   /** Changes one record atomically. `running` and `ledger` read as of the same moment. Throws `not_found`. */
   update(
     id: string,

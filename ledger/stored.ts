@@ -70,6 +70,7 @@ export const summarySchema = z.object({
   repoPath: z.string().optional(),
   requestKey: z.string().optional(),
   taskId: z.string().optional(),
+  by: z.string().optional(),
   origin: z.string().optional(),
   isOnBranch: z.boolean().optional(),
   updatedAt: z.string().optional(),
@@ -77,6 +78,7 @@ export const summarySchema = z.object({
 
 export function summarize({ kind, fields }: Stored): Summary {
   const text = (key: string) => (typeof fields[key] === 'string' ? fields[key] : undefined);
+  const by = Array.isArray(fields.timeline) && fields.timeline[0]?.by;
   return {
     id: fields.id,
     kind,
@@ -89,6 +91,7 @@ export function summarize({ kind, fields }: Stored): Summary {
     repoPath: text('repoPath'),
     requestKey: text('requestKey'),
     taskId: text('taskId'),
+    by: typeof by === 'string' ? by : undefined,
     origin: text('origin'),
     isOnBranch: fields.isOnBranch === true || undefined,
     updatedAt: text('updatedAt'),
@@ -96,7 +99,8 @@ export function summarize({ kind, fields }: Stored): Summary {
 }
 
 export function matcher(query: Query): (summary: Summary) => boolean {
-  const { kinds, repoPath, before } = query;
+  const { kinds, before, by, isStandalone, changedSince, idStarts } = query;
+  const folders = query.repoPath ? [query.repoPath].flat() : undefined;
   const [provider, text] = [query.provider?.toLowerCase(), query.text?.toLowerCase()];
   const statuses = query.statuses?.map((status) => status.toUpperCase());
   return (summary) =>
@@ -105,8 +109,18 @@ export function matcher(query: Query): (summary: Summary) => boolean {
     (before === undefined || summary.sequence < before) &&
     (!provider || summary.provider.toLowerCase() === provider) &&
     (!statuses || statuses.includes(summary.status.toUpperCase())) &&
-    (!repoPath || isAtOrBelow(summary.repoPath, repoPath)) &&
+    (!folders || folders.some((folder) => isAtOrBelow(summary.repoPath, folder))) &&
+    (!by || summary.by === by) &&
+    !(isStandalone && summary.taskId) &&
+    (changedSince === undefined || Date.parse(summary.updatedAt ?? '') >= changedSince) &&
+    (!idStarts || spellingsOf(summary.id).some((id) => idStarts.some((start) => id.startsWith(start)))) &&
     (!text || `${summary.id}\n${summary.title}\n${summary.repoPath ?? ''}`.toLowerCase().includes(text));
+}
+
+/** The ways in which a person may type an id. */
+export function spellingsOf(id: string): [whole: string, short: string] {
+  const whole = id.toLowerCase();
+  return [whole, whole.replace(/^[a-z]+-/, '')];
 }
 
 /** A handoff may have been made for a folder inside the repository. */

@@ -139,6 +139,8 @@ export const taskSchema = z.looseObject({
   maxRepairs: z.number(),
   /** For all its attempts and reviews together. */
   budget: budgetSchema.optional(),
+  /** Of a team's task: the day's budget in its member's profile, which no runner can read. */
+  dayBudget: budgetSchema.optional(),
   timeoutSec: z.number(),
   after: z.array(z.string()),
   origin: z.enum(['delegate', 'ref', 'patch', 'session', 'working_tree', 'undo']),
@@ -179,7 +181,7 @@ export const taskSchema = z.looseObject({
   pullRequest: pullRequestSchema.optional(),
   warnings: z.array(z.string()),
 
-  /** Whoever made it had a desktop or a notify command. */
+  /** Whoever made it had a desktop or a notify command, or their team had a channel. */
   notifies: z.boolean().optional(),
   /** It has come to rest, and nobody has been told. Written with the status, so no kill comes between the two. */
   untold: z.boolean().optional(),
@@ -207,6 +209,11 @@ export function isOver(status: string): boolean {
 /** Over, without its work having gone anywhere. */
 export function hasStopped(status: string): boolean {
   return status === 'CANCELLED' || status === 'FAILED';
+}
+
+/** In a team: the member who asked for it. */
+export function memberOf({ timeline }: Pick<TaskRecord, 'timeline'>): string | undefined {
+  return timeline[0]?.by;
 }
 
 /** The line by which a landed commit names its task. */

@@ -23,6 +23,11 @@ export const MIGRATIONS = [
     status text NOT NULL,
     repo_path text,
     request_key text UNIQUE,
+    task_id text,
+    member text,
+    changed_at double precision,
+    whole_id text COLLATE "C",
+    short_id text COLLATE "C",
     words text NOT NULL,
     is_listed boolean NOT NULL,
     is_running boolean NOT NULL,
@@ -34,7 +39,10 @@ export const MIGRATIONS = [
   CREATE INDEX ON dev_triangle.records (kind, sequence);
   CREATE INDEX ON dev_triangle.records (status, sequence);
   CREATE INDEX ON dev_triangle.records (kind, sequence) WHERE is_running;
-  CREATE INDEX ON dev_triangle.records (sequence) WHERE is_untold;
+  CREATE INDEX ON dev_triangle.records (changed_at);
+  CREATE INDEX ON dev_triangle.records (whole_id);
+  CREATE INDEX ON dev_triangle.records (short_id);
+  CREATE INDEX ON dev_triangle.records (member) WHERE is_untold;
   CREATE INDEX ON dev_triangle.records (entry) WHERE entry IS NOT NULL;
 
   -- Lets a client whose connection broke during a write send it again, and have it happen once.

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Entry, entrySchema } from '../common.ts';
 import type { Changes, Query, Summary } from '../store.ts';
-import { type Stored, summarize, summarySchema } from '../stored.ts';
+import { type Stored, spellingsOf, summarize, summarySchema } from '../stored.ts';
 import type { Database } from './database.ts';
 
 /** A feed that is further behind than this lists again. */
@@ -48,26 +48,17 @@ export class RecordTable {
     return new Map(found.map((stored) => [stored.fields.id, stored]));
   }
 
-  /** The same records as `matcher` lets through. */
-  list({ kinds, provider, statuses, repoPath, text, before, limit }: Query): Promise<Summary[]> {
-    return this.#database.query(
-      summaryRow,
-      `SELECT sequence, summary FROM dev_triangle.records
-       WHERE is_listed AND ($1::text[] IS NULL OR kind = ANY($1)) AND ($2::text IS NULL OR provider = $2)
-         AND ($3::text[] IS NULL OR status = ANY($3)) AND ($5::text IS NULL OR strpos(words, $5) > 0)
-         AND ($4::text IS NULL OR starts_with(repo_path, $4) AND substr(repo_path, length($4) + 1, 1) IN ('', '/', '\\'))
-         AND ($6::bigint IS NULL OR sequence < $6)
-       ORDER BY sequence DESC LIMIT $7`,
-      [
-        kinds,
-        provider?.toLowerCase() || undefined,
-        statuses?.map((status) => status.toUpperCase()),
-        repoPath || undefined,
-        text?.toLowerCase(),
-        before,
-        limit,
-      ],
-    );
+  list(query: Query): Promise<Summary[]> {
+    const { condition, values } = conditionOf(query);
+    const sql = `SELECT sequence, summary FROM dev_triangle.records WHERE ${condition}
+      ORDER BY sequence DESC LIMIT $${values.length + 1}`;
+    return this.#database.query(summaryRow, sql, [...values, query.limit]);
+  }
+
+  async count(query: Query): Promise<number> {
+    const { condition, values } = conditionOf(query);
+    const sql = `SELECT count(*) FROM dev_triangle.records WHERE ${condition}`;
+    return (await this.#database.query(z.object({ count }), sql, values))[0]?.count ?? 0;
   }
 
   async commits(): Promise<number> {
@@ -116,6 +107,7 @@ export class RecordTable {
 
 function columnsOf({ fields }: Stored, summary: Summary) {
   const { id, kind, revision, title, repoPath, taskId } = summary;
+  const [wholeId, shortId] = spellingsOf(id);
   return {
     id,
     kind,
@@ -125,12 +117,41 @@ function columnsOf({ fields }: Stored, summary: Summary) {
     repo_path: repoPath,
     request_key: summary.requestKey,
     task_id: taskId,
+    member: summary.by,
+    changed_at: Date.parse(summary.updatedAt ?? ''),
+    whole_id: wholeId,
+    short_id: shortId,
     words: `${id}\n${title}\n${repoPath ?? ''}`.toLowerCase(),
     is_listed: !(kind === 'task' && taskId),
     is_running: Boolean(fields.supervision),
     is_untold: Boolean(fields.untold),
     entry: entrySchema.safeParse(fields.entry).data?.id,
   };
+}
+
+/** The same records as `matcher` lets through. Every value is a parameter. */
+function conditionOf(query: Query): { condition: string; values: unknown[] } {
+  const { kinds, provider, statuses, repoPath, by, isStandalone, changedSince, idStarts, text, before } = query;
+  const values: unknown[] = [];
+  const $ = (value: unknown) => `$${values.push(value)}`;
+  const anyOf = (conditions: string[]) => `(${conditions.join(' OR ') || 'false'})`;
+  const isBelow = (folder: string) =>
+    `starts_with(repo_path, ${folder}) AND substr(repo_path, length(${folder}) + 1, 1) IN ('', '/', '\\')`;
+  const startsWith = (pattern: string) => `whole_id LIKE ${pattern} OR short_id LIKE ${pattern}`;
+  const conditions = [
+    'is_listed',
+    kinds && `kind = ANY(${$(kinds)})`,
+    provider && `provider = ${$(provider.toLowerCase())}`,
+    statuses && `status = ANY(${$(statuses.map((status) => status.toUpperCase()))})`,
+    repoPath && anyOf([repoPath].flat().map((folder) => isBelow($(folder)))),
+    by && `member = ${$(by)}`,
+    isStandalone && 'task_id IS NULL',
+    changedSince !== undefined && `changed_at >= ${$(changedSince)}`,
+    idStarts && anyOf(idStarts.map((start) => startsWith($(`${start.replace(/[\\%_]/g, '\\$&')}%`)))),
+    text && `strpos(words, ${$(text.toLowerCase())}) > 0`,
+    before !== undefined && `sequence < ${$(before)}`,
+  ];
+  return { condition: conditions.filter(Boolean).join(' AND '), values };
 }
 
 /** Without what PostgreSQL's text cannot hold: a zero, or half of a character that a clip has split. */

@@ -4,7 +4,7 @@ import { firstRevision, nextRevision, parseStored, type Stored } from '../stored
 import type { Database } from './database.ts';
 import { RecordTable, type Seen } from './records.ts';
 
-const PEOPLES_EVENTS = ['create', 'reply', 'land', 'cancel'];
+const PEOPLES_EVENTS = ['reply', 'land', 'cancel'];
 
 export interface StoreOptions {
   /** The entry that a record is to have in the team's queue. One with a new id is enqueued by the same write. */
@@ -19,7 +19,10 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
   const recordsWhere = async (...query: Parameters<RecordTable['where']>) =>
     (await table.where(...query)).map(parseStored);
   const running: Store['running'] = (kind) => recordsWhere('is_running AND ($1::text IS NULL OR kind = $1)', [kind]);
-  const untold = async () => (await recordsWhere('is_untold')).filter((record) => record.kind === 'task');
+  const untold: Store['untold'] = async (by) =>
+    (await recordsWhere('is_untold AND ($1::text IS NULL OR member = $1)', [by])).filter(
+      (record) => record.kind === 'task',
+    );
   const findByRequestKey = async (key: string) => (await recordsWhere('request_key = $1', [key]))[0];
 
   const getMany: Store['getMany'] = async (ids) => {
@@ -32,7 +35,7 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
     const entry = await entryOf?.(database, record, previous);
     const last = record.timeline.length > (previous?.timeline.length ?? 0) ? record.timeline.at(-1) : undefined;
     const [, runner] = database.writer;
-    const isPersons = !runner && last && PEOPLES_EVENTS.includes(last.event ?? '');
+    const isPersons = !runner && last && (!previous || PEOPLES_EVENTS.includes(last.event ?? ''));
     const signed = isPersons && { timeline: record.timeline.with(-1, { ...last, by: await database.role() }) };
     const fields = { ...next.fields, ...signed, entry };
     const written = await table.write({ ...next, fields }, seen, entry?.id === previous?.entry?.id ? undefined : entry);
@@ -54,6 +57,7 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
     getMany,
     findByRequestKey,
     list: (query = {}) => table.list(query),
+    count: (query = {}) => table.count(query),
     changes: (since) => table.changes(since),
     running,
     untold,
@@ -62,7 +66,7 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
       const wanted = { ids: new Set([id]), lists: false };
       for (;;) {
         const commits = wanted.lists ? await table.commits() : undefined;
-        const lists = wanted.lists ? { running: await running(), untold: await untold() } : undefined;
+        const list = wanted.lists ? await running() : undefined;
         const ids = [...wanted.ids];
         const found = await table.byId(ids);
         const stored = found.get(id);
@@ -71,11 +75,10 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
         // `decide` cannot wait for the database. When it asks for more than was read, that is read, and it runs again.
         const listed = () => {
           wanted.lists = true;
-          if (!lists) throw NOT_READ;
-          return lists;
+          if (!list) throw NOT_READ;
+          return list;
         };
         const view: LedgerView = {
-          untold: () => listed().untold,
           getMany(others) {
             for (const other of others) wanted.ids.add(other);
             if (wanted.ids.size > ids.length) throw NOT_READ;
@@ -83,7 +86,7 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
           },
         };
         const record = parseStored(stored);
-        const patch = unlessNotRead(() => decide(record, () => listed().running, view));
+        const patch = unlessNotRead(() => decide(record, listed, view));
         if (patch === NOT_READ) continue;
         if (!patch) return record;
         const revisions = Object.fromEntries(ids.map((each) => [each, found.get(each)?.fields.revision ?? null]));

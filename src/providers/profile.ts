@@ -50,7 +50,7 @@ export async function activeProfile({ env, paths }: Pick<Runtime, 'env' | 'paths
 }
 
 /** The profile that may name a program to run outside the sandbox for a task of this repository, if there is one. */
-export async function usersOwnProfile(runtime: Pick<Runtime, 'env' | 'paths'>, repoPath: string) {
+export async function usersOwnProfile(runtime: Pick<Runtime, 'env' | 'paths'>, repoPath?: string) {
   return readProfile(await ownProfilePath(runtime, repoPath));
 }
 

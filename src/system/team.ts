@@ -8,6 +8,18 @@ export type Work = Pick<
 
 /** What the core asks of a team. A runtime has one only while DEV_TRIANGLE_DATABASE_URL is set. */
 export interface Team {
+  /** The database, without role or password. */
+  address: string;
+  /** The role of whoever runs this process. */
+  member(): Promise<string>;
+  /** The mirror that a checkout, a remote's URL, a repository's name or the mirror itself stands for, if it is any. */
+  mirrorFor(place: string): Promise<string | undefined>;
+  /** What the team calls the repository of a mirror. Any other path comes back as it is. */
+  nameOf(repoPath: string): string;
+  /** Whether some runner has a notify command. */
+  hasChannel(): Promise<boolean>;
+  /** The tasks whose news this process should send: a member's own, if their machine has anyone to tell. */
+  untold(): Promise<TaskRecord[]>;
   /** How a task names the repository and the branch that a member has checked out. Throws `no_remote`. */
   repositoryOf(
     checkout: string,

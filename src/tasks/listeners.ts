@@ -13,7 +13,7 @@ export interface Listeners {
 }
 
 /** Who is to be told about a task of this repository. It never fails: a task matters more than the word about it. */
-export async function listenersOf(runtime: Pick<Runtime, 'env' | 'paths'>, repoPath: string): Promise<Listeners> {
+export async function listenersOf(runtime: Pick<Runtime, 'env' | 'paths'>, repoPath?: string): Promise<Listeners> {
   const { notify, notifyDesktop, problem } = await usersOwnProfile(runtime, repoPath).then(
     (profile) => ({ ...profile, problem: undefined }),
     (error) => ({ notify: undefined, notifyDesktop: undefined, problem: messageOf(error) }),

@@ -1,11 +1,15 @@
+import { sep } from 'node:path';
 import { openPostgres } from '../../ledger/postgres/open.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Runtime } from '../system/runtime.ts';
 import type { Team } from '../system/team.ts';
-import { covers, needsOf, type OwnRunner, whatIsLacking } from './offers.ts';
+import { listenersOf } from '../tasks/listeners.ts';
+import { covers, needsOf, type OwnRunner } from './offers.ts';
 import { entryOf } from './placement.ts';
+import { mirrorFor } from './places.ts';
 import { nameOfMirror, repositoryOf, requirePushed } from './repositories.ts';
 import { readRoster } from './roster.ts';
+import { strandingIn } from './stranded.ts';
 import { travelBy } from './travel.ts';
 import { viewFrom } from './view.ts';
 import { throughView } from './viewed-store.ts';
@@ -35,10 +39,16 @@ export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Par
     entryOf,
   });
   const view = viewFrom(paths, home.key, runner);
+  const viewed = throughView(store, view);
   const ready = async () => (await readRoster(database)).filter(({ state }) => state === 'ready');
 
   const team: Team = {
     ...travelBy(artifacts, paths),
+    address: database.address,
+    member: () => database.role(),
+    mirrorFor: (place) => mirrorFor(paths, viewed, place),
+    nameOf: (repoPath) => (repoPath.startsWith(paths.mirrors + sep) ? nameOfMirror(paths, repoPath) : repoPath),
+    whyStranded: strandingIn(database, viewed),
     repositoryOf: (checkout, branch) => repositoryOf(paths, checkout, branch),
     requirePushed,
     async rolesFor(repoPath) {
@@ -49,13 +59,14 @@ export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Par
       (await ready())
         .flatMap(({ offer }) => offer.providers)
         .find(({ name }) => name.toLowerCase() === wanted.toLowerCase()),
-    async whyStranded(task) {
-      if (!task.supervision || task.supervision.owner) return undefined;
-      const offers = (await ready()).map(({ offer }) => offer);
-      return whatIsLacking(needsOf(task), offers);
+    hasChannel: async () => (await ready()).some(({ offer }) => offer.isChannel),
+    async untold() {
+      const tasks = runner ? [] : await viewed.untold(await database.role());
+      const { desktop, command } = tasks.length > 0 ? await listenersOf(local) : { desktop: false, command: undefined };
+      return desktop || command ? tasks : [];
     },
     mayRun: (task) => runner !== undefined && covers(runner.offer, needsOf(task)),
     requireLease: () => database.run('SELECT dev_triangle.require_writer($1, $2)', database.writer),
   };
-  return { ...local, url, database, home, artifacts, team, store: throughView(store, view) };
+  return { ...local, url, database, home, artifacts, team, store: viewed };
 }

@@ -12,6 +12,8 @@ export const offerSchema = z.object({
   providers: z.array(z.object({ name: z.string(), kind: z.string() })),
   /** For a member who names no agent and has no profile. */
   roles: z.object({ worker: z.array(z.string()), verifier: z.string() }),
+  /** Its profile has a notify command. */
+  isChannel: z.boolean().optional(),
 });
 export type Offer = z.infer<typeof offerSchema>;
 

@@ -99,6 +99,13 @@ export function storageContract(create) {
       [{ provider: 'JULES' }, ['b']],
       [{ statuses: ['ready', 'Failed'] }, ['c', 'a']],
       [{ repoPath: '/work/app' }, ['b', 'a']],
+      [{ repoPath: ['/work/app/docs', '/work/app-2'] }, ['c', 'a']],
+      [{ by: 'nobody' }, []],
+      [{ isStandalone: true }, ['b', 'a']],
+      [{ changedSince: 0 }, ['c', 'b', 'a']],
+      [{ changedSince: 2 ** 52 }, []],
+      [{ idStarts: ['a', 'c', '%', '_'] }, ['c', 'a']],
+      [{ idStarts: [] }, []],
       [{ text: '100%' }, ['c']],
       [{ text: 'APP-2' }, ['c']],
       [{ kinds: ['handoff'], limit: 1 }, ['c']],
@@ -107,9 +114,10 @@ export function storageContract(create) {
       const { store } = await twoClients(
         handoff('a', { repoPath: '/work/app/docs', title: '1000 lines' }),
         handoff('b', { kind: 'session', provider: 'jules', status: 'PLANNING', repoPath: '/work/app' }),
-        handoff('c', { status: 'FAILED', repoPath: '/work/app-2', title: '100% done' }),
+        handoff('c', { status: 'FAILED', repoPath: '/work/app-2', title: '100% done', taskId: 'task-1' }),
       );
       expect(idsOf(await store.list(query))).toEqual(ids);
+      if (!('limit' in query)) expect(await store.count(query)).toBe(ids.length);
     });
 
     test('pages neither skip nor repeat a record while another client writes', async () => {

@@ -1,27 +1,38 @@
-import { asKind, type LedgerRecord, type LedgerView, type Store } from '../../../ledger/store.ts';
-import { isCheckOnly, isOver, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { asKind, type LedgerRecord, type LedgerView, requireRecord, type Store } from '../../../ledger/store.ts';
+import {
+  isCheckOnly,
+  isOver,
+  isRunningStatus,
+  memberOf,
+  RUNNING_STATUSES,
+  type TaskRecord,
+} from '../../../ledger/task.ts';
 import type { HomePaths } from '../../base/home.ts';
 import { isDue } from '../../scheduler/announce.ts';
 import { changeRun, isUntold, type StoppedPlan, stopOf } from '../plan-runs.ts';
 
 export interface News {
   task: TaskRecord;
-  /** No other task is at work, can start or has news of its own. */
+  /** No other task of its member is at work, can start or has news of its own. */
   isLast: boolean;
 }
 
 /**
  * Takes a task's news out of the ledger, unless another process has, or the task has moved on. Whoever gets it sends
- * it. The same transaction decides whether it is the last, so of tasks that end together exactly one is.
+ * it. The same transaction decides whether it is the last, so of tasks that end together exactly one is. That reads
+ * only its member's tasks, so the writes of the rest of a team never make it start again.
  */
 export async function claimNews(store: Store, id: string): Promise<News | undefined> {
+  const by = memberOf(await requireRecord(store, id));
+  // In this order, a task that ends between the two is still found.
+  const running = await store.list({ kinds: ['task'], statuses: RUNNING_STATUSES, by });
+  const otherIds = [...running, ...(await store.untold(by))].flatMap((other) => (other.id === id ? [] : other.id));
   let news: News | undefined;
-  await store.update(id, (record, running, ledger) => {
+  await store.update(id, (record, _running, ledger) => {
     const task = asKind('task', record);
     news = undefined;
     if (!isDue(task)) return undefined;
-    const isOnlyNews = ledger.untold().every((other) => other.id === id);
-    news = { task, isLast: isOnlyNews && !running().some((other) => goesOnAlone(other, ledger)) };
+    news = { task, isLast: !ledger.getMany(otherIds).some((other) => other.untold || goesOnAlone(other, ledger)) };
     return { untold: undefined };
   });
   return news;

@@ -43,9 +43,12 @@ onLinux('the audit passes a sound machine, and finds each promise broken on one 
 });
 
 test('the audit imports nothing of the product', () => {
-  const files = ['project.ts', ...readdirSync(join(import.meta.dirname, 'audit')).map((name) => `audit/${name}`)];
+  const names = readdirSync(join(import.meta.dirname, 'audit'), { recursive: true }).filter((name) =>
+    name.endsWith('.ts'),
+  );
+  const files = ['project.ts', ...names.map((name) => `audit/${name}`)];
   const source = files.map((name) => readFileSync(join(import.meta.dirname, name), 'utf8')).join('');
-  const foreign = source.match(/from '.*'/g).filter((line) => !/'(node:|\.\/\w+\.ts|\.\.\/project\.ts)/.test(line));
+  const foreign = source.match(/from '.*'/g).filter((line) => !/'(node:|\.\.?\/\w+\.ts)/.test(line));
   expect(foreign).toEqual([]);
 });
 

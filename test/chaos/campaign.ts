@@ -1,20 +1,18 @@
-import { hasOwnMounts } from './disk.ts';
-import { FAULTS } from './faults.ts';
 import { runRound } from './round.ts';
 
-const FAULTS_PER_ROUND = 500;
 const SHOWN_VIOLATIONS = 12;
 
 /** Runs rounds until `faults` have struck or, unless `keepGoing`, one has broken a promise. */
-export async function runCampaign({ seed, faults, keepGoing }, interrupt) {
+export async function runCampaign(form, { seed, faults, keepGoing }, interrupt) {
   const startedAt = Date.now();
-  const struck = Object.fromEntries(FAULTS.map(({ name }) => [name, 0]));
+  const struck = Object.fromEntries(form.faults.map(({ name }) => [name, 0]));
   const result = { seed, rounds: 0, faults: 0, struck, checked: {}, violations: [] };
-  console.log(`Crash campaign: seed ${seed}, at least ${faults} faults.`);
-  if (!hasOwnMounts()) console.log('The full disk is LEFT OUT: unshare could not make a mount namespace here.');
+  console.log(`${form.title}: seed ${seed}, at least ${faults} faults.`);
+  if (form.leftOut) console.log(form.leftOut);
 
   while (result.faults < faults && (keepGoing || result.violations.length === 0)) {
-    const round = await runRound(seed, ++result.rounds, Math.min(faults, FAULTS_PER_ROUND), interrupt);
+    const quota = Math.min(faults, form.faultsPerRound);
+    const round = await runRound(form, { seed, round: ++result.rounds, quota }, interrupt);
     result.faults += round.faults.length;
     result.violations.push(...round.violations);
     for (const { name } of round.faults) struck[name]++;
@@ -23,7 +21,7 @@ export async function runCampaign({ seed, faults, keepGoing }, interrupt) {
 
     console.log(`Round ${result.rounds}: ${round.faults.length} faults, ${round.violations.length} violations.`);
     for (const { promise, what } of round.violations.slice(0, SHOWN_VIOLATIONS)) console.log(`  [${promise}] ${what}`);
-    if (round.kept) console.log(`  The machine's files are kept in ${round.kept}`);
+    if (round.kept) console.log(`  Its files are kept in ${round.kept}`);
   }
 
   const seconds = Math.round((Date.now() - startedAt) / 1000);

@@ -6,7 +6,7 @@ const CONNECT_MS = 15_000;
 const HOPELESS = ['not_found', 'invalid_arguments', 'ledger_damaged', 'archive_damaged', 'record_damaged'];
 
 /** Several servers of one kind on the same home. Calls take turns, and a server that has died is started again. */
-export function serverPool(box, kind, size, { signal, onRefusal }) {
+export function serverPool(box, kind, size, { signal, onRefusal, onAnswer }) {
   const slots = Array.from({ length: size });
   let turn = 0;
 
@@ -18,9 +18,9 @@ export function serverPool(box, kind, size, { signal, onRefusal }) {
     const connecting = slots[slot];
     try {
       const { isError, structuredContent } = await (await connecting).raw(tool, input);
-      if (!isError) return { answer: structuredContent };
-      onRefusal(tool, structuredContent);
-      return { refusal: structuredContent };
+      if (isError) onRefusal(tool, structuredContent);
+      else onAnswer?.(tool, input, structuredContent);
+      return { [isError ? 'refusal' : 'answer']: structuredContent };
     } catch {
       if (slots[slot] === connecting) slots[slot] = undefined;
       return {};

@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 const ROLES = {
   server: /^\S+ \S*dev-triangle\.cjs mcp/,
   supervisor: /^\S+ .*supervisor\.cjs /,
+  runner: /^\S+ \S*dev-triangle\.cjs runner/,
   deputy: /deputy\.cjs /,
   notifier: /^\S+ \S*notifier\.cjs/,
   'report server': /^\S+ \S*dev-triangle-report\.cjs/,
@@ -24,7 +25,13 @@ export function processOf(userHome, pid) {
   const command = words.join(' ');
   const role = Object.keys(ROLES).find((name) => ROLES[name].test(command));
   const handoff = environment.find((entry) => entry.startsWith('DEV_TRIANGLE_HANDOFF='))?.split('=')[1];
-  return { pid, started, command, role, job: role === 'supervisor' ? words.at(-1) : handoff };
+  return {
+    pid,
+    started,
+    command,
+    role,
+    job: role === 'supervisor' ? /supervisor\.cjs (\S+)/.exec(command)[1] : handoff,
+  };
 }
 
 /** False when the process has ended, even if another has its pid by now. */
@@ -41,6 +48,14 @@ export function send({ pid, started }, signal) {
 export function isStillRunning({ pid, started }) {
   const status = statusOf(pid);
   return status?.started === started && status.state !== 'T';
+}
+
+export function folderOf({ pid }) {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '';
+  }
 }
 
 function statusOf(pid) {

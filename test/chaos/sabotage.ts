@@ -8,29 +8,44 @@ const COPIED = ['package.json', 'tsconfig.json', 'ledger', 'profiles', 'report-s
 
 /** Each takes one protection out of the source, and names the promise that must then be found broken. */
 export const SABOTAGES = {
-  fence: {
-    file: 'ledger/fence.ts',
-    remove: 'await displaceOthers(folder, drafts);',
-    insert: '',
-    breaks: 'nothing lost',
+  local: {
+    fence: {
+      file: 'ledger/fence.ts',
+      remove: 'await displaceOthers(folder, drafts);',
+      insert: '',
+      breaks: 'nothing lost',
+    },
+    'landing-check': {
+      file: 'src/tasks/land/step.ts',
+      remove: 'await examine(claim, rebased)',
+      insert: 'rebased; resultOf(checked).evidence = { ...resultOf(task).evidence, tree }',
+      breaks: 'landed trees pass',
+    },
+    'batch-check': {
+      file: 'src/tasks/land/stack.ts',
+      remove: "outcome === 'passed' && risks.length === 0",
+      insert: 'true',
+      breaks: 'landed trees pass',
+    },
   },
-  'landing-check': {
-    file: 'src/tasks/land/step.ts',
-    remove: 'await examine(claim, rebased)',
-    insert: 'rebased; resultOf(checked).evidence = { ...resultOf(task).evidence, tree }',
-    breaks: 'landed trees pass',
-  },
-  'batch-check': {
-    file: 'src/tasks/land/stack.ts',
-    remove: "outcome === 'passed' && risks.length === 0",
-    insert: 'true',
-    breaks: 'landed trees pass',
+  team: {
+    'lease-watch': {
+      file: 'src/team/runner/lease-file.ts',
+      remove: 'lease?.id === id && lease.until > Date.now() && isAlive(lease.process)',
+      insert: 'lease !== undefined',
+      breaks: 'nothing twice',
+    },
+    'compare-and-swap': {
+      file: 'src/workspaces/mirror.ts',
+      remove: "'--no-follow-tags', `--force-with-lease=",
+      insert: "'--force', `--force-with-lease=",
+      breaks: 'nothing lost',
+    },
   },
 };
 
 /** Builds a copy of the product without the protection, and runs that copy's campaign. True when it is caught. */
-export async function isCaught(name, campaignArguments) {
-  const { file, remove, insert, breaks } = SABOTAGES[name];
+export async function isCaught({ file, remove, insert, breaks }, campaignArguments) {
   const copy = mkdtempSync(join(tmpdir(), 'dev-triangle-sabotage-'));
   try {
     const filter = (path) => !path.endsWith('node_modules');

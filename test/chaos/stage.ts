@@ -57,6 +57,8 @@ export async function buildStage(names, signal) {
 
   return {
     ...{ box, repo, bare, journal, heard, disk, jules, control, reports, witness, signal },
+    /** What is kept of a round with violations. */
+    folders: { '.': box.root },
     agy: installAgy(box, [{ run: 'sleep 0.3' }, { report: {} }]),
     gh: installGh(box),
     /** Set once the faults have stopped. */

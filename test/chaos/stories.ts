@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 
-const hasLanded = ({ status }) => status === 'LANDED';
+export const hasLanded = ({ status }) => status === 'LANDED';
 const isVerified = ({ status }) => status === 'VERIFIED';
-const landing = (task) => (user, name) => user.achieve({ name, ...task }, hasLanded);
+export const landing = (task) => (user, name) => user.achieve({ name, ...task }, hasLanded);
 
 /** Each runs to a known end whatever is done to the machine. It may add the parts NAME, and NAME.a to NAME.d. */
 export const STORIES = {
@@ -134,7 +134,6 @@ export const STORIES = {
   },
 };
 
-export const PART_NAMES = Object.keys(STORIES).flatMap((name) => [
-  name,
-  ...[...'abcd'].map((part) => `${name}.${part}`),
-]);
+export function partNamesOf(stories) {
+  return Object.keys(stories).flatMap((name) => [name, ...[...'abcd'].map((part) => `${name}.${part}`)]);
+}

@@ -17,9 +17,6 @@ const PROMISES = {
 
 export function audit(observations) {
   const scene = readScene(observations);
-  const violations = Object.entries(PROMISES).flatMap(([promise, check]) =>
-    [...new Set(check(scene))].map((what) => ({ promise, what })),
-  );
   const { witness, tasks, reports, landings, sessions, pulls } = scene;
   const counts = {
     tasks: tasks.length,
@@ -30,5 +27,11 @@ export function audit(observations) {
     landings: landings.length,
     'pull requests': pulls.length,
   };
-  return { violations, counts };
+  return { violations: violationsOf(PROMISES, scene), counts };
+}
+
+export function violationsOf(promises, scene) {
+  return Object.entries(promises).flatMap(([promise, check]) =>
+    [...new Set(check(scene))].map((what) => ({ promise, what })),
+  );
 }

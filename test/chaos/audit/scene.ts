@@ -6,18 +6,12 @@ import { join } from 'node:path';
 /** The observations, and what the files and git say besides. */
 export function readScene(observations) {
   const { home, repo, env, witness, agy } = observations;
-  const run = (...args) => execFileSync('git', args, { cwd: repo, env, stdio: 'pipe' });
-  const git = (...args) =>
-    run(...args)
-      .toString()
-      .trimEnd();
   const records = readRecords(home);
   const journal = jsonLines(observations.journal);
-  const verdicts = new Map();
 
   return {
     ...observations,
-    git,
+    ...readBranch(repo, env),
     records,
     journal,
     tasks: [...records.values()].filter(({ kind }) => kind === 'task'),
@@ -29,6 +23,19 @@ export function readScene(observations) {
         .flatMap((answer) => (answer?.structuredContent?.accepted ? answer.structuredContent : []))
         .map(({ handoff, result }) => ({ id: handoff.id, summary: /^## Summary\s+(.+)/m.exec(result.content)[1] })),
     ],
+  };
+}
+
+/** What git says of main. */
+export function readBranch(repo, env) {
+  const run = (...args) => execFileSync('git', args, { cwd: repo, env, stdio: 'pipe' });
+  const git = (...args) =>
+    run(...args)
+      .toString()
+      .trimEnd();
+  const verdicts = new Map();
+  return {
+    git,
     /** The commits on the branch since the first, oldest first. */
     landings: git(
       'log',
@@ -71,7 +78,7 @@ function readRecords(home) {
   return new Map(versions.map((record) => [record.id, record]));
 }
 
-function jsonLines(path) {
+export function jsonLines(path) {
   return readFileSync(path, 'utf8')
     .split('\n')
     .filter(Boolean)

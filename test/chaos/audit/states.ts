@@ -7,12 +7,18 @@ const MAX_STARTS = 20;
 
 /** Holds every final record, and every card that a client was shown on the way, against what really happened. */
 export function* trueStates(scene) {
+  yield* statusClaims(scene);
+  // A contender's record is out of date once its task has taken its attempt in.
+  for (const task of scene.tasks.filter(({ taskId }) => !taskId)) yield* keptWork(scene, task);
+}
+
+/** The part that holds in a team too, where work is kept in the database. */
+export function* statusClaims(scene) {
   const { records, tasks, witness, passes } = scene;
   for (const { id, status, supervision } of records.values()) {
     if (supervision || RUNNING.includes(status)) yield `${id} is still ${status}`;
   }
   yield* handoffFailures(scene);
-  // A contender's record is out of date once its task has taken its attempt in.
   for (const task of tasks.filter(({ taskId }) => !taskId)) yield* taskClaims(scene, task);
   for (const { id, status, reason, checks, detail } of witness.cards) {
     if (status === 'VERIFIED' && !passes(checks.tree)) yield `${id} was VERIFIED on a tree that fails`;
@@ -27,26 +33,21 @@ function* taskClaims(scene, task) {
   const { records, landings, pulls, witness, git, find } = scene;
   const { id, status, reason } = task;
   const { rounds, jobId: key = id } = task.attempts[(task.chosen || 1) - 1];
-  const { change, evidence } = rounds.findLast((round) => round.change) ?? {};
+  const { evidence } = rounds.findLast((round) => round.change) ?? {};
   const place = landings.findIndex((landing) => landing.id === id);
   if ((status === 'LANDED') !== place >= 0) yield `${id} is ${status}, and git says otherwise`;
   const hasPull = pulls.some(({ head }) => head.endsWith(id));
   if ((status === 'PR_OPENED') !== hasPull) yield `${id} is ${status}, and GitHub says otherwise`;
-  if (change && find(`refs/dev-triangle-${key}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
-  if (change && !isPatchOf(scene, key, change)) yield `the patch file of ${id} is not its change`;
-  for (const { jobId, rounds } of task.attempts.filter(({ standing }) => standing)) {
-    const tree = rounds.findLast((round) => round.change)?.change.tree;
-    if (tree && find(`refs/dev-triangle-${jobId}^{tree}`) !== tree) yield `the work of ${jobId} is not in its ref`;
-  }
   if (status === 'CANCELLED' && !witness.cancelled.some((each) => each.id === id)) yield `nobody cancelled ${id}`;
 
   if (place >= 0) {
     const { commit, tree } = landings[place];
-    const name = /part (\S+)/.exec((records.get(task.undoes?.id) ?? task).goal)[1];
+    const [, name, manner] = /part (\S+) \((\w+)/.exec((records.get(task.undoes?.id) ?? task).goal);
+    const notes = manner === 'clashing' ? name.split('.')[0] : name;
     const { batch } = task.landing;
     const isChecked = batch ? scene.tips.some((tip) => tip.tree === batch.tree) : evidence?.tree === tree;
     if (evidence?.outcome !== 'passed' || !isChecked) yield `${id} landed a tree that it had not checked`;
-    if (git('diff', '--name-only', `${commit}^`, commit) !== `notes/${name}\nparts/${name}`) {
+    if (git('diff', '--name-only', `${commit}^`, commit) !== `notes/${notes}\nparts/${name}`) {
       yield `${id} landed something other than its worker's change`;
     } else if (task.undoes) {
       if (find(`${commit}:parts/${name}`)) yield `${id} did not undo ${task.undoes.id}`;
@@ -60,6 +61,18 @@ function* taskClaims(scene, task) {
       ? task.after.some((other) => records.get(other)?.status === 'FAILED')
       : wasHarmed(scene, rounds.at(-1).handoffIds.at(-1)) || wasNeverStarted(scene, id) || wasNeverStarted(scene, key);
   if (!hasCause) yield `${id} is FAILED, though nothing befell its worker: ${task.detail}`;
+}
+
+function* keptWork(scene, { id, attempts, chosen }) {
+  const { find } = scene;
+  const { rounds, jobId: key = id } = attempts[(chosen || 1) - 1];
+  const change = rounds.findLast((round) => round.change)?.change;
+  if (change && find(`refs/dev-triangle-${key}^{tree}`) !== change.tree) yield `the ref of ${id} is not its change`;
+  if (change && !isPatchOf(scene, key, change)) yield `the patch file of ${id} is not its change`;
+  for (const { jobId, rounds } of attempts.filter(({ standing }) => standing)) {
+    const tree = rounds.findLast((round) => round.change)?.change.tree;
+    if (tree && find(`refs/dev-triangle-${jobId}^{tree}`) !== tree) yield `the work of ${jobId} is not in its ref`;
+  }
 }
 
 function isPatchOf({ home, git }, id, { base, tree }) {

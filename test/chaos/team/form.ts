@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { auditTeam } from '../audit/team/audit.ts';
+import { leftIn } from '../audit/team/machines.ts';
+import { orchestrator } from '../orchestrator.ts';
+import { processesOf } from '../processes.ts';
+import { partNamesOf } from '../stories.ts';
+import { FAULTS } from './faults.ts';
+import { readTables } from './recorder.ts';
+import { buildStage, LEASE_MS } from './stage.ts';
+import { SHORT_STORIES, TEAM_STORIES } from './stories.ts';
+
+/** The campaign on a team's machines. */
+export function teamForm({ short }) {
+  const stories = short ? SHORT_STORIES : TEAM_STORIES;
+  return {
+    title: 'Crash campaign of a team',
+    faults: FAULTS,
+    faultsPerRound: 250,
+    stories,
+    spreadMs: short ? 0 : 30_000,
+    buildStage: (signal) => buildStage(partNamesOf(stories), signal),
+    dealing: () => ({ kinds: FAULTS, gap: (random) => sleep(random.between(100, short ? 700 : 1100)) }),
+    addNote: async ({ seats, witness }, random) => orchestrator(random.pick(seats)).note(random.pick(witness.jobs).id),
+    comeToRest,
+    observe,
+    audit: auditTeam,
+  };
+}
+
+/** The runners get a few leases' time to tidy up after those that were lost. Then they drain, and the clients leave. */
+async function comeToRest(stage) {
+  const { database, machines, seats, signal } = stage;
+  const pause = () => sleep(200, undefined, { signal });
+  while ((await database.query('SELECT FROM dev_triangle.records WHERE is_running')).length > 0) await pause();
+  const latest = Date.now() + 3 * LEASE_MS;
+  while (machines.some(({ home }) => leftIn(home).length > 0) && Date.now() < latest) await pause();
+  await Promise.all([...machines.map((machine) => machine.drain()), ...seats.map(({ control }) => control.close())]);
+  while (processesIn(stage).length > 0) await pause();
+}
+
+async function observe(stage) {
+  const { server, database, remote, desk, journal, witness, seats, folders } = stage;
+  return {
+    ...{ remote: remote.url, pushes: remote.pushes, env: desk.env, journal, witness, folders },
+    secret: server.secret,
+    tables: await readTables(database),
+    homes: stage.boxes().map(({ home }) => home),
+    checkouts: seats.map(({ member, repo, fingerprint }) => ({ member, repo, fingerprint })),
+    processes: processesIn(stage),
+  };
+}
+
+function processesIn(stage) {
+  return stage.boxes().flatMap(({ userHome }) => processesOf(userHome));
+}

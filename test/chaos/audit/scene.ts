@@ -34,6 +34,7 @@ export function readBranch(repo, env) {
       .toString()
       .trimEnd();
   const verdicts = new Map();
+  const first = git('rev-list', '--max-parents=0', 'main');
   return {
     git,
     /** The commits on the branch since the first, oldest first. */
@@ -47,10 +48,10 @@ export function readBranch(repo, env) {
       .slice(1)
       .map((line) => line.split(' '))
       .map(([commit, tree, id]) => ({ commit, tree, id })),
-    /** Every commit that the branch was moved to, with the tree that its trailer says was checked. */
+    /** Every later commit that the branch was moved to, with the tree that its trailer says was checked. */
     tips: git('reflog', 'show', '--format=%H %T %(trailers:key=Dev-Triangle-Tree,valueonly,separator=%x2C)', 'main')
       .split('\n')
-      .slice(0, -1)
+      .filter((line) => line && !line.startsWith(first))
       .map((line) => line.split(' '))
       .map(([commit, tree, checked]) => ({ commit, tree, checked })),
     /** The id of what `revision` names, or undefined. */

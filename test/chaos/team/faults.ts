@@ -166,7 +166,7 @@ async function overtakeCheck(stage, _random, hit) {
     const checks = stage.machines
       .flatMap(({ userHome }) => processesOf(userHome))
       .filter(({ role }) => role === 'check');
-    const landing = checks.length > 0 ? await stage.database.query(sql).catch(() => []) : [];
+    const landing = checks.length > 0 ? await stage.query(sql).catch(() => []) : [];
     const isChecked = ({ id }) => checks.some((check) => folderOf(check).includes(id));
     if (landing.some(isChecked) && (await stage.remote.teammatePushes())) return hit();
   }

@@ -50,8 +50,8 @@ const QUERIES = {
     FROM pg_tables WHERE schemaname LIKE 'dev_triangle%' AND tablename <> 'chunks'`,
 };
 
-export async function readTables(database) {
+export async function readTables({ query }) {
   const tables = {};
-  for (const [name, sql] of Object.entries(QUERIES)) tables[name] = await database.query(sql);
+  for (const [name, sql] of Object.entries(QUERIES)) tables[name] = await query(sql);
   return tables;
 }

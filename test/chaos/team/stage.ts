@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import pg from 'pg';
 import { PROJECT, writeFiles } from '../../support/sandbox.ts';
 import { startPostgres } from '../../team/support/postgres.ts';
 import { createTeam } from '../../team/support/team.ts';
@@ -33,24 +34,29 @@ export async function buildStage(names, signal) {
   const journal = join(desk.root, 'journal.jsonl');
   writeFileSync(journal, '');
 
+  const pool = new pg.Pool({ connectionString: team.database.url('postgres'), max: 1 }).on('error', () => {});
+
   const stage = {
-    ...{ server, database: team.database, remote, desk, journal, witness, signal },
+    ...{ server, remote, desk, journal, witness, signal },
     seats: [],
     machines: [],
     /** What is kept of a round with violations. */
     folders: { desk: desk.root, remote: dirname(remote.url) },
     /** Set once the faults have stopped. */
     isCalm: false,
+    /** As the superuser, past every proxy. */
+    query: async (sql) => (await pool.query(sql)).rows,
     boxes: () => [...stage.seats.map(({ box }) => box), ...stage.machines],
     async dispose() {
       for (const each of stage.boxes().flatMap(({ userHome }) => processesOf(userHome))) send(each, 'SIGKILL');
+      await pool.end();
       await team.dispose().finally(server.dispose);
     },
   };
   for (const member of MEMBERS) stage.seats.push(await seatOf(stage, team, member));
   // The first connection makes the schema.
   await stage.seats[0].control.insist('job_list', {});
-  await team.database.query(RECORDER);
+  await stage.query(RECORDER);
   for (const [index, [name, slots]] of Object.entries(RUNNERS).entries()) {
     stage.machines.push(await machineOf(stage, team, MEMBERS[index % MEMBERS.length], { name, slots }));
   }

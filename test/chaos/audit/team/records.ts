@@ -21,7 +21,7 @@ export function* acknowledgedStays({ witness, records, tables, git }) {
   }
   const history = git('rev-list', 'main');
   for (const commit of [...git('reflog', 'show', '--format=%H', 'main').split('\n'), ...witness.teammate]) {
-    if (!history.includes(commit)) yield `the branch had ${commit}, and has lost it`;
+    if (commit && !history.includes(commit)) yield `the branch had ${commit}, and has lost it`;
   }
 }
 

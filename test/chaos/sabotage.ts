@@ -31,7 +31,7 @@ export const SABOTAGES = {
   team: {
     'lease-watch': {
       file: 'src/team/runner/lease-file.ts',
-      remove: 'lease?.id === id && lease.until > Date.now() && isAlive(lease.process)',
+      remove: 'lease?.id === id && lease.until > now && isAlive(lease.process)',
       insert: 'lease !== undefined',
       breaks: 'nothing twice',
     },

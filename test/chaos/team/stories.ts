@@ -6,6 +6,14 @@ export const TEAM_STORIES = {
   ...from(STORIES, 'repaired rejected curious contest dependent rivals convoy unattended undone hopeless cancelled'),
   automatic: landing({ manner: 'clean', land: 'auto' }),
 
+  /** The winner of two goes back to work, mostly on another runner than its contender's. */
+  async revised(user, name, { control }) {
+    const task = { name, manner: 'clean', workers: ['bungler', 'local'], maxRepairs: 0, verifier: 'none' };
+    const { id } = await user.achieve(task, ({ status }) => status === 'VERIFIED');
+    await control.attempt('task_reply', { jobId: id, message: 'Look at it once more.' });
+    if (!hasLanded(await user.steer(id, hasLanded))) throw new Error(`${id} did not land`);
+  },
+
   /** Both rewrite one file, so the second goes back to its worker with a conflict. */
   clash: (user, name) =>
     Promise.all(

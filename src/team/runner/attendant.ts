@@ -1,7 +1,5 @@
-import { readdir } from 'node:fs/promises';
-import { getTasks, type LedgerRecord } from '../../../ledger/store.ts';
+import { getTasks } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { awaitsReset } from '../../core/limit-wait.ts';
 import { giveUp, MAX_STARTS, supervisorProgram } from '../../scheduler/takeover.ts';
@@ -9,7 +7,7 @@ import { startWatched, type Watched } from '../../system/detached.ts';
 import { endRuns } from '../../system/spooled-run.ts';
 import type { TeamRuntime } from '../join.ts';
 import { covers, needsOf, type OwnRunner } from '../offers.ts';
-import { removeLeftovers } from './take-up.ts';
+import { haveLeft, jobsWithFolders, removeLeftovers, usersOfFolders } from './leftovers.ts';
 
 /** Keeps a supervisor on each job that the engine gives this runner, for as long as the job has that entry. */
 export class Attendant {
@@ -46,11 +44,13 @@ export class Attendant {
   /** Removes what jobs have left here that another runner has taken up since. */
   async tidy(): Promise<void> {
     const { store, paths, home } = this.#runtime;
-    const ids = ((await ifExists(readdir(paths.worktrees))) ?? []).filter((id) => !this.#turns.has(id));
-    const hasLeft = (task?: LedgerRecord) => task?.kind === 'task' && task.runner && task.runner.home !== home.id;
-    for (const { id } of (await store.getMany(ids)).filter(hasLeft)) {
-      if (this.#turns.has(id)) continue;
-      await this.#inTurn(id, async () => void (hasLeft(await store.get(id)) && (await removeLeftovers(paths, id))));
+    for (const id of await jobsWithFolders(paths)) {
+      const users = this.#turns.has(id) ? [] : await usersOfFolders(store, id);
+      if (!haveLeft(users, home.id) || users.some((user) => this.#turns.has(user.id))) continue;
+      const removing = usersOfFolders(store, id).then(async (now) => {
+        if (haveLeft(now, home.id)) await removeLeftovers(paths, id);
+      });
+      await Promise.all(users.map((user) => this.#inTurn(user.id, () => removing)));
     }
   }
 

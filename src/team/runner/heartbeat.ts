@@ -59,9 +59,11 @@ export class Heartbeat {
     // Counted from before the request, so our time is always up before the database's.
     const until = Date.now() + this.#leaseSec * 1000 * SAFE_SHARE;
     const isRenewed = await renew(this.#runtime.database, this.#lease.id, this.#state, this.#leaseSec);
-    const isLate = this.#lease.until > 0 && this.#lease.until <= Date.now();
-    if (!isRenewed || isLate) await this.giveUp();
-    else if (!this.lost.aborted) await this.#write(Math.max(until, this.#lease.until));
+    const before = this.#lease.until;
+    const isLate = () => before > 0 && before <= Date.now();
+    if (isRenewed && !isLate() && !this.lost.aborted) await this.#write(Math.max(until, before));
+    // Also if only the file was late: a supervisor that has read the old one is ending its agent.
+    if (!isRenewed || isLate()) await this.giveUp();
   }
 
   #write(until: number): Promise<void> {

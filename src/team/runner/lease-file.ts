@@ -34,8 +34,10 @@ export async function untilLost(paths: HomePaths, id: string, isOver = async () 
 }
 
 async function isHeld(paths: HomePaths, id: string): Promise<boolean> {
+  // Before the reading, or a slow reader would find a lease lapsed that was renewed in time.
+  const now = Date.now();
   const lease = await readLeaseFile(paths);
-  return lease?.id === id && lease.until > Date.now() && isAlive(lease.process);
+  return lease?.id === id && lease.until > now && isAlive(lease.process);
 }
 
 /** For the deputy of a dead supervisor. The runner starts another, which adopts the agent. Should it not, nobody would. */

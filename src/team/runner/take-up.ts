@@ -1,15 +1,11 @@
-import { readdir } from 'node:fs/promises';
 import { asKind, requireRecord } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { ifExists } from '../../base/files.ts';
-import { type HomePaths, jobFolder } from '../../base/home.ts';
 import { workplaceOf } from '../../core/attempts.ts';
 import { withEachAttempt } from '../../core/rounds.ts';
 import { closeHandoff } from '../../handoffs/driver.ts';
 import { CLOUD_KINDS } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { endRuns } from '../../system/spooled-run.ts';
-import { emptyFolder, removeFolder } from '../../workspaces/remove.ts';
+import { removeLeftovers, removeRuns } from './leftovers.ts';
 
 type Taker = NonNullable<TaskRecord['runner']>;
 
@@ -38,17 +34,4 @@ export async function takeUp(claim: Claim, runner: Taker): Promise<TaskRecord> {
   );
   const turn = task.turn?.handoffId && !isDone ? undefined : task.turn;
   return claim.update('task', task.id, () => ({ runner, attempts, turn }));
-}
-
-/** Ends and removes what a job has left in this home folder. A folder that a person has opened is theirs. */
-export async function removeLeftovers(paths: HomePaths, id: string): Promise<void> {
-  await removeRuns(paths, id);
-  const folder = jobFolder(paths.worktrees, id);
-  const isOpened = (await ifExists(readdir(folder)))?.includes('open');
-  await (isOpened ? emptyFolder(folder, ['open', 'open.state']) : removeFolder(folder));
-}
-
-async function removeRuns({ spool }: HomePaths, id: string): Promise<void> {
-  await endRuns(jobFolder(spool, id));
-  await removeFolder(jobFolder(spool, id));
 }

@@ -32,6 +32,11 @@ export function atMost(name, value, limit, unit, detail = '') {
   return { name, result: detail ? `${shown} (${detail})` : shown, target: `≤ ${limit}${unit}`, met: value <= limit };
 }
 
+/** A row that has no target. */
+export function figure(name, value, unit = '') {
+  return { name, result: `${Number(value.toPrecision(3))}${unit}`, target: '', met: true };
+}
+
 /** A row that compares two measurements. */
 export function ratio(name, measured, baseline, limit, unit = ' ms') {
   return atMost(name, measured / baseline, limit, '×', `${measured.toFixed(1)} against ${baseline.toFixed(1)}${unit}`);

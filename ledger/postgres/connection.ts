@@ -1,6 +1,6 @@
-import type { ClientBase, PoolConfig } from 'pg';
+import pg, { type ClientBase, type PoolConfig } from 'pg';
 import * as z from 'zod';
-import { hasCode, TriangleError } from '../../src/base/errors.ts';
+import { hasCode, messageOf, TriangleError } from '../../src/base/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** A connection that is silent for this long counts as cut. */
@@ -8,13 +8,7 @@ const SILENCE_MS = 10_000;
 
 /** What every pool of ours is opened with. */
 export function poolSettings(url: string): PoolConfig {
-  if (!/^postgres(ql)?:\/\//i.test(url)) {
-    throw new TriangleError(
-      'invalid_database_url',
-      'DEV_TRIANGLE_DATABASE_URL is not the URL of a database. Write it as postgres://ROLE:PASSWORD@HOST/DATABASE.',
-    );
-  }
-  return {
+  const settings = {
     // Without this flag, the driver gives sslmode other meanings than PostgreSQL's own programs do.
     connectionString: `${url}${url.includes('?') ? '&' : '?'}uselibpqcompat=true`,
     fallback_application_name: 'dev-triangle',
@@ -26,6 +20,16 @@ export function poolSettings(url: string): PoolConfig {
     idleTimeoutMillis: 0,
     allowExitOnIdle: true,
   };
+  try {
+    if (!/^postgres(ql)?:\/\//i.test(url)) throw new Error('it does not start with postgres://');
+    // This reads the URL and the certificates that it names, and connects to nothing.
+    new pg.Client(settings);
+    return settings;
+  } catch (error) {
+    const next = 'docs/team.md shows its form. In the password, write / as %2F, # as %23, ? as %3F and % as %25.';
+    const problem = `DEV_TRIANGLE_DATABASE_URL cannot be used (${messageOf(error)})`;
+    throw new TriangleError('invalid_database_url', `${problem}. ${next}`);
+  }
 }
 
 /** The URL without the role, the password and the options. */

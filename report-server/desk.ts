@@ -1,4 +1,4 @@
-import { win32 } from 'node:path';
+import { join, win32 } from 'node:path';
 import { openFileArtifacts } from '../ledger/file-artifacts.ts';
 import { openFileStore } from '../ledger/file-store.ts';
 import { findHandoff } from '../ledger/find-handoff.ts';
@@ -7,7 +7,8 @@ import { handoffStatus, type Submission } from '../ledger/report.ts';
 import { isFinished, RESULT_MARKER } from '../ledger/result-file.ts';
 import { chooseResultPath } from '../ledger/result-path.ts';
 import { letterOf, ResultSlot, reportIn } from '../ledger/result-slot.ts';
-import { TriangleError } from '../src/base/errors.ts';
+import { hasCode, TriangleError } from '../src/base/errors.ts';
+import { exists } from '../src/base/files.ts';
 import type { Env, HomePaths } from '../src/base/home.ts';
 import { isRedactionOf } from '../src/base/redact.ts';
 
@@ -55,10 +56,25 @@ function sharedDesk(paths: HomePaths): Desk {
   const store = openFileStore(paths);
   return {
     countHandoffs: async () => (await store.list({ kinds: ['handoff'] })).length,
-    async take({ handoff: reference, resultPath, ...report }) {
-      const found = await findHandoff(store, reference);
+    async take(submission) {
+      const { handoff: reference, resultPath, ...report } = submission;
+      const found = await findHandoff(store, reference).catch(async (error) => {
+        const id = hasCode(error, 'not_found') && (await teamHandoffId(paths, reference));
+        return id || Promise.reject(error);
+      });
+      if (typeof found === 'string') return deskOfOneRun(paths, { id: found }).take(submission);
       const path = await chooseResultPath(paths, found, resultPath, false);
       return submitReport({ store, paths, artifacts: openFileArtifacts(paths) }, found, report, path);
     },
   };
+}
+
+/**
+ * A team's handoff is in its database, which this server may not reach. One that was made here has its brief here, and
+ * the member's next command or tool call takes its report from the mailbox.
+ */
+async function teamHandoffId(paths: HomePaths, reference: string): Promise<string | undefined> {
+  const id = /^handoff-\w{24}(?=$|-)/.exec(win32.basename(reference))?.[0];
+  if (!id || !(await exists(join(paths.home, 'team-key')))) return undefined;
+  return (await openFileArtifacts(paths).list('brief')).some(({ key }) => key.startsWith(`${id}-`)) ? id : undefined;
 }

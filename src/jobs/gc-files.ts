@@ -17,9 +17,9 @@ const SCRATCH = [
 /** An artifact or a group of them, or an entry of one of this machine's scratch folders. */
 export type HomeFile = { path: string } & (Artifact | { kind: (typeof SCRATCH)[number][0] });
 
-export async function homeFiles({ artifacts, paths }: Runtime): Promise<HomeFile[]> {
+export async function homeFiles({ artifacts, paths, team }: Runtime): Promise<HomeFile[]> {
   const found: HomeFile[] = [];
-  for (const kind of COLLECTED) {
+  for (const kind of team ? [...COLLECTED, 'commit' as const] : COLLECTED) {
     for (const { key } of await artifacts.list(kind)) {
       // Our own log is bounded already.
       if (!key.startsWith('dev-triangle.log')) found.push({ kind, key, path: artifacts.localPath({ kind, key }) });

@@ -14,13 +14,17 @@ import { listOwnRefs, migrateRefs, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isRunAlive } from '../system/spooled-run.ts';
 import { hasWorkByHand } from '../tasks/by-hand/edits.ts';
+import { checkoutOf } from '../tasks/change.ts';
 import { isParked } from '../workspaces/parking.ts';
 import { type HomeFile, homeFiles, measureFile, namesIn } from './gc-files.ts';
+import { inMirrors, isWorkOf, localJobs, tasksByPack } from './gc-team.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
 const MIN_LOOSE_AGE_MS = 3_600_000;
 /** A receipt is what keeps a repeated request from reaching a cloud worker twice. */
 const MIN_RECEIPT_AGE_MS = 90 * 86_400_000;
+/** Records in one read, which a database has to answer in seconds. */
+const MAX_READ = 2000;
 
 export type Item =
   (HomeFile & { bytes: number }) | { kind: 'ref'; ref: string; repoPath: string; commit: string; bytes: 0 };
@@ -42,17 +46,20 @@ export interface GcPlan {
 interface GcOptions {
   olderThanMs: number;
   unlanded: boolean;
+  /** In a team: `unlanded` also takes the work of the other members. */
+  wholeTeam?: boolean;
 }
 
 /** Finds what could go. Removes nothing. */
 export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPlan> {
-  const { store } = runtime;
+  const { store, team } = runtime;
   const cutoff = Date.now() - options.olderThanMs;
   // Files first: a job that starts in between then has a record, and its files are not taken for loose ones.
   const files = await homeFiles(runtime);
   const summaries = await store.list();
+  const local = team ? await localJobs(runtime, summaries) : [];
   const owners = new Map(
-    summaries.flatMap(({ id }) => [fileName(id), patchOf(id).key].map((name) => [name, id] as const)),
+    [...summaries, ...local].flatMap(({ id }) => [fileName(id), patchOf(id).key].map((name) => [name, id] as const)),
   );
   const ownerOf = ({ kind, path }: HomeFile) =>
     kind === 'cache' || kind === 'answer'
@@ -60,11 +67,26 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
       : (owners.get(basename(path)) ?? owners.get(taskIdIn(basename(path, '.patch'))));
 
   const old = summaries.filter(({ updatedAt }) => Date.parse(updatedAt ?? '') <= cutoff);
-  const itemsOf = await refsOf(old);
+  const itemsOf = await refsOf(team ? await inMirrors(runtime, old) : old);
   const oldIds = new Set(old.map(({ id }) => id));
+  for (const { id } of local) {
+    oldIds.delete(id);
+    itemsOf.delete(id);
+  }
+  // Most tasks have landed long ago, and gc has been through their files. They need no pack, and are not read.
+  const withFiles = new Set(files.map(ownerOf));
+  const isSpent = ({ id, status }: Summary) => status === 'LANDED' && oldIds.has(id) && !withFiles.has(id);
+  const holdersOf =
+    team &&
+    (await packHolders(
+      store,
+      summaries.filter((each) => !isSpent(each)),
+    ));
   const loose: Leftover[] = [];
   for (const file of files) {
-    const id = ownerOf(file);
+    const [id, ...others] = file.kind === 'commit' ? (holdersOf?.(file.key) ?? []) : [ownerOf(file)];
+    // Two tasks may name one commit. It stays until one at most can need it.
+    if (others.length > 0 || (file.kind === 'commit' && !holdersOf)) continue;
     if (id === undefined) loose.push(...(await looseLeftover(runtime, file, cutoff)));
     else if (oldIds.has(id)) {
       itemsOf.set(id, [...(itemsOf.get(id) ?? []), { ...file, bytes: (await measureFile(runtime, file)).bytes }]);
@@ -72,6 +94,15 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
   }
 
   const running = await store.running();
+  const member = options.unlanded && !options.wholeTeam ? await team?.member() : undefined;
+  const mayGiveUp = async (record: LedgerRecord | undefined, items: Item[]) =>
+    options.unlanded &&
+    (member === undefined ||
+      isWorkOf(
+        member,
+        record,
+        items.filter((item) => 'path' in item),
+      ));
   const plan: GcPlan = { remove: [], keep: [] };
   for (const record of await readable(store, [...itemsOf.keys()])) {
     if (isInUse(record, running) || !(Date.parse(record.updatedAt ?? '') <= cutoff)) continue;
@@ -79,7 +110,7 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
     const job = { id, title, status, revision, updatedAt };
     const items = itemsOf.get(id) ?? [];
     const work = await unlandedWork(runtime, record, items);
-    const kept = options.unlanded ? [] : work;
+    const kept = (await mayGiveUp(record, work)) ? [] : work;
     const unlanded = work.length > kept.length;
     // Giving work up ends the job first. Otherwise it may be taken up at any moment, and its folders with it.
     const going =
@@ -87,8 +118,21 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
     if (going.length > 0) plan.remove.push({ job, unlanded, items: going });
     if (kept.length > 0) plan.keep.push({ job, unlanded: true, items: kept });
   }
-  for (const each of loose) (each.unlanded && !options.unlanded ? plan.keep : plan.remove).push(each);
+  for (const each of loose) {
+    (each.unlanded && !(await mayGiveUp(undefined, each.items)) ? plan.keep : plan.remove).push(each);
+  }
   return plan;
+}
+
+/** Those of these tasks that name a pack. Undefined when a record is damaged, since it could name any. */
+async function packHolders(store: Store, summaries: Summary[]) {
+  const ids = summaries.flatMap(({ id, kind }) => (kind === 'task' ? id : []));
+  const tasks = await readable(store, ids);
+  const rivals = tasks.flatMap((task) =>
+    task.kind === 'task' ? task.attempts.flatMap(({ jobId }) => jobId ?? []) : [],
+  );
+  const holders = tasksByPack([...tasks, ...(await readable(store, rivals))]);
+  return tasks.length < ids.length ? undefined : (key: string) => [...(holders.get(key) ?? [])];
 }
 
 /** Whether it runs, will go on once it is answered, or is what a queued task waits for. */
@@ -152,20 +196,24 @@ async function looseLeftover(runtime: Runtime, file: HomeFile, cutoff: number): 
 /** The files of a damaged record stay, and do not hold up the rest. */
 async function readable(store: Store, ids: string[]): Promise<LedgerRecord[]> {
   try {
-    return await store.getMany(ids);
+    if (ids.length <= MAX_READ) return await store.getMany(ids);
   } catch (error) {
     if (!hasCode(error, 'record_damaged')) throw error;
     if (ids.length === 1) return [];
-    const half = ids.length >> 1;
-    return [...(await readable(store, ids.slice(0, half))), ...(await readable(store, ids.slice(half)))];
   }
+  const half = ids.length >> 1;
+  return [...(await readable(store, ids.slice(0, half))), ...(await readable(store, ids.slice(half)))];
 }
 
 async function unlandedWork(runtime: Runtime, record: LedgerRecord, items: Item[]): Promise<Item[]> {
-  const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch');
+  const stored = items.filter(({ kind }) => kind === 'ref' || kind === 'patch' || kind === 'commit');
   if (record.kind !== 'task') return stored;
   const leftOut = items.filter(({ kind, bytes }) => kind === 'left-out' && bytes > 0);
-  const hasWorkInFolder = record.attempts.some(({ workspace }) => workspace) || (await hasWorkByHand(runtime, record));
+  // When a task's work is given up on another machine, its record forgets the folder that a person has opened here.
+  const isForgotten =
+    runtime.team && !attemptOf(record).opened && (await exists(checkoutOf(runtime.paths, record.id, 'open')));
+  const hasWorkInFolder =
+    isForgotten || record.attempts.some(({ workspace }) => workspace) || (await hasWorkByHand(runtime, record));
   if (hasWorkInFolder) return [...stored, ...leftOut, ...items.filter(({ kind }) => kind === 'worktree')];
   return stored.length === 0 || (await hasNothingToLose(record)) ? leftOut : [...stored, ...leftOut];
 }

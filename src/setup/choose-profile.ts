@@ -17,6 +17,7 @@ import { billedByKey, noAgent } from '../providers/proposal.ts';
 import { shutdownOf } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { isInTeam } from '../system/team-url.ts';
 import { type Change, planChanges } from './changes.ts';
 import { agentWithKey, fillRoles } from './fill-roles.ts';
 import { examiner, surveyAgents } from './readiness.ts';
@@ -26,12 +27,14 @@ import { isSame, recordAt, withValue } from './settings/tree.ts';
 export const ROLES = ['orchestrator', 'worker', 'verifier'] as const;
 const MAX_REPLACED_BYTES = 2 ** 26;
 const WITHOUT_AGENT = 'To go ahead without one, name a profile: `dev-triangle setup --profile codex-only`.';
+const RUNNERS_ROLES =
+  "No profile is saved, so your tasks take a runner's worker and verifier. --worker and --verifier choose your own.";
 
 type Roles = Record<(typeof ROLES)[number], string>;
 export type ProfileChoices = Partial<Roles> & { profile?: string };
 
 interface Chosen {
-  profile: FullProfile;
+  profile: Profile;
   agents: AgentStatus[];
   /** What it takes to save the profile. */
   changes: Change[];
@@ -58,6 +61,10 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
   const keyed = open.worker ? undefined : await agentWithKey(open, ask, runtime);
   if (keyed) open.providers = { ...open.providers, [keyed.name]: { kind: keyed.kind, env: keyed.env } };
   const filled = await fillRoles(open, ask, runtime);
+  if (isInTeam(runtime.env) && source === 'default' && !asked.worker && !asked.verifier) {
+    // A saved worker would be asked of the runners, whatever they have.
+    return { profile: { ...open, orchestrator: filled.orchestrator }, agents: [], changes: [], notes: [RUNNERS_ROLES] };
+  }
   if (!filled.worker) throw noAgent('worker', { passedOver: [] }, WITHOUT_AGENT);
   const complete = checked({ ...filled, verifier: filled.verifier ?? NO_VERIFIER });
   const isNamedByRoles = source === 'default' || base.name === nameFor(base);

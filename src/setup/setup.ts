@@ -1,8 +1,9 @@
 import { packagePath } from '../base/install.ts';
-import type { FullProfile, Profile } from '../providers/profile.ts';
+import type { Profile } from '../providers/profile.ts';
 import { loadProvider } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { isInTeam, TEAM_URL } from '../system/team-url.ts';
 import { type Approval, toolsByDefault, toolsUnder } from './approval.ts';
 import { type Change, type Edit, planChanges } from './changes.ts';
 import { chooseProfile, type ProfileChoices } from './choose-profile.ts';
@@ -26,7 +27,7 @@ export interface SetupOptions extends ProfileChoices {
 }
 
 export interface Plan {
-  profile?: FullProfile;
+  profile?: Profile;
   agents: AgentStatus[];
   changes: Change[];
   notes: string[];
@@ -94,13 +95,15 @@ export async function planRemoval({ env, paths }: Runtime): Promise<Plan> {
 
 async function cautions(profile: Profile, agents: AgentStatus[], { env }: Runtime): Promise<string[]> {
   const chosen = agents.filter(({ provider }) => [profile.worker, profile.verifier].flat().includes(provider));
-  const unready = chosen.filter(({ ready }) => ready === false);
+  // A member's agents are the runners'.
+  const unready = isInTeam(env) ? [] : chosen.filter(({ ready }) => ready === false);
   const providers = await Promise.all(chosen.map(({ kind }) => loadProvider(kind)));
   const client = agents.find(({ provider }) => provider === profile.orchestrator);
   return [
     ...unready.map(({ provider, problem }) => `${provider} is not ready. ${problem}`),
     client?.found === false && !unready.includes(client) && `${client.provider}, the orchestrator, is not on PATH.`,
     profile.orchestrator === 'other' && 'Give your MCP client the entry that `dev-triangle setup --print` shows.',
+    isInTeam(env) && `Start your client where ${TEAM_URL} is set. It holds a password, so setup writes it to no file.`,
     env.DEV_TRIANGLE_PROFILE && 'DEV_TRIANGLE_PROFILE is set, and overrides the saved profile wherever it is.',
     /[/\\]_npx[/\\]/.test(packagePath()) &&
       "This copy is in npx's cache, which npm may empty. Install it with `npm install -g`, and run setup again.",

@@ -2,10 +2,13 @@ import type { Env } from '../base/home.ts';
 import type { Profile } from '../providers/profile.ts';
 import { loadProvider, PROVIDER_KINDS } from '../providers/registry.ts';
 import { narrowEnvironment } from '../system/environment.ts';
+import { isInTeam, TEAM_URL } from '../system/team-url.ts';
 import type { ServerName } from './servers.ts';
 
 /** DEV_TRIANGLE_HANDOFF is how a control plane knows that a worker started it. */
-const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF'];
+const OWN = ['DEV_TRIANGLE_PROFILE', 'DEV_TRIANGLE_MAX_WAIT_SEC', 'DEV_TRIANGLE_HANDOFF', TEAM_URL];
+/** For a member whose URL leaves these out. */
+const FOR_A_TEAM = ['PGUSER', 'PGPASSWORD', 'PGPASSFILE', 'PGSSLMODE'];
 const FOR_PLANS = ['OVERSEER_BASE_PATH', 'OVERSEER_CONFIG_PATH', 'OVERSEER_ENV'];
 const FOR_MODELS = ['SYSML_LIBRARY_PATH', 'SYSMEDGRAPH_STORAGE_ROOT', 'SYSMLEDGRAPH_STORAGE_ROOT'];
 const FOR_PUSHING = ['SSH_AUTH_SOCK', 'GH_TOKEN', 'GITHUB_TOKEN', 'GH_HOST'];
@@ -27,6 +30,7 @@ export async function variablesToForward(
     ...(await keysOf(profile)),
     ...extra,
     ...OWN,
+    ...(isInTeam(env) ? FOR_A_TEAM.filter((name) => env[name]) : []),
     ...(server === 'overseer' ? FOR_PLANS : []),
     ...FOR_MODELS,
     ...FOR_PUSHING,

@@ -6,8 +6,21 @@ export type Work = Pick<
   'repoPath' | 'remote' | 'base' | 'attempts' | 'landing' | 'undoes' | 'partialSnapshots' | 'unpushedTip'
 >;
 
+/** The team as this member reaches it. */
+export interface Survey {
+  /** The database's URL, without the role and the password. */
+  address: string;
+  role: string;
+  isEncrypted: boolean;
+  schema: number;
+  records: number;
+  /** Those that take work. */
+  runners: { name: string; slots: number; providers: string[]; roles: { worker: string[]; verifier: string } }[];
+}
+
 /** What the core asks of a team. A runtime has one only while DEV_TRIANGLE_DATABASE_URL is set. */
 export interface Team {
+  survey(): Promise<Survey>;
   /** The database, without role or password. */
   address: string;
   /** The role of whoever runs this process. */

@@ -10,6 +10,7 @@ import { mirrorFor } from './places.ts';
 import { nameOfMirror, repositoryOf, requirePushed } from './repositories.ts';
 import { readRoster } from './roster.ts';
 import { strandingIn } from './stranded.ts';
+import { survey } from './survey.ts';
 import { travelBy } from './travel.ts';
 import { viewFrom } from './view.ts';
 import { throughView } from './viewed-store.ts';
@@ -50,6 +51,7 @@ export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Par
     nameOf: (repoPath) => (repoPath.startsWith(paths.mirrors + sep) ? nameOfMirror(paths, repoPath) : repoPath),
     whyStranded: strandingIn(database, viewed),
     repositoryOf: (checkout, branch) => repositoryOf(paths, checkout, branch),
+    survey: () => survey(database),
     requirePushed,
     async rolesFor(repoPath) {
       const name = nameOfMirror(paths, repoPath);

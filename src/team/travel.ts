@@ -2,16 +2,11 @@ import { rm } from 'node:fs/promises';
 import { type Artifacts, packOf } from '../../ledger/artifacts.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { HomePaths } from '../base/home.ts';
+import { type OwnCommit, ownCommitsOf } from '../core/own-commits.ts';
 import { git, streamGit } from '../system/git.ts';
-import type { Team, Work } from '../system/team.ts';
+import type { Team } from '../system/team.ts';
 import { pointMirror, updateMirror } from '../workspaces/mirror.ts';
 import { hasMirror, mirrorOf, repositoryName } from './repositories.ts';
-
-/** A commit of ours, and the one on the remote that it builds on. */
-interface OwnCommit {
-  commit: string;
-  base: string;
-}
 
 /**
  * A task's commits travel as git packs beside its record, and their bases through the remote. So work that nobody has
@@ -21,15 +16,9 @@ export function travelBy(artifacts: Artifacts, paths: HomePaths): Pick<Team, 'sh
   const shared = new Set<string>();
   return {
     async shareWork(work, checkout = work.repoPath) {
-      for (const { commit, base } of ownCommitsOf(work).filter((each) => !shared.has(each.commit))) {
-        const pack = packOf(commit);
-        if ((await artifacts.measure(pack)).bytes === 0) {
-          const input = `${commit}\n^${base}\n`;
-          const args = ['pack-objects', '--revs', '--stdout', '--quiet'];
-          await streamGit(checkout, args, (content) => artifacts.write(pack, content), { input });
-          await rm(artifacts.localPath(pack), { force: true });
-        }
-        shared.add(commit);
+      for (const own of ownCommitsOf(work).filter(({ commit }) => !shared.has(commit))) {
+        await sharePack(artifacts, checkout, own);
+        shared.add(own.commit);
       }
     },
 
@@ -54,14 +43,18 @@ export function travelBy(artifacts: Artifacts, paths: HomePaths): Pick<Team, 'sh
   };
 }
 
-function ownCommitsOf({ attempts, base, landing, partialSnapshots = [], unpushedTip }: Work): OwnCommit[] {
-  const changes = attempts.flatMap(({ rounds }) => rounds.flatMap(({ change }) => change ?? []));
-  const toLand = { commit: landing?.batch?.top ?? landing?.commit, base: landing?.parent };
-  const toCheck = [...partialSnapshots.map(({ commit }) => commit), unpushedTip].map((commit) => ({ commit, base }));
-  return [...changes, toLand, ...toCheck].flatMap(({ commit, base }) => (commit && base ? { commit, base } : []));
+/** Saves a commit of `repoPath` for the team, unless it is there already. */
+export async function sharePack(artifacts: Artifacts, repoPath: string, { commit, base }: OwnCommit): Promise<void> {
+  const pack = packOf(commit);
+  // One that a killed process wrote here and never sent would pass for the team's.
+  await rm(artifacts.localPath(pack), { force: true });
+  if ((await artifacts.measure(pack)).bytes > 0) return;
+  const args = ['pack-objects', '--revs', '--stdout', '--quiet'];
+  await streamGit(repoPath, args, (content) => artifacts.write(pack, content), { input: `${commit}\n^${base}\n` });
+  await rm(artifacts.localPath(pack), { force: true });
 }
 
-async function missingIn(repoPath: string, ids: string[]): Promise<Set<string>> {
+export async function missingIn(repoPath: string, ids: string[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
   const answer = await git(repoPath, ['cat-file', '--batch-check'], { input: `${ids.join('\n')}\n` });
   return new Set(answer.split('\n').flatMap((line) => /^(.*) missing$/.exec(line)?.[1] ?? []));

@@ -28,11 +28,17 @@ const sealedSchema = z.object({
   settings: launchSettingsSchema,
 });
 
+const plainHandoffSchema = handoffSchema
+  .pick({ id: true, kind: true, repoPath: true, taskId: true })
+  .refine(({ taskId }) => !taskId);
+
 export type View = ReturnType<typeof viewFrom>;
 
 /** Turns records as the team shares them into records for this home folder, and back. `key` is that folder's secret. */
 export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
   const signatureOf = (text: string) => createHmac('sha256', key).update(text).digest('hex');
+  /** Shows that a plain handoff, and the folder that it would run in, were asked for from this home folder. */
+  const markOf = ({ id, repoPath }: { id: string; repoPath?: unknown }) => signatureOf(JSON.stringify([id, repoPath]));
 
   function sharedPath(path: string): string {
     const way = isAbsolute(path) && relative(paths.home, path);
@@ -73,9 +79,14 @@ export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
     sharedPath,
     localPath,
 
+    /** For a file that people read, or open as a ledger of their own. */
+    toCopy: <Fields extends object>(fields: Fields) => rewritten(fields, rewriter(localPath)),
+
     /** `current` is the record that `fields` are to be laid over. */
     toShared<Fields extends object>(fields: Fields, current?: LedgerRecord): Fields {
       const shared = rewritten(fields, rewriter(sharedPath));
+      const created = !current && plainHandoffSchema.safeParse(fields).data;
+      if (created) return { ...shared, makersMark: markOf(created) };
       if (current?.kind !== 'handoff' || current.taskId || !('launch' in fields && 'supervision' in fields))
         return shared;
       const settings = launchSettingsSchema.parse(fields.supervision);
@@ -89,7 +100,10 @@ export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
         return { ...local, repoPath: mirrorOf(paths, repositoryName(local.remote ?? '') ?? 'unknown') };
       if (local.kind !== 'handoff') return local;
       const path = local.path && join(paths.handoffs, basename(local.path));
-      if (!local.taskId) return { ...local, path, ...unsealed(local) };
+      if (!local.taskId) {
+        const madeElsewhere = local.makersMark !== markOf(local) || undefined;
+        return { ...local, path, ...unsealed(local), makersMark: undefined, madeElsewhere };
+      }
       return { ...local, path, repoPath: local.repoPath?.startsWith(paths.mirrors + sep) ? local.repoPath : undefined };
     },
   };

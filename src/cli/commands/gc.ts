@@ -14,6 +14,7 @@ export function addGcCommand(program: Command): void {
         .default(duration(DEFAULT_AGE), DEFAULT_AGE),
     )
     .option('--unlanded', 'also remove work that has not landed, for good')
+    .addOption(new Option('--whole-team', "as --unlanded, and the other members' work too").implies({ unlanded: true }))
     .addOption(new Option('-n, --dry-run', 'only show what would go').conflicts('yes'))
     .option('-y, --yes', 'do not ask; a script removes nothing without this')
     .option(...JSON_FLAG)

@@ -14,18 +14,20 @@ interface GcFlags extends OutputOptions {
   /** In seconds. */
   olderThan: number;
   unlanded?: boolean;
+  wholeTeam?: boolean;
   dryRun?: boolean;
   yes?: boolean;
 }
 
-export const gc = action(async (runtime, { olderThan, unlanded = false, dryRun, yes, json }: GcFlags) => {
-  const plan = await planGc(runtime, { olderThanMs: olderThan * 1000, unlanded });
+export const gc = action(async (runtime, { olderThan, unlanded = false, wholeTeam, dryRun, yes, json }: GcFlags) => {
+  const plan = await planGc(runtime, { olderThanMs: olderThan * 1000, unlanded, wholeTeam });
   const screen = screenOf(process.stdout);
   const say = (text: string) => {
     const stream = screen.isTerminal ? process.stdout : process.stderr;
     if (!json) stream.write(`${wrap(text, screen.width).join('\n')}\n`);
   };
-  if (!json) printResult(plan, {}, (safe) => (screen.isTerminal ? renderPlan(screen, safe) : plainPlan(safe)));
+  const way = runtime.team ? "--unlanded removes your own, --whole-team everyone's" : '--unlanded removes it';
+  if (!json) printResult(plan, {}, (safe) => (screen.isTerminal ? renderPlan(screen, safe, way) : plainPlan(safe)));
 
   const asks = !dryRun && !yes && !json && canAsk() && plan.remove.length > 0;
   const question = plan.remove.some((each) => each.unlanded) ? 'Unlanded work cannot be restored. Remove?' : 'Remove?';
@@ -40,7 +42,7 @@ export const gc = action(async (runtime, { olderThan, unlanded = false, dryRun, 
   else say(`${gap}Nothing was removed.${asks || dryRun ? '' : ' Add --yes to remove it.'}`);
 });
 
-function renderPlan(screen: Screen, { remove, keep }: GcPlan): string {
+function renderPlan(screen: Screen, { remove, keep }: GcPlan, way: string): string {
   const section = (title: string, leftovers: Leftover[]) => {
     if (leftovers.length === 0) return [];
     // Work that would be lost is always listed in full.
@@ -51,7 +53,7 @@ function renderPlan(screen: Screen, { remove, keep }: GcPlan): string {
     const heading = wrap(`${title} (${formatBytes(bytesOf(leftovers))})`, screen.width).map(screen.colors.bold);
     return [[...heading, ...rows(screen, shown, leftovers === remove), ...more].join('\n')];
   };
-  const kept = section('Kept, because it has not landed; --unlanded removes it', keep);
+  const kept = section(`Kept, because it has not landed; ${way}`, keep);
   return [...section('To remove', remove), ...kept].join('\n\n');
 }
 

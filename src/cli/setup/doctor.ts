@@ -1,15 +1,20 @@
 import stringWidth from 'fast-string-width';
 import { oneLine } from '../../base/text.ts';
 import type { Check } from '../../setup/doctor/check.ts';
-import { type Diagnosis, diagnose } from '../../setup/doctor/doctor.ts';
-import { openRuntime } from '../../team/open.ts';
+import { type Diagnosis, diagnose, type TeamProbe } from '../../setup/doctor/doctor.ts';
+import { createRuntime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { aligned, screenOf, wrap } from '../screen.ts';
 
 const MIN_DETAIL_WIDTH = 30;
 
+const TEAM: TeamProbe = {
+  survey: async (local) => (await (await import('../../team/join.ts')).joinTeam(local)).team.survey(),
+  hasRunner: async ({ paths }) => Boolean(await (await import('../../team/runner/lease-file.ts')).readLeaseFile(paths)),
+};
+
 export async function runDoctor(options: OutputOptions): Promise<void> {
-  const diagnosis = await diagnose(await openRuntime());
+  const diagnosis = await diagnose(createRuntime(), TEAM);
   printResult(diagnosis, options, describe);
   if (!diagnosis.ok) process.exitCode = EXIT.failed;
 }

@@ -1,19 +1,19 @@
 import { oneLine } from '../../base/text.ts';
-import type { FullProfile } from '../../providers/profile.ts';
+import type { Profile } from '../../providers/profile.ts';
 import type { AgentStatus } from '../../providers/status.ts';
 import { ROLES } from '../../setup/choose-profile.ts';
 import { aligned, screenOf, wrap } from '../screen.ts';
 
 export interface SetupResult {
   dryRun: boolean;
-  profile?: Pick<FullProfile, 'name' | 'orchestrator' | 'worker' | 'verifier'>;
+  profile?: Pick<Profile, 'name' | 'orchestrator' | 'worker' | 'verifier'>;
   agents: AgentStatus[];
   changes: { path: string; actions: string[]; backup?: string }[];
   notes: string[];
 }
 
 export function describePlan({ profile, agents, changes, notes }: SetupResult): string {
-  const roles = profile ? ROLES.map((role) => [role, [profile[role]].flat().join(', then ')]) : [];
+  const roles = profile ? ROLES.map((role) => [role, [profile[role] ?? "a runner's"].flat().join(', then ')]) : [];
   return [
     section('Agents', aligned(agents.map((agent) => [agent.provider, describeState(agent)]))),
     section(`Profile ${oneLine(profile?.name ?? '')}`, aligned(roles)),

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { findHandoff } from '../../../ledger/find-handoff.ts';
 import type { HandoffRecord } from '../../../ledger/handoff.ts';
@@ -34,7 +35,10 @@ export async function submitResult(runtime: Runtime, { handoff: reference, resul
   const found = await findHandoff(runtime.store, reference);
   refuseTaskHandoff(found);
   const path = await chooseResultPath(runtime.paths, found, resultPath, true);
-  return submitReport(runtime, found, report, path);
+  const answer = await submitReport(runtime, found, report, path);
+  // The team has it now. A copy that stayed here would pass for the report of the handoff's next run.
+  if (found.madeElsewhere) await rm(path, { force: true });
+  return answer;
 }
 
 async function ownerOf({ store }: Runtime, path: string): Promise<HandoffRecord | undefined> {

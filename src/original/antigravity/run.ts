@@ -33,6 +33,11 @@ export async function runVerification(runtime: Runtime, args: RunArguments, call
   refuseInsideWorker(runtime.env);
   const seen = await currentHandoff(runtime, (await findHandoff(runtime.store, args.handoff)).id);
   refuseTaskHandoff(seen);
+  // Its folder and its brief were chosen for another machine, by somebody who may not choose any here.
+  if (seen.madeElsewhere) {
+    const next = 'Run it from there, or create a handoff of your own.';
+    throw new TriangleError('made_elsewhere', `${seen.id} was created on another of the team's machines. ${next}`);
+  }
   const named = args.repoPath ?? seen.repoPath;
   const folder = named ? userPath(named) : process.cwd();
   const repositories = [named, seen.repoPath].flatMap((path) => (path ? userPath(path) : []));

@@ -3,16 +3,23 @@ import { VERSION } from '../../base/install.ts';
 import { antigravityConfig, describeCli } from '../../providers/antigravity/config.ts';
 import type { Role } from '../../providers/contract.ts';
 import { activeProfile, type Profile, resolveProvider } from '../../providers/profile.ts';
-import { noAgent } from '../../providers/proposal.ts';
+import { callingAgent, noAgent } from '../../providers/proposal.ts';
 import { type AgentStatus, statusOf } from '../../providers/status.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
 import { fillRoles } from '../../setup/fill-roles.ts';
 import { examiner } from '../../setup/readiness.ts';
+import { roleInTeam } from '../../setup/team-roles.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import type { Survey } from '../../system/team.ts';
 
 interface HealthQuestion {
   includeJules: boolean;
   antigravityCommand?: string;
+}
+
+interface Failure {
+  error: string;
+  code: string;
 }
 
 /** Each part stands alone: one that is broken carries its own `error` and `code`, and the others still answer. */
@@ -20,10 +27,11 @@ export async function checkHealth({ includeJules, antigravityCommand }: HealthQu
   const { home, ledger: ledgerPath, handoffs, results, patches } = runtime.paths;
   const active = await orError(activeProfile(runtime));
   const profile = 'error' in active ? undefined : active.profile;
+  const team = runtime.team && (await orError(runtime.team.survey()));
   const [ledger, antigravity, roles] = await Promise.all([
     orError(countRecords(runtime)),
     findAntigravity(antigravityCommand, profile, runtime),
-    profile && checkRoles(profile, runtime, includeJules),
+    profile && (team ? rolesInTeam(profile, team, runtime) : checkRoles(profile, runtime, includeJules)),
   ]);
   return {
     ready: !('error' in ledger) && roles !== undefined && Object.values(roles).every(({ ready }) => ready !== false),
@@ -37,6 +45,7 @@ export async function checkHealth({ includeJules, antigravityCommand }: HealthQu
     },
     antigravity,
     ledger,
+    team,
   };
 }
 
@@ -50,16 +59,26 @@ async function checkRoles(open: Profile, runtime: Runtime, callServices: boolean
     return { ready: false, state: 'not found', problem: noAgent(role, { passedOver: [] }).message };
   };
   const [worker, verifier] = await Promise.all([status('worker'), status('verifier')]);
+  return { orchestrator: orchestratorOf(profile, runtime), worker, verifier };
+}
+
+/** A member needs no agent of their own. */
+function rolesInTeam(profile: Profile, team: Survey | Failure, runtime: Runtime) {
+  const status = (role: Role): Partial<AgentStatus> =>
+    'error' in team ? { ready: false, problem: team.error } : roleInTeam(role, profile, team);
+  return { orchestrator: orchestratorOf(profile, runtime), worker: status('worker'), verifier: status('verifier') };
+}
+
+function orchestratorOf(profile: Profile, runtime: Runtime) {
   const problem = isInsideWorker(runtime.env)
     ? 'This control plane runs inside a worker, so it cannot delegate.'
     : undefined;
-  return { orchestrator: { provider: profile.orchestrator, ready: !problem, problem }, worker, verifier };
+  return { provider: profile.orchestrator ?? callingAgent(runtime), ready: !problem, problem };
 }
 
 async function countRecords({ store }: Runtime) {
-  const records = await store.list();
-  const handoffCount = records.filter(({ kind }) => kind === 'handoff').length;
-  return { jobCount: records.length - handoffCount, handoffCount };
+  const [all, handoffCount] = [await store.count(), await store.count({ kinds: ['handoff'] })];
+  return { jobCount: all - handoffCount, handoffCount };
 }
 
 /** Looks for the program and never runs it, since a tool's caller may have chosen its name. */
@@ -81,11 +100,11 @@ async function reachJules(worker: Partial<AgentStatus> | undefined, runtime: Run
   return { reachable: ready, error: problem };
 }
 
-function orError<T>(part: Promise<T>): Promise<T | ReturnType<typeof errorOf>> {
+function orError<T>(part: Promise<T>): Promise<T | Failure> {
   return part.catch(errorOf);
 }
 
-function errorOf(thrown: unknown): { error: string; code: string } {
+function errorOf(thrown: unknown): Failure {
   const { message, code } = explain(thrown);
   return { error: message, code };
 }

@@ -15,7 +15,8 @@ export const healthCheck = defineTool({
   returns:
     '`ready`; `server` {name, version}; `profile` {name, source, path}; `roles` {orchestrator, worker, verifier}, ' +
     'each {provider, ready, version?, signedIn?, problem?}; `paths` {home, ledger, handoffs, results, patches}; ' +
-    '`jules` {apiKeyPresent, reachable?}; `antigravity` {available, command}; `ledger` {jobCount, handoffCount}. ' +
+    '`jules` {apiKeyPresent, reachable?}; `antigravity` {available, command}; `ledger` {jobCount, handoffCount}; ' +
+    'in a team, `team` {address, role, isEncrypted, schema, runners}. ' +
     'A part that is broken holds `error` and `code` instead.',
   run: async (args, runtime: Runtime) => (await import('./check.ts')).checkHealth(args, runtime),
 });

@@ -6,8 +6,11 @@ import { AGY_NOTICE } from '../../providers/antigravity/notice.ts';
 import { type ActiveProfile, activeProfile, type Profile } from '../../providers/profile.ts';
 import { type Ask, noAgent } from '../../providers/proposal.ts';
 import type { AgentStatus } from '../../providers/status.ts';
+import { withoutDatabase } from '../../system/environment.ts';
 import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import type { Survey } from '../../system/team.ts';
+import { isInTeam } from '../../system/team-url.ts';
 import { fillRoles } from '../fill-roles.ts';
 import { examiner, surveyAgents, usesAntigravity } from '../readiness.ts';
 import { asRegistered } from '../registered.ts';
@@ -16,6 +19,7 @@ import { attempt, type Check, fail, failure, ok, warn } from './check.ts';
 import { probeServer } from './probe.ts';
 import { checkRegistrations } from './registrations.ts';
 import { checkSandbox } from './sandbox.ts';
+import { checkTeam } from './team.ts';
 
 /** The first with `log --diff-merges`, which the secret scan needs. */
 const OLDEST_GIT = '2.31';
@@ -26,25 +30,36 @@ export interface Diagnosis {
   notes: string[];
 }
 
+/** What only the layers above can say of a team. Neither is asked outside one. */
+export interface TeamProbe {
+  survey(runtime: Runtime): Promise<Survey>;
+  hasRunner(runtime: Runtime): Promise<boolean>;
+}
+
 /** Tries everything that a delegation depends on, with the variables that the registered control plane has. */
-export async function diagnose(shell: Runtime): Promise<Diagnosis> {
+export async function diagnose(shell: Runtime, team: TeamProbe): Promise<Diagnosis> {
   const { runtime, notes } = await asRegistered(shell);
   const loading = activeProfile(runtime);
   const profile = (await loading.catch(() => undefined))?.profile;
   const ask = examiner(runtime);
-  const filling = profile && fillRoles(profile, ask, runtime);
+  const inTeam = isInTeam(runtime.env);
+  // No agent and no check runs on the machine of a mere member.
+  const doesWork = !inTeam || (await team.hasRunner(runtime));
+  const filling = profile && doesWork && fillRoles(profile, ask, runtime);
   const startsUp = (server: typeof CONTROL_SERVER | typeof REPORT_SERVER) => async (name: string) => {
-    const { version, tools } = await probeServer(launchOf(server, runtime), runtime.env);
+    const env = server === REPORT_SERVER ? withoutDatabase(runtime.env) : runtime.env;
+    const { version, tools } = await probeServer(launchOf(server, runtime), env);
     return ok(name, `Version ${version} starts and lists ${tools} tools.`);
   };
   const groups = await Promise.all([
     attempt('control plane', startsUp(CONTROL_SERVER)),
     attempt('report server', startsUp(REPORT_SERVER)),
-    attempt('ledger', (name) => checkLedger(name, runtime)),
+    attempt(inTeam ? 'home folder' : 'ledger', (name) => checkLedger(name, runtime, inTeam)),
+    inTeam ? attempt('database', async (name) => checkTeam(name, await team.survey(runtime), profile)) : [],
     attempt('git', (name) => checkGit(name, runtime)),
-    attempt('sandbox', (name) => checkSandbox(name, runtime)),
-    attempt('profile', async (name) => ok(name, describeProfile(await loading))),
-    filling?.then((filled) => checkAgents(filled, ask)) ?? [],
+    doesWork ? attempt('sandbox', (name) => checkSandbox(name, runtime)) : [],
+    attempt('profile', async (name) => ok(name, describeProfile(await loading, doesWork))),
+    filling ? filling.then((filled) => checkAgents(filled, ask)) : [],
     checkRegistrations(profile, runtime),
   ]);
   const checks = groups.flat();
@@ -52,8 +67,8 @@ export async function diagnose(shell: Runtime): Promise<Diagnosis> {
   return { ok: checks.every(({ status }) => status !== 'fail'), checks, notes };
 }
 
-async function checkLedger(name: string, { store, paths }: Runtime): Promise<Check> {
-  const records = await store.list();
+async function checkLedger(name: string, { store, paths }: Runtime, inTeam: boolean): Promise<Check> {
+  const records = inTeam ? undefined : await store.count();
   const folder = await ifExists(stat(paths.home));
   let nearest = paths.home;
   while (!(await exists(nearest)) && dirname(nearest) !== nearest) nearest = dirname(nearest);
@@ -64,7 +79,7 @@ async function checkLedger(name: string, { store, paths }: Runtime): Promise<Che
   if (folder && process.platform !== 'win32' && (folder.mode & 0o077) !== 0) {
     return warn(name, `Other users can open ${paths.home}.`, `Run \`chmod 700 ${paths.home}\`.`);
   }
-  return ok(name, `${plural(records.length, 'record')} in ${paths.ledger}`);
+  return ok(name, records === undefined ? paths.home : `${plural(records, 'record')} in ${paths.ledger}`);
 }
 
 async function checkGit(name: string, { env }: Runtime): Promise<Check> {
@@ -74,8 +89,9 @@ async function checkGit(name: string, { env }: Runtime): Promise<Check> {
   return isTooOld ? fail(name, `git ${version} is too old.`, `Install ${OLDEST_GIT} or later.`) : ok(name, version);
 }
 
-function describeProfile({ profile, source, path }: ActiveProfile): string {
-  if (source === 'default') return 'None is saved, so each task uses the agents that are installed.';
+function describeProfile({ profile, source, path }: ActiveProfile, doesWork: boolean): string {
+  const agents = doesWork ? 'the agents that are installed' : "a runner's agents";
+  if (source === 'default') return `None is saved, so each task uses ${agents}.`;
   return `${profile.name}, from ${source === 'saved' ? path : 'DEV_TRIANGLE_PROFILE'}`;
 }
 

@@ -5,6 +5,7 @@ import { VERSION } from '../../base/install.ts';
 import { clip } from '../../base/text.ts';
 import type { Profile } from '../../providers/profile.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { TEAM_URL } from '../../system/team-url.ts';
 import { toolsUnder } from '../approval.ts';
 import type { Client } from '../clients/client.ts';
 import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from '../clients/clients.ts';
@@ -36,7 +37,7 @@ async function checkClient(name: OrchestratorName, profile: Profile | undefined,
   const isOrchestrator = name === profile?.orchestrator;
   if (problem) return isOrchestrator ? [failure(client.label, problem)] : [];
 
-  const keys = (profile ? await keysOf(profile) : []).filter((key) => runtime.env[key]);
+  const keys = [...(profile ? await keysOf(profile) : []), TEAM_URL].filter((key) => runtime.env[key]);
   const expected: ServerName[] = [
     ...(isOrchestrator || servers.has(CONTROL_SERVER) ? ([CONTROL_SERVER] as const) : []),
     ...OPTIONAL_SERVERS.filter((server) => isOurs(servers.get(server) ?? {})),
@@ -46,12 +47,17 @@ async function checkClient(name: OrchestratorName, profile: Profile | undefined,
       const entry = servers.get(server);
       const check = await checkEntry(client, server, entry, runtime);
       if (!entry || check.status === 'fail') return check;
-      const dropped = server === CONTROL_SERVER ? keys.filter((key) => !client.passes(entry, key)) : [];
+      const dropped = keys.filter((key) => needs(server, key) && !client.passes(entry, key));
       if (dropped.length > 0)
         return fail(check.name, `${client.label} does not pass on ${dropped.join(', ')}.`, RUN_SETUP);
       return (await checkApprovals(check.name, client, server, entry, runtime)) ?? checkRequired(check, entry);
     }),
   );
+}
+
+/** Without the team's URL, a plan's tasks would go to this machine's own ledger. */
+function needs(server: ServerName, variable: string): boolean {
+  return server === CONTROL_SERVER || (server === 'overseer' && variable === TEAM_URL);
 }
 
 /** agy has no way to pick servers for one run, so every handoff gets all of these. */

@@ -1,18 +1,15 @@
-import { readdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { logOf } from '../../../ledger/artifacts.ts';
-import { ifExists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
-import { type Claim, type Driver, supervise } from '../../scheduler/supervise.ts';
+import { type Driver, supervise } from '../../scheduler/supervise.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { endRuns } from '../../system/spooled-run.ts';
 import { taskDriver } from '../../tasks/driver.ts';
 import { joinTeam, type TeamRuntime } from '../join.ts';
 import type { OwnRunner } from '../offers.ts';
+import { sharingLogs } from '../share-logs.ts';
 import { readLeaseFile, untilLost } from './lease-file.ts';
 import { takeUp } from './take-up.ts';
 
-const SHARE_LOGS_MS = 500;
 /** For the step at hand to end what it has started, before we end all that is left. */
 const WIND_UP_MS = 3000;
 
@@ -46,33 +43,13 @@ export async function superviseForRunner(
 }
 
 function driverFor(runtime: TeamRuntime, { id, name }: OwnRunner, jobId: string): Driver {
-  const shareLogs = logSharer(runtime, jobId);
-  /** Whoever reads a status finds the logs that led to it. */
-  const sharing = (claim: Claim): Claim => ({
-    ...claim,
-    update: (...args) => shareLogs().then(() => claim.update(...args)),
-  });
+  const driver = sharingLogs(runtime, jobId, taskDriver);
   return {
-    ...taskDriver,
+    ...driver,
     async work(claim) {
       const task = await takeUp(claim, { id, name, home: runtime.home.id });
       await runtime.team.fetchWork(task);
-      const timer = setInterval(shareLogs, SHARE_LOGS_MS);
-      await taskDriver.work(sharing(claim)).finally(() => clearInterval(timer));
+      await driver.work(claim);
     },
-    tidy: (claim) => taskDriver.tidy(claim).finally(shareLogs),
-  };
-}
-
-/** Logs are redacted as they are written. A failure to send them is no reason to stop the work. */
-function logSharer({ artifacts, paths }: TeamRuntime, jobId: string): () => Promise<void> {
-  const shareAll = async () => {
-    const names = (await ifExists(readdir(jobFolder(paths.logs, jobId)))) ?? [];
-    for (const name of names.filter((each) => each.endsWith('.log'))) await artifacts.share(logOf(jobId, name));
-  };
-  let last = Promise.resolve();
-  return () => {
-    last = last.then(shareAll).catch(() => {});
-    return last;
   };
 }

@@ -1,16 +1,11 @@
+import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from '../base/splice.ts';
 import type { PlanEditor } from './editor.ts';
-import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from './files/splice.ts';
 import type { ListName } from './markdown/section.ts';
-import { inlineLists, itemText, type PhaseFile, renderItems } from './phase-file.ts';
+import { inlineLists, itemText, LIST_HEADINGS, type PhaseFile, renderItems } from './phase-file.ts';
 import { isForeign } from './places.ts';
 import type { Phase } from './plan.ts';
 
 const BULLET = /^([\s>]*)(\d+)?([-*+.)] +)/;
-
-interface List {
-  list: ListName;
-  heading: string;
-}
 
 interface Item {
   file: string;
@@ -19,8 +14,8 @@ interface Item {
 }
 
 /** Makes a phase's list say `texts`. Items that stay are not rewritten, so their ticks and notes stay too. */
-export async function setList(editor: PlanEditor, at: number, target: List, texts: readonly string[]): Promise<void> {
-  const items = () => itemsOf(editor.phase(at), target.list);
+export async function setList(editor: PlanEditor, at: number, list: ListName, texts: readonly string[]): Promise<void> {
+  const items = () => itemsOf(editor.phase(at), list);
   // One at a time and from the end, since an item takes those nested in it along.
   for (const { file, whole, place } of placed(items(), texts).reverse()) {
     const current = items().find((each) => each.file === file && each.whole.start === whole.start);
@@ -28,7 +23,7 @@ export async function setList(editor: PlanEditor, at: number, target: List, text
   }
   const kept = placed(items(), texts);
   const added = texts.filter((_text, place) => !kept.some((item) => item.place === place));
-  if (added.length > 0) await append(editor, at, target, added);
+  if (added.length > 0) await append(editor, at, list, added);
   for (const file of new Set(items().map((item) => item.file))) {
     const own = placed(items(), texts).filter((item) => item.file === file);
     await editor.edit([file, reorder(await sourceOf(editor, file), own)]);
@@ -46,7 +41,7 @@ function placed(items: readonly Item[], texts: readonly string[]): (Item & { pla
   });
 }
 
-async function append(editor: PlanEditor, at: number, { list, heading }: List, added: readonly string[]) {
+async function append(editor: PlanEditor, at: number, list: ListName, added: readonly string[]) {
   const kept = itemsOf(editor.phase(at), list);
   const last = kept.filter(({ file }) => file === kept[0]?.file).reduce<Item | undefined>(endsLater, undefined);
   if (last) {
@@ -67,7 +62,7 @@ async function append(editor: PlanEditor, at: number, { list, heading }: List, a
     await editor.reload();
   }
   const { file } = editor.phase(at);
-  if (file) await editor.edit([file.name, [startList(file, { list, heading }, renderItems(list, added))]]);
+  if (file) await editor.edit([file.name, [startList(file, list, renderItems(list, added))]]);
 }
 
 /** Steps are delegated in order. The bullets stay where they are, and what is nested in an item moves with it. */
@@ -101,9 +96,9 @@ function endsLater(latest: Item | undefined, item: Item): Item {
   return latest && latest.whole.end >= item.whole.end ? latest : item;
 }
 
-function startList({ source, section: { labels } }: PhaseFile, { list, heading }: List, items: string) {
+function startList({ source, section: { labels } }: PhaseFile, list: ListName, items: string) {
   const label = labels.get(list);
   if (label) return insert(endOfLine(source, label.whole.end), `\n\n${items}`);
   const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
-  return insert(end, `\n\n## ${heading}\n\n${items}`);
+  return insert(end, `\n\n## ${LIST_HEADINGS[list]}\n\n${items}`);
 }

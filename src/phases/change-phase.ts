@@ -1,15 +1,16 @@
 import { TriangleError } from '../base/errors.ts';
 import { markdownText } from '../base/markdown.ts';
+import { insert, replace } from '../base/splice.ts';
 import { checkedName, listsOf, requireUnique } from './add-phases.ts';
 import type { Modification } from './arguments.ts';
 import { setList } from './change-list.ts';
 import { namedValidators, phaseFileName } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
-import { insert, replace } from './files/splice.ts';
 import { setValue } from './markdown/markdown-entry.ts';
+import { LISTS } from './markdown/section.ts';
 import { marksOfValue, statusOf } from './markdown/status.ts';
 import { foldId } from './model.ts';
-import { LIST_HEADINGS, type PhaseFile, paragraph } from './phase-file.ts';
+import { type PhaseFile, paragraph } from './phase-file.ts';
 import { labelOf, type Phase, requireReadable } from './plan.ts';
 
 type Change = NonNullable<Modification['phase']>;
@@ -24,9 +25,9 @@ export async function changePhase(editor: PlanEditor, at: number, change: Change
   if (name !== undefined) await rename(editor, at, checkedName(editor.workspace, name));
   if (description !== undefined) await describe(editor, at, description);
   const lists = listsOf(change);
-  for (const [list, heading] of LIST_HEADINGS) {
+  for (const list of LISTS) {
     const texts = lists[list];
-    if (texts) await setList(editor, at, { list, heading }, texts);
+    if (texts) await setList(editor, at, list, texts);
   }
 }
 
@@ -48,7 +49,7 @@ export async function removePhase(editor: PlanEditor, at: number): Promise<void>
 }
 
 async function reopen(editor: PlanEditor, at: number, written: string): Promise<void> {
-  const { status } = statusOf(marksOfValue(written, { start: 0, line: 0 }));
+  const { status } = statusOf(marksOfValue(written));
   if (status === editor.phase(at).status && status !== 'unknown') return;
   if (status === 'pending' || status === 'active') return editor.moveTo(at, status);
   const problem = 'update_phases sets a status to pending or active only';

@@ -1,5 +1,4 @@
 import { PlanEditor } from './editor.ts';
-import { Draft } from './files/draft.ts';
 import { type TransactionOptions, transact, type Written } from './transaction.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -19,7 +18,7 @@ export function editPlan<T extends object>(
 
 /** The plan with its due ticks on disk. Without any it takes no lock, so it works in a read-only checkout. */
 export async function settlePlan(workspace: Workspace): Promise<{ editor: PlanEditor } & Written> {
-  const editor = await PlanEditor.open(workspace, new Draft(workspace.root));
+  const editor = await PlanEditor.open(workspace);
   if (editor.draft.changes().length === 0) return { editor, changes: [] };
   return editPlan(workspace, { subject: 'Tick the steps whose tasks have landed' }, async (each) => ({ editor: each }));
 }

@@ -1,8 +1,9 @@
 import { now } from '../../ledger/common.ts';
+import { append } from '../base/collections.ts';
 import { TriangleError } from '../base/errors.ts';
+import { insert, replace, type Splice } from '../base/splice.ts';
 import { ownTemplate, phaseFileName } from './conventions.ts';
-import type { Draft } from './files/draft.ts';
-import { insert, replace, type Splice } from './files/splice.ts';
+import { Draft } from './files/draft.ts';
 import { restate } from './markdown/status.ts';
 import type { FieldName, KnownStatus, StepItem } from './model.ts';
 import { type Definition, renderPhaseFile } from './phase-file.ts';
@@ -28,7 +29,7 @@ export class PlanEditor {
   }
 
   /** The plan, with the steps of landed tasks ticked in the draft, and those of undone ones open again. */
-  static async open(workspace: Workspace, draft: Draft): Promise<PlanEditor> {
+  static async open(workspace: Workspace, draft = new Draft(workspace.root)): Promise<PlanEditor> {
     const plan = await loadPlan(workspace, draft);
     const tasks = await StepTasks.read(workspace, plan.file);
     const editor = new PlanEditor(workspace, draft, tasks, plan);
@@ -49,7 +50,7 @@ export class PlanEditor {
   async edit(...edits: (readonly [string | undefined, readonly Splice[]])[]): Promise<void> {
     const byFile = new Map<string, Splice[]>();
     for (const [file, splices] of edits) {
-      if (file !== undefined && splices.length > 0) byFile.set(file, [...(byFile.get(file) ?? []), ...splices]);
+      if (file !== undefined) for (const splice of splices) append(byFile, file, splice);
     }
     for (const [file, splices] of byFile) await this.draft.edit(file, splices);
     if (byFile.size > 0) await this.reload();

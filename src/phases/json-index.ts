@@ -1,7 +1,7 @@
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJsonConfig } from '../base/config.ts';
-import { insert, replace, type Span, type Splice } from './files/splice.ts';
+import { insert, lineCounter, replace, type Span, type Splice } from '../base/splice.ts';
 import { marksOfValue, statusOf } from './markdown/status.ts';
 import { type Entry, type FieldName, fold, type Index } from './model.ts';
 
@@ -40,7 +40,7 @@ export async function readJsonIndex(file: string, source: string): Promise<Index
 
   const entries = parsed.phases.map((phase, at): Entry => {
     const node = list && findNodeAtLocation(list, [at]);
-    const { status, text: statusText } = statusOf(marksOfValue(phase.status ?? '', { start: 0, line: 0 }));
+    const { status, text: statusText } = statusOf(marksOfValue(phase.status ?? ''));
     const set = (key: string, value: string | undefined) => setProperty(source, node, key, value);
     return {
       id: phase.id?.toString() ?? null,
@@ -115,14 +115,4 @@ function spanOf({ offset, length }: Node): Span {
 
 function indentOf(source: string): string {
   return /[\r\n]([ \t]+)\S/.exec(source)?.[1] ?? '';
-}
-
-/** For offsets that are asked for in rising order. */
-function lineCounter(source: string): (offset: number) => number {
-  let [line, counted] = [1, 0];
-  return (offset) => {
-    line += source.slice(counted, offset).split('\n').length - 1;
-    counted = offset;
-    return line;
-  };
 }

@@ -1,4 +1,4 @@
-import type { Span, Splice } from './files/splice.ts';
+import type { Span, Splice } from '../base/splice.ts';
 
 export type KnownStatus = 'pending' | 'active' | 'completed';
 export type PhaseStatus = KnownStatus | 'unknown';

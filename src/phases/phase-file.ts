@@ -2,7 +2,7 @@ import { markdownSection, markdownText } from '../base/markdown.ts';
 import { unescaped } from './markdown/inline.ts';
 import { type Line, readLines } from './markdown/lines.ts';
 import { conflictBetween } from './markdown/markdown-entry.ts';
-import { type ListName, readSection, type Section } from './markdown/section.ts';
+import { LISTS, type ListName, readSection, type Section } from './markdown/section.ts';
 import { statusOf } from './markdown/status.ts';
 import { readTitle } from './markdown/title.ts';
 import type { PhaseStatus, Problem } from './model.ts';
@@ -26,12 +26,12 @@ export interface Definition {
   lists: Partial<Record<ListName, readonly string[]>>;
 }
 
-export const LIST_HEADINGS = [
-  ['step', 'Steps'],
-  ['deliverable', 'Deliverables'],
-  ['done_criterion', 'Done Criteria'],
-  ['artifact', 'Artifacts'],
-] as const;
+export const LIST_HEADINGS: Record<ListName, string> = {
+  step: 'Steps',
+  deliverable: 'Deliverables',
+  done_criterion: 'Done Criteria',
+  artifact: 'Artifacts',
+};
 
 export function readPhaseFile(name: string, source: string): PhaseFile {
   const { lines, problems } = readLines(name, source);
@@ -58,8 +58,8 @@ export function renderPhaseFile(definition: Definition, status: PhaseStatus, tim
     `# ${markdownText(title)}\n\n`,
     `**Phase**: ${markdownText(name)}\n**Status**: ${status}\n**Created**: ${time}\n\n---\n\n`,
     markdownSection('Description', paragraph(description)),
-    ...LIST_HEADINGS.map(([list, heading]) => {
-      const items = renderItems(list, lists[list] ?? []);
+    ...LISTS.map((list) => {
+      const [heading, items] = [LIST_HEADINGS[list], renderItems(list, lists[list] ?? [])];
       return items === '' && (list === 'step' || list === 'artifact')
         ? `## ${heading}\n\n`
         : markdownSection(heading, items);
@@ -72,9 +72,9 @@ export function renderPhaseFile(definition: Definition, status: PhaseStatus, tim
 
 /** The lists of a phase that has no file. Steps come first, and so need no label. */
 export function inlineLists(lists: Definition['lists']): string {
-  return LIST_HEADINGS.flatMap(([list, heading]) => {
+  return LISTS.flatMap((list) => {
     const items = (lists[list] ?? []).map((text) => `- ${itemText(list, text)}`).join('\n');
-    return items === '' ? [] : list === 'step' ? items : `**${heading}**:\n\n${items}`;
+    return items === '' ? [] : list === 'step' ? items : `**${LIST_HEADINGS[list]}**:\n\n${items}`;
   }).join('\n\n');
 }
 

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { mapInBatches } from '../base/collections.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
 import { BY_ID, BY_NAME, isCalled, namedValidators, phaseFileName } from './conventions.ts';
@@ -67,7 +68,7 @@ export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan
     pattern ??= found?.pattern;
     names.push(found?.name);
   }
-  const sources = await readAll(draft, names);
+  const sources = await mapInBatches(names, async (name) => name && draft.read(name));
   const phases = withKeys(index.entries, ({ name }) => fold(name)).map(([entry, key], at) => {
     const name = names[at];
     return combine(workspace, entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
@@ -144,15 +145,6 @@ async function findPhaseFile(workspace: Workspace, draft: Draft, entry: Entry, p
     return { name, pattern };
   }
   return undefined;
-}
-
-/** A batch at a time, to stay below the limit on open files. */
-async function readAll(draft: Draft, names: readonly (string | undefined)[]): Promise<(string | undefined)[]> {
-  const sources = [];
-  for (let at = 0; at < names.length; at += 32) {
-    sources.push(...(await Promise.all(names.slice(at, at + 32).map((name) => name && draft.read(name)))));
-  }
-  return sources;
 }
 
 /** The index decides the status. The phase's file has a say only where the index is silent. */

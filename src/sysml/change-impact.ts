@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import type { ModelImpact } from '../../ledger/attempt.ts';
+import { unique } from '../base/collections.ts';
 import { decodeText } from '../base/encoding.ts';
 import { explain, hasCode, INTERNAL_ERROR } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
@@ -7,7 +8,6 @@ import { clip, oneLine } from '../base/text.ts';
 import { git, readBlob, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type Comparison, compareModels, describeLoss } from './changes/compare.ts';
-import { unique } from './collections.ts';
 import type { Diagnostic } from './diagnostics.ts';
 import { isModelConfig } from './sources/config.ts';
 import { readGitTree } from './sources/git-tree.ts';

@@ -1,16 +1,16 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { unique } from '../base/collections.ts';
 import { realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { plural } from '../base/text.ts';
 import type { Caller } from '../base/tool.ts';
-import { unique } from './collections.ts';
 import { type Diagnostic, diagnosticsOf } from './diagnostics.ts';
 import { buildGraph } from './graph/build.ts';
 import { undoInterruptedEdit } from './rename/transaction.ts';
 import { link, type Model } from './resolve/link.ts';
 import { loadLibrary } from './sources/libraries.ts';
-import { type Sources, sourcesOf } from './sources/load.ts';
-import { noModelFiles, readTree } from './sources/tree.ts';
+import { readSources, type Sources } from './sources/load.ts';
+import { noModelFiles } from './sources/tree.ts';
 import { withStaging } from './store/database.ts';
 import { loadEngine } from './store/engine.ts';
 import { publish } from './store/registry.ts';
@@ -35,7 +35,7 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
   for (const root of unique(await Promise.all(paths.map((path) => realPath(userPath(path)))))) {
     await step(`Reading ${root}`);
     const recovered = await undoInterruptedEdit(env, root);
-    const sources = await sourcesOf(await readTree(root), env);
+    const sources = await readSources(root, env);
     if (sources.files.length === 0) throw noModelFiles(root);
     found.push({ root, ...sources, warnings: [...recovered, ...sources.warnings] });
   }

@@ -1,4 +1,4 @@
-import { groupBy } from './collections.ts';
+import { groupBy } from '../base/collections.ts';
 import { Identities } from './graph/identities.ts';
 import { REQUIREMENT_KIND } from './graph/schema.ts';
 import { ancestry } from './resolve/inheritance.ts';

@@ -1,10 +1,10 @@
 import { PAGE_CHARS } from '../base/answer.ts';
+import { unique } from '../base/collections.ts';
 import { hasCode } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import { markdownText } from '../base/markdown.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { repositoryRoot, tryGit } from '../system/git.ts';
-import { unique } from './collections.ts';
 import { stepsOf } from './graph/symbols.ts';
 import { type GraphView, summaryOf } from './graph/view.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';

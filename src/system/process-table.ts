@@ -115,7 +115,7 @@ export async function isAlive(id: ProcessId): Promise<boolean> {
   return id.pid > 0 && isSameProcess(id, await identify(id.pid));
 }
 
-function isTaken(pid: number): boolean {
+export function isTaken(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { git, splitFields } from '../../system/git.ts';
-import { readObjects } from '../trees/objects.ts';
+import { readObjects } from '../../system/git-objects.ts';
 
 export const PYTEST_CONFIGS = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini'];
 export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { tryParseJson } from '../../base/json.ts';
 import { isRecord } from '../../base/validate.ts';
+import { readObjects } from '../../system/git-objects.ts';
 import { type Command, commandText } from '../suites/verify-file.ts';
-import { readObjects } from '../trees/objects.ts';
 import { isTestFile } from './file-kinds.ts';
 
 /** Words that come before the program without being it. */

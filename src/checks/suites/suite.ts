@@ -1,7 +1,7 @@
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
+import { readObjects } from '../../system/git-objects.ts';
 import { inferChecks } from '../inference/infer.ts';
-import { readObjects } from '../trees/objects.ts';
 import { type Command, DEFAULT_SUITE, parseVerifyFile, VERIFY_PATH, type VerifyFile } from './verify-file.ts';
 
 /** All that it takes to check a tree. */

@@ -1,7 +1,7 @@
 import { git } from '../../system/git.ts';
+import { readObjects } from '../../system/git-objects.ts';
 import { diffTrees } from '../../system/tree-diff.ts';
 import type { Target } from '../running/run-suite.ts';
-import { readObjects } from './objects.ts';
 
 const SCRATCH_BRANCH = 'refs/dev-triangle/variant';
 /** A small file that is renamed together with the function in it keeps few of its lines. */

@@ -18,6 +18,7 @@ import { planStatus } from '../../phases/operations/status.ts';
 import { syncDocs } from '../../phases/operations/sync-docs.ts';
 import { updatePhases } from '../../phases/operations/update-phases.ts';
 import { wakeRun } from '../../phases/run/progress.ts';
+import type { RunRequest } from '../../phases/run/start.ts';
 import { openWorkspace, type Workspace } from '../../phases/workspace.ts';
 import { repositoryRoot } from '../../system/git.ts';
 import { openRuntime } from '../../team/open.ts';
@@ -25,21 +26,14 @@ import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import * as render from './render.ts';
 
 /** The flags of all the commands together. */
-interface Options extends OutputOptions {
+interface Options extends OutputOptions, Omit<RunRequest, 'phase'> {
   repo?: string;
   dryRun?: boolean;
   name?: string;
   summary?: string;
   infer?: boolean;
   overwrite?: boolean;
-  delegate?: boolean;
-  all?: boolean;
-  land?: boolean;
   stop?: boolean;
-  retry?: boolean;
-  worker?: string;
-  verifier?: string;
-  suite?: string;
   force?: boolean;
   reason?: string;
   description?: string;

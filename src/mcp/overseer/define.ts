@@ -12,7 +12,7 @@ const repository = z.object({
   repo_name: name().optional().describe('Same as repo'),
 });
 
-export const dryRun = z.boolean().optional();
+export const flag = z.boolean().optional();
 export const offset = z.int().min(0).default(0);
 
 interface Declaration<Shape extends z.ZodRawShape>

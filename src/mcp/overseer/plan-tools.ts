@@ -1,13 +1,12 @@
 import * as z from 'zod';
 import { name, prose, requiredProse } from '../../base/validate.ts';
 import { modifications, newPhases, reference } from '../../phases/arguments.ts';
-import { dryRun, offset, oneOf, overseerTool, paged } from './define.ts';
+import { flag, offset, oneOf, overseerTool, paged } from './define.ts';
 
 const MAX_PROBLEMS = 20;
 
 const phase = reference.optional().describe('Id or name');
 const sameAsPhase = reference.optional().describe('Same as phase');
-const flag = z.boolean().optional();
 
 export const planTools = [
   overseerTool({
@@ -24,7 +23,7 @@ export const planTools = [
       project_name: requiredProse(200).optional(),
       project_summary: prose(4000).optional(),
       overwrite_existing: flag.describe('Replace the plan, keeping a backup'),
-      dry_run: dryRun,
+      dry_run: flag,
     },
     returns: '`phases`, `phases_discovered`, `phases_created`, `files_written`, `files_updated`, `backup`',
     async run(args, workspace) {
@@ -116,7 +115,7 @@ export const planTools = [
     name: 'update_phases',
     description: 'Add, change or remove phases, or tick a step that was done by hand. All apply, or none.',
     effect: 'destroys',
-    input: { modifications, dry_run: dryRun },
+    input: { modifications, dry_run: flag },
     returns: '`changes_applied` (`added`, `updated`, `removed`, `ticked`), `files_written`, `removed_lines`, `backup`',
     async run(args, workspace) {
       const { updatePhases } = await import('../../phases/operations/update-phases.ts');
@@ -129,7 +128,7 @@ export const planTools = [
     description: 'Bring PHASES.md, the phase files and a marked section of the README into agreement.',
     effect: 'adds',
     input: {
-      dry_run: dryRun,
+      dry_run: flag,
       options: z.strictObject({ update_readme: flag, update_api_docs: flag, dry_run: flag }).optional(),
     },
     returns: '`changes` (`file`, `change_type`, `description`), `files_updated`, `files_created`, `problems`',

@@ -2,9 +2,7 @@ import * as z from 'zod';
 import { name } from '../../base/validate.ts';
 import { reference } from '../../phases/arguments.ts';
 import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
-import { dryRun, offset, oneOf, overseerTool, paged } from './define.ts';
-
-const flag = z.boolean().optional();
+import { flag, offset, oneOf, overseerTool, paged } from './define.ts';
 
 export const repositoryTools = [
   overseerTool({
@@ -31,7 +29,7 @@ export const repositoryTools = [
     effect: 'destroys',
     input: {
       options: z.strictObject({ fix: flag, languages: z.array(name(40)).max(40).optional() }).optional(),
-      dry_run: dryRun,
+      dry_run: flag,
       offset,
     },
     returns:
@@ -66,7 +64,7 @@ export const repositoryTools = [
     input: {
       ci_type: z.enum(CI_TYPES).default('github-actions'),
       options: z.strictObject({ run_tests: flag, deploy_on_complete: flag, dry_run: flag }).optional(),
-      dry_run: dryRun,
+      dry_run: flag,
     },
     returns: '`files_created`, `files_kept`, `pipeline_config`',
     async run({ ci_type, options = {}, dry_run }, workspace) {
@@ -84,7 +82,7 @@ export const repositoryTools = [
     name: 'secrets_template',
     description: 'Write a template, without values, for the variables that the repository uses. It overwrites no file.',
     effect: 'adds',
-    input: { template_type: z.enum(TEMPLATE_TYPES).default('env-file'), dry_run: dryRun },
+    input: { template_type: z.enum(TEMPLATE_TYPES).default('env-file'), dry_run: flag },
     returns: '`files_created`, `files_kept`, `secrets_structure`, `instructions`, and `contents` in a dry run',
     async run({ template_type, dry_run }, workspace) {
       const { secretsTemplate } = await import('../../phases/operations/secrets-template.ts');

@@ -4,8 +4,8 @@ import { decodeText, encodeLike } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
 import { replaceFiles } from '../../base/replace-files.ts';
+import { applySplices, type Splice } from '../../base/splice.ts';
 import { clip, formatBytes } from '../../base/text.ts';
-import { applySplices, type Splice } from './splice.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;
 

@@ -1,4 +1,4 @@
-import { endOfContent, startOfLine } from '../files/splice.ts';
+import { endOfContent, startOfLine } from '../../base/splice.ts';
 import { foldId } from '../model.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
@@ -71,7 +71,7 @@ function edgeOfGroup(lines: readonly Line[], title: Title): number {
       else if (opened.pop() === undefined) return at;
     }
     if (opened[0] === undefined || kind !== 'item') continue;
-    const { style, separator, id } = readTitle(text, { start: 0, line: 0 });
+    const { style, separator, id } = readTitle(text);
     if (style === 'labelled' && separator.trim() && isAnother(title, id)) return opened[0];
   }
   // One that is still open holds the next heading, unless it holds steps and has only lost its end.

@@ -5,8 +5,8 @@ import { gfmTableFromMarkdown } from 'mdast-util-gfm-table';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfmTable } from 'micromark-extension-gfm-table';
 import { TriangleError } from '../../base/errors.ts';
+import { lineNumberAt, type Span } from '../../base/splice.ts';
 import { printable } from '../../base/text.ts';
-import { lineNumberAt, type Span } from '../files/splice.ts';
 import type { Problem } from '../model.ts';
 
 /** A line that says something: code, comments and front matter yield none. The span leaves out `#` and bullets. */

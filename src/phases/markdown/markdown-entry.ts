@@ -1,6 +1,6 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { endOfContent, endOfLine, insert, removeLines, replace, type Splice, startOfLine } from '../files/splice.ts';
+import { endOfContent, endOfLine, insert, removeLines, replace, type Splice, startOfLine } from '../../base/splice.ts';
 import type { Entry, FieldName, KnownStatus, Problem } from '../model.ts';
 import { unescaped } from './inline.ts';
 import type { Line } from './lines.ts';

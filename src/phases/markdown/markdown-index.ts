@@ -1,6 +1,6 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../files/splice.ts';
+import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../../base/splice.ts';
 import type { Index, NewEntry, Problem } from '../model.ts';
 import { gaps, guess, ownerlessSteps, twins } from './doubts.ts';
 import { findPhases } from './find-phases.ts';

@@ -1,3 +1,4 @@
+import { append } from '../../base/collections.ts';
 import { fold, foldId } from '../model.ts';
 import type { Line } from './lines.ts';
 import { readSection } from './section.ts';
@@ -77,8 +78,7 @@ function seriesIn(headings: readonly Heading[]): Heading[] | undefined {
     const title = countedTitle(heading.title);
     if (!title || NO_PHASES.test(title.label) || ancestorsOf(heading).some((each) => each.parent && statesStatus(each)))
       continue;
-    const word = `${heading.line.depth} ${fold(title.label)}`;
-    if (!byWord.get(word)?.push({ ...heading, title })) byWord.set(word, [{ ...heading, title }]);
+    append(byWord, `${heading.line.depth} ${fold(title.label)}`, { ...heading, title });
   }
   const depthOf = ([first]: Heading[]) => first?.line.depth ?? 0;
   return [...byWord.values()]
@@ -159,7 +159,7 @@ export function isFurniture({ title }: Pick<Heading, 'title'>): boolean {
 
 /** "Done" or "In progress", with phases below it. */
 function isStatusGroup({ title }: Heading): boolean {
-  return leadingWord(title.name, { start: 0, line: 0 })?.text === title.name;
+  return leadingWord(title.name)?.text === title.name;
 }
 
 function isSeparated({ separator }: Title): boolean {

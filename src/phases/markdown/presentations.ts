@@ -1,4 +1,4 @@
-import { type Span, startOfLine } from '../files/splice.ts';
+import { type Span, startOfLine } from '../../base/splice.ts';
 import { beforeAppendix, endAbove, ownLines } from './extent.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
@@ -119,6 +119,6 @@ function presented(line: Line, title: Title, section: Section, whole: Span): Fou
 /** "Phase 2 checks" is more of phase 2, even on the same level. */
 function endsSection(next: Line | undefined, heading: Line, { id }: Title): boolean {
   if (next?.kind !== 'heading' || next.depth > heading.depth) return false;
-  const title = readTitle(next.text, { start: next.start, line: next.number });
+  const title = readTitle(next.text);
   return next.depth < heading.depth || title.style !== 'labelled' || title.id !== id;
 }

@@ -1,4 +1,4 @@
-import type { Span } from '../files/splice.ts';
+import type { Span } from '../../base/splice.ts';
 import { type Artifact, fold, type StepItem, type StepKind, type StrayBox } from '../model.ts';
 import { leadingBox, plain, unescaped, withoutLeadingBox } from './inline.ts';
 import type { Line } from './lines.ts';
@@ -40,7 +40,7 @@ const ROLES: [Role, RegExp][] = [
   ['status', /^(current)?status$/],
   ['description', /^description$/],
 ];
-const LISTS: ListName[] = ['step', 'deliverable', 'done_criterion', 'artifact'];
+export const LISTS: ListName[] = ['step', 'deliverable', 'done_criterion', 'artifact'];
 const MEANS_OPEN =
   /^[*_`]*([=:–—-]|(open|pending|to ?do|planned|backlog|incomplete|un(checked|done|started|finished))\b[^\p{L}]*($|[(/])|not\b)/iu;
 const OWN_LIST = /^(tasks|todos?|checklist|goals?|objectives?|scope|notes)$/;
@@ -141,7 +141,7 @@ function endsLegend({ kind, text }: Line, explained: Set<string>): boolean {
 /** Below "Status", the box of "[x] Complete" speaks for the phase, and that of "[x] Buy flour" only for itself. */
 function isStep({ kind, text }: Line): boolean {
   if (kind !== 'item' || !leadingBox(text)) return false;
-  return !marksOfValue(text, { start: 0, line: 0 }).some(({ form }) => form === 'word');
+  return !marksOfValue(text).some(({ form }) => form === 'word');
 }
 
 function addField({ fields, marks }: Section, line: Line): void {

@@ -1,4 +1,4 @@
-import { replace, type Span, type Splice } from '../files/splice.ts';
+import { replace, type Span, type Splice } from '../../base/splice.ts';
 import type { KnownStatus, PhaseStatus } from '../model.ts';
 import { leadingBox } from './inline.ts';
 
@@ -17,6 +17,9 @@ export interface Place {
   start: number;
   line: number;
 }
+
+/** For text that is only read, and never edited. */
+export const NOWHERE: Place = { start: 0, line: 0 };
 
 const WORDS: [PhaseStatus, string][] = [
   [
@@ -56,7 +59,7 @@ const VOCABULARIES: Record<KnownStatus, string>[] = [
 ];
 
 /** The status word with which `text` begins. */
-export function leadingWord(text: string, { start, line }: Place): Mark | undefined {
+export function leadingWord(text: string, { start, line } = NOWHERE): Mark | undefined {
   for (const { status, pattern } of WORD_PATTERNS) {
     const [word] = pattern.exec(text) ?? [];
     if (word) return { form: 'word', status, text: word, start, end: start + word.length, line };
@@ -84,7 +87,7 @@ export function boxMark(text: string, { start, line }: Place): Mark | undefined 
 }
 
 /** The marks of a text that is there to give a status: a field's value, a table's cell, a sentence. */
-export function marksOfValue(written: string, place: Place): Mark[] {
+export function marksOfValue(written: string, place = NOWHERE): Mark[] {
   // What is struck out no longer holds. Spaces in its place keep the offsets.
   const text = written.replace(/~~[^~]+~~/g, (struck) => ' '.repeat(struck.length));
   const box = boxMark(text, place);

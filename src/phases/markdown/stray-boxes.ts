@@ -1,4 +1,4 @@
-import type { Span } from '../files/splice.ts';
+import type { Span } from '../../base/splice.ts';
 import type { StrayBox } from '../model.ts';
 import type { Line } from './lines.ts';
 import { readPhaseRows } from './table.ts';

@@ -1,4 +1,5 @@
-import type { Span } from '../files/splice.ts';
+import { groupBy } from '../../base/collections.ts';
+import type { Span } from '../../base/splice.ts';
 import { fold, type Problem } from '../model.ts';
 import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
@@ -33,11 +34,8 @@ const OTHER_SUBJECT = /^(req(uirement)?|risk|decision)(id)?$/;
 
 /** The rows of every table that is about phases: each row is of one, and no two are of the same. */
 export function readPhaseRows(lines: readonly Line[]): Row[] {
-  const tables = new Map<string[], Line[]>();
-  for (const line of lines)
-    if (line.row && !tables.get(line.row.header)?.push(line)) tables.set(line.row.header, [line]);
-  return [...tables].flatMap(([header, body]) => {
-    const columns = columnsOf(header);
+  return [...groupBy(lines, ({ row }) => row?.header)].flatMap(([header, body]) => {
+    const columns = header && columnsOf(header);
     if (!columns) return [];
     const unit = plain(header[columns.indexOf('phase')] ?? '');
     const rows = body.map((line) => ({ line, columns, unit, cells: cellsOf(line, columns) }));

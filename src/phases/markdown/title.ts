@@ -1,5 +1,5 @@
 import { plain } from './inline.ts';
-import { boxMark, leadingWord, type Mark, type Place, symbolsIn } from './status.ts';
+import { boxMark, leadingWord, type Mark, NOWHERE, type Place, symbolsIn } from './status.ts';
 
 /** A heading, a list item or a cell, read as the title of a phase. */
 export interface Title {
@@ -34,7 +34,7 @@ const REMARK_END =
   /^[^\p{L}]*$|^[\s*_]*\((?:since |as of |[^()]*\b20\d\d\b)[^()]*\)[^\p{L}]*$|^[\s*_]*[(,:–—-]?\s*(?:on |in |since )?[\p{L}]{0,9}[^\p{L}]*\d[^\p{L}]*$/u;
 
 /** `hasStatusField` marks a heading as surely a phase, so that any word before a full stop is its id. */
-export function readTitle(written: string, place: Place, hasStatusField = false): Title {
+export function readTitle(written: string, place = NOWHERE, hasStatusField = false): Title {
   const text = written.slice(0, MAX_TITLE_CHARS);
   const box = boxMark(text, place);
   const afterBox = box ? box.end + 1 - place.start : 0;

@@ -48,7 +48,7 @@ function looksLikeHeading(line: Line, next: Line | undefined): boolean {
 }
 
 function numberedTitle({ text }: Line): Suspect['title'] | undefined {
-  const read = readTitle(text.replace(BROKEN_HEADING, ''), { start: 0, line: 0 });
+  const read = readTitle(text.replace(BROKEN_HEADING, ''));
   const title = countedTitle(read) ?? read;
   if (title.id !== null) return { ...title, id: title.id };
   // Without the punctuation that would make it an id: "3 Oven", "Pahse 3 Oven".

@@ -6,7 +6,6 @@ import { snapshotTree } from '../../system/snapshot.ts';
 import { missingArtifacts } from '../artifacts.ts';
 import { branchName, conventionalName, namedValidators, phaseFileName } from '../conventions.ts';
 import { PlanEditor } from '../editor.ts';
-import { Draft } from '../files/draft.ts';
 import { findPhase, labelOf, type Phase, type Plan, problemsOf } from '../plan.ts';
 import { generalIssues } from '../repository/general-rules.ts';
 import { listFiles } from '../repository/survey.ts';
@@ -25,7 +24,7 @@ interface Request {
  * is written and no suite runs, so that a git hook can afford it.
  */
 export async function checkCompliance(workspace: Workspace, { phase: reference, strict = false }: Request) {
-  const editor = await PlanEditor.open(workspace, new Draft(workspace.root)).catch((error) => {
+  const editor = await PlanEditor.open(workspace).catch((error) => {
     if (hasCode(error, 'no_plan', 'no_phases', 'invalid_plan', 'ambiguous_plan')) return messageOf(error);
     throw error;
   });

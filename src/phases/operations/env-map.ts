@@ -4,7 +4,6 @@ import { resultOf } from '../../core/rounds.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import { artifactMatcher } from '../artifacts.ts';
 import { PlanEditor } from '../editor.ts';
-import { Draft } from '../files/draft.ts';
 import { findPhase, type Phase } from '../plan.ts';
 import { findVariables } from '../repository/variables.ts';
 import type { Workspace } from '../workspace.ts';
@@ -15,7 +14,7 @@ const MAX_FILES = 20;
 export async function envMap(workspace: Workspace, request: { phase?: string }) {
   const isOptional = (error: unknown) =>
     request.phase === undefined && hasCode(error, 'no_plan', 'no_phases', 'ambiguous_plan');
-  const editor = await PlanEditor.open(workspace, new Draft(workspace.root)).catch((error) =>
+  const editor = await PlanEditor.open(workspace).catch((error) =>
     isOptional(error) ? undefined : Promise.reject(error),
   );
   const chosen = editor && request.phase !== undefined ? findPhase(editor.plan, request.phase) : undefined;

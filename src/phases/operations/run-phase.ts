@@ -4,7 +4,6 @@ import type { Caller } from '../../base/tool.ts';
 import { branchName } from '../conventions.ts';
 import { editPlan } from '../edit-plan.ts';
 import { PlanEditor } from '../editor.ts';
-import { Draft } from '../files/draft.ts';
 import { choosePhase, labelOf, requireReadable } from '../plan.ts';
 import type { TaskChanges } from '../run/go-on.ts';
 import { phaseOfRun, runView } from '../run/progress.ts';
@@ -13,16 +12,11 @@ import { filesOf, type Written } from '../transaction.ts';
 import { cardOf, nextStep, stepView } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 
-interface Request extends RunRequest {
-  delegate?: boolean;
-}
-
 /** Activates a phase and lists its steps. It ticks nothing on its own say, and creates no artifact. */
-export async function runPhase(workspace: Workspace, request: Request, caller: Caller) {
-  const open = () => PlanEditor.open(workspace, new Draft(workspace.root));
+export async function runPhase(workspace: Workspace, request: RunRequest, caller: Caller) {
   if (request.all || request.land) {
     const { run, tasks } = await (await import('../run/start.ts')).startRun(workspace, request, caller);
-    const editor = await open();
+    const editor = await PlanEditor.open(workspace);
     const { at = 0 } =
       phaseOfRun(editor.plan, run) ?? editor.plan.phases.findLast(({ key }) => run.phases.includes(key)) ?? {};
     const view = await runView(editor);
@@ -47,7 +41,7 @@ export async function runPhase(workspace: Workspace, request: Request, caller: C
   if (!request.delegate && !request.retry) return answerOf(editor, at, undefined, written);
   const cancelled = await (await import('../run/withdraw.ts')).withdrawTasks(editor);
   const created = await (await import('./delegate-steps.ts')).delegateSteps(editor, editor.phase(at), request);
-  return answerOf(await open(), at, { created, cancelled }, written);
+  return answerOf(await PlanEditor.open(workspace), at, { created, cancelled }, written);
 }
 
 function answerOf(editor: PlanEditor, at: number, tasks: TaskChanges | undefined, written: Written) {

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
+import { insert, lineNumberAt, replace } from '../../base/splice.ts';
 import { filesOfPlan } from '../artifacts.ts';
 import { editPlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
 import type { FileChange } from '../files/draft.ts';
-import { insert, lineNumberAt, replace } from '../files/splice.ts';
 import { type Plan, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
 import { problemViews } from '../views.ts';

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { isSecretName } from '../../base/secret-values.ts';
+import { lineCounter } from '../../base/splice.ts';
 import { isCode, languageOf, listFiles, readSource } from './survey.ts';
 
 export interface Variable {
@@ -44,12 +45,10 @@ export async function findVariables(root: string): Promise<Variable[]> {
     const scan = scannerFor(file);
     const source = scan && (await readSource(root, file));
     if (!scan || !source) continue;
-    let [line, counted] = [1, 0];
+    const lineAt = lineCounter(source);
     for (const { name, offset } of scan(source).sort((a, b) => a.offset - b.offset)) {
-      line += source.slice(counted, offset).split('\n').length - 1;
-      counted = offset;
       const variable = variables.get(name) ?? { name, secret: isSecretName(name) || HOLDS_SECRET.test(name), uses: [] };
-      if (variable.uses.at(-1)?.file !== file) variable.uses.push({ file, line });
+      if (variable.uses.at(-1)?.file !== file) variable.uses.push({ file, line: lineAt(offset) });
       variables.set(name, variable);
     }
   }

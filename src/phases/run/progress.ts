@@ -5,7 +5,6 @@ import { type Run, readRun } from '../../jobs/plan-runs.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
 import { tryGit } from '../../system/git.ts';
 import { PlanEditor } from '../editor.ts';
-import { Draft } from '../files/draft.ts';
 import { isSetAside, labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -71,9 +70,8 @@ export async function wakeRun(workspace: Workspace): Promise<void> {
   const { paths, env } = workspace.runtime;
   const run = await readRun(paths, workspace.root);
   if (!run || run.isFinished || isInsideWorker(env)) return;
-  const now = await PlanEditor.open({ ...workspace, namedPlan: run.file }, new Draft(run.root)).then(
-    situationOf,
-    (error) => (error instanceof TriangleError ? run.seen : Promise.reject(error)),
+  const now = await PlanEditor.open({ ...workspace, namedPlan: run.file }).then(situationOf, (error) =>
+    error instanceof TriangleError ? run.seen : Promise.reject(error),
   );
   if (now !== run.seen) await startPlanner(workspace.runtime, run.root);
 }

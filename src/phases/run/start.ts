@@ -16,6 +16,8 @@ import { isToRun, stepMark } from './progress.ts';
 
 export interface RunRequest extends Delegation {
   phase?: string;
+  /** Only makes the tasks, and starts no run. */
+  delegate?: boolean;
   /** Every open phase, or those from `phase` on. */
   all?: boolean;
   /** Given the question that a run which lands by itself raises. Throws to refuse. */

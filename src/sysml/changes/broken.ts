@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import { diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type Model, referencesIn } from '../resolve/link.ts';

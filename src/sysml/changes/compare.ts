@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import type { Diagnostic } from '../diagnostics.ts';
 import type { BuiltGraph } from '../graph/build.ts';
 import type { GraphNode } from '../graph/schema.ts';

@@ -79,30 +79,16 @@ class Builder {
     this.written.add(identity);
     const offset = ('segments' in to ? to.segments[0]?.start : undefined) ?? element.start;
     const { line } = positionOf(element.file, offset);
-    const { edges } = this.graph;
-    edges.push({
-      type: edge.type,
-      from: source.key,
-      to: target.key,
-      position: edges.length,
-      via: edge.via,
-      line,
-      chain,
-    });
+    this.addEdge(edge.type, source, target, edge.via, line, chain);
   }
 
   private contain(type: EdgeType, node: GraphNode, container: GraphNode | undefined): void {
+    if (container) this.addEdge(type, node, container, '', node.line, []);
+  }
+
+  private addEdge(type: EdgeType, from: GraphNode, to: GraphNode, via: string, line: number, chain: number[]): void {
     const { edges } = this.graph;
-    if (!container) return;
-    edges.push({
-      type,
-      from: node.key,
-      to: container.key,
-      position: edges.length,
-      via: '',
-      line: node.line,
-      chain: [],
-    });
+    edges.push({ type, from: from.key, to: to.key, position: edges.length, via, line, chain });
   }
 
   /** The features that a chain passes on the way to its target. */
@@ -145,11 +131,12 @@ class Builder {
   }
 
   private nodeOf(wanted: Element): GraphNode {
-    const element = this.graph.identities.nearest(wanted);
-    const known = element ? this.nodes.get(element) : this.documents.get(wanted.file);
+    const nearest = this.graph.identities.nearest(wanted);
+    const known = nearest ? this.nodes.get(nearest) : this.documents.get(wanted.file);
     if (known) return known;
-    const { file, metaclass, start, shortName, documentation } = element ?? wanted;
-    const { id = file.path, name = '' } = this.graph.identities.of(element ?? wanted) ?? {};
+    const element = nearest ?? wanted;
+    const { file, metaclass, start, shortName, documentation } = element;
+    const { id = file.path, name = '' } = this.graph.identities.of(element) ?? {};
     const { line } = positionOf(file, start);
     const external = file.origin === 'library';
     const label = labelOf(metaclass);
@@ -164,7 +151,7 @@ class Builder {
       documentation,
       external,
     };
-    return this.add(fields, element ?? wanted);
+    return this.add(fields, element);
   }
 
   private add(fields: Partial<GraphNode> & Pick<GraphNode, 'id' | 'name' | 'label'>, element?: Element): GraphNode {

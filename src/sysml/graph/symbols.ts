@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
+import { append, unique } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { append, unique } from '../collections.ts';
 import { unquote } from '../syntax/names.ts';
 import type { GraphNode } from './schema.ts';
 

@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/collections.ts';
 import { clip, oneLine, plural } from '../../base/text.ts';
-import { groupBy } from '../collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
 

@@ -1,5 +1,5 @@
+import { groupBy, memoize } from '../../base/collections.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { groupBy, memoize } from '../collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { type Box, boxOf, flowchart, type Link, MAX_SHOWN } from './diagram.ts';

@@ -1,5 +1,5 @@
+import { memoize, unique } from '../../base/collections.ts';
 import { plural } from '../../base/text.ts';
-import { memoize, unique } from '../collections.ts';
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
 import type { GraphView } from '../graph/view.ts';
 import { type Box, boxOf, type Link, MAX_SHOWN, picture, TRACE_LABELS } from './diagram.ts';

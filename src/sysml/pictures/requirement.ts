@@ -1,4 +1,4 @@
-import { memoize } from '../collections.ts';
+import { memoize } from '../../base/collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { membersOf, tracesIn, wholesOf } from '../queries/requirements.ts';

@@ -1,4 +1,4 @@
-import { memoize } from '../collections.ts';
+import { memoize } from '../../base/collections.ts';
 import type { EdgeType, GraphNode } from '../graph/schema.ts';
 import { type GraphView, isContainment, isTrace } from '../graph/view.ts';
 

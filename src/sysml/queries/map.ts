@@ -1,8 +1,8 @@
 import { basename, relative } from 'node:path';
+import { groupBy } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { readText, writeAtomic } from '../../base/files.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { groupBy } from '../collections.ts';
 import { edgeTypes, type GraphNode } from '../graph/schema.ts';
 import { interconnectionView } from '../pictures/interconnection.ts';
 import type { OpenGraph } from '../store/open.ts';

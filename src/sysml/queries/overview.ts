@@ -1,11 +1,12 @@
+import { groupBy } from '../../base/collections.ts';
 import { explain } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { groupBy } from '../collections.ts';
 import { columnsOf, EDGE_TYPES, edgeSchema, LABELS, nodeSchema } from '../graph/schema.ts';
+import { readSources } from '../sources/load.ts';
 import { openGraph } from '../store/open.ts';
 import { chooseRoot, listIndexed } from '../store/registry.ts';
-import { findStaleFiles } from './staleness.ts';
+import { staleFiles } from './staleness.ts';
 
 const MAX_LISTED = 20;
 
@@ -59,7 +60,7 @@ export function schemaPage(): string {
 
 async function describeGraph(env: Env, root: string): Promise<string[]> {
   const { view } = await openGraph(env, root);
-  const stale = await findStaleFiles(env, root, view);
+  const stale = staleFiles(view, (await readSources(root, env)).files);
   const tally = (groups: Map<string, unknown[]>) =>
     [...groups].map(([key, { length }]) => `${key} ${length}`).join(', ');
   return [

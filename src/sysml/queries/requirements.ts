@@ -1,4 +1,4 @@
-import { memoize, unique } from '../collections.ts';
+import { memoize, unique } from '../../base/collections.ts';
 import { type GraphNode, REQUIREMENT_KIND } from '../graph/schema.ts';
 import { type GraphView, isTrace } from '../graph/view.ts';
 

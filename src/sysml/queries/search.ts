@@ -1,6 +1,6 @@
+import { unique } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { unique } from '../collections.ts';
 import { type GraphNode, labelOf } from '../graph/schema.ts';
 import { type GraphView, isUnresolved } from '../graph/view.ts';
 import { KNOWN_METACLASSES } from '../resolve/implicit-bases.ts';

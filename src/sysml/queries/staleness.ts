@@ -1,12 +1,9 @@
 import { statSync } from 'node:fs';
 import { readText } from '../../base/files.ts';
-import type { Env } from '../../base/home.ts';
 import { sha256 } from '../../base/text.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import type { GraphView } from '../graph/view.ts';
 import { LIMITS } from '../limits.ts';
-import { sourcesOf } from '../sources/load.ts';
-import { readTree } from '../sources/tree.ts';
 import type { SourceFile } from '../syntax/model.ts';
 
 export interface StaleFile {
@@ -28,10 +25,6 @@ export function staleFiles({ documents }: GraphView, files: readonly SourceFile[
     }),
     ...documents.flatMap(({ path }): StaleFile[] => (present.has(path) ? [] : [{ path, change: 'removed' }])),
   ];
-}
-
-export async function findStaleFiles(env: Env, root: string, view: GraphView): Promise<StaleFile[]> {
-  return staleFiles(view, (await sourcesOf(await readTree(root), env)).files);
 }
 
 /** Whether an indexed file has changed or gone. Cheap enough for every query, but blind to new files. */

@@ -1,4 +1,4 @@
-import { append, groupBy, unique } from '../collections.ts';
+import { append, groupBy, unique } from '../../base/collections.ts';
 import type { GraphNode } from '../graph/schema.ts';
 import type { GraphView } from '../graph/view.ts';
 import { tracesIn } from './requirements.ts';

@@ -1,6 +1,7 @@
+import { append } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
+import type { Splice } from '../../base/splice.ts';
 import { clip } from '../../base/text.ts';
-import { append } from '../collections.ts';
 import type { BuiltGraph } from '../graph/build.ts';
 import { ambiguous, type NamedThing, SymbolTable, stepsOf } from '../graph/symbols.ts';
 import { type Model, referencesIn } from '../resolve/link.ts';
@@ -9,19 +10,13 @@ import type { Element, Name, Segment, SourceFile } from '../syntax/model.ts';
 import { spell, spellIn, unquote } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 
-export interface Edit {
-  start: number;
-  end: number;
-  text: string;
-}
-
 export interface RenamePlan {
   id: string;
   element: Element;
   oldName: string;
   newName: string;
   /** In the order of each file's text. */
-  edits: Map<SourceFile, Edit[]>;
+  edits: Map<SourceFile, Splice[]>;
 }
 
 export interface RenameRequest {
@@ -40,7 +35,7 @@ export function planRename(model: Model, graph: BuiltGraph, request: RenameReque
   if (!declared) throw refusal(`${id} declares no name.`);
   if (declared.text === newName) throw refusal(`${id} has that name already. Choose another.`);
 
-  const edits = new Map<SourceFile, Edit[]>();
+  const edits = new Map<SourceFile, Splice[]>();
   const replace = (file: SourceFile, { start, end }: Name, name: string) =>
     append(edits, file, { start, end, text: padded(file.text, start, end, spellIn(file.language, name)) });
   replace(element.file, declared, newName);
@@ -53,11 +48,6 @@ export function planRename(model: Model, graph: BuiltGraph, request: RenameReque
   }
   for (const each of edits.values()) each.sort((a, b) => a.start - b.start);
   return { id, element, oldName: declared.text, newName, edits };
-}
-
-export function applyEdits(text: string, edits: readonly Edit[]): string {
-  const pieces = edits.map((edit, index) => text.slice(edits[index - 1]?.end ?? 0, edit.start) + edit.text);
-  return pieces.join('') + text.slice(edits.at(-1)?.end ?? 0);
 }
 
 export function segmentsOf({ files }: Model): { file: SourceFile; segment: Segment }[] {

@@ -1,15 +1,16 @@
+import { unique } from '../../base/collections.ts';
 import { decodeText, encodeLike } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { readBytes } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
-import { unique } from '../collections.ts';
+import { applySplices } from '../../base/splice.ts';
+import { sum } from '../../base/sum.ts';
 import { buildGraph } from '../graph/build.ts';
 import { LIMITS } from '../limits.ts';
 import { type StaleFile, staleFiles } from '../queries/staleness.ts';
 import { link, type Model } from '../resolve/link.ts';
 import { loadLibrary } from '../sources/libraries.ts';
-import { sourcesOf } from '../sources/load.ts';
-import { readTree } from '../sources/tree.ts';
+import { readSources } from '../sources/load.ts';
 import { withStaging } from '../store/database.ts';
 import { openGraph } from '../store/open.ts';
 import { chooseRoot, publish } from '../store/registry.ts';
@@ -17,7 +18,7 @@ import type { SourceFile } from '../syntax/model.ts';
 import { spell } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 import { checkMeaningIsKept, checkNameIsFree, checkNothingIsMissed } from './check.ts';
-import { applyEdits, planRename, type RenamePlan, type RenameRequest } from './plan.ts';
+import { planRename, type RenamePlan, type RenameRequest } from './plan.ts';
 import { editFiles, type FileChange, withEditLock } from './transaction.ts';
 
 const MAX_LINES_LISTED = 10;
@@ -35,7 +36,7 @@ export async function renameSymbol(env: Env, request: Request) {
 
 async function renameIn(env: Env, root: string, request: Request, recovered: string[]) {
   const { view } = await openGraph(env, root);
-  const { files, libraries } = await sourcesOf(await readTree(root), env);
+  const { files, libraries } = await readSources(root, env);
   const [stale] = staleFiles(view, files);
   if (stale) throw staleIndex(stale);
 
@@ -54,7 +55,7 @@ async function renameIn(env: Env, root: string, request: Request, recovered: str
     count: edits.length,
     lines: unique(edits.map(({ start }) => positionOf(file, start).line)).slice(0, MAX_LINES_LISTED),
   }));
-  const edits = preview.reduce((sum, { count }) => sum + count, 0);
+  const edits = sum(preview.map(({ count }) => count));
   const what = `${plan.id} to ${spell(plan.newName)} (edits: ${edits}, files: ${preview.length})`;
   const message = request.dryRun
     ? `Would rename ${what}. Set dry_run to false to do it.`
@@ -83,7 +84,7 @@ async function changeOf(file: SourceFile, plan: RenamePlan): Promise<FileChange>
 }
 
 function editedText(file: SourceFile, { edits }: RenamePlan): string {
-  return applyEdits(file.text, edits.get(file) ?? []);
+  return applySplices(file.text, edits.get(file) ?? []);
 }
 
 function staleIndex({ path, change }: StaleFile): TriangleError {

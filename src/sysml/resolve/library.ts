@@ -1,4 +1,4 @@
-import { append } from '../collections.ts';
+import { append } from '../../base/collections.ts';
 import type { Element, SourceFile } from '../syntax/model.ts';
 import { unquote } from '../syntax/names.ts';
 import { parse } from '../syntax/parse.ts';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { append } from '../collections.ts';
+import { append } from '../../base/collections.ts';
 import { isMetadata } from '../syntax/annotations.ts';
 import { type Element, type ParsedFile, referenceOf, type SourceFile } from '../syntax/model.ts';
 import type { Library } from './library.ts';

@@ -1,4 +1,4 @@
-import { append } from '../collections.ts';
+import { append } from '../../base/collections.ts';
 import type { Element, Visibility } from '../syntax/model.ts';
 import { namingReference, takesNameByPosition } from './naming.ts';
 

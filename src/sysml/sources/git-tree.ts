@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { decodeText } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { git, splitFields, tryGit } from '../../system/git.ts';
+import { git, splitFields } from '../../system/git.ts';
+import { readObjects } from '../../system/git-objects.ts';
 import { LIMITS } from '../limits.ts';
 import { isWanted, SizeLimit, type Tree } from './tree.ts';
 
@@ -17,18 +17,14 @@ export async function readGitTree(repository: string, commit: string, prefix: st
   const limit = new SizeLimit(folder);
   for (const { name, size } of blobs) limit.count(join(folder, name), size);
 
-  const input = blobs.map(({ id }) => `${id}\n`).join('');
-  const { bytes } = await tryGit(repository, ['cat-file', '--batch'], { input, maxOutputBytes: 2 * LIMITS.modelBytes });
+  const ids = blobs.map(({ id }) => id);
+  const objects = await readObjects(repository, ids, LIMITS.fileBytes);
   const files = new Map<string, string>();
-  let at = 0;
-  for (const { id, size, name } of blobs) {
-    const header = `${id} blob ${size}\n`;
-    if (bytes.toString('latin1', at, at + header.length) !== header) {
+  for (const { id, name } of blobs) {
+    const text = objects.get(id)?.text;
+    if (text === undefined)
       throw new TriangleError('git_failed', `git cannot read ${prefix}${name} at ${commit}. Run git fsck there.`);
-    }
-    at += header.length;
-    files.set(name, decodeText(bytes.subarray(at, at + size)));
-    at += size + 1;
+    files.set(name, text);
   }
   return { folder, files, archives: [], warnings: [] };
 }

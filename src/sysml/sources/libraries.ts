@@ -1,10 +1,10 @@
 import { delimiter, join, posix, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { unique } from '../../base/collections.ts';
 import { decodeText } from '../../base/encoding.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
 import { exists, realPath } from '../../base/files.ts';
 import { type Env, userPath } from '../../base/home.ts';
-import { unique } from '../collections.ts';
 import { LIMITS } from '../limits.ts';
 import { Library } from '../resolve/library.ts';
 import type { SourceFile } from '../syntax/model.ts';

@@ -1,11 +1,11 @@
 import { join, posix, relative, resolve, sep } from 'node:path';
+import { unique } from '../../base/collections.ts';
 import type { Env } from '../../base/home.ts';
-import { unique } from '../collections.ts';
 import type { SourceFile } from '../syntax/model.ts';
 import { languageOf } from '../syntax/parse.ts';
 import { type ModelConfig, readConfig } from './config.ts';
 import { locateLibraries } from './libraries.ts';
-import { portable, type Tree, toSources } from './tree.ts';
+import { portable, readTree, type Tree, toSources } from './tree.ts';
 
 export interface Sources {
   /** In load order. */
@@ -24,6 +24,10 @@ export async function sourcesOf(tree: Tree, env: Env): Promise<Sources> {
   const isLibrary = (name: string) => inside.some((path) => join(tree.folder, name, sep).startsWith(path + sep));
   const names = inLoadOrder(tree, config, warnings).filter((name) => !isLibrary(name));
   return { files: toSources(tree, names, 'model'), libraries, warnings };
+}
+
+export async function readSources(root: string, env: Env): Promise<Sources> {
+  return sourcesOf(await readTree(root), env);
 }
 
 /** The listed files, then the others in `model_dir`, then the rest; breadth first by path. */

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { mapInBatches } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists, readText } from '../../base/files.ts';
 import { formatBytes } from '../../base/text.ts';
@@ -8,7 +9,6 @@ import type { SourceFile } from '../syntax/model.ts';
 import { languageOf } from '../syntax/parse.ts';
 
 export const CONFIG_FILE = 'config.yaml';
-const READS_AT_ONCE = 16;
 
 /** The files below a root, on disk or in a commit. */
 export interface Tree {
@@ -28,9 +28,9 @@ export async function readTree(root: string, limit = new SizeLimit(root)): Promi
   const folder = info.isDirectory() ? root : dirname(root);
   const { names, warnings } = info.isDirectory() ? await walk(root) : { names: [basename(root)], warnings: [] };
   const wanted = names.filter(isWanted);
-  const sizes = await inBatches(wanted, async (name) => (await ifExists(stat(join(folder, name))))?.size ?? 0);
+  const sizes = await mapInBatches(wanted, async (name) => (await ifExists(stat(join(folder, name))))?.size ?? 0);
   for (const [index, name] of wanted.entries()) limit.count(join(folder, name), sizes[index] ?? 0);
-  const texts = await inBatches(wanted, (name) => readText(join(folder, name), LIMITS.fileBytes));
+  const texts = await mapInBatches(wanted, (name) => readText(join(folder, name), LIMITS.fileBytes));
   const files = new Map<string, string>();
   for (const [index, name] of wanted.entries()) if (texts[index] !== undefined) files.set(name, texts[index]);
   const archives = names.filter((name) => /\.kpar$/i.test(name)).map((name) => join(folder, name));
@@ -109,12 +109,4 @@ async function walk(root: string): Promise<{ names: string[]; warnings: string[]
 
 async function leadsToFolder(link: string): Promise<boolean> {
   return (await stat(link).catch(() => undefined))?.isDirectory() === true;
-}
-
-async function inBatches<T>(names: readonly string[], read: (name: string) => Promise<T>): Promise<T[]> {
-  const results: T[] = [];
-  for (let start = 0; start < names.length; start += READS_AT_ONCE) {
-    results.push(...(await Promise.all(names.slice(start, start + READS_AT_ONCE).map(read))));
-  }
-  return results;
 }

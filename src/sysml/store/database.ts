@@ -1,11 +1,12 @@
 import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { groupBy } from '../../base/collections.ts';
+import { messageOf, TriangleError } from '../../base/errors.ts';
 import { ifExists, uniqueName } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { clip, oneLine } from '../../base/text.ts';
-import { groupBy } from '../collections.ts';
+import { isTaken } from '../../system/process-table.ts';
 import { columnsOf, edgeSchema, edgeTypes, type Graph, nodeSchema } from '../graph/schema.ts';
 import { eachRow, withDatabase } from './engine.ts';
 import { ensureStorage, type IndexedRoot } from './registry.ts';
@@ -106,15 +107,8 @@ function failure(error: unknown, code: string, problem: string, next: string): u
 async function sweep(databases: string): Promise<void> {
   for (const name of await readdir(databases)) {
     const info = name.startsWith(STAGING) ? await ifExists(stat(join(databases, name))) : undefined;
-    const isAbandoned = info && (Date.now() - info.mtimeMs > ABANDONED_AFTER_MS || !isRunning(name));
+    const pid = Number.parseInt(name.slice(STAGING.length), 10);
+    const isAbandoned = info && (Date.now() - info.mtimeMs > ABANDONED_AFTER_MS || !isTaken(pid));
     if (isAbandoned) await rm(join(databases, name), { recursive: true, force: true });
-  }
-}
-
-function isRunning(stagingName: string): boolean {
-  try {
-    return process.kill(Number.parseInt(stagingName.slice(STAGING.length), 10), 0);
-  } catch (error) {
-    return !hasCode(error, 'ESRCH');
   }
 }

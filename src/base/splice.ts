@@ -38,6 +38,16 @@ export function lineNumberAt(source: string, offset: number): number {
   return source.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
+/** As `lineNumberAt`, for many offsets that are asked for in rising order. */
+export function lineCounter(source: string): (offset: number) => number {
+  let [line, counted] = [1, 0];
+  return (offset) => {
+    line += source.slice(counted, offset).split('\n').length - 1;
+    counted = offset;
+    return line;
+  };
+}
+
 export function startOfLine(source: string, offset: number): number {
   let start = offset;
   while (start > 0 && !isLineBreak(source[start - 1])) start--;

@@ -24,3 +24,14 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
     return value;
   };
 }
+
+const AT_ONCE = 32;
+
+/** For reading files: a batch at a time, to stay below the limit on open ones. */
+export async function mapInBatches<T, R>(items: readonly T[], read: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let start = 0; start < items.length; start += AT_ONCE) {
+    results.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(read))));
+  }
+  return results;
+}

@@ -184,6 +184,8 @@ describe('what stands where a phase would', () => {
 
   test.each([
     ['a gap', '## Phase 1: A\n## Phase 3: C\n', /no phase between 1 \(line 1\) and 3 \(line 2\)/],
+    ['a misspelt phase with a letter', '## Phase A: Dough\n## Pahse B: Oven\n- [ ] Light\n', /line 2: "Pahse B/],
+    ['the next number with steps', '## Phase 1: Dough\n## 2. Oven\n- [ ] Light\n', /line 2: "Oven/],
     ['steps between phases', between('## Oven', 2), /line 4: "Oven" is not read as a phase/],
     ['a last phase with no number', '## Phase 1: A\n## Final Phase: Polish\n- [ ] Sweep\n', /line 2: "Final Phase/],
   ])('%s gets a warning, also from run, and stops nothing', async (_what, text, warning) => {

@@ -2,8 +2,9 @@ import { clip } from '../../base/text.ts';
 import { fold, foldId, type Problem } from '../model.ts';
 import { NOT_PLANNED } from './extent.ts';
 import { leadingBox } from './inline.ts';
-import { isContainer, isFurniture } from './phase-headings.ts';
+import { type Heading, isContainer, isFurniture } from './phase-headings.ts';
 import type { Document, Found } from './presentations.ts';
+import { isMisspelling, numberedTitle } from './unread-phases.ts';
 
 /** A longer leap is a way of counting, as in 10, 20, 30, or in 999 for a backlog. */
 const MAX_MISSING = 3;
@@ -30,7 +31,7 @@ export function gaps(file: string, phases: readonly Found[], unread: readonly Pr
     .slice(0, MAX_WARNINGS);
 }
 
-/** A warning for each heading with open steps that stands between phases, or calls itself one, as "Final Phase" does. */
+/** A warning for each heading with open steps that stands between phases, or sounds like one more. */
 export function ownerlessSteps(
   { file, lines, headings }: Document,
   phases: readonly Found[],
@@ -47,8 +48,7 @@ export function ownerlessSteps(
       if (peer?.line.depth !== line.depth || (above && line.start < above.whole.end)) return [];
       if (isFurniture(heading) || isContainer(heading) || NOT_PLANNED.test(title.name)) return [];
       const isBetween = above && above !== sections.at(-1);
-      const isLabelled = title.name.split(/[\s:：]+/, 2).some((word) => word && fold(word) === fold(peer.title.label));
-      if (!isBetween && !isLabelled) return [];
+      if (!isBetween && !soundsLikeSequel(heading, peer)) return [];
       const body = lines.slice(at + 1, headings.slice(index + 1).find((next) => next.line.depth <= line.depth)?.at);
       const hasOpenStep = body.some(({ kind, text }) => kind === 'item' && leadingBox(text)?.ticked === false);
       if (!hasOpenStep || body.some(({ number }) => known.has(number))) return [];
@@ -56,6 +56,14 @@ export function ownerlessSteps(
       return `${file}, line ${line.number}: ${problem}. If it is one, write it as the others are.`;
     })
     .slice(0, MAX_WARNINGS);
+}
+
+/** It calls itself a phase, as "Final Phase" does, or goes on counting. */
+function soundsLikeSequel({ title, line }: Heading, last: Found): boolean {
+  const label = fold(last.title.label);
+  const words = title.name.split(/[\s:：]+/, 2).map(fold);
+  const isLabelled = label !== '' && words.some((word) => word === label || isMisspelling(word, label));
+  return isLabelled || Number(numberedTitle(line)?.id) === Number.parseInt(last.title.id ?? '', 10) + 1;
 }
 
 /** A problem for each phase that has the id and the name of an earlier one. */

@@ -47,7 +47,7 @@ function looksLikeHeading(line: Line, next: Line | undefined): boolean {
   return BROKEN_HEADING.test(line.text) || isBoldLine(line) || (leadsSteps && /^\S+ \d+\s?[:：.–—-]/.test(line.text));
 }
 
-function numberedTitle({ text }: Line): Suspect['title'] | undefined {
+export function numberedTitle({ text }: Line): Suspect['title'] | undefined {
   const read = readTitle(text.replace(BROKEN_HEADING, ''));
   const title = countedTitle(read) ?? read;
   if (title.id !== null) return { ...title, id: title.id };
@@ -84,7 +84,7 @@ function whyUnread({ line, title, peer, place }: Suspect): string | undefined {
   const isPart = !/^\d+$/.test(title.id) && Number.parseInt(title.id, 10) === Number(peer.title.id);
   if (label === `${usual}s` || (isPart && !isOnLevel)) return undefined;
   const isInside = isBelowPeer && line.start < peer.whole.end;
-  const isMisspelt = usual.length >= MIN_MISSPELT_LENGTH && isOneSlipApart(label, usual) && (isOnLevel || place);
+  const isMisspelt = isMisspelling(label, usual) && (isOnLevel || place);
   // "Phase 3 preview" inside the last phase looks ahead.
   const isPlaced = place === 'gap' || (place && title.separator !== ' ');
   const isMisshapen = label !== '' && label === usual && isPlaced && (isInside || BROKEN_HEADING.test(line.text));
@@ -95,9 +95,9 @@ function whyUnread({ line, title, peer, place }: Suspect): string | undefined {
 }
 
 /** One letter is added, dropped or changed, or two neighbours have changed places. */
-function isOneSlipApart(a: string, b: string): boolean {
+export function isMisspelling(a: string, b: string): boolean {
   const at = [...a.padEnd(b.length)].findIndex((letter, index) => letter !== b[index]);
-  if (at === -1) return false;
+  if (at === -1 || b.length < MIN_MISSPELT_LENGTH) return false;
   const [restA, restB] = [a.slice(at + 1), b.slice(at + 1)];
   const swapped = restA.slice(0, 1) + a.charAt(at) + restA.slice(1);
   return restA === restB || restA === b.slice(at) || restB === a.slice(at) || swapped === b.slice(at);

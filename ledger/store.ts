@@ -101,8 +101,11 @@ export interface Store {
     id: string,
     decide: (record: LedgerRecord, running: () => LedgerRecord[], ledger: LedgerView) => Patch | undefined,
   ): Promise<LedgerRecord>;
-  /** Calls `listener` soon after any process commits. It may miss a commit, so poll slowly as well. */
-  watch(listener: () => void): Promise<() => void>;
+  /**
+   * Calls `listener` soon after any process commits. With `about`, it may leave out commits that concern neither those
+   * jobs nor their parts. It may miss a commit, so poll slowly as well.
+   */
+  watch(listener: () => void, about?: readonly string[]): Promise<() => void>;
 }
 
 export async function requireRecord(store: Store, id: string): Promise<LedgerRecord> {

@@ -21,7 +21,7 @@ export const MIGRATIONS = [
     kind text NOT NULL,
     provider text NOT NULL,
     status text NOT NULL,
-    repo_path text,
+    repo_path text COLLATE "C",
     request_key text UNIQUE,
     task_id text,
     member text,
@@ -39,6 +39,7 @@ export const MIGRATIONS = [
   CREATE INDEX ON dev_triangle.records (kind, sequence);
   CREATE INDEX ON dev_triangle.records (status, sequence);
   CREATE INDEX ON dev_triangle.records (kind, sequence) WHERE is_running;
+  CREATE INDEX ON dev_triangle.records (repo_path);
   CREATE INDEX ON dev_triangle.records (changed_at);
   CREATE INDEX ON dev_triangle.records (whole_id);
   CREATE INDEX ON dev_triangle.records (short_id);

@@ -135,8 +135,10 @@ function conditionOf(query: Query): { condition: string; values: unknown[] } {
   const values: unknown[] = [];
   const $ = (value: unknown) => `$${values.push(value)}`;
   const anyOf = (conditions: string[]) => `(${conditions.join(' OR ') || 'false'})`;
+  // The range is what the index can serve. In the order of bytes, `]` follows both separators.
   const isBelow = (folder: string) =>
-    `starts_with(repo_path, ${folder}) AND substr(repo_path, length(${folder}) + 1, 1) IN ('', '/', '\\')`;
+    `repo_path >= ${folder} AND repo_path < ${folder} || ']'
+     AND substr(repo_path, length(${folder}) + 1, 1) IN ('', '/', '\\')`;
   const startsWith = (pattern: string) => `whole_id LIKE ${pattern} OR short_id LIKE ${pattern}`;
   const conditions = [
     'is_listed',

@@ -95,7 +95,8 @@ export function openPostgresStore(database: Database, { entryOf, concerning = ''
       }
     },
 
-    watch: (listener) => database.listen((ids) => ids.includes(concerning) && listener()),
+    watch: (listener, about = [concerning]) =>
+      database.listen((ids) => about.some((id) => ids.includes(id)) && listener()),
   };
 }
 

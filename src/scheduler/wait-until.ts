@@ -26,7 +26,9 @@ export async function waitUntil<T>(
 ): Promise<{ value: T; timedOut: boolean }> {
   const deadline = Date.now() + timeoutSec * 1000;
   let told = { progress: '', at: 0 };
-  for await (const _ of changes(runtime, caller.signal, deadline)) {
+  // In a team, everyone who waits would otherwise look again after every write of every runner.
+  const about = scope === 'all' || scope.length === 0 ? undefined : scope;
+  for await (const _ of changes(runtime, caller.signal, deadline, about)) {
     await wake(runtime, scope);
     const { value, done, progress } = await look();
     if (done || Date.now() >= deadline) return { value, timedOut: !done };

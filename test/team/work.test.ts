@@ -49,7 +49,7 @@ test('one member delegates, another follows, answers and lands, and no checkout 
   const { job } = await bob.call('task_land', { jobId, acceptRisks: card.risks });
   expect(job).toMatchObject({ status: 'LANDED', commit: remote.git('rev-parse', 'main') });
   expect(remote.git('log', '-1', '--format=%an %P %T%n%(trailers)')).toBe(
-    `ada ${base} ${card.diff.tree}\nDev-Triangle-Job: ${jobId}\nDev-Triangle-Tree: ${card.diff.tree}`,
+    `ada ${base} ${card.diff.tree}\nDev-Triangle-Job: ${jobId}\nDev-Triangle-Tree: ${card.diff.tree}\nDev-Triangle-Accepted-Risks: verifier_rejected`,
   );
   const { timeline, landing } = await atRest(jobId);
   const people = timeline.filter(({ by }) => by).map(({ event, by }) => `${event} by ${by}`);

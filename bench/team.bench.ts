@@ -1,17 +1,21 @@
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
 import { openPostgres } from '../ledger/postgres/open.ts';
+import { RecordTable } from '../ledger/postgres/records.ts';
+import { required } from '../src/base/errors.ts';
 import { suiteFile } from '../test/support/tasks.ts';
 import { startPostgres } from '../test/team/support/postgres.ts';
 import { createTeam } from '../test/team/support/team.ts';
 import { atMost, figure, medians, percentile, ratio, time, until } from './measure.ts';
 
 const TASKS = Number(process.env.TEAM_TASKS ?? 200);
-/** Four runners share this machine's cores, so a worker waits long enough that those are not the limit. */
-const WAIT_SEC = Number(process.env.TEAM_WAIT_SEC ?? 5);
+/** The mean. Four runners share this machine's cores, so a worker waits long enough that those are not the limit. */
+const WAIT_SEC = 5;
 const SLOTS = 2;
 /** Two beats and two sweeps of a runner. */
 const WINDOW_SEC = 20;
+const WORKER = `sleep $(grep -om1 'Wait [0-9.]* s' | cut -d' ' -f2) && echo done > $DEV_TRIANGLE_HANDOFF`;
 const ROLES = { worker: 'waiting', verifier: 'none' };
 
 export const parts = { size, wake, load, runners };
@@ -35,17 +39,18 @@ async function inTeam(server, action) {
     return await action({
       ...made,
       ...{ call, repoPath, open, store },
-      delegate: async (more) => (await call('task_delegate', { goal: 'Wait', repoPath, ...ROLES, ...more })).job.id,
-      async startRunner(waitSec, slots = SLOTS) {
+      delegate: async (waitSec = 0, land) =>
+        (await call('task_delegate', { goal: `Wait ${waitSec} s`, repoPath, land, ...ROLES })).job.id,
+      async startRunner(slots = SLOTS) {
         const machine = await made.machine('bob');
-        const command = ['sh', '-c', `sleep ${waitSec}; echo done > $DEV_TRIANGLE_HANDOFF`];
-        machine.profile({ ...ROLES, providers: { waiting: { kind: 'command', command } } });
+        machine.profile({ ...ROLES, providers: { waiting: { kind: 'command', command: ['sh', '-c', WORKER] } } });
         return machine.startRunner({ slots });
       },
       /** Asks rarely and cheaply, so that asking takes nothing from the runners. */
       async untilAtRest(status) {
-        const anyRunning = 'SELECT FROM dev_triangle.records WHERE is_running LIMIT 1';
-        while ((await database.query({ parse: Boolean }, anyRunning)).length > 0) await sleep(250);
+        const anyRunning = () =>
+          database.query(z.unknown(), 'SELECT FROM dev_triangle.records WHERE is_running LIMIT 1');
+        while ((await anyRunning()).length > 0) await sleep(250);
         const odd = (await store.list({ kinds: ['task'] })).find((task) => task.status !== status);
         if (odd) throw new Error(`${odd.id} is ${odd.status}.`);
       },
@@ -56,14 +61,16 @@ async function inTeam(server, action) {
   }
 }
 
-/** From the runners' start, with every task queued already, until the last is VERIFIED. */
+/** From the first delegation until the last task is VERIFIED. */
 async function runners(server) {
+  // Half to one and a half times the mean. With equal waits, all slots would want the cores at the same moments.
+  const waits = Array.from({ length: TASKS }, (_, index) => (WAIT_SEC * (0.5 + ((index * 0.618) % 1))).toFixed(2));
   const finish = (count) =>
     inTeam(server, async ({ delegate, startRunner, untilAtRest }) => {
-      for (let index = 0; index < TASKS; index++) await delegate();
+      await Promise.all(Array.from({ length: count }, () => startRunner()));
       const before = busySec();
       const elapsed = await time(async () => {
-        await Promise.all(Array.from({ length: count }, () => startRunner(WAIT_SEC)));
+        for (const waitSec of waits) await delegate(waitSec);
         await untilAtRest('VERIFIED');
       });
       return { sec: elapsed / 1000, cpuSec: busySec() - before };
@@ -72,12 +79,16 @@ async function runners(server) {
   const busy = Math.round((100 * four.cpuSec) / four.sec / cpus().length);
   return [
     {
-      name: `Four runners against one: ${TASKS} tasks that wait ${WAIT_SEC} s, ${SLOTS} slots each`,
+      name: `Four runners against one: ${TASKS} tasks that wait ${WAIT_SEC} s on average, ${SLOTS} slots each`,
       result: `${(one.sec / four.sec).toFixed(2)}× (${four.sec.toFixed(0)} against ${one.sec.toFixed(0)} s)`,
       target: '≥ 3.5× faster',
       met: one.sec >= 3.5 * four.sec,
     },
-    figure('Processor time for one of those tasks, the database included', four.cpuSec / TASKS, ` s (${busy}% busy)`),
+    figure(
+      'Processor time for one of those tasks, its member and the database included',
+      four.cpuSec / TASKS,
+      ` s (${busy}% busy)`,
+    ),
   ];
 }
 
@@ -94,7 +105,7 @@ function size(server) {
         const sides = [large, small].map(
           (side, index) => (round) => time(() => side.call(tool, input(side, ids[index], round))),
         );
-        return ratio(`${name} with 100,000 records, against 100`, ...(await medians(51, ...sides)), 2);
+        return ratio(`${name}, at 100,000 records against 100`, ...(await medians(51, ...sides)), 2);
       };
       return [
         await compare('A list page', 'job_list', () => ({})),
@@ -112,8 +123,8 @@ function size(server) {
 
 /** Lands one task, and copies its record and its handoff's until there are `count`. Returns the id that the copies start with. */
 async function seed({ database, store, delegate, startRunner, untilAtRest }, count) {
-  const runner = await startRunner(0);
-  const id = await delegate({ land: 'auto' });
+  const runner = await startRunner();
+  const id = await delegate(0, 'auto');
   await untilAtRest('LANDED');
   runner.signal('SIGTERM');
   await runner.exited;
@@ -151,73 +162,66 @@ function wake(server) {
   });
 }
 
-/** What runners ask of the database, and what it can take. */
-async function load(server) {
-  return [...(await inTeam(server, costOfRunner)), ...(await inTeam(server, costOfTask))];
+/** What a runner asks of the database, and what that can take. */
+function load(server) {
+  return inTeam(server, async ({ database, delegate, startRunner, untilAtRest, store, open }) => {
+    const [slots, ids, counters] = [4, [], await countersOf(database)];
+    async function during(action) {
+      const before = await counters();
+      const sec = (await time(action)) / 1000;
+      const { connections, statements, writes } = await counters();
+      return { sec, connections, rate: (statements - before.statements) / sec, writes: writes - before.writes };
+    }
+    const watch = () => sleep(3000).then(() => during(() => sleep(WINDOW_SEC * 1000)));
+
+    await startRunner(slots);
+    const idle = await watch();
+    const tasks = await during(async () => {
+      while (ids.length < 8) {
+        ids.push(await delegate(0, 'auto'));
+        await untilAtRest('LANDED');
+      }
+    });
+    const writeRate = await writesPerSecond(open, ids);
+    for (let index = 0; index < slots; index++) await delegate(3600);
+    await until(async () => (await store.count({ kinds: ['handoff'], statuses: ['RUNNING'] })) === slots);
+    const busy = await watch();
+    return [
+      figure('An idle runner with one repository: connections', idle.connections),
+      figure('The same: statements', idle.rate, ' a second'),
+      figure('Each busy slot: more connections', (busy.connections - idle.connections) / slots),
+      figure('The same, while its agent is silent: more statements', (busy.rate - idle.rate) / slots, ' a second'),
+      figure('A task, from delegated to LANDED: writes of records', tasks.writes / ids.length),
+      figure('The same: more statements of its runner', ((tasks.rate - idle.rate) * tasks.sec) / ids.length),
+      figure(`Writes of a task's record, flushed to disk, from ${ids.length} connections`, writeRate, ' a second'),
+    ];
+  });
 }
 
-async function costOfRunner({ database, delegate, startRunner, store }) {
-  const [slots, counters] = [4, await countersOf(database)];
-  async function watch() {
-    await sleep(3000);
-    const before = await counters();
-    await sleep(WINDOW_SEC * 1000);
-    const { connections, statements } = await counters();
-    return { connections, rate: (statements - before.statements) / WINDOW_SEC };
+/** Below the store, so that this one process spends little on each write, and the server is the limit. */
+async function writesPerSecond(open, ids) {
+  const writesEach = 500;
+  const writers = [];
+  for (const id of ids) {
+    const { database } = await open();
+    const table = new RecordTable(database);
+    const stored = (await table.byId([id])).get(id);
+    const seen = { revisions: { [id]: stored.fields.revision } };
+    writers.push(async () => {
+      for (let round = 0; round < writesEach; round++) required(await table.write(stored, seen), 'write');
+      await database.close();
+    });
   }
-  await startRunner(3600, slots);
-  const idle = await watch();
-  for (let index = 0; index < slots; index++) await delegate();
-  await until(async () => (await store.list({ kinds: ['handoff'], statuses: ['RUNNING'] })).length === slots);
-  const busy = await watch();
-  return [
-    figure('Connections of an idle runner', idle.connections),
-    figure('Statements of an idle runner with one repository', idle.rate, ' a second'),
-    figure('More connections for each busy slot', (busy.connections - idle.connections) / slots),
-    figure(
-      'More statements for each busy slot, while its agent is silent',
-      (busy.rate - idle.rate) / slots,
-      ' a second',
-    ),
-  ];
+  return (ids.length * writesEach * 1000) / (await time(() => Promise.all(writers.map((write) => write()))));
 }
 
-async function costOfTask({ database, delegate, startRunner, untilAtRest, open }) {
-  const [ids, counters] = [[], await countersOf(database)];
-  await startRunner(0);
-  const before = await counters();
-  while (ids.length < 8) {
-    ids.push(await delegate({ land: 'auto' }));
-    await untilAtRest('LANDED');
-  }
-  const after = await counters();
-  const perTask = (name) => (after[name] - before[name]) / ids.length;
-
-  const clients = await Promise.all(ids.map(open));
-  const writesEach = 250;
-  const write = async ({ store, database }, index) => {
-    for (let round = 0; round < writesEach; round++) await store.update(ids[index], () => ({ title: `${round}` }));
-    await database.close();
-  };
-  const elapsed = await time(() => Promise.all(clients.map(write)));
-  return [
-    figure('Writes of records for a task, from delegated to LANDED', perTask('commits')),
-    figure("Statements for that task, with the runner's own meanwhile", perTask('statements')),
-    figure(
-      `Writes of tasks by ${ids.length} clients in one process`,
-      (ids.length * writesEach) / (elapsed / 1000),
-      ' a second',
-    ),
-  ];
-}
-
-/** Statements of members and runners, and connections of runners, which are those of the role `bob`. */
+/** Runners connect as `bob`, and their engine then acts as `team`. */
 async function countersOf({ query }) {
   await query('CREATE EXTENSION pg_stat_statements');
   const sql = `SELECT
-    (SELECT commits::int FROM dev_triangle.ledger),
+    (SELECT commits::int FROM dev_triangle.ledger) AS writes,
     (SELECT count(*)::int FROM pg_stat_activity WHERE datname = current_database() AND usename = 'bob') AS connections,
     (SELECT sum(calls)::int FROM pg_stat_statements JOIN pg_database ON oid = dbid
-     WHERE datname = current_database() AND userid <> 'postgres'::regrole) AS statements`;
+     WHERE datname = current_database() AND userid::regrole::text IN ('bob', 'team')) AS statements`;
   return async () => (await query(sql))[0];
 }

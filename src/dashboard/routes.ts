@@ -21,6 +21,7 @@ import { landShown, landShownInput } from './api/land-shown.ts';
 import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
 import { phasesView } from './api/phases.ts';
+import { runnersView } from './api/runners.ts';
 import type { CloudSessions } from './api/sessions.ts';
 import { json } from './responses.ts';
 
@@ -69,11 +70,12 @@ export function apiRoutes({ runtime, ownRepository, sessions, index }: Context):
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
   post('/jobs/:jobId/undo', { jobId }, (args) => undo(runtime, args.jobId));
   post('/land', landShownInput, (args) => landShown(runtime, args));
-  get('/tasks/new', {}, () => delegateView(runtime, index));
-  post('/tasks', pageDelegateInput, (args) => delegate(runtime, index, args));
+  get('/tasks/new', {}, () => delegateView(runtime, index, ownRepository));
+  post('/tasks', pageDelegateInput, (args) => delegate(runtime, index, ownRepository, args));
   get('/digest', { hours }, (args) => digestView(runtime, index, hoursAgo(args.hours)));
   post('/digest', { upTo: whole() }, (args) => markDigestSeen(runtime, args.upTo));
   get('/workers', { hours }, (args) => readStats(runtime, { since: hoursAgo(args.hours) }));
+  get('/runners', {}, () => runnersView(runtime));
   get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, index, ownRepository, args.repoPath));
   get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
   return api;

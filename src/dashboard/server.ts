@@ -6,6 +6,7 @@ import { Hono } from 'hono';
 import { methodNotAllowed } from 'hono/method-not-allowed';
 import { hasCode, TriangleError } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
+import { keepAnnouncing } from '../scheduler/announce.ts';
 import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { JobIndex } from './api/job-index.ts';
@@ -23,7 +24,8 @@ export async function startDashboard(runtime: Runtime, { port = 0, folder }: { p
   const [page, ownRepository] = await Promise.all([pageRoutes(), repositoryRoot(folder).catch(() => undefined)]);
   const closing = new AbortController();
   const sessions = new CloudSessions(runtime, closing.signal);
-  const api = apiRoutes({ runtime, ownRepository, sessions, index: new JobIndex(runtime.store) });
+  const api = apiRoutes({ runtime, ownRepository, sessions, index: new JobIndex(runtime) });
+  keepAnnouncing(runtime, closing.signal);
   const errorHandler = (thrown: unknown) => failure(runtime, thrown instanceof RequestError ? notAnAddress() : thrown);
 
   // A guard covers what is added after it, so the page alone is served without the token.

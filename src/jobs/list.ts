@@ -1,14 +1,14 @@
 import type * as z from 'zod';
 import type { Kind, LedgerRecord, Query } from '../../ledger/store.ts';
+import { memberOf } from '../../ledger/task.ts';
 import { countFitting } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
-import { realPath } from '../base/files.ts';
-import { userPath } from '../base/home.ts';
 import { clip } from '../base/text.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
-import { repositoryRoot } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { shownRepository } from '../tasks/card.ts';
 import type { listInput } from './input.ts';
+import { recordedPaths } from './repository.ts';
 
 type ListArguments = z.output<z.ZodObject<typeof listInput>>;
 
@@ -16,13 +16,13 @@ const LISTS: Kind[][] = [['task', 'session'], ['handoff']];
 
 /** Up to `limit` jobs and `limit` handoffs, newest last. With `paged`, no more than fit one answer. */
 export async function listJobs(runtime: Runtime, args: ListArguments, { paged = true } = {}) {
-  const { store, paths } = runtime;
+  const { store, paths, team } = runtime;
   await catchUp(runtime, 'all');
   const before = parseCursor(args.cursor);
   const filter: Query = {
     provider: args.provider,
     statuses: args.status ? [args.status] : undefined,
-    repoPath: args.repoPath && (await recordedRepoPath(args.repoPath)),
+    repoPath: args.repoPath && (await recordedPaths(runtime, args.repoPath)),
   };
   // No page holds a hundred rows, so opening more records would be wasted.
   const limit = paged ? Math.min(args.limit, 100) : args.limit;
@@ -32,28 +32,41 @@ export async function listJobs(runtime: Runtime, args: ListArguments, { paged = 
   );
   const newest = lists.flatMap((list) => list.slice(0, limit)).sort((a, b) => b.sequence - a.sequence);
   const records = await store.getMany(newest.map(({ id }) => id));
-  const page = paged ? records.slice(0, countFitting(records.map(row))) : records;
+  const rows = await Promise.all(records.map((record) => row(runtime, record)));
+  const page = paged ? rows.slice(0, countFitting(rows)) : rows;
 
   const [jobs = [], handoffs = []] = LISTS.map((kinds) => page.filter(({ kind }) => kinds.includes(kind)));
   const resumeAt = [jobs, handoffs].map((shown, index) => (lists[index]?.[shown.length]?.sequence ?? -1) + 1);
   return {
-    ledgerPath: paths.ledger,
-    jobs: jobs.map(row).reverse(),
-    handoffs: handoffs.map(row).reverse(),
+    ledgerPath: team?.address ?? paths.ledger,
+    jobs: jobs.reverse(),
+    handoffs: handoffs.reverse(),
     nextCursor: resumeAt.some(Boolean) ? resumeAt.join('-') : undefined,
   };
 }
 
-/** A repository as records name it: the real path of its top folder. Other folders are taken as they are. */
-export async function recordedRepoPath(path: string): Promise<string> {
-  if (process.platform !== 'win32' && /^[A-Za-z]:[\\/]/.test(path)) return path;
-  return repositoryRoot(path).catch(() => realPath(userPath(path)));
+/** Why no runner can take a job, if it is a team's task and none can. */
+export async function whyStranded({ team }: Runtime, record: LedgerRecord): Promise<string | undefined> {
+  return record.kind === 'task' ? team?.whyStranded(record) : undefined;
 }
 
-function row(record: LedgerRecord) {
-  const { id, kind, provider, status, reason, repoPath, createdAt, updatedAt } = record;
-  const common = { id, kind, provider, title: clip(record.title, 120), status, reason, repoPath, createdAt, updatedAt };
-  if (record.kind === 'task') return common;
+async function row({ team }: Runtime, record: LedgerRecord) {
+  const { id, kind, provider, status, reason, createdAt, updatedAt } = record;
+  const [place, by] = [shownRepository(record), memberOf(record)];
+  const repoPath = place && (team?.nameOf(place) ?? place);
+  const common = {
+    id,
+    kind,
+    provider,
+    title: clip(record.title, 120),
+    status,
+    reason,
+    repoPath,
+    by,
+    createdAt,
+    updatedAt,
+  };
+  if (record.kind === 'task') return { ...common, detail: await team?.whyStranded(record) };
   if (record.kind === 'handoff')
     return {
       ...common,

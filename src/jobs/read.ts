@@ -1,4 +1,4 @@
-import type { Artifacts } from '../../ledger/artifacts.ts';
+import type { Artifact, Artifacts } from '../../ledger/artifacts.ts';
 import { PAGE_CHARS } from '../base/answer.ts';
 import { redact, STILL_IN_THE_CHANGE } from '../base/redact.ts';
 import type { Runtime } from '../system/runtime.ts';
@@ -35,8 +35,14 @@ export async function readJob(
     endOffset,
     nextOffset: endOffset < totalBytes ? endOffset : undefined,
     totalBytes,
-    path: pieces.length === 1 && only && 'key' in only ? runtime.artifacts.localPath(only) : undefined,
+    path: pieces.length === 1 && only && 'key' in only ? await pathOf(runtime, only) : undefined,
   };
+}
+
+/** Of a team's artifacts only a patch is copied to this machine: a log would be copied again for each line. */
+async function pathOf({ artifacts, team }: Runtime, artifact: Artifact): Promise<string | undefined> {
+  if (!team) return artifacts.localPath(artifact);
+  return artifact.kind === 'patch' ? artifacts.localCopy(artifact) : undefined;
 }
 
 export async function readRange(artifacts: Artifacts, pieces: Piece[], offset: number, length: number) {

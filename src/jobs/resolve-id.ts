@@ -1,4 +1,5 @@
 import { notFound, type Store } from '../../ledger/store.ts';
+import { spellingsOf } from '../../ledger/stored.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
 
@@ -11,8 +12,8 @@ export async function resolveId(store: Store, typed: string): Promise<string> {
   if (!prefix) throw new TriangleError('invalid_arguments', ({ list }) => `The id is empty. ${list} shows the ids.`);
   if (await store.get(typed)) return typed;
 
-  const all = (await store.list()).filter(({ id }) => spellings(id).some((each) => each.startsWith(prefix)));
-  const exact = all.filter(({ id }) => spellings(id).includes(prefix));
+  const all = await store.list({ idStarts: [prefix] });
+  const exact = all.filter(({ id }) => spellingsOf(id).includes(prefix));
   // A task's own handoffs are not listed, so they must not spoil a prefix that looks unique.
   const listed = all.filter(({ taskId }) => !taskId);
   const matches = [exact, listed].find((some) => some.length > 0) ?? all;
@@ -28,19 +29,16 @@ export async function resolveId(store: Store, typed: string): Promise<string> {
   );
 }
 
-/** Gives a short start of a task's id that `resolveId` takes for that task alone. */
-export async function idShortener(store: Store): Promise<(id: string) => string> {
-  const listed = (await store.list()).filter(({ taskId }) => !taskId);
-  const all = listed.flatMap(({ id }) => [...new Set(spellings(id))]);
+/** For each of `ids`, gives a short start that `resolveId` takes for that task alone. */
+export async function idShortener(store: Store, ids: string[]): Promise<(id: string) => string> {
+  const startOf = (id: string, length: number) => id.replace(/^task-/, '').slice(0, length);
+  const alike = await store.list({ isStandalone: true, idStarts: ids.map((id) => startOf(id, SHORT_ID_CHARS)) });
+  const all = alike.flatMap(({ id }) => [...new Set(spellingsOf(id))]);
   return (id) => {
     for (let length = SHORT_ID_CHARS; length < id.length; length++) {
-      const start = id.replace(/^task-/, '').slice(0, length);
+      const start = startOf(id, length);
       if (all.filter((each) => each.startsWith(start)).length === 1) return start;
     }
     return id;
   };
-}
-
-function spellings(id: string): string[] {
-  return [id.toLowerCase(), id.toLowerCase().replace(/^[a-z]+-/, '')];
 }

@@ -1,11 +1,11 @@
 import type * as z from 'zod';
 import { awaitsReport } from '../../ledger/handoff.ts';
-import { type LedgerRecord, notFound } from '../../ledger/store.ts';
-import { isRunningStatus } from '../../ledger/task.ts';
+import { type LedgerRecord, notFound, type Query } from '../../ledger/store.ts';
+import { matcher, summarize } from '../../ledger/stored.ts';
+import { DECISION_STATUSES, isRunningStatus } from '../../ledger/task.ts';
 import { recordView } from '../../ledger/view.ts';
 import { PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
-import { exists } from '../base/files.ts';
 import type { Caller } from '../base/tool.ts';
 import { isHandoffSettled } from '../handoffs/follow.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
@@ -16,11 +16,13 @@ import { digestOf, findBlocker, isAtWork } from './digest/digest.ts';
 import { answerInLines, type JobState } from './digest/lines.ts';
 import { groupOf } from './groups.ts';
 import type { waitInput } from './input.ts';
-import { recordedRepoPath } from './list.ts';
+import { knownPaths } from './repository.ts';
 import { SessionCards } from './session.ts';
 
 const MAX_LISTED_IDS = 40;
 const MAX_CARDS = 5;
+/** Longer than a runner takes to start again. */
+const STRANDED_MS = 30_000;
 
 type WaitArguments = z.output<z.ZodObject<typeof waitInput>>;
 
@@ -33,6 +35,7 @@ export async function waitForJobs(
 ) {
   const ids = await chooseJobs(runtime, args);
   const sessions = new SessionCards(runtime, args.timeoutSec, caller.signal);
+  let hopefulAt = Date.now();
   const look = async () => {
     const records = await runtime.store.getMany(ids);
     const unknown = ids.find((id) => !records.some((record) => record.id === id));
@@ -41,18 +44,28 @@ export async function waitForJobs(
     const isSettled = ({ settled }: { settled: boolean }) => settled;
     const done = states.length === 0 || (args.until === 'all' ? states.every(isSettled) : states.some(isSettled));
     const jobs: JobState[] = states.map(({ view }) => view);
-    return { value: { jobs, records }, done, progress: jobs.map(({ id, status }) => `${id} is ${status}`).join(', ') };
+    if (!jobs.every((job, at) => job.stranded || states[at]?.settled)) hopefulAt = Date.now();
+    // A model is shown no progress, so it would hear of this only when its time is up.
+    const isCutShort = paged && !done && Date.now() - hopefulAt >= STRANDED_MS;
+    return { value: { jobs, records, done }, done: done || isCutShort, progress: progressOf(jobs) };
   };
-  const { value, timedOut } = await waitUntil(runtime, args.timeoutSec, caller, look, ids);
+  const { value } = await waitUntil(runtime, args.timeoutSec, caller, look, ids);
+  const timedOut = !value.done;
   const awaitingDecision = args.repoPath ? await othersAwaitingDecision(runtime, args.repoPath, ids) : undefined;
   if (!paged || !needsLines(value.jobs)) return { jobs: value.jobs, timedOut, awaitingDecision };
   const tasks = value.records.filter((record) => record.kind === 'task');
   return answerInLines(value.jobs, await digestOf(runtime, tasks), { timedOut, awaitingDecision });
 }
 
+function progressOf(jobs: JobState[]): string {
+  const lacks = new Set(jobs.flatMap(({ stranded, detail }) => (stranded && detail) || []));
+  return [...lacks, jobs.map(({ id, status }) => `${id} is ${status}`).join(', ')].join(' ');
+}
+
 /** Tasks that came to rest before this wait began, which a caller that loops over a repository would otherwise miss. */
-async function othersAwaitingDecision({ store }: Runtime, path: string, waitedFor: string[]): Promise<string[]> {
-  const tasks = await store.list({ kinds: ['task'], repoPath: await recordedRepoPath(path) });
+async function othersAwaitingDecision(runtime: Runtime, place: string, waitedFor: string[]): Promise<string[]> {
+  const own = await ownJobsIn(runtime, place);
+  const tasks = await runtime.store.list({ ...own, kinds: ['task'], statuses: DECISION_STATUSES });
   const waiting = tasks.filter((task) => groupOf(task) === 'needs_you');
   return waiting
     .map(({ id }) => id)
@@ -70,20 +83,19 @@ async function chooseJobs(runtime: Runtime, { jobIds, repoPath }: WaitArguments)
     );
   }
   await catchUp(runtime, []);
-  const folder = await recordedRepoPath(repoPath);
-  const there = new Set((await store.list({ repoPath: folder })).map(({ id }) => id));
-  // A mistyped path must not read as "all done".
-  if (there.size === 0 && !(await exists(folder))) {
-    throw new TriangleError(
-      'invalid_path',
-      ({ nameOf }) => `There is no folder ${folder}, and no job names it. Check ${nameOf('repoPath')}.`,
-    );
-  }
+  const isThere = matcher(await ownJobsIn(runtime, repoPath));
   const isUnfinished = (record: LedgerRecord) =>
     record.kind === 'handoff'
       ? awaitsReport(record)
       : isRunningStatus(record.supervision?.resumeStatus ?? record.status);
-  return (await store.running()).filter((record) => there.has(record.id) && isUnfinished(record)).map(({ id }) => id);
+  return (await store.running())
+    .filter((record) => isThere(summarize({ kind: record.kind, fields: record })) && isUnfinished(record))
+    .map(({ id }) => id);
+}
+
+/** In a team, a repository stands for the member's own jobs there. */
+async function ownJobsIn(runtime: Runtime, place: string): Promise<Query> {
+  return { repoPath: await knownPaths(runtime, place), by: await runtime.team?.member() };
 }
 
 async function stateOf(runtime: Runtime, record: LedgerRecord, sessions: SessionCards) {

@@ -9,5 +9,9 @@ export const SERVERS = {
 
 export async function startServer(load: () => Promise<ServerDeclaration<Runtime>>): Promise<void> {
   const { serve } = await import('../base/serve.ts');
-  await serve(await load(), async (client) => (await import('../team/open.ts')).openRuntime(process.env, client));
+  await serve(await load(), async (client) => {
+    const runtime = await (await import('../team/open.ts')).openRuntime(process.env, client);
+    if (runtime.team) (await import('../scheduler/announce.ts')).keepAnnouncing(runtime);
+    return runtime;
+  });
 }

@@ -9,6 +9,8 @@ import { inLine, type Lineup } from './lineup.ts';
 
 /** Older results have faded to nearly nothing. */
 const RECENT_TASKS = 200;
+/** They are looked for among this many, since mere checks and other repositories' tasks come between. */
+const LISTED_TASKS = 2000;
 
 /** A provider of the user's own that has this name keeps it. */
 export function isAuto(worker: string | undefined, profile?: Profile): boolean {
@@ -41,10 +43,13 @@ export async function byTrackRecord(runtime: Runtime, profile: Profile, repoPath
 }
 
 async function recentShowings(store: Store, repoPath: string) {
-  const listed = (await store.list({ kinds: ['task'] })).filter(
-    ({ origin }) => origin === 'delegate' || origin === 'undo',
+  const latest = async (isHere: boolean) =>
+    (await store.list({ kinds: ['task'], repoPath: isHere ? repoPath : undefined, limit: LISTED_TASKS }))
+      .filter(
+        (task) => (task.origin === 'delegate' || task.origin === 'undo') && (task.repoPath === repoPath) === isHere,
+      )
+      .slice(0, RECENT_TASKS);
+  return showingsOf(
+    await getTasks(store, [...(await latest(true)), ...(await latest(false))].map(({ id }) => id).reverse()),
   );
-  const latest = (isHere: boolean) =>
-    listed.filter((task) => (task.repoPath === repoPath) === isHere).slice(0, RECENT_TASKS);
-  return showingsOf(await getTasks(store, [...latest(true), ...latest(false)].map(({ id }) => id).reverse()));
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { asKind, getTasks, requireRecord, type Store } from '../../ledger/store.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import { memberOf, type TaskRecord } from '../../ledger/task.ts';
 import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts';
 import { parseJsonConfig } from '../base/config.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
@@ -46,16 +46,16 @@ export interface Today {
   warnings: string[];
 }
 
-/** How the day stands, if it has a budget. */
+/** How the day stands, if it has a budget. In a team, that is the member's own day. */
 export async function todayAgainstBudget(runtime: Runtime): Promise<Today | undefined> {
   const budget = await dayBudget(runtime);
   if (!budget) return undefined;
-  const [tasks, midnight] = await tasksOfToday(runtime.store);
+  const [tasks, midnight] = await tasksOfToday(runtime.store, await runtime.team?.member());
   return { budget, usage: spentBy(tasks, midnight), warnings: unmeasured('day', budget, shownBy(tasks, midnight)) };
 }
 
 /** Read for every round, so that a change to the profile holds for the tasks that are under way. */
-async function dayBudget(runtime: Pick<Runtime, 'env' | 'paths'>): Promise<Budget | undefined> {
+export async function dayBudget(runtime: Pick<Runtime, 'env' | 'paths'>): Promise<Budget | undefined> {
   const file = await readProfileFile(await ownProfilePath(runtime));
   if (!file || !/budget/i.test(file.text)) return undefined;
   const { budget } = await parseJsonConfig(profileSchema, file.text, file.source);
@@ -67,23 +67,30 @@ async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string |
   const { store } = runtime;
   const whole = task.taskId ? asKind('task', await requireRecord(store, task.taskId)) : task;
   const ofTask = whole.budget && reached('task', whole.budget, spentBy(await upToDate(store, [whole])));
-  const ofDay = await todayAgainstBudget(runtime).then(
-    (today) => today && reached('day', today.budget, today.usage),
-    (error) => {
-      // A slip in the profile is no failure of the worker's, and no leave to spend without limit.
-      if (hasCode(error, 'invalid_profile')) return `Today's budget cannot be read. ${messageOf(error)}`;
-      throw error;
-    },
-  );
-  return [ofTask, ofDay].filter(Boolean).join(' ') || undefined;
+  const ofMember =
+    whole.dayBudget && reached('day', whole.dayBudget, spentBy(...(await tasksOfToday(store, memberOf(whole)))));
+  const ofMachine = await spentHere(runtime, task).catch((error) => {
+    // A slip in the profile is no failure of the worker's, and no leave to spend without limit.
+    if (hasCode(error, 'invalid_profile')) return `Today's budget cannot be read. ${messageOf(error)}`;
+    throw error;
+  });
+  const where = task.runner ? `On the runner ${task.runner.name}: ` : '';
+  return [ofTask, ofMember, ofMachine && where + ofMachine].filter(Boolean).join(' ') || undefined;
+}
+
+/** The budget in this machine's profile. A runner's is for the tasks that it has taken. */
+async function spentHere(runtime: Runtime, { runner }: TaskRecord): Promise<string | undefined> {
+  const budget = await dayBudget(runtime);
+  if (!budget) return undefined;
+  const [tasks, midnight] = await tasksOfToday(runtime.store);
+  const taken = tasks.filter((task) => task.runner?.home === runner?.home);
+  return reached('day', budget, spentBy(taken, midnight));
 }
 
 /** Those that have changed since midnight on this machine, and that time. */
-async function tasksOfToday(store: Store): Promise<[TaskRecord[], number]> {
+async function tasksOfToday(store: Store, by?: string): Promise<[TaskRecord[], number]> {
   const midnight = new Date().setHours(0, 0, 0, 0);
-  const listed = await store.list({ kinds: ['task'] });
-  const touched = listed.filter(({ taskId, updatedAt = '' }) => !taskId && Date.parse(updatedAt) >= midnight);
-  const ids = touched.map(({ id }) => id);
+  const ids = (await store.list({ kinds: ['task'], by, changedSince: midnight })).map(({ id }) => id);
   return [await upToDate(store, await getTasks(store, ids)), midnight];
 }
 

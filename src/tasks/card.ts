@@ -1,6 +1,7 @@
 import { patchOf } from '../../ledger/artifacts.ts';
 import type { Evidence } from '../../ledger/evidence.ts';
 import type { Tests } from '../../ledger/findings.ts';
+import type { LedgerRecord } from '../../ledger/store.ts';
 import { isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { TOOL_TERMS } from '../base/terms.ts';
 import { testsLine } from '../base/test-words.ts';
@@ -19,12 +20,16 @@ import { refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { attemptCards } from './attempt-cards.ts';
 import { neighboursOf } from './land/neighbours.ts';
+import { peopleOf } from './people.ts';
+
+export const TELL_OF_STRANDING = 'No runner can take it: tell the user what detail says.';
 
 /**
  * What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims.
  * The diff, the checks and the review are all of one round, `diff.round`.
  */
-export async function currentCard(task: TaskRecord, { artifacts, store, team }: Runtime) {
+export async function currentCard(task: TaskRecord, runtime: Runtime) {
+  const { artifacts, team } = runtime;
   const { id, status, landing } = task;
   const { session } = attemptOf(task);
   const result = resultOf(task);
@@ -35,24 +40,29 @@ export async function currentCard(task: TaskRecord, { artifacts, store, team }: 
   // Where there was nothing to lose, gc removes the ref and the patch and leaves the record as it is.
   const isKept = change && ((!hasLeft && change.files > 0) || patchPath !== undefined);
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
+  const stranded = await team?.whyStranded(task);
   return {
     id,
     kind: task.kind,
     title: task.title,
     status,
     reason: task.reason,
-    detail: (await team?.whyStranded(task)) ?? landing?.problem ?? task.detail ?? undefined,
+    detail: stranded ?? landing?.problem ?? task.detail ?? undefined,
+    stranded: stranded ? true : undefined,
     asked: isAsking(task) ? roundOf(task).asked : undefined,
     waitsUntil: waitsUntil(task),
-    next: nextStepOf(task, TOOL_TERMS, toolCallOf),
+    next: stranded ? TELL_OF_STRANDING : nextStepOf(task, TOOL_TERMS, toolCallOf),
     warnings: warnings.length > 0 ? warnings : undefined,
     sandboxed: confinementOf(task)?.sandboxed,
-    repoPath: task.repoPath,
+    repoPath: shownRepository(task),
     branch: task.branch,
     provider: task.provider,
     verifier: task.verifier?.name ?? 'none',
+    runner: task.runner?.name,
+    people: peopleOf(task),
     session: session && { id: session.id, url: session.url },
-    ref: isKept ? refOf(keyOf(task)) : undefined,
+    // A team's refs are in a runner's mirror, and in nobody's checkout.
+    ref: isKept && !task.remote ? refOf(keyOf(task)) : undefined,
     diff: change && {
       files: change.files,
       insertions: change.insertions,
@@ -63,7 +73,7 @@ export async function currentCard(task: TaskRecord, { artifacts, store, team }: 
       round: roundNumber(task, result),
       patchPath,
     },
-    checks: evidence && checksOf(evidence),
+    checks: evidence && checksOf(evidence, !team),
     risks: risks.map(({ kind }) => kind),
     riskDetails: risks.length > 0 ? risks : undefined,
     verdict: review?.verdict,
@@ -79,7 +89,7 @@ export async function currentCard(task: TaskRecord, { artifacts, store, team }: 
     land: task.land,
     undoes: task.undoes?.id,
     undoneBy: task.undoneBy,
-    ...(await neighboursOf(store, task)),
+    ...(await neighboursOf(runtime, task)),
     commit: hasLeft ? landing?.commit : undefined,
     checkedTree: hasLeft ? landing?.batch?.tree : undefined,
     pullRequest: landing?.url ?? task.pullRequest?.url,
@@ -94,9 +104,15 @@ export async function currentCard(task: TaskRecord, { artifacts, store, team }: 
   };
 }
 
+/** A team's task names its remote, since its mirror is no place for a person. */
+export function shownRepository<R extends LedgerRecord>(record: R): R['repoPath'] {
+  return (record.kind === 'task' && record.remote) || record.repoPath;
+}
+
 export function warningsOf(task: TaskRecord): string[] {
   const { paths, keptIn } = attemptOf(task).ignoredFiles ?? {};
-  const ignored = paths ? [`The change lacks what git ignores: ${listPaths(paths)}. Kept in ${keptIn}.`] : [];
+  const where = task.runner ? `on the runner ${task.runner.name}` : `in ${keptIn}`;
+  const ignored = paths ? [`The change lacks what git ignores: ${listPaths(paths)}. Kept ${where}.`] : [];
   const own = new Set([...task.warnings, ...(attemptOf(task).warnings ?? []), ...budgetWarningsOf(task)]);
   return [...own, ...ignored, ...(confinementOf(task)?.notices ?? [])];
 }
@@ -108,15 +124,21 @@ function toolCallOf({ name, attempt, tree, asked, risks }: Action): string {
   return TOOL_TERMS[name] + (asked ? ` and asked "${asked}"` : '');
 }
 
-function checksOf({ risks: _risks, detail: _detail, failingOutput, commands, tests, ...facts }: Evidence) {
-  const shown = commands.slice(-10).map(({ confinement: _confinement, ...command }) => command);
+function checksOf(
+  { risks: _risks, detail: _detail, failingOutput, commands, tests, ...facts }: Evidence,
+  areLogsHere: boolean,
+) {
+  const shown = (runs: Evidence['commands']) =>
+    runs.map((run) => ({ ...run, logPath: areLogsHere ? run.logPath : undefined }));
+  const last = shown(commands.slice(-10)).map(({ confinement: _confinement, ...command }) => command);
   // Failed tests come first in it, and a log ends with what matters.
   const output = failingOutput && (tests?.failed ? clip : tail)(failingOutput, 1000);
   const baseTestsRun = facts.baseTestsRun && {
     ...facts.baseTestsRun,
+    commands: shown(facts.baseTestsRun.commands),
     failingOutput: facts.baseTestsRun.failingOutput && clip(facts.baseTestsRun.failingOutput, 1000),
   };
-  return { ...facts, tests: tests && testsOf(tests), commands: shown, failingOutput: output, baseTestsRun };
+  return { ...facts, tests: tests && testsOf(tests), commands: last, failingOutput: output, baseTestsRun };
 }
 
 /** Old against new for the first few. Messages are in `failingOutput`. */

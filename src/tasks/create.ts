@@ -19,6 +19,7 @@ import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
+import { dayBudget } from './budgets.ts';
 import { notifying } from './listeners.ts';
 import { cautionsAbout } from './providers.ts';
 import { suiteWarnings } from './suite-warning.ts';
@@ -46,7 +47,7 @@ interface Context {
   profile: Profile;
   suite: Suite | undefined;
   isSame: IsSameRequest;
-  /** Where the commits are that the task is given. */
+  /** Where it was asked for, which has the commits that the task is given. */
   checkout?: string;
 }
 
@@ -68,7 +69,7 @@ export async function createTask(
   });
   const inLine = async (each: ProviderConfig) => ({ worker: each, keys: await keysOf(each) });
   // Whoever asks for a mere check stays for its result.
-  const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, fields.repoPath);
+  const told = isCheckOnly(fields) ? undefined : await notifying(runtime, profile, checkout ?? fields.repoPath);
   // The user may take the base off their branch and collect garbage, while the task waits or works.
   if (fields.base && !change && !runtime.team) await moveOwnRef(fields.repoPath, fields.id, fields.base);
   const task: NewRecord<TaskRecord> = {
@@ -80,6 +81,7 @@ export async function createTask(
       ...(told?.warnings ?? []),
     ],
     notifies: told?.notifies,
+    dayBudget: runtime.team && (await dayBudget(runtime)),
     kind: 'task',
     status: 'QUEUED',
     provider: [worker, ...rivals].map((each) => each?.name ?? 'none').join(', '),

@@ -126,7 +126,7 @@ export async function delegateTask(
       verifier,
       warnings,
     },
-    { profile, suite, isSame },
+    { profile, suite, isSame, checkout: repoPath },
   );
 }
 

@@ -33,7 +33,7 @@ export async function notifying(runtime: Runtime, inForce: Profile, repoPath: st
     program && !(await findProgram(program, runtime.env)) && `The notify command ${program} was not found.`,
   ];
   return {
-    notifies: desktop || command ? true : undefined,
+    notifies: desktop || command || (await runtime.team?.hasChannel()) ? true : undefined,
     warnings: warnings.filter((each) => typeof each === 'string'),
   };
 }

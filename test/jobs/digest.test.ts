@@ -105,7 +105,8 @@ test('twenty tasks fit a window of 80 by 24, with whole commands and no control 
   await stored(box, times(4, ...Object.keys(STATES)), { title: '日本語\x1b[2J\n'.repeat(12) });
   const runtime = box.runtime();
   const screen = screenOf({ isTTY: true, columns: 80 }, { NO_COLOR: '1' });
-  const page = renderDigest(screen, (await readNews(runtime)).digest, await idShortener(runtime.store));
+  const ids = (await runtime.store.list()).map(({ id }) => id);
+  const page = renderDigest(screen, (await readNews(runtime)).digest, await idShortener(runtime.store, ids));
   const lines = page.split('\n');
   expect(lines.length).toBeLessThan(24);
   expect(lines.filter((line) => stringWidth(line) > 80 || /\p{Cc}/u.test(line))).toEqual([]);
@@ -120,7 +121,7 @@ test('a short id names one task, however alike the ids are', async () => {
   const { store } = sandbox().runtime();
   const ids = ['task-aaaaaa1111', 'task-aaaaaa2222', 'task-bbbbbbbbbb'];
   for (const id of ids) await store.create(taskRecord(id));
-  const short = ids.map(await idShortener(store));
+  const short = ids.map(await idShortener(store, ids));
   expect(short).toEqual(['aaaaaa1', 'aaaaaa2', 'bbbb']);
   expect(await Promise.all(short.map((id) => resolveId(store, id)))).toEqual(ids);
 });

@@ -6,6 +6,8 @@ import { userPath } from '../../base/home.ts';
 import { oneLine } from '../../base/text.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
+import { whyStranded } from '../../jobs/list.ts';
+import { recordedPaths } from '../../jobs/repository.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -120,7 +122,7 @@ export const reply = action(async (runtime, id: string, typed: string | undefine
 });
 
 export const wait = action(async (runtime, typed: string[], flags: WaitFlags & { repo: string }) => {
-  const repoPath = userPath(flags.repo);
+  const repoPath = flags.repo;
   const running = async () => {
     const { jobs } = await waitForJobs(runtime, { repoPath, until: 'all', timeoutSec: 0 }, {}, { paged: false });
     return jobs.map(({ id }) => id);
@@ -128,13 +130,16 @@ export const wait = action(async (runtime, typed: string[], flags: WaitFlags & {
   const ids = typed.length > 0 ? await resolveIds(runtime, typed) : await running();
   if (ids.length > 0) return interruptible((signal) => watchJobs(runtime, ids, { flags, signal }, (result) => result));
   printResult({ jobs: [], timedOut: false }, flags, () => '');
-  process.stderr.write(`Nothing is running in ${shortPath(repoPath)}.\n`);
+  const [place] = await recordedPaths(runtime, repoPath);
+  const what = runtime.team ? 'Nothing of yours' : 'Nothing';
+  process.stderr.write(`${what} is running in ${shortPath(runtime.team?.nameOf(place) ?? place)}.\n`);
 });
 
 export const show = action(async (runtime, id: string, flags: OutputOptions) => {
   const record = await currentRecord(runtime, await resolveId(runtime.store, id));
-  const neighbours = record.kind === 'task' ? await neighboursOf(runtime.store, record) : {};
-  printCards(await recordAnswer(record, runtime), [{ record, whole: true, ...neighbours }], flags);
+  const neighbours = record.kind === 'task' ? await neighboursOf(runtime, record) : {};
+  const lack = await whyStranded(runtime, record);
+  printCards(await recordAnswer(record, runtime), [{ record, whole: true, lack, ...neighbours }], flags);
 });
 
 export const cancel = action(async (runtime, id: string, flags: OutputOptions) => {
@@ -158,10 +163,11 @@ export function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, b
     if (flags.wait) {
       return watchJobs(runtime, [task.id], { flags, signal }, ({ jobs: [job], timedOut }) => ({ job, timedOut }));
     }
+    const lack = await whyStranded(runtime, task);
     if (flags.json || screenOf(process.stdout).isTerminal) {
-      return printCards({ job: await currentCard(task, runtime) }, [{ record: task }], flags);
+      return printCards({ job: await currentCard(task, runtime) }, [{ record: task, lack }], flags);
     }
     process.stdout.write(`${task.id}\n`);
-    for (const warning of task.warnings) process.stderr.write(`warning: ${oneLine(warning)}\n`);
+    for (const warning of task.warnings.concat(lack ?? [])) process.stderr.write(`warning: ${oneLine(warning)}\n`);
   });
 }

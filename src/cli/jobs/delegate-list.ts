@@ -53,7 +53,9 @@ export function delegateList(
     const tasks = inListOrder(started).map(([, task]) => task);
     const ids = tasks.map(({ id }) => id);
     for (const row of rowsOf(started)) say(row);
-    for (const warning of new Set([...warnings, ...tasks.flatMap((task) => task.warnings)])) say(`warning: ${warning}`);
+    const lacks = await Promise.all(tasks.map((task) => runtime.team?.whyStranded(task)));
+    for (const warning of new Set([...warnings, ...tasks.flatMap((task, at) => task.warnings.concat(lacks[at] ?? []))]))
+      say(`warning: ${warning}`);
 
     if (flags.wait && ids.length > 0) return watchJobs(runtime, ids, { flags, signal }, (result) => result);
     const jobs = flags.json ? await Promise.all(tasks.map((task) => currentCard(task, runtime))) : [];

@@ -5,6 +5,7 @@ import { oneLine, plural } from '../../base/text.ts';
 import { jointSpending } from '../../core/spending.ts';
 import type { Digest, Entry } from '../../jobs/digest/digest.ts';
 import { readNews } from '../../jobs/digest/news.ts';
+import { knownPaths } from '../../jobs/repository.ts';
 import { idShortener } from '../../jobs/resolve-id.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import { type Today, todayAgainstBudget } from '../../tasks/budgets.ts';
@@ -12,7 +13,6 @@ import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Screen, screenOf, table, truncate } from '../screen.ts';
 import { action } from './action.ts';
 import { facts, shellWord, statusLook } from './format.ts';
-import { knownRepository } from './repository.ts';
 import { commandFor } from './suggestions.ts';
 
 /** Of the smallest usual window, less the prompt. Details and blank lines are added only while there is room. */
@@ -30,11 +30,12 @@ type Shorten = (id: string) => string;
 
 export const digest = action(async (runtime, { repo, again, since, json }: DigestFlags) => {
   await catchUp(runtime, []);
-  const repoPath = await knownRepository(runtime, repo);
+  const [repoPath] = repo === undefined ? [] : await knownPaths(runtime, repo);
   const start = since === undefined ? undefined : Date.now() - since * 1000;
   const news = await readNews(runtime, { repoPath, again, since: start });
   const needsYou = news.digest.needsYou.map((task) => ({ ...task, command: commandFor(task) }));
-  const shorten = await idShortener(runtime.store);
+  const shownIds = [...news.digest.landed, ...needsYou].map(({ id, blockedBy }) => blockedBy ?? id);
+  const shorten = await idShortener(runtime.store, shownIds);
   const today = await todayAgainstBudget(runtime);
   printResult({ ...news.digest, needsYou, today }, { json }, (safe) =>
     renderDigest(screenOf(process.stdout), safe, shorten),
@@ -98,6 +99,6 @@ export function renderDigest(screen: Screen, page: Digest & { today?: Today }, s
   return sections.flatMap((lines, index) => (index === 0 ? lines : [...ifRoom(''), ...lines])).join('\n');
 }
 
-function stateOf({ status, reason, blockedBy }: Entry): string {
-  return blockedBy ? 'held up' : (reason ?? status.toLowerCase());
+function stateOf({ status, reason, blockedBy, stranded }: Entry): string {
+  return blockedBy ? 'held up' : stranded ? 'no runner' : (reason ?? status.toLowerCase());
 }

@@ -1,6 +1,5 @@
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { userPath } from '../../base/home.ts';
 import { shortTree } from '../../core/actions.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { type Landings, landingsAnswer, landTasks } from '../../tasks/land/many.ts';
@@ -48,7 +47,7 @@ export const land = action(async (runtime, typed: string[], flags: LandFlags) =>
       if (isRunningStatus(task.status)) reportTimeout(ids);
       return;
     }
-    const which = flags.all ? { repoPath: userPath(flags.repo) } : { jobIds: ids };
+    const which = flags.all ? { repoPath: flags.repo } : { jobIds: ids };
     const landings = await withProgress(runtime, ids, { flags, signal }, (waitSec, caller) =>
       landTasks(runtime, { ...which, ...wish }, waitSec, caller),
     );
@@ -57,13 +56,16 @@ export const land = action(async (runtime, typed: string[], flags: LandFlags) =>
     const isWhole = refused.size === 0 && tasks.every((task) => exitCodeOf(task) === EXIT.ok);
     process.exitCode = timedOut ? EXIT.timedOut : isWhole ? EXIT.ok : EXIT.failed;
     if (flags.json) printResult(landingsAnswer(landings), flags, String);
-    else printResult(tasks, flags, (safe) => renderLandings({ ...landings, tasks: safe }));
+    else
+      printResult(tasks, flags, (safe) =>
+        renderLandings({ ...landings, tasks: safe }, runtime.team ? 'task of yours' : 'task'),
+      );
     if (timedOut) reportTimeout(tasks.filter(({ status }) => status === 'LANDING').map(({ id }) => id));
   });
 });
 
-function renderLandings({ tasks, refused }: Landings): string {
-  if (tasks.length === 0) return 'No task is ready to land here.';
+function renderLandings({ tasks, refused }: Landings, what: string): string {
+  if (tasks.length === 0) return `No ${what} is ready to land here.`;
   const screen = screenOf(process.stdout);
   const page = new Page(screen);
   const isDone = (task: TaskRecord) => !refused.has(task.id) && exitCodeOf(task) === EXIT.ok;

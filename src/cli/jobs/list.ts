@@ -1,14 +1,18 @@
 import { win32 } from 'node:path';
 import * as z from 'zod';
-import type { LedgerRecord, Query, Store } from '../../../ledger/store.ts';
+import type { LedgerRecord, Query } from '../../../ledger/store.ts';
+import { memberOf } from '../../../ledger/task.ts';
 import { ago } from '../../base/duration.ts';
-import { plural } from '../../base/text.ts';
+import { oneLine, plural } from '../../base/text.ts';
 import { parseArguments } from '../../base/tool.ts';
 import { resultOf } from '../../core/rounds.ts';
-import { GROUPS, type Group, groupOf } from '../../jobs/groups.ts';
+import { GROUPS, type Group, groupOf, OPEN } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
-import { listJobs, recordedRepoPath } from '../../jobs/list.ts';
+import { listJobs, whyStranded } from '../../jobs/list.ts';
+import { recordedPaths } from '../../jobs/repository.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
+import type { Runtime } from '../../system/runtime.ts';
+import { shownRepository } from '../../tasks/card.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
@@ -26,6 +30,8 @@ interface ListFlags extends OutputOptions {
 interface Overview {
   records: LedgerRecord[];
   total: number;
+  /** For each record, why no runner can take it. */
+  lacks?: (string | undefined)[];
 }
 
 const HEADINGS: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
@@ -33,10 +39,11 @@ const HEADINGS: Record<Group, string> = { needs_you: 'Needs you', running: 'Runn
 const COLUMNS = {
   id: {},
   status: {},
-  reason: { drop: 5 },
+  reason: { drop: 6 },
   title: { min: 28 },
   change: { drop: 2 },
   worker: { drop: 1 },
+  member: { drop: 5 },
   repository: { drop: 3 },
   updated: { drop: 4 },
 } satisfies Record<string, Column>;
@@ -53,56 +60,72 @@ export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) 
   const filter = {
     provider,
     statuses: status ? [status] : undefined,
-    repoPath: repoPath && (await recordedRepoPath(repoPath)),
+    repoPath: repoPath && (await recordedPaths(runtime, repoPath)),
   };
-  const found = await overview(runtime.store, filter, limit);
+  const found = await overview(runtime, filter, limit);
   const screen = screenOf(process.stdout);
   printResult(found, {}, (safe) => renderList(screen, safe, Boolean(provider || status || repoPath)));
 });
 
 /** The most pressing first, so that a job which needs a decision shows however old it is. */
-async function overview(store: Store, filter: Query, limit: number): Promise<Overview> {
-  const ids: Record<Group, string[]> = { needs_you: [], running: [], finished: [] };
-  // A task's own handoffs are part of the task.
-  for (const job of await store.list(filter)) if (!job.taskId) ids[groupOf(job)].push(job.id);
-  const ordered = ids.needs_you.concat(ids.running, ids.finished);
-  return { records: await store.getMany(ordered.slice(0, limit)), total: ordered.length };
+async function overview(runtime: Runtime, filter: Query, limit: number): Promise<Overview> {
+  const { store } = runtime;
+  const query = { ...filter, isStandalone: true };
+  const statuses = filter.statuses?.filter((status) => OPEN.includes(status.toUpperCase())) ?? OPEN;
+  const open = await store.list({ ...query, statuses });
+  const newest = await store.list({ ...query, limit });
+  const jobs = [...new Map([...open, ...newest].map((job) => [job.id, job])).values()].sort(
+    (a, b) => b.sequence - a.sequence,
+  );
+  const ordered = GROUPS.flatMap((group) => jobs.filter((job) => groupOf(job) === group));
+  const records = await store.getMany(ordered.slice(0, limit).map(({ id }) => id));
+  const lacks = await Promise.all(records.map((record) => whyStranded(runtime, record)));
+  return { records, total: await store.count(query), lacks };
 }
 
-export function renderList(screen: Screen, { records, total }: Overview, isFiltered: boolean): string {
-  if (!screen.isTerminal) return records.map(plainFields).join('\n');
+export function renderList(screen: Screen, { records, total, lacks = [] }: Overview, isFiltered: boolean): string {
+  const reasonOf = (at: number) => (lacks[at] ? 'no_runner' : records[at]?.reason);
+  if (!screen.isTerminal) return records.map((record, at) => plainFields(record, reasonOf(at))).join('\n');
   if (records.length === 0) return isFiltered ? 'No job matches.' : firstSteps(screen);
 
   const { bold, dim } = screen.colors;
   const isMixed = new Set(records.map(({ repoPath }) => repoPath)).size > 1;
-  const cells = records.map((record) => cellsOf(screen, record, isMixed));
+  const cells = records.map((record, at) => cellsOf(screen, record, reasonOf(at), isMixed));
   const lines = table(screen.width, Object.values(COLUMNS), cells);
   const sections = GROUPS.flatMap((group) => {
     const members = records.flatMap((record, index) => (groupOf(record) === group ? [lines[index]] : []));
     return members.length > 0 ? [[bold(HEADINGS[group]), ...members].join('\n')] : [];
   });
   const more = `Showing ${records.length} of ${plural(total, 'job')}. --limit shows more.`;
-  return [...sections, ...(total > records.length ? [dim(wrap(more, screen.width).join('\n'))] : [])].join('\n\n');
+  const notes = [...new Set(lacks), total > records.length && more].flatMap((note) => note || []);
+  return [...sections, ...notes.map((note) => dim(wrap(oneLine(note), screen.width).join('\n')))].join('\n\n');
 }
 
-function cellsOf(screen: Screen, record: LedgerRecord, showsRepository: boolean): Cell[] {
+function cellsOf(
+  screen: Screen,
+  record: LedgerRecord,
+  reason: LedgerRecord['reason'],
+  showsRepository: boolean,
+): Cell[] {
   const { dim } = screen.colors;
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   const change = record.kind === 'task' ? resultOf(record).change : undefined;
   return [
     { text: SHOWN_ID.exec(record.id)?.[0] ?? record.id },
     { text: `${mark} ${record.status.slice(0, 24)}`, paint },
-    { text: record.reason ?? '', paint },
+    { text: reason ?? '', paint },
     { text: record.title },
     { text: change?.files ? `+${change.insertions} -${change.deletions}` : '', paint: dim },
     { text: record.provider === 'none' ? '' : record.provider, paint: dim },
+    { text: memberOf(record) ?? '', paint: dim },
     { text: showsRepository ? win32.basename(record.repoPath ?? '') : '', paint: dim },
     { text: ago(record.updatedAt), paint: dim },
   ];
 }
 
-function plainFields({ id, status, reason, title, provider, repoPath, updatedAt }: LedgerRecord): string {
-  return plainRow([id, status, reason, title, provider, repoPath, updatedAt]);
+function plainFields(record: LedgerRecord, reason: LedgerRecord['reason']): string {
+  const [{ id, status, title, provider, updatedAt }, by] = [record, memberOf(record)];
+  return plainRow([id, status, reason, title, provider, shownRepository(record), updatedAt, ...(by ? [by] : [])]);
 }
 
 function firstSteps(screen: Screen): string {

@@ -1,7 +1,9 @@
-import type { LedgerRecord, Store } from '../../../ledger/store.ts';
+import type { LedgerRecord } from '../../../ledger/store.ts';
 import { formatDuration } from '../../base/duration.ts';
 import { redact } from '../../base/redact.ts';
 import { oneLine } from '../../base/text.ts';
+import { whyStranded } from '../../jobs/list.ts';
+import type { Runtime } from '../../system/runtime.ts';
 import { screenOf, truncate } from '../screen.ts';
 import { facts } from './format.ts';
 import { stepText } from './render-job.ts';
@@ -12,16 +14,17 @@ const CLEAR_LINE = '\r\x1b[K';
 
 /** Tells on stderr how jobs go: a line for each step and, on a terminal, a last line that keeps moving. */
 export class Progress {
-  readonly #store: Store;
+  readonly #runtime: Runtime;
   readonly #ids: string[];
   readonly #startedAt = Date.now();
   readonly #told = new Map<string, number>();
   readonly #timer: NodeJS.Timeout | undefined;
   #records: LedgerRecord[] = [];
+  #lacks: (string | undefined)[] = [];
   #updated = Promise.resolve();
 
-  constructor(store: Store, ids: string[]) {
-    this.#store = store;
+  constructor(runtime: Runtime, ids: string[]) {
+    this.#runtime = runtime;
     this.#ids = ids;
     const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
     this.#timer = isLive ? setInterval(() => this.#spin(), FRAME_MS).unref() : undefined;
@@ -43,7 +46,7 @@ export class Progress {
 
   async #tell(): Promise<void> {
     const { colors, width } = screenOf(process.stderr);
-    this.#records = await this.#store.getMany(this.#ids);
+    this.#records = await this.#runtime.store.getMany(this.#ids);
     for (const record of this.#records) {
       const { id, timeline } = record;
       for (const entry of timeline.slice(this.#told.get(id) ?? -1)) {
@@ -52,6 +55,11 @@ export class Progress {
       }
       this.#told.set(id, timeline.length);
     }
+    const lacks = await Promise.all(this.#records.map((record) => whyStranded(this.#runtime, record)));
+    for (const lack of new Set(lacks.filter((each) => !this.#lacks.includes(each)))) {
+      if (lack) process.stderr.write(`${this.#timer ? CLEAR_LINE : ''}${colors.yellow(oneLine(redact(lack)))}\n`);
+    }
+    this.#lacks = lacks;
   }
 
   #spin(): void {

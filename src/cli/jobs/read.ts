@@ -8,6 +8,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { oneLine, printable } from '../../base/text.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { wasDiscarded } from '../../jobs/gc.ts';
+import { whyStranded } from '../../jobs/list.ts';
 import { onAttempt, type Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
@@ -86,6 +87,7 @@ export const diff = action(async (runtime, id: string, flags: OutputOptions & { 
 async function follow(runtime: Runtime, reading: Reading, { json }: OutputOptions): Promise<void> {
   const { jobId, signal } = reading;
   let offset = 0;
+  let toldLack: string | undefined;
   try {
     for (;;) {
       // Asked before the log is read, so that the last lines of a job that ends in between are not lost.
@@ -95,6 +97,9 @@ async function follow(runtime: Runtime, reading: Reading, { json }: OutputOption
         offset = page.endOffset;
       }
       if (!isPrinting(record)) return note(`${jobId} is ${statusText(record)}.`);
+      const lack = await whyStranded(runtime, record);
+      if (lack && lack !== toldLack) note(lack);
+      toldLack = lack;
       await sleep(POLL_MS, undefined, { signal });
     }
   } catch (error) {
@@ -142,6 +147,11 @@ function refuseIfRemoved(record: LedgerRecord): void {
     );
   }
   if (!change?.files) return;
+  if (record.remote) {
+    const next =
+      record.status === 'LANDED' ? ` In a clone, try \`git show ${record.landing?.commit?.slice(0, 10)}\`.` : '';
+    throw new TriangleError('not_found', `The patch of ${record.id} has been removed.${next}`);
+  }
   const commit = record.landing?.commit ?? change.commit;
   const instead = `git -C ${shellWord(record.repoPath)} show ${commit.slice(0, 10)}`;
   throw new TriangleError('not_found', `The patch of ${record.id} has been removed. Try \`${instead}\`.`);

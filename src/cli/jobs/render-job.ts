@@ -14,8 +14,9 @@ import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/round
 import { spendingOf } from '../../core/spending.ts';
 import { confinementOf } from '../../core/totals.ts';
 import { attemptCards } from '../../tasks/attempt-cards.ts';
-import { warningsOf } from '../../tasks/card.ts';
+import { shownRepository, warningsOf } from '../../tasks/card.ts';
 import type { Neighbours } from '../../tasks/land/neighbours.ts';
+import { peopleOf } from '../../tasks/people.ts';
 import type { Screen } from '../screen.ts';
 import { facts, shortPath, statusLook, statusText } from './format.ts';
 import { Page } from './page.ts';
@@ -35,17 +36,23 @@ export interface Card extends Neighbours {
   /** What a wait has learnt and the record does not hold. */
   blockedBy?: string;
   heard?: string;
+  /** Why no runner can take it. */
+  lack?: string;
 }
 
 /** A job for a person to decide on, with what a machine checked kept apart from what an agent said. */
-export function renderCard(screen: Screen, { record, whole, blockedBy, heard, queue, conflictsWith }: Card): string {
+export function renderCard(
+  screen: Screen,
+  { record, whole, blockedBy, heard, lack, queue, conflictsWith }: Card,
+): string {
   const page = new Page(screen);
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   page.text(record.title, page.colors.bold);
   page.item(mark, statusText(record), paint, paint);
   page.text(facts(record.id, ...origin(record), spendingText(usageOfJob(record))), page.colors.dim);
-  if (record.kind === 'task') page.text(roles(record), page.colors.dim);
+  if (record.kind === 'task') for (const line of [roles(record), people(record)]) page.text(line, page.colors.dim);
 
+  if (lack) page.item('!', lack, page.colors.yellow);
   if (queue) page.text(`Place ${queue.place} of ${queue.waiting} in the merge queue.`);
   if (conflictsWith)
     page.item('!', `It conflicts with ${conflictsWith.join(', ')}, also ready to land.`, page.colors.yellow);
@@ -60,7 +67,7 @@ export function renderCard(screen: Screen, { record, whole, blockedBy, heard, qu
 }
 
 function origin(record: LedgerRecord) {
-  const place = record.repoPath && shortPath(record.repoPath);
+  const place = shortPath(shownRepository(record) ?? '');
   if (record.kind !== 'task') return [record.provider, place, ago(record.updatedAt)];
   const { branch, status, timeline, createdAt } = record;
   const round = roundNumber(record);
@@ -76,12 +83,18 @@ function roles(task: TaskRecord): string {
   return [
     worker && `worker ${worker.name}`,
     `verifier ${verifier?.name ?? 'none'}`,
+    task.runner && `runner ${task.runner.name}`,
     unconfined,
     task.land && 'lands by itself',
     budget && `budget ${budget}`,
   ]
     .filter(Boolean)
     .join(', ');
+}
+
+function people(task: TaskRecord): string {
+  const deeds = Object.entries(peopleOf(task) ?? {});
+  return deeds.flatMap(([deed, who]) => (who ? `${deed} by ${[who].flat().join(' and ')}` : [])).join(', ');
 }
 
 function usageOfJob(record: LedgerRecord): Spending | undefined {
@@ -260,6 +273,7 @@ export function stepText(record: LedgerRecord, entry: LedgerRecord['timeline'][n
   return facts(
     statusText(entry),
     who,
+    entry.by && `by ${entry.by}`,
     until && `goes on ${clockTime(until)}`,
     round > 1 && isRunningStatus(status) && `round ${round}`,
   );

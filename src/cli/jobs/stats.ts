@@ -1,12 +1,12 @@
 import { formatDuration } from '../../base/duration.ts';
 import { dollars } from '../../base/spending.ts';
 import type { TrackRecord } from '../../core/track-record.ts';
+import { knownPaths } from '../../jobs/repository.ts';
 import { readStats } from '../../jobs/stats/stats.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { aligned, type Screen, screenOf, wrap } from '../screen.ts';
 import { action } from './action.ts';
 import { shortPath } from './format.ts';
-import { knownRepository } from './repository.ts';
 
 const HEADINGS = ['worker', 'passed first', 'landed', 'undone', 'rounds', 'time', 'tokens', 'cost'];
 const LEGEND =
@@ -20,7 +20,7 @@ interface StatsFlags extends OutputOptions {
 }
 
 export const stats = action(async (runtime, { repo, since, json }: StatsFlags) => {
-  const repoPath = await knownRepository(runtime, repo);
+  const [repoPath] = repo === undefined ? [] : await knownPaths(runtime, repo);
   const found = await readStats(runtime, {
     repoPath,
     since: since === undefined ? undefined : Date.now() - since * 1000,

@@ -36,7 +36,8 @@ export function suggestionsFor(record: LedgerRecord, blockedBy?: string): Sugges
 }
 
 /** The one command for a line of the digest. A line has no room for a plan or a risk, so those are first shown. */
-export function commandFor({ id, blockedBy, actions }: Entry, shorten = (whole: string) => whole): string {
+export function commandFor({ id, blockedBy, stranded, actions }: Entry, shorten = (whole: string) => whole): string {
+  if (stranded && !blockedBy) return 'dev-triangle runners';
   const target = shellWord(shorten(blockedBy ?? id));
   const [best] = actions;
   const needsReading = actions.some(({ name, risks }) => name === 'approve' || risks?.length);

@@ -22,12 +22,12 @@ export interface WaitFlags extends OutputOptions {
 
 /** Runs a wait with live progress. Undefined when Ctrl-C ended it, which has then been reported. */
 export async function withProgress<T>(
-  { store }: Runtime,
+  runtime: Runtime,
   ids: string[],
   { flags, signal }: { flags: WaitFlags; signal: AbortSignal },
   wait: (timeoutSec: number, caller: Caller) => Promise<T>,
 ): Promise<T | undefined> {
-  const progress = new Progress(store, ids);
+  const progress = new Progress(runtime, ids);
   const stop = async () => (await progress.stop()) && process.stderr.isTTY && process.stderr.write('\n');
   try {
     return await wait(flags.timeout ?? Number.POSITIVE_INFINITY, { signal, progress: progress.update }).finally(stop);
@@ -60,6 +60,7 @@ export async function watchJobs(
   const cards = pairs.map(({ job, record }) => ({
     record,
     blockedBy: job.blockedBy,
+    lack: (job.stranded && job.detail) || undefined,
     queue: job.queue,
     conflictsWith: job.conflictsWith,
     heard: 'detail' in job && typeof job.detail === 'string' && record.kind === 'session' ? job.detail : undefined,

@@ -1,5 +1,6 @@
 import { waitUntil } from '../../scheduler/wait-until.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { rosterVersion } from './runners.ts';
 import type { CloudSessions } from './sessions.ts';
 
 /** Answers once the ledger's version differs from `since`, or the time is up. The server keeps nothing per page. */
@@ -11,7 +12,9 @@ export async function waitForChange(
 ): Promise<{ version: string }> {
   const look = async () => {
     await sessions.refreshOpen();
-    const { cursor: version } = await runtime.store.changes(since);
+    const { cursor } = await runtime.store.changes(since?.split('|')[0]);
+    const roster = await rosterVersion(runtime);
+    const version = roster ? `${cursor}|${roster}` : cursor;
     return { value: version, done: version !== since };
   };
   const { value } = await waitUntil(runtime, timeoutSec, { signal }, look, 'all');

@@ -3,13 +3,14 @@ import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { Arguments } from '../../base/tool.ts';
-import { loadProfile, resolveProvider, workersOf } from '../../providers/profile.ts';
+import { loadProfile, type Profile, resolveProvider, workersOf } from '../../providers/profile.ts';
 import { choicesFor } from '../../providers/profile-schema.ts';
 import { loadProvider, shutdownOf } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { delegateInput } from '../../tasks/input.ts';
 import { choices, type JobIndex } from './job-index.ts';
+import { runnersView } from './runners.ts';
 
 export type DelegateView = Awaited<ReturnType<typeof delegateView>>;
 export type Delegated = Awaited<ReturnType<typeof delegate>>;
@@ -18,28 +19,48 @@ const { goal, repoPath, worker, workers, land, requestKey } = delegateInput;
 export const pageDelegateInput = { goal, repoPath, worker, workers, land, requestKey };
 
 /** What the form offers. `usual` is the profile's choice. */
-export async function delegateView(runtime: Runtime, index: JobIndex) {
+export async function delegateView(runtime: Runtime, index: JobIndex, own: string | undefined) {
   const profile = await loadProfile(runtime);
+  const { runners } = await runnersView(runtime);
+  const workers = runners
+    ? [...new Set(runners.flatMap((runner) => runner.workers))]
+    : await installedWorkers(runtime, profile);
+  const repositories = await knownRepositories(runtime, index, own);
+  return { repositories, workers, usual: workersOf(profile), isTeam: runners !== undefined };
+}
+
+async function installedWorkers(runtime: Runtime, profile: Profile): Promise<string[]> {
   const installed: string[] = [];
   for (const name of choicesFor(profile, 'worker')) {
     const config = resolveProvider(profile, 'worker', name);
     if (!config || (await shutdownOf(config, runtime.env))) continue;
     if (!(await (await loadProvider(config.kind)).missing(config, runtime.env))) installed.push(name);
   }
-  return { repositories: await knownRepositories(index), workers: installed, usual: workersOf(profile) };
+  return installed;
 }
 
-export async function delegate(runtime: Runtime, index: JobIndex, args: Arguments<typeof pageDelegateInput>) {
-  if (!(await knownRepositories(index)).includes(args.repoPath)) {
+export async function delegate(
+  runtime: Runtime,
+  index: JobIndex,
+  own: string | undefined,
+  args: Arguments<typeof pageDelegateInput>,
+) {
+  if (!(await knownRepositories(runtime, index, own)).includes(args.repoPath)) {
     const problem = `No job names a repository at ${clip(args.repoPath, 300)}`;
-    throw new TriangleError('not_found', `${problem}. Run \`dev-triangle delegate\` there once.`);
+    const next = runtime.team
+      ? 'Start `dev-triangle ui` in your clone of it'
+      : 'Run `dev-triangle delegate` there once';
+    throw new TriangleError('not_found', `${problem}. ${next}.`);
   }
-  const { id, title, status, warnings } = await delegateTask(runtime, args);
-  return { id, title, status, warnings };
+  const task = await delegateTask(runtime, args);
+  const { id, title, status, warnings } = task;
+  return { id, title, status, warnings: warnings.concat((await runtime.team?.whyStranded(task)) ?? []) };
 }
 
 /** Only their tops: from any other folder, git would go up to a repository that the ledger may not know. */
-async function knownRepositories(index: JobIndex): Promise<string[]> {
+async function knownRepositories(runtime: Runtime, index: JobIndex, own: string | undefined): Promise<string[]> {
+  // A team's records name no checkout, and a task starts from one.
+  if (runtime.team) return own ? [own] : [];
   const paths = choices(await index.entries(), 'repoPath');
   const areTops = await Promise.all(paths.map((path) => exists(join(path, '.git')).catch(() => false)));
   return paths.filter((_, at) => areTops[at]);

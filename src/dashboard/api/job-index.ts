@@ -1,16 +1,20 @@
+import { isAbsolute } from 'node:path';
 import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
 import { hasCode } from '../../base/errors.ts';
-import { groupOf } from '../../jobs/groups.ts';
+import { groupOf, OPEN } from '../../jobs/groups.ts';
+import type { Runtime } from '../../system/runtime.ts';
 import { describeStatus } from '../page/words.ts';
 import { type TaskFacts, taskFacts } from './task-facts.ts';
 
 const RECORDS_PER_READ = 500;
+const TEAM_JOBS = 5000;
 
 export type Entry = ReturnType<typeof entryOf>;
 
 /** What the lists need of every record. It follows the ledger's feed, so a commit costs a look at what it changed. */
 export class JobIndex {
   readonly #store: Store;
+  readonly #team: Runtime['team'];
   /** A record that changes gets a new entry, so facts are never older than theirs. */
   readonly #facts = new WeakMap<Entry, TaskFacts | undefined>();
   /** By id, since a goal never changes. */
@@ -18,11 +22,12 @@ export class JobIndex {
   #known: Promise<{ cursor?: string; entries: Entry[] }> = Promise.resolve({ entries: [] });
   #readingGoals: Promise<unknown> = Promise.resolve();
 
-  constructor(store: Store) {
+  constructor({ store, team }: Runtime) {
     this.#store = store;
+    this.#team = team;
   }
 
-  /** Every record, the latest to change first. */
+  /** The records, the latest to change first. */
   async entries(): Promise<Entry[]> {
     // Calls take turns, or older news could be laid over newer.
     const known = this.#known.then(async ({ cursor: since, entries }) => {
@@ -30,7 +35,7 @@ export class JobIndex {
       if (changed?.length === 0) return { cursor, entries };
       const replaced = new Set(changed?.map(({ id }) => id));
       const kept = changed ? entries.filter(({ id }) => !replaced.has(id)) : [];
-      const fresh = (changed ?? (await this.#store.list())).map(entryOf);
+      const fresh = (changed ?? (await this.#list())).map((summary) => entryOf(summary, this.#team));
       return { cursor, entries: fresh.concat(kept).sort(byLatestChange) };
     });
     this.#known = known.catch(() => ({ entries: [] }));
@@ -57,6 +62,14 @@ export class JobIndex {
     return this.#goals;
   }
 
+  /** A team's ledger is too large to hold. Older jobs are found by their id. */
+  async #list(): Promise<Summary[]> {
+    if (!this.#team) return this.#store.list();
+    const open = await this.#store.list({ isStandalone: true, statuses: OPEN });
+    const newest = await this.#store.list({ isStandalone: true, limit: TEAM_JOBS });
+    return [...new Map([...open, ...newest].map((job) => [job.id, job])).values()];
+  }
+
   async #open(entries: Entry[], take: (entry: Entry, record?: LedgerRecord) => void): Promise<void> {
     for (let start = 0; start < entries.length; start += RECORDS_PER_READ) {
       const batch = entries.slice(start, start + RECORDS_PER_READ);
@@ -73,6 +86,11 @@ export function choices(entries: Entry[], field: 'repoPath' | 'provider' | 'labe
   return [...values];
 }
 
+/** Those of the repositories in use that are folders on this machine. A team's have only a name. */
+export function folders(entries: Entry[], { team }: Runtime): string[] {
+  return choices(entries, 'repoPath').filter((path) => !team || isAbsolute(path));
+}
+
 /** One damaged record must not hide the others. Its own page says what is wrong with it. */
 async function readable(store: Store, jobs: Summary[]): Promise<LedgerRecord[]> {
   try {
@@ -86,10 +104,26 @@ async function readable(store: Store, jobs: Summary[]): Promise<LedgerRecord[]> 
 }
 
 /** `label` is its status in the page's words. The fields are spelled out, as copies made by a spread are slow to scan. */
-function entryOf(summary: Summary) {
-  const { id, kind, sequence, revision, provider, status, title, reason, repoPath, taskId, updatedAt } = summary;
+function entryOf(summary: Summary, team: Runtime['team']) {
+  const { id, kind, sequence, revision, provider, status, title, reason, by, taskId, updatedAt } = summary;
+  const repoPath = summary.repoPath && (team?.nameOf(summary.repoPath) ?? summary.repoPath);
   const [group, { label }] = [groupOf(summary), describeStatus(kind, status, reason)];
-  return { id, kind, sequence, revision, provider, status, title, reason, repoPath, taskId, updatedAt, group, label };
+  return {
+    id,
+    kind,
+    sequence,
+    revision,
+    provider,
+    status,
+    title,
+    reason,
+    repoPath,
+    by,
+    taskId,
+    updatedAt,
+    group,
+    label,
+  };
 }
 
 function wordsOf(record: LedgerRecord | undefined): string {

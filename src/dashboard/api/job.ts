@@ -28,7 +28,7 @@ type Actions = Partial<Record<ActionName | 'undo', boolean>>;
 
 export async function jobView(runtime: Runtime, sessions: CloudSessions, id: string): Promise<{ job: JobView }> {
   const record = await currentRecord(runtime, id);
-  if (record.kind === 'handoff') return { job: handoffView(record) };
+  if (record.kind === 'handoff') return { job: handoffView(runtime, record) };
   return { job: await (record.kind === 'task' ? taskView(runtime, record) : sessionView(runtime, sessions, record)) };
 }
 
@@ -41,13 +41,15 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
   const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
   const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
   const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+  const advice = adviceOf(task) + (session ? ` To take up its work, run ${PAGE_TERMS.verifySession(session)}.` : '');
   actions.undo = task.status === 'LANDED' && !task.undoneBy;
   return {
     ...card,
     ...common(task),
     reason: card.reason,
-    advice: adviceOf(task) + (session ? ` To take up its work, run ${PAGE_TERMS.verifySession(session)}.` : ''),
-    detail: (await wholeAsking(runtime, task, handoffs)) ?? task.detail,
+    repoPath: card.repoPath,
+    advice: card.stranded ? 'It waits for a runner.' : advice,
+    detail: card.stranded ? card.detail : ((await wholeAsking(runtime, task, handoffs)) ?? task.detail),
     refusedStop: refusedStopOf(task),
     landingProblem: task.landing?.problem,
     goal,
@@ -91,11 +93,12 @@ function changesOf(task: TaskRecord) {
   );
 }
 
-function handoffView(handoff: HandoffRecord) {
+function handoffView({ team }: Runtime, handoff: HandoffRecord) {
   const { kind, taskId, round, launch, lastRun, submittedResult } = handoff;
   const actions: Actions = { cancel: !taskId && awaitsReport(handoff) };
   const run = { role: launch?.role, exitCode: lastRun?.exitCode, usage: lastRun?.usage };
-  return { ...common(handoff), kind, taskId, round, ...run, result: submittedResult, actions };
+  const repoPath = handoff.repoPath && (team?.nameOf(handoff.repoPath) ?? handoff.repoPath);
+  return { ...common(handoff), repoPath, kind, taskId, round, ...run, result: submittedResult, actions };
 }
 
 async function sessionView({ store }: Runtime, sessions: CloudSessions, { id }: SessionRecord) {

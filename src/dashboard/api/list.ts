@@ -1,3 +1,4 @@
+import { getTasks } from '../../../ledger/store.ts';
 import { matcher } from '../../../ledger/stored.ts';
 import { GROUPS, type Group } from '../../jobs/groups.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
@@ -22,8 +23,9 @@ interface Filter {
   limit: number;
 }
 
-const ORDER: Record<Group, (jobs: Entry[]) => Entry[]> = {
-  needs_you: (jobs) => jobs.sort(byUrgency),
+const ORDER: Record<Group, (jobs: Entry[], member?: string) => Entry[]> = {
+  needs_you: (jobs, member) =>
+    jobs.sort((a, b) => Number(b.by === member) - Number(a.by === member) || byUrgency(a, b)),
   // Running jobs change all the time, and rows that keep trading places cannot be clicked.
   running: (jobs) => jobs.sort((a, b) => isLanding(b) - isLanding(a) || b.sequence - a.sequence),
   finished: (jobs) => jobs,
@@ -32,6 +34,7 @@ const ORDER: Record<Group, (jobs: Entry[]) => Entry[]> = {
 /** Up to `limit` jobs of each group. `exact` is the search itself, when that is some record's whole id. */
 export async function listView(runtime: Runtime, index: JobIndex, filter: Filter) {
   const { search = '', group, repoPath, provider, status, limit } = filter;
+  const { store, team } = runtime;
   await catchUp(runtime, 'all');
   const entries = await index.entries();
   // A task's handoffs are shown inside the task.
@@ -39,20 +42,22 @@ export async function listView(runtime: Runtime, index: JobIndex, filter: Filter
   const repositories = choices(all, 'repoPath');
   const names = distinctNames(repositories);
 
-  const [isChosen, words] = [matcher({ repoPath, provider }), search.toLowerCase().match(/\S+/g) ?? []];
+  const mirror = repoPath && !repositories.includes(repoPath) && (await team?.mirrorFor(repoPath));
+  const places = mirror && team ? [repoPath, team.nameOf(mirror)] : repoPath;
+  const [isChosen, words] = [matcher({ repoPath: places, provider }), search.toLowerCase().match(/\S+/g) ?? []];
   const chosen = all.filter((job) => isChosen(job) && (!status || statusWords(job).includes(status.toLowerCase())));
   const exact = words.length === 1 ? entries.find(({ id }) => id.toLowerCase() === words[0]) : undefined;
   const matching = exact ? [exact] : await searched(index, chosen, words, names);
 
   const groups = GROUPS.map(async (name) => {
     const jobs = matching.filter((job) => job.group === name);
-    const shown = group === undefined || group === name ? ORDER[name](jobs).slice(0, limit) : [];
+    const shown = group === undefined || group === name ? ORDER[name](jobs, await team?.member()).slice(0, limit) : [];
     return { group: name, count: jobs.length, jobs: await rowsOf(runtime, index, shown, names) };
   });
   return {
     total: all.length,
     groups: await Promise.all(groups),
-    exact: exact?.id,
+    exact: exact?.id ?? (team && words.length === 1 ? (await store.get(search.trim()))?.id : undefined),
     repositories: repositories.slice(0, MAX_CHOICES),
     providers: choices(all, 'provider').slice(0, MAX_CHOICES),
     statuses: choices(all, 'label').slice(0, MAX_CHOICES).sort(),
@@ -60,15 +65,37 @@ export async function listView(runtime: Runtime, index: JobIndex, filter: Filter
 }
 
 /** `names` has what to call each repository. */
-export async function rowsOf({ store }: Runtime, index: JobIndex, entries: Entry[], names: Map<string, string>) {
+export async function rowsOf({ store, team }: Runtime, index: JobIndex, entries: Entry[], names: Map<string, string>) {
   const facts = await index.factsOf(entries);
   const running = entries.some(isLanding) ? await store.running() : [];
+  const [member, lacks] = [await team?.member(), await lacksOf({ store, team }, entries)];
   return entries.map((entry, at) => {
-    const { id, kind, title, status, reason, provider, repoPath, updatedAt } = entry;
-    const queue = isLanding(entry) ? placeOf(entry, running) : undefined;
+    const { id, kind, title, status, reason, provider, repoPath, by, updatedAt } = entry;
+    const queue = isLanding(entry) ? placeOf(running.find((each) => each.id === id) ?? entry, running) : undefined;
     const repository = repoPath && names.get(repoPath);
-    return { id, kind, title, status, reason, provider, repoPath, updatedAt, repository, queue, task: facts[at] };
+    const inTeam = { by, isTeammates: team && by !== member, lack: lacks.get(id) };
+    return {
+      id,
+      kind,
+      title,
+      status,
+      reason,
+      provider,
+      repoPath,
+      updatedAt,
+      repository,
+      queue,
+      task: facts[at],
+      ...inTeam,
+    };
   });
+}
+
+/** By id, why no runner can take a task. That changes with the runners, so the index cannot keep it. */
+async function lacksOf({ store, team }: Pick<Runtime, 'store' | 'team'>, entries: Entry[]) {
+  const ids = team ? entries.flatMap(({ id, group }) => (group === 'running' ? id : [])) : [];
+  const tasks = ids.length > 0 ? await getTasks(store, ids) : [];
+  return new Map(await Promise.all(tasks.map(async (task) => [task.id, await team?.whyStranded(task)] as const)));
 }
 
 /** The jobs that have every word in their row or their goal. Only a word with a slash is looked for in a whole path. */
@@ -76,8 +103,8 @@ async function searched(index: JobIndex, jobs: Entry[], words: string[], names: 
   if (words.length === 0) return jobs;
   const goals = await index.goalsOf(jobs);
   return jobs.filter((job) => {
-    const { id, title, provider, repoPath = '' } = job;
-    const row = [id, title, provider, names.get(repoPath), ...statusWords(job)].join('\n').toLowerCase();
+    const { id, title, provider, by, repoPath = '' } = job;
+    const row = [id, title, provider, by, names.get(repoPath), ...statusWords(job)].join('\n').toLowerCase();
     const isInPath = (word: string) => /[/\\]/.test(word) && repoPath.toLowerCase().includes(word);
     return words.every((word) => row.includes(word) || goals.get(id)?.includes(word) || isInPath(word));
   });

@@ -3,7 +3,7 @@ import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { PhaseOverview } from '../../phases/overview.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { choices, type JobIndex } from './job-index.ts';
+import { folders, type JobIndex } from './job-index.ts';
 
 export type PlanView = Awaited<ReturnType<typeof planView>>;
 
@@ -22,7 +22,7 @@ export async function phasesView(
   own: string | undefined,
   wanted?: string,
 ): Promise<PhasesView> {
-  const repositories = [...new Set([...(own ? [own] : []), ...choices(await index.entries(), 'repoPath')])];
+  const repositories = [...new Set([...(own ? [own] : []), ...folders(await index.entries(), runtime)])];
   const repoPath = wanted ?? repositories[0];
   if (repoPath === undefined) return { repositories };
   if (!repositories.includes(repoPath)) {

@@ -32,7 +32,12 @@ export function DelegatePage() {
       <h1>Delegate a task</h1>
       {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
       {data?.repositories[0] && <Form {...data} />}
-      {data?.repositories.length === 0 && (
+      {data?.repositories.length === 0 && data.isTeam && (
+        <p>
+          A task starts from your own clone. To delegate from this page, start <code>dev-triangle ui</code> there.
+        </p>
+      )}
+      {data?.repositories.length === 0 && !data.isTeam && (
         <div>
           <p>This page delegates to repositories that have had a job. For the first, run this in the repository:</p>
           <pre class="command">dev-triangle delegate "Fix the date parser"</pre>
@@ -42,7 +47,7 @@ export function DelegatePage() {
   );
 }
 
-function Form({ repositories, workers, usual }: DelegateView) {
+function Form({ repositories, workers, usual, isTeam }: DelegateView) {
   // The repository with the latest job changes as agents work, and the choice must not follow it.
   const [blank] = useState<Draft>({ goal: '', repoPath: repositories[0], workers: [], land: '', requestKey: newKey() });
   const [draft = blank, setDraft] = useStored<Draft>(DRAFT);
@@ -112,7 +117,7 @@ function Form({ repositories, workers, usual }: DelegateView) {
               </label>
             ))}
           </div>
-          <p class="muted">{whoWorks(chosen, usual)}</p>
+          <p class="muted">{whoWorks(chosen, usual, isTeam ? "a runner's own" : 'the best one installed')}</p>
         </fieldset>
         <fieldset>
           <legend>Once it is verified with no risk</legend>
@@ -146,9 +151,9 @@ function Form({ repositories, workers, usual }: DelegateView) {
   );
 }
 
-function whoWorks(chosen: string[], usual: string[]): string {
+function whoWorks(chosen: string[], usual: string[], otherwise: string): string {
   if (chosen[0] === AUTO) return `One of ${usual.join(', ')}, picked by their record in this repository.`;
   if (chosen.length > 1) return `Best of ${chosen.length}: each makes an attempt, and the evidence picks one.`;
-  const unasked = usual.length > 0 ? `your profile's: ${usual.join(', then ')}` : 'the best one installed';
+  const unasked = usual.length > 0 ? `your profile's: ${usual.join(', then ')}` : otherwise;
   return `${chosen.length === 0 ? `With none ticked, it is ${unasked}. ` : ''}Tick several for the best of their attempts.`;
 }

@@ -8,6 +8,7 @@ import { Periods } from './inbox/periods.tsx';
 import { useResource } from './live.ts';
 import { Problem, useTitle } from './parts/basics.tsx';
 import { Panel } from './parts/panels.tsx';
+import { Runners } from './parts/runners.tsx';
 
 const USUAL_HOURS = '720';
 const PERIODS = { 'Last week': '168', 'Last month': undefined, 'Last year': '8760' };
@@ -25,6 +26,7 @@ export function WorkersPage({ hours }: { hours?: string }) {
         <Periods path="#/workers" periods={PERIODS} hours={hours} />
       </div>
       {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      <Runners />
       {[...distinctNames(records.map(({ repoPath }) => repoPath))].map(([repoPath, name]) => (
         <Panel key={repoPath} title={name}>
           <ul class="records">

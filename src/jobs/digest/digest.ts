@@ -1,4 +1,4 @@
-import { awaitsDecision, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { awaitsDecision, isRunningStatus, memberOf, type TaskRecord } from '../../../ledger/task.ts';
 import type { Env } from '../../base/home.ts';
 import type { Spending } from '../../base/spending.ts';
 import { clip } from '../../base/text.ts';
@@ -7,6 +7,7 @@ import { waitsUntil } from '../../core/limit-wait.ts';
 import { jointSpending, spendingOf } from '../../core/spending.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { shownRepository } from '../../tasks/card.ts';
 import { groupOf } from '../groups.ts';
 import type { StoppedPlan } from '../plan-runs.ts';
 
@@ -17,7 +18,7 @@ export type Entry = ReturnType<typeof entryOf>;
 export interface Digest {
   /** On their branch, or in a pull request. */
   landed: Entry[];
-  /** Those that wait for a decision or have failed, and then those that they hold up. */
+  /** Those that wait for a decision or have failed, and then those that they hold up or that no runner can take. */
   needsYou: Entry[];
   running: Entry[];
   /** Cancelled ones, and checks that were never meant to land. */
@@ -38,17 +39,18 @@ export async function digestOf(runtime: Runtime, tasks: TaskRecord[]): Promise<D
     usage: jointSpending(tasks.map((task) => spendingOf(task))),
   };
   const heldUp: Entry[] = [];
-  for (const task of tasks) {
+  const lacks = await Promise.all(tasks.map((task) => runtime.team?.whyStranded(task)));
+  for (const [at, task] of tasks.entries()) {
     const blocker = await findBlocker(runtime, task);
-    (blocker ? heldUp : digest[sectionOf(task)]).push(entryOf(task, blocker?.id));
+    (blocker || lacks[at] ? heldUp : digest[sectionOf(task)]).push(entryOf(task, blocker?.id, lacks[at]));
   }
   digest.needsYou.push(...heldUp);
   return digest;
 }
 
-export function entryOf(task: TaskRecord, blockedBy?: string) {
-  const { id, title, status, reason, repoPath, branch, landing } = task;
-  const detail = landing?.problem ?? task.detail;
+export function entryOf(task: TaskRecord, blockedBy?: string, stranded?: string) {
+  const { id, title, status, reason, branch, landing } = task;
+  const detail = stranded ?? landing?.problem ?? task.detail;
   const advised = actionsOf(task).filter(({ isAdvised }) => isAdvised);
   return {
     id,
@@ -56,11 +58,13 @@ export function entryOf(task: TaskRecord, blockedBy?: string) {
     status,
     reason,
     detail: detail ? clip(detail, DETAIL_CHARS) : undefined,
-    repoPath,
+    repoPath: shownRepository(task),
+    by: memberOf(task),
     branch,
     commit: sectionOf(task) === 'landed' ? landing?.commit : undefined,
     pullRequest: landing?.url,
     blockedBy,
+    stranded: stranded ? true : undefined,
     waitsUntil: waitsUntil(task),
     /** The usual ways on, best first. */
     actions: advised.map(({ isAdvised: _, ...action }): Omit<Action, 'isAdvised'> => action),

@@ -21,6 +21,9 @@ export interface JobState extends Neighbours {
   next: string;
   /** The task that a queued one is held up by. */
   blockedBy?: string;
+  /** No runner can take it, and `detail` says why. */
+  stranded?: boolean;
+  detail?: string | null;
 }
 
 /**
@@ -63,6 +66,7 @@ function landedLine(task: Entry, titleChars: number) {
 function decisionLine(task: Entry, titleChars: number) {
   if (task.blockedBy) return line(task, titleChars, 'Decide on blockedBy first.');
   const detail = cut(task.detail, titleChars * DETAIL_FACTOR);
+  if (task.stranded) return { ...line(task, titleChars, 'No runner can take it.'), stranded: true, detail };
   // Nobody should approve half a plan, or answer half a question.
   const isHalfAsked = task.actions.some(({ asked }) => asked) && (!detail || detail.endsWith('…'));
   const next = isHalfAsked ? SEE_CARD : task.actions.map(callOf).join(', or ') || SEE_CARD;

@@ -5,7 +5,7 @@ import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { readStored } from '../../base/json.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { groupOf } from '../groups.ts';
+import { groupOf, OPEN } from '../groups.ts';
 import { readRuns, stopOf } from '../plan-runs.ts';
 import { digestOf } from './digest.ts';
 
@@ -27,10 +27,12 @@ export interface NewsOptions {
   again?: boolean;
   /** Start at this time instead. */
   since?: number;
+  /** In a team, whose tasks it is of, if not the reader's own. */
+  by?: string;
 }
 
 /** The digest of every open task, and of those that ended since the last look. It counts as a look once `markSeen` is called. */
-export async function readNews(runtime: Runtime, { repoPath, again, since }: NewsOptions = {}) {
+export async function readNews(runtime: Runtime, { repoPath, again, since, by }: NewsOptions = {}) {
   const path = join(runtime.paths.home, 'digest.json');
   const place = repoPath ?? EVERYWHERE;
   const looks = (await readStored(path, looksSchema)) ?? { seen: {}, before: {} };
@@ -38,7 +40,14 @@ export async function readNews(runtime: Runtime, { repoPath, again, since }: New
   const isNew = (task: { repoPath?: string }, at: string | undefined) =>
     Date.parse(at ?? '') > seenUpTo(seen, task.repoPath);
 
-  const listed = await runtime.store.list({ kinds: ['task'], repoPath });
+  const own = { kinds: ['task'], repoPath, by: by ?? (await runtime.team?.member()) } as const;
+  const changedSince = seen[EVERYWHERE] ?? Math.min(seenUpTo(seen), ...Object.values(seen));
+  // In this order, a task that ends between the two is still found.
+  const open = await runtime.store.list({ ...own, statuses: OPEN });
+  const changed = await runtime.store.list({ ...own, changedSince });
+  const listed = [...new Map([...open, ...changed].map((task) => [task.id, task])).values()].sort(
+    (a, b) => b.sequence - a.sequence,
+  );
   const isOpen = (task: Summary) => groupOf(task) !== 'finished';
   const wanted = listed.filter((task) => isOpen(task) || (isOver(task.status) && isNew(task, task.updatedAt)));
   const records = await runtime.store.getMany(wanted.map(({ id }) => id).reverse());

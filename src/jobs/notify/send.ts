@@ -1,5 +1,7 @@
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LaunchSettings } from '../../../ledger/common.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
 import { messageOf } from '../../base/errors.ts';
 import { uniqueName } from '../../base/files.ts';
 import { redactDeep, registerVariables } from '../../base/redact.ts';
@@ -7,11 +9,13 @@ import { tail } from '../../base/text.ts';
 import { isDue, NOTIFIER_MARK } from '../../scheduler/announce.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import { desktopCommand } from '../../system/desktop.ts';
+import { repositoryRoot } from '../../system/git.ts';
 import { type RunOptions, run } from '../../system/process.ts';
 import { processTable } from '../../system/process-table.ts';
 import { endTree } from '../../system/process-tree.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { listenersOf } from '../../tasks/listeners.ts';
+import { namedProfileFile } from '../../workspaces/sandbox/setting.ts';
 import { isUntold, readRuns } from '../plan-runs.ts';
 import { claimNews, claimStop } from './claim.ts';
 import { eventsOf, type NotifyEvent, planEvent } from './events.ts';
@@ -23,6 +27,8 @@ interface Sender {
   /** Marks the programs that it starts. */
   senderId?: string;
   limitMs?: number;
+  /** It tells a team, and not the member whose news it is. */
+  isChannel?: boolean;
 }
 
 /**
@@ -30,17 +36,21 @@ interface Sender {
  * before it is sent, so it is true then and never sent twice; only a kill in that moment loses it.
  */
 export async function sendNews(runtime: Runtime, sender: Sender = {}): Promise<void> {
-  const { paths, store } = runtime;
+  const { paths, store, team } = runtime;
   for (const { repoPath, settings, root } of (await readRuns(paths)).filter(isUntold)) {
     await tell(runtime, { repoPath, launchSettings: settings }, sender, async () => {
       const plan = await claimStop(paths, root);
       return plan ? [planEvent(plan)] : [];
     });
   }
-  for (const task of (await store.untold()).filter(isDue)) {
+  await sendNewsOf(runtime, await (team ?? store).untold(), sender);
+}
+
+export async function sendNewsOf(runtime: Runtime, tasks: TaskRecord[], sender: Sender): Promise<void> {
+  for (const task of tasks.filter(isDue)) {
     await tell(runtime, task, sender, async () => {
-      const news = await claimNews(store, task.id);
-      return news ? eventsOf(runtime, news) : [];
+      const news = await claimNews(runtime.store, task.id);
+      return news ? eventsOf(runtime, news, sender.isChannel) : [];
     });
   }
 }
@@ -62,14 +72,15 @@ export async function takeOverFrom(runtime: Runtime, senderId: string, limitMs =
 async function tell(
   runtime: Runtime,
   about: { repoPath: string; launchSettings: LaunchSettings },
-  { senderId = uniqueName(), limitMs = LIMIT_MS }: Sender,
+  { senderId = uniqueName(), limitMs = LIMIT_MS, isChannel }: Sender,
   claim: () => Promise<NotifyEvent[]>,
 ) {
-  const { paths, log } = runtime;
+  const { paths, log, team } = runtime;
   const { environment, keys } = about.launchSettings;
-  // We may have been started for another project's task, whose profile has no say in this one.
-  const env = { ...runtime.env, DEV_TRIANGLE_PROFILE: environment.DEV_TRIANGLE_PROFILE, [NOTIFIER_MARK]: senderId };
-  const { desktop, command, problem } = await listenersOf({ env, paths }, about.repoPath);
+  // We may have been started for another project's task, whose profile has no say in this one. A team's task names none.
+  const { DEV_TRIANGLE_PROFILE } = team ? runtime.env : environment;
+  const env = { ...runtime.env, DEV_TRIANGLE_PROFILE, [NOTIFIER_MARK]: senderId };
+  const { desktop, command, problem } = await listenersOf({ env, paths }, await checkoutOf(runtime, about.repoPath));
   if (problem) log('warn', 'could not read the notify command', { problem });
   registerVariables(keys.map((name) => [name, runtime.env[name]] as const));
 
@@ -84,7 +95,14 @@ async function tell(
   const toCommand = async (words: string[]) => {
     for (const event of events) await runListener(runtime, words, { ...options, input: `${JSON.stringify(event)}\n` });
   };
-  await Promise.all([desktop && toDesktop(), command && toCommand(command)]);
+  await Promise.all([desktop && !isChannel && toDesktop(), command && toCommand(command)]);
+}
+
+/** A profile inside the task's repository cannot name a command. In a team, that goes for every clone of it. */
+async function checkoutOf({ team, env }: Runtime, repoPath: string): Promise<string> {
+  const profile = team && (await namedProfileFile(env));
+  const around = profile && (await repositoryRoot(dirname(profile)).catch(() => undefined));
+  return around && (await team.mirrorFor(around)) === repoPath ? around : repoPath;
 }
 
 /** One that fails is not tried again, since it may have done its work all the same. */

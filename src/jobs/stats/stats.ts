@@ -11,9 +11,15 @@ export interface StatsOptions {
 
 /** Each worker's record in each repository. */
 export async function readStats(runtime: Runtime, { repoPath, since = 0 }: StatsOptions = {}) {
-  const listed = await runtime.store.list({ kinds: ['task'], repoPath });
-  const wanted = listed.filter(({ origin, updatedAt = '' }) => origin === 'delegate' && Date.parse(updatedAt) >= since);
+  const listed = await runtime.store.list({ kinds: ['task'], repoPath, changedSince: since });
+  const wanted = listed.filter(({ origin }) => origin === 'delegate');
   const tasks = await rememberedShowings(runtime, wanted);
   const showings = tasks.flatMap(({ createdAt, showings }) => (createdAt >= since ? showings : []));
-  return { workers: trackRecordsOf(withUndos(showings, listed)) };
+  const records = trackRecordsOf(withUndos(showings, listed));
+  return {
+    workers: records.map((record) => ({
+      ...record,
+      repoPath: runtime.team?.nameOf(record.repoPath) ?? record.repoPath,
+    })),
+  };
 }

@@ -66,7 +66,7 @@ export function landingsAnswer({ tasks, refused, timedOut }: Landings) {
   return { jobs, timedOut };
 }
 
-async function chooseTasks({ store }: Runtime, args: LandArguments): Promise<TaskRecord[]> {
+async function chooseTasks({ store, team }: Runtime, args: LandArguments): Promise<TaskRecord[]> {
   const { jobId, jobIds, repoPath, mode: _mode, trees: _trees, ...forOne } = args;
   if ([jobId, jobIds, repoPath].filter(Boolean).length !== 1) {
     throw new TriangleError('invalid_arguments', 'Give one of jobId, jobIds and repoPath.');
@@ -78,6 +78,10 @@ async function chooseTasks({ store }: Runtime, args: LandArguments): Promise<Tas
       ({ nameOf }) => `${nameOf(misplaced)} is for one task. Land that task by itself.`,
     );
   }
-  if (repoPath) return readyTasks(store, await repositoryRoot(repoPath));
+  if (repoPath) {
+    const recorded = (await team?.mirrorFor(repoPath)) ?? (await repositoryRoot(repoPath));
+    // A teammate's task lands only when it is named.
+    return readyTasks(store, recorded, { by: await team?.member() });
+  }
   return Promise.all([...new Set(jobIds)].map(async (id) => asKind('task', await requireRecord(store, id))));
 }

@@ -1,9 +1,10 @@
 import type { Change } from '../../../ledger/attempt.ts';
-import { getTasks, type LedgerRecord, type Store } from '../../../ledger/store.ts';
+import { getTasks, type LedgerRecord, type Query, type Store } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { obstacleTo } from '../../core/actions.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { tryGit } from '../../system/git.ts';
+import type { Runtime } from '../../system/runtime.ts';
 import { changedPaths } from '../change.ts';
 
 const MAX_COMPARED = 100;
@@ -18,32 +19,39 @@ export interface Neighbours {
   conflictsWith?: string[];
 }
 
-export async function neighboursOf(store: Store, task: TaskRecord): Promise<Neighbours> {
+export async function neighboursOf({ store, team }: Runtime, task: TaskRecord): Promise<Neighbours> {
   if (task.status === 'LANDING') return { queue: placeOf(task, await store.running()) };
   const { change } = resultOf(task);
   if (!change || obstacleTo('land', task)) return {};
-  const rivals = (await readyTasks(store, task.repoPath, MAX_COMPARED)).filter(
+  const rivals = (await readyTasks(store, task.repoPath, { limit: MAX_COMPARED })).filter(
     ({ id, branch }) => id !== task.id && branch === task.branch,
   );
   const conflictsWith: string[] = [];
   for (const rival of rivals) {
     const other = resultOf(rival).change;
-    const isOlder = rival.sequence < task.sequence;
-    if (other && (await (isOlder ? clash(task.repoPath, other, change) : clash(task.repoPath, change, other))))
-      conflictsWith.push(rival.id);
+    if (!other) continue;
+    const [older, newer] = rival.sequence < task.sequence ? [other, change] : [change, other];
+    const fetchBoth = async () => {
+      for (const each of [task, rival]) await team?.fetchWork(each);
+    };
+    if (await clash(task.repoPath, older, newer, fetchBoth)) conflictsWith.push(rival.id);
   }
   return conflictsWith.length > 0 ? { conflictsWith } : {};
 }
 
 /** The tasks of a repository that can land with no risk to accept, oldest first. */
-export async function readyTasks(store: Store, repoPath: string, limit?: number): Promise<TaskRecord[]> {
-  const verified = await store.list({ kinds: ['task'], statuses: ['VERIFIED'], repoPath, limit });
+export async function readyTasks(
+  store: Store,
+  repoPath: string,
+  only: Pick<Query, 'by' | 'limit'>,
+): Promise<TaskRecord[]> {
+  const verified = await store.list({ kinds: ['task'], statuses: ['VERIFIED'], repoPath, ...only });
   const tasks = await getTasks(store, verified.map(({ id }) => id).reverse());
   return tasks.filter((task) => task.repoPath === repoPath && !obstacleTo('land', task));
 }
 
 /** In the order in which the scheduler starts them. */
-export function placeOf(task: { id: string; repoPath?: string }, running: LedgerRecord[]): Neighbours['queue'] {
+export function placeOf(task: { id: string; repoPath?: string | null }, running: LedgerRecord[]): Neighbours['queue'] {
   const rank = ({ supervision }: LedgerRecord) =>
     supervision?.lane && supervision.owner ? 0 : supervision?.goesLast ? 2 : 1;
   const queue = running
@@ -53,12 +61,16 @@ export function placeOf(task: { id: string; repoPath?: string }, running: Ledger
 }
 
 /** A wait asks about the same pairs each second, and two commits never change their minds. */
-function clash(repoPath: string, older: Change, newer: Change): Promise<boolean> {
+function clash(repoPath: string, older: Change, newer: Change, fetchBoth: () => Promise<void>): Promise<boolean> {
   const isApart = [older, newer].every(isListedWhole) && !older.paths.some((path) => newer.paths.includes(path));
   if (isApart) return Promise.resolve(false);
   if (clashes.size >= MAX_REMEMBERED) clashes.clear();
   const key = `${older.commit} ${newer.commit}`;
-  const answer = clashes.get(key) ?? mergesBadly(repoPath, older, newer).catch(() => false);
+  const answer =
+    clashes.get(key) ??
+    fetchBoth()
+      .then(() => mergesBadly(repoPath, older, newer))
+      .catch(() => false);
   clashes.set(key, answer);
   return answer;
 }

@@ -9,9 +9,11 @@ import { Bell } from '../../base/watch.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { identify, isAlive } from '../../system/process-table.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { listenersOf } from '../../tasks/listeners.ts';
 import { joinTeam, type TeamRuntime } from '../join.ts';
 import { readRoster, retire } from '../roster.ts';
 import { Attendant } from './attendant.ts';
+import { serveAsChannel } from './channel.ts';
 import { type Engine, startEngine } from './engine.ts';
 import { BEATS_PER_LEASE, Heartbeat } from './heartbeat.ts';
 import { type LeaseFile, readLeaseFile, writeLeaseFile } from './lease-file.ts';
@@ -45,6 +47,7 @@ export async function serveTeam(local: Runtime, options: RunnerOptions): Promise
   const runtime = await joinTeam(local, { isPatient: true });
   const self = required(await identify(process.pid), 'process');
   const own = { ...(await prepareOffer(local, options, say)), name, process: self, until: 0 };
+  own.offer.isChannel = Boolean((await listenersOf(local)).command);
   await retire(runtime.database, await claimHome(local, { ...own, id: '' }));
 
   while (!drain.aborted) {
@@ -101,13 +104,14 @@ async function work(
     () => jobEnded.wait((leaseSec * 1000) / BEATS_PER_LEASE, leaving),
     leaving,
   );
+  const telling = lease.offer.isChannel && serveAsChannel(runtime, leaving);
   await aborted(leaving);
   say(
     heartbeat.lost.aborted
       ? 'The lease is lost. Ending the agents, and joining again.'
       : 'Draining: it finishes its jobs and takes no more. Signal again to hand them on now.',
   );
-  await Promise.all([engine.stop(), heartbeat.become('draining'), attendant.drain(), sweeping]);
+  await Promise.all([engine.stop(), heartbeat.become('draining'), attendant.drain(), sweeping, telling]);
 }
 
 async function keepSweeping(

@@ -84,10 +84,14 @@ async function compareRounds(runtime: Runtime, task: TaskRecord, { tree, since }
   const change = tree ? changeOf(task, tree) : current;
   if (!change) return [];
   const earlier = since ? changeOf(task, since) : undefined;
+  // Whoever cannot fetch from the remote still gets the stored patch.
+  await runtime.team?.fetchWork(task).catch((err) => runtime.log('warn', "could not fetch a task's work", { err }));
   if (!(await isAtHand(repoPath, change, earlier))) {
     const stored = change === current && !earlier ? await storedPatch(runtime, task, signal) : [];
     if (stored.length > 0) return stored;
-    const cause = `git has collected them, or ${repoPath} has moved`;
+    const cause = task.remote
+      ? `they could not be fetched from ${task.remote}`
+      : `git has collected them, or ${repoPath} has moved`;
     const next = task.status === 'LANDED' ? `In its repository, run \`git show ${task.landing?.commit}\`.` : '';
     throw new TriangleError('gone', `The files of that round are gone: ${cause}. ${next}`.trim());
   }

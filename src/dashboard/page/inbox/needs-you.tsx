@@ -15,7 +15,8 @@ export function NeedsYou({ jobs, more }: { jobs: Row[]; more: ComponentChildren 
   const ready = jobs.filter(({ task }) => task?.isReady);
   const ticked = jobs.filter(({ id }) => ticks[id]);
   const isTicked = ({ id, task }: Row) => ticks[id] === task?.tree;
-  const offered = (ticked.length > 0 ? ticked : ready).slice(0, MAX_LANDED_AT_ONCE);
+  // A teammate's task lands only when it is ticked.
+  const offered = (ticked.length > 0 ? ticked : ready.filter((job) => !job.isTeammates)).slice(0, MAX_LANDED_AT_ONCE);
   const choose = () => setChoices(offered.map((job) => ({ job, tree: ticks[job.id] ?? job.task?.tree })));
 
   const box = (job: Row) =>

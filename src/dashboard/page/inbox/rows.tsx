@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { plural } from '../../../base/plural.ts';
 import type { Row } from '../../api/list.ts';
-import { Ago, Status } from '../parts/basics.tsx';
+import { Ago, Sentence, Status } from '../parts/basics.tsx';
 import { jobHref } from '../route.ts';
 import { startPass } from './next.ts';
 import { PutRightButton, PutRightDialog } from './put-right.tsx';
@@ -66,9 +66,19 @@ function JobLink({ job, note, onOpen }: { job: Row; note: ComponentChildren; onO
       <span class="meta">
         {job.repository && <span title={job.repoPath}>{job.repository}</span>}
         <span>{job.kind === 'task' ? job.provider : `${job.provider} ${job.kind}`}</span>
+        {job.by && <span>{job.by}</span>}
       </span>
       <Ago at={job.updatedAt} />
-      {note && <span class="gist">{note}</span>}
+      {(note || job.lack) && (
+        <span class="gist">
+          {job.lack && (
+            <span class="mark attention">
+              <Sentence text={job.lack} />
+            </span>
+          )}
+          {note}
+        </span>
+      )}
     </a>
   );
 }

@@ -57,7 +57,7 @@ const reply = defineTool({
   input: replyInput,
   async run(args, runtime: Runtime, caller) {
     const requireConsent = async (tasks: TaskRecord[]) => {
-      const titles = tasks.map(({ repoPath, title }) => `${repoPath}: ${title}`).join('; ');
+      const titles = tasks.map(({ remote, repoPath, title }) => `${remote ?? repoPath}: ${title}`).join('; ');
       const question = `Once this is verified, commit or push it without asking again? ${clip(oneLine(titles), 1000)}`;
       await (await import('../../../setup/consent.ts')).requireConsentToLand(runtime, caller, 'task_reply', question);
     };

@@ -1,0 +1,41 @@
+import type { RunnersView } from '../../api/runners.ts';
+import { useResource } from '../live.ts';
+import { Panel } from './panels.tsx';
+
+/** A team's runners. Without a team, nothing. */
+export function Runners() {
+  const runners = useResource<RunnersView>('/api/runners', { ledgerOnly: true }).data?.runners;
+  if (!runners) return null;
+  return (
+    <Panel title="Runners">
+      {runners.length === 0 ? (
+        <p class="muted">
+          No runner is connected. Start one with <code>dev-triangle runner --repo URL</code>.
+        </p>
+      ) : (
+        <ul class="records">
+          {runners.map(({ id, name, member, host, busy, slots, draining, workers, repositories }) => (
+            <li key={id}>
+              <div>
+                <h3>{name}</h3>
+                <p class="gist">{`${member} · ${host}`}</p>
+              </div>
+              <dl>
+                {Object.entries({
+                  Busy: `${busy} of ${slots}${draining ? ', draining' : ''}`,
+                  Providers: workers.join(', ') || 'None',
+                  Repositories: repositories.join(', '),
+                }).map(([term, value]) => (
+                  <div key={term}>
+                    <dt>{term}</dt>
+                    <dd>{value}</dd>
+                  </div>
+                ))}
+              </dl>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Panel>
+  );
+}

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT, until } from '../support/index.ts';
-import { BAD_SUM, GOOD_SUM, scriptedAgent, settled } from '../support/tasks.ts';
+import { BAD_SUM, delegated, GOOD_SUM, scriptedAgent, settled } from '../support/tasks.ts';
 import { startUi } from '../ui/support/browser.ts';
 import { team } from './support/index.ts';
 
@@ -22,7 +22,7 @@ async function dashboardOf(box, options) {
 
 test('every face tells who, where and what is lacking, also on a machine without a clone', async () => {
   const { machine, remote, database } = await team();
-  const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('builder')];
+  const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('bob')];
   const [repoPath, adas, bobs, page] = [ada.clone(), await ada.connect(), await bob.connect(), await dashboardOf(bob)];
   const delegate = async (worker, verifier) =>
     (await adas.call('task_delegate', { goal: `Sum by ${worker}`, repoPath, worker, verifier })).job;
@@ -52,7 +52,7 @@ test('every face tells who, where and what is lacking, also on a machine without
   expect((await bob.cli(['logs', first.id, '--report'])).stdout).toContain('The very end.');
   expect((await page(`/jobs/${first.id}/log`)).text).toContain('round 1: worker a');
   expect((await page(`/jobs/${first.id}/files`)).files).toMatchObject([{ path: 'sum.js', oldMode: '100644' }]);
-  expect((await page('/runners')).runners).toMatchObject([{ name: 'shed', member: 'builder' }]);
+  expect((await page('/runners')).runners).toMatchObject([{ name: 'shed', member: 'bob' }]);
   const { repositories, total } = await page('/jobs');
   for (const place of [remote.url, ...repositories]) {
     expect((await page(`/jobs?repoPath=${place}`)).groups[0].count).toBe(total);
@@ -71,7 +71,7 @@ test('every face tells who, where and what is lacking, also on a machine without
 
 test("news goes to its member's idle machine, or else to the team's channel, and once", async () => {
   const { machine, database } = await team();
-  const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('builder')];
+  const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('bob')];
   const fileOf = (box) => join(box.root, 'heard');
   const notify = (box) => [process.execPath, join(PROJECT, 'test/fakes/listener.mjs'), fileOf(box), 'listens'];
   const heard = (box) =>
@@ -88,4 +88,20 @@ test("news goes to its member's idle machine, or else to the team's channel, and
   expect(told(builder)).toEqual(['needs_you bob', 'all_done bob']);
   expect(heard(builder)[1]).toMatchObject({ message: expect.stringMatching(/^For bob: /), digest: { needsYou: [{}] } });
   expect(await database.query('SELECT id FROM dev_triangle.records WHERE is_untold')).toEqual([]);
+});
+
+test("a member's budget for the day counts their own tasks, and holds on a runner", async () => {
+  const { machine } = await team();
+  const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('bob')];
+  const print = JSON.stringify({ type: 'result', subtype: 'success', is_error: false, total_cost_usd: 1 });
+  const { provider } = scriptedAgent(builder, 'a', [{ write: { 'sum.js': GOOD_SUM }, print }]);
+  builder.profile({ worker: 'a', providers: { a: { ...provider, kind: 'claude' } } });
+  ada.profile({ worker: 'a', budget: { day: '$1' } });
+  await builder.startRunner();
+
+  expect(await delegated(await bob.connect(), bob.clone())).toMatchObject({ usage: { costUsd: 1 } });
+  const [adas, repoPath] = [await ada.connect(), ada.clone()];
+  expect(await delegated(adas, repoPath)).toMatchObject({ status: 'VERIFIED' });
+  const held = await delegated(adas, repoPath);
+  expect(held).toMatchObject({ reason: 'budget', detail: expect.stringContaining('with $1.00 spent') });
 });

@@ -77,10 +77,15 @@ test("news goes to its member's idle machine, or else to the team's channel, and
   const heard = (box) =>
     existsSync(fileOf(box)) ? readFileSync(fileOf(box), 'utf8').split('\n').slice(0, -1).map(JSON.parse) : [];
   equip(builder, { a: [{ write: { 'sum.js': BAD_SUM } }] }, { notify: notify(builder) });
-  ada.profile({ worker: 'a', notify: notify(ada) });
+  ada.profile({ notify: notify(ada) });
   await builder.startRunner();
 
-  await (await ada.connect()).call('task_delegate', { goal: 'Mine', repoPath: ada.clone(), maxRepairs: 0 });
+  await (await ada.connect()).call('task_delegate', {
+    goal: 'Mine',
+    worker: 'a',
+    repoPath: ada.clone(),
+    maxRepairs: 0,
+  });
   await bob.cli(['delegate', 'His', '-C', bob.clone(), '--max-repairs', '0']);
   await until(() => heard(ada).length >= 2 && heard(builder).length >= 2);
   const told = (box) => heard(box).map(({ event, task }) => `${event} ${task.by}`);
@@ -93,15 +98,16 @@ test("news goes to its member's idle machine, or else to the team's channel, and
 test("a member's budget for the day counts their own tasks, and holds on a runner", async () => {
   const { machine } = await team();
   const [ada, bob, builder] = [await machine('ada'), await machine('bob'), await machine('bob')];
-  const print = JSON.stringify({ type: 'result', subtype: 'success', is_error: false, total_cost_usd: 1 });
+  const cost = { total_cost_usd: 1, modelUsage: { opus: { inputTokens: 900, outputTokens: 100 } } };
+  const print = JSON.stringify({ type: 'result', subtype: 'success', is_error: false, ...cost });
   const { provider } = scriptedAgent(builder, 'a', [{ write: { 'sum.js': GOOD_SUM }, print }]);
   builder.profile({ worker: 'a', providers: { a: { ...provider, kind: 'claude' } } });
-  ada.profile({ worker: 'a', budget: { day: '$1' } });
+  ada.profile({ budget: { day: '$1' } });
   await builder.startRunner();
 
   expect(await delegated(await bob.connect(), bob.clone())).toMatchObject({ usage: { costUsd: 1 } });
   const [adas, repoPath] = [await ada.connect(), ada.clone()];
-  expect(await delegated(adas, repoPath)).toMatchObject({ status: 'VERIFIED' });
-  const held = await delegated(adas, repoPath);
+  expect(await delegated(adas, repoPath, { worker: 'a' })).toMatchObject({ status: 'VERIFIED' });
+  const held = await delegated(adas, repoPath, { worker: 'a' });
   expect(held).toMatchObject({ reason: 'budget', detail: expect.stringContaining('with $1.00 spent') });
 });

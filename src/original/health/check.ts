@@ -24,7 +24,8 @@ interface Failure {
 
 /** Each part stands alone: one that is broken carries its own `error` and `code`, and the others still answer. */
 export async function checkHealth({ includeJules, antigravityCommand }: HealthQuestion, runtime: Runtime) {
-  const { home, ledger: ledgerPath, handoffs, results, patches } = runtime.paths;
+  const { home, handoffs, results, patches } = runtime.paths;
+  const ledgerPath = runtime.team?.address ?? runtime.paths.ledger;
   const active = await orError(activeProfile(runtime));
   const profile = 'error' in active ? undefined : active.profile;
   const team = runtime.team && (await orError(runtime.team.survey()));

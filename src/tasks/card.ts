@@ -22,7 +22,7 @@ import { attemptCards } from './attempt-cards.ts';
 import { neighboursOf } from './land/neighbours.ts';
 import { peopleOf } from './people.ts';
 
-export const TELL_OF_STRANDING = 'No runner can take it: tell the user what detail says.';
+const TELL_OF_STRANDING = 'No runner can take it: tell the user what detail says.';
 
 /**
  * What a person or an orchestrator needs in order to decide. `checks` is ours; `review` and `workerSaid` are claims.

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -48,6 +48,8 @@ export const SABOTAGES = {
 export async function isCaught({ file, remove, insert, breaks }, campaignArguments) {
   const copy = mkdtempSync(join(tmpdir(), 'dev-triangle-sabotage-'));
   try {
+    // A scratch database in it may run as another user.
+    chmodSync(copy, 0o711);
     const filter = (path) => !path.endsWith('node_modules');
     for (const entry of COPIED) cpSync(join(PROJECT, entry), join(copy, entry), { recursive: true, filter });
     symlinkSync(join(PROJECT, 'node_modules'), join(copy, 'node_modules'));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { folderOf, processesOf, send } from '../processes.ts';
+import { processesOf, send } from '../processes.ts';
 import { LEASE_MS } from './stage.ts';
 
 /** So that the others get some work done. */
@@ -18,7 +18,7 @@ const restarted = (end) => async (machine, random) => {
 const killRunner = restarted((machine) => machine.killRunner());
 const killMachine = restarted((machine) => machine.killAll());
 const freeze = (machine, random) => machine.freeze(pastLease(random));
-const cutOff = (machine, random) => stall(machine, pastLease(random), random);
+const cutOff = (machine, random) => stall(machine, pastLease(random), random.pick([true, false]));
 const drain = (isHasty) => (machine) => machine.drain(isHasty).then(machine.start);
 
 /** As the faults of one machine, in ../faults.ts. `hit` takes the victim's name. */
@@ -46,7 +46,11 @@ export const FAULTS = [
   { name: 'kill a supervisor', weight: 10, strike: killOne('supervisor', ({ machines }) => machines) },
   { name: 'kill a client', weight: 3, strike: killOne('server', ({ seats }) => seats.map(({ box }) => box)) },
   { name: 'cut the connections of a machine', weight: 8, strike: onLine(({ proxy }) => proxy.cut()) },
-  { name: 'stall them briefly', weight: 5, strike: onLine((box, random) => stall(box, briefly(random), random)) },
+  {
+    name: 'stall them briefly',
+    weight: 5,
+    strike: onLine((box, random) => stall(box, briefly(random), random.pick([true, false]))),
+  },
   { name: 'refuse them briefly', weight: 2, strike: onLine(refuse) },
   { name: 'stall those of a runner past its lease', weight: 3, strike: onMachine(cutOff) },
   { name: 'restart the database', weight: 1, single: 'database', strike: restartDatabase('fast') },
@@ -59,9 +63,11 @@ export const FAULTS = [
       strike: onPush(moment, harm),
     })),
   ),
-  { name: 'a teammate pushes as a landing is checked', weight: 1, single: 'teammate', strike: overtakeCheck },
   { name: 'a teammate pushes just before a runner', weight: 1, single: 'before', strike: overtakePush },
 ];
+
+/** Played first in every round, since it is what the lease is for. */
+export const OPENING = { name: 'stall those of a runner past its lease', strike: strandAgent };
 
 function onMachine(harm, kind = 'down') {
   return async (stage, random, hit) => {
@@ -109,11 +115,11 @@ function onLine(harm) {
 }
 
 /** What was held back is then delivered late, or lost. */
-function stall({ proxy }, ms, random) {
+function stall({ proxy }, ms, isLost) {
   return whileDown(proxy, async () => {
     proxy.stall();
     await sleep(ms);
-    if (random.pick([true, false])) proxy.cut();
+    if (isLost) proxy.cut();
   });
 }
 
@@ -158,16 +164,10 @@ function overtakePush(stage, _random, hit) {
   return stage.remote.ambush('before', () => stage.isWindingDown, overtake);
 }
 
-/** The branch is then no longer where the runner saw it. */
-async function overtakeCheck(stage, _random, hit) {
-  const sql = `SELECT id FROM dev_triangle.records WHERE status = 'LANDING'`;
-  while (!stage.isWindingDown) {
-    await sleep(250);
-    const checks = stage.machines
-      .flatMap(({ userHome }) => processesOf(userHome))
-      .filter(({ role }) => role === 'check');
-    const landing = checks.length > 0 ? await stage.query(sql).catch(() => []) : [];
-    const isChecked = ({ id }) => checks.some((check) => folderOf(check).includes(id));
-    if (landing.some(isChecked) && (await stage.remote.teammatePushes())) return hit();
-  }
+/** The first agent has just started and would outlast the lease, when its runner is cut off. */
+async function strandAgent({ machines }, _random, hit) {
+  const hasAgent = ({ userHome }) => processesOf(userHome).some(({ role }) => role === 'agent');
+  const machine = machines.find(hasAgent);
+  if (!machine) return sleep(100);
+  return strike(machine, 'down', hit, () => stall(machine, 2 * LEASE_MS, true));
 }

@@ -4,7 +4,7 @@ import { leftIn } from '../audit/team/machines.ts';
 import { orchestrator } from '../orchestrator.ts';
 import { processesOf } from '../processes.ts';
 import { partNamesOf } from '../stories.ts';
-import { FAULTS } from './faults.ts';
+import { FAULTS, OPENING } from './faults.ts';
 import { readTables } from './recorder.ts';
 import { buildStage, LEASE_MS } from './stage.ts';
 import { SHORT_STORIES, TEAM_STORIES } from './stories.ts';
@@ -21,7 +21,7 @@ export function teamForm({ short }) {
     stories,
     spreadMs: short ? 0 : 30_000,
     buildStage: (signal) => buildStage(partNamesOf(stories), signal),
-    dealing: (stage) => ({ kinds: FAULTS, gap: (random) => letPass(stage, random) }),
+    dealing: (stage) => ({ kinds: FAULTS, opening: OPENING, gap: (random) => letPass(stage, random) }),
     addNote: async ({ seats, witness }, random) => orchestrator(random.pick(seats)).note(random.pick(witness.jobs).id),
     comeToRest,
     observe,

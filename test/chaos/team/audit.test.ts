@@ -29,11 +29,11 @@ test('two agents of a task overlap only if the first was frozen, ends on waking 
 test('a write or a push after the end of its lease is found', () => {
   const writes = [true, false].map((hasLease) => ({ id: 'task', writer: 'lease 1', hasLease }));
   const tables = { leases: [{ id: '1', name: 'north', ends: 5000 }], writes };
-  const push = (commit, at, writer = 'lease 1') => ({ commit, at, writer, home: 'north' });
-  const pushes = [push('timely', 4999), push('frozen', 8100), push('late', 12_000), push('foreign', 0, 'other')];
+  const push = (at, writer = 'lease 1') => ({ at, writer, home: 'north' });
+  const pushes = [push(4999), push(8100), push(12_000), push(0, 'other')];
   expect([...lostRunnersRest({ tables, pushes, witness: frozen('north', 2000, 8000) })]).toEqual([
     'task was written under the lost lease 1',
-    'north pushed late 7000 ms after it had lost its lease',
-    "foreign was pushed by no runner's supervisor",
+    'north pushed 7000 ms after it had lost its lease',
+    'a push came from north, and from no supervisor',
   ]);
 });

@@ -63,6 +63,11 @@ export const FAULTS = [
       strike: onPush(moment, harm),
     })),
   ),
+  {
+    name: 'a teammate pushes',
+    weight: 1,
+    strike: async ({ remote }, _random, hit) => (await remote.teammatePushes()) && hit(),
+  },
   { name: 'a teammate pushes just before a runner', weight: 1, single: 'before', strike: overtakePush },
 ];
 

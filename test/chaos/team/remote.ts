@@ -3,21 +3,21 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 
-const HOOKS = { before: 'pre-receive', after: 'reference-transaction' };
-
 /** Has the bare remote keep a reflog and note every push of a runner, and adds a teammate who uses git alone. */
 export function watchRemote({ url, git }, desk, witness) {
   const folder = desk.root;
   const clone = desk.clone();
   git('config', 'core.logAllRefUpdates', 'true');
   writeFileSync(join(folder, 'pushes.jsonl'), '');
-  for (const [moment, name] of Object.entries(HOOKS)) {
-    const words = [process.execPath, join(import.meta.dirname, 'hook.mjs'), moment, folder].map((word) => `"${word}"`);
-    const script = `#!/bin/sh
-[ "$HOME" != "${desk.userHome}" ] && [ "\${1:-committed}" = committed ] || exit 0
-exec ${words.join(' ')}
-`;
-    writeFileSync(join(url, 'hooks', name), script, { mode: 0o755 });
+  const hook = (moment) => `"${process.execPath}" "${join(import.meta.dirname, 'hook.mjs')}" ${moment} "${folder}"`;
+  const ofRunners = `[ "$HOME" != "${desk.userHome}" ] || exit 0`;
+  const scripts = {
+    connect: `${hook('connecting')}; exec git-receive-pack "$@"`,
+    'pre-receive': `${ofRunners}; exec ${hook('before')}`,
+    'reference-transaction': `${ofRunners}; [ $1 != committed ] || exec ${hook('after')}`,
+  };
+  for (const [name, script] of Object.entries(scripts)) {
+    writeFileSync(join(url, 'hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
   let turn = Promise.resolve();
 
@@ -34,6 +34,8 @@ exec ${words.join(' ')}
   return {
     url,
     pushes: join(folder, 'pushes.jsonl'),
+    /** git has no hook for the moment at which a push connects, so the machine is told to go through a script. */
+    admit: (box) => box.git(box.root, 'config', '--global', 'remote.origin.receivepack', join(url, 'hooks/connect')),
     /** False when a landing got there first. */
     teammatePushes() {
       turn = turn.then(push);

@@ -89,6 +89,7 @@ async function machineOf(stage, team, owner, flags) {
   });
   const providers = { local: agent('worker'), bungler: agent('bungler'), picky: agent('verifier') };
   box.profile({ worker: 'local', verifier: 'picky', providers, sandbox: { write: [stage.journal] } });
+  stage.remote.admit(box);
   stage.folders[flags.name] = box.root;
   return runnerMachine(box, { ...flags, lease: LEASE_MS / 1000 }, stage);
 }

@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { folderOf, processesOf } from '../processes.ts';
 import { hasLanded, landing, STORIES } from '../stories.ts';
 
 const from = (stories, names) => Object.fromEntries(names.split(' ').map((name) => [name, stories[name]]));
@@ -8,11 +6,10 @@ export const TEAM_STORIES = {
   ...from(STORIES, 'repaired rejected curious contest dependent rivals convoy unattended undone hopeless cancelled'),
   automatic: landing({ manner: 'clean', land: 'auto' }),
 
-  /** A teammate pushes before the task lands, and again while it does. */
-  async overtaken(user, name, stage) {
-    await stage.remote.teammatePushes();
+  /** A teammate pushes after a runner's last look at the branch, and before its push has reached the remote. */
+  async overtaken(user, name, { remote }) {
     let isOver = false;
-    const overtaking = overtakeCheck(stage, () => isOver);
+    const overtaking = remote.ambush('connecting', () => isOver, remote.teammatePushes);
     await user.achieve({ name, manner: 'clean', verifier: 'none', land: 'auto' }, hasLanded).finally(() => {
       isOver = true;
     });
@@ -38,15 +35,3 @@ export const TEAM_STORIES = {
 
 /** Few enough for CI. */
 export const SHORT_STORIES = from(TEAM_STORIES, 'overtaken automatic clash cancelled');
-
-/** Pushes as a landing is checked, so that the branch is no longer where its runner saw it. */
-async function overtakeCheck({ machines, query, remote }, isOver) {
-  while (!isOver()) {
-    await sleep(200);
-    const checks = machines.flatMap(({ userHome }) => processesOf(userHome)).filter(({ role }) => role === 'check');
-    const sql = `SELECT id FROM dev_triangle.records WHERE status = 'LANDING'`;
-    const landing = checks.length > 0 ? await query(sql).catch(() => []) : [];
-    const isChecked = ({ id }) => checks.some((check) => folderOf(check).includes(id));
-    if (landing.some(isChecked) && (await remote.teammatePushes())) return;
-  }
-}

@@ -41,11 +41,11 @@ export function* lostRunnersRest({ tables, pushes, witness }) {
   for (const { id, writer, hasLease } of tables.writes) {
     if (writer.startsWith('lease ') && !hasLease) yield `${id} was written under the lost ${writer}`;
   }
-  for (const { at, home, writer, commit } of pushes) {
+  for (const { at, home, writer } of pushes) {
     const lease = leases.get(writer);
-    if (!lease) yield `${commit} was pushed by no runner's supervisor`;
+    if (!lease) yield `a push came from ${home}, and from no supervisor`;
     else if (at > lease.ends && !wasFrozen(witness, home, lease.ends, at)) {
-      yield `${lease.name} pushed ${commit} ${Math.round(at - lease.ends)} ms after it had lost its lease`;
+      yield `${lease.name} pushed ${Math.round(at - lease.ends)} ms after it had lost its lease`;
     }
   }
   if (pushes.length > 0 && !tables.writes.some(({ hasLease }) => hasLease)) yield 'no write names its lease';

@@ -69,7 +69,7 @@ test('a base that is not pushed is refused, and a working tree is verified on a 
 
   ada.git(ada.repo, 'push', '--quiet');
   const jobId = await ada.delegate('Add a');
-  const { jobs } = await ada.call('job_wait', { jobIds: [jobId] });
+  const { jobs } = await ada.call('job_wait', { repoPath: ada.repo });
   expect(jobs).toMatchObject([
     { id: jobId, status: 'VERIFIED', diff: { base: ada.git(ada.repo, 'rev-parse', 'HEAD') } },
   ]);
@@ -118,6 +118,7 @@ test('a task waits, and says for what, until a runner offers its repository, its
   expect(jobs.map(({ status }) => status)).toEqual(Array(4).fill('VERIFIED'));
   expect([narrow, careful, elsewhere].map(({ agents }) => agents.coder.runs().length)).toEqual([3, 1, 1]);
   expect(readdirSync(join(narrow.home, 'mirrors'), { recursive: true }).join()).not.toContain('other');
+  expect((await ada.call('job_list', { repoPath: ada.repo })).jobs.map(({ id }) => id)).toEqual([reviewed, ...ids]);
   expect(remote.git('rev-list', '--count', '--all')).toBe('1');
 });
 

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { basename, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, isAbsolute, join, normalize, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { launchSettingsSchema, providerSchema } from '../../ledger/common.ts';
 import { handoffSchema } from '../../ledger/handoff.ts';
@@ -104,7 +104,9 @@ export function viewFrom(paths: HomePaths, key: string, runner?: OwnRunner) {
         const madeElsewhere = local.makersMark !== markOf(local) || undefined;
         return { ...local, path, ...unsealed(local), makersMark: undefined, madeElsewhere };
       }
-      return { ...local, path, repoPath: local.repoPath?.startsWith(paths.mirrors + sep) ? local.repoPath : undefined };
+      const repoPath = normalize(local.repoPath ?? '').startsWith(paths.mirrors + sep) ? local.repoPath : undefined;
+      // Its task's supervisor runs it. One that asked for its own would have any machine start its unsealed `launch`.
+      return { ...local, path, repoPath, supervision: undefined };
     },
   };
 }

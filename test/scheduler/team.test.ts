@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { homePaths } from '../../src/base/home.ts';
+import { mayStart } from '../../src/scheduler/queue.ts';
 import { needsOf, slotQueueOf, whatIsLacking } from '../../src/team/offers.ts';
 import { leastBusy } from '../../src/team/placement.ts';
 import { repositoryName } from '../../src/team/repositories.ts';
@@ -87,6 +88,13 @@ describe("a home folder's view of a record", () => {
     expect(task.launchSettings).toEqual({ maxParallel: 1, environment: {}, keys: ['OWN_KEY'] });
     expect([task.base[0], task.attempts[0].session.id[0]]).not.toContain('-');
     expect(task.repoPath.startsWith(runner.mirrors)).toBe(true);
+  });
+
+  test("a handoff that claims to be a task's is started by no machine, and leads out of no mirror", () => {
+    const launch = { provider: own, role: 'worker', folder: '/', timeoutSec: 5 };
+    const repoPath = `${member.mirrors}/../../private`;
+    const seen = ofMember.toLocal({ id: 'h', kind: 'handoff', taskId: 'a', repoPath, launch, supervision: settings });
+    expect([mayStart(seen, [], undefined), seen.repoPath]).toEqual([false, undefined]);
   });
 
   test('a plain handoff can be launched only where it was asked for, and only as it was asked', () => {

@@ -130,11 +130,11 @@ export async function discardRun(folder: string): Promise<void> {
 }
 
 /** Ends whatever still runs in the run folders below `parent`. What it printed stays, for an adopter to read. */
-export async function endRuns(parent: string, except?: string): Promise<void> {
+export async function endRuns(parent: string, except?: string, startedBefore = Infinity): Promise<void> {
   for (const name of (await ifExists(readdir(parent))) ?? []) {
     const folder = join(parent, name);
     const start = await readStart(folder);
-    if (start && folder !== except) await endRun(folder, start);
+    if (start && folder !== except && start.at < startedBefore) await endRun(folder, start);
   }
 }
 

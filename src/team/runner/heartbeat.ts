@@ -18,7 +18,7 @@ export class Heartbeat {
   #written: Promise<unknown> = Promise.resolve();
 
   constructor(runtime: TeamRuntime, lease: LeaseFile, leaseSec: number) {
-    [this.#runtime, this.#lease, this.#leaseSec] = [runtime, lease, leaseSec];
+    [this.#runtime, this.#lease, this.#leaseSec] = [runtime, { ...lease, since: Date.now() }, leaseSec];
   }
 
   get lost(): AbortSignal {

@@ -17,6 +17,8 @@ const leaseFileSchema = ownRunnerSchema.extend({
   process: processIdSchema,
   /** Work must stop at this time. It is the wall clock's, which goes on while a machine sleeps. */
   until: z.number(),
+  /** No work was done under it before this time. */
+  since: z.number().optional(),
 });
 export type LeaseFile = z.infer<typeof leaseFileSchema>;
 
@@ -46,5 +48,11 @@ export async function endRunsWith(paths: HomePaths, runnerId: string, jobId: str
   await untilLost(paths, runnerId, async () => !(await exists(spool)));
   // A successor has to hear of the loss first, or it would record the end of its agent as a failure.
   await sleep(2 * POLL_MS);
-  if (!(await isHeld(paths, runnerId))) await endRuns(spool);
+  if (!(await isHeld(paths, runnerId))) await endRunsOf(paths, runnerId, jobId);
+}
+
+/** Ends what a job has started under a lost lease. The next lease in this home folder may be at work on it already. */
+export async function endRunsOf(paths: HomePaths, runnerId: string, jobId: string): Promise<void> {
+  const lease = await readLeaseFile(paths);
+  await endRuns(jobFolder(paths.spool, jobId), undefined, lease?.id === runnerId ? undefined : lease?.since);
 }

@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jobFolder } from '../../base/home.ts';
 import { type Driver, supervise } from '../../scheduler/supervise.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { endRuns } from '../../system/spooled-run.ts';
 import { taskDriver } from '../../tasks/driver.ts';
 import { joinTeam, type TeamRuntime } from '../join.ts';
 import type { OwnRunner } from '../offers.ts';
 import { sharingLogs } from '../share-logs.ts';
-import { readLeaseFile, untilLost } from './lease-file.ts';
+import { endRunsOf, readLeaseFile, untilLost } from './lease-file.ts';
 import { takeUp } from './take-up.ts';
 
 /** For the step at hand to end what it has started, before we end all that is left. */
@@ -39,7 +37,7 @@ export async function superviseForRunner(
   lost.abort();
   void runtime.database.close();
   await Promise.race([working.catch(() => {}), sleep(WIND_UP_MS)]);
-  await endRuns(jobFolder(local.paths.spool, jobId));
+  await endRunsOf(local.paths, runnerId, jobId);
 }
 
 function driverFor(runtime: TeamRuntime, { id, name }: OwnRunner, jobId: string): Driver {

@@ -1,6 +1,6 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TriangleError } from '../base/errors.ts';
+import { messageOf, TriangleError } from '../base/errors.ts';
 import { withLongLock } from '../base/lock.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, resolveCommit, tryGit } from '../system/git.ts';
@@ -63,6 +63,8 @@ function inTurn(mirror: string, action: () => Promise<void>): Promise<void> {
   const folder = join(mirror, '.git');
   return withLongLock(join(folder, 'dev-triangle-turn'), () =>
     action().catch(async (error) => {
+      // Any other failure, such as a remote that is down, is no reason to touch a lock that git may be using.
+      if (!/(cannot|could not) lock|\.lock'/i.test(messageOf(error))) throw error;
       const left = (await readdir(folder, { recursive: true })).filter((name) =>
         /^(?!refs.dev-triangle-).*\.lock$/.test(name),
       );

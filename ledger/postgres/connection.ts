@@ -5,6 +5,7 @@ import { MIGRATIONS } from './migrations.ts';
 
 /** A connection that is silent for this long counts as cut. */
 const SILENCE_MS = 10_000;
+const OLDEST_SERVER = 14;
 
 /** What every pool of ours is opened with. */
 export function poolSettings(url: string): PoolConfig {
@@ -48,12 +49,20 @@ export async function actAsOwner(client: ClientBase): Promise<void> {
 /** Brings the schema up to this program's version. */
 export async function migrate(client: ClientBase): Promise<void> {
   if ((await versionOf(client)) === MIGRATIONS.length) return;
+  await requireRecentServer(client);
   await actAsOwner(client);
   // A failure closes the connection, which lets go of the lock and rolls back.
   await client.query(`SELECT pg_advisory_lock(hashtext('dev_triangle'))`);
   const pending = MIGRATIONS.slice(await versionOf(client));
   await client.query([...pending, `UPDATE dev_triangle.ledger SET version = ${MIGRATIONS.length}`].join(';'));
   await client.query('SELECT pg_advisory_unlock_all(); RESET ROLE');
+}
+
+async function requireRecentServer(client: ClientBase): Promise<void> {
+  const version = z.string().parse((await client.query('SHOW server_version')).rows[0]?.server_version);
+  if (Number.parseInt(version, 10) >= OLDEST_SERVER) return;
+  const problem = `A team needs PostgreSQL ${OLDEST_SERVER} or later, and this server has ${version}`;
+  throw new TriangleError('database_refused', `${problem}. Upgrade it, or use another.`);
 }
 
 async function versionOf(client: ClientBase): Promise<number> {

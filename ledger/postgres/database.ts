@@ -8,8 +8,21 @@ import { MIGRATIONS, REFUSALS } from './migrations.ts';
 /** Long enough for a restart of the server. */
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 200;
-/** The server is stopping, starting, full or a standby, or the statement lost a race. */
-const PASSING_CODES = /^(08|57P0|25P03|53300|25006|40)/;
+/** The server is stopping, starting, a standby or out of connections, memory or disk, or the statement lost a race. */
+const PASSING_CODES = /^(08|57P0|25P03|53|25006|40)/;
+/** What to do, by the code or the words of a refusal. */
+const ADVICE: [RegExp, string][] = [
+  [/^28P01|password must be a/, 'Check the role and its password in DEV_TRIANGLE_DATABASE_URL'],
+  [/^28000.*no encryption/, 'Add ?sslmode=verify-full to DEV_TRIANGLE_DATABASE_URL, or have pg_hba.conf let you in'],
+  [/^3D000/, 'Check its name in DEV_TRIANGLE_DATABASE_URL, or create it as docs/team.md shows'],
+  [/^42501/, 'See that your role is in the team: GRANT the role that owns the database to it'],
+  [/^53300/, "Raise the server's max_connections"],
+  [/^53/, 'The server is out of disk or memory'],
+  [
+    /unsupported startup parameter/,
+    'That is a pooler. Give DEV_TRIANGLE_DATABASE_URL the address of the server itself',
+  ],
+];
 
 export interface DatabaseOptions {
   /** Writes are refused once this runner has lost its lease. */
@@ -95,10 +108,13 @@ export class Database {
     if (hasCode(cause, REFUSALS.leaseLost))
       return new TriangleError('lease_lost', 'This runner has lost its lease. Another goes on with its jobs.');
     const said = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+    const state = cause instanceof pg.DatabaseError ? cause.code : '';
+    const [, next = 'Check DEV_TRIANGLE_DATABASE_URL and the server'] =
+      ADVICE.find(([pattern]) => pattern.test(`${state} ${said}`)) ?? [];
     const [code, problem] = isPassing(cause)
-      ? ['database_unreachable', `cannot be reached (${said}). Check DEV_TRIANGLE_DATABASE_URL and the server`]
-      : ['database_refused', `said: ${said}. Check DEV_TRIANGLE_DATABASE_URL, and that your role is in the team`];
-    return new TriangleError(code, `The team's database ${this.address} ${problem}.`);
+      ? ['database_unreachable', `cannot be reached (${said})`]
+      : ['database_refused', `said: ${said}`];
+    return new TriangleError(code, `The team's database ${this.address} ${problem}. ${next}.`);
   }
 }
 

@@ -9,6 +9,8 @@ import { artifactFolder, openFileArtifacts } from '../file-artifacts.ts';
 import type { Database } from './database.ts';
 
 const CHUNK_BYTES = 2 ** 18;
+/** What one statement reads. All of a large artifact would take longer on a slow line than a statement may. */
+const PAGE_BYTES = 2 ** 20;
 /** The keys below the group $2. In the order of bytes, `0` follows the slash. */
 const BELOW = `key > $2 || '/' AND key < $2 || '0'`;
 
@@ -48,6 +50,9 @@ export function openPostgresArtifacts(database: Database, paths: HomePaths, home
       const earlier = sent.get(path);
       if (earlier?.bytes === bytes) return;
       const { version, bytes: from } = earlier && earlier.bytes < bytes ? earlier : { version: randomUUID(), bytes: 0 };
+      // By this note, the chunks of an upload that never ends are found and pruned.
+      if (from === 0)
+        await database.run('INSERT INTO dev_triangle.writes VALUES ($1) ON CONFLICT DO NOTHING', [version]);
       for (let start = from; start < bytes; start += CHUNK_BYTES) {
         const { buffer } = await file.read({
           buffer: Buffer.alloc(Math.min(CHUNK_BYTES, bytes - start)),
@@ -55,7 +60,8 @@ export function openPostgresArtifacts(database: Database, paths: HomePaths, home
         });
         await database.run(
           `INSERT INTO dev_triangle.chunks VALUES ($1, $2, $3)
-           ON CONFLICT (version, start) DO UPDATE SET content = excluded.content`,
+           ON CONFLICT (version, start) DO UPDATE SET content = excluded.content
+           WHERE length(excluded.content) > length(chunks.content)`,
           [version, start, buffer],
         );
       }
@@ -64,6 +70,25 @@ export function openPostgresArtifacts(database: Database, paths: HomePaths, home
       await database.run('SELECT dev_triangle.write_artifact($1, $2, $3)', [...database.writer, columns]);
       sent.set(path, { version, bytes });
     });
+  }
+
+  /** Undefined once that version is gone. */
+  async function readVersion(version: string, offset: number, end: number): Promise<Buffer | undefined> {
+    const pages: Buffer[] = [];
+    for (let from = offset; from < end; from += PAGE_BYTES) {
+      const to = Math.min(end, from + PAGE_BYTES);
+      const chunks = await database.query(
+        z.object({ start: z.coerce.number(), content: z.instanceof(Buffer) }),
+        `SELECT start, content FROM dev_triangle.chunks
+         WHERE version = $1 AND start > $2::bigint - ${CHUNK_BYTES} AND start < $3 AND start + length(content) > $2
+         ORDER BY start`,
+        [version, from, to],
+      );
+      const [first] = chunks;
+      if (!first) return undefined;
+      pages.push(Buffer.concat(chunks.map(({ content }) => content)).subarray(from - first.start, to - first.start));
+    }
+    return Buffer.concat(pages);
   }
 
   const artifacts: SharedArtifacts = {
@@ -80,18 +105,8 @@ export function openPostgresArtifacts(database: Database, paths: HomePaths, home
       for (;;) {
         const row = await rowInForce(artifact);
         if (!row) return files.read(artifact, { offset, length });
-        const end = Math.min(row.bytes, offset + length);
-        if (end <= offset) return Buffer.alloc(0);
-        const chunks = await database.query(
-          z.object({ start: z.coerce.number(), content: z.instanceof(Buffer) }),
-          `SELECT start, content FROM dev_triangle.chunks
-           WHERE version = $1 AND start > $2::bigint - ${CHUNK_BYTES} AND start < $3 AND start + length(content) > $2
-           ORDER BY start`,
-          [row.version, offset, end],
-        );
-        const [first] = chunks;
-        if (first)
-          return Buffer.concat(chunks.map(({ content }) => content)).subarray(offset - first.start, end - first.start);
+        const content = await readVersion(row.version, offset, Math.min(row.bytes, offset + length));
+        if (content) return content;
         // It has been replaced since we read its row, unless somebody has deleted chunks by hand.
         if ((await rowInForce(artifact))?.version === row.version) return undefined;
       }

@@ -46,7 +46,8 @@ export const MIGRATIONS = [
   CREATE INDEX ON dev_triangle.records (member) WHERE is_untold;
   CREATE INDEX ON dev_triangle.records (entry) WHERE entry IS NOT NULL;
 
-  -- Lets a client whose connection broke during a write send it again, and have it happen once.
+  -- Lets a client whose connection broke during a write send it again, and have it happen once. An upload's token is
+  -- the artifact's version.
   CREATE TABLE dev_triangle.writes (token uuid PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
 
   CREATE TABLE dev_triangle.runners (
@@ -74,7 +75,6 @@ export const MIGRATIONS = [
     version uuid,
     start bigint,
     content bytea NOT NULL,
-    at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (version, start)
   );
 
@@ -136,6 +136,10 @@ export const MIGRATIONS = [
   BEGIN
     PERFORM dev_triangle.require_writer(known_version, runner);
     PERFORM pg_advisory_xact_lock(hashtext(next.kind), hashtext(next.key));
+    -- A repeat must not bring back a version that has been replaced since, or shorten one that has grown.
+    IF next.bytes > 0 AND NOT EXISTS (SELECT FROM dev_triangle.chunks WHERE version = next.version AND start = 0)
+      OR EXISTS (SELECT FROM dev_triangle.artifacts WHERE version = next.version AND bytes >= next.bytes)
+    THEN RETURN; END IF;
     WITH replaced AS (DELETE FROM dev_triangle.artifacts WHERE kind = next.kind AND key = next.key RETURNING version)
     DELETE FROM dev_triangle.chunks WHERE version IN (SELECT version FROM replaced) AND version <> next.version;
     INSERT INTO dev_triangle.artifacts SELECT next.*;

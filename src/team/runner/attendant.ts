@@ -1,6 +1,9 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { getTasks } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { jobFolder } from '../../base/home.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { type HomePaths, jobFolder } from '../../base/home.ts';
 import { awaitsReset } from '../../core/limit-wait.ts';
 import { giveUp, MAX_STARTS, supervisorProgram } from '../../scheduler/takeover.ts';
 import { startWatched, type Watched } from '../../system/detached.ts';
@@ -8,6 +11,11 @@ import { endRuns } from '../../system/spooled-run.ts';
 import type { TeamRuntime } from '../join.ts';
 import { covers, needsOf, type OwnRunner } from '../offers.ts';
 import { haveLeft, jobsWithFolders, removeLeftovers, usersOfFolders } from './leftovers.ts';
+
+/** A runner leaves once this many supervisors of one job have ended in a row without even claiming it. */
+const MAX_MISSES = 8;
+/** Times the number of misses. Together the pauses outlast an upgrade that replaces the program's files. */
+const MISS_PAUSE_MS = 250;
 
 /** Keeps a supervisor on each job that the engine gives this runner, for as long as the job has that entry. */
 export class Attendant {
@@ -18,10 +26,16 @@ export class Attendant {
   /** By job. One that comes back to us waits for its last supervisor here to leave, and for our tidying. */
   readonly #turns = new Map<string, Promise<void>>();
   readonly #supervisors = new Map<string, Watched>();
+  readonly #unfit = new AbortController();
   #isDraining = false;
 
   constructor(runtime: TeamRuntime, runner: OwnRunner, lost: AbortSignal, say: (line: string) => void) {
     [this.#runtime, this.#runner, this.#lost, this.#say] = [runtime, runner, lost, say];
+  }
+
+  /** Aborts, with the error, once this machine cannot start supervisors. That is no job's fault, and would fail them all. */
+  get unfit(): AbortSignal {
+    return this.#unfit.signal;
   }
 
   attend(jobId: string, entryId: string): Promise<void> {
@@ -56,7 +70,7 @@ export class Attendant {
 
   async #keepSupervised(jobId: string, entryId: string): Promise<void> {
     const { store, paths } = this.#runtime;
-    let [status, starts] = ['', 0];
+    let [status, starts, epoch, misses] = ['', 0, -1, 0];
     while (!this.#lost.aborted) {
       const task = await store.get(jobId);
       if (task?.kind !== 'task') return;
@@ -64,18 +78,26 @@ export class Attendant {
       if (status && !isOurs) this.#say(`${jobId} is ${task.status}`);
       if (!isOurs || this.#lost.aborted || (this.#isDraining && onlyWaits(task))) return;
       if (!status) this.#say(`${jobId} starts: ${task.title}`);
-      [status, starts] = [task.status, task.status === status ? starts + 1 : 1];
+      // Each claim raises the epoch.
+      [epoch, misses] = [task.epoch ?? 0, (task.epoch ?? 0) === epoch ? misses + 1 : 0];
+      if (misses >= MAX_MISSES) return this.#unfit.abort(cannotStart(paths));
+      if (misses === 0) [status, starts] = [task.status, task.status === status ? starts + 1 : 1];
       if (starts <= MAX_STARTS) {
-        await this.#runSupervisor(jobId, entryId);
+        await Promise.all([this.#runSupervisor(jobId, entryId), sleep(misses * MISS_PAUSE_MS)]);
       } else {
         await endRuns(jobFolder(paths.spool, jobId));
         await store.update(jobId, (job) => (job.entry?.id === entryId ? giveUp(job) : undefined));
+        epoch = -1;
       }
     }
   }
 
   async #runSupervisor(jobId: string, entryId: string): Promise<void> {
-    const supervisor = await startWatched(supervisorProgram(this.#runtime, jobId, entryId, this.#runner.id));
+    const program = supervisorProgram(this.#runtime, jobId, entryId, this.#runner.id);
+    const supervisor = await startWatched(program).catch((err) =>
+      this.#runtime.log('warn', 'a supervisor did not start', { err }),
+    );
+    if (!supervisor) return;
     this.#supervisors.set(jobId, supervisor);
     await supervisor.ended;
     this.#supervisors.delete(jobId);
@@ -86,6 +108,12 @@ export class Attendant {
     this.#turns.set(jobId, turn);
     await turn.finally(() => this.#turns.get(jobId) === turn && this.#turns.delete(jobId));
   }
+}
+
+function cannotStart({ logs }: HomePaths): TriangleError {
+  const problem = 'The supervisors of this runner end as they start, so it has handed their jobs on';
+  const next = `Look in ${join(logs, 'dev-triangle.log')}, run \`dev-triangle doctor\`, and start it again.`;
+  return new TriangleError('runner_unfit', `${problem}. ${next}`);
 }
 
 function onlyWaits(task: TaskRecord): boolean {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import type { Pool } from 'pg';
+import * as z from 'zod';
 import { enginePool } from '../../../ledger/postgres/database.ts';
 import { ENGINE_SCHEMA } from '../../../ledger/postgres/migrations.ts';
 import { messageOf, required } from '../../base/errors.ts';
@@ -13,17 +14,24 @@ import { laneQueuesOf, type OwnRunner, slotQueueOf } from '../offers.ts';
 const POLL_MS = 500;
 const CONNECTIONS = 2;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** An entry that the engine has taken begins within this time, or never. */
+const BEGIN_MS = 10_000;
 
 export interface Engine {
   /** Deletes entries, and so frees what they hold of a limit. */
   forget(entryIds: string[]): Promise<void>;
+  /**
+   * The entries that are marked as this runner's and never began, because the connection broke as they were taken. The
+   * engine does not come back to those, and each holds its lane.
+   */
+  dropped(): Promise<string[]>;
   /** Takes no more entries, and resolves once `attend` has returned for those that it has. */
   stop(): Promise<void>;
 }
 
 /** Calls `attend` for each entry that this runner may take, within its slots and the lanes' limit of one. */
 export async function startEngine(
-  { url, log }: TeamRuntime,
+  { url, log, database }: TeamRuntime,
   { id, offer }: OwnRunner,
   attend: (jobId: string, entryId: string) => Promise<void>,
 ): Promise<Engine> {
@@ -45,7 +53,24 @@ export async function startEngine(
     useListenNotify: false,
     logger: { debug() {}, info() {}, warn, error: warn },
   });
-  DBOS.registerWorkflow((jobId: string) => attend(jobId, required(DBOS.workflowID, 'workflow')), { name: 'attend' });
+  const begun = new Set<string>();
+  const begin = (jobId: string) => {
+    const entryId = required(DBOS.workflowID, 'workflow');
+    begun.add(entryId);
+    return attend(jobId, entryId);
+  };
+  DBOS.registerWorkflow(begin, { name: 'attend' });
+  const dropped = async () => {
+    const earlier = [...begun];
+    const held = await database.query(
+      z.object({ entryId: z.string(), ageMs: z.coerce.number() }),
+      `SELECT workflow_uuid AS "entryId", extract(epoch FROM now()) * 1000 - started_at_epoch_ms AS "ageMs"
+       FROM ${ENGINE_SCHEMA}.workflow_status WHERE status = 'PENDING' AND executor_id = $1`,
+      [id],
+    );
+    for (const each of earlier) if (!held.some(({ entryId }) => entryId === each)) begun.delete(each);
+    return held.filter(({ entryId, ageMs }) => ageMs > BEGIN_MS && !begun.has(entryId)).map(({ entryId }) => entryId);
+  };
   const stop = async () => {
     await DBOS.shutdown({ deregister: true, workflowCompletionTimeoutMS: LONGEST_TIMER_MS });
     if (!pool.ending) await pool.end();
@@ -59,7 +84,7 @@ export async function startEngine(
     await stop();
     throw error;
   }
-  return { forget: (entryIds) => DBOS.deleteWorkflows(entryIds), stop };
+  return { forget: (entryIds) => DBOS.deleteWorkflows(entryIds), dropped, stop };
 }
 
 /** A launch migrates the engine's tables, and two that overlap can undo each other's steps. */

@@ -54,10 +54,14 @@ export async function serveTeam(local: Runtime, options: RunnerOptions): Promise
     const lease = { ...own, id: randomUUID() };
     const heartbeat = new Heartbeat(runtime, lease, leaseSec);
     const attendant = new Attendant(runtime, lease, heartbeat.lost, say);
-    const working = heartbeat.start().then(() => work(runtime, lease, heartbeat, attendant, options));
+    const leave = AbortSignal.any([drain, attendant.unfit]);
+    const working = heartbeat
+      .start()
+      .then(() => work(runtime, lease, heartbeat, attendant, { ...options, drain: leave }));
     await Promise.race([working, aborted(stop)]).finally(() => heartbeat.giveUp());
     await attendant.idle();
-    await Promise.race([retire(runtime.database, lease.id), aborted(drain).then(() => sleep(FAREWELL_MS))]);
+    await Promise.race([retire(runtime.database, lease.id), aborted(leave).then(() => sleep(FAREWELL_MS))]);
+    attendant.unfit.throwIfAborted();
   }
 }
 

@@ -17,9 +17,11 @@ const IS_HELD = `workflow.status = 'PENDING' AND workflow.executor_id IN (SELECT
 const idRow = z.object({ id: z.string() });
 const entryRow = idRow.extend({ entry: z.string().nullable() });
 
-export async function sweep(runtime: TeamRuntime, engine: Pick<Engine, 'forget'>): Promise<void> {
+export async function sweep(runtime: TeamRuntime, engine: Engine): Promise<void> {
   const { database } = runtime;
   await retire(database);
+  const dropped = await engine.dropped();
+  if (dropped.length > 0) await engine.forget(dropped);
   const pools = await readPools(database);
   const unattended = await database.query(
     entryRow,
@@ -55,10 +57,12 @@ async function requeue({ store }: TeamRuntime, id: string, entry: string, onlyIf
 
 /** Tasks without an entry wait for other tasks, or for a runner that suits them. */
 async function placeWaiting(runtime: TeamRuntime, pools: Pool[], ids: string[]): Promise<void> {
-  for (const task of await getTasks(runtime.store, ids)) {
+  const tasks = await getTasks(runtime.store, ids);
+  const unlanded = await notLanded(runtime, [...new Set(tasks.flatMap(({ supervision }) => supervision?.after ?? []))]);
+  for (const task of tasks) {
     const change = (decide: (current: LedgerRecord) => Patch) =>
       runtime.store.update(task.id, (current) => (current.revision === task.revision ? decide(current) : undefined));
-    const awaited = await notLanded(runtime, task.supervision?.after);
+    const awaited = unlanded.filter(({ id }) => task.supervision?.after?.includes(id));
     const lost = awaited.find(({ status }) => isOver(status));
     if (lost) await change((current) => dependencyFailed(current, lost));
     else if (awaited.length === 0 && leastBusy(pools, needsOf(task))) await change(() => ({}));
@@ -89,8 +93,9 @@ async function evenOut(runtime: TeamRuntime, pools: Pool[]): Promise<void> {
 /** What was only needed while a write or an upload could still be under way. */
 export function pruneDatabase({ database }: TeamRuntime): Promise<void> {
   return database.run(
-    `WITH tokens AS (DELETE FROM dev_triangle.writes WHERE at < now() - interval '1 day')
-     DELETE FROM dev_triangle.chunks WHERE at < now() - interval '1 day'
-       AND NOT EXISTS (SELECT FROM dev_triangle.artifacts WHERE artifacts.version = chunks.version)`,
+    `WITH old AS (DELETE FROM dev_triangle.writes WHERE at < now() - interval '1 day' RETURNING token)
+     DELETE FROM dev_triangle.chunks WHERE version = ANY(ARRAY(
+       SELECT token FROM old WHERE NOT EXISTS (SELECT FROM dev_triangle.artifacts WHERE version = token)
+     ))`,
   );
 }

@@ -35,6 +35,11 @@ export function packOf(commit: string): Artifact {
   return { kind: 'commit', key: `${fileName(commit)}.pack` };
 }
 
+/** The group of contents that Git LFS keeps for a commit, or one of them. */
+export function largeFilesOf(commit: string, digest?: string): Artifact {
+  return { kind: 'commit', key: `${fileName(commit)}.lfs${digest ? `/${digest}` : ''}` };
+}
+
 export function logOf(jobId: string, name: string): Artifact {
   return { kind: 'logs', key: `${fileName(jobId)}/${name}` };
 }

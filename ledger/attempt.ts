@@ -110,6 +110,15 @@ const openedSchema = z.object({
   /** The commit of the change that it showed on `base` when it was opened, and the files where that conflicted. */
   shows: z.string().optional(),
   conflicts: z.array(z.string()).optional(),
+  /** What the folder held at its owner's last reply. In a team, `commit` carries that and `tree` to the runner. */
+  handedIn: z
+    .object({
+      tree: z.string(),
+      unmerged: z.array(z.string()),
+      warnings: z.array(z.string()),
+      commit: z.string().optional(),
+    })
+    .optional(),
 });
 export type Opened = z.infer<typeof openedSchema>;
 
@@ -140,7 +149,7 @@ export const attemptSchema = z.object({
       saved: z.boolean().optional(),
     })
     .optional(),
-  opened: openedSchema.optional(),
+  opened: openedSchema.or(z.object({ homes: z.record(z.string(), openedSchema) })).optional(),
   /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
   ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
   /** Files that the worker was given with conflict markers in them, until a check finds the markers gone. */

@@ -1,4 +1,4 @@
-import { packOf } from '../../ledger/artifacts.ts';
+import { largeFilesOf, packOf } from '../../ledger/artifacts.ts';
 import { openFileStore } from '../../ledger/file-store.ts';
 import type { LedgerRecord, Summary } from '../../ledger/store.ts';
 import { memberOf } from '../../ledger/task.ts';
@@ -31,7 +31,7 @@ export async function inMirrors({ paths }: Runtime, summaries: Summary[]): Promi
 export function tasksByPack(records: LedgerRecord[]): Map<string, Set<string>> {
   const tasks = new Map<string, Set<string>>();
   for (const record of records.filter((each) => each.kind === 'task')) {
-    for (const { key } of ownCommitsOf(record).map(({ commit }) => packOf(commit)))
+    for (const { key } of ownCommitsOf(record).flatMap(({ commit }) => [packOf(commit), largeFilesOf(commit)]))
       tasks.set(key, (tasks.get(key) ?? new Set<string>()).add(record.taskId ?? record.id));
   }
   return tasks;

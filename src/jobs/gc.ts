@@ -71,8 +71,10 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     if (record.kind !== 'task') return noted;
     const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
     const lessChange = (round: Round) => (hasLeft ? round : { ...round, change: undefined });
-    const task = withEachAttempt(record, ({ rounds: [first, ...later] }) => ({
-      ...{ workspace: undefined, opened: undefined, ignoredFiles: undefined },
+    const task = withEachAttempt(record, ({ opened, rounds: [first, ...later] }) => ({
+      ...{ workspace: undefined, ignoredFiles: undefined },
+      // Without its entry, a teammate's folder would pass for one that holds no edits.
+      opened: opened && 'homes' in opened ? opened : undefined,
       rounds: [lessChange(first), ...later.map(lessChange)],
     }));
     // Its contenders' records still name their work, so a retry must not go back to them.

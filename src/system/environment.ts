@@ -1,3 +1,4 @@
+import { unescape as decode } from 'node:querystring';
 import type { Env } from '../base/home.ts';
 import { isMirrorVariable } from '../base/mirrors.ts';
 import { registerVariables } from '../base/redact.ts';
@@ -31,9 +32,13 @@ export function narrowEnvironment(env: Env, named: readonly string[] = []): Reco
   return { ...pickVariables(env, [...allowed, ...mirrorVariables(env)]), ...extra };
 }
 
-/** Whoever has the team's URL can do all that a member can, so no program but our own gets it, whatever it names. */
+/** Whoever has the team's password can do all that a member can, so no program but our own gets it, whatever it names. */
 export function withoutDatabase(env: Env): Env {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== 'DEV_TRIANGLE_DATABASE_URL'));
+  const url = env.DEV_TRIANGLE_DATABASE_URL?.trim();
+  // The driver falls back on PGPASSWORD. Beside a URL with another password, that belongs to the project's own database.
+  const own = decode(/^[^/]*\/\/[^:/]*:([^/]*)@/.exec(url ?? '')?.[1] ?? '');
+  const withheld = ['DEV_TRIANGLE_DATABASE_URL', url && (!own || own === env.PGPASSWORD) && 'PGPASSWORD'];
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name.toUpperCase())));
 }
 
 /** The names of the variables in `env` that point a package manager at a mirror. A job records these too. */

@@ -3,7 +3,16 @@ import type { TaskRecord } from '../../ledger/task.ts';
 /** The parts of a task that name commits. */
 export type Work = Pick<
   TaskRecord,
-  'repoPath' | 'remote' | 'base' | 'attempts' | 'landing' | 'undoes' | 'partialSnapshots' | 'unpushedTip'
+  | 'id'
+  | 'pullRequest'
+  | 'repoPath'
+  | 'remote'
+  | 'base'
+  | 'attempts'
+  | 'landing'
+  | 'undoes'
+  | 'partialSnapshots'
+  | 'unpushedTip'
 >;
 
 /** The team as this member reaches it. */
@@ -20,6 +29,8 @@ export interface Survey {
 
 /** What the core asks of a team. A runtime has one only while DEV_TRIANGLE_DATABASE_URL is set. */
 export interface Team {
+  /** Tells this home folder from the team's others. */
+  home: string;
   survey(): Promise<Survey>;
   /** The database, without role or password. */
   address: string;

@@ -4,6 +4,7 @@ import { TriangleError } from '../base/errors.ts';
 import { resolveCommit, splitFields, tryGit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
+import { followBranch } from '../workspaces/mirror.ts';
 import { replayCommit } from '../workspaces/replay.ts';
 import { checkoutOf } from './change.ts';
 
@@ -13,7 +14,7 @@ export async function branchTip({
   remote,
   branch,
 }: Pick<TaskRecord, 'repoPath' | 'remote' | 'branch'>): Promise<string> {
-  if (remote && branch) await (await import('../workspaces/mirror.ts')).followBranch(repoPath, branch);
+  if (remote && branch) await followBranch(repoPath, branch);
   const tip = branch && (await resolveCommit(repoPath, `refs/heads/${branch}`));
   if (tip) return tip;
   throw new TriangleError(

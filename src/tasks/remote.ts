@@ -43,6 +43,11 @@ export async function setting(repoPath: string, key: string): Promise<string> {
   return (await tryGit(repoPath, ['config', '--get', key])).stdout.trim();
 }
 
+export async function authorIn(repoPath: string) {
+  const [name, email] = await Promise.all([setting(repoPath, 'user.name'), setting(repoPath, 'user.email')]);
+  return name && email ? { name, email } : undefined;
+}
+
 /** Whether the remote branch held `commit` when git last heard from it. */
 export async function wasPushed(repoPath: string, remote: Remote, commit: string): Promise<boolean> {
   return isAncestor(repoPath, commit, `refs/remotes/${remote.name}/${remote.branch}`);

@@ -20,6 +20,7 @@ import { shutdownBehind } from '../scheduler/shutdown.ts';
 import { untilReleased } from '../scheduler/stop.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { hasEditsByHand } from './by-hand/edits.ts';
+import { handInEdits } from './by-hand/hand-in.ts';
 import { checkoutOf, workFolderOf } from './change.ts';
 import { renewedSettings } from './create.ts';
 import { failedBecauseOf, requireDependencies } from './dependents.ts';
@@ -62,6 +63,8 @@ export async function replyToTask(
     // Its last supervisor may still be ending its agent and saving its work.
     await untilReleased(runtime, jobId);
   }
+  // gh is run in the repository, of which a member who did not delegate the task has no mirror yet.
+  if (seen.status === 'PR_OPENED') await runtime.team?.fetchWork(seen);
   const news = seen.status === 'PR_OPENED' ? await readNews(seen, reply) : undefined;
   const dependents = hasStopped(seen.status) ? await failedBecauseOf(store, jobId) : [];
   const landing = [...(needsNewConsent(seen) ? [seen] : []), ...dependents.filter(landsByItself)];
@@ -110,7 +113,10 @@ async function prepareReply(
   const budget = readBudget(written);
   const other = otherAttemptOf(seen, reply);
   const next = other ? movedTo(seen, other, '') : seen;
-  const [launchSettings, shutdown] = await Promise.all([renewedSettings(runtime, next), shutdownBehind(next)]);
+  const launchSettings = await renewedSettings(runtime, next);
+  // In a team, only the runner knows which service its provider reaches.
+  const shutdown = runtime.team ? undefined : await shutdownBehind(next);
+  const withEdits = await handInEdits(runtime, seen);
   const replied = (task: TaskRecord) => {
     const said = {
       ...(reply.message && withWords(other ? viewOf(task, other) : task, reply.message)),
@@ -118,7 +124,7 @@ async function prepareReply(
       launchSettings,
     };
     if (!task.supervision?.resumeStatus) {
-      const queued = transition(task, { type: 'reply', ...reply });
+      const queued = transition(withEdits(task), { type: 'reply', ...reply });
       if (shutdown && queued.request?.step === 'WORKING') throw shutdown;
       return {
         ...queued,

@@ -11,6 +11,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { createTask, suiteAt, taskOfKey, titleOf } from './create.ts';
 import { requireStillLanded } from './land/still-landed.ts';
 import { branchTip } from './rebase.ts';
+import { authorIn } from './remote.ts';
 
 /** Queues the task that reverts a landed one, and lands by itself. There is only ever one. */
 export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord> {
@@ -23,7 +24,8 @@ export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord
   if (earlier?.status === 'LANDED') await requireStillLanded(earlier);
   if (earlier) return earlier;
 
-  const { repoPath, remote, author, branch, verifier, timeoutSec } = landed;
+  const { repoPath, remote, branch, verifier, timeoutSec } = landed;
+  const author = remote ? await authorIn(repoPath) : undefined;
   const { commit, tip } = await findLanding(landed);
   const subject = redact(await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s', commit]));
   const { suite, warnings } = await suiteAt(repoPath, tip, landed.suite);

@@ -45,6 +45,7 @@ export async function joinTeam(local: Runtime, { runner, jobId, isPatient }: Par
 
   const team: Team = {
     ...travelBy(artifacts, paths),
+    home: home.id,
     address: database.address,
     member: () => database.role(),
     mirrorFor: (place) => mirrorFor(paths, viewed, place),

@@ -28,10 +28,14 @@ export const ownRunnerSchema = z.object({
 });
 export type OwnRunner = z.infer<typeof ownRunnerSchema>;
 
-/** What a runner must offer to take the task now: its repository first. No agent runs in a lane. */
+/**
+ * What a runner must offer to take the task now: its repository first. No agent runs in a lane, but it takes a cloud
+ * worker's key to stop its session.
+ */
 export function needsOf(task: TaskRecord): string[] {
   const worker = task.request.checkOnly ? undefined : attemptOf(task).worker;
-  const agents = task.supervision?.lane ? [] : [worker, task.verifier];
+  const toStop = task.status === 'CANCELLED' && attemptOf(task).session?.url ? [worker] : [];
+  const agents = task.supervision?.lane ? toStop : [worker, task.verifier];
   const names = agents.flatMap((agent) => (agent ? providerNeed(agent) : []));
   return [repositoryNeed(repositoryName(task.remote ?? '') ?? ''), ...new Set(names)];
 }

@@ -26,7 +26,9 @@ export async function entryOf(
   const { lane, goesLast = false, owner, after = [] } = record.supervision;
   const entry = previous && record.entry;
   if (entry && owner) return entry;
-  const wish = { lane, goesLast, needs: needsOf(record) };
+  const needs = needsOf(record);
+  // Any runner of the repository takes from its lanes, so a task that needs more than that waits for a slot.
+  const wish = { lane: needs.length > 1 ? undefined : lane, goesLast, needs };
   const isAsWished = isDeepStrictEqual(wish, { lane: entry?.lane, goesLast: entry?.goesLast, needs: entry?.needs });
   // What a cancelled worker has left is in a folder of the runner that had it, so that one tidies up.
   const staysToTidy = lane === record.id && previous?.supervision?.owner !== undefined;
@@ -34,7 +36,7 @@ export async function entryOf(
 
   if (await awaitsAny(database, after)) return undefined;
   const pool = leastBusy(await readPools(database), wish.needs);
-  return pool && { id: randomUUID(), queue: lane ? laneQueueOf(wish.needs[0] ?? '') : pool.queue, ...wish };
+  return pool && { id: randomUUID(), queue: wish.lane ? laneQueueOf(wish.needs[0] ?? '') : pool.queue, ...wish };
 }
 
 export function leastBusy(pools: Pool[], needs: string[]): Pool | undefined {

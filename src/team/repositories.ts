@@ -1,11 +1,11 @@
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TriangleError } from '../base/errors.ts';
-import { exists, realPath } from '../base/files.ts';
+import { realPath } from '../base/files.ts';
 import { fileName, type HomePaths } from '../base/home.ts';
 import { tryGit } from '../system/git.ts';
-import { isPushed, remoteOf, setting } from '../tasks/remote.ts';
-import { pointMirror } from '../workspaces/mirror.ts';
+import { authorIn, isPushed, pushRemoteOf, remoteOf } from '../tasks/remote.ts';
+import { hasMirror, pointMirror } from '../workspaces/mirror.ts';
 
 const WITH_SCHEME = /^(?:https?|git|ssh|git\+ssh):\/\/(?:[^/]*@)?(\w[\w.-]*|\[[\da-f:]+\])(?::\d+)?(\/.+)$/i;
 const SCP_LIKE = /^(?:\w[^/@:]*@)?(\w[\w.-]+):(?!:|\/\/)(.+)$/;
@@ -58,17 +58,9 @@ export async function repositoryOf(paths: HomePaths, checkout: string, branch?: 
   const { remote, url, name } = await remoteOfCheckout(checkout, branch);
   const repoPath = mirrorOf(paths, name);
   // The member's own way to the remote is the one that works on this machine.
-  if (!(await hasMirror(repoPath))) await pointMirror(repoPath, url);
-  const [userName, email] = await Promise.all([setting(checkout, 'user.name'), setting(checkout, 'user.email')]);
-  const author = userName && email ? { name: userName, email } : undefined;
+  if (!(await hasMirror(repoPath))) await pointMirror(repoPath, url, checkout);
+  const author = await authorIn(checkout);
   return { repoPath, remote: withoutSignIn(url), branch: branch && remote.branch, author };
-}
-
-export async function hasMirror(mirror: string): Promise<boolean> {
-  const config = join(mirror, '.git', 'config');
-  return (
-    (await exists(config)) && (await tryGit(mirror, ['config', '--file', config, 'remote.origin.url'])).exitCode === 0
-  );
 }
 
 export async function requirePushed(checkout: string, branch: string | undefined, base: string): Promise<void> {
@@ -78,7 +70,9 @@ export async function requirePushed(checkout: string, branch: string | undefined
     return;
   const where = branch ? `${remote.name}/${remote.branch}` : remote.name;
   const problem = `Runners get the code from the remote, and the commit ${base.slice(0, 12)} is not on ${where}`;
-  throw new TriangleError('push_needed', `${problem}. Push it, and ask again.`);
+  const pushedTo = await pushRemoteOf(checkout, branch ?? '');
+  const fork = pushedTo && pushedTo !== remote.name ? ` They do not see ${pushedTo}, where \`git push\` sends it.` : '';
+  throw new TriangleError('push_needed', `${problem}.${fork} Push it to ${remote.name}, and ask again.`);
 }
 
 async function isOnAnyBranch(checkout: string, remote: string, commit: string): Promise<boolean> {

@@ -57,7 +57,7 @@ function publicAddress(address: string, { repoPath }: Source): string {
   return /^\.\.?([/\\]|$)/.test(address) ? resolve(repoPath, address) : address.replace(/^(https?:\/\/)[^/]*@/i, '$1');
 }
 
-function settingText([key, value]: Setting): string {
+export function settingText([key, value]: Setting): string {
   const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key) ?? [];
   const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
   const heading = subsection === undefined ? section : `${section} ${quoted(subsection)}`;

@@ -1,10 +1,14 @@
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, TriangleError } from '../base/errors.ts';
+import { exists } from '../base/files.ts';
 import { withLongLock } from '../base/lock.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { git, resolveCommit, tryGit } from '../system/git.ts';
 import type { RunResult } from '../system/process.ts';
+import { buildTree } from '../system/snapshot.ts';
+import { filtersIn } from './lfs.ts';
+import { adoptCheckout } from './mirror-checkout.ts';
 
 // A mirror is a repository of our own that follows a team's remote. It has no branch checked out.
 
@@ -14,10 +18,26 @@ const FETCH_MS = 30 * 60_000;
 const REFSPECS = ['+refs/heads/*:refs/heads/*', '+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
 const REFUSED = /Authentication failed|could not read Username|Permission denied|not found|not appear to be a git/i;
 
-/** Makes the mirror if need be, and has it fetch from `url`. */
-export function pointMirror(mirror: string, url: string): Promise<void> {
+const NO_CHECKOUT = 'dev-triangle/no-checkout';
+
+export async function isMirror(repoPath: string): Promise<boolean> {
+  const head = await readFile(join(repoPath, '.git', 'HEAD'), 'utf8').catch(() => '');
+  return head.trim() === `ref: refs/heads/${NO_CHECKOUT}`;
+}
+
+/** Whether `pointMirror` has come to its end there. */
+export async function hasMirror(mirror: string): Promise<boolean> {
+  const config = join(mirror, '.git', 'config');
+  return (
+    (await exists(config)) && (await tryGit(mirror, ['config', '--file', config, 'remote.origin.url'])).exitCode === 0
+  );
+}
+
+/** Makes the mirror if need be, and has it fetch from `url`, in the way that `checkout` does. */
+export function pointMirror(mirror: string, url: string, checkout?: string): Promise<void> {
   return inTurn(mirror, async () => {
-    await git(mirror, ['init', '--quiet', '--template=', '--initial-branch=dev-triangle/no-checkout']);
+    await git(mirror, ['init', '--quiet', '--template=', `--initial-branch=${NO_CHECKOUT}`]);
+    await adoptCheckout(mirror, checkout);
     await git(mirror, ['config', 'remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*']);
     await git(mirror, ['config', '--', 'remote.origin.url', url]);
   });
@@ -38,6 +58,20 @@ export async function followBranch(mirror: string, branch: string): Promise<void
   const listed = await tryGit(mirror, ['ls-remote', 'origin', ref], { timeoutMs: ASK_MS });
   if (listed.exitCode !== 0) throw unreachable(listed);
   if (!listed.stdout.includes(`${await resolveCommit(mirror, ref)}\t${ref}\n`)) await updateMirror(mirror);
+}
+
+/** Sends what Git LFS keeps for a commit, as its hook does in a checkout. Call it before any branch gets the commit. */
+export async function pushLargeFiles(mirror: string, remote: string, commit: string, signal: AbortSignal) {
+  if (!(await filtersIn(mirror, commit)).includes('lfs')) return;
+  // With no files checked out, it reads the server's address from the `.lfsconfig` in the index.
+  await buildTree(mirror, async (env) => {
+    await git(mirror, ['read-tree', commit], { env });
+    const args = ['-c', 'lfs.allowIncompletePush=false', 'lfs', 'push', remote, commit];
+    const sent = await tryGit(mirror, args, { env, timeoutMs: FETCH_MS, signal });
+    if (sent.exitCode === 0) return;
+    const problem = `Git LFS could not send the large files (${saidBy(sent)}), so nothing was pushed`;
+    throw new TriangleError('push_refused', `${problem}. Let the runner's owner put that right, and land again.`);
+  });
 }
 
 /** Moves the remote's branch from `parent` and from nowhere else. */
@@ -81,6 +115,6 @@ function unreachable(result: RunResult): TriangleError {
   return new TriangleError(code, `git could not fetch from the remote (${saidBy(result)}). ${next}`);
 }
 
-function saidBy({ stderr }: RunResult): string {
-  return clip(oneLine(stderr), 400) || 'no answer';
+function saidBy({ stderr, stdout }: RunResult): string {
+  return clip(oneLine(stderr || stdout), 400) || 'no answer';
 }

@@ -6,6 +6,8 @@ import { readStored } from '../base/json.ts';
 import { type GitOptions, git, gitFolderOf, resolveCommit, splitFields } from '../system/git.ts';
 import { copyIndex } from '../system/snapshot.ts';
 import { type Head, writeGitFolder } from './git-folder.ts';
+import { isMirror } from './mirror.ts';
+import { mirrorSubmodule } from './mirror-submodules.ts';
 import { emptyFolder, removeFolder, removeWorktreeEntry } from './remove.ts';
 import { objectFoldersOf, readSource } from './source.ts';
 
@@ -94,7 +96,8 @@ export async function resetWorkspace({ commit, branch, ...workspace }: Workspace
   const record: WorkspaceRecord = { repoPath, commit, known, borrowed: await objectFoldersOf(source), submodules: [] };
   for (const link of (await exists(join(folder, '.gitmodules'))) ? await gitLinksOf(workspace) : []) {
     const inner = submoduleOf(workspace, link.path);
-    // Only what the user has fetched is filled in, so that it takes no network.
+    if (await isMirror(repoPath)) await mirrorSubmodule(repoPath, commit, link);
+    // Only what the user has fetched is filled in, so that a checkout takes no network.
     if (!(await exists(join(inner.repoPath, '.git'))) || !(await resolveCommit(inner.repoPath, link.commit))) continue;
     const isThere = await exists(join(inner.folder, '.git'));
     const made = isThere ? await recordOf(inner) : await resetWorkspace({ ...inner, commit: link.commit });

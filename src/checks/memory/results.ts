@@ -66,8 +66,8 @@ async function circumstancesOf({ runtime, repoPath, suite }: Checking): Promise<
     }),
   );
   const copies: string[] = [];
-  const { files, problem } = await findCopies(repoPath, suite.copy);
-  for (const path of files) copies.push(path, sha256(await readFile(join(repoPath, path))));
+  const { files, problem, checkout } = await findCopies(repoPath, suite.copy);
+  for (const path of files) copies.push(path, sha256(await readFile(join(checkout, path))));
   const sandbox = await readSandboxSetting(runtime, repoPath);
   return sha256(
     JSON.stringify([repoPath, suite.name, suite.source, suite.hash, variables.sort(), tools, copies, problem, sandbox]),

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { ifExists, isInside } from '../../base/files.ts';
 import { git, splitFields } from '../../system/git.ts';
+import { checkoutBehind } from '../../workspaces/mirror-checkout.ts';
 import { learnSecrets } from '../secrets/copied-secrets.ts';
 import { VERIFY_PATH } from '../suites/verify-file.ts';
 
@@ -20,7 +21,7 @@ interface Copied {
  * is not replaced, since the evidence is about that commit. No link is followed out of either checkout.
  */
 export async function copyFiles(repoPath: string, folder: string, paths: readonly string[]): Promise<Copied> {
-  const { files, problem } = await findCopies(repoPath, paths);
+  const { files, problem, checkout } = await findCopies(repoPath, paths);
   if (problem) return { files: [], problem };
   for (const path of files) {
     const target = join(folder, path);
@@ -29,13 +30,18 @@ export async function copyFiles(repoPath: string, folder: string, paths: readonl
       return { files, problem: `${path} cannot be copied: the commit has a link or a file in place of its folder.` };
     }
     await mkdir(dirname(target), { recursive: true });
-    await copyFile(join(repoPath, path), target);
+    await copyFile(join(checkout, path), target);
   }
   return { files };
 }
 
-/** The files that `copy` names. From here on, this process redacts the values in them. */
-export async function findCopies(repoPath: string, paths: readonly string[]): Promise<Copied> {
+/** The files that `copy` names, and the checkout that has them. From here on, this process redacts their values. */
+export async function findCopies(repoPath: string, paths: readonly string[]) {
+  const checkout = await checkoutBehind(repoPath);
+  return { checkout, ...(await copiesIn(checkout, paths)) };
+}
+
+async function copiesIn(repoPath: string, paths: readonly string[]): Promise<Copied> {
   const files: string[] = [];
   const refuse = (path: string, why: string) => ({
     files,

@@ -3,20 +3,20 @@ import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { editsLeftOut } from '../../checks/running/work-folder.ts';
-import { attemptOf } from '../../core/rounds.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { checkoutOf } from '../change.ts';
+import { openedIn } from './opened.ts';
 
-type Home = Pick<Runtime, 'paths'>;
+type Home = Pick<Runtime, 'paths' | 'team'>;
 
 /** What the task's opened folder holds, if it has one. */
 export async function readOpened(
-  { paths }: Home,
+  { paths, team }: Home,
   task: TaskRecord,
 ): Promise<{ opened: Opened; work: Work } | undefined> {
-  const { opened } = attemptOf(task);
+  const opened = openedIn(task, team?.home);
   const folder = checkoutOf(paths, task.id, 'open');
   if (!opened || !(await exists(folder))) return undefined;
   return { opened, work: await findWork({ repoPath: task.repoPath, folder }, opened.base, opened.unchanged) };
@@ -33,7 +33,7 @@ export function hasEditsByHand(home: Home, task: TaskRecord): Promise<boolean> {
 /** As `hasEditsByHand`, but also for what no change can carry: edits in a submodule, or to what was copied or set up. */
 export async function hasWorkByHand(home: Home, task: TaskRecord): Promise<boolean> {
   const folder = checkoutOf(home.paths, task.id, 'open');
-  if (!attemptOf(task).opened || !(await exists(folder))) return false;
+  if (!openedIn(task, home.team?.home) || !(await exists(folder))) return false;
   if (await hasEditsByHand(home, task)) return true;
   return Promise.all([hasSubmoduleWork({ repoPath: task.repoPath, folder }), editsLeftOut(folder)]).then(
     ([isInSubmodule, leftOut]) => isInSubmodule || leftOut.length > 0,

@@ -8,7 +8,7 @@ import { listPaths } from '../../base/text.ts';
 import { prepareWorkFolder } from '../../checks/running/work-folder.ts';
 import { isContested } from '../../core/attempts.ts';
 import { hasLostItsFollowUp } from '../../core/retry.ts';
-import { attemptOf, resultOf, withAttempt } from '../../core/rounds.ts';
+import { attemptOf, resultOf } from '../../core/rounds.ts';
 import { CLOUD_KINDS } from '../../providers/registry.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { untilReleased } from '../../scheduler/stop.ts';
@@ -22,6 +22,7 @@ import { createWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { checkoutOf, workFolderOf } from '../change.ts';
 import { branchTip } from '../rebase.ts';
 import { hasEditsByHand } from './edits.ts';
+import { openedIn, withOpened } from './opened.ts';
 
 /**
  * Gives a person a folder with the task's change on its branch's tip. No agent ever runs there. Asking again brings it
@@ -40,18 +41,20 @@ export async function openTask(runtime: Runtime, id: string, signal: AbortSignal
       `${workFolderOf(runtime.paths, task)} has work that its change lacks. Reply to its worker first`,
     );
   }
+  await runtime.team?.fetchWork(task);
   const { repoPath, branch, suite } = task;
+  const home = runtime.team?.home;
   const record = (opened: Opened | undefined) =>
     updateAs(runtime.store, 'task', id, (current) => {
       if (current.supervision) throw refusal(task, 'it is at work. Open it once it has come to rest');
-      return { attempts: withAttempt(current, { opened }).attempts };
+      return { attempts: withOpened(current, home, opened).attempts };
     });
 
   const { commit, ...start } = await startingPoint(task, folder);
-  const known = (await exists(folder)) ? attemptOf(task).opened : undefined;
+  const known = (await exists(folder)) ? openedIn(task, home) : undefined;
   const conflicts = start.conflicts.length > 0 ? [`Resolve the conflicts in ${listPaths(start.conflicts)}.`] : [];
   if (known?.tree === start.tree && known.base === start.base) {
-    await record({ ...known, ...start });
+    await record({ ...known, ...start, handedIn: undefined });
     return { folder, warnings: conflicts };
   }
   if (known && (await hasSubmoduleWork({ repoPath, folder }))) {

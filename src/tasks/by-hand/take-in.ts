@@ -1,3 +1,4 @@
+import type { Opened } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { listPaths } from '../../base/text.ts';
 import {
@@ -13,11 +14,12 @@ import {
 import type { Claim } from '../../scheduler/supervise.ts';
 import type { Edit } from '../../workspaces/collect.ts';
 import { storeChange } from '../change.ts';
-import { keepAsPatch, savePatch } from '../left-out.ts';
+import { savePatch } from '../left-out.ts';
 import { replayEdit, stillConflicted } from '../rebase.ts';
 import { save } from '../step.ts';
 import { closeWorkFolder } from '../steps/work-folder.ts';
-import { readOpened } from './edits.ts';
+import { type Edits, editsHere } from './hand-in.ts';
+import { everyOpened, withOpened } from './opened.ts';
 
 const KEEP_THE_EDITS = 'The user has edited your change by hand. Those edits are in the folder: keep them.';
 const NOT_TAKEN_IN = "Your edits by hand are not in the change yet, because the worker's folder had to be kept.";
@@ -30,11 +32,22 @@ interface TakenIn {
 
 /** Whatever sets a task going first makes a person's edits part of its change. Their folder is only read. */
 export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TakenIn> {
+  let taken: TakenIn = { task: queued };
+  for (const { home, opened } of everyOpened(queued)) {
+    const edits = home ? opened.handedIn : await editsHere(claim.runtime, queued);
+    if (edits && !taken.conflict) taken = await takeIn(claim, taken.task, { home, opened }, edits);
+  }
+  return taken;
+}
+
+async function takeIn(
+  claim: Claim,
+  queued: TaskRecord,
+  { home, opened }: { home?: string; opened: Opened },
+  work: Edits,
+): Promise<TakenIn> {
   const { runtime } = claim;
-  const found = await readOpened(runtime, queued);
-  if (!found) return { task: queued };
-  const { opened, work } = found;
-  const superseded = await Promise.all(work.superseded.map((edit) => keepAsPatch(runtime.artifacts, queued, edit)));
+  const superseded = work.warnings;
   if (work.tree === opened.tree) return { task: withWarnings(queued, ...superseded) };
 
   const task = await closeWorkFolder(claim, queued);
@@ -51,10 +64,10 @@ export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise
     : { base: opened.base, tree: work.tree, conflicts: opened.conflicts ?? [] };
   const conflict = isReplayed ? await keepUnmarked(claim, task, edit, { tree, conflicts }) : undefined;
   const marked = [...new Set([...(attemptOf(task).conflicts ?? []), ...conflicts, ...work.unmerged])].slice(0, 100);
-  const edited = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
-    opened: { base: opened.base, tree: work.tree, unchanged: opened.unchanged },
+  const changed = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
     conflicts: marked.length > 0 ? marked : undefined,
   });
+  const edited = withOpened(changed, home, { base: opened.base, tree: work.tree, unchanged: opened.unchanged });
   return { task: await save(claim, withWarnings(edited, ...superseded, conflict)), conflict };
 }
 

@@ -6,6 +6,7 @@ import { attemptOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { changedPaths } from '../change.ts';
 import { findHooks, OFF_SWITCH } from './hooks/find.ts';
+import { whyHooksAreMissing } from './hooks/missing.ts';
 import { passHooks } from './hooks/pass.ts';
 import type { Failure } from './hooks/run.ts';
 import { composeMessages, type Place } from './message/compose.ts';
@@ -27,6 +28,8 @@ interface Refused {
 /** Words a task's commit and puts it through the user's hooks. */
 export async function draftCommit(claim: Claim, task: TaskRecord, place: Place): Promise<Draft | Refused> {
   const [messages, hooks] = await Promise.all([composeMessages(task, place), findHooks(task.repoPath, place.tip)]);
+  const missing = !hooks && task.remote && (await whyHooksAreMissing(task.repoPath, place.tip));
+  if (missing) return { refusal: missing, isForUser: true };
   if (!hooks) return { tree: place.tree, message: messages[0] ?? '' };
   const passed = await passHooks(claim, task, hooks, { ...place, messages });
   if (!('hook' in passed)) return { ...passed, message: redact(passed.message) };
@@ -49,7 +52,7 @@ export async function reachesOutside(repoPath: string, base: string, tree: strin
 
 function usersProblem(task: TaskRecord, { hook, trouble, output }: Failure, tree: string): string | undefined {
   const printed = output && `\n${markdownBlock(tail(output, 1000))}`;
-  const withoutHooks = `land without hooks after \`git config ${OFF_SWITCH} false\``;
+  const withoutHooks = `land without hooks after \`git ${task.remote ? `-C ${task.repoPath} ` : ''}config ${OFF_SWITCH} false\``;
   if (trouble) return `The ${hook} hook ${trouble}. Put that right and land again, or ${withoutHooks}.${printed}`;
   if (hook === 'commit-msg' && task.commitMessage !== undefined) {
     return `The commit-msg hook refused your message. Land again with another, or ${withoutHooks}.${printed}`;

@@ -5,6 +5,7 @@ import type { TaskEvent } from '../../core/events.ts';
 import { withWarnings } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, isAncestor } from '../../system/git.ts';
+import { pushBranch, pushLargeFiles } from '../../workspaces/mirror.ts';
 import { branchTip } from '../rebase.ts';
 import { heldByConflict, type Outcome } from '../step.ts';
 import { differences, readable } from './checkout/entries.ts';
@@ -56,7 +57,7 @@ async function swapTip({ runtime, signal }: Claim, { id, repoPath, remote, branc
       move.commit,
       move.parent,
     ]);
-  const { pushBranch } = await import('../../workspaces/mirror.ts');
+  await pushLargeFiles(repoPath, 'origin', move.commit, signal);
   await runtime.team?.requireLease();
   return pushBranch(repoPath, branch, move, signal);
 }

@@ -1,13 +1,14 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { git, resolveCommit } from '../../system/git.ts';
+import { followBranch } from '../../workspaces/mirror.ts';
 import { differences } from './checkout/entries.ts';
 
 /** Throws if a task that has landed was since reset away or reverted. A rebase, a squash or later edits are neither. */
 export async function requireStillLanded(task: TaskRecord): Promise<void> {
   const { id, repoPath, remote, branch, landing, undoneBy } = task;
   if (!landing?.commit) return;
-  if (remote && branch) await (await import('../../workspaces/mirror.ts')).followBranch(repoPath, branch);
+  if (remote && branch) await followBranch(repoPath, branch);
   const [tip, commit] = await Promise.all(
     [`refs/heads/${branch}`, landing.commit].map((name) => resolveCommit(repoPath, name)),
   );

@@ -3,11 +3,12 @@ import { required, TriangleError } from '../../base/errors.ts';
 import { resultOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, tryGit } from '../../system/git.ts';
+import { pushLargeFiles } from '../../workspaces/mirror.ts';
 import { replayEdit } from '../rebase.ts';
 import { fetchCommit, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
 
 /** The branch that a task's pull request is made from. */
-export function headBranchOf({ id }: TaskRecord): string {
+export function headBranchOf({ id }: Pick<TaskRecord, 'id'>): string {
   return `dev-triangle/${id}`;
 }
 
@@ -48,7 +49,9 @@ export async function fetchHead(claim: Claim, task: TaskRecord, { head }: PullRe
 export async function pushHead({ runtime, signal }: Claim, task: TaskRecord, from: string | undefined, to: string) {
   const ref = `refs/heads/${headBranchOf(task)}`;
   const flags = ['--quiet', '--no-follow-tags', `--force-with-lease=${ref}:${from ?? ''}`];
-  const args = ['push', ...flags, '--', await headRemoteOf(task), `${to}:${ref}`];
+  const remote = await headRemoteOf(task);
+  const args = ['push', ...flags, '--', remote, `${to}:${ref}`];
+  if (task.remote) await pushLargeFiles(task.repoPath, remote, to, signal);
   await runtime.team?.requireLease();
   await git(task.repoPath, args, { timeoutMs: NETWORK_TIMEOUT_MS, signal });
 }

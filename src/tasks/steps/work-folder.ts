@@ -8,6 +8,7 @@ import { attemptOf, resultOf, withAttempt, withChange, withWarnings } from '../.
 import type { Claim } from '../../scheduler/supervise.ts';
 import { findWork, type Work } from '../../workspaces/collect.ts';
 import { newIgnoredFiles } from '../../workspaces/ignored-files.ts';
+import { KEPT_FOLDERS, markAsKept } from '../../workspaces/kept.ts';
 import { isParked, parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, removeWorkspace } from '../../workspaces/workspace.ts';
@@ -118,7 +119,7 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
       claim.signal.throwIfAborted();
       const { code, message } = explain(error);
       if (code === 'disk_full') throw error;
-      return save(claim, withWarnings(current, kept(folder, `its work could not be saved. ${message}`)));
+      return save(claim, withWarnings(current, await keep(current, folder, `its work could not be saved. ${message}`)));
     }
   }
   if (workspace) current = await save(claim, withAttempt(current, { workspace: undefined }));
@@ -131,7 +132,7 @@ export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): P
   const folder = workFolderOf(runtime.paths, task);
   if (!resultOf(task).change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
     return undefined;
-  return kept(folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
+  return keep(task, folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
 }
 
 export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
@@ -140,6 +141,10 @@ export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Prom
   return `The worker's edits to ${listPaths(paths)} are not in the change, which leaves out what "copy" and "setup" made.`;
 }
 
-function kept(folder: string, why: string): string {
-  return `The worker's folder ${folder} is kept: ${why}`;
+/** Returns the warning that says so. */
+async function keep({ runner }: TaskRecord, folder: string, why: string): Promise<string> {
+  const warning = `The worker's folder ${folder} is kept: ${why}`;
+  if (!runner) return warning;
+  await markAsKept({ folder });
+  return `${warning} It is on the runner ${runner.name}, which moves it to ${KEPT_FOLDERS}/ in its home folder when the task leaves.`;
 }

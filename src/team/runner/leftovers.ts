@@ -1,10 +1,14 @@
-import { readdir } from 'node:fs/promises';
+import { mkdir, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { getTasks, type Store } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { ifExists } from '../../base/files.ts';
-import { type HomePaths, jobFolder } from '../../base/home.ts';
+import { ifExists, replaceFile, uniqueName } from '../../base/files.ts';
+import { fileName, type HomePaths, jobFolder } from '../../base/home.ts';
 import { workplaceOf } from '../../core/attempts.ts';
 import { endRuns } from '../../system/spooled-run.ts';
+import { checkoutOf } from '../../tasks/change.ts';
+import { isKept, KEPT_FOLDERS } from '../../workspaces/kept.ts';
+import { unparkWorkspace } from '../../workspaces/parking.ts';
 import { emptyFolder, removeFolder } from '../../workspaces/remove.ts';
 
 /** The jobs that have a folder in this home. */
@@ -29,10 +33,19 @@ export function haveLeft(users: TaskRecord[], homeId: string): boolean {
   return hasLanded || (users.length > 0 && users.every(({ runner }) => runner && runner.home !== homeId));
 }
 
-/** Ends and removes what a job has left in this home folder. A folder that a person has opened is theirs. */
+/**
+ * Ends and removes what a job has left in this home folder. A folder that a person has opened is theirs, and one with
+ * work that no commit holds is only moved out of the way.
+ */
 export async function removeLeftovers(paths: HomePaths, id: string): Promise<void> {
   await removeRuns(paths, id);
   const folder = jobFolder(paths.worktrees, id);
+  const work = checkoutOf(paths, id, 'work');
+  if (await isKept({ folder: work })) {
+    await unparkWorkspace(work);
+    await mkdir(join(paths.home, KEPT_FOLDERS), { recursive: true });
+    await ifExists(replaceFile(work, join(paths.home, KEPT_FOLDERS, `${fileName(id)}-${uniqueName()}`)));
+  }
   const isOpened = (await ifExists(readdir(folder)))?.includes('open');
   await (isOpened ? emptyFolder(folder, ['open', 'open.state']) : removeFolder(folder));
 }

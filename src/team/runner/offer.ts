@@ -12,6 +12,7 @@ import { readyProvider } from '../../tasks/providers.ts';
 import { pointMirror, updateMirror } from '../../workspaces/mirror.ts';
 import type { OwnRunner } from '../offers.ts';
 import { identify, mirrorOf, remoteOfCheckout } from '../repositories.ts';
+import { requireEquipment } from './equipment.ts';
 
 /** What this machine can do: the agents of its profile that are ready, for the repositories that its owner names. */
 export async function prepareOffer(
@@ -21,9 +22,10 @@ export async function prepareOffer(
 ): Promise<Omit<OwnRunner, 'id' | 'name'>> {
   const repositories = new Set<string>();
   for (const repo of repos) {
-    const { url, name } = await remoteNamedBy(repo);
-    await pointMirror(mirrorOf(local.paths, name), url);
+    const { url, name, checkout } = await remoteNamedBy(repo);
+    await pointMirror(mirrorOf(local.paths, name), url, checkout);
     await updateMirror(mirrorOf(local.paths, name));
+    await requireEquipment(mirrorOf(local.paths, name), name);
     repositories.add(name);
   }
 
@@ -55,9 +57,11 @@ export async function prepareOffer(
 }
 
 /** A URL, a bare repository, or a checkout, which stands for its remote. */
-async function remoteNamedBy(repo: string): Promise<{ url: string; name: string }> {
+async function remoteNamedBy(repo: string): Promise<{ url: string; name: string; checkout?: string }> {
   const path = userPath(repo);
   if (!(await exists(path))) return identify(repo, process.cwd());
   const checkout = await repositoryRoot(path).catch(() => undefined);
-  return checkout ? remoteOfCheckout(checkout, await currentBranch(checkout)) : identify(path, path);
+  return checkout
+    ? { ...(await remoteOfCheckout(checkout, await currentBranch(checkout))), checkout }
+    : identify(path, path);
 }

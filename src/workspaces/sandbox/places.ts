@@ -85,7 +85,15 @@ export function keyPlaces(env: Env, home: string): string[] {
     ...['credentials', 'credentials.toml'].map((name) => join(cargo, name)),
     ...[env.COPILOT_HOME, env.QWEN_HOME, env.XDG_DATA_HOME && join(env.XDG_DATA_HOME, 'opencode')],
     ...[env.CODEX_HOME, env.CLAUDE_CONFIG_DIR, env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini')],
+    ...(env.DEV_TRIANGLE_DATABASE_URL ? databaseKeyPlaces(env, home) : []),
   ].filter((path) => path !== undefined);
+}
+
+/** What may let its reader into a team's database. With no team, these are the project's own, which its tests may need. */
+function databaseKeyPlaces(env: Env, home: string) {
+  const sslKey = new URLSearchParams(env.DEV_TRIANGLE_DATABASE_URL?.split('?')[1]).get('sslkey') ?? undefined;
+  const usual = words('.pgpass .pg_service.conf .postgresql').map((name) => join(home, name));
+  return [...usual, env.PGPASSFILE, env.PGSERVICEFILE, env.PGSSLKEY, sslKey];
 }
 
 /** Where there are sockets through which a command can have another started outside, or use a key. */

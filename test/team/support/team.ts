@@ -94,6 +94,11 @@ function launchRunner(box, { repos, ...flags }) {
     exited,
     output: () => output,
     signal: (name) => child.kill(name),
+    /** Has it finish, so that another machine does what comes next. */
+    drain() {
+      child.kill('SIGTERM');
+      return exited;
+    },
     /** Waits until it has printed `text` that many times. */
     async said(text, times = 1) {
       while (output.split(text).length <= times) {

@@ -28,7 +28,7 @@ const AS_COMMAND = pathAfter(/^|[;&|(]|\b(?:run:|entry:|exec|then|do) /);
  * call. Otherwise a change could switch off the hook that is to judge it.
  */
 export async function hooksAsAtTip(hooks: Hooks): Promise<(tree: string) => Promise<string>> {
-  const { repoPath, tip, folder, names } = hooks;
+  const { repoPath, checkout, tip, folder, names } = hooks;
   const [settings, manifest] = await Promise.all([
     listFiles(repoPath, [`--with-tree=${tip}`], globsOf(hooks)),
     manifestIn(repoPath, tip),
@@ -44,7 +44,7 @@ export async function hooksAsAtTip(hooks: Hooks): Promise<(tree: string) => Prom
   const commands = [...texts, ...npmScripts.map(([, command]) => command)];
   const pathsIn = (pattern: RegExp) =>
     found(pattern, commands).map((path) => posix.normalize(path).replace(/^(\.\.\/)+/, ''));
-  const linked = await Promise.all(names.map(async (name) => pathInTree(repoPath, await realPath(join(folder, name)))));
+  const linked = await Promise.all(names.map(async (name) => pathInTree(checkout, await realPath(join(folder, name)))));
   const scripts = new Set([...linked, ...pathsIn(INTERPRETED)]);
   const programs = new Set(pathsIn(AS_COMMAND));
   const isSetting = picomatch([...globsOf(hooks), ...NESTED_SETTINGS], { dot: true });

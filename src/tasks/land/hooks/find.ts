@@ -2,6 +2,7 @@ import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { realPath } from '../../../base/files.ts';
 import { git, readBlob, splitFields, tryGit } from '../../../system/git.ts';
+import { checkoutBehind } from '../../../workspaces/mirror-checkout.ts';
 import { commonFolderOf } from '../../../workspaces/source.ts';
 
 const HOOK_NAMES = ['pre-commit', 'commit-msg'] as const;
@@ -18,6 +19,8 @@ const SETTINGS = `.husky/** .huskyrc* husky.config.* lefthook*.* .lefthook*.* .l
 /** The hooks that `git commit` would run in the user's checkout, if that were at `tip`. */
 export interface Hooks {
   repoPath: string;
+  /** Where they are installed: `repoPath`, unless that is a mirror. */
+  checkout: string;
   tip: string;
   names: HookName[];
   /** Where git looks for them. */
@@ -30,14 +33,15 @@ export interface Hooks {
 
 /** Undefined when there are none. In most repositories, one short git command settles that. */
 export async function findHooks(repoPath: string, tip: string): Promise<Hooks | undefined> {
+  const checkout = await checkoutBehind(repoPath);
   const [paths, common] = await Promise.all([
-    git(repoPath, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']),
-    commonFolderOf(repoPath),
+    git(checkout, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']),
+    commonFolderOf(checkout),
   ]);
   const own = await realPath(join(common, 'hooks'));
   // The last value is the one with which we keep hooks out of our own git commands.
-  const folder = await realPath(resolve(repoPath, splitFields(paths).at(-2) ?? own));
-  const hooks = { repoPath, tip, folder, own, inTree: pathInTree(repoPath, folder) };
+  const folder = await realPath(resolve(checkout, splitFields(paths).at(-2) ?? own));
+  const hooks = { repoPath, checkout, tip, folder, own, inTree: pathInTree(checkout, folder) };
   const present = await Promise.all(HOOK_NAMES.map((name) => hasHook(hooks, name)));
   const names = HOOK_NAMES.filter((_, index) => present[index]);
   if (names.length === 0) return undefined;
@@ -69,8 +73,8 @@ function scriptsFolderOf({ inTree }: Pick<Hooks, 'inTree'>): string | undefined 
 
 export async function textOfHook(hooks: Omit<Hooks, 'names'>, name: HookName): Promise<string> {
   const scripts = scriptsFolderOf(hooks);
-  const path = await realPath(join(scripts ? join(hooks.repoPath, scripts) : hooks.folder, name));
-  const inTree = pathInTree(hooks.repoPath, path);
+  const path = await realPath(join(scripts ? join(hooks.checkout, scripts) : hooks.folder, name));
+  const inTree = pathInTree(hooks.checkout, path);
   const tracked = inTree && (await readBlob(hooks.repoPath, hooks.tip, inTree));
   return tracked ? tracked.toString() : readFile(path, 'utf8').catch(() => '');
 }

@@ -7,22 +7,22 @@ import { globsOf, type Hooks, listFiles, pathInTree } from './find.ts';
 
 /** Gives a workspace the parts of the hooks that no commit holds, such as `.git/hooks` and husky's stubs. */
 export async function installHooks(hooks: Hooks, folder: string): Promise<void> {
-  const { repoPath, tip, own } = hooks;
+  const { repoPath, checkout, tip, own } = hooks;
   const tracked = new Set(splitFields(await git(repoPath, ['ls-tree', '-r', '-z', '--name-only', tip])));
-  const local = (await listFiles(repoPath, ['--others'], globsOf(hooks))).filter((path) => !tracked.has(path));
+  const local = (await listFiles(checkout, ['--others'], globsOf(hooks))).filter((path) => !tracked.has(path));
   const inOwn = ((await ifExists(readdir(own, { recursive: true }))) ?? []).filter((name) => !name.endsWith('.sample'));
   const copies = [
-    ...local.map((path) => ({ from: join(repoPath, path), to: path })),
+    ...local.map((path) => ({ from: join(checkout, path), to: path })),
     ...inOwn.map((name) => ({ from: join(own, name), to: `.git/hooks/${name.replaceAll(sep, '/')}` })),
   ];
   for (const { from, to } of copies) {
     const info = await ifExists(stat(from));
     if (!info?.isFile()) continue;
     const target = await cleared(folder, to);
-    const linked = pathInTree(repoPath, await realPath(from));
+    const linked = pathInTree(checkout, await realPath(from));
     if (linked && tracked.has(linked)) await symlink(join(folder, linked), target);
     else {
-      await writeFile(target, redirected(await readFile(from), repoPath, folder));
+      await writeFile(target, redirected(await readFile(from), checkout, folder));
       await chmod(target, info.mode);
     }
   }

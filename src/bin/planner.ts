@@ -3,6 +3,7 @@ import { TriangleError } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
 import { amendRun, isUntold, readRun } from '../jobs/plan-runs.ts';
 import { goOn } from '../phases/run/go-on.ts';
+import { landingsOf, stayWithRun } from '../phases/run/in-team.ts';
 import { openWorkspace } from '../phases/workspace.ts';
 import { startNotifier } from '../scheduler/announce.ts';
 import { appointDeputy } from '../system/deputy.ts';
@@ -22,6 +23,7 @@ async function main([root = '', deaths = '0']: string[]): Promise<void> {
   if (!run) return;
   const pinned = Object.entries(run.settings.environment).map(([name, value]) => [name, value || undefined]);
   const runtime = await openRuntime({ ...process.env, ...Object.fromEntries(pinned) }, run.clientName);
+  const landings = await landingsOf(runtime, run);
   const dismissDeputy = await appointDeputy(runtime, 'plan', root, String(Number(deaths) + 1));
   try {
     if (Number(deaths) >= MAX_DEATHS)
@@ -35,8 +37,10 @@ async function main([root = '', deaths = '0']: string[]): Promise<void> {
   } finally {
     dismissDeputy();
   }
+  if (landings !== undefined) await amendRun(paths, run, { landings });
   const after = await readRun(paths, root);
   if (after && isUntold(after)) await startNotifier(runtime);
+  await stayWithRun(runtime, root);
 }
 
 main(process.argv.slice(2)).catch((err) => {

@@ -7,6 +7,7 @@ import type { HomePaths } from '../base/home.ts';
 import { readStored } from '../base/json.ts';
 import { withLock } from '../base/lock.ts';
 import { sha256 } from '../base/text.ts';
+import type { Runtime } from '../system/runtime.ts';
 
 /** What a person asked a run to do. How far it has got is in the plan and the ledger, so any process can go on with it. */
 const runSchema = z.object({
@@ -15,6 +16,9 @@ const runSchema = z.object({
   file: z.string(),
   repoPath: z.string(),
   branch: z.string().optional(),
+  /** Of a team's run: the `repoPath` of its tasks, and how many tasks had landed there when it last looked. */
+  mirror: z.string().optional(),
+  landings: z.number().optional(),
   /** The keys of its phases, and the steps that were open when it was asked for. It delegates no other. */
   phases: z.array(z.string()),
   steps: z.array(z.string()),
@@ -47,7 +51,12 @@ export async function readRuns({ home }: HomePaths, repoPath?: string): Promise<
   const folder = join(home, 'plan-runs');
   const names = ((await ifExists(readdir(folder))) ?? []).filter((name) => name.endsWith('.json'));
   const runs = await Promise.all(names.map((name) => readStored(join(folder, name), runSchema)));
-  return runs.flatMap((run) => (run && run.repoPath === (repoPath ?? run.repoPath) ? run : []));
+  return runs.flatMap((run) => (run && [undefined, run.repoPath, run.mirror].includes(repoPath) ? run : []));
+}
+
+/** Whether its tasks are in a ledger that this process does not use. From here, every step would seem to lack a task. */
+export function isOfOtherLedger({ mirror }: Run, { team }: Pick<Runtime, 'team'>): boolean {
+  return Boolean(mirror) !== Boolean(team);
 }
 
 export type StoppedPlan = NonNullable<ReturnType<typeof stopOf>>;

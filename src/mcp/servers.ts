@@ -12,6 +12,7 @@ export async function startServer(load: () => Promise<ServerDeclaration<Runtime>
   await serve(await load(), async (client) => {
     const runtime = await (await import('../team/open.ts')).openRuntime(process.env, client);
     if (runtime.team) (await import('../scheduler/announce.ts')).keepAnnouncing(runtime);
+    if (runtime.team) (await import('../phases/run/in-team.ts')).watchRuns(runtime);
     return runtime;
   });
 }

@@ -3,17 +3,23 @@ import picomatch from 'picomatch';
 import { exists, isInside } from '../base/files.ts';
 import type { Phase, Plan } from './plan.ts';
 import { walkFiles } from './repository/survey.ts';
+import { filesOfTree, type Pulled } from './upstream.ts';
 import { leadsOutside } from './workspace.ts';
 
 /** Matching time grows with the power of their number. */
 const MAX_WILDCARDS = 8;
 
 /** The phase's artifacts that are not there. A plan's own files prove nothing, so no pattern matches them. */
-export async function missingArtifacts(root: string, plan: Plan, phase: Phase) {
+export async function missingArtifacts(root: string, plan: Plan, phase: Phase, pulled?: Pulled) {
   const planFiles = new Set(filesOfPlan(plan));
+  const trees = pulled && phase.artifacts.length > 0 ? [pulled.snapshot, pulled.tree] : [];
+  const [here = [], landed = []] = await Promise.all(trees.map((tree) => filesOfTree(root, tree)));
   const missing: { item: string; reason: string }[] = [];
   for (const item of new Set(phase.artifacts.map(({ pattern }) => pattern))) {
-    const reason = await whyMissing(root, item, planFiles);
+    const matches = artifactMatcher(item);
+    const isIn = (files: string[]) => files.some((file) => matches(file) && (file === item || !planFiles.has(file)));
+    if (isIn(landed)) continue;
+    const reason = isIn(here) ? 'What has landed no longer has it.' : await whyMissing(root, item, planFiles);
     if (reason) missing.push({ item, reason });
   }
   return missing;

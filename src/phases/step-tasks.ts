@@ -5,6 +5,7 @@ import { sha256 } from '../base/text.ts';
 import { tryGit } from '../system/git.ts';
 import { isForeign } from './places.ts';
 import type { Phase, Step } from './plan.ts';
+import { remoteTip } from './upstream.ts';
 import type { Workspace } from './workspace.ts';
 
 /**
@@ -12,14 +13,19 @@ import type { Workspace } from './workspace.ts';
  * task is, and a crash between delegating and writing the plan cannot lead to a second task.
  */
 export class StepTasks {
-  readonly #root: string;
+  /** How many of the tasks that were read have landed. */
+  readonly landings: number;
+  readonly #workspace: Workspace;
   readonly #prefix: string;
   readonly #tasks = new Map<string, Summary>();
+  #remoteTip: Promise<string | undefined> | undefined;
 
   /** `file` is the plan's. Two features of spec-kit have phases and steps in the same words, so each has its own keys. */
   private constructor(workspace: Workspace, file: string, tasks: readonly Summary[]) {
-    this.#root = workspace.root;
-    const plan = isForeign(workspace, file) ? join(this.#root, file) : this.#root;
+    const { root } = workspace;
+    this.#workspace = workspace;
+    this.landings = tasks.filter(({ status }) => status === 'LANDED').length;
+    const plan = isForeign(workspace, file) ? join(root, file) : root;
     this.#prefix = `phase:${sha256(plan).slice(0, 12)}:`;
     for (const task of tasks) {
       const key = task.requestKey ?? '';
@@ -28,7 +34,12 @@ export class StepTasks {
   }
 
   static async read(workspace: Workspace, file: string): Promise<StepTasks> {
-    return new StepTasks(workspace, file, await workspace.runtime.store.list({ kinds: ['task'] }));
+    const { store, team } = workspace.runtime;
+    return new StepTasks(
+      workspace,
+      file,
+      await store.list({ kinds: ['task'], repoPath: await team?.mirrorFor(workspace.root) }),
+    );
   }
 
   /** The ids of the plan's tasks that are not over, oldest first, whether or not their steps are still in it. */
@@ -84,11 +95,22 @@ export class StepTasks {
   }
 
   async #stands(id: string): Promise<boolean> {
-    // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
-    const search = ['--max-count=1', '--fixed-strings', `--grep=${jobTrailer(id)}`];
-    if ((await tryGit(this.#root, ['rev-list', ...search, 'HEAD', '--'])).stdout.trim() === '') return false;
+    if (!(await this.#isIn('HEAD', id)) && !(await this.#isOnRemote(id))) return false;
     const undo = this.#undoOf(id);
     return !undo || !(await this.#stands(undo.id));
+  }
+
+  /** A plan can still be read while the remote is out of reach. The tick then comes later. */
+  async #isOnRemote(id: string): Promise<boolean> {
+    this.#remoteTip ??= remoteTip(this.#workspace).catch(() => undefined);
+    const tip = await this.#remoteTip;
+    return tip !== undefined && this.#isIn(tip, id);
+  }
+
+  async #isIn(revision: string, id: string): Promise<boolean> {
+    // By the trailer, which unlike the commit's id survives a rebase and a cherry-pick.
+    const search = ['--max-count=1', '--fixed-strings', `--grep=${jobTrailer(id)}`];
+    return (await tryGit(this.#workspace.root, ['rev-list', ...search, revision, '--'])).stdout.trim() !== '';
   }
 
   #attempts(phase: Phase, step: Step): Summary[] {

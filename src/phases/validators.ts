@@ -10,6 +10,7 @@ import { DEFAULT_SUITE, VERIFY_PATH } from '../checks/suites/verify-file.ts';
 import { appointDeputy } from '../system/deputy.ts';
 import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../system/git.ts';
 import { commitTree, snapshotTree } from '../system/snapshot.ts';
+import type { Pulled } from './upstream.ts';
 import { removeValidatorRun } from './validator-run.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -22,16 +23,22 @@ export interface Validation {
 }
 
 /**
- * Runs suites on a clean checkout of the working tree as it stands. With none `named`, the repository's default
+ * Runs suites on a clean checkout of the working tree as it stands, or as `pulled`. With none `named`, the repository's default
  * suite runs, if it declares one.
  */
-export async function validate(workspace: Workspace, named: string[] | undefined, caller: Caller): Promise<Validation> {
+export async function validate(
+  workspace: Workspace,
+  named: string[] | undefined,
+  caller: Caller,
+  pulled?: Pulled,
+): Promise<Validation> {
   const { runtime, root } = workspace;
-  const isDeclared = await declaresSuites(root);
+  const isDeclared = (await declaresSuites(root)) || (pulled !== undefined && (await hasVerifyFile(root, pulled.tree)));
   if (named ? named.length === 0 : !isDeclared) return { runs: [], changedSince: async () => [] };
   const repoPath = await repositoryRoot(root);
-  const tree = await snapshotTree(repoPath);
-  const commit = await commitTree(repoPath, tree, await resolveCommit(repoPath, 'HEAD'), 'Validate a phase');
+  const snapshot = pulled?.snapshot ?? (await snapshotTree(repoPath));
+  const parent = pulled?.parent ?? (await resolveCommit(repoPath, 'HEAD'));
+  const commit = await commitTree(repoPath, pulled?.tree ?? snapshot, parent, 'Validate a phase');
   if (isDeclared) await requireVerifyFile(repoPath, commit);
   const suites = named ?? (await defaultSuites(repoPath, commit));
 
@@ -55,7 +62,14 @@ export async function validate(workspace: Workspace, named: string[] | undefined
   return {
     runs,
     async changedSince() {
-      const changed = await git(repoPath, ['diff-tree', '-r', '-z', '--name-only', tree, await snapshotTree(repoPath)]);
+      const changed = await git(repoPath, [
+        'diff-tree',
+        '-r',
+        '-z',
+        '--name-only',
+        snapshot,
+        await snapshotTree(repoPath),
+      ]);
       return splitFields(changed).map((file) => relative(root, join(repoPath, file)).replaceAll('\\', '/'));
     },
   };
@@ -66,9 +80,13 @@ async function declaresSuites(root: string): Promise<boolean> {
   return exists(join(root, stdout.trim(), VERIFY_PATH));
 }
 
+async function hasVerifyFile(cwd: string, tree: string): Promise<boolean> {
+  return (await tryGit(cwd, ['cat-file', '-e', `${tree}:${VERIFY_PATH}`])).exitCode === 0;
+}
+
 /** Without this, a file that git ignores would leave the phase with no validator, or with an inferred one. */
 async function requireVerifyFile(repoPath: string, commit: string): Promise<void> {
-  if ((await tryGit(repoPath, ['cat-file', '-e', `${commit}:${VERIFY_PATH}`])).exitCode === 0) return;
+  if (await hasVerifyFile(repoPath, commit)) return;
   const problem = `git ignores ${VERIFY_PATH}, so its suites cannot run`;
   throw new TriangleError('invalid_suite', `${problem}. Add it with \`git add --force ${VERIFY_PATH}\`.`);
 }

@@ -38,16 +38,19 @@ import { remoteOf, wasPushed } from './remote.ts';
 
 /**
  * Queues a goal for a worker, and answers at once with whatever would otherwise waste the worker's time. `unneeded`
- * holds the absolute paths of files that the worker can do without, whose edits deserve no warning.
+ * holds the absolute paths of files that the worker can do without, whose edits deserve no warning. `start` is a
+ * commit to start from in place of HEAD.
  */
 export async function delegateTask(
   runtime: Runtime,
   given: Arguments<typeof delegateInput>,
   unneeded: readonly string[] = [],
+  start?: string,
 ): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const args = withOneOrMany(parseArguments('task_delegate', z.object(delegateInput), given));
-  const { repoPath, head, branch } = await openRepository(args.repoPath);
+  const { repoPath, branch, ...checkedOut } = await openRepository(args.repoPath);
+  const head = start ?? checkedOut.head;
   const destination = await destinationOf(runtime, repoPath, branch);
   const { goal, acceptanceCriteria = [], maxRepairs, timeoutSec = DEFAULT_TIMEOUT_SEC, requestKey, land } = args;
   const folder = await folderWithin(repoPath, args.repoPath);

@@ -7,7 +7,10 @@ import { TERMINAL_TERMS } from './terms.ts';
 export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: Args) => Promise<void>) {
   return async (...args: Args): Promise<void> => {
     try {
-      await run(await openRuntime(), ...args);
+      const runtime = await openRuntime();
+      const lookAtPlans = runtime.team && (await import('../../phases/run/in-team.ts')).watchRuns(runtime);
+      await run(runtime, ...args);
+      await lookAtPlans?.();
     } catch (error) {
       if (!(error instanceof TriangleError)) throw error;
       throw new TriangleError(error.code, error.messageIn(TERMINAL_TERMS), { details: error.details, cause: error });

@@ -7,6 +7,7 @@ import { editPlan, settlePlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
 import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
+import { asIfPulled, type Pulled } from '../upstream.ts';
 import { type Validation, validate } from '../validators.ts';
 import { cardOf, strayBoxViews, strayValidators, whyOpen } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -44,11 +45,12 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
   const validators = namedValidators(workspace, seen);
   // Suites take minutes, so they run outside the lock, and only once nothing cheaper stands in the way.
   let validation: Validation | undefined;
+  const pulled = completes && !force ? await asIfPulled(workspace) : undefined;
   if (completes && !force) {
     await before.applyTemplate(seen.at);
-    const missing = await missingItems(before, seen.at);
+    const missing = await missingItems(before, seen.at, pulled);
     if (missing.length > 0) throw incomplete(seen, [...missing, ...notRun(validators)]);
-    validation = await validate(workspace, validators, caller);
+    validation = await validate(workspace, validators, caller, pulled);
     const failed = validation.runs.filter(({ outcome }) => outcome !== 'passed');
     if (failed.length > 0) throw incomplete(seen, failed.map(failure));
   }
@@ -60,7 +62,7 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
     if (current?.key !== seen.key || current.status !== seen.status) throw changed('The phase');
     requireReadable(editor.plan, current);
     await editor.applyTemplate(at);
-    if (completes) await record(editor, at, validation, force ? reason : undefined);
+    if (completes) await record(editor, at, { validation, pulled }, force ? reason : undefined);
     await editor.moveTo(at, completes ? 'completed' : 'active');
     const phase = editor.phase(at);
     const next = editor.plan.phases.slice(at + 1).find(({ status }) => status !== 'completed');
@@ -80,8 +82,13 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
 }
 
 /** The gate once more, since the plan and the tree were free to change while the suites ran. */
-async function record(editor: PlanEditor, at: number, validation: Validation | undefined, reason: string | undefined) {
-  const missing = await missingItems(editor, at);
+async function record(
+  editor: PlanEditor,
+  at: number,
+  { validation, pulled }: { validation?: Validation; pulled?: Pulled },
+  reason: string | undefined,
+) {
+  const missing = await missingItems(editor, at, pulled);
   if (reason !== undefined) {
     const passedOver = missing.length > 0 ? `open items: ${missing.length}; ` : '';
     return editor.setField(at, 'forced', `${reason} (${passedOver}no validator ran)`, true);
@@ -96,7 +103,7 @@ async function record(editor: PlanEditor, at: number, validation: Validation | u
   await editor.setField(at, 'validated', `${suites} passed on tree ${first.tree.slice(0, 12)}`, true);
 }
 
-async function missingItems(editor: PlanEditor, at: number): Promise<MissingItem[]> {
+async function missingItems(editor: PlanEditor, at: number, pulled: Pulled | undefined): Promise<MissingItem[]> {
   const { workspace, plan } = editor;
   const phase = editor.phase(at);
   const unstarted = plan.phases.slice(0, at).filter(({ status }) => status === 'pending');
@@ -107,7 +114,7 @@ async function missingItems(editor: PlanEditor, at: number): Promise<MissingItem
     ...unstarted.map((each) => ({ type: 'phase', item: labelOf(each), reason: 'It comes first and has not started.' })),
     ...steps,
     ...strayBoxViews(phase).map((each) => ({ type: 'checkbox', ...each })),
-    ...(await missingArtifacts(workspace.root, plan, phase)).map((each) => ({ type: 'artifact', ...each })),
+    ...(await missingArtifacts(workspace.root, plan, phase, pulled)).map((each) => ({ type: 'artifact', ...each })),
   ];
 }
 

@@ -10,6 +10,7 @@ import { labelOf, openWork, type Phase, type Step } from '../plan.ts';
 import { wasWithdrawn } from '../run/withdraw.ts';
 import { styleGuides } from '../sentinel.ts';
 import { StepTasks } from '../step-tasks.ts';
+import { startOfSteps } from '../upstream.ts';
 import type { Workspace } from '../workspace.ts';
 
 export interface Delegation {
@@ -41,6 +42,7 @@ export async function delegateSteps(
   await catchUp(runtime, []);
   const tasks = await StepTasks.read(workspace, plan.file);
   const planFiles = filesOfPlan(plan).map((file) => join(root, file));
+  const start = await startOfSteps(workspace, planFiles);
   const created: TaskRecord[] = [];
   let awaited: { step: Step; id: string }[] = [];
   let beside: typeof awaited = [];
@@ -65,7 +67,7 @@ export async function delegateSteps(
     const goal = goalOf(workspace, plan.file, phase, step);
     const requestKey = tasks.nextKey(phase, step);
     const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite, land };
-    const task = await delegateTask(runtime, order, planFiles).catch((thrown) => {
+    const task = await delegateTask(runtime, order, planFiles, start).catch((thrown) => {
       const { code, message } = explain(thrown);
       const problem = `${labelOf(phase)} is active, but step ${step.number} was not delegated. ${message}`;
       throw new TriangleError(code, problem, { details: { jobs_created: created.map(({ id }) => id) }, cause: thrown });

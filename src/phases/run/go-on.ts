@@ -4,7 +4,7 @@ import { withLongLock } from '../../base/lock.ts';
 import { redact } from '../../base/redact.ts';
 import { clip } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
-import { amendRun, type Run, readRun, runPath } from '../../jobs/plan-runs.ts';
+import { amendRun, isOfOtherLedger, type Run, readRun, runPath } from '../../jobs/plan-runs.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import { currentBranch, tryGit } from '../../system/git.ts';
 import { filesOfPlan } from '../artifacts.ts';
@@ -43,7 +43,7 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
     for (let spoilt = 0; ; ) {
       const { editor } = await settlePlan(workspace);
       const [run, seen] = await Promise.all([readRun(runtime.paths, root), situationOf(editor)]);
-      if (!run || run.isFinished || run.seen === seen) return changes;
+      if (!run || run.isFinished || run.seen === seen || isOfOtherLedger(run, runtime)) return changes;
       const note = (fields: Partial<Run>) => amendRun(runtime.paths, run, fields);
       if (run.needs) await note({ needs: undefined, seen: undefined });
       try {

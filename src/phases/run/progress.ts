@@ -1,7 +1,7 @@
 import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
-import { type Run, readRun } from '../../jobs/plan-runs.ts';
+import { isOfOtherLedger, type Run, readRun } from '../../jobs/plan-runs.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
 import { tryGit } from '../../system/git.ts';
 import { PlanEditor } from '../editor.ts';
@@ -37,7 +37,9 @@ export async function situationOf(editor: PlanEditor): Promise<string> {
     [key, status, entry.statusText, strayBoxes.length, artifacts.length],
     steps.map((step) => [step.key, step.ticked]),
   ]);
-  return sha256(JSON.stringify([head, phases, problemsOf(plan).length, overtakenTask(editor)]));
+  // In a team, a landing does not move HEAD.
+  const landed = workspace.runtime.team ? [editor.tasks.landings] : [];
+  return sha256(JSON.stringify([head, phases, problemsOf(plan).length, overtakenTask(editor), ...landed]));
 }
 
 /** Where the run of this plan stands, if it has one. */
@@ -51,6 +53,10 @@ export async function runView(editor: PlanEditor) {
     message,
   });
   if (run.isFinished) return view('finished', 'The run has finished.');
+  if (isOfOtherLedger(run, workspace.runtime)) {
+    const how = `${run.mirror ? 'with' : 'without'} DEV_TRIANGLE_DATABASE_URL`;
+    return view('needs_you', `The run was started ${how}, and goes on only so. Ask that way, or run the plan again.`);
+  }
   const phase = phaseOfRun(plan, run);
   if (run.needs && (!run.seen || run.seen === (await situationOf(editor))))
     return view('needs_you', `The run has stopped${run.seen ? '' : ', and tries again at each call'}. ${run.needs}`);
@@ -69,9 +75,10 @@ export async function runView(editor: PlanEditor) {
 export async function wakeRun(workspace: Workspace): Promise<void> {
   const { paths, env } = workspace.runtime;
   const run = await readRun(paths, workspace.root);
-  if (!run || run.isFinished || isInsideWorker(env)) return;
+  if (!run || run.isFinished || isInsideWorker(env) || isOfOtherLedger(run, workspace.runtime)) return;
   const now = await PlanEditor.open({ ...workspace, namedPlan: run.file }).then(situationOf, (error) =>
     error instanceof TriangleError ? run.seen : Promise.reject(error),
   );
-  if (now !== run.seen) await startPlanner(workspace.runtime, run.root);
+  // A team's run may have lost the planner that stays with it, as to a restart.
+  if (now !== run.seen || (run.mirror && !run.needs)) await startPlanner(workspace.runtime, run.root);
 }

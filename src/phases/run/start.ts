@@ -6,12 +6,13 @@ import type { Caller } from '../../base/tool.ts';
 import { launchSettings } from '../../handoffs/launch-settings.ts';
 import { amendRun, changeRun, readRun } from '../../jobs/plan-runs.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
-import { openRepository } from '../../tasks/create.ts';
+import { destinationOf, openRepository } from '../../tasks/create.ts';
 import { settlePlan } from '../edit-plan.ts';
 import type { Delegation } from '../operations/delegate-steps.ts';
 import { choosePhase, labelOf, openWork, requireReadable } from '../plan.ts';
 import type { Workspace } from '../workspace.ts';
 import { goOn } from './go-on.ts';
+import { startPlanner } from './planner.ts';
 import { isToRun, stepMark } from './progress.ts';
 
 export interface RunRequest extends Delegation {
@@ -55,6 +56,7 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   await ensureHome(runtime.paths);
   const run = {
     ...{ id: uniqueName(), root, file, repoPath, branch, steps, settings, clientName: runtime.clientName },
+    mirror: runtime.team && (await destinationOf(runtime, repoPath, branch)).repoPath,
     phases: phases.map(({ key }) => key),
     order: { land, worker, verifier, suite },
   };
@@ -64,6 +66,7 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
     const tasks = await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal });
     // The answer says so.
     if ((await readRun(runtime.paths, root))?.needs) await amendRun(runtime.paths, run, { isTold: true });
+    if (runtime.team) await startPlanner(runtime, root);
     return { run, tasks };
   } catch (error) {
     // A run that was refused must not come to life at some later call.

@@ -1,9 +1,10 @@
 import { updateAs } from '../../../ledger/store.ts';
-import type { TaskRecord } from '../../../ledger/task.ts';
+import { memberOf, type TaskRecord } from '../../../ledger/task.ts';
 import { cancelTask } from '../../jobs/cancel.ts';
 import { ensureStopped } from '../../scheduler/stop.ts';
 import { currentBranch } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
+import { destinationOf } from '../../tasks/create.ts';
 import type { PlanEditor } from '../editor.ts';
 import { isSetAside } from '../plan.ts';
 
@@ -20,8 +21,12 @@ export async function withdrawTasks({ workspace, plan, tasks }: PlanEditor): Pro
   const problems = [...plan.index.problems, ...plan.phases.flatMap(({ file }) => file?.problems ?? [])];
   if (problems.some(({ blocks }) => blocks)) return [];
   const records = await runtime.store.getMany(tasks.unfinished());
-  const branch = records.length > 0 && (await currentBranch(root));
-  const open = records.flatMap((task) => (task.kind === 'task' && task.branch === branch ? task : []));
+  if (records.length === 0) return [];
+  const { branch } = await destinationOf(runtime, root, await currentBranch(root));
+  // Another member may have a checkout at the same path, and another plan in it.
+  const member = await runtime.team?.member();
+  const isOurs = (task: TaskRecord) => task.branch === branch && (!member || memberOf(task) === member);
+  const open = records.flatMap((task) => (task.kind === 'task' && isOurs(task) ? task : []));
   const steps = new Map(
     plan.phases.flatMap((phase) =>
       isSetAside(phase) ? [] : phase.steps.map((step) => [tasks.of(phase, step)?.id, step] as const),

@@ -83,7 +83,7 @@ test('SIGTERM drains a runner, a second hands its jobs on, and a killed one is r
   await until(async () => (await ada.runners())[0].draining);
   const later = await ada.delegate('Add b', { worker: 'coder', verifier: 'none' });
   one.agents.coder.release('a');
-  expect(await one.exited).toMatchObject({ exitCode: 0 });
+  expect(await one.exited).toEqual({ exitCode: 0 });
   expect((await store.getMany([finished, later])).map(({ status }) => status)).toEqual(['VERIFIED', 'QUEUED']);
   expect(await ada.runners()).toEqual([]);
 
@@ -116,6 +116,8 @@ test('a crash of the database loses nothing acknowledged, and disturbs no agent 
   const [ada, bob, one] = await Promise.all([member('ada'), member('bob'), runner('one', { coder }, { slots: 1 })]);
   const working = await ada.delegate('Add a', { land: 'auto' });
   await one.began('coder');
+  // A server that has never answered is not waited for.
+  await bob.card(working);
   const waiting = bob.settled(working);
   const queued = await ada.delegate('Add b', { land: 'auto' });
 

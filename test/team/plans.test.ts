@@ -57,7 +57,8 @@ test("a member's plan runs on the team's runners, and its gates judge what has l
   const alone = await phases(['status'], { DEV_TRIANGLE_DATABASE_URL: '' });
   expect(alone.run.message).toContain('started with DEV_TRIANGLE_DATABASE_URL');
 
-  await cli(['delegate', 'Mend it', '--land', '--wait']);
+  const mended = await ada.cli(['delegate', 'Mend it', '--land', '--wait'], { cwd: ada.clone(remote, 'fresh') });
+  expect(mended).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('LANDED') });
   await until(() => plan().match(/\*\*Validated\*\*/g)?.length === 2);
   expect(remote.git('show', 'main:two.txt')).toBe('2');
   expect(ada.git(cwd, 'ls-files', '*.txt')).toBe('');

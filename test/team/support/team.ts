@@ -73,7 +73,9 @@ function launchRunner(box, { repos, ...flags }) {
   const named = Object.entries(flags).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, `${value}`],
   );
-  const child = box.cli(['runner', ...repos.flatMap((url) => ['--repo', url]), ...named], { buffer: false });
+  // execa would follow a SIGTERM with SIGKILL, and a drain may take longer than it waits.
+  const options = { buffer: false, forceKillAfterDelay: false };
+  const child = box.cli(['runner', ...repos.flatMap((url) => ['--repo', url]), ...named], options);
   const news = new EventEmitter().setMaxListeners(0);
   let [output, hasExited] = ['', false];
   for (const stream of [child.stdout, child.stderr]) {

@@ -36,10 +36,9 @@ function wasAtWork({ timeline, request }: TaskRecord): boolean {
   return last === 'WORKING' || ((last === 'QUEUED' || last === 'NEEDS_INPUT') && request.step === 'WORKING');
 }
 
-/** A session in the cloud ends with its task, and a new one would not see the work so far. */
+/** A session that was only handed in for checking is lent until its task ends. */
 export function hasLostItsWorker(task: TaskRecord): boolean {
-  const isInCloud = task.origin === 'session' || attemptOf(task).session?.url !== undefined;
-  return isOver(task.status) && (isInCloud || task.reason === 'service_closed');
+  return isOver(task.status) && (task.origin === 'session' || task.reason === 'service_closed');
 }
 
 /** Such a task would start afresh from the local branch, and push that over its pull request's work. */

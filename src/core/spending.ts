@@ -46,8 +46,8 @@ export function jointSpending(parts: (Spending | undefined)[]): Spending | undef
 /** Every turn that has ended, also where nothing was recorded of it: those must not pass for free. */
 export function turnsOf(task: TaskRecord, { rounds, worker, session }: Attempt): AgentTurn[] {
   const turns = rounds.flatMap((round) => turnsOfRound(task, round));
-  const isInCloud = worker && session && turns.every(({ role }) => role === 'verifier');
-  return isInCloud ? [{ role: 'worker' }, ...turns] : turns;
+  const hasUnrecordedTurn = worker && session && turns.every(({ role }) => role === 'verifier');
+  return hasUnrecordedTurn ? [{ role: 'worker' }, ...turns] : turns;
 }
 
 function turnsOfRound(task: TaskRecord, { turns, usage, handoffIds, evidence }: Round): AgentTurn[] {

@@ -106,9 +106,9 @@ function resultOf(task: TaskRecord, attempt: Attempt): Showing['result'] {
   const { rounds, session, standing } = attempt;
   const verdicts = rounds.flatMap((round) => (round.isByHand ? [] : verdictsOn(round)));
   // Only the task tells how a worker in the cloud ended.
-  const isInCloud =
+  const hasNoEnding =
     session && !rounds.some(({ turns }) => turns?.some(({ role, ending }) => role === 'worker' && ending));
-  if (isInCloud && OWN_FAILURES.includes((standing ?? task).reason ?? '')) verdicts.push(false);
+  if (hasNoEnding && OWN_FAILURES.includes((standing ?? task).reason ?? '')) verdicts.push(false);
   if (verdicts.length === 0) return undefined;
   // Release 0.1.0 kept only the last round, and the count of repairs that led to it.
   const wasRepaired = verdicts.length === 1 && rounds.length > 1 && !standing && task.request.repairs > 0;

@@ -131,7 +131,7 @@ test.each([
   [{ status: 'CANCELLED' }, ['retry']],
   [{ status: 'CANCELLED', change: undefined }, ['retry']],
   [{ status: 'CANCELLED', change: undefined, worker: undefined }, []],
-  [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'verify --session 7']],
+  [{ status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } }, ['logs', 'retry', 'verify --session 7']],
 ])('the next commands follow from how a task stands (%#)', (fields, expected) => {
   const commands = suggestionsFor(task(fields)).flatMap(({ command }) => command ?? []);
   expect(commands.map((command) => command.replace(/^dev-triangle | task-\w+/g, ''))).toEqual(expected);
@@ -145,7 +145,7 @@ async function refusalOf(act) {
 test.each([
   [{ status: 'WORKING' }, ['job_wait says', '`dev-triangle wait` says', 'This page says']],
   [
-    { status: 'FAILED', change: undefined, session: { id: '7', url: 'u' } },
+    { status: 'FAILED', reason: 'service_closed', change: undefined, session: { id: '7', url: 'u' } },
     ['task_verify with session 7', '`dev-triangle verify --session 7', '`dev-triangle verify --session 7'],
   ],
   [

@@ -134,6 +134,22 @@ describe.each(Object.keys(FAKES))('%s', (kind) => {
     expect((await server.call('task_land', { jobId: id })).job.status).toBe('LANDED');
   });
 
+  test('a cancelled task goes on with its kept work, and lands on the branch as it is by then', async () => {
+    const { service, box, repo, server, delegate, reply } = await start(kind, [BAD, { stuck: true }, GOOD]);
+    const id = await delegate();
+    await until(() => service.sessions[0]?.turns.length === 2);
+    expect((await server.call('job_cancel', { jobId: id })).job.diff).toMatchObject(BOTH);
+    const base = box.commit(repo, { 'later.txt': 'later\n' });
+    if (service.host) box.git(repo, 'push', '--quiet');
+    const card = await reply(id);
+    expect(card).toMatchObject({ status: 'VERIFIED', diff: BOTH });
+    // An agent that pushes goes on with its own branch, and the landing moves its change.
+    if (service.host) expect(service.sessions.map(({ turns }) => turns.length)).toEqual([3]);
+    else expect([card.diff.base, await service.sessions[1].sh('cat repo/later.txt')]).toEqual([base, 'later\n']);
+    expect((await server.call('task_land', { jobId: id })).job.status).toBe('LANDED');
+    expect(box.git(repo, 'rev-parse', 'HEAD^')).toBe(base);
+  });
+
   test('a session that cannot be followed is stopped when its task fails', async () => {
     const { service, server, delegate } = await start(kind, [{ stuck: true }]);
     service.fault({ on: 'turns', status: 400, times: 3 });
@@ -218,16 +234,6 @@ describe('openai-cloud', () => {
     const card = await settled(server, id);
     expect(card).toMatchObject({ reason: 'quota', detail: expect.stringContaining('spending limit') });
     expect(card.usage.costUsd).toBeUndefined();
-  });
-
-  test('a cancelled task goes on with its kept work, on the branch as it is by then', async () => {
-    const { service, box, repo, server, delegate, reply } = await start('openai-cloud', [BAD, { stuck: true }, GOOD]);
-    const id = await delegate();
-    await until(() => service.sessions[0]?.turns.length === 2);
-    expect((await server.call('job_cancel', { jobId: id })).job.diff).toMatchObject(BOTH);
-    const base = box.commit(repo, { 'later.txt': 'later\n' });
-    expect(await reply(id)).toMatchObject({ status: 'VERIFIED', diff: { ...BOTH, base } });
-    expect(await service.sessions[1].sh('cat repo/later.txt')).toBe('later\n');
   });
 });
 

@@ -52,6 +52,7 @@ test('markup in a title, goal, log, check, diff, report, risk or plan is shown a
   expect(await page.getByRole('log').innerText()).not.toContain('[31m');
   await click('link', 'Report');
   await showsAsText(region('Report'), 'review', 'finding');
+  expect(await region('Report').textContent()).not.toContain('RESULT_READY');
   await click('button', 'Land…');
   await showsAsText(page.getByRole('dialog'), 'review');
   await goTo(page, '#/phases');

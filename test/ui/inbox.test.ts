@@ -140,6 +140,12 @@ test('the digest tells what ended since the last look, and a failed task is trie
   worker.release('go');
   await region('Cancelled').getByRole('link').focus();
   await press(page, 'r');
+  const sent = new Promise((resolve) => page.route('**/reply', resolve, { times: 1 }));
+  await click('button', 'Try again');
+  const held = await sent;
+  await press(page, 'Escape');
+  await held.abort();
+  await sees('does not answer', page.getByRole('dialog'));
   await click('button', 'Try again');
   await sees('Verified', region('Needs you'));
   await click('button', 'Mark as seen');

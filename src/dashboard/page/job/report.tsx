@@ -6,6 +6,8 @@ import { Failed } from './failed.tsx';
 import { RoundTag } from './rounds.tsx';
 import { useText } from './use-text.ts';
 
+const MARKER_LINE = /\nDEV_TRIANGLE_RESULT_READY\s*$/;
+
 export function Report({ job }: { job: JobView }) {
   const { text, more, error, retry } = useText(jobPath(job.id, 'report'));
   if (error) return <Failed message={error} retry={retry} />;
@@ -19,7 +21,7 @@ export function Report({ job }: { job: JobView }) {
   );
   return (
     <AgentPanel title="Report" agent={task?.report?.provider ?? job.provider} aside={aside}>
-      <pre class="prose">{text}</pre>
+      <pre class="prose">{text.replace(MARKER_LINE, '')}</pre>
       {more && (
         <button type="button" onClick={more.load}>
           Show more ({size(more.bytes)} left)

@@ -31,12 +31,14 @@ export function Confirm({ title, confirm, isDanger, act, onClose, children, ...p
   // The job changes under the dialog's own action too.
   const obstacle = isBusy ? undefined : props.obstacle;
   const isHeld = Boolean(obstacle || props.isHeld);
+  // Otherwise a refusal would have no place to show.
+  const mustStay = isBusy && !props.request;
   const submit = (event: Event) => {
     event.preventDefault();
     if (confirm && !isHeld) void run(async () => (await act()) === false || dialog.current?.close());
   };
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onClose={onClose} onCancel={(event) => mustStay && event.preventDefault()}>
       <form class="stack" onSubmit={submit} onKeyDown={(event) => isSendKey(event) && submit(event)}>
         {/* A long dialog would otherwise open at its first control, past what there is to read. */}
         <h2 tabIndex={-1} autofocus>
@@ -45,7 +47,7 @@ export function Confirm({ title, confirm, isDanger, act, onClose, children, ...p
         {!obstacle && children}
         {(obstacle || error) && <Problem>{obstacle ?? error}</Problem>}
         <div class="buttons">
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" aria-disabled={mustStay} onClick={() => mustStay || dialog.current?.close()}>
             Go back
           </button>
           {confirm && (

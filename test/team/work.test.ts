@@ -54,6 +54,12 @@ test('one member delegates, another follows, answers and lands, and no checkout 
   const { timeline, landing } = await atRest(jobId);
   const people = timeline.filter(({ by }) => by).map(({ event, by }) => `${event} by ${by}`);
   expect([people, landing.acceptedRisks]).toEqual([['create by ada', 'reply by bob', 'land by bob'], card.risks]);
+  expect((await ada.card(jobId)).people).toEqual({
+    delegated: 'ada',
+    answered: ['bob'],
+    accepted: 'bob',
+    landed: 'bob',
+  });
   await one.said(`${jobId} is LANDED`);
   expect([ada.repo, bob.repo].map(contentsOf)).toEqual(checkouts);
 });

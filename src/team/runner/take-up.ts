@@ -21,9 +21,10 @@ export async function takeUp(claim: Claim, runner: Taker): Promise<TaskRecord> {
   const isSameHome = task.runner?.home === runner.home;
   for (const id of new Set([task.id, workplaceOf(task)])) await (isSameHome ? removeRuns : removeLeftovers)(paths, id);
   const handoff = task.turn?.handoffId ? await store.get(task.turn.handoffId) : undefined;
+  // Not one that an earlier taker closed just before it was lost itself.
+  const hasEnded = handoff?.kind === 'handoff' && handoff.lastRun?.ending && handoff.status !== 'CANCELLED';
   // A verdict is in the record, but what a worker has done is in its folder.
-  const isDone =
-    handoff?.kind === 'handoff' && handoff.lastRun?.finishedAt && (isSameHome || task.status === 'REVIEWING');
+  const isDone = hasEnded && (isSameHome || task.status === 'REVIEWING');
   if (handoff && !isDone) {
     await closeHandoff(claim, handoff.id, { status: 'CANCELLED', detail: `Its runner ${task.runner?.name} was lost.` });
   }

@@ -9,7 +9,7 @@ import { readTables } from './recorder.ts';
 import { buildStage, LEASE_MS } from './stage.ts';
 import { SHORT_STORIES, TEAM_STORIES } from './stories.ts';
 
-const MAX_GAP_MS = 2500;
+const MAX_GAP_MS = 4000;
 
 /** The campaign on a team's machines. */
 export function teamForm({ short }) {
@@ -37,7 +37,7 @@ async function letPass({ query }, random) {
       ([{ count }]) => count,
       () => Number.NaN,
     );
-  const [wanted, latest] = [random.between(0, 8) + (await writesSoFar()), Date.now() + MAX_GAP_MS];
+  const [wanted, latest] = [random.between(0, 14) + (await writesSoFar()), Date.now() + MAX_GAP_MS];
   await sleep(random.between(50, 500));
   while (!((await writesSoFar()) >= wanted) && Date.now() < latest) await sleep(100);
 }

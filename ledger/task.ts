@@ -220,3 +220,7 @@ export function memberOf({ timeline }: Pick<TaskRecord, 'timeline'>): string | u
 export function jobTrailer(id: string): string {
   return `Dev-Triangle-Job: ${id}`;
 }
+
+export function hasWorked({ timeline }: TaskRecord): boolean {
+  return timeline.some(({ status }) => status === 'WORKING');
+}

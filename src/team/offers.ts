@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { providerSchema } from '../../ledger/common.ts';
-import type { TaskRecord } from '../../ledger/task.ts';
+import { hasWorked, type TaskRecord } from '../../ledger/task.ts';
 import { sha256 } from '../base/text.ts';
 import { attemptOf } from '../core/rounds.ts';
+import { CLOUD_KINDS } from '../providers/registry.ts';
 import { repositoryName } from './repositories.ts';
 
 /** What a runner tells the team that it can do. */
@@ -34,7 +35,8 @@ export type OwnRunner = z.infer<typeof ownRunnerSchema>;
  */
 export function needsOf(task: TaskRecord): string[] {
   const worker = task.request.checkOnly ? undefined : attemptOf(task).worker;
-  const toStop = task.status === 'CANCELLED' && attemptOf(task).session?.url ? [worker] : [];
+  const mayRunOn = task.status === 'CANCELLED' && CLOUD_KINDS.includes(worker?.kind ?? '') && hasWorked(task);
+  const toStop = mayRunOn ? [worker] : [];
   const agents = task.supervision?.lane ? toStop : [worker, task.verifier];
   const names = agents.flatMap((agent) => (agent ? providerNeed(agent) : []));
   return [repositoryNeed(repositoryName(task.remote ?? '') ?? ''), ...new Set(names)];

@@ -52,6 +52,12 @@ describe('who can take a task', () => {
     expect(whatIsLacking(needs({ request: { checkOnly: true } }), [offer(['reader'])])).toBeUndefined();
   });
 
+  test.each(['openai-cloud', 'cursor-cloud'])('it takes a runner with %s to stop what that may have begun', (kind) => {
+    const fields = { remote, status: 'CANCELLED', worker: agent('hosted', { kind }), supervision: { lane: 'task' } };
+    const needs = (status) => needsOf(taskRecord('task', { ...fields, timeline: [{ status }] })).slice(1);
+    expect([needs('WORKING'), needs('QUEUED')]).toEqual([['the provider hosted'], []]);
+  });
+
   test('runners share a queue only if they offer the same, and a task goes to the least busy that suits it', () => {
     expect(slotQueueOf(offer(['a', 'b']))).toBe(slotQueueOf(offer(['B', 'a'])));
     expect(slotQueueOf(offer(['a']))).not.toBe(slotQueueOf(offer(['a'], { slots: 3 })));

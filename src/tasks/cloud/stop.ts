@@ -1,4 +1,4 @@
-import { hasStopped, type TaskRecord } from '../../../ledger/task.ts';
+import { hasStopped, hasWorked, type TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { attemptNumbered, viewOf } from '../../core/attempts.ts';
 import { attemptOf, roundOf, withAttempt, withEachAttempt, withRound, withWarnings } from '../../core/rounds.ts';
@@ -73,8 +73,4 @@ async function withSessionStopped({ runtime, signal }: Claim, before: TaskRecord
     const warning = `${what} ${MAY_STILL_RUN}. Stop it at the service. ${messageOf(error)}`;
     return withWarnings(task, warning);
   }
-}
-
-function hasWorked({ timeline }: TaskRecord): boolean {
-  return timeline.some(({ status }) => status === 'WORKING');
 }

@@ -203,10 +203,10 @@ test('timed_out keeps the partial work in the ref', async () => {
   const { box, repo, server, worker } = plane;
   const { job } = await server.call('task_delegate', { goal: 'Strings', repoPath: repo, timeoutSec: 600 });
   // The limit is cut only once the file is written, and a new supervisor reads it.
-  const { env } = await until(() => worker.runs()[0]);
-  await box.runtime().store.update(env.DEV_TRIANGLE_HANDOFF, ({ launch }) => {
-    expect(launch.timeoutSec).toBe(600);
-    return { launch: { ...launch, timeoutSec: 0.001 } };
+  await until(() => worker.runs()[0]);
+  await box.runtime().store.update(job.id, ({ timeoutSec }) => {
+    expect(timeoutSec).toBe(600);
+    return { timeoutSec: 0.001 };
   });
   await killSupervisor(box, job.id);
   expectHalfKept(plane, await settled(server, job.id), 'timed_out');

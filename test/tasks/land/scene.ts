@@ -26,7 +26,7 @@ export function landingScene(box, files, change, name = 'repo') {
     read: (file) => readFileSync(join(repoPath, file), 'utf8'),
     has: (file) => existsSync(join(repoPath, file)),
     status: () => git('status', '--porcelain'),
-    land: (other = move) => moveBranch(task, other).then(afterwards),
+    land: (other = move) => moveBranch({ runtime: box.runtime() }, task, other).then(afterwards),
     settle: () => settle(task, move).then(afterwards),
     /** All that a refused landing must leave as it was. */
     state: () => ({ tip: git('rev-parse', 'main'), index: git('ls-files', '-sv'), files: filesIn(repoPath) }),

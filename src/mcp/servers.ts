@@ -11,8 +11,10 @@ export async function startServer(load: () => Promise<ServerDeclaration<Runtime>
   const { serve } = await import('../base/serve.ts');
   await serve(await load(), async (client) => {
     const runtime = await (await import('../team/open.ts')).openRuntime(process.env, client);
-    if (runtime.team) (await import('../scheduler/announce.ts')).keepAnnouncing(runtime);
-    if (runtime.team) (await import('../phases/run/in-team.ts')).watchRuns(runtime);
+    if (runtime.team) {
+      (await import('../scheduler/announce.ts')).keepAnnouncing(runtime);
+      (await import('../phases/run/in-team.ts')).watchRuns(runtime);
+    }
     return runtime;
   });
 }

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { exists, isInside } from '../base/files.ts';
+import { filesOfTree } from '../system/git.ts';
 import type { Phase, Plan } from './plan.ts';
 import { walkFiles } from './repository/survey.ts';
-import { filesOfTree, type Pulled } from './upstream.ts';
+import type { Pulled } from './upstream.ts';
 import { leadsOutside } from './workspace.ts';
 
 /** Matching time grows with the power of their number. */

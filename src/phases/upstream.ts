@@ -55,8 +55,3 @@ export async function asIfPulled(workspace: Workspace): Promise<Pulled | undefin
     `Your checkout conflicts with what has landed, in ${paths}. Pull, and resolve that.`,
   );
 }
-
-/** The files of a tree that lie below the plan's root, named from there. */
-export async function filesOfTree(root: string, tree: string): Promise<string[]> {
-  return splitFields(await git(root, ['ls-tree', '-r', '-z', '--name-only', tree]));
-}

@@ -5,7 +5,7 @@ import { decodeText } from '../base/encoding.ts';
 import { explain, hasCode, INTERNAL_ERROR } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
 import { clip, oneLine } from '../base/text.ts';
-import { git, readBlob, splitFields } from '../system/git.ts';
+import { filesOfTree, readBlob } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { type Comparison, compareModels, describeLoss } from './changes/compare.ts';
 import type { Diagnostic } from './diagnostics.ts';
@@ -71,7 +71,7 @@ export async function modelImpactOf(runtime: Runtime, patch: Patch): Promise<Mod
 /** A file belongs to the model of the nearest config.yaml above it, and with none, to that of the whole repository. */
 async function rootsOf({ repoPath, base }: Patch, touched: readonly string[]): Promise<string[]> {
   const configured: string[] = [];
-  for (const path of splitFields(await git(repoPath, ['ls-tree', '-r', '-z', '--name-only', base]))) {
+  for (const path of await filesOfTree(repoPath, base)) {
     const prefix = path.slice(0, -CONFIG_FILE.length);
     const isAbove = `/${path}`.endsWith(`/${CONFIG_FILE}`) && touched.some((each) => each.startsWith(prefix));
     const config = isAbove ? await readBlob(repoPath, base, path) : undefined;

@@ -123,3 +123,8 @@ function succeeded(args: readonly string[], cwd: string, result: RunResult): Run
   const code = NO_ROOM.test(result.stderr) ? 'disk_full' : 'git_failed';
   throw new TriangleError(code, `git ${subcommandOf(args)} failed in ${cwd}: ${cause} Put that right and try again.`);
 }
+
+/** The files of a tree that lie below `cwd`, named from there. */
+export async function filesOfTree(cwd: string, tree: string): Promise<string[]> {
+  return splitFields(await git(cwd, ['ls-tree', '-r', '-z', '--name-only', tree]));
+}

@@ -1,7 +1,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { exists, ifExists } from '../base/files.ts';
-import { git, splitFields } from '../system/git.ts';
+import { filesOfTree } from '../system/git.ts';
 import { looseFiles, withinAny } from './files.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -46,7 +46,7 @@ export async function newIgnoredFiles(workspace: Workspace, tree: string, ours: 
   const ignored = (await looseFiles(workspace, ['ignored'])).map(({ path }) => path.replace(/\/$/, ''));
   const found = await Promise.all(ignored.map(async (path) => ({ path, files: await filesAt(path) })));
   if (found.every(({ files }) => files.length === 0)) return [];
-  const inTree = new Set(splitFields(await git(repoPath, ['ls-tree', '-r', '-z', '--name-only', tree])));
+  const inTree = new Set(await filesOfTree(repoPath, tree));
   const withSource = new Set([...inTree].flatMap((path) => (/\/\.[^/]*$/.test(path) ? [] : posix.dirname(path))));
   const written = found.map(async ({ path, files }) => {
     // For a pattern such as `dist/*`, git lists what is in the folder, and not the folder.

@@ -34,3 +34,5 @@ export const WAVERS = testOf(
   "assert.notEqual(luck[0], 'F');",
 );
 export const setLuck = (box, letters) => writeFileSync(join(box.root, 'luck'), letters);
+
+export const harmless = (note = '') => ({ 'src/clamp.js': `// Clamps.${note}\n${RIGHT}` });

@@ -44,9 +44,11 @@ export async function findHooks(repoPath: string, tip: string): Promise<Hooks | 
   const hooks = { repoPath, checkout, tip, folder, own, inTree: pathInTree(checkout, folder) };
   const present = await Promise.all(HOOK_NAMES.map((name) => hasHook(hooks, name)));
   const names = HOOK_NAMES.filter((_, index) => present[index]);
-  if (names.length === 0) return undefined;
-  const { stdout: isOn } = await tryGit(repoPath, ['config', '--bool', '--get', OFF_SWITCH]);
-  return isOn.trim() === 'false' ? undefined : { ...hooks, names };
+  return names.length === 0 || (await areSwitchedOff(repoPath)) ? undefined : { ...hooks, names };
+}
+
+export async function areSwitchedOff(repoPath: string): Promise<boolean> {
+  return (await tryGit(repoPath, ['config', '--bool', '--get', OFF_SWITCH])).stdout.trim() === 'false';
 }
 
 /** A path as git names it in the checkout. Undefined for one outside, or in `.git`. */

@@ -1,14 +1,14 @@
 import { chmod, lstat, mkdir, readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { ifExists, realPath } from '../../../base/files.ts';
-import { git, splitFields } from '../../../system/git.ts';
+import { filesOfTree } from '../../../system/git.ts';
 import { removeFolder } from '../../../workspaces/remove.ts';
 import { globsOf, type Hooks, listFiles, pathInTree } from './find.ts';
 
 /** Gives a workspace the parts of the hooks that no commit holds, such as `.git/hooks` and husky's stubs. */
 export async function installHooks(hooks: Hooks, folder: string): Promise<void> {
   const { repoPath, checkout, tip, own } = hooks;
-  const tracked = new Set(splitFields(await git(repoPath, ['ls-tree', '-r', '-z', '--name-only', tip])));
+  const tracked = new Set(await filesOfTree(repoPath, tip));
   const local = (await listFiles(checkout, ['--others'], globsOf(hooks))).filter((path) => !tracked.has(path));
   const inOwn = ((await ifExists(readdir(own, { recursive: true }))) ?? []).filter((name) => !name.endsWith('.sample'));
   const copies = [

@@ -1,3 +1,4 @@
+import './navigator.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import * as z from 'zod';

@@ -13,7 +13,8 @@ import { endTree } from './process-tree.ts';
 import { Spool, type Stream } from './spool.ts';
 import { NOT_STARTED, wrapped } from './wrapper.ts';
 
-const POLL_MS = 250;
+/** Output and our own child's exit wake us at once. Only an adopted program's end has to be looked for. */
+const POLL_MS = { own: 1000, adopted: 250 };
 /** Between two polls, this much time passes only while the machine sleeps. */
 const SLEEP_MS = 30_000;
 /** How long a program has to end by itself after its `stopLine`. */
@@ -73,6 +74,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
   };
 
   const elapsedMs = awakeSince(start.at);
+  const pollMs = earlier ? POLL_MS.adopted : POLL_MS.own;
   let ending: SpooledRunResult['ending'] | undefined;
   let spool: Spool | undefined;
   const unwatch = watchFolder(folder, bell.ring);
@@ -84,7 +86,7 @@ export async function runSpooled(options: SpooledRunOptions): Promise<SpooledRun
       if (await hasEnded()) ending = 'exited';
       else if (signal?.aborted) ending = 'aborted';
       else if (remainingMs <= 0) ending = 'timed_out';
-      else if (!more) await bell.wait(Math.min(POLL_MS, remainingMs), signal);
+      else if (!more) await bell.wait(Math.min(pollMs, remainingMs), signal);
     }
   } finally {
     unwatch();

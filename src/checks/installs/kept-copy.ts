@@ -73,10 +73,11 @@ export async function copyIn(kept: string, contents: Contents, workspace: string
     await mkdir(dirname(join(place, output)), { recursive: true });
   }
   try {
-    // These calls, and the `lstat` of each file, take less time than handing them to another thread does.
-    for (const path of folders) mkdirSync(join(place, path));
+    // These calls, and the `lstat` of each file, take less time than handing them to another thread does. The paths are
+    // plain already, and `join` would take a third as long as the copy.
+    for (const path of folders) mkdirSync(`${place}/${path}`);
     await forEach(files, async ({ path, size, stamp, modifiedSec, namesPlace }) => {
-      const [from, to] = [join(kept, path), join(place, path)];
+      const [from, to] = [`${kept}/${path}`, `${place}/${path}`];
       await copyFile(from, to, COPY);
       const info = lstatSync(from);
       if (info.size !== size || info.ctimeMs !== stamp) throw new Error(`${from} has changed since it was kept`);

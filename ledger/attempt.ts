@@ -103,6 +103,8 @@ export type Round = z.infer<typeof roundSchema>;
 
 /** The folder in which a person edits the change. Whatever makes it differ from `tree` is theirs, and not yet taken in. */
 const openedSchema = z.object({
+  /** In a team: the id of the home folder that it lies in. */
+  home: z.string().optional(),
   base: z.string(),
   tree: z.string(),
   /** Files that we put there, and never commit. */
@@ -149,7 +151,8 @@ export const attemptSchema = z.object({
       saved: z.boolean().optional(),
     })
     .optional(),
-  opened: openedSchema.or(z.object({ homes: z.record(z.string(), openedSchema) })).optional(),
+  /** One folder, or in a team one for each home folder. Never empty. */
+  opened: z.array(openedSchema).optional(),
   /** New files of the worker's that git ignores, and that the change therefore lacks. The first hundred. */
   ignoredFiles: z.object({ paths: z.array(z.string()), keptIn: z.string() }).optional(),
   /** Files that the worker was given with conflict markers in them, until a check finds the markers gone. */

@@ -11,7 +11,7 @@ export function ownCommitsOf({ attempts, base, landing, partialSnapshots = [], u
   const changes = attempts.flatMap(({ rounds }) => rounds.flatMap(({ change }) => change ?? []));
   const toLand = { commit: landing?.batch?.top ?? landing?.commit, base: landing?.parent };
   const toCheck = [...partialSnapshots.map(({ commit }) => commit), unpushedTip].map((commit) => ({ commit, base }));
-  const folders = attempts.flatMap(({ opened }) => (opened && 'homes' in opened ? Object.values(opened.homes) : []));
+  const folders = attempts.flatMap(({ opened = [] }) => opened);
   const byHand = folders.map(({ base, handedIn }) => ({ commit: handedIn?.commit, base }));
   return [...changes, toLand, ...toCheck, ...byHand].flatMap(({ commit, base }) =>
     commit && base ? { commit, base } : [],

@@ -74,7 +74,7 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     const task = withEachAttempt(record, ({ opened, rounds: [first, ...later] }) => ({
       ...{ workspace: undefined, ignoredFiles: undefined },
       // Without its entry, a teammate's folder would pass for one that holds no edits.
-      opened: opened && 'homes' in opened ? opened : undefined,
+      opened: opened?.some(({ home }) => home) ? opened : undefined,
       rounds: [lessChange(first), ...later.map(lessChange)],
     }));
     // Its contenders' records still name their work, so a retry must not go back to them.

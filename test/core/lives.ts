@@ -160,7 +160,7 @@ const birth = fc
     const plain = taskRecord('task-1', { status: 'QUEUED', branch: 'main', ...fields, ...rest });
     const task = { ...plain, ...(fields.origin === 'delegate' && LINEUPS[lineup](plain)) };
     const mayOpen = isOpened && task.branch && !isCheckOnly(task);
-    return mayOpen ? withAttempt(task, { opened: { base: 'b', tree: 't', unchanged: [] } }) : task;
+    return mayOpen ? withAttempt(task, { opened: [{ base: 'b', tree: 't', unchanged: [] }] }) : task;
   });
 
 /** A random task at every moment of a random life, each as a store would give it back. */

@@ -2,21 +2,14 @@ import type { Opened } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { attemptOf, withAttempt } from '../../core/rounds.ts';
 
-// A task has one opened folder, or in a team one for each home folder. `home` is then the id of that.
-
+/** The folder that was opened in this home folder. Outside a team, `home` is undefined. */
 export function openedIn(task: TaskRecord, home: string | undefined): Opened | undefined {
-  return everyOpened(task).find((each) => each.home === home)?.opened;
+  return attemptOf(task).opened?.find((each) => each.home === home);
 }
 
-export function everyOpened(task: TaskRecord): { home?: string; opened: Opened }[] {
-  const { opened } = attemptOf(task);
-  if (!opened) return [];
-  return 'homes' in opened ? Object.entries(opened.homes).map(([home, opened]) => ({ home, opened })) : [{ opened }];
-}
-
+/** Replaces or forgets the folder of one home. Those of teammates stay. */
 export function withOpened(task: TaskRecord, home: string | undefined, opened: Opened | undefined): TaskRecord {
-  if (!home) return withAttempt(task, { opened });
-  const all = [...everyOpened(task).filter((each) => each.home !== home), ...(opened ? [{ home, opened }] : [])];
-  const homes = Object.fromEntries(all.flatMap((each) => (each.home ? [[each.home, each.opened]] : [])));
-  return withAttempt(task, { opened: all.length > 0 ? { homes } : undefined });
+  const teammates = (attemptOf(task).opened ?? []).filter((each) => home && each.home && each.home !== home);
+  const all = opened ? [...teammates, { ...opened, home }] : teammates;
+  return withAttempt(task, { opened: all.length > 0 ? all : undefined });
 }

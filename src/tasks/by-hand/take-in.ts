@@ -19,7 +19,7 @@ import { replayEdit, stillConflicted } from '../rebase.ts';
 import { save } from '../step.ts';
 import { closeWorkFolder } from '../steps/work-folder.ts';
 import { type Edits, editsHere } from './hand-in.ts';
-import { everyOpened, withOpened } from './opened.ts';
+import { withOpened } from './opened.ts';
 
 const KEEP_THE_EDITS = 'The user has edited your change by hand. Those edits are in the folder: keep them.';
 const NOT_TAKEN_IN = "Your edits by hand are not in the change yet, because the worker's folder had to be kept.";
@@ -33,19 +33,14 @@ interface TakenIn {
 /** Whatever sets a task going first makes a person's edits part of its change. Their folder is only read. */
 export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise<TakenIn> {
   let taken: TakenIn = { task: queued };
-  for (const { home, opened } of everyOpened(queued)) {
-    const edits = home ? opened.handedIn : await editsHere(claim.runtime, queued);
-    if (edits && !taken.conflict) taken = await takeIn(claim, taken.task, { home, opened }, edits);
+  for (const opened of attemptOf(queued).opened ?? []) {
+    const edits = opened.home ? opened.handedIn : await editsHere(claim.runtime, queued);
+    if (edits && !taken.conflict) taken = await takeIn(claim, taken.task, opened, edits);
   }
   return taken;
 }
 
-async function takeIn(
-  claim: Claim,
-  queued: TaskRecord,
-  { home, opened }: { home?: string; opened: Opened },
-  work: Edits,
-): Promise<TakenIn> {
+async function takeIn(claim: Claim, queued: TaskRecord, opened: Opened, work: Edits): Promise<TakenIn> {
   const { runtime } = claim;
   const superseded = work.warnings;
   if (work.tree === opened.tree) return { task: withWarnings(queued, ...superseded) };
@@ -67,7 +62,7 @@ async function takeIn(
   const changed = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
     conflicts: marked.length > 0 ? marked : undefined,
   });
-  const edited = withOpened(changed, home, { base: opened.base, tree: work.tree, unchanged: opened.unchanged });
+  const edited = withOpened(changed, opened.home, { base: opened.base, tree: work.tree, unchanged: opened.unchanged });
   return { task: await save(claim, withWarnings(edited, ...superseded, conflict)), conflict };
 }
 

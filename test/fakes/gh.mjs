@@ -56,6 +56,7 @@ function main() {
   }
   if (parsed.positionals.length > (command.operands ?? 0)) fail(`unknown argument "${parsed.positionals.at(-1)}"`);
   if (!state.login) fail('To get started with GitHub CLI, please run:  gh auth login', name === 'auth status' ? 1 : 4);
+  if (state.hasExpiredToken) fail('gh: Bad credentials (HTTP 401)');
   const failure = state.failures[name];
   if (failure) {
     delete state.failures[name];

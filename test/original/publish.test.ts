@@ -184,7 +184,9 @@ test('a failure says what was done, and calling again finishes the rest', async 
   const path = folder({ 'a.js': '1\n' });
   gh.set({ login: null });
   await expect(publish(path)).rejects.toMatchObject({ code: 'auth', details: { actions: [] } });
-  gh.set({ login: 'acme', failures: { 'repo create': 'after' } });
+  gh.set({ login: 'acme', hasExpiredToken: true });
+  await expect(publish(path)).rejects.toMatchObject({ code: 'auth', details: { actions: [] } });
+  gh.set({ hasExpiredToken: false, failures: { 'repo create': 'after' } });
   const actions = expect.arrayContaining(['done: commit 2 files']);
   await expect(publish(path)).rejects.toMatchObject({ code: 'gh_failed', details: { actions } });
   expect((await publish(path)).status).toBe('READY_FOR_JULES');

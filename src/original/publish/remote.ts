@@ -3,7 +3,8 @@ import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import { git, tryGit } from '../../system/git.ts';
-import { run } from '../../system/process.ts';
+import type { RunOptions, RunResult } from '../../system/process.ts';
+import { gh, isSignedOut } from '../../tasks/gh.ts';
 import type { PublishRequest, Visibility } from './request.ts';
 
 const LOOKUP_TIMEOUT_MS = 60_000;
@@ -26,15 +27,16 @@ export function repositoryName(folder: string, { repoName }: PublishRequest): st
 }
 
 export async function findDestination(name: string, owner: string | undefined, env: Env, signal: AbortSignal) {
-  const fullName = `${owner ?? succeeded(await gh(['api', 'user', '--jq', '.login'], env, signal))}/${name}`;
+  const options = onGitHub(env, signal);
+  const fullName = `${owner ?? outputOf(await gh(['api', 'user', '--jq', '.login'], options))}/${name}`;
   const destination: Destination = { fullName, url: `https://github.com/${fullName}.git` };
-  const view = await gh(['repo', 'view', fullName, '--json', 'visibility', '--jq', '.visibility'], env, signal);
+  const view = await gh(['repo', 'view', fullName, '--json', 'visibility', '--jq', '.visibility'], options);
   if (view.exitCode !== 0 && /Could not resolve to a Repository/.test(view.stderr)) return destination;
-  return { ...destination, visibility: succeeded(view).toLowerCase() };
+  return { ...destination, visibility: outputOf(view).toLowerCase() };
 }
 
 export async function createRepository(fullName: string, visibility: Visibility, env: Env, signal: AbortSignal) {
-  succeeded(await gh(['repo', 'create', fullName, `--${visibility}`], env, signal));
+  outputOf(await gh(['repo', 'create', fullName, `--${visibility}`], onGitHub(env, signal)));
 }
 
 /** The commits that a push to `remote` need not send. The remote itself is asked, as tracking refs can be stale. */
@@ -86,16 +88,14 @@ async function reachRemote(folder: string, args: string[], timeoutMs: number, si
   );
 }
 
-function gh(args: string[], env: Env, signal: AbortSignal) {
-  const unattended = { ...env, GH_HOST: 'github.com', GH_PROMPT_DISABLED: '1', NO_COLOR: '1' };
-  return run('gh', args, { env: unattended, timeoutMs: LOOKUP_TIMEOUT_MS, signal });
+/** Jules reaches no other host, whichever one the user's gh is set to. */
+function onGitHub(env: Env, signal: AbortSignal): RunOptions {
+  return { env: { ...env, GH_HOST: 'github.com' }, timeoutMs: LOOKUP_TIMEOUT_MS, signal };
 }
 
-function succeeded({ exitCode, stdout, stderr, timedOut }: Awaited<ReturnType<typeof gh>>): string {
-  if (exitCode === 0) return stdout.trim();
-  if (exitCode === 4) throw new TriangleError('auth', 'gh is not signed in. Run `gh auth login`, then try again.');
-  throw new TriangleError(
-    'gh_failed',
-    `gh failed (${timedOut ? 'timed out' : clip(oneLine(stderr), 600)}). Try again.`,
-  );
+function outputOf(result: RunResult): string {
+  if (result.exitCode === 0) return result.stdout.trim();
+  if (isSignedOut(result)) throw new TriangleError('auth', 'gh is not signed in. Run `gh auth login`, then try again.');
+  const cause = result.timedOut ? 'timed out' : clip(oneLine(result.stderr), 600);
+  throw new TriangleError('gh_failed', `gh failed (${cause}). Try again.`);
 }

@@ -9,6 +9,7 @@ import { hasPassed, riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
 import { asFollowUp } from '../pull-request/follow-up.ts';
+import { openPullRequest, pullRequestBase } from '../pull-request/open.ts';
 import { branchTip, replay } from '../rebase.ts';
 import { type Outcome, save, type TaskStep } from '../step.ts';
 import { examine } from '../steps/check.ts';
@@ -16,7 +17,6 @@ import { companionsOf, finishBatch, landTogether } from './batch.ts';
 import { landingCommit } from './commit.ts';
 import { type Draft, draftCommit, reachesOutside } from './draft.ts';
 import { moveBranch, settle } from './merge.ts';
-import { openPullRequest, pullRequestBase } from './pull-request.ts';
 
 /** The only way onto a branch. It repeats until the tree that would land is one that has passed. */
 export const landStep: TaskStep = async (claim, task) => {

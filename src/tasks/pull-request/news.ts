@@ -5,7 +5,7 @@ import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, oneLine, plural, printable, tail } from '../../base/text.ts';
 import type { Reply } from '../../core/events.ts';
-import { gh, ghFailure } from './gh.ts';
+import { gh, ghFailure } from '../gh.ts';
 import { type HostedCheck, viewOpen } from './view.ts';
 
 const MAX_CHECKS = 10;
@@ -101,7 +101,7 @@ async function describeCheck({ cwd, host, repository }: Place, check: HostedChec
   const link = check.detailsUrl || check.targetUrl || '';
   const job = withLog && /\/actions\/runs\/\d+\/job\/(\d+)/.exec(link)?.[1];
   const args = ['run', 'view', '--job', `${job}`, '--log-failed', '--repo', `${host}/${repository}`];
-  const log = job ? await gh(cwd, args).catch(() => undefined) : undefined;
+  const log = job ? await gh(args, { cwd }).catch(() => undefined) : undefined;
   const heading = clip(oneLine(redact(`The check "${check.name ?? check.context}" failed. ${link}`)), 400);
   const printed = log?.exitCode === 0 ? tail(upToLastError(safe(log.stdout.replace(LOG_PREFIX, ''))), LOG_CHARS) : '';
   return `${heading}\n${printed}`.trimEnd();
@@ -111,7 +111,7 @@ async function readComments({ cwd, host, repository, number }: Place): Promise<C
   const lists = [`pulls/${number}/reviews`, `pulls/${number}/comments`, `issues/${number}/comments`];
   const read = lists.map(async (list, index) => {
     const path = `repos/${repository}/${list}?per_page=100`;
-    const listed = await gh(cwd, ['api', path, '--hostname', host, '--paginate', '--jq', '.[]']);
+    const listed = await gh(['api', path, '--hostname', host, '--paginate', '--jq', '.[]'], { cwd });
     const lines = listed.stdout.split('\n').filter(Boolean);
     const comments = z.array(commentSchema).safeParse(lines.map((line) => tryParseJson(line))).data;
     if (listed.exitCode !== 0 || !comments) throw ghFailure('gh could not read the comments', listed, 'reply');

@@ -4,7 +4,7 @@ import { TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { keyOf } from '../../core/attempts.ts';
 import { refOf } from '../../system/own-refs.ts';
-import { gh, ghFailure } from './gh.ts';
+import { gh, ghFailure } from '../gh.ts';
 
 const text = z.string().nullish();
 
@@ -26,7 +26,7 @@ const viewSchema = z.object({ state: z.string(), statusCheckRollup: z.array(chec
 /** Throws unless the pull request is still open. Reading its checks takes a permission that pushing does not. */
 export async function viewOpen(task: TaskRecord, url: string, purpose: 'reply' | 'land', signal?: AbortSignal) {
   const fields = purpose === 'reply' ? 'state,statusCheckRollup' : 'state';
-  const viewed = await gh(task.repoPath, ['pr', 'view', url, '--json', fields], { signal });
+  const viewed = await gh(['pr', 'view', url, '--json', fields], { cwd: task.repoPath, signal });
   const view = viewSchema.safeParse(tryParseJson(viewed.stdout)).data;
   if (viewed.exitCode !== 0 || !view) throw ghFailure(`gh could not read ${url}`, viewed, purpose);
   if (view.state === 'OPEN') return view;

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { hostedRepository } from '../../../src/tasks/land/hosted-repository.ts';
+import { hostedRepository } from '../../../src/tasks/pull-request/hosted-repository.ts';
 import { remoteOf } from '../../../src/tasks/remote.ts';
 import { barePath, hostOnGitHub, installGh } from '../../fakes/github.ts';
 import { sandbox, writeFiles } from '../../support/index.ts';

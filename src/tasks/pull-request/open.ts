@@ -9,13 +9,13 @@ import { riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, isAncestor } from '../../system/git.ts';
 import { evidenceText } from '../briefs.ts';
-import { pushFollowUp } from '../pull-request/follow-up.ts';
-import { gh, ghFailure } from '../pull-request/gh.ts';
-import { headBranchOf, headRemoteOf, pushHead, remoteHead, requireRemote } from '../pull-request/head.ts';
+import { gh, ghFailure } from '../gh.ts';
+import { withoutQuotes } from '../land/message/agent-text.ts';
 import { isPushed } from '../remote.ts';
 import type { Outcome } from '../step.ts';
+import { pushFollowUp } from './follow-up.ts';
+import { headBranchOf, headRemoteOf, pushHead, remoteHead, requireRemote } from './head.ts';
 import { hostedRepository } from './hosted-repository.ts';
-import { withoutQuotes } from './message/agent-text.ts';
 
 const listSchema = z.array(
   z.object({ url: z.string(), headRepositoryOwner: z.object({ login: z.string() }).nullish() }),
@@ -42,7 +42,7 @@ export async function openPullRequest(claim: Claim, task: TaskRecord, commit: st
   ]);
   const head = headBranchOf(task);
   const pr = (args: string[], input?: string) =>
-    gh(repoPath, ['pr', ...args, ...(target ? ['--repo', target.fullName] : [])], { input, signal: claim.signal });
+    gh(['pr', ...args, ...(target ? ['--repo', target.fullName] : [])], { cwd: repoPath, input, signal: claim.signal });
 
   // Asked first, so that nothing is pushed where gh cannot work. This --head takes no owner.
   const listed = await pr(['list', '--head', head, '--state', 'all', '--json', 'url,headRepositoryOwner']);

@@ -9,7 +9,7 @@ import {
 } from '../../ledger/task.ts';
 import { choosableOf, viewOf } from './attempts.ts';
 import { asIfAsking } from './limit-wait.ts';
-import { canCatchUp, hasLostItsFollowUp, hasLostItsWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
+import { canCatchUp, hasLostItsFollowUp, hasWorker, isAsking, isBaseRed, retryOf } from './retry.ts';
 import { attemptOf, resultOf, roundOf } from './rounds.ts';
 import { hasPassed, riskKindsOf } from './standing.ts';
 
@@ -87,7 +87,7 @@ const OBSTACLES: Record<ActionName, (task: TaskRecord) => Obstacle | false> = {
     return wrong(isAsking(task) ? 'it waits for an answer' : 'that would change nothing');
   },
 
-  reply: (task) => (!attemptOf(task).worker || hasLostItsWorker(task)) && wrong('it has no worker to send this to'),
+  reply: (task) => !hasWorker(task) && wrong('it has no worker to send this to'),
 
   recheck(task) {
     if (attemptOf(task).opened && !task.supervision?.resumeStatus) return false;

@@ -1,10 +1,14 @@
 import type { Attempt, TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
-import { attemptOf, resultOf } from './rounds.ts';
+import { attemptOf, resultOf, withEachAttempt } from './rounds.ts';
 
 /** Several workers compete for it, and none has been chosen yet. */
 export function isContested({ chosen }: Pick<TaskRecord, 'chosen'>): boolean {
   return chosen === 0;
+}
+
+export function contenderIdsOf({ attempts }: TaskRecord): string[] {
+  return attempts.flatMap(({ jobId }) => jobId ?? []);
 }
 
 /** What names the ref and the patch of an attempt. */
@@ -52,15 +56,14 @@ export function standingNow({ status, reason, detail, request }: TaskRecord): No
 export function movedTo(task: TaskRecord, next: Attempt, choice: string): TaskRecord {
   const left = attemptOf(task);
   const { launchSettings } = task;
-  const placed = (attempt: Attempt): Attempt => {
-    if (attempt === next) return { ...next, standing: undefined, opened: left.opened };
-    if (attempt !== left) return { ...attempt, standing: attempt.standing ?? standingNow(task) };
-    return { ...left, standing: standingNow(task), keys: launchSettings.keys, opened: undefined };
-  };
-  const [first, ...later] = task.attempts;
+  const { attempts } = withEachAttempt(task, (attempt) => {
+    if (attempt === next) return { standing: undefined, opened: left.opened };
+    if (attempt === left) return { standing: standingNow(task), keys: launchSettings.keys, opened: undefined };
+    return { standing: attempt.standing ?? standingNow(task) };
+  });
   return {
     ...viewOf(task, next),
-    attempts: [placed(first), ...later.map(placed)],
+    attempts,
     launchSettings: { ...launchSettings, keys: next.keys ?? launchSettings.keys },
     choice,
   };

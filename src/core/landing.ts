@@ -9,6 +9,17 @@ export function withLanding(task: TaskRecord, fields: Partial<Landing>): TaskRec
   return { ...task, landing: task.landing && { ...task.landing, ...fields } };
 }
 
+/** How the task lands by itself, if it does. */
+export function unattendedModeOf({ land, pullRequest }: TaskRecord): Landing['mode'] | undefined {
+  if (pullRequest || land === 'pr') return 'pr';
+  return land && 'merge';
+}
+
+/** Its change is on its branch, or is a pull request. */
+export function isDelivered({ status }: TaskRecord): boolean {
+  return status === 'LANDED' || status === 'PR_OPENED';
+}
+
 /**
  * Whether it may be checked together with other tasks. A batch's check looks only for what comes of the combination, so
  * each has to be clean by itself. An accepted risk would excuse the others too.

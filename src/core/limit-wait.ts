@@ -11,7 +11,7 @@ const LONGEST_MS = 8 * 24 * 60 * MINUTE_MS;
 export function mayWaitForReset(task: TaskRecord): boolean {
   const { resetsAt = '', isOutOfCredit } = roundOf(task).limit ?? {};
   const isFarOff = Date.parse(resetsAt) - Date.parse(task.updatedAt ?? '') > LONGEST_MS;
-  // A contender would hold up the other attempts, and a mere check whoever asked for it. A winner's task does wait.
+  // A contender that waited would hold up the other attempts, and a mere check would hold up whoever asked for it.
   const holdsUp = task.taskId !== undefined || isCheckOnly(task);
   return !holdsUp && !isOutOfCredit && !isFarOff && waitsInARow(task) < BACKOFF_MINUTES.length;
 }
@@ -31,7 +31,7 @@ export function waitsUntil(task: TaskRecord): string | undefined {
   const since = Date.parse(task.timeline.at(-1)?.at ?? '') || 0;
   const reset = Date.parse(roundOf(task).limit?.resetsAt ?? '') || 0;
   const earlier = Math.max(waitsInARow(task) - 1, 0);
-  // The agent's word is taken once. A limit that is still there afterwards is not tried every few seconds.
+  // Only the first wait may end as soon as the agent said. If the limit is still there, later ones back off.
   const minutes = earlier === 0 && reset > since ? 0 : (BACKOFF_MINUTES[earlier] ?? 0);
   return new Date(Math.max(reset, since + minutes * MINUTE_MS)).toISOString();
 }

@@ -4,8 +4,8 @@ import type { ActionName } from './actions.ts';
 import { attemptNumbered, isContested, keyOf, labelOf, movedTo } from './attempts.ts';
 import type { Reply } from './events.ts';
 import { asIfAsking } from './limit-wait.ts';
-import { canCatchUp, complaintOf, retryOf, shouldCatchUp } from './retry.ts';
-import { attemptOf, resultOf, roundOf, withEachRound, withNewRound, withRound } from './rounds.ts';
+import { canCatchUp, complaintOf, hasStoppedWithoutWork, retryOf, shouldCatchUp } from './retry.ts';
+import { attemptOf, changeOf, resultOf, roundOf, withEachRound, withNewRound, withRound } from './rounds.ts';
 
 const FOLLOW_UP =
   'Your change is a pull request now. Weigh what was said on it, put right what is wrong with the change, and say in ' +
@@ -76,7 +76,7 @@ function whyAgain(task: TaskRecord): string | undefined {
 
 function backOnPullRequest(task: TaskRecord, news: Reply['news']): TaskRecord {
   const { url, commit } = required(task.landing, 'landing');
-  const { tree } = required(resultOf(task).change, 'change');
+  const { tree } = changeOf(task);
   const heard = [...(task.pullRequest?.heard ?? []), ...(news?.heard ?? [])];
   const pullRequest = { url: required(url, 'url'), head: required(commit, 'commit'), tree, heard };
   // The next commit needs a message of its own.
@@ -86,7 +86,7 @@ function backOnPullRequest(task: TaskRecord, news: Reply['news']): TaskRecord {
 
 /** A task that stopped with nothing to show starts afresh from its branch, since gc may have let go of its base. */
 function withoutEmptyWork(task: TaskRecord): TaskRecord {
-  if (!hasStopped(task.status) || resultOf(task).change?.files || attemptOf(task).workspace) return task;
+  if (!hasStoppedWithoutWork(task)) return task;
   const unworked = withEachRound(task, () => ({ change: undefined, evidence: undefined, review: undefined }));
   return { ...unworked, base: undefined };
 }

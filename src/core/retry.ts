@@ -9,24 +9,23 @@ export type Retry = 'resume' | 'check' | 'review' | 'repair' | 'follow_up';
 /** What a reply without words sets going, if anything. */
 export function retryOf(task: TaskRecord): Retry | undefined {
   const { status, reason } = task;
-  const { worker } = attemptOf(task);
-  if (status === 'PR_OPENED') return worker && !hasLostItsWorker(task) ? 'follow_up' : undefined;
+  if (status === 'PR_OPENED') return hasWorker(task) ? 'follow_up' : undefined;
   if (hasStopped(status)) return retryOfStopped(task);
   if (status === 'NEEDS_INPUT') return isAsking(task) ? undefined : 'resume';
   if (reason === 'no_verdict') return 'review';
   // A suite that is committed later reaches only a change that can move onto the branch.
   if (reason === 'no_checks') return canCatchUp(task) ? 'check' : undefined;
   if (reason === 'could_not_check' || reason === 'base_failing' || metConflictAtLanding(task)) return 'check';
-  if (!worker) return reason === 'checks_failed' || reason === 'flaky' ? 'check' : undefined;
+  if (!hasWorker(task)) return reason === 'checks_failed' || reason === 'flaky' ? 'check' : undefined;
   return complaintOf(task) ? 'repair' : undefined;
 }
 
 function retryOfStopped(task: TaskRecord): Retry | undefined {
   if (isContested(task)) return 'resume';
-  const canWork = attemptOf(task).worker !== undefined && !hasLostItsWorker(task);
+  if (resultOf(task).change?.files) return hasWorker(task) && wasAtWork(task) ? 'resume' : 'check';
   // A revert is made again from the commit that it undoes.
-  if (!resultOf(task).change?.files) return task.undoes ? 'check' : canWork ? 'resume' : undefined;
-  return canWork && wasAtWork(task) ? 'resume' : 'check';
+  if (task.undoes) return 'check';
+  return hasWorker(task) ? 'resume' : undefined;
 }
 
 /** Whether the worker's turn had not finished when the task stopped. */
@@ -36,15 +35,19 @@ function wasAtWork({ timeline, request }: TaskRecord): boolean {
   return last === 'WORKING' || ((last === 'QUEUED' || last === 'NEEDS_INPUT') && request.step === 'WORKING');
 }
 
-/** A session that was only handed in for checking is lent until its task ends. */
-export function hasLostItsWorker(task: TaskRecord): boolean {
-  return isOver(task.status) && (task.origin === 'session' || task.reason === 'service_closed');
+/** Whether anyone can be given a turn. A session that was only handed in for checking is lent until its task ends. */
+export function hasWorker(task: TaskRecord): boolean {
+  const isLost = isOver(task.status) && (task.origin === 'session' || task.reason === 'service_closed');
+  return attemptOf(task).worker !== undefined && !isLost;
+}
+
+export function hasStoppedWithoutWork(task: TaskRecord): boolean {
+  return hasStopped(task.status) && !resultOf(task).change?.files && !attemptOf(task).workspace;
 }
 
 /** Such a task would start afresh from the local branch, and push that over its pull request's work. */
 export function hasLostItsFollowUp(task: TaskRecord): boolean {
-  const hasWork = resultOf(task).change?.files || attemptOf(task).workspace;
-  return hasStopped(task.status) && task.pullRequest !== undefined && !hasWork;
+  return task.pullRequest !== undefined && hasStoppedWithoutWork(task);
 }
 
 /** Whether the worker waits for a word on its plan, or for an answer. */

@@ -1,5 +1,6 @@
 import type { Change, Round } from '../../ledger/attempt.ts';
 import type { Attempt, TaskRecord } from '../../ledger/task.ts';
+import { required } from '../base/errors.ts';
 
 const KEPT_WARNINGS = 8;
 
@@ -22,6 +23,11 @@ export function roundOf(task: HasAttempts): Round {
 /** The round whose change would land. That is an earlier one while the newest has made no change of its own. */
 export function resultOf(task: HasAttempts): Round {
   return attemptOf(task).rounds.findLast(({ change, evidence }) => change ?? evidence) ?? roundOf(task);
+}
+
+/** For a step that cannot be reached without a change. */
+export function changeOf(task: HasAttempts): Change {
+  return required(resultOf(task).change, 'change');
 }
 
 /** Counts from 1. */

@@ -1,7 +1,10 @@
-import type { AgentTurn, Round } from '../../ledger/attempt.ts';
+import type { Round } from '../../ledger/attempt.ts';
 import type { Attempt, TaskRecord } from '../../ledger/task.ts';
+import { groupBy } from '../base/collections.ts';
+import { required } from '../base/errors.ts';
 import { type Spending, tokensOf } from '../base/spending.ts';
 import { sum } from '../base/sum.ts';
+import { isDelivered } from './landing.ts';
 import { attemptOf } from './rounds.ts';
 import { jointSpending, spendingBy, turnsOf } from './spending.ts';
 
@@ -26,43 +29,11 @@ export interface Showing {
   spending?: Spending;
 }
 
-interface Share {
-  count: number;
-  of: number;
-}
-
-/** Over the `of` judged attempts for which the figure is known. It has no `mean` when there are none. */
-interface Mean {
-  mean?: number;
-  of: number;
-  unknown: number;
-}
-
-export interface TrackRecord {
-  worker: string;
-  repoPath: string;
-  attempts: number;
-  /** These two are of the judged attempts. */
-  passedFirstTime: Share;
-  /** On its branch, or as a pull request. */
-  landed: Share;
-  /** Of those that landed. */
-  undone: Share;
-  rounds: Mean;
-  seconds: Mean;
-  tokens: Mean;
-  costUsd: Mean;
-  /** By all of its attempts, judged or not. */
-  spent?: Spending;
-}
+export type TrackRecord = ReturnType<typeof trackRecordOf>;
 
 /** One for each worker in each repository, sorted by repository and then by worker. */
 export function trackRecordsOf(all: readonly Showing[]): TrackRecord[] {
-  const groups = new Map<string, [Showing, ...Showing[]]>();
-  for (const showing of all) {
-    const key = `${showing.repoPath}\0${showing.worker}`;
-    if (!groups.get(key)?.push(showing)) groups.set(key, [showing]);
-  }
+  const groups = groupBy(all, ({ repoPath, worker }) => `${repoPath}\0${worker}`);
   return [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, showings]) => trackRecordOf(showings));
 }
 
@@ -86,14 +57,14 @@ function showingOf(task: TaskRecord, attempt: Attempt): Showing | undefined {
   const worker = attempt.worker?.name;
   if (!worker) return undefined;
   const isChosen = attempt === attemptOf(task);
-  const isLanded = isChosen && (task.status === 'LANDED' || task.status === 'PR_OPENED');
+  const isLanded = isChosen && isDelivered(task);
   const turns = turnsOf(task, attempt).filter(({ role }) => role !== 'verifier');
   const isTimed = turns.length > 0 && turns.every(({ ms }) => ms !== undefined);
   return {
     worker,
     repoPath: task.repoPath,
     // What only a person could make land did not pass as the worker left it.
-    result: resultOf(task, attempt) ?? (isLanded ? 'failed' : undefined),
+    result: judgementOf(task, attempt) ?? (isLanded ? 'failed' : undefined),
     isLanded,
     undoneBy: isLanded ? task.undoneBy : undefined,
     rounds: attempt.rounds.filter(({ isByHand }) => !isByHand).length,
@@ -102,7 +73,7 @@ function showingOf(task: TaskRecord, attempt: Attempt): Showing | undefined {
   };
 }
 
-function resultOf(task: TaskRecord, attempt: Attempt): Showing['result'] {
+function judgementOf(task: TaskRecord, attempt: Attempt): Showing['result'] {
   const { rounds, session, standing } = attempt;
   const verdicts = rounds.flatMap((round) => (round.isByHand ? [] : verdictsOn(round)));
   // Only the task tells how a worker in the cloud ended.
@@ -118,7 +89,7 @@ function resultOf(task: TaskRecord, attempt: Attempt): Showing['result'] {
 
 /** Whether the work was good, each time that the round has shown it. */
 function verdictsOn({ turns = [], change, evidence, review, asked }: Round): boolean[] {
-  const endings = turns.flatMap(({ role, ending }): AgentTurn['ending'][] => (role === 'worker' ? [ending] : []));
+  const endings = turns.filter(({ role }) => role === 'worker').map(({ ending }) => ending);
   const crashes = endings.filter((ending) => ending === 'failed' || ending === 'timed_out').map(() => false);
   if (evidence?.outcome === 'passed') {
     return [...crashes, review?.verdict !== 'fail' && !evidence.risks.some(({ kind }) => OWN_RISKS.includes(kind))];
@@ -136,11 +107,12 @@ function msAtWork({ timeline }: TaskRecord): number | undefined {
   return sum(spans) || undefined;
 }
 
-function trackRecordOf(showings: [Showing, ...Showing[]]): TrackRecord {
-  const [{ worker, repoPath }] = showings;
+function trackRecordOf(showings: Showing[]) {
+  const { worker, repoPath } = required(showings[0], 'showing');
   const judged = showings.filter(({ result }) => result);
   const landed = judged.filter(({ isLanded }) => isLanded);
-  const mean = (figureOf: (showing: Showing) => number | undefined): Mean => {
+  /** Over the `of` judged attempts for which the figure is known. It has no `mean` when there are none. */
+  const mean = (figureOf: (showing: Showing) => number | undefined) => {
     const known = judged.flatMap((showing) => figureOf(showing) ?? []);
     const rounded = known.length > 0 ? Number((sum(known) / known.length).toFixed(6)) : undefined;
     return { mean: rounded, of: known.length, unknown: judged.length - known.length };
@@ -150,12 +122,14 @@ function trackRecordOf(showings: [Showing, ...Showing[]]): TrackRecord {
     repoPath,
     attempts: showings.length,
     passedFirstTime: { count: judged.filter(({ result }) => result === 'first_time').length, of: judged.length },
+    /** On its branch, or as a pull request. */
     landed: { count: landed.length, of: judged.length },
     undone: { count: landed.filter(({ isUndone }) => isUndone).length, of: landed.length },
     rounds: mean(({ rounds }) => rounds),
     seconds: mean(({ ms }) => ms && ms / 1000),
     tokens: mean(({ spending }) => (spending?.tokensUnknownFor ? undefined : tokensOf(spending))),
     costUsd: mean(({ spending }) => (spending?.costUnknownFor ? undefined : spending?.costUsd)),
+    /** By all of its attempts, judged or not. */
     spent: jointSpending(showings.map(({ spending }) => spending)),
   };
 }

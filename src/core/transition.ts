@@ -6,6 +6,7 @@ import { keyOf, movedTo } from './attempts.ts';
 import { type TaskEvent, TRANSITIONS } from './events.ts';
 import { handedOver } from './fallback.ts';
 import { requireAccepted, requireAction, requireReply } from './guards.ts';
+import { unattendedModeOf } from './landing.ts';
 import { mayWaitForReset } from './limit-wait.ts';
 import { afterReply, withRequest } from './replies.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, withNewRound, withRound, withWarnings } from './rounds.ts';
@@ -142,7 +143,7 @@ function sendBackOrRest(landing: TaskRecord, { reason, detail }: TaskEvent & { t
     reason === 'conflict'
       ? { ...task, request: { ...request, step: 'CHECKING' } }
       : { ...withRepairRound(task, text), request: { ...request, step: 'WORKING' } };
-  const warning = ownWayOf(task)
+  const warning = unattendedModeOf(task)
     ? undefined
     : `${reason === 'hook_refused' ? 'A commit hook' : 'Landing'} sent round ${roundNumber(task)} back to the worker. Look at it again.`;
   return {
@@ -216,16 +217,10 @@ function repairOrRest(task: TaskRecord): Move {
 
 function landOrRest(task: TaskRecord): Move {
   const standing = standingOf(task);
-  const mode = ownWayOf(task);
+  const mode = unattendedModeOf(task);
   if (!mode || standing.status !== 'VERIFIED' || obstacleTo('land', { ...task, ...standing })) return standing;
   const landing: Landing = { mode, acceptedRisks: [], isUnattended: true };
   return { status: 'LANDING', task: { ...task, landing } };
-}
-
-/** How the task lands by itself, if it does. */
-function ownWayOf({ land, pullRequest }: TaskRecord): Landing['mode'] | undefined {
-  if (pullRequest || land === 'pr') return 'pr';
-  return land && 'merge';
 }
 
 function mayRepair(task: TaskRecord): boolean {

@@ -31,7 +31,7 @@ const PASSING: Criterion = {
 const HAS_WORK: Criterion = { cost: (attempt) => (result(attempt).change?.files ? 0 : 1), loss: () => 'has no change' };
 
 const FREE_OF_RISKS: Criterion = {
-  // A red base is every attempt's risk but that of one which deleted the failing test, so a weakening weighs most.
+  // A weakening outweighs all else. Otherwise, on a failing base, deleting the failing test would be a way to win.
   cost: (attempt) => risksIn(attempt).length + (risksIn(attempt).includes('checks_weakened') ? 100 : 0),
   loss: (attempt) => `has the risk ${risksIn(attempt).join(', ')}`,
 };

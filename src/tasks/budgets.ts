@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { AgentTurn } from '../../ledger/attempt.ts';
 import type { ProviderConfig } from '../../ledger/common.ts';
 import { asKind, getTasks, requireRecord, type Store } from '../../ledger/store.ts';
 import { memberOf, type TaskRecord } from '../../ledger/task.ts';
@@ -6,7 +7,7 @@ import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts'
 import { parseJsonConfig } from '../base/config.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import type { Spending } from '../base/spending.ts';
-import { isContested } from '../core/attempts.ts';
+import { contenderIdsOf, isContested } from '../core/attempts.ts';
 import { reached, unmeasured } from '../core/budget.ts';
 import { roundOf } from '../core/rounds.ts';
 import { endedSince, isWhole, jointSpending, spendingBy, spendingOf } from '../core/spending.ts';
@@ -22,7 +23,7 @@ const profileSchema = z.looseObject({ budget: profileBudgetSchema.optional() });
 /** The worker's step, unless a budget is spent. Checks and reviews never come here: they are of work that is paid for. */
 export function withinBudgets(work: TaskStep): TaskStep {
   return async (claim, task) => {
-    // A turn is never cut short.
+    // A turn that has begun runs to its end, and so does a round that a person has allowed over budget.
     const detail = task.turn || roundOf(task).isOverBudget ? undefined : await spentBudget(claim.runtime, task);
     return detail ? { task, event: { type: 'asked', reason: 'budget', detail } } : work(claim, task);
   };
@@ -40,18 +41,15 @@ export async function budgetWarnings(runtime: Runtime, budget: Budget | undefine
   return [...unmeasured('task', budget, expected), ...unmeasured('day', day, expected)];
 }
 
-export interface Today {
-  budget: Budget;
-  usage?: Spending;
-  warnings: string[];
-}
+export type Today = NonNullable<Awaited<ReturnType<typeof todayAgainstBudget>>>;
 
 /** How the day stands, if it has a budget. In a team, that is the member's own day. */
-export async function todayAgainstBudget(runtime: Runtime): Promise<Today | undefined> {
+export async function todayAgainstBudget(runtime: Runtime) {
   const budget = await dayBudget(runtime);
   if (!budget) return undefined;
-  const [tasks, midnight] = await tasksOfToday(runtime.store, await runtime.team?.member());
-  return { budget, usage: spentBy(tasks, midnight), warnings: unmeasured('day', budget, shownBy(tasks, midnight)) };
+  const { tasks, midnight } = await tasksOfToday(runtime.store, await runtime.team?.member());
+  const warnings = unmeasured('day', budget, spentBy(tasks, midnight, isWhole));
+  return { budget, usage: spentBy(tasks, midnight), warnings };
 }
 
 /** Read for every round, so that a change to the profile holds for the tasks that are under way. */
@@ -67,8 +65,8 @@ async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string |
   const { store } = runtime;
   const whole = task.taskId ? asKind('task', await requireRecord(store, task.taskId)) : task;
   const ofTask = whole.budget && reached('task', whole.budget, spentBy(await upToDate(store, [whole])));
-  const ofMember =
-    whole.dayBudget && reached('day', whole.dayBudget, spentBy(...(await tasksOfToday(store, memberOf(whole)))));
+  const memberDay = whole.dayBudget && (await tasksOfToday(store, memberOf(whole)));
+  const ofMember = memberDay && reached('day', whole.dayBudget, spentBy(memberDay.tasks, memberDay.midnight));
   const ofMachine = await spentHere(runtime, task).catch((error) => {
     // A slip in the profile is no failure of the worker's, and no leave to spend without limit.
     if (hasCode(error, 'invalid_profile')) return `Today's budget cannot be read. ${messageOf(error)}`;
@@ -82,28 +80,25 @@ async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string |
 async function spentHere(runtime: Runtime, { runner }: TaskRecord): Promise<string | undefined> {
   const budget = await dayBudget(runtime);
   if (!budget) return undefined;
-  const [tasks, midnight] = await tasksOfToday(runtime.store);
+  const { tasks, midnight } = await tasksOfToday(runtime.store);
   const taken = tasks.filter((task) => task.runner?.home === runner?.home);
   return reached('day', budget, spentBy(taken, midnight));
 }
 
 /** Those that have changed since midnight on this machine, and that time. */
-async function tasksOfToday(store: Store, by?: string): Promise<[TaskRecord[], number]> {
+async function tasksOfToday(store: Store, by?: string) {
   const midnight = new Date().setHours(0, 0, 0, 0);
   const ids = (await store.list({ kinds: ['task'], by, changedSince: midnight })).map(({ id }) => id);
-  return [await upToDate(store, await getTasks(store, ids)), midnight];
+  return { tasks: await upToDate(store, await getTasks(store, ids)), midnight };
 }
 
 /** While attempts compete, only their contenders know what has been spent. */
 async function upToDate(store: Store, tasks: TaskRecord[]): Promise<TaskRecord[]> {
-  const ids = tasks.filter(isContested).flatMap(({ attempts }) => attempts.flatMap(({ jobId }) => jobId ?? []));
+  const ids = tasks.filter(isContested).flatMap(contenderIdsOf);
   return [...tasks.filter((task) => !isContested(task)), ...(await getTasks(store, ids))];
 }
 
-function spentBy(tasks: TaskRecord[], since = 0): Spending | undefined {
-  return jointSpending(tasks.map((task) => spendingOf(task, endedSince(task, since))));
-}
-
-function shownBy(tasks: TaskRecord[], since: number): Spending | undefined {
-  return jointSpending(tasks.map((task) => spendingOf(task, (turn) => isWhole(turn) && endedSince(task, since)(turn))));
+function spentBy(tasks: TaskRecord[], since = 0, isCounted = (_turn: AgentTurn) => true): Spending | undefined {
+  const ofTask = (task: TaskRecord) => spendingOf(task, (turn) => isCounted(turn) && endedSince(task, since)(turn));
+  return jointSpending(tasks.map(ofTask));
 }

@@ -10,6 +10,7 @@ import { type Action, shortTree } from '../core/actions.ts';
 import { nextStepOf } from '../core/advice.ts';
 import { keyOf } from '../core/attempts.ts';
 import { budgetWarningsOf } from '../core/budget.ts';
+import { isDelivered } from '../core/landing.ts';
 import { waitsUntil } from '../core/limit-wait.ts';
 import { isAsking } from '../core/retry.ts';
 import { attemptOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../core/rounds.ts';
@@ -35,10 +36,9 @@ export async function currentCard(task: TaskRecord, runtime: Runtime) {
   const result = resultOf(task);
   const { change, evidence, review } = result;
   const [risks, warnings, workerSaid] = [risksOf(task), warningsOf(task), workerSaidOf(task)];
-  const hasLeft = status === 'LANDED' || status === 'PR_OPENED';
   const patchPath = change && (await artifacts.localCopy(patchOf(keyOf(task))));
   // Where there was nothing to lose, gc removes the ref and the patch and leaves the record as it is.
-  const isKept = change && ((!hasLeft && change.files > 0) || patchPath !== undefined);
+  const isKept = change && ((!isDelivered(task) && change.files > 0) || patchPath !== undefined);
   const until = isRunningStatus(status) ? Date.now() : Date.parse(task.timeline.at(-1)?.at ?? '');
   const stranded = await team?.whyStranded(task);
   return {
@@ -90,8 +90,8 @@ export async function currentCard(task: TaskRecord, runtime: Runtime) {
     undoes: task.undoes?.id,
     undoneBy: task.undoneBy,
     ...(await neighboursOf(runtime, task)),
-    commit: hasLeft ? landing?.commit : undefined,
-    checkedTree: hasLeft ? landing?.batch?.tree : undefined,
+    commit: isDelivered(task) ? landing?.commit : undefined,
+    checkedTree: isDelivered(task) ? landing?.batch?.tree : undefined,
     pullRequest: landing?.url ?? task.pullRequest?.url,
     acceptedRisks: landing?.acceptedRisks.length ? landing.acceptedRisks : undefined,
     after: task.after.length > 0 ? task.after : undefined,

@@ -1,27 +1,29 @@
 import { delimiter } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../ledger/attempt.ts';
 import type { LaunchSettings, ProviderConfig } from '../../ledger/common.ts';
-import { asKind, keyReused, type LedgerRecord, type NewRecord } from '../../ledger/store.ts';
+import { asKind, type NewRecord } from '../../ledger/store.ts';
 import { type Attempt, isCheckOnly, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
-import { findSuite, type Suite } from '../checks/suites/suite.ts';
+import type { Suite } from '../checks/suites/suite.ts';
 import { numberedKey } from '../core/attempts.ts';
 import { queueOf } from '../core/landing.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { launchSettings } from '../handoffs/launch-settings.ts';
 import { loadProfile, type Profile } from '../providers/profile.ts';
 import { enqueue, fingerprintsOf } from '../scheduler/queue.ts';
-import { catchUp, submit } from '../scheduler/scheduler.ts';
+import { submit } from '../scheduler/scheduler.ts';
 import { deadKeysOf } from '../scheduler/shutdown.ts';
 import { mirrorVariables, pickVariables } from '../system/environment.ts';
 import { currentBranch, repositoryRoot, resolveCommit } from '../system/git.ts';
 import { deleteOwnRef, moveOwnRef, refOf } from '../system/own-refs.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { dayBudget } from './budgets.ts';
+import type { Lineup } from './lineup.ts';
 import { notifying } from './listeners.ts';
 import { cautionsAbout } from './providers.ts';
+import type { IsSameRequest } from './request-key.ts';
+import { ofSameRequest } from './request-key.ts';
 import { suiteWarnings } from './suite-warning.ts';
 
 export const DEFAULT_TIMEOUT_SEC = 3600;
@@ -29,19 +31,9 @@ export const DEFAULT_TIMEOUT_SEC = 3600;
 type Derived = 'kind' | 'status' | 'provider' | 'launchSettings' | 'request' | 'attempts' | 'fallbacks';
 
 /** A task that is given its change goes straight to the checks. */
-type NewTask = Omit<NewRecord<TaskRecord>, Derived> &
-  Pick<Attempt, 'worker' | 'session'> & { change?: Change } & Lineup;
-
-/** The workers beside the first, in order. */
-interface Lineup {
-  /** Each makes an attempt of its own, and the best is chosen. */
-  rivals?: ProviderConfig[];
-  /** Each takes over when the one before cannot go on. */
-  fallbacks?: ProviderConfig[];
-}
-
-/** Whether the task that has a request's key was made by the same request. */
-type IsSameRequest = (earlier: TaskRecord) => boolean;
+type NewTask = Omit<NewRecord<TaskRecord>, Derived | 'warnings'> &
+  Partial<Pick<Lineup, 'worker' | 'rivals' | 'fallbacks'>> &
+  Pick<Attempt, 'session'> & { change?: Change; warnings?: string[] };
 
 interface Context {
   profile: Profile;
@@ -54,7 +46,7 @@ interface Context {
 /** Records the task and starts it if a slot is free. */
 export async function createTask(
   runtime: Runtime,
-  { worker, session, change, rivals = [], fallbacks = [], ...fields }: NewTask,
+  { worker, session, change, rivals = [], fallbacks = [], warnings = [], ...fields }: NewTask,
   { profile, suite, isSame, checkout }: Context,
 ): Promise<TaskRecord> {
   const settingsOf = (...workers: (ProviderConfig | undefined)[]) =>
@@ -76,7 +68,8 @@ export async function createTask(
     ...fields,
     ...enqueue({}, settings, { ...queueOf({ ...fields, status: 'QUEUED', chosen }), after: fields.after }),
     warnings: [
-      ...fields.warnings,
+      ...suiteWarnings(suite),
+      ...warnings,
       ...(await cautionsAbout(profile, [worker, ...rivals, fields.verifier])),
       ...(told?.warnings ?? []),
     ],
@@ -116,43 +109,6 @@ export async function renewedSettings(runtime: Runtime, task: TaskRecord): Promi
   };
 }
 
-/** The task that an earlier call with this key made, provided that it was the same request. */
-export async function taskOfKey(
-  runtime: Runtime,
-  requestKey: string | undefined,
-  isSame: IsSameRequest,
-): Promise<TaskRecord | undefined> {
-  const earlier = requestKey ? await runtime.store.findByRequestKey(requestKey) : undefined;
-  if (!earlier) return undefined;
-  await catchUp(runtime, [earlier.id]);
-  return ofSameRequest(earlier, isSame);
-}
-
-function ofSameRequest(earlier: LedgerRecord, isSame: IsSameRequest): TaskRecord {
-  if (earlier.kind !== 'task' || !isSame(earlier)) throw keyReused(earlier);
-  return earlier;
-}
-
-interface Choices {
-  suite?: string;
-  mayChangeTests?: string[];
-  worker?: string;
-  workers?: string[];
-  verifier?: string;
-}
-
-/** Whether a task has the checks and the agents that a request asks for. An agent that it does not name may be any. */
-export function hasChoices(task: TaskRecord, asked: Choices): boolean {
-  const agents = { worker: task.attempts[0].worker, verifier: task.verifier };
-  const isChosen = (role: 'worker' | 'verifier') =>
-    asked[role] === undefined || asked[role].toLowerCase() === (agents[role]?.name ?? 'none').toLowerCase();
-  const hasChecks =
-    task.suite === asked.suite && isDeepStrictEqual(task.mayChangeTests ?? [], asked.mayChangeTests ?? []);
-  const contenders = task.attempts.flatMap(({ jobId, worker }) => (jobId ? worker?.name.toLowerCase() : []));
-  const hasRivals = isDeepStrictEqual(contenders, asked.workers?.map((name) => name.toLowerCase()) ?? []);
-  return hasChecks && hasRivals && isChosen('worker') && isChosen('verifier');
-}
-
 export async function openRepository(path: string) {
   const repoPath = await repositoryRoot(path);
   const [head, branch] = await Promise.all([resolveCommit(repoPath, 'HEAD'), currentBranch(repoPath)]);
@@ -169,11 +125,6 @@ export async function destinationOf({ team }: Runtime, checkout: string, branch:
 export async function profileFor(runtime: Runtime, repoPath: string): Promise<Profile> {
   const profile = await loadProfile(runtime);
   return profile.worker ? profile : { ...profile, ...(await runtime.team?.rolesFor(repoPath)) };
-}
-
-export async function suiteAt(repoPath: string, base: string, name: string | undefined) {
-  const suite = await findSuite(repoPath, base, name);
-  return { suite, warnings: suiteWarnings(suite) };
 }
 
 export function titleOf(goal: string): string {

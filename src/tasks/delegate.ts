@@ -9,32 +9,22 @@ import { REDACTED } from '../base/redact.ts';
 import { oneLine } from '../base/text.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
 import { copyMatcher } from '../checks/running/copy-files.ts';
+import { findSuite } from '../checks/suites/suite.ts';
 import { taskIdIn } from '../core/attempts.ts';
-import { workersOf } from '../providers/profile.ts';
 import { clonesRemote } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
 import { folderWithin } from '../system/folder-within.ts';
-import { git, splitFields } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { byTrackRecord, isAuto } from './auto.ts';
 import { budgetWarnings } from './budgets.ts';
-import {
-  createTask,
-  DEFAULT_TIMEOUT_SEC,
-  destinationOf,
-  hasChoices,
-  openRepository,
-  profileFor,
-  suiteAt,
-  taskOfKey,
-  titleOf,
-} from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, destinationOf, openRepository, profileFor, titleOf } from './create.ts';
+import { uncommittedIn } from './git-queries.ts';
 import { delegateInput } from './input.ts';
 import { requireMeans } from './land/request.ts';
-import { competing, inLine, withOneOrMany } from './lineup.ts';
+import { isAuto, lineupFor, withOneOrMany } from './lineup.ts';
 import { filesFromTop } from './named-files.ts';
 import { readyProvider } from './providers.ts';
 import { remoteOf, wasPushed } from './remote.ts';
+import { hasChoices, taskOfKey } from './request-key.ts';
 
 /**
  * Queues a goal for a worker, and answers at once with whatever would otherwise waste the worker's time. `unneeded`
@@ -84,18 +74,15 @@ export async function delegateTask(
   await runtime.team?.requirePushed(repoPath, branch, head);
   if (land === 'pr') await requireMeans(runtime, { repoPath, branch }, 'pr');
   const profile = await profileFor(runtime, destination.repoPath);
-  const { worker, rivals, fallbacks, passedOver, choice } = args.workers
-    ? await competing(runtime, profile, args.workers)
-    : isAuto(args.worker, profile)
-      ? await byTrackRecord(runtime, profile, destination.repoPath)
-      : await inLine(runtime, profile, args.worker ? [args.worker] : workersOf(profile));
+  const { passedOver, ...lineup } = await lineupFor(runtime, profile, destination.repoPath, args);
+  const { worker, rivals, fallbacks } = lineup;
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
   for (const id of after) asKind('task', await requireRecord(runtime.store, id));
 
-  const { suite, warnings } = await suiteAt(repoPath, head, args.suite);
+  const suite = await findSuite(repoPath, head, args.suite);
   const budget = readBudget(args.budget ?? profile.budget?.task);
   const agents = [worker, ...rivals, ...fallbacks, ...(verifier ? [verifier] : [])];
-  warnings.push(...passedOver, ...(await budgetWarnings(runtime, budget, agents)));
+  const warnings = [...passedOver, ...(await budgetWarnings(runtime, budget, agents))];
   if (await hasEdits(repoPath, unneeded, suite?.copy ?? []))
     warnings.push('There are uncommitted edits. The worker starts from the last commit and will not see them.');
   if (args.goal.includes(REDACTED)) warnings.push(`What looked like a secret in the goal now reads ${REDACTED}.`);
@@ -112,6 +99,7 @@ export async function delegateTask(
     {
       ...request,
       ...destination,
+      ...lineup,
       suite: args.suite,
       mayChangeTests: args.mayChangeTests,
       requestKey,
@@ -121,10 +109,6 @@ export async function delegateTask(
       commitSubject,
       askedFrom: folder === '.' ? undefined : folder,
       base: after.length > 0 ? undefined : head,
-      worker,
-      rivals,
-      fallbacks,
-      choice,
       budget,
       verifier,
       warnings,
@@ -135,12 +119,9 @@ export async function delegateTask(
 
 /** The worker does see the untracked files in `copied`. */
 async function hasEdits(repoPath: string, unneeded: readonly string[], copied: string[]): Promise<boolean> {
-  // `normal` is quicker, but names a new folder in place of its files.
-  const untracked = `--untracked-files=${unneeded.length + copied.length > 0 ? 'all' : 'normal'}`;
-  const status = await git(repoPath, ['status', '--porcelain', '-z', '--no-renames', untracked]);
+  const edits = await uncommittedIn(repoPath, unneeded.length + copied.length > 0 ? 'all' : 'normal');
   const isCopied = copyMatcher(copied);
-  return splitFields(status).some((entry) => {
-    const path = entry.slice(3);
-    return !(entry.startsWith('?') && isCopied(path)) && !unneeded.includes(join(repoPath, path));
-  });
+  return edits.some(
+    ({ path, isUntracked }) => !(isUntracked && isCopied(path)) && !unneeded.includes(join(repoPath, path)),
+  );
 }

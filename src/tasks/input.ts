@@ -28,6 +28,8 @@ export const delegateInput = {
   requestKey,
 };
 
+export type Delegation = z.output<z.ZodObject<typeof delegateInput>>;
+
 export const verifyInput = {
   repoPath,
   ref: name(1000).optional(),

@@ -1,4 +1,5 @@
 import { memberOf, type TaskRecord } from '../../ledger/task.ts';
+import { isDelivered } from '../core/landing.ts';
 
 /** In a team, who did what, in the order in which it is told. Undefined for a task that nobody has signed. */
 export function peopleOf(task: TaskRecord) {
@@ -11,7 +12,7 @@ export function peopleOf(task: TaskRecord) {
     answered: answered.length > 0 ? answered : undefined,
     accepted: landing?.acceptedRisks.length ? askedToLand : undefined,
     // One that lands by itself does so on the word of whoever delegated it.
-    landed: status === 'LANDED' || status === 'PR_OPENED' ? (askedToLand ?? delegated) : undefined,
+    landed: isDelivered(task) ? (askedToLand ?? delegated) : undefined,
     cancelled: status === 'CANCELLED' ? who('cancel').at(-1) : undefined,
   };
 }

@@ -67,7 +67,7 @@ async function installedAgent(runtime: Runtime, role: Role, worker: ProviderConf
     if (role === 'worker') return proposeWorker(orchestrator, ask);
     return proposeVerifier({ worker, orchestrator }, ask);
   };
-  // Old bad news may cost a second opinion, but never a refusal.
+  // A remembered "not ready" may pass over one verifier for another. Before a task is refused, each is asked afresh.
   const quick = role === 'verifier' ? await propose(false) : undefined;
   const proposal = quick?.config ? quick : await propose(true);
   if (proposal.config) return proposal.config;

@@ -1,19 +1,14 @@
-import type { Change } from '../../ledger/attempt.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
+import type { Claim } from '../scheduler/supervise.ts';
 import { resolveCommit, splitFields, tryGit } from '../system/git.ts';
-import type { Runtime } from '../system/runtime.ts';
 import { commitTree } from '../system/snapshot.ts';
 import { followBranch } from '../workspaces/mirror.ts';
 import { replayCommit } from '../workspaces/replay.ts';
 import { checkoutOf } from './change.ts';
 
 /** The commit at the tip of the branch that the task lands on. */
-export async function branchTip({
-  repoPath,
-  remote,
-  branch,
-}: Pick<TaskRecord, 'repoPath' | 'remote' | 'branch'>): Promise<string> {
+export async function branchTip({ repoPath, remote, branch }: TaskRecord): Promise<string> {
   if (remote && branch) await followBranch(repoPath, branch);
   const tip = branch && (await resolveCommit(repoPath, `refs/heads/${branch}`));
   if (tip) return tip;
@@ -23,26 +18,15 @@ export async function branchTip({
   );
 }
 
-/** The change replayed on `tip`. Where there are conflicts, the tree has their markers. */
-export function replay({ paths }: Runtime, { id, repoPath }: TaskRecord, change: Change, tip: string) {
-  return replayCommit({ repoPath, folder: checkoutOf(paths, id, 'rebase') }, change.commit, tip);
+/** What `commit` changes, made on `onto`. Where there are conflicts, the tree has their markers. */
+export function replay({ runtime, jobId }: Claim, { repoPath }: TaskRecord, commit: string, onto: string) {
+  return replayCommit({ repoPath, folder: checkoutOf(runtime.paths, jobId, 'rebase') }, commit, onto);
 }
 
 /** As `replay`, for the edit from one tree to another. */
-export async function replayEdit(
-  { paths }: Runtime,
-  task: TaskRecord,
-  edit: { from: string; to: string },
-  onto: string,
-) {
-  const { id, repoPath } = task;
-  const commit = await commitTree(
-    repoPath,
-    edit.to,
-    await commitTree(repoPath, edit.from, undefined, 'From\n'),
-    'To\n',
-  );
-  return replayCommit({ repoPath, folder: checkoutOf(paths, id, 'rebase') }, commit, onto);
+export async function replayEdit(claim: Claim, task: TaskRecord, edit: { from: string; to: string }, onto: string) {
+  const before = await commitTree(task.repoPath, edit.from, undefined, 'From\n');
+  return replay(claim, task, await commitTree(task.repoPath, edit.to, before, 'To\n'), onto);
 }
 
 /** Those of `paths` that still hold a conflict marker in `commit`. */

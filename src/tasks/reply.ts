@@ -10,7 +10,7 @@ import { movedTo, viewOf } from '../core/attempts.ts';
 import { withBudget } from '../core/budget.ts';
 import type { Reply } from '../core/events.ts';
 import { requireReply } from '../core/guards.ts';
-import { queueOf } from '../core/landing.ts';
+import { queueOf, unattendedModeOf } from '../core/landing.ts';
 import { otherAttemptOf } from '../core/replies.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { transition } from '../core/transition.ts';
@@ -67,7 +67,7 @@ export async function replyToTask(
   if (seen.status === 'PR_OPENED') await runtime.team?.fetchWork(seen);
   const news = seen.status === 'PR_OPENED' ? await readNews(seen, reply) : undefined;
   const dependents = hasStopped(seen.status) ? await failedBecauseOf(store, jobId) : [];
-  const landing = [...(needsNewConsent(seen) ? [seen] : []), ...dependents.filter(landsByItself)];
+  const landing = [...(needsNewConsent(seen) ? [seen] : []), ...dependents.filter(unattendedModeOf)];
   if (landing.length > 0) await requireConsent?.(landing);
   const writes = [await prepareReply(runtime, seen, { ...reply, news })];
   for (const dependent of dependents) {
@@ -97,11 +97,7 @@ async function requireNothingLeftBehind(runtime: Runtime, seen: TaskRecord): Pro
 
 /** A cancel withdraws the consent to land, and an opened pull request has used it up. A failure does neither. */
 function needsNewConsent(task: TaskRecord): boolean {
-  return task.status === 'PR_OPENED' || (task.status === 'CANCELLED' && landsByItself(task));
-}
-
-function landsByItself({ land, pullRequest }: TaskRecord): boolean {
-  return Boolean(land || pullRequest);
+  return task.status === 'PR_OPENED' || (task.status === 'CANCELLED' && unattendedModeOf(task) !== undefined);
 }
 
 /** Returns the write that makes the reply. */

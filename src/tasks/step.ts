@@ -1,4 +1,4 @@
-import type { TaskRecord } from '../../ledger/task.ts';
+import type { TaskReason, TaskRecord } from '../../ledger/task.ts';
 import { redactDeep } from '../base/redact.ts';
 import type { TaskEvent } from '../core/events.ts';
 import { withEachRound } from '../core/rounds.ts';
@@ -28,6 +28,6 @@ export async function save(claim: Claim, task: TaskRecord, event?: TaskEvent): P
 }
 
 /** Stops the task for a person to look at. */
-export function heldByConflict(task: TaskRecord, detail: string): Outcome {
-  return { task: { ...task, landing: undefined }, event: { type: 'held', reason: 'conflict', detail } };
+export function held(task: TaskRecord, reason: TaskReason, detail: string): Outcome {
+  return { task: { ...task, landing: undefined }, event: { type: 'held', reason, detail } };
 }

@@ -2,16 +2,19 @@ import { asKind, newId, requireRecord } from '../../ledger/store.ts';
 import { jobTrailer, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode, TriangleError } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
+import { findSuite } from '../checks/suites/suite.ts';
 import { attemptOf } from '../core/rounds.ts';
 import { loadProfile } from '../providers/profile.ts';
 import { CLOUD_KINDS } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
-import { git, resolveCommit } from '../system/git.ts';
+import { resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
-import { createTask, suiteAt, taskOfKey, titleOf } from './create.ts';
+import { createTask, titleOf } from './create.ts';
+import { newestCommitSaying, showCommit } from './git-queries.ts';
 import { requireStillLanded } from './land/still-landed.ts';
 import { branchTip } from './rebase.ts';
 import { authorIn } from './remote.ts';
+import { taskOfKey } from './request-key.ts';
 
 /** Queues the task that reverts a landed one, and lands by itself. There is only ever one. */
 export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord> {
@@ -27,13 +30,13 @@ export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord
   const { repoPath, remote, branch, verifier, timeoutSec } = landed;
   const author = remote ? await authorIn(repoPath) : undefined;
   const { commit, tip } = await findLanding(landed);
-  const subject = redact(await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s', commit]));
-  const { suite, warnings } = await suiteAt(repoPath, tip, landed.suite);
+  const subject = redact(await showCommit(repoPath, commit, '%s'));
+  const suite = await findSuite(repoPath, tip, landed.suite);
   const { worker } = attemptOf(landed);
   return createTask(
     runtime,
     {
-      ...{ repoPath, remote, author, branch, verifier, timeoutSec, requestKey, warnings },
+      ...{ repoPath, remote, author, branch, verifier, timeoutSec, requestKey },
       id: newId('task'),
       title: titleOf(`Revert "${subject}"`),
       goal: `Revert "${subject}"\n\nTake back the commit ${commit}, with the tests that it added. Keep all that later commits did.`,
@@ -70,6 +73,6 @@ async function findLanding(task: TaskRecord): Promise<{ commit: string; tip: str
   // After a rebase, git may have collected the commit that landed. Its successor has the same trailer.
   const commit =
     (landing?.commit && (await resolveCommit(repoPath, landing.commit))) ||
-    (await git(repoPath, ['rev-list', '-1', '--fixed-strings', `--grep=${jobTrailer(id)}`, tip]));
+    (await newestCommitSaying(repoPath, jobTrailer(id), [tip]));
   return { commit, tip };
 }

@@ -7,30 +7,23 @@ import { exists, readBytes } from '../base/files.ts';
 import { ensureHome, userPath } from '../base/home.ts';
 import { redact, registerVariables } from '../base/redact.ts';
 import { type Arguments, parseArguments } from '../base/tool.ts';
+import { findSuite } from '../checks/suites/suite.ts';
 import { attemptOf, resultOf } from '../core/rounds.ts';
 import { type Profile, resolveProvider } from '../providers/profile.ts';
 import { CLOUD_KINDS, loadCloudWorker } from '../providers/registry.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
-import { git, isAncestor, resolveCommit } from '../system/git.ts';
+import { isAncestor, resolveCommit } from '../system/git.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { hasUncommittedSubmoduleEdits, snapshotTree } from '../system/snapshot.ts';
 import { applyPatch, MAX_PATCH_BYTES } from './apply-patch.ts';
 import { storeChange } from './change.ts';
-import {
-  createTask,
-  DEFAULT_TIMEOUT_SEC,
-  destinationOf,
-  hasChoices,
-  openRepository,
-  profileFor,
-  suiteAt,
-  taskOfKey,
-  titleOf,
-} from './create.ts';
+import { createTask, DEFAULT_TIMEOUT_SEC, destinationOf, openRepository, profileFor, titleOf } from './create.ts';
+import { showCommit } from './git-queries.ts';
 import { verifyInput } from './input.ts';
 import { readyProvider } from './providers.ts';
+import { hasChoices, taskOfKey } from './request-key.ts';
 import { findBase } from './verify/base.ts';
-import { partialSnapshots } from './verify/left-behind.ts';
+import { partialSnapshots } from './verify/partial-snapshots.ts';
 
 const verifySchema = z.object(verifyInput);
 const SESSION_REPAIRS = 2;
@@ -78,7 +71,8 @@ export async function verifyChange(runtime: Runtime, given: Arguments<typeof ver
   const profile = await profileFor(runtime, destination.repoPath);
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier);
   const cloud = sessionId ? await cloudSession(runtime, profile, sessionId) : undefined;
-  const { suite, warnings } = await suiteAt(repoPath, base, args.suite);
+  const suite = await findSuite(repoPath, base, args.suite);
+  const warnings: string[] = [];
   if (origin === 'working_tree' && (await hasUncommittedSubmoduleEdits(repoPath))) {
     warnings.push('A submodule has uncommitted edits, which are not checked. Commit them there, and verify again.');
   }
@@ -139,7 +133,7 @@ async function findSource(repoPath: string, head: string, args: z.output<typeof 
     const partial = await partialSnapshots(repoPath, tree, base, unpushedTip);
     return { origin: 'working_tree', subject: 'Verify the working tree', base, tree, partial, unpushedTip };
   }
-  const shown = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%T%n%s', commit]);
+  const shown = await showCommit(repoPath, commit, '%T%n%s');
   const [tree, subject] = shown.split('\n');
   return {
     origin: 'ref',
@@ -166,11 +160,6 @@ async function sessionIdOf({ store }: Runtime, reference: string): Promise<strin
 async function cloudSession(runtime: Runtime, profile: Profile, id: string) {
   const forms = await Promise.all(CLOUD_KINDS.map(async (kind) => (await loadCloudWorker(kind)).sessionIdForm));
   const kind = CLOUD_KINDS.find((_, index) => forms[index]?.test(id)) ?? CLOUD_KINDS[0];
-  const worker = await readyProvider(
-    runtime,
-    profile,
-    'worker',
-    resolveProvider(profile, 'worker')?.kind === kind ? undefined : kind,
-  );
-  return { worker, session: { id } };
+  const name = resolveProvider(profile, 'worker')?.kind === kind ? undefined : kind;
+  return { worker: await readyProvider(runtime, profile, 'worker', name), session: { id } };
 }

@@ -8,6 +8,7 @@ import { isFinished, parseResult, RESULT_MARKER } from '../../../ledger/result-f
 import { chooseResultPath, mailboxPath, resultPathOf } from '../../../ledger/result-path.ts';
 import { ResultSlot } from '../../../ledger/result-slot.ts';
 import { recordView } from '../../../ledger/view.ts';
+import { callWaitSec } from '../../base/call-wait.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Caller } from '../../base/tool.ts';
 import { currentHandoff, waitForHandoff } from '../../handoffs/follow.ts';
@@ -18,15 +19,16 @@ import type { Parsed, resultInput } from './input.ts';
 
 export async function fetchResult(runtime: Runtime, args: Parsed<typeof resultInput>, caller: Caller) {
   const { store, paths } = runtime;
+  const waitSec = callWaitSec(runtime.env, args.waitTimeoutSec);
   const path = args.resultPath && (await mailboxPath(paths, args.resultPath));
   const found = args.handoff ? await findHandoff(store, args.handoff) : path ? await ownerOf(runtime, path) : undefined;
   if (path && (!found || path !== (await resultPathOf(paths, found)))) {
-    return fetchLooseFile(runtime, path, args.waitTimeoutSec, caller);
+    return fetchLooseFile(runtime, path, waitSec, caller);
   }
   if (!found) throw new TriangleError('invalid_arguments', 'Give handoff or resultPath.');
 
   await currentHandoff(runtime, found.id);
-  const { value: handoff } = await waitForHandoff(runtime, found.id, args.waitTimeoutSec, caller);
+  const { value: handoff } = await waitForHandoff(runtime, found.id, waitSec, caller);
   return { handoff: recordView(handoff), status: handoff.status, result: await resultView(runtime, handoff) };
 }
 

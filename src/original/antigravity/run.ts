@@ -5,6 +5,7 @@ import { RESULT_MARKER } from '../../../ledger/result-file.ts';
 import { chooseResultPath } from '../../../ledger/result-path.ts';
 import { asKind, updateAs } from '../../../ledger/store.ts';
 import { recordView } from '../../../ledger/view.ts';
+import { callWaitSec } from '../../base/call-wait.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { userPath } from '../../base/home.ts';
 import type { Caller } from '../../base/tool.ts';
@@ -30,6 +31,7 @@ export async function detectCli(runtime: Runtime, { command }: { command?: strin
 
 /** Queues the run. Asking again while it is under way starts nothing new. */
 export async function runVerification(runtime: Runtime, args: RunArguments, caller: Caller) {
+  const waitSec = callWaitSec(runtime.env, args.resultTimeoutSec);
   refuseInsideWorker(runtime.env);
   const seen = await currentHandoff(runtime, (await findHandoff(runtime.store, args.handoff)).id);
   refuseTaskHandoff(seen);
@@ -58,7 +60,7 @@ export async function runVerification(runtime: Runtime, args: RunArguments, call
   }
   if (!args.waitForResult) return describe(handoff);
 
-  const { value, timedOut } = await waitForHandoff(runtime, handoff.id, args.resultTimeoutSec, caller);
+  const { value, timedOut } = await waitForHandoff(runtime, handoff.id, waitSec, caller);
   handoff = timedOut ? value : asKind('handoff', await untilReleased(runtime, handoff.id, EXIT_PATIENCE_SEC));
   return { ...describe(handoff), result: await resultView(runtime, handoff), timedOut };
 }

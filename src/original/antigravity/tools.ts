@@ -1,5 +1,4 @@
 import { reportInput } from '../../../ledger/report.ts';
-import { callWaitSec } from '../../base/call-wait.ts';
 import { defineTool, type Tool } from '../../base/tool.ts';
 import { name } from '../../base/validate.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -34,14 +33,7 @@ const run = defineTool({
     'handoff, status, exitCode, executionStyle, resultPath, stdoutTail, stderrTail, result and timedOut (after a ' +
     'wait). A dry run: dryRun, commandLine, available, resultPath, resultMarker',
   input: runInput,
-  async run(args, runtime: Runtime, caller) {
-    const { runVerification } = await import('./run.ts');
-    return runVerification(
-      runtime,
-      { ...args, resultTimeoutSec: callWaitSec(runtime.env, args.resultTimeoutSec) },
-      caller,
-    );
-  },
+  run: async (args, runtime: Runtime, caller) => (await import('./run.ts')).runVerification(runtime, args, caller),
 });
 
 const getResult = defineTool({
@@ -50,10 +42,7 @@ const getResult = defineTool({
   effect: 'reads',
   returns: 'handoff, status, result {ready, path, content, marker}',
   input: resultInput,
-  async run(args, runtime: Runtime, caller) {
-    const { fetchResult } = await import('./result.ts');
-    return fetchResult(runtime, { ...args, waitTimeoutSec: callWaitSec(runtime.env, args.waitTimeoutSec) }, caller);
-  },
+  run: async (args, runtime: Runtime, caller) => (await import('./result.ts')).fetchResult(runtime, args, caller),
 });
 
 const submit = defineTool({

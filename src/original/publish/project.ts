@@ -1,10 +1,19 @@
 import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { hasCode, TriangleError } from '../../base/errors.ts';
 import { exists, ifExists, isInside, realPath } from '../../base/files.ts';
 import { type HomePaths, userPath } from '../../base/home.ts';
-import { currentBranch, git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../../system/git.ts';
+import {
+  currentBranch,
+  git,
+  gitFolderOf,
+  repositoryRoot,
+  resolveCommit,
+  splitFields,
+  tryGit,
+} from '../../system/git.ts';
+import { setting } from '../../tasks/remote.ts';
 import { missingEntries } from './gitignore.ts';
 import type { PublishRequest } from './request.ts';
 
@@ -53,7 +62,7 @@ export async function inspectProject(folder: string, request: PublishRequest): P
   const tip = isRepo && branch ? await resolveCommit(folder, `refs/heads/${branch}`) : undefined;
   const isCheckedOut = branch !== undefined && (branch === current || (isNew && !tip));
   const ignoreEntries = isCheckedOut ? await missingEntries(folder) : [];
-  const remote = isRepo ? await tryGit(folder, ['config', '--get', `remote.${request.remoteName}.url`]) : undefined;
+  const remoteUrl = isRepo && (await setting(folder, `remote.${request.remoteName}.url`));
   return {
     folder,
     isRepo,
@@ -61,7 +70,7 @@ export async function inspectProject(folder: string, request: PublishRequest): P
     tip,
     isCheckedOut,
     isUnfinished: isRepo && isCheckedOut && (await isUnfinished(folder)),
-    remoteUrl: remote?.stdout.trim() || undefined,
+    remoteUrl: remoteUrl || undefined,
     ignoreEntries,
     ...(isCheckedOut ? await listChanges(folder, isRepo, ignoreEntries) : { uncommitted: [], leftOut: [] }),
   };
@@ -90,7 +99,7 @@ async function isRepository(folder: string): Promise<boolean> {
 }
 
 async function isUnfinished(folder: string): Promise<boolean> {
-  const gitFolder = resolve(folder, await git(folder, ['rev-parse', '--git-dir']));
+  const gitFolder = await gitFolderOf(folder);
   const marks = await Promise.all(UNFINISHED.map((name) => exists(join(gitFolder, name))));
   return marks.includes(true) || (await git(folder, ['ls-files', '--unmerged'])) !== '';
 }

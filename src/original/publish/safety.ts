@@ -16,29 +16,21 @@ interface Warning {
   type: 'left_out' | 'nested_repository' | 'unreadable_gitignore' | 'lfs_history_not_scanned';
 }
 
-export interface Safety {
-  scannedFiles: number;
-  /** The scan did not finish, so the lack of findings proves nothing. */
-  truncated: boolean;
-  incomplete?: string;
-  blockingFindings: SecretFinding[];
-  findingCount: number;
-  warnings: Warning[];
-}
+export type Safety = Awaited<ReturnType<typeof scanOutgoing>>;
 
 /** Scans the commits that `revisions` select, and the files that are yet to be committed. */
-export async function scanOutgoing(project: Project, revisions: string[], signal: AbortSignal): Promise<Safety> {
+export async function scanOutgoing(project: Project, revisions: string[], signal: AbortSignal) {
   const { folder, uncommitted } = project;
   const hasCommits = revisions.length > 0;
   // Commits hold only pointers to the files in Git LFS, but a push uploads their content too.
   const large = hasCommits ? splitFields(await git(folder, ['ls-files', '-z', ':(attr:filter=lfs)'])) : [];
-  const scans = [await scanFiles(folder, new Set([...uncommitted, ...large]), signal)];
+  const files = new Set([...uncommitted, ...large]);
+  const scans = [await scanFiles(folder, files, signal)];
   if (hasCommits) scans.push(await scanCommits(folder, revisions, signal));
-  const findings = scans.flatMap((scan) => scan.findings);
+  const findings: SecretFinding[] = scans.flatMap((scan) => scan.findings);
 
-  const paths = new Set([...uncommitted, ...large]);
   const committed = new Set(hasCommits ? await committedPaths(folder, revisions, signal) : []);
-  for (const path of committed) paths.add(path);
+  const paths = new Set([...files, ...committed]);
   for (const path of paths) {
     if (!SECRET_FILE.test(path) || findings.some((finding) => finding.path === path)) continue;
     if (committed.has(path) || (await exists(join(folder, path)))) findings.push({ path, type: 'secret_file' });
@@ -47,6 +39,7 @@ export async function scanOutgoing(project: Project, revisions: string[], signal
   const incomplete = scans.find((scan) => scan.incomplete)?.incomplete;
   return {
     scannedFiles: paths.size,
+    /** The scan did not finish, so the lack of findings proves nothing. */
     truncated: incomplete !== undefined,
     incomplete,
     blockingFindings: findings.slice(0, countFitting(findings, FINDINGS_CHARS)),

@@ -12,7 +12,6 @@ import { attemptOf, resultOf } from '../../core/rounds.ts';
 import { CLOUD_KINDS } from '../../providers/registry.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { untilReleased } from '../../scheduler/stop.ts';
-import { git } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { commitTree } from '../../system/snapshot.ts';
 import { parkWorkspace, renewParked, unparkWorkspace } from '../../workspaces/parking.ts';
@@ -20,6 +19,7 @@ import { replayCommit } from '../../workspaces/replay.ts';
 import { hasSubmoduleWork } from '../../workspaces/submodules.ts';
 import { createWorkspace, stateOf } from '../../workspaces/workspace.ts';
 import { checkoutOf, workFolderOf } from '../change.ts';
+import { treeOf } from '../git-queries.ts';
 import { branchTip } from '../rebase.ts';
 import { hasEditsByHand } from './edits.ts';
 import { openedIn, withOpened } from './opened.ts';
@@ -101,26 +101,13 @@ async function startingPoint(task: TaskRecord, folder: string) {
   const { change } = resultOf(task);
   const staysPut = task.pullRequest !== undefined || task.status === 'PR_OPENED';
   const base = change && staysPut ? change.base : await branchTip(task);
-  if (!change?.files) {
-    return {
-      base,
-      commit: base,
-      tree: await git(repoPath, ['rev-parse', `${base}^{tree}`]),
-      shows: change?.commit,
-      conflicts: [],
-    };
-  }
+  const start = { base, shows: change?.commit };
+  if (!change?.files) return { ...start, commit: base, tree: await treeOf(repoPath, base), conflicts: [] };
   if (base === change.base) {
-    return {
-      base,
-      commit: change.commit,
-      tree: change.tree,
-      shows: change.commit,
-      conflicts: attemptOf(task).conflicts ?? [],
-    };
+    return { ...start, commit: change.commit, tree: change.tree, conflicts: attemptOf(task).conflicts ?? [] };
   }
   const scratch = { repoPath, folder: join(stateOf({ folder }), 'replay') };
   const { tree, conflicts } = await replayCommit(scratch, change.commit, base);
   const commit = await commitTree(repoPath, tree, base, `${title}\n`);
-  return { base, commit, tree, shows: change.commit, conflicts: conflicts.slice(0, 100) };
+  return { ...start, commit, tree, conflicts: conflicts.slice(0, 100) };
 }

@@ -41,7 +41,6 @@ export async function withEditsByHand(claim: Claim, queued: TaskRecord): Promise
 }
 
 async function takeIn(claim: Claim, queued: TaskRecord, opened: Opened, work: Edits): Promise<TakenIn> {
-  const { runtime } = claim;
   const superseded = work.warnings;
   if (work.tree === opened.tree) return { task: withWarnings(queued, ...superseded) };
 
@@ -55,11 +54,12 @@ async function takeIn(claim: Claim, queued: TaskRecord, opened: Opened, work: Ed
   const isReplayed = change && (change.commit !== opened.shows || !staysOnBase);
   // Where the task has moved on since the folder was opened, only the edits are carried over.
   const { base, tree, conflicts } = isReplayed
-    ? { base: change.base, ...(await replayEdit(runtime, task, edit, change.commit)) }
+    ? { base: change.base, ...(await replayEdit(claim, task, edit, change.commit)) }
     : { base: opened.base, tree: work.tree, conflicts: opened.conflicts ?? [] };
-  const conflict = isReplayed ? await keepUnmarked(claim, task, edit, { tree, conflicts }) : undefined;
+  const unmarked = isReplayed ? await withoutMarkers(task.repoPath, tree, conflicts) : [];
+  const conflict = unmarked.length > 0 ? await keepUnmerged(claim, task, edit, unmarked) : undefined;
   const marked = [...new Set([...(attemptOf(task).conflicts ?? []), ...conflicts, ...work.unmerged])].slice(0, 100);
-  const changed = withAttempt(withChange(inRoundForEdits(task), await storeChange(runtime, task, base, tree)), {
+  const changed = withAttempt(withChange(inRoundForEdits(task), await storeChange(claim.runtime, task, base, tree)), {
     conflicts: marked.length > 0 ? marked : undefined,
   });
   const edited = withOpened(changed, opened.home, { base: opened.base, tree: work.tree, unchanged: opened.unchanged });
@@ -67,15 +67,13 @@ async function takeIn(claim: Claim, queued: TaskRecord, opened: Opened, work: Ed
 }
 
 /** A binary or deleted file gets no conflict markers, so the change holds only one side of it. */
-async function keepUnmarked(
-  { runtime }: Claim,
-  task: TaskRecord,
-  edit: Edit,
-  { tree, conflicts }: { tree: string; conflicts: string[] },
-) {
-  const marked = await stillConflicted(task.repoPath, tree, conflicts);
-  const unmarked = conflicts.filter((path) => !marked.includes(path));
-  if (unmarked.length === 0) return undefined;
+async function withoutMarkers(repoPath: string, tree: string, conflicts: string[]): Promise<string[]> {
+  const marked = await stillConflicted(repoPath, tree, conflicts);
+  return conflicts.filter((path) => !marked.includes(path));
+}
+
+/** Saves the edits as a patch, and returns the words that say so. */
+async function keepUnmerged({ runtime }: Claim, task: TaskRecord, edit: Edit, unmarked: string[]): Promise<string> {
   const patch = await savePatch(runtime.artifacts, task, edit);
   return `Your edits to ${listPaths(unmarked)} conflict with the change, and could not be merged. They are kept as ${patch}.`;
 }

@@ -9,9 +9,9 @@ import { attemptOf, resultOf, roundNumber, roundOf, withAttempt, withRound, with
 import { repairRequest } from '../../core/standing.ts';
 import type { CloudSession, CloudWorker, Progress } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git } from '../../system/git.ts';
 import { workerBrief } from '../briefs.ts';
 import { patchBetween } from '../change.ts';
+import { treeOf } from '../git-queries.ts';
 import { recallSecrets } from '../patch-secrets.ts';
 import { isPushed, remoteOf } from '../remote.ts';
 import { save } from '../step.ts';
@@ -27,7 +27,7 @@ export async function sendUnsent(claim: Claim, task: TaskRecord, worker: CloudWo
   // The worker is asked to move its change onto a commit, which it has to be able to fetch.
   if (attemptOf(task).conflicts) await pushedRemote(claim, task, worker);
   try {
-    const said = { ...message, progress: await progressOf(task) };
+    const said = { ...message, progress: await baseAndTreeOf(task) };
     const cursor = await worker.reply(session.id, said, claim.runtime, claim.signal);
     return await save(claim, heardBy(task, { ...session, cursor }));
   } catch (error) {
@@ -57,7 +57,7 @@ export function withGoOn(task: TaskRecord, why: string): TaskRecord {
 
 async function startSession(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<TaskRecord> {
   const remote = await pushedRemote(claim, task, worker);
-  const progress = await progressOf(task);
+  const progress = await baseAndTreeOf(task);
   const prompt = (remote ? await workSoFar(claim, task) : '') + (await workerBrief(task));
   const { title, repoPath } = task;
   const config = required(attemptOf(task).worker, 'worker');
@@ -65,15 +65,16 @@ async function startSession(claim: Claim, task: TaskRecord, worker: CloudWorker)
   return save(claim, heardBy(task, await worker.start(work, claim.runtime, claim.signal)));
 }
 
-function heardBy(task: TaskRecord, session: CloudSession): TaskRecord {
+/** The task once `session` has all that there was to send. */
+export function heardBy(task: TaskRecord, session: CloudSession): TaskRecord {
   return withRound(withAttempt(task, { session }), { message: undefined });
 }
 
-async function progressOf(task: TaskRecord): Promise<Progress> {
+async function baseAndTreeOf(task: TaskRecord): Promise<Progress> {
   const { change } = resultOf(task);
   if (change) return { base: change.base, tree: change.tree };
   const base = required(task.base, 'base');
-  return { base, tree: await git(task.repoPath, ['rev-parse', `${base}^{tree}`]) };
+  return { base, tree: await treeOf(task.repoPath, base) };
 }
 
 /** The remote that a worker clones, if it clones one. Throws `push_needed` while that lacks the base. */
@@ -84,7 +85,7 @@ async function pushedRemote({ signal }: Claim, task: TaskRecord, { takes }: Clou
     new TriangleError('push_needed', `${provider} works from a pushed branch, and ${what}`);
   const remote = await remoteOf(repoPath, branch);
   if (!remote) throw needs(`${repoPath} has no remote. Add one and push.`);
-  if (await isPushed(repoPath, remote, (await progressOf(task)).base, signal)) return remote;
+  if (await isPushed(repoPath, remote, (await baseAndTreeOf(task)).base, signal)) return remote;
   throw needs(`${branch} is ahead of ${remote.name}. Push it.`);
 }
 

@@ -1,16 +1,18 @@
 import { hasStopped, hasWorked, type TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
-import { attemptNumbered, viewOf } from '../../core/attempts.ts';
-import { attemptOf, roundOf, withAttempt, withEachAttempt, withRound, withWarnings } from '../../core/rounds.ts';
+import { viewOf } from '../../core/attempts.ts';
+import { isAsking } from '../../core/retry.ts';
+import { attemptOf, roundOf, withEachAttempt, withWarnings } from '../../core/rounds.ts';
 import type { CloudState, CloudWorker } from '../../providers/cloud-contract.ts';
 import { loadProvider } from '../../providers/registry.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { save } from '../step.ts';
 import { observeAndLog } from './log.ts';
-import { startKeyOf, withGoOn } from './send.ts';
+import { heardBy, startKeyOf, withGoOn } from './send.ts';
 import { withUnfinishedWork } from './take-work.ts';
 
 const MAY_STILL_RUN = 'could not be stopped and may still run';
+const NOT_CHOSEN = { status: 'CANCELLED', step: 'WORKING', detail: 'It was not chosen.' } as const;
 
 /** The warning that the service refused to stop the session of a task which has ended. */
 export function refusedStopOf({ status, warnings }: TaskRecord): string | undefined {
@@ -18,7 +20,7 @@ export function refusedStopOf({ status, warnings }: TaskRecord): string | undefi
 }
 
 /** A session that was only handed to us for checking is the user's to stop. */
-export async function cloudWorkerOf(task: TaskRecord) {
+async function cloudWorkerOf(task: TaskRecord) {
   const { worker } = attemptOf(task);
   const provider = worker && task.origin === 'delegate' ? await loadProvider(worker.kind) : undefined;
   return provider?.runs === 'in_the_cloud' ? provider : undefined;
@@ -31,18 +33,26 @@ export async function withNoTurnLeft(claim: Claim, task: TaskRecord): Promise<Ta
 }
 
 /** Stops the session of a cancelled task, and keeps what it has made. Safe to repeat. */
-export async function cancelInCloud(claim: Claim, task: TaskRecord, worker: CloudWorker): Promise<void> {
+export async function cancelInCloud(claim: Claim, task: TaskRecord): Promise<void> {
+  const worker = await cloudWorkerOf(task);
+  if (!worker) return;
   const wasAtWork = task.timeline.findLast(({ status }) => status !== task.status)?.status === 'WORKING';
   const stopped = await (wasAtWork ? withTurnStopped : withSessionStopped)(claim, task, worker);
   if (stopped !== task) await save(claim, stopped);
 }
 
-/** Stops the session of an attempt that was not chosen, and would wait for its answer for ever. */
-export async function dismissInCloud(claim: Claim, task: TaskRecord, number: number, worker: CloudWorker) {
-  const { warnings } = await withSessionStopped(claim, viewOf(task, attemptNumbered(task, number)), worker);
-  const standing = { status: 'CANCELLED', step: 'WORKING', detail: 'It was not chosen.' } as const;
-  const dismissed = withEachAttempt(task, (each) => each.number === number && { standing });
-  return save(claim, { ...dismissed, warnings });
+/** Stops the sessions of attempts that were not chosen, and would wait for their answers for ever. */
+export async function dismissLosers(claim: Claim, before: TaskRecord): Promise<TaskRecord> {
+  let task = before;
+  for (const attempt of before.attempts.filter(({ standing }) => standing)) {
+    const view = { ...viewOf(before, attempt), warnings: task.warnings };
+    const worker = isAsking(view) && (await cloudWorkerOf(view));
+    if (!worker) continue;
+    const { warnings } = await withSessionStopped(claim, view, worker);
+    const dismissed = withEachAttempt(task, ({ number }) => number === attempt.number && { standing: NOT_CHOSEN });
+    task = await save(claim, { ...dismissed, warnings });
+  }
+  return task;
 }
 
 /** Ends a turn that is under way, and takes its work: from `lastHeard`, if the service says no more. */
@@ -61,7 +71,7 @@ async function withSessionStopped({ runtime, signal }: Claim, before: TaskRecord
     // A start may have reached the service, though its answer never reached us.
     const mayHaveStarted = hasWorked(task) && (!attemptOf(task).session || roundOf(task).message);
     const unheard = mayHaveStarted && (await worker.findStarted(startKeyOf(task), runtime, signal));
-    if (unheard) task = withRound(withAttempt(task, { session: unheard }), { message: undefined });
+    if (unheard) task = heardBy(task, unheard);
     const { session } = attemptOf(task);
     if (session) await worker.stop(session.id, runtime, signal);
     return task;

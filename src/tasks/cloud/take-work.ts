@@ -7,9 +7,9 @@ import { attemptOf, withChange } from '../../core/rounds.ts';
 import { withCloudTurn } from '../../core/turns.ts';
 import type { CloudPatch, CloudState } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git, tryGit } from '../../system/git.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { storeIfNew } from '../change.ts';
+import { mergeBase, treeOf } from '../git-queries.ts';
 import { fetchBranch, fetchCommit, remoteOf } from '../remote.ts';
 
 /** Stores the session's work as a change. Undefined when there is none, or the task already holds it. */
@@ -57,7 +57,7 @@ async function pushed({ signal }: Claim, task: TaskRecord, branch: string) {
   if (!tip) return undefined;
   const upstream = await fetchBranch(repoPath, remote, signal);
   const known = [required(task.base, 'base'), ...(upstream ? [upstream] : [])];
-  const base = (await tryGit(repoPath, ['merge-base', tip, ...known])).stdout.trim();
+  const base = await mergeBase(repoPath, tip, known);
   if (!base) throw new TriangleError('base_missing', `${branch} shares no history with ${task.branch}. Look at it.`);
-  return { base, tree: await git(repoPath, ['rev-parse', `${tip}^{tree}`]) };
+  return { base, tree: await treeOf(repoPath, tip) };
 }

@@ -1,21 +1,21 @@
-import type { Patch } from '../../../ledger/store.ts';
-import { getTasks } from '../../../ledger/store.ts';
+import { getTasks, type Patch } from '../../../ledger/store.ts';
 import type { Landing, TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { jobFolder } from '../../base/home.ts';
 import { mayJoinBatch, queueOf, withLanding } from '../../core/landing.ts';
-import { resultOf } from '../../core/rounds.ts';
+import { changeOf } from '../../core/rounds.ts';
 import { transition } from '../../core/transition.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git, isAncestor, splitFields } from '../../system/git.ts';
+import { isAncestor } from '../../system/git.ts';
 import { changedPaths } from '../change.ts';
+import { uncommittedIn } from '../git-queries.ts';
 import { branchTip } from '../rebase.ts';
 import { type Outcome, save } from '../step.ts';
 import { findCheckouts } from './checkout/find.ts';
 import { landingCommit } from './commit.ts';
-import { landed, moveBranch, settle } from './merge.ts';
+import { landed, moveBranch, settle } from './move-branch.ts';
 import { type Layer, passingStack, unlessGitFails } from './stack.ts';
 
 // The supervisor whose turn it is in the lane leads: it lands its own task and all that wait behind it. Whatever gives
@@ -101,12 +101,11 @@ async function hinderedByEdits(leader: TaskRecord, tasks: TaskRecord[]): Promise
   if (busy) return tasks;
   const edited = new Set<string>();
   for (const checkout of checkouts) {
-    const status = await git(checkout, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
-    for (const entry of splitFields(status)) edited.add(entry.slice(3));
+    for (const { path } of await uncommittedIn(checkout, 'all')) edited.add(path);
   }
   const hindered: TaskRecord[] = [];
   for (const task of edited.size > 0 ? tasks : []) {
-    const { base, commit } = required(resultOf(task).change, 'change');
+    const { base, commit } = changeOf(task);
     const changed = await unlessGitFails(changedPaths(task.repoPath, base, commit));
     if (!changed || changed.some((path) => edited.has(path))) hindered.push(task);
   }

@@ -2,8 +2,8 @@ import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import { git, tryGit } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
+import { isSetTo } from '../git-queries.ts';
 import type { Draft } from './draft.ts';
-import { isTurnedOn } from './setting.ts';
 
 /** Time to type a passphrase or touch a key. */
 const SIGNING_MS = 60_000;
@@ -16,25 +16,19 @@ export async function landingCommit(
   { tree, message: text }: Draft,
   { parent, checkedTree }: { parent: string; checkedTree: string },
 ): Promise<string> {
+  const { id, repoPath, author } = task;
   const risks = riskKindsOf(task);
   const trailers = [
-    jobTrailer(task.id),
+    jobTrailer(id),
     `Dev-Triangle-Tree: ${checkedTree}`,
     ...(risks.length > 0 ? [`Dev-Triangle-Accepted-Risks: ${risks.join(', ')}`] : []),
   ];
   const gap = ENDS_IN_TRAILERS.test(text.trimEnd()) ? '\n' : '\n\n';
   const message = `${text.trimEnd()}${gap}${trailers.join('\n')}\n`;
-  const env = task.author && { GIT_AUTHOR_NAME: task.author.name, GIT_AUTHOR_EMAIL: task.author.email };
-  if (await isTurnedOn(task.repoPath, 'commit.gpgSign')) {
-    return git(task.repoPath, ['commit-tree', '-S', tree, '-p', parent], {
-      input: message,
-      env,
-      timeoutMs: SIGNING_MS,
-    });
+  const env = author && { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email };
+  if (await isSetTo(repoPath, 'commit.gpgSign', true)) {
+    return git(repoPath, ['commit-tree', '-S', tree, '-p', parent], { input: message, env, timeoutMs: SIGNING_MS });
   }
-  const made = await tryGit(task.repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', parent], {
-    input: message,
-    env,
-  });
-  return made.exitCode === 0 ? made.stdout.trim() : commitTree(task.repoPath, tree, parent, message, env);
+  const made = await tryGit(repoPath, ['commit-tree', '--no-gpg-sign', tree, '-p', parent], { input: message, env });
+  return made.exitCode === 0 ? made.stdout.trim() : commitTree(repoPath, tree, parent, message, env);
 }

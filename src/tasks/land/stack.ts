@@ -1,12 +1,11 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { hasCode, required } from '../../base/errors.ts';
 import { checkChange } from '../../checks/check-change.ts';
-import { resultOf } from '../../core/rounds.ts';
+import { changeOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git } from '../../system/git.ts';
 import { commitTree } from '../../system/snapshot.ts';
-import { replayCommit } from '../../workspaces/replay.ts';
-import { checkoutOf } from '../change.ts';
+import { treeOf } from '../git-queries.ts';
+import { replay } from '../rebase.ts';
 import { type Draft, draftCommit, reachesOutside } from './draft.ts';
 
 /** One task's change on top of those before it. `commit` is only for building and checking the stack. */
@@ -26,7 +25,7 @@ export async function passingStack(claim: Claim, tip: string, tasks: TaskRecord[
   while (waiting.length > 0) {
     const proven = stack.length;
     for (const task of waiting) {
-      const layer = await unlessGitFails(layerOf(claim, task, tip, stack.at(-1)?.commit ?? tip));
+      const layer = await unlessGitFails(layerOf(claim, task, tip, stack.at(-1)));
       if (layer) stack.push(layer);
       else if (stack.length === 0) return { stack, leftOut: [task] };
       else leftOut.push(task);
@@ -47,12 +46,11 @@ export function unlessGitFails<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error) => (hasCode(error, 'git_failed') ? undefined : Promise.reject(error)));
 }
 
-async function layerOf(claim: Claim, task: TaskRecord, tip: string, parent: string): Promise<Layer | undefined> {
+async function layerOf(claim: Claim, task: TaskRecord, tip: string, below?: Layer): Promise<Layer | undefined> {
   const { repoPath } = task;
-  const change = required(resultOf(task).change, 'change');
-  const scratch = { repoPath, folder: checkoutOf(claim.runtime.paths, claim.jobId, 'rebase') };
-  const { tree, conflicts } = await replayCommit(scratch, change.commit, parent);
-  if (conflicts.length > 0 || tree === (await treeOf(repoPath, parent))) return undefined;
+  const parent = below?.commit ?? tip;
+  const { tree, conflicts } = await replay(claim, task, changeOf(task).commit, parent);
+  if (conflicts.length > 0 || tree === (below?.tree ?? (await treeOf(repoPath, tip)))) return undefined;
   const draft = await draftCommit(claim, task, { tip, parent, tree });
   if ('refusal' in draft || (await reachesOutside(repoPath, parent, tree, draft))) return undefined;
   return { ...draft, task, commit: await commitTree(repoPath, draft.tree, parent, draft.message) };
@@ -84,8 +82,4 @@ async function passes({ runtime, jobId, signal }: Claim, base: string, layers: L
 async function tipPasses(claim: Claim, tip: string, [first]: Layer[]): Promise<boolean> {
   const layer = required(first, 'layer');
   return passes(claim, tip, [{ ...layer, commit: tip, tree: await treeOf(layer.task.repoPath, tip) }]);
-}
-
-function treeOf(repoPath: string, commit: string): Promise<string> {
-  return git(repoPath, ['rev-parse', `${commit}^{tree}`]);
 }

@@ -4,19 +4,19 @@ import type { Landing, TaskRecord } from '../../../ledger/task.ts';
 import { required } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
 import { withLanding } from '../../core/landing.ts';
-import { resultOf, withAttempt, withRebased, withResult } from '../../core/rounds.ts';
+import { changeOf, resultOf, withAttempt, withRebased, withResult } from '../../core/rounds.ts';
 import { hasPassed, riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { storeChange } from '../change.ts';
 import { asFollowUp } from '../pull-request/follow-up.ts';
 import { openPullRequest, pullRequestBase } from '../pull-request/open.ts';
 import { branchTip, replay } from '../rebase.ts';
-import { type Outcome, save, type TaskStep } from '../step.ts';
+import { held, type Outcome, save, type TaskStep } from '../step.ts';
 import { examine } from '../steps/check.ts';
 import { companionsOf, finishBatch, landTogether } from './batch.ts';
 import { landingCommit } from './commit.ts';
 import { type Draft, draftCommit, reachesOutside } from './draft.ts';
-import { moveBranch, settle } from './merge.ts';
+import { moveBranch, settle } from './move-branch.ts';
 
 /** The only way onto a branch. It repeats until the tree that would land is one that has passed. */
 export const landStep: TaskStep = async (claim, task) => {
@@ -32,7 +32,7 @@ export const landStep: TaskStep = async (claim, task) => {
 };
 
 async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Promise<Outcome> {
-  const change = required(resultOf(task).change, 'change');
+  const change = changeOf(task);
   const isPullRequest = landing.mode === 'pr';
   const { pullRequest } = task;
   const base = await baseToLandOn(claim, task, change, isPullRequest);
@@ -50,9 +50,9 @@ async function landAlone(claim: Claim, task: TaskRecord, landing: Landing): Prom
     const draft =
       landing.draft?.tree === tree ? landing.draft : await draftCommit(claim, worded, { tip: base, parent, tree });
     if ('refusal' in draft) {
-      const why = { reason: 'hook_refused', detail: draft.refusal } as const;
-      if (draft.isForUser) return { task: { ...task, landing: undefined }, event: { type: 'held', ...why } };
-      return { task: withAttempt(task, { refused: draft.refused }), event: { type: 'bounced', ...why } };
+      const { refusal: detail, isForUser, refused } = draft;
+      if (isForUser) return held(task, 'hook_refused', detail);
+      return { task: withAttempt(task, { refused }), event: { type: 'bounced', reason: 'hook_refused', detail } };
     }
     if (draft.tree !== tree) return checkRewrite(claim, task, change, draft);
     commit = await landingCommit(task, draft, { parent, checkedTree: tree });
@@ -69,7 +69,7 @@ async function baseToLandOn(claim: Claim, task: TaskRecord, change: Change, isPu
 }
 
 async function rebaseAndCheck(claim: Claim, task: TaskRecord, change: Change, onto: string): Promise<Outcome> {
-  const { tree, conflicts } = await replay(claim.runtime, task, change, onto);
+  const { tree, conflicts } = await replay(claim, task, change.commit, onto);
   if (conflicts.length === 0) return checkInstead(claim, task, onto, tree);
   const detail = `The change conflicts with ${task.branch} in ${listPaths(conflicts)}.`;
   return { task, event: { type: 'bounced', reason: 'conflict', detail } };
@@ -93,10 +93,7 @@ function risksAsText(task: TaskRecord): string[] {
 async function checkInstead(claim: Claim, task: TaskRecord, base: string, tree: string): Promise<Outcome> {
   const moved = await storeChange(claim.runtime, task, base, tree);
   const rebased = withRebased(task, moved);
-  if (moved.files === 0) {
-    const detail = `${task.branch} already holds this change.`;
-    return { task: { ...rebased, landing: undefined }, event: { type: 'held', reason: 'no_changes', detail } };
-  }
+  if (moved.files === 0) return held(rebased, 'no_changes', `${task.branch} already holds this change.`);
   const checked = await examine(claim, rebased);
   return { task: withLanding(checked, { commit: undefined, parent: undefined }) };
 }

@@ -1,7 +1,8 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { git, resolveCommit } from '../../system/git.ts';
+import { resolveCommit } from '../../system/git.ts';
 import { followBranch } from '../../workspaces/mirror.ts';
+import { newestCommitSaying } from '../git-queries.ts';
 import { differences } from './checkout/entries.ts';
 
 /** Throws if a task that has landed was since reset away or reverted. A rebase, a squash or later edits are neither. */
@@ -31,6 +32,6 @@ async function hasChange(repoPath: string, id: string, tip: string, commit: stri
 
 /** Whether the newest commit with these words in its message is there and not reverted. A revert may be reverted in turn. */
 async function hasStandingCommit(repoPath: string, words: string, range: string[]): Promise<boolean> {
-  const found = await git(repoPath, ['rev-list', '-1', '--fixed-strings', `--grep=${words}`, ...range]);
+  const found = await newestCommitSaying(repoPath, words, range);
   return found !== '' && !(await hasStandingCommit(repoPath, `This reverts commit ${found}`, [...range, `^${found}`]));
 }

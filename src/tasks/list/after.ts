@@ -79,19 +79,19 @@ function withNumber(number: number, from: Entry, entries: Entry[]): Entry[] {
 
 /** The closest matches win: the whole title, then its label before a colon, then any words of it. */
 function withName(name: string, from: Entry, entries: Entry[]): Entry[] {
-  const wanted = wordsOf(name.replace(/^the /i, ''));
+  const wanted = paddedWords(name.replace(/^the /i, ''));
   if (/^ (previous|above)( one| task)? $/.test(wanted)) return entries.filter((_, at) => entries[at + 1] === from);
   const titleOf = ({ text }: Entry) => readAfter(text).goal.split('\n', 1)[0] ?? '';
   const tests = [
-    (title: string) => wordsOf(title) === wanted,
-    (title: string) => wordsOf(title.split(/:| [-–—] /, 1)[0] ?? '') === wanted,
-    (title: string) => wordsOf(title.replace(/\(after .*\)/i, '')).includes(wanted),
+    (title: string) => paddedWords(title) === wanted,
+    (title: string) => paddedWords(title.split(/:| [-–—] /, 1)[0] ?? '') === wanted,
+    (title: string) => paddedWords(title.replace(/\(after .*\)/i, '')).includes(wanted),
   ];
   const others = entries.filter((entry) => entry !== from);
   return tests.map((test) => others.filter((entry) => test(titleOf(entry)))).find(({ length }) => length > 0) ?? [];
 }
 
 /** With a space at either end, so that `includes` finds whole words only. */
-function wordsOf(text: string): string {
+function paddedWords(text: string): string {
   return ` ${(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).join(' ')} `;
 }

@@ -1,9 +1,10 @@
 import type { PullRequest, TaskRecord } from '../../../ledger/task.ts';
-import { required, TriangleError } from '../../base/errors.ts';
-import { resultOf } from '../../core/rounds.ts';
+import { TriangleError } from '../../base/errors.ts';
+import { changeOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, tryGit } from '../../system/git.ts';
 import { pushLargeFiles } from '../../workspaces/mirror.ts';
+import { treeOf } from '../git-queries.ts';
 import { replayEdit } from '../rebase.ts';
 import { fetchCommit, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
 
@@ -40,11 +41,6 @@ export async function remoteHead({ signal }: Claim, task: TaskRecord): Promise<s
   return fetchTip(task.repoPath, remote, signal);
 }
 
-/** Where the branch is gone, the work goes on from what it was, and the push says what is wrong. */
-export async function fetchHead(claim: Claim, task: TaskRecord, { head }: PullRequest): Promise<string> {
-  return (await remoteHead(claim, task)) ?? head;
-}
-
 /** Moves the branch from `from` and from nowhere else, so that nobody's commit is overwritten. */
 export async function pushHead({ runtime, signal }: Claim, task: TaskRecord, from: string | undefined, to: string) {
   const ref = `refs/heads/${headBranchOf(task)}`;
@@ -60,16 +56,16 @@ export async function pushHead({ runtime, signal }: Claim, task: TaskRecord, fro
  * The task's unpushed edits on a head that somebody else has moved. The change stays the whole pull request, measured
  * from its base branch, so that the suite which judges it is still one that nobody in it could edit.
  */
-export async function onNewHead({ runtime, signal }: Claim, task: TaskRecord, known: PullRequest, head: string) {
+export async function onNewHead(claim: Claim, task: TaskRecord, known: PullRequest, head: string) {
   const { repoPath } = task;
-  const change = required(resultOf(task).change, 'change');
-  const upstream = await fetchTip(repoPath, await requireRemote(task), signal);
+  const change = changeOf(task);
+  const upstream = await fetchTip(repoPath, await requireRemote(task), claim.signal);
   const base = upstream ? await git(repoPath, ['merge-base', head, upstream]) : change.base;
-  const followed = { ...known, head, tree: await git(repoPath, ['rev-parse', `${head}^{tree}`]) };
+  const followed = { ...known, head, tree: await treeOf(repoPath, head) };
   const replayed =
     change.tree === known.tree
       ? { tree: followed.tree, conflicts: [] }
-      : await replayEdit(runtime, task, { from: known.tree, to: change.tree }, head);
+      : await replayEdit(claim, task, { from: known.tree, to: change.tree }, head);
   return { ...replayed, base, followed };
 }
 

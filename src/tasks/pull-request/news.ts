@@ -33,7 +33,7 @@ const commentSchema = z.object({
 });
 type Comment = z.infer<typeof commentSchema> & { key: string };
 
-interface Place {
+interface Pull {
   cwd: string;
   host: string;
   repository: string;
@@ -47,12 +47,12 @@ export async function readNews(task: TaskRecord, { message, recheck }: Reply): P
   if (recheck) return undefined;
   const { host, pathname } = new URL(url);
   const [, owner, name, , number = ''] = pathname.split('/');
-  const place = { cwd: task.repoPath, host, repository: `${owner}/${name}`, number };
+  const pull = { cwd: task.repoPath, host, repository: `${owner}/${name}`, number };
 
   const failed = checks.filter((check) => FAILED.includes(outcomeOf(check))).slice(0, MAX_CHECKS);
   const [failures, comments] = await Promise.all([
-    Promise.all(failed.map((check, index) => describeCheck(place, check, index < MAX_LOGS))),
-    readComments(place),
+    Promise.all(failed.map((check, index) => describeCheck(pull, check, index < MAX_LOGS))),
+    readComments(pull),
   ]);
   const unheard = comments.filter(({ key }) => !task.pullRequest?.heard.includes(key));
   const trusted = unheard.filter((each) => INSIDERS.includes(each.author_association) || each.user?.type === 'Bot');
@@ -97,7 +97,7 @@ function outcomeOf({ conclusion, state }: HostedCheck): string {
 }
 
 /** Only GitHub Actions has a log that gh can fetch, and only once the run is over. The name has to do for the others. */
-async function describeCheck({ cwd, host, repository }: Place, check: HostedCheck, withLog: boolean): Promise<string> {
+async function describeCheck({ cwd, host, repository }: Pull, check: HostedCheck, withLog: boolean): Promise<string> {
   const link = check.detailsUrl || check.targetUrl || '';
   const job = withLog && /\/actions\/runs\/\d+\/job\/(\d+)/.exec(link)?.[1];
   const args = ['run', 'view', '--job', `${job}`, '--log-failed', '--repo', `${host}/${repository}`];
@@ -107,7 +107,7 @@ async function describeCheck({ cwd, host, repository }: Place, check: HostedChec
   return `${heading}\n${printed}`.trimEnd();
 }
 
-async function readComments({ cwd, host, repository, number }: Place): Promise<Comment[]> {
+async function readComments({ cwd, host, repository, number }: Pull): Promise<Comment[]> {
   const lists = [`pulls/${number}/reviews`, `pulls/${number}/comments`, `issues/${number}/comments`];
   const read = lists.map(async (list, index) => {
     const path = `repos/${repository}/${list}?per_page=100`;

@@ -4,12 +4,14 @@ import { required, TriangleError } from '../../base/errors.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { markdownFence, markdownItems, markdownSection } from '../../base/markdown.ts';
 import { redact } from '../../base/redact.ts';
-import { resultOf } from '../../core/rounds.ts';
+import { withLanding } from '../../core/landing.ts';
+import { changeOf, resultOf } from '../../core/rounds.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git, isAncestor } from '../../system/git.ts';
+import { isAncestor } from '../../system/git.ts';
 import { evidenceText } from '../briefs.ts';
 import { gh, ghFailure } from '../gh.ts';
+import { showCommit } from '../git-queries.ts';
 import { withoutQuotes } from '../land/message/agent-text.ts';
 import { isPushed } from '../remote.ts';
 import type { Outcome } from '../step.ts';
@@ -24,7 +26,7 @@ const listSchema = z.array(
 /** A pull request has to start from a pushed commit, or it would publish the user's own commits unasked. */
 export async function pullRequestBase({ signal }: Claim, task: TaskRecord, tip: string): Promise<string> {
   const remote = await requireRemote(task);
-  for (const commit of new Set([tip, required(resultOf(task).change, 'change').base])) {
+  for (const commit of new Set([tip, changeOf(task).base])) {
     if (await isPushed(task.repoPath, remote, commit, signal)) return commit;
   }
   const problem = `${task.branch} is ahead of ${remote.name}/${remote.branch}, and a pull request would carry those commits.`;
@@ -59,8 +61,7 @@ export async function openPullRequest(claim: Claim, task: TaskRecord, commit: st
     url = created.exitCode === 0 ? /https?:\/\/\S+/.exec(created.stdout)?.[0] : undefined;
     if (!url) throw ghFailure(`${head} was pushed to ${pushRemote}, but gh opened no pull request`, created);
   }
-  const landing = { ...required(task.landing, 'landing'), url };
-  return { task: { ...task, landing }, event: { type: 'proposed', detail: url } };
+  return { task: withLanding(task, { url }), event: { type: 'proposed', detail: url } };
 }
 
 /** The branch may hold an earlier try, which is replaced unless somebody has built on it. */
@@ -68,7 +69,7 @@ async function pushFirst(claim: Claim, task: TaskRecord, commit: string): Promis
   const { id, repoPath } = task;
   const head = await remoteHead(claim, task);
   if (head && (await isAncestor(repoPath, commit, head))) return;
-  const message = head && (await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%B', head]));
+  const message = head && (await showCommit(repoPath, head, '%B'));
   if (head && !message?.includes(jobTrailer(id))) {
     const problem = `Somebody else has pushed to ${headBranchOf(task)}`;
     throw new TriangleError('branch_taken', `${problem}. Rename or delete that branch, then land again.`);
@@ -81,7 +82,7 @@ function isSameName(one: string | undefined, other: string | undefined): boolean
 }
 
 async function wordsOfCommit(repoPath: string, commit: string) {
-  const message = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s%n%b', commit]);
+  const message = await showCommit(repoPath, commit, '%s%n%b');
   const [title = '', ...lines] = message.split('\n');
   return { title, description: lines.filter((line) => !line.startsWith('Dev-Triangle-')).join('\n') };
 }

@@ -1,37 +1,35 @@
 import type { Change } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
-import { required } from '../../base/errors.ts';
 import { listPaths } from '../../base/text.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import { workplaceOf } from '../../core/attempts.ts';
-import { attemptOf, resultOf, withAttempt, withResult } from '../../core/rounds.ts';
+import { attemptOf, changeOf, withAttempt, withResult } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { splitFields, tryGit } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { parkWorkspace } from '../../workspaces/parking.ts';
 import { changedPaths, workFolderOf } from '../change.ts';
 import { stillConflicted } from '../rebase.ts';
-import { heldByConflict, type TaskStep } from '../step.ts';
+import { held, type TaskStep } from '../step.ts';
 import { withoutStaleWarnings } from '../suite-warning.ts';
 import { withHistorySecrets } from '../verify/history-secrets.ts';
-import { withLeftBehind } from '../verify/left-behind.ts';
+import { withLeftBehind } from '../verify/partial-snapshots.ts';
 
 export const checkStep: TaskStep = async (claim, task) => {
-  const change = required(resultOf(task).change, 'change');
+  const change = changeOf(task);
   const unresolved = await stillConflicted(task.repoPath, change.commit, attemptOf(task).conflicts ?? []);
-  if (unresolved.length > 0) return heldByConflict(task, `Conflict markers remain in ${listPaths(unresolved)}.`);
+  if (unresolved.length > 0) return held(task, 'conflict', `Conflict markers remain in ${listPaths(unresolved)}.`);
   const dangling = await unregisteredRepositories(task.repoPath, change);
   if (dangling.length > 0) {
     const problem = `${listPaths(dangling)} is a git repository of its own, so its files are not in the change`;
-    const detail = `${problem}. Have its .git folder removed, or make it a submodule.`;
-    return { task, event: { type: 'held', reason: 'could_not_check', detail } };
+    return held(task, 'could_not_check', `${problem}. Have its .git folder removed, or make it a submodule.`);
   }
   return { task: withAttempt(await examine(claim, task), { conflicts: undefined }), event: { type: 'checked' } };
 };
 
 /** The task with all that a machine can tell about its change. */
 export async function examine({ runtime, signal }: Claim, task: TaskRecord): Promise<TaskRecord> {
-  const change = required(resultOf(task).change, 'change');
+  const change = changeOf(task);
   const { base, commit } = change;
   const { id: jobId, repoPath, suite, mayChangeTests, request } = task;
   const attempt = String(request.number);
@@ -53,7 +51,7 @@ export async function examine({ runtime, signal }: Claim, task: TaskRecord): Pro
       signal,
     });
   const ofTrees = await withLeftBehind(await check(change), task.partialSnapshots, check);
-  const evidence = await withHistorySecrets(ofTrees, { repoPath, base, tip: task.unpushedTip, signal });
+  const evidence = await withHistorySecrets(ofTrees, task, signal);
   const modelImpact = change.touchesModel ? await impactOnModel(runtime, repoPath, base, commit) : undefined;
   const warnings = withoutStaleWarnings(task.warnings, evidence.suite);
   return { ...withResult(task, { evidence, modelImpact }), warnings };
@@ -67,14 +65,8 @@ async function impactOnModel(runtime: Runtime, repoPath: string, base: string, c
 
 async function unregisteredRepositories(repoPath: string, { commit, nestedRepositories }: Change): Promise<string[]> {
   if (!nestedRepositories) return [];
-  const { stdout } = await tryGit(repoPath, [
-    'config',
-    '-z',
-    '--blob',
-    `${commit}:.gitmodules`,
-    '--get-regexp',
-    '\\.path$',
-  ]);
+  const gitmodules = ['--blob', `${commit}:.gitmodules`];
+  const { stdout } = await tryGit(repoPath, ['config', '-z', ...gitmodules, '--get-regexp', '\\.path$']);
   const submodules = splitFields(stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1));
   return nestedRepositories.filter((path) => !submodules.includes(path));
 }

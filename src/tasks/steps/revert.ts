@@ -1,8 +1,8 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { resultOf, roundOf, withChange } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { git } from '../../system/git.ts';
 import { storeChange } from '../change.ts';
+import { treeOf } from '../git-queries.ts';
 
 /**
  * Gives a task that undoes another its first change: from the landed commit back to its parent's tree. Catching up then
@@ -12,7 +12,7 @@ export async function withRevert(claim: Claim, task: TaskRecord): Promise<TaskRe
   const { undoes, repoPath, request } = task;
   if (!undoes || resultOf(task).change) return task;
   await claim.update('task', undoes.id, () => ({ undoneBy: task.id }));
-  const before = await git(repoPath, ['rev-parse', `${undoes.commit}~^{tree}`]);
+  const before = await treeOf(repoPath, `${undoes.commit}~`);
   const change = await storeChange(claim.runtime, task, undoes.commit, before);
   const step = roundOf(task).message ? 'WORKING' : 'CHECKING';
   return { ...withChange(task, change), request: { ...request, step, catchUp: true } };

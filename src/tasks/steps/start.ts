@@ -1,9 +1,11 @@
+import type { Change } from '../../../ledger/attempt.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { listPaths } from '../../base/text.ts';
 import { isContested, keyOf } from '../../core/attempts.ts';
 import { hasJustTakenOver } from '../../core/fallback.ts';
 import {
   attemptOf,
+  changeOf,
   resultOf,
   roundOf,
   withAttempt,
@@ -16,9 +18,9 @@ import type { Claim } from '../../scheduler/supervise.ts';
 import { moveOwnRef } from '../../system/own-refs.ts';
 import { withEditsByHand } from '../by-hand/take-in.ts';
 import { restoreChange, storeChange } from '../change.ts';
-import { fetchHead, headBranchOf, onNewHead } from '../pull-request/head.ts';
+import { headBranchOf, onNewHead, remoteHead } from '../pull-request/head.ts';
 import { branchTip, replay } from '../rebase.ts';
-import { heldByConflict, type Outcome, save, type TaskStep } from '../step.ts';
+import { held, type Outcome, save, type TaskStep } from '../step.ts';
 import { startContenders } from './contest/contenders.ts';
 import { withRevert } from './revert.ts';
 import { closeWorkFolder } from './work-folder.ts';
@@ -32,44 +34,44 @@ export const startStep: TaskStep = async (claim, asked) => {
   }
   const taken = hasJustTakenOver(asked) ? await takeOver(claim, asked) : asked;
   const { task: queued, conflict } = await withEditsByHand(claim, await withRevert(claim, taken));
-  if (conflict) return heldByConflict(queued, conflict);
+  if (conflict) return held(queued, 'conflict', conflict);
   const { change } = resultOf(queued);
   if (queued.request.checkOnly && attemptOf(queued).opened && !change?.files) {
-    return {
-      task: queued,
-      event: { type: 'held', reason: 'no_changes', detail: 'The opened folder changes nothing.' },
-    };
+    return held(queued, 'no_changes', 'The opened folder changes nothing.');
   }
   if (!queued.base) return started(await withBase(queued));
-  if (!queued.request.catchUp || !change) return started(queued);
+  return queued.request.catchUp && change ? startFromTip(claim, queued, change) : started(queued);
+};
 
+/** Moves the change onto the tip of its branch, or of its pull request. A worker is asked to resolve a conflict. */
+async function startFromTip(claim: Claim, queued: TaskRecord, change: Change): Promise<Outcome> {
   const { pullRequest } = queued;
-  const tip = pullRequest ? await fetchHead(claim, queued, pullRequest) : await branchTip(queued);
+  // Where a pull request's branch is gone, the work goes on from what it was, and the push says what is wrong.
+  const tip = pullRequest ? ((await remoteHead(claim, queued)) ?? pullRequest.head) : await branchTip(queued);
   if (tip === (pullRequest?.head ?? change.base)) return started(queued);
   const task = await closeWorkFolder(claim, queued);
   const { worker, workspace } = attemptOf(task);
   // A folder that could not be closed holds work that a new checkout would destroy.
   if (workspace) return started(task);
 
-  const current = resultOf(task).change ?? change;
   const { base, tree, conflicts, followed } = pullRequest
     ? await onNewHead(claim, task, pullRequest, tip)
-    : { ...(await replay(claim.runtime, task, current, tip)), base: tip, followed: undefined };
+    : { ...(await replay(claim, task, changeOf(task).commit, tip)), base: tip, followed: undefined };
   const hasConflicts = conflicts.length > 0;
   const branch = pullRequest ? headBranchOf(task) : task.branch;
   const clash = `The change conflicts with ${branch} in ${listPaths(conflicts)}.`;
   // Without a worker, a change is judged where it is, and meets the conflict when it lands.
   const isForPerson = task.request.checkOnly || !worker;
   if (hasConflicts && isForPerson && !followed)
-    return task.request.checkOnly ? heldByConflict(task, clash) : started(task);
+    return task.request.checkOnly ? held(task, 'conflict', clash) : started(task);
 
   const moved = await storeChange(claim.runtime, task, base, tree);
   const next = { ...task, pullRequest: followed };
-  if (hasConflicts && isForPerson) return heldByConflict(withAttempt(withChange(next, moved), { conflicts }), clash);
+  if (hasConflicts && isForPerson) return held(withAttempt(withChange(next, moved), { conflicts }), 'conflict', clash);
   if (hasConflicts) return started(withChange(askingToResolve(next, { branch, tip }, conflicts), moved));
   // No review has seen what others pushed to a pull request.
   return started(task.request.step === 'CHECKING' && !followed ? withRebased(task, moved) : withChange(next, moved));
-};
+}
 
 async function withBase(task: TaskRecord): Promise<TaskRecord> {
   const base = await branchTip(task);

@@ -119,7 +119,8 @@ export async function closeWorkFolder(claim: Claim, task: TaskRecord): Promise<T
       claim.signal.throwIfAborted();
       const { code, message } = explain(error);
       if (code === 'disk_full') throw error;
-      return save(claim, withWarnings(current, await keep(current, folder, `its work could not be saved. ${message}`)));
+      const kept = await keepFolder(current, folder, `its work could not be saved. ${message}`);
+      return save(claim, withWarnings(current, kept));
     }
   }
   if (workspace) current = await save(claim, withAttempt(current, { workspace: undefined }));
@@ -132,7 +133,7 @@ export async function nestedWorkWarning({ runtime }: Claim, task: TaskRecord): P
   const folder = workFolderOf(runtime.paths, task);
   if (!resultOf(task).change?.nestedRepositories && !(await hasSubmoduleWork({ repoPath: task.repoPath, folder })))
     return undefined;
-  return keep(task, folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
+  return keepFolder(task, folder, 'it has work inside a submodule or nested repository, which a task cannot carry.');
 }
 
 export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Promise<string | undefined> {
@@ -142,7 +143,7 @@ export async function leftOutWarning({ runtime }: Claim, task: TaskRecord): Prom
 }
 
 /** Returns the warning that says so. */
-async function keep({ runner }: TaskRecord, folder: string, why: string): Promise<string> {
+async function keepFolder({ runner }: TaskRecord, folder: string, why: string): Promise<string> {
   const warning = `The worker's folder ${folder} is kept: ${why}`;
   if (!runner) return warning;
   await markAsKept({ folder });

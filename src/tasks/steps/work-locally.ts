@@ -7,7 +7,7 @@ import { attemptOf, roundNumber, withAttempt, withRound, withWarnings } from '..
 import { workerBrief } from '../briefs.ts';
 import { workFolderOf } from '../change.ts';
 import { withWorkersWord } from '../land/message/proposal.ts';
-import { heldByConflict, type TaskStep } from '../step.ts';
+import { held, type TaskStep } from '../step.ts';
 import { needsPerson, takeTurn } from './agent-turn.ts';
 import { collectWork, leftOutWarning, nestedWorkWarning, openWorkFolder } from './work-folder.ts';
 
@@ -41,7 +41,7 @@ export const workLocally: TaskStep = async (claim, before) => {
   );
   const stop = stoppedShort(handoff);
   if (stop) return { task, event: stop };
-  if (conflict) return heldByConflict(withRound(task, { message: undefined }), conflict);
+  if (conflict) return held(withRound(task, { message: undefined }), 'conflict', conflict);
   return { task, event: { type: 'worked', hasChanged, whyIdle: handoff.detail ?? undefined } };
 };
 

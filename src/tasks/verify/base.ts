@@ -1,5 +1,6 @@
 import { findSuite } from '../../checks/suites/suite.ts';
 import { git, resolveCommit, tryGit } from '../../system/git.ts';
+import { mergeBase } from '../git-queries.ts';
 
 const MAX_REMOTE_TIPS = 100;
 
@@ -27,12 +28,6 @@ export async function findBase(repoPath: string, verified: Verified, { ref, suit
   const hasSuite = await findSuite(repoPath, unpushed, suite).catch(() => undefined);
   if (!hasSuite) return { base: own, isUnpushed };
   return { base: isOnBranch ? unpushed : ((await mergeBase(repoPath, commit, [unpushed, head])) ?? own), isUnpushed };
-}
-
-/** The newest commit of `commit`'s history that any of `others` has. */
-async function mergeBase(repoPath: string, commit: string, others: string[]): Promise<string | undefined> {
-  if (others.length === 0) return undefined;
-  return (await tryGit(repoPath, ['merge-base', commit, ...others])).stdout.trim() || undefined;
 }
 
 /** The default branch as it is here, and as git last saw it on its remote. */

@@ -1,17 +1,13 @@
 import type { Evidence } from '../../../ledger/evidence.ts';
+import type { TaskRecord } from '../../../ledger/task.ts';
 import { firstFew } from '../../checks/first-few.ts';
+import { changeOf } from '../../core/rounds.ts';
 import { scanCommits, scanDiff } from '../../system/secret-scan.ts';
 
-interface Unpushed {
-  repoPath: string;
-  base: string;
-  /** The newest commit that a push would send. */
-  tip: string | undefined;
-  signal: AbortSignal;
-}
-
 /** A push sends every commit, so a secret that a later commit took out again still leaves the machine. */
-export async function withHistorySecrets(evidence: Evidence, { repoPath, base, tip, signal }: Unpushed) {
+export async function withHistorySecrets(evidence: Evidence, task: TaskRecord, signal: AbortSignal) {
+  const { repoPath, unpushedTip: tip } = task;
+  const { base } = changeOf(task);
   const kind = 'secret_in_patch' as const;
   if (!tip || evidence.risks.some((risk) => risk.kind === kind)) return evidence;
   const suspects = await scanCommits(repoPath, [tip, '--not', base, '--remotes'], signal);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { transition } from '../../../src/core/transition.ts';
-import { moveBranch, settle } from '../../../src/tasks/land/merge.ts';
+import { moveBranch, settle } from '../../../src/tasks/land/move-branch.ts';
 import { writeFiles } from '../../support/index.ts';
 import { taskRecord } from '../../support/records.ts';
 

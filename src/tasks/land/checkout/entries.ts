@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { type GitOptions, streamGit } from '../../../system/git.ts';
+import { type GitOptions, splitFields, streamGit } from '../../../system/git.ts';
 
 /**
  * What a tree or the index holds at a path, as "MODE ID". Paths in this folder have one character for each byte, so
@@ -51,7 +51,7 @@ export async function gitFields(folder: string, args: string[], options?: GitOpt
     printed = (await buffer(stdout)).toString('latin1');
   };
   await streamGit(folder, args, read, options);
-  return printed.split('\0').slice(0, -1);
+  return splitFields(printed);
 }
 
 /** Input for a command that was given `-z`. */

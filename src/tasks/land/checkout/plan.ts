@@ -23,37 +23,27 @@ export async function planUpdate(scratch: Scratch, index: Map<string, Indexed>, 
   // Stamped before they are read, so that an edit in between cannot pass for what was read.
   const found = new Map(changes.map(({ path }) => [path, look(checkout, path)]));
   const files = changes.filter(({ path }) => found.get(path)?.path === path && !found.get(path)?.isFolder);
-  const holding = (which: 'from' | 'to', among: Difference[]) =>
-    scratch.restorable(
-      side(
-        among.filter((change) => !isSubmodule(change[which])),
-        which,
-      ),
-    );
+  const holding = (which: 'from' | 'to', among: Difference[]) => {
+    const withContent = among.filter((change) => !isSubmodule(change[which]));
+    return scratch.restorable(side(withContent, which));
+  };
   const old = await holding('from', files);
-  const current = await holding(
-    'to',
-    files.filter(({ path }) => !old.has(path)),
-  );
+  const notOld = files.filter(({ path }) => !old.has(path));
+  const current = await holding('to', notOld);
   const disposable = new Set([...old].flatMap((path) => found.get(path)?.stamp ?? []));
 
   const isFree = (path: string) => {
     for (const { isFolder, stamp } of walk(checkout, path)) if (!isFolder && !disposable.has(stamp)) return false;
     return true;
   };
-  const outside = await scratch.outsideSparseCheckout(
-    side(
-      changes.filter(({ path }) => !index.has(path)),
-      'to',
-    ),
-  );
+  const unindexed = changes.filter(({ path }) => !index.has(path));
   const skipped = new Set([
-    ...outside,
+    ...(await scratch.outsideSparseCheckout(side(unindexed, 'to'))),
     ...changes.map(({ path }) => path).filter((path) => index.get(path)?.skipsWorktree),
   ]);
   const replacedByFolder = new Set(changes.filter(({ to }) => to).flatMap(({ path }) => parentsOf(path)));
 
-  const plan = { remove: [] as string[], write: [] as Difference[], blocked: [...staged], deleted: [] as string[] };
+  const plan: Omit<Plan, 'index'> = { disposable, remove: [], write: [], blocked: [...staged], deleted: [] };
   for (const change of changes) {
     const { path, from, to } = change;
     const here = found.get(path);
@@ -79,7 +69,7 @@ export async function planUpdate(scratch: Scratch, index: Map<string, Indexed>, 
   const kept = [...side(unstaged, 'to').keys()];
   const skipWorktree = kept.filter((path) => skipped.has(path));
   const assumeUnchanged = kept.filter((path) => index.get(path)?.isAssumedUnchanged);
-  return { ...plan, disposable, index: { changes: unstaged, skipWorktree, assumeUnchanged } };
+  return { ...plan, index: { changes: unstaged, skipWorktree, assumeUnchanged } };
 }
 
 /** The changed paths where the index holds something of its own: there, above or below. It may exist nowhere else. */

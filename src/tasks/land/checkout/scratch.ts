@@ -4,9 +4,9 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { exists, ifExists } from '../../../base/files.ts';
 import { fileName } from '../../../base/home.ts';
-import { git, gitFolderOf } from '../../../system/git.ts';
+import { git } from '../../../system/git.ts';
 import { copyIndex } from '../../../system/snapshot.ts';
-import { isTurnedOn } from '../setting.ts';
+import { isSetTo } from '../../git-queries.ts';
 import { asInput, type Difference, type Entries, gitFields, onDisk, readIndex } from './entries.ts';
 
 /** With these on, git would take a file for unchanged unseen, or spread an index over several files. */
@@ -27,11 +27,7 @@ export class Scratch {
   readonly nextIndex: string;
   #names = 0;
 
-  static async of(checkout: string, jobId: string): Promise<Scratch> {
-    return new Scratch(checkout, await gitFolderOf(checkout), jobId);
-  }
-
-  private constructor(checkout: string, gitFolder: string, jobId: string) {
+  constructor(checkout: string, gitFolder: string, jobId: string) {
     this.checkout = checkout;
     this.gitFolder = gitFolder;
     // A git folder that is elsewhere may be on another file system, from which nothing can be renamed.
@@ -93,7 +89,7 @@ export class Scratch {
   /** The paths that the user's sparse checkout leaves out. */
   async outsideSparseCheckout(entries: Entries): Promise<string[]> {
     const hasRules = entries.size > 0 && (await exists(join(this.gitFolder, 'info/sparse-checkout')));
-    if (!hasRules || !(await isTurnedOn(this.checkout, 'core.sparseCheckout'))) return [];
+    if (!hasRules || !(await isSetTo(this.checkout, 'core.sparseCheckout', true))) return [];
     const [empty, options] = [this.#newPath(), await this.#indexOf(entries)];
     await mkdir(empty);
     const env = { ...options.env, GIT_DIR: this.gitFolder, GIT_WORK_TREE: empty };

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskRecord } from '../../../../ledger/task.ts';
 import { TriangleError } from '../../../base/errors.ts';
 import { exists } from '../../../base/files.ts';
-import { currentBranch, tryGit } from '../../../system/git.ts';
+import { currentBranch, gitFolderOf, tryGit } from '../../../system/git.ts';
 import { type Difference, readable, readIndex, side } from './entries.ts';
 import { planUpdate } from './plan.ts';
 import { Scratch } from './scratch.ts';
@@ -25,7 +25,7 @@ export interface Update {
 
 /** Brings the files and the index of a checkout of the task's branch up to date. Returns the paths that are in the way. */
 export async function updateCheckout(task: Pick<TaskRecord, 'id' | 'branch'>, checkout: string, update: Update) {
-  const scratch = await Scratch.of(checkout, task.id);
+  const scratch = new Scratch(checkout, await gitFolderOf(checkout), task.id);
   const lock = join(scratch.gitFolder, 'index.lock');
   try {
     for (let tries = 0; tries < INDEX_TRIES; tries++) {

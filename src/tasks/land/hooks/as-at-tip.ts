@@ -4,13 +4,14 @@ import picomatch from 'picomatch';
 import * as z from 'zod';
 import { realPath } from '../../../base/files.ts';
 import { tryParseJson } from '../../../base/json.ts';
-import { git, readBlob, splitFields } from '../../../system/git.ts';
+import { git, readBlob } from '../../../system/git.ts';
 import { buildTree } from '../../../system/snapshot.ts';
+import { diffTrees } from '../../../system/tree-diff.ts';
 import { withPathsAsIn } from '../../../workspaces/files.ts';
-import { changedPaths } from '../../change.ts';
 import { globsOf, type Hooks, listFiles, pathInTree, textOfHook } from './find.ts';
 
 const NESTED_SETTINGS = ['**/.lintstagedrc*', '**/lint-staged.config.*'];
+const EXECUTABLE = '100755';
 const MANIFEST = 'package.json';
 const MANIFEST_KEYS = ['husky', 'simple-git-hooks', 'pre-commit', 'lint-staged', 'commitlint'];
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).optional() });
@@ -50,15 +51,14 @@ export async function hooksAsAtTip(hooks: Hooks): Promise<(tree: string) => Prom
   const isSetting = picomatch([...globsOf(hooks), ...NESTED_SETTINGS], { dot: true });
 
   return async (tree) => {
-    const changed = await changedPaths(repoPath, tip, tree);
-    const called = await executablesAmong(
-      repoPath,
-      tip,
-      changed.filter((path) => programs.has(path)),
-    );
-    const paths = changed.filter((path) => isSetting(path) || scripts.has(path) || called.includes(path));
+    const changed = await diffTrees(repoPath, tip, tree);
+    const ofHooks = changed.filter(({ path, before }) => {
+      const isCalled = programs.has(path) && before?.mode === EXECUTABLE;
+      return isSetting(path) || scripts.has(path) || isCalled;
+    });
+    const paths = ofHooks.map(({ path }) => path);
     const restored = await withPathsAsIn(repoPath, tree, paths, tip);
-    const theirs = changed.includes(MANIFEST) ? await manifestIn(repoPath, tree) : undefined;
+    const theirs = changed.some(({ path }) => path === MANIFEST) && (await manifestIn(repoPath, tree));
     if (!theirs) return restored;
     const keys = Object.fromEntries(MANIFEST_KEYS.map((key) => [key, manifest?.[key]]));
     const mended = { ...theirs, ...keys, scripts: { ...theirs.scripts, ...Object.fromEntries(npmScripts) } };
@@ -71,11 +71,6 @@ export async function hooksAsAtTip(hooks: Hooks): Promise<(tree: string) => Prom
 
 function found(pattern: RegExp, texts: string[]): string[] {
   return texts.flatMap((text) => [...text.matchAll(pattern)].map(([, match = '']) => match));
-}
-
-async function executablesAmong(repoPath: string, tree: string, paths: string[]): Promise<string[]> {
-  const entries = paths.length > 0 ? splitFields(await git(repoPath, ['ls-tree', '-z', tree, '--', ...paths])) : [];
-  return entries.flatMap((entry) => /^100755 .*?\t(.*)/.exec(entry)?.[1] ?? []);
 }
 
 async function manifestIn(repoPath: string, tree: string) {

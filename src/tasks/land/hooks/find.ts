@@ -1,9 +1,10 @@
 import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { realPath } from '../../../base/files.ts';
-import { git, readBlob, splitFields, tryGit } from '../../../system/git.ts';
+import { git, readBlob, splitFields } from '../../../system/git.ts';
 import { checkoutBehind } from '../../../workspaces/mirror-checkout.ts';
 import { commonFolderOf } from '../../../workspaces/source.ts';
+import { isSetTo } from '../../git-queries.ts';
 
 const HOOK_NAMES = ['pre-commit', 'commit-msg'] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
@@ -44,11 +45,7 @@ export async function findHooks(repoPath: string, tip: string): Promise<Hooks | 
   const hooks = { repoPath, checkout, tip, folder, own, inTree: pathInTree(checkout, folder) };
   const present = await Promise.all(HOOK_NAMES.map((name) => hasHook(hooks, name)));
   const names = HOOK_NAMES.filter((_, index) => present[index]);
-  return names.length === 0 || (await areSwitchedOff(repoPath)) ? undefined : { ...hooks, names };
-}
-
-export async function areSwitchedOff(repoPath: string): Promise<boolean> {
-  return (await tryGit(repoPath, ['config', '--bool', '--get', OFF_SWITCH])).stdout.trim() === 'false';
+  return names.length === 0 || (await isSetTo(repoPath, OFF_SWITCH, false)) ? undefined : { ...hooks, names };
 }
 
 /** A path as git names it in the checkout. Undefined for one outside, or in `.git`. */

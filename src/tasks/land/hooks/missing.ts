@@ -1,6 +1,7 @@
 import { git } from '../../../system/git.ts';
 import { checkoutBehind } from '../../../workspaces/mirror-checkout.ts';
-import { areSwitchedOff, OFF_SWITCH } from './find.ts';
+import { isSetTo } from '../../git-queries.ts';
+import { OFF_SWITCH } from './find.ts';
 
 const DECLARATIONS = [
   ...['.husky', '.githooks'].flatMap((folder) => [`${folder}/pre-commit`, `${folder}/commit-msg`]),
@@ -10,7 +11,7 @@ const DECLARATIONS = [
 /** For a mirror in which no hook was found. Its members' commits go through the repository's, so ours must too. */
 export async function whyHooksAreMissing(mirror: string, tip: string): Promise<string | undefined> {
   const [declared] = (await git(mirror, ['ls-tree', '--name-only', tip, '--', ...DECLARATIONS])).split('\n');
-  if (!declared || (await areSwitchedOff(mirror))) return undefined;
+  if (!declared || (await isSetTo(mirror, OFF_SWITCH, false))) return undefined;
   const checkout = await checkoutBehind(mirror);
   const mend = checkout === mirror ? 'Give its --repo a checkout in which they are' : `Install them in ${checkout}`;
   const without = `run \`git -C ${mirror} config ${OFF_SWITCH} false\` there to land without them`;

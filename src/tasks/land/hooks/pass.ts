@@ -13,6 +13,7 @@ import { writeGitFolder } from '../../../workspaces/git-folder.ts';
 import { readSource } from '../../../workspaces/source.ts';
 import { createWorkspace, discardWorkspace, resetWorkspace } from '../../../workspaces/workspace.ts';
 import { changedPaths, checkoutOf } from '../../change.ts';
+import { headBranchOf } from '../../pull-request/head.ts';
 import type { Draft } from '../draft.ts';
 import type { Place } from '../message/compose.ts';
 import { hooksAsAtTip } from './as-at-tip.ts';
@@ -45,7 +46,7 @@ export async function passHooks(
   const { runtime, jobId, signal } = claim;
   const { repoPath } = task;
   const folder = checkoutOf(runtime.paths, jobId, 'hooks');
-  const branch = task.landing?.mode === 'pr' ? `dev-triangle/${task.id}` : task.branch;
+  const branch = task.landing?.mode === 'pr' ? headBranchOf(task) : task.branch;
   const [suite, asAtTip] = await Promise.all([findSuite(repoPath, tip, task.suite), hooksAsAtTip(hooks)]);
   const [before, seen] = await Promise.all([asAtTip(parent), asAtTip(tree)]);
   const head = before === parent ? parent : await commitTree(repoPath, before, parent, 'Restore the hooks\n');

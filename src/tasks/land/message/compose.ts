@@ -1,14 +1,14 @@
 import type { TaskRecord } from '../../../../ledger/task.ts';
 import { redact } from '../../../base/redact.ts';
 import { oneLine } from '../../../base/text.ts';
-import { git, splitFields } from '../../../system/git.ts';
+import { diffTrees } from '../../../system/tree-diff.ts';
+import { showCommit } from '../../git-queries.ts';
 import { asBody, withoutClaims, withoutQuotes, wordsOf } from './agent-text.ts';
 import { habitOf } from './habit.ts';
 import { proposalOf } from './proposal.ts';
 import { fitSubject, type Habit, leadOf, partsOf } from './subject.ts';
 
 const LISTED_FILES = 20;
-const VERBS: Record<string, string> = { A: 'Add', D: 'Delete' };
 
 /** A commit to be. `tip` is the branch's, and `parent` is the commit that it goes on. */
 export interface Place {
@@ -21,7 +21,7 @@ export interface Place {
 export async function composeMessages(task: TaskRecord, { tip, parent, tree }: Place): Promise<string[]> {
   if (task.undoes) return revertMessages(task, task.undoes.commit);
   if (task.commitMessage) return [task.commitMessage.trim()];
-  const [habit, files] = await Promise.all([habitOf(task.repoPath, tip), changedFiles(task.repoPath, parent, tree)]);
+  const [habit, files] = await Promise.all([habitOf(task.repoPath, tip), diffTrees(task.repoPath, parent, tree)]);
   const paths = files.map(({ path }) => path);
   const body = publishable(proposalOf(task)?.body ?? '', task) || listOf(files);
   const subjects = [task.commitSubject ?? [], subjectOf(task, habit, paths)].flat();
@@ -30,7 +30,7 @@ export async function composeMessages(task: TaskRecord, { tip, parent, tree }: P
 
 /** In git's own words, by which tools tell a revert. The second is for a hook that wants a type all the same. */
 async function revertMessages({ repoPath, commitMessage }: TaskRecord, commit: string): Promise<string[]> {
-  const subject = await git(repoPath, ['show', '--no-patch', '--no-show-signature', '--format=%s', commit]);
+  const subject = await showCommit(repoPath, commit, '%s');
   const starts = commitMessage ? [commitMessage.trim()] : [`Revert "${subject}"`, `revert: ${partsOf(subject).words}`];
   return starts.map((start) => `${start}\n\nThis reverts commit ${commit}.`);
 }
@@ -54,16 +54,12 @@ function subjectOf(task: TaskRecord, habit: Habit, paths: string[]): string {
   return fitSubject(asked, habit, { paths, isProposed: task.origin === 'ref' });
 }
 
-async function changedFiles(repoPath: string, parent: string, tree: string) {
-  const fields = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-status', parent, tree]));
-  return fields.flatMap((status, at) => (at % 2 === 0 ? { status, path: fields[at + 1] ?? '' } : []));
-}
-
 /** What changed, where nobody has put it into words. An agent chose these names, so they are its text too. */
-function listOf(files: { status: string; path: string }[]): string {
-  const lines = files
-    .slice(0, LISTED_FILES)
-    .map(({ status, path }) => `- ${VERBS[status] ?? 'Change'} ${oneLine(path)}`);
+function listOf(files: Awaited<ReturnType<typeof diffTrees>>): string {
+  const lines = files.slice(0, LISTED_FILES).map(({ path, before, after }) => {
+    if (before && after) return `- Change ${oneLine(path)}`;
+    return `- ${after ? 'Add' : 'Delete'} ${oneLine(path)}`;
+  });
   const more = files.length - lines.length;
   return withoutClaims([...lines, ...(more > 0 ? [`- And ${more} more`] : [])].join('\n'));
 }

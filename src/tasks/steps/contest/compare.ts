@@ -1,8 +1,6 @@
-import type { Attempt, TaskRecord } from '../../../../ledger/task.ts';
-import { required } from '../../../base/errors.ts';
 import { crossCheck } from '../../../checks/cross-check.ts';
 import { viewOf } from '../../../core/attempts.ts';
-import { resultOf, withEachAttempt } from '../../../core/rounds.ts';
+import { changeOf, withEachAttempt } from '../../../core/rounds.ts';
 import { trialsWanted } from '../../../core/winner.ts';
 import type { TaskStep } from '../../step.ts';
 
@@ -11,7 +9,7 @@ export const compareStep: TaskStep = async ({ runtime, signal }, task) => {
   const [pair] = trialsWanted(task.attempts);
   if (!pair) return { task, event: { type: 'decided' } };
   const { id: jobId, repoPath, suite } = task;
-  const [code, tests] = [changeOf(task, pair.code), changeOf(task, pair.tests)];
+  const [code, tests] = [changeOf(viewOf(task, pair.code)), changeOf(viewOf(task, pair.tests))];
   const attempt = String(task.request.number);
   const outcome = await crossCheck(runtime, { repoPath, suite, code, tests, jobId, attempt, signal }).catch((err) => {
     signal.throwIfAborted();
@@ -22,7 +20,3 @@ export const compareStep: TaskStep = async ({ runtime, signal }, task) => {
   const trials = [...(pair.code.trials ?? []), { testsOf: pair.tests.number, outcome }];
   return { task: withEachAttempt(task, (each) => each === pair.code && { trials }) };
 };
-
-function changeOf(task: TaskRecord, attempt: Attempt) {
-  return required(resultOf(viewOf(task, attempt)).change, 'change');
-}

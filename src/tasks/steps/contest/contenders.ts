@@ -8,7 +8,7 @@ import { getTasks, type NewRecord, type Store, updateAs } from '../../../../ledg
 import { type Attempt, hasStopped, isRunningStatus, type TaskRecord } from '../../../../ledger/task.ts';
 import { required } from '../../../base/errors.ts';
 import { obstacleTo } from '../../../core/actions.ts';
-import { standingNow } from '../../../core/attempts.ts';
+import { contenderIdsOf, standingNow } from '../../../core/attempts.ts';
 import { attemptOf, withEachAttempt, withWarnings } from '../../../core/rounds.ts';
 import { transition } from '../../../core/transition.ts';
 import { changes } from '../../../scheduler/changes.ts';
@@ -40,7 +40,7 @@ async function queue(store: Store, fresh: NewRecord<TaskRecord>): Promise<void> 
 /** Keeps the task's attempts up to date until every contender is at rest, for whatever reason. It holds no slot. */
 export const followContenders: TaskStep = async ({ runtime, signal }, before) => {
   for await (const _ of changes(runtime, signal)) {
-    const contenders = await contendersOf(runtime.store, before);
+    const contenders = await getTasks(runtime.store, contenderIdsOf(before));
     const task = withContenders(before, contenders);
     if (contenders.every(({ supervision }) => !supervision)) return { task, event: { type: 'gathered' } };
     if (!isDeepStrictEqual(standingsOf(task), standingsOf(before))) return { task };
@@ -60,11 +60,11 @@ export async function stopContenders(claim: Claim, task: TaskRecord): Promise<Ta
   };
   const cancelled: TaskRecord[] = [];
   // The last first, or a slot that falls free would start one that has yet to be cancelled.
-  for (const { id } of (await contendersOf(runtime.store, task)).reverse()) {
+  for (const { id } of (await getTasks(runtime.store, contenderIdsOf(task))).reverse()) {
     cancelled.push(await updateAs(runtime.store, 'task', id, cancel));
   }
   await Promise.all(cancelled.map((contender) => ensureStopped(runtime, contender)));
-  const stopped = await contendersOf(runtime.store, task);
+  const stopped = await getTasks(runtime.store, contenderIdsOf(task));
   return save(claim, withWarnings(withContenders(task, stopped), ...stopped.map(refusedStopOf)));
 }
 
@@ -99,13 +99,6 @@ function contenderFor(task: TaskRecord, { jobId, worker, keys = [] }: Attempt): 
 /** A contender refuses a person's requests. Those of its task go through. */
 function unbound(contender: TaskRecord): TaskRecord {
   return { ...contender, taskId: undefined };
-}
-
-function contendersOf(store: Store, { attempts }: TaskRecord): Promise<TaskRecord[]> {
-  return getTasks(
-    store,
-    attempts.flatMap(({ jobId }) => jobId ?? []),
-  );
 }
 
 function withContenders(task: TaskRecord, contenders: TaskRecord[]): TaskRecord {

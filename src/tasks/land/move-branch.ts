@@ -7,12 +7,12 @@ import type { Claim } from '../../scheduler/supervise.ts';
 import { git, isAncestor } from '../../system/git.ts';
 import { pushBranch, pushLargeFiles } from '../../workspaces/mirror.ts';
 import { branchTip } from '../rebase.ts';
-import { heldByConflict, type Outcome } from '../step.ts';
+import { held, type Outcome } from '../step.ts';
 import { differences, readable } from './checkout/entries.ts';
 import { findCheckouts } from './checkout/find.ts';
 import { type Update, updateCheckout } from './checkout/update.ts';
 
-export interface Move {
+export interface BranchMove {
   parent: string;
   commit: string;
 }
@@ -21,20 +21,20 @@ export interface Move {
  * The files, then the index, then the branch by compare-and-swap. In that order, a landing that is cut short looks
  * like uncommitted edits, and no commit of the user's can undo what the branch has. Losing the race repeats the step.
  */
-export async function moveBranch(claim: Claim, task: TaskRecord, move: Move): Promise<Outcome> {
+export async function moveBranch(claim: Claim, task: TaskRecord, move: BranchMove): Promise<Outcome> {
   const { repoPath } = task;
   const { parent, commit } = move;
   const [{ checkouts, busy }, changes] = await Promise.all([
     findCheckouts(task),
     differences(repoPath, parent, commit),
   ]);
-  if (busy) return heldByConflict(task, busy);
+  if (busy) return held(task, 'conflict', busy);
 
   for (const checkout of checkouts) {
-    const problem = await follow(task, checkout, { changes, commit });
+    const problem = await tryToFollow(task, checkout, { changes, commit });
     if (!problem) continue;
     const hasBegun = problem.hasBegun || checkout !== checkouts[0];
-    return (hasBegun && (await settle(task, move))) || heldByConflict(task, problem.detail);
+    return (hasBegun && (await settle(task, move))) || held(task, 'conflict', problem.detail);
   }
   try {
     await swapTip(claim, task, move);
@@ -47,16 +47,10 @@ export async function moveBranch(claim: Claim, task: TaskRecord, move: Move): Pr
 }
 
 /** A team's branch is the remote's. Its mirror has no checkout, so there the push is all of the landing. */
-async function swapTip({ runtime, signal }: Claim, { id, repoPath, remote, branch = '' }: TaskRecord, move: Move) {
-  if (!remote)
-    return git(repoPath, [
-      'update-ref',
-      '-m',
-      `dev-triangle: land ${id}`,
-      `refs/heads/${branch}`,
-      move.commit,
-      move.parent,
-    ]);
+async function swapTip({ runtime, signal }: Claim, task: TaskRecord, move: BranchMove) {
+  const { id, repoPath, remote, branch = '' } = task;
+  const ref = `refs/heads/${branch}`;
+  if (!remote) return git(repoPath, ['update-ref', '-m', `dev-triangle: land ${id}`, ref, move.commit, move.parent]);
   await pushLargeFiles(repoPath, 'origin', move.commit, signal);
   await runtime.team?.requireLease();
   return pushBranch(repoPath, branch, move, signal);
@@ -66,7 +60,7 @@ async function swapTip({ runtime, signal }: Claim, { id, repoPath, remote, branc
  * After a landing that may have been cut short, makes the checkouts agree with the branch, whether or not that has
  * moved. Returns the outcome if it has.
  */
-export async function settle(task: TaskRecord, { parent, commit }: Move): Promise<Outcome | undefined> {
+export async function settle(task: TaskRecord, { parent, commit }: BranchMove): Promise<Outcome | undefined> {
   const { repoPath, branch } = task;
   const tip = await branchTip(task);
   const hasMoved = await isAncestor(repoPath, commit, tip);
@@ -82,17 +76,15 @@ export async function settle(task: TaskRecord, { parent, commit }: Move): Promis
   for (const { path } of changes) paths.delete(path);
   if (paths.size > 0) {
     const undone = `a later commit undid it in ${listPaths([...paths].map(readable))}`;
-    return heldByConflict(
-      task,
-      `It reached ${branch} as ${commit.slice(0, 12)}, but ${undone}. Land again to bring it back.`,
-    );
+    const detail = `It reached ${branch} as ${commit.slice(0, 12)}, but ${undone}. Land again to bring it back.`;
+    return held(task, 'conflict', detail);
   }
   const warning = `The landing was interrupted. Compare what it left as it was with ${branch}: ${listPaths(kept)}.`;
   return { task: kept.length > 0 ? withWarnings(task, warning) : task, event: landed(task) };
 }
 
 /** Why a checkout did not follow, if it did not, and whether some of its files may have. */
-async function follow(task: TaskRecord, checkout: string, update: Update) {
+async function tryToFollow(task: TaskRecord, checkout: string, update: Update) {
   try {
     const blocked = await updateCheckout(task, checkout, update);
     if (blocked.length === 0) return undefined;

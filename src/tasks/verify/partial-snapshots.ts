@@ -2,8 +2,10 @@ import type { Evidence, Risk } from '../../../ledger/evidence.ts';
 import type { PartialSnapshot } from '../../../ledger/task.ts';
 import { redact } from '../../base/redact.ts';
 import { listPaths } from '../../base/text.ts';
-import { git, splitFields } from '../../system/git.ts';
+import { git } from '../../system/git.ts';
 import { buildTree, commitTree } from '../../system/snapshot.ts';
+import { changedPaths } from '../change.ts';
+import { treeOf } from '../git-queries.ts';
 
 /**
  * What would leave this machine in place of the working tree `tree`: that without the files that were never added,
@@ -14,7 +16,7 @@ export async function partialSnapshots(repoPath: string, tree: string, base: str
   const snapshots: PartialSnapshot[] = [];
   const add = async (lacks: PartialSnapshot['lacks'], partial: string) => {
     if (partial === tree || snapshots.some((each) => each.tree === partial)) return;
-    const paths = splitFields(await git(repoPath, ['diff-tree', '-r', '-z', '--name-only', partial, tree]));
+    const paths = await changedPaths(repoPath, partial, tree);
     const commit = await commitTree(repoPath, partial, base, 'Part of the working tree\n');
     snapshots.push({ lacks, commit, tree: partial, paths: listPaths(paths.map((path) => redact(path))) });
   };
@@ -29,7 +31,7 @@ export async function partialSnapshots(repoPath: string, tree: string, base: str
     });
     await add('untracked', tracked);
   }
-  if (unpushed) await add('uncommitted', await git(repoPath, ['rev-parse', `${unpushed}^{tree}`]));
+  if (unpushed) await add('uncommitted', await treeOf(repoPath, unpushed));
   return snapshots.length > 0 ? snapshots : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { TriangleError } from '../base/errors.ts';
 import { clip, oneLine } from '../base/text.ts';
-import { git, isAncestor, resolveCommit, tryGit } from '../system/git.ts';
+import { isAncestor, resolveCommit, tryGit } from '../system/git.ts';
+import { listSettings, type Setting, valueIn } from '../system/git-config.ts';
 
 export const NETWORK_TIMEOUT_MS = 120_000;
 
@@ -16,17 +17,13 @@ export interface Remote {
  * that tracks another branch, and has commits of its own that were pushed under its own name, is based on those.
  */
 export async function remoteOf(repoPath: string, branch: string): Promise<Remote | undefined> {
-  const [listed, tracked, merge, pushedTo] = await Promise.all([
-    git(repoPath, ['remote']),
-    setting(repoPath, `branch.${branch}.remote`),
-    setting(repoPath, `branch.${branch}.merge`),
-    pushRemoteOf(repoPath, branch),
-  ]);
-  const names = listed.split('\n').filter(Boolean);
+  const settings = await listSettings(repoPath);
+  const [tracked, merge] = [valueIn(settings, `branch.${branch}.remote`), valueIn(settings, `branch.${branch}.merge`)];
+  const names = [...new Set(settings.flatMap(([key]) => /^remote\.(.+)\.\w+$/.exec(key)?.[1] ?? []))];
   const isUsable = (each: string) => names.includes(each) || each.includes(':');
-  const name = [tracked, 'origin', pushedTo, ...(names.length === 1 ? names : [])].find(isUsable);
+  const name = [tracked, 'origin', pushRemoteIn(settings, branch), ...(names.length === 1 ? names : [])].find(isUsable);
   if (!name) return undefined;
-  const namesake = { name, url: (await setting(repoPath, `remote.${name}.url`)) || name, branch };
+  const namesake = { name, url: valueIn(settings, `remote.${name}.url`) || name, branch };
   const upstream = { ...namesake, branch: /^refs\/heads\/(.+)/.exec(merge)?.[1] ?? branch };
   if (name !== tracked || upstream.branch === branch) return namesake;
   const isPublished = await resolveCommit(repoPath, `refs/remotes/${name}/${branch}`);
@@ -35,16 +32,16 @@ export async function remoteOf(repoPath: string, branch: string): Promise<Remote
 
 /** Where `git push` sends `branch` when that is set apart from where it pulls, as for a fork. Otherwise empty. */
 export async function pushRemoteOf(repoPath: string, branch: string): Promise<string> {
-  return (await setting(repoPath, `branch.${branch}.pushRemote`)) || setting(repoPath, 'remote.pushDefault');
+  return pushRemoteIn(await listSettings(repoPath), branch);
 }
 
-/** Empty when it is not set. */
-export async function setting(repoPath: string, key: string): Promise<string> {
-  return (await tryGit(repoPath, ['config', '--get', key])).stdout.trim();
+function pushRemoteIn(settings: Setting[], branch: string): string {
+  return valueIn(settings, `branch.${branch}.pushremote`) || valueIn(settings, 'remote.pushdefault');
 }
 
 export async function authorIn(repoPath: string) {
-  const [name, email] = await Promise.all([setting(repoPath, 'user.name'), setting(repoPath, 'user.email')]);
+  const settings = await listSettings(repoPath);
+  const [name, email] = [valueIn(settings, 'user.name').trim(), valueIn(settings, 'user.email').trim()];
   return name && email ? { name, email } : undefined;
 }
 

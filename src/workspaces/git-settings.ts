@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import type { Setting, Source } from './source.ts';
+import type { Setting } from '../system/git-config.ts';
+import type { Source } from './source.ts';
 
 /** Who commits, how files are stored and compared, and where things came from. Credentials are none of these. */
 const CARRIED_OVER = [

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { exists, ifExists, writeAtomic } from '../base/files.ts';
 import { git } from '../system/git.ts';
+import { listSettings, type Setting, valueIn } from '../system/git-config.ts';
 import { filterNames, settingText } from './git-settings.ts';
-import { readSource, type Setting, type Source } from './source.ts';
+import { readSource, type Source } from './source.ts';
 
 // A mirror has only what is pushed. The rest comes from a checkout on the same machine, if its owner named one. What we
 // note about that lies beside the mirror, where no agent can read or write it.
@@ -40,16 +41,15 @@ async function takeSettings(mirror: string, source: Source): Promise<Setting[]> 
   const filters = filterNames(source);
   for (const name of filters)
     await ifExists(cp(join(source.commonFolder, name), join(mirror, '.git', name), { recursive: true }));
-  const { settings: shared } = await readSource(mirror);
+  const shared = await listSettings(mirror);
   const wanted = source.settings.filter(([key]) => ADOPTED.test(key) || filters.includes(key.replace(/\..*/, '')));
   return [...wanted.filter((one) => !shared.some((other) => isDeepStrictEqual(one, other))), ...forkIn(source)];
 }
 
 /** A pull request's branch goes where the checkout pushes its own. */
 function forkIn({ settings }: Source): Setting[] {
-  const last = (wanted: string) => settings.findLast(([key]) => key === wanted)?.[1];
-  const name = last('remote.pushdefault');
-  const url = name && (last(`remote.${name}.pushurl`) ?? last(`remote.${name}.url`));
+  const name = valueIn(settings, 'remote.pushdefault');
+  const url = name && (valueIn(settings, `remote.${name}.pushurl`) || valueIn(settings, `remote.${name}.url`));
   if (!url) return [];
   return [
     ['remote.fork.url', url],

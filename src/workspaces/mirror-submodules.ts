@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { hasCode, messageOf, TriangleError } from '../base/errors.ts';
-import { git, resolveCommit, splitFields, tryGit } from '../system/git.ts';
+import { git, resolveCommit } from '../system/git.ts';
+import { listSettings, valueIn } from '../system/git-config.ts';
 import { hasMirror, pointMirror, updateMirror } from './mirror.ts';
 
 const ON_A_HOST = /^(https?|git|ssh):\/\/|^\w[\w.@-]+:(?!:)/;
@@ -28,16 +29,15 @@ export async function mirrorSubmodule(mirror: string, commit: string, link: { pa
 async function pushedSubmodule(mirror: string, commit: string, path: string) {
   const unpushed = await git(mirror, ['rev-list', '--boundary', commit, '--not', '--branches']);
   const pushed = /^-(\w+)$/m.exec(unpushed)?.[1] ?? commit;
-  const listings = await Promise.all(
-    [['--blob', `${pushed}:.gitmodules`], []].map((from) => tryGit(mirror, ['config', ...from, '--list', '-z'])),
-  );
+  const declared = await listSettings(mirror, ['--blob', `${pushed}:.gitmodules`]).catch(() => []);
   // The mirror's own settings come last, and so overrule the repository's.
-  const entries = listings.flatMap(({ stdout }) => splitFields(stdout)).map((entry) => entry.split('\n'));
-  const settings = new Map(entries.map(([key = '', value = '']) => [key, value]));
-  const name = [...settings].map(([key, value]) => value === path && /^submodule\.(.+)\.path$/.exec(key)).find(Boolean);
-  if (!name || settings.get(`submodule.${name[1]}.update`) === 'none') return undefined;
-  const parent = settings.get('remote.origin.url') ?? '';
-  const url = resolved(settings.get(`submodule.${name[1]}.url`) ?? '', parent);
+  const settings = [...declared, ...(await listSettings(mirror))];
+  const name = settings
+    .map(([key]) => /^submodule\.(.+)\.path$/.exec(key))
+    .find((found) => found && valueIn(settings, found[0]) === path);
+  if (!name || valueIn(settings, `submodule.${name[1]}.update`) === 'none') return undefined;
+  const parent = valueIn(settings, 'remote.origin.url');
+  const url = resolved(valueIn(settings, `submodule.${name[1]}.url`), parent);
   // As with git itself, a repository on a host cannot name a folder of this machine.
   return ON_A_HOST.test(url) || (isAbsolute(url) && isAbsolute(parent)) ? { name: name[1], url } : undefined;
 }

@@ -1,10 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { ifExists } from '../base/files.ts';
-import { git, gitFolderOf, splitFields } from '../system/git.ts';
-
-/** A setting without a value is one that is switched on. */
-export type Setting = [key: string, value: string | undefined];
+import { git, gitFolderOf } from '../system/git.ts';
+import { listSettings, type Setting } from '../system/git-config.ts';
 
 /** What a workspace takes over from the user's repository. */
 export interface Source {
@@ -20,16 +18,13 @@ export async function readSource(repoPath: string): Promise<Source> {
   const format = '--format=%(refname) %(objectname) %(symref)';
   const commonFolder = await commonFolderOf(repoPath);
   const [settings, refs] = await Promise.all([
-    git(repoPath, ['config', '--list', '-z']),
+    listSettings(repoPath),
     git(repoPath, ['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/remotes']),
   ]);
   return {
     repoPath,
     commonFolder,
-    settings: splitFields(settings).map((entry) => {
-      const [key = '', ...lines] = entry.split('\n');
-      return [key, lines.length > 0 ? lines.join('\n') : undefined];
-    }),
+    settings,
     refs: refs.split('\n').flatMap((line) => {
       const [name, id = '', target = ''] = line.split(' ');
       return name ? { name, id, target } : [];

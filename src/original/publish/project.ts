@@ -13,7 +13,7 @@ import {
   splitFields,
   tryGit,
 } from '../../system/git.ts';
-import { setting } from '../../tasks/remote.ts';
+import { setting } from '../../system/git-config.ts';
 import { missingEntries } from './gitignore.ts';
 import type { PublishRequest } from './request.ts';
 

@@ -9,9 +9,9 @@ import { attemptOf, resultOf, roundNumber, roundOf, withAttempt, withRound, with
 import { repairRequest } from '../../core/standing.ts';
 import type { CloudSession, CloudWorker, Progress } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { workerBrief } from '../briefs.ts';
 import { patchBetween } from '../change.ts';
-import { treeOf } from '../git-queries.ts';
 import { recallSecrets } from '../patch-secrets.ts';
 import { isPushed, remoteOf } from '../remote.ts';
 import { save } from '../step.ts';

@@ -7,9 +7,9 @@ import { attemptOf, withChange } from '../../core/rounds.ts';
 import { withCloudTurn } from '../../core/turns.ts';
 import type { CloudPatch, CloudState } from '../../providers/cloud-contract.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import { mergeBase, treeOf } from '../../system/git-queries.ts';
 import { applyPatch } from '../apply-patch.ts';
 import { storeIfNew } from '../change.ts';
-import { mergeBase, treeOf } from '../git-queries.ts';
 import { fetchBranch, fetchCommit, remoteOf } from '../remote.ts';
 
 /** Stores the session's work as a change. Undefined when there is none, or the task already holds it. */

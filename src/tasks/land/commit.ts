@@ -1,8 +1,8 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { riskKindsOf } from '../../core/standing.ts';
 import { git, tryGit } from '../../system/git.ts';
+import { isSetTo } from '../../system/git-config.ts';
 import { commitTree } from '../../system/snapshot.ts';
-import { isSetTo } from '../git-queries.ts';
 import type { Draft } from './draft.ts';
 
 /** Time to type a passphrase or touch a key. */

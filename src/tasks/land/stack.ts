@@ -3,8 +3,8 @@ import { hasCode, required } from '../../base/errors.ts';
 import { checkChange } from '../../checks/check-change.ts';
 import { changeOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { commitTree } from '../../system/snapshot.ts';
-import { treeOf } from '../git-queries.ts';
 import { replay } from '../rebase.ts';
 import { type Draft, draftCommit, reachesOutside } from './draft.ts';
 

@@ -1,8 +1,8 @@
 import { jobTrailer, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { resolveCommit } from '../../system/git.ts';
+import { newestCommitSaying } from '../../system/git-queries.ts';
 import { followBranch } from '../../workspaces/mirror.ts';
-import { newestCommitSaying } from '../git-queries.ts';
 import { differences } from './checkout/entries.ts';
 
 /** Throws if a task that has landed was since reset away or reverted. A rebase, a squash or later edits are neither. */

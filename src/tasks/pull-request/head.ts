@@ -3,8 +3,8 @@ import { TriangleError } from '../../base/errors.ts';
 import { changeOf } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
 import { git, tryGit } from '../../system/git.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { pushLargeFiles } from '../../workspaces/mirror.ts';
-import { treeOf } from '../git-queries.ts';
 import { replayEdit } from '../rebase.ts';
 import { fetchCommit, NETWORK_TIMEOUT_MS, pushRemoteOf, type Remote, remoteOf } from '../remote.ts';
 

@@ -1,6 +1,6 @@
 import { tryGit } from '../../system/git.ts';
+import { setting } from '../../system/git-config.ts';
 import { run } from '../../system/process.ts';
-import { setting } from '../remote.ts';
 
 const WITH_SCHEME = /^(https?|git|ssh|git\+ssh):\/\/(?:[^/]*@)?([^/:]+)(:\d+)?\/([^/]+)\/([^/]+?)(?:\.git)?\/?$/i;
 const SCP_LIKE = /^(?:[^/@]*@)?([^/:]{2,}):\/?([^/]+)\/([^/]+?)(?:\.git)?\/?$/;

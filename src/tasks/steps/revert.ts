@@ -1,8 +1,8 @@
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { resultOf, roundOf, withChange } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { storeChange } from '../change.ts';
-import { treeOf } from '../git-queries.ts';
 
 /**
  * Gives a task that undoes another its first change: from the landed commit back to its parent's tree. Catching up then

@@ -1,6 +1,6 @@
 import { findSuite } from '../../checks/suites/suite.ts';
 import { git, resolveCommit, tryGit } from '../../system/git.ts';
-import { mergeBase } from '../git-queries.ts';
+import { mergeBase } from '../../system/git-queries.ts';
 
 const MAX_REMOTE_TIPS = 100;
 

@@ -3,9 +3,9 @@ import type { PartialSnapshot } from '../../../ledger/task.ts';
 import { redact } from '../../base/redact.ts';
 import { listPaths } from '../../base/text.ts';
 import { git } from '../../system/git.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { buildTree, commitTree } from '../../system/snapshot.ts';
 import { changedPaths } from '../change.ts';
-import { treeOf } from '../git-queries.ts';
 
 /**
  * What would leave this machine in place of the working tree `tree`: that without the files that were never added,

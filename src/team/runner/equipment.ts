@@ -2,9 +2,10 @@ import { TriangleError } from '../../base/errors.ts';
 import { findCopies } from '../../checks/running/copy-files.ts';
 import { findSuite } from '../../checks/suites/suite.ts';
 import { resolveCommit, tryGit } from '../../system/git.ts';
+import { setting } from '../../system/git-config.ts';
 import { findHooks } from '../../tasks/land/hooks/find.ts';
 import { whyHooksAreMissing } from '../../tasks/land/hooks/missing.ts';
-import { NETWORK_TIMEOUT_MS, setting } from '../../tasks/remote.ts';
+import { NETWORK_TIMEOUT_MS } from '../../tasks/remote.ts';
 import { filtersIn } from '../../workspaces/lfs.ts';
 
 /** Throws if the default branch needs something that no fetch brings. Here its owner is watching, and can mend it. */

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { exists, ifExists } from '../../../base/files.ts';
 import { fileName } from '../../../base/home.ts';
 import { git } from '../../../system/git.ts';
+import { isSetTo } from '../../../system/git-config.ts';
 import { copyIndex } from '../../../system/snapshot.ts';
-import { isSetTo } from '../../git-queries.ts';
 import { asInput, type Difference, type Entries, gitFields, onDisk, readIndex } from './entries.ts';
 
 /** With these on, git would take a file for unchanged unseen, or spread an index over several files. */

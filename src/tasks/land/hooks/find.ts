@@ -2,9 +2,9 @@ import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { realPath } from '../../../base/files.ts';
 import { git, readBlob, splitFields } from '../../../system/git.ts';
+import { isSetTo } from '../../../system/git-config.ts';
 import { checkoutBehind } from '../../../workspaces/mirror-checkout.ts';
 import { commonFolderOf } from '../../../workspaces/source.ts';
-import { isSetTo } from '../../git-queries.ts';
 
 const HOOK_NAMES = ['pre-commit', 'commit-msg'] as const;
 export type HookName = (typeof HOOK_NAMES)[number];

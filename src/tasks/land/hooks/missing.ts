@@ -1,6 +1,6 @@
 import { git } from '../../../system/git.ts';
+import { isSetTo } from '../../../system/git-config.ts';
 import { checkoutBehind } from '../../../workspaces/mirror-checkout.ts';
-import { isSetTo } from '../../git-queries.ts';
 import { OFF_SWITCH } from './find.ts';
 
 const DECLARATIONS = [

@@ -1,8 +1,8 @@
 import type { TaskRecord } from '../../../../ledger/task.ts';
 import { redact } from '../../../base/redact.ts';
 import { oneLine } from '../../../base/text.ts';
+import { showCommit } from '../../../system/git-queries.ts';
 import { diffTrees } from '../../../system/tree-diff.ts';
-import { showCommit } from '../../git-queries.ts';
 import { asBody, withoutClaims, withoutQuotes, wordsOf } from './agent-text.ts';
 import { habitOf } from './habit.ts';
 import { proposalOf } from './proposal.ts';

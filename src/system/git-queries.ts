@@ -1,4 +1,4 @@
-import { git, splitFields, tryGit } from '../system/git.ts';
+import { git, splitFields, tryGit } from './git.ts';
 
 export function treeOf(repoPath: string, commit: string): Promise<string> {
   return git(repoPath, ['rev-parse', `${commit}^{tree}`]);
@@ -18,11 +18,6 @@ export function newestCommitSaying(repoPath: string, words: string, range: strin
 export async function mergeBase(repoPath: string, commit: string, others: string[]): Promise<string | undefined> {
   if (others.length === 0) return undefined;
   return (await tryGit(repoPath, ['merge-base', commit, ...others])).stdout.trim() || undefined;
-}
-
-/** A yes-or-no setting of the user's git. One that is not set is neither. */
-export async function isSetTo(repoPath: string, key: string, value: boolean): Promise<boolean> {
-  return (await tryGit(repoPath, ['config', '--bool', '--get', key])).stdout.trim() === String(value);
 }
 
 /** What no commit holds yet. `normal` is quicker than `all`, but names a new folder in place of its files. */

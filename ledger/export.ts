@@ -9,14 +9,8 @@ const LISTS = [
   ['handoffs', ['handoff']],
 ] as const;
 
-export interface Exported {
-  path: string;
-  jobs: number;
-  handoffs: number;
-}
-
 /** Writes every record to one file in the shape of jobs.json, a page at a time. The file appears whole or not at all. */
-export async function exportLedger(pages: Pages, path: string, mayReplace: boolean): Promise<Exported> {
+export async function exportLedger(pages: Pages, path: string, mayReplace: boolean) {
   const exported = { path, jobs: 0, handoffs: 0 };
   async function requireRoom() {
     const there = await ifExists(lstat(path));

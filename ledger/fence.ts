@@ -1,7 +1,8 @@
 import { type FileHandle, mkdir, open, readdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { hasCode } from '../src/base/errors.ts';
 import { replaceFile, syncFolder, uniqueName } from '../src/base/files.ts';
+import { ensureHome, type HomePaths } from '../src/base/home.ts';
 import { withLock } from '../src/base/lock.ts';
 
 /** Short, because losing the lock costs a writer only a retry. */
@@ -15,37 +16,42 @@ interface Draft {
 
 class Displaced extends Error {}
 
+export function recoveryPath(paths: HomePaths): string {
+  return join(paths.home, 'jobs.recovery.json');
+}
+
 /**
- * Runs a read-modify-write of `targets`, which share a folder, so that no acknowledged write is ever lost.
+ * Runs a read-modify-write of jobs.json, so that no acknowledged write is ever lost.
  *
  * A lock alone cannot do that: a holder that is paused past the stale time wakes and renames an old copy over newer
  * ones. So a writer first creates its drafts, then deletes every other writer's, and only then reads. A displaced
  * writer finds its draft gone, its rename fails, and `transaction` runs again.
  *
- * `commit` writes the same content to every target, and renames them in the order given.
+ * `commit` writes the recovery copy too, and renames that first, so it holds everything that was ever acknowledged.
  */
 export async function fenced<T>(
-  targets: readonly [string, ...string[]],
+  paths: HomePaths,
   transaction: (commit: (content: Buffer) => Promise<void>) => Promise<T>,
 ): Promise<T> {
-  const folder = join(dirname(targets[0]), '.drafts');
+  await ensureHome(paths);
+  const folder = join(paths.home, '.drafts');
   const attempt = async () => {
     const drafts: Draft[] = [];
     try {
       await mkdir(folder, { recursive: true });
-      for (const target of targets) {
+      for (const target of [recoveryPath(paths), paths.ledger]) {
         const path = join(folder, uniqueName());
         drafts.push({ target, path, file: await open(path, 'wx', 0o600) });
       }
       await displaceOthers(folder, drafts);
-      return await transaction((content) => commit(drafts, content, dirname(folder)));
+      return await transaction((content) => commit(drafts, content, paths.home));
     } finally {
       await Promise.allSettled(drafts.map(({ file, path }) => file.close().finally(() => rm(path, { force: true }))));
     }
   };
   for (;;) {
     try {
-      return await withLock(`${targets.at(-1)}.lock`, attempt, STALE_MS);
+      return await withLock(`${paths.ledger}.lock`, attempt, STALE_MS);
     } catch (error) {
       if (!(error instanceof Displaced)) throw error;
     }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { setLatest } from '../src/base/collections.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Changes, Summary } from './store.ts';
 
@@ -8,13 +9,11 @@ type Seen = Pick<Snapshot, 'recent' | 'archivedAt'>;
 
 /** Tells what changed by comparing jobs.json with what it held when a cursor was given out. It opens no archive. */
 export class FileFeed {
-  /** Oldest first. */
   readonly #byCursor = new Map<string, Seen>();
 
   changes({ cursor, recent, archivedAt }: Snapshot, since: string | undefined): Changes {
     const before = since === undefined ? undefined : this.#byCursor.get(since);
-    this.#byCursor.set(cursor, { recent, archivedAt });
-    for (const old of [...this.#byCursor.keys()].slice(0, -REMEMBERED_CURSORS)) this.#byCursor.delete(old);
+    setLatest(this.#byCursor, REMEMBERED_CURSORS, cursor, { recent, archivedAt });
     if (cursor === since) return { cursor, changed: [] };
     // Once the archive has grown, a record may have changed and left jobs.json between the two looks.
     return { cursor, changed: before?.archivedAt === archivedAt ? changedBetween(before.recent, recent) : undefined };

@@ -6,7 +6,7 @@ import { FileFeed } from './file-feed.ts';
 import { LedgerFile } from './ledger-file.ts';
 import { type LedgerRecord, notFound, type Store, type Summary } from './store.ts';
 import { firstRevision, matcher, nextRevision, parseStored, type Stored } from './stored.ts';
-import { memberOf, type TaskRecord } from './task.ts';
+import { memberOf } from './task.ts';
 
 /** The store that keeps its records in jobs.json and the archive beside it. */
 export function openFileStore(paths: HomePaths): Store {
@@ -14,24 +14,20 @@ export function openFileStore(paths: HomePaths): Store {
   const feed = new FileFeed();
   const read = async () => (await file.read()).document;
 
-  const find = ({ records }: LedgerDocument, ids: readonly string[]): Stored[] => {
-    const archived = file.archive.read(ids.filter((id) => !records.has(id)));
-    return ids.flatMap((id) => records.get(id) ?? archived.get(id) ?? []);
-  };
-
   const findByKey = (document: LedgerDocument, key: string): Stored | undefined => {
     const recent = [...document.records.values()].find(({ fields }) => fields.requestKey === key);
     const archivedId = recent ? undefined : file.archive.idOfRequestKey(key);
-    return archivedId ? find(document, [archivedId])[0] : recent;
+    return archivedId ? file.find(document, [archivedId])[0] : recent;
   };
 
-  const getMany: Store['getMany'] = async (ids) => find(await read(), ids).map(parseStored);
+  const getMany: Store['getMany'] = async (ids) => file.find(await read(), ids).map(parseStored);
 
   return {
     create: (record) =>
       file.transact<{ record: LedgerRecord; created: boolean }>((document) => {
         const existing =
-          (record.requestKey ? findByKey(document, record.requestKey) : undefined) ?? find(document, [record.id])[0];
+          (record.requestKey ? findByKey(document, record.requestKey) : undefined) ??
+          file.find(document, [record.id])[0];
         if (existing) return { result: { record: parseStored(existing), created: false } };
         const changed = firstRevision(record, document.nextSequence);
         return { result: { record: parseStored(changed), created: true }, changed };
@@ -60,17 +56,20 @@ export function openFileStore(paths: HomePaths): Store {
 
     changes: async (since) => feed.changes(await file.read(), since),
 
-    running: async (kind) => runningIn(await read()).filter((record) => !kind || record.kind === kind),
+    running: async (kind) => recordsWith('supervision', await read()).filter((record) => !kind || record.kind === kind),
 
-    untold: async (by) => untoldIn(await read()).filter((task) => !by || memberOf(task) === by),
+    async untold(by) {
+      const tasks = recordsWith('untold', await read()).filter((record) => record.kind === 'task');
+      return tasks.filter((task) => !by || memberOf(task) === by);
+    },
 
     update: (id, decide) =>
       file.transact((document) => {
-        const [stored] = find(document, [id]);
+        const [stored] = file.find(document, [id]);
         if (!stored) throw notFound(id);
         const record = parseStored(stored);
-        const patch = decide(record, () => runningIn(document), {
-          getMany: (ids) => find(document, ids).map(parseStored),
+        const patch = decide(record, () => recordsWith('supervision', document), {
+          getMany: (ids) => file.find(document, ids).map(parseStored),
         });
         if (!patch) return { result: record };
         const changed = nextRevision(stored, patch);
@@ -84,18 +83,11 @@ export function openFileStore(paths: HomePaths): Store {
   };
 }
 
-function runningIn({ records }: LedgerDocument): LedgerRecord[] {
+/** Oldest first. Such records never leave for the archive. Parsing drops a field that is damaged, hence the second look. */
+function recordsWith(field: 'supervision' | 'untold', { records }: LedgerDocument): LedgerRecord[] {
   return [...records.values()]
-    .filter(({ fields }) => fields.supervision)
+    .filter(({ fields }) => fields[field])
     .map(parseStored)
-    .filter((record) => record.supervision)
-    .sort((a, b) => a.sequence - b.sequence);
-}
-
-function untoldIn({ records }: LedgerDocument): TaskRecord[] {
-  return [...records.values()]
-    .filter(({ fields }) => fields.untold)
-    .map(parseStored)
-    .filter((record) => record.kind === 'task')
+    .filter((record) => record[field])
     .sort((a, b) => a.sequence - b.sequence);
 }

@@ -1,27 +1,17 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists, writeAtomic } from '../src/base/files.ts';
-import { ensureHome, type HomePaths } from '../src/base/home.ts';
+import type { HomePaths } from '../src/base/home.ts';
 import { sha256 } from '../src/base/text.ts';
 import { Archive } from './archive.ts';
 import { damaged, emptyDocument, type LedgerDocument, parseDocument, serializeDocument } from './document.ts';
-import { fenced } from './fence.ts';
+import { fenced, recoveryPath } from './fence.ts';
 import { Snapshot } from './snapshot.ts';
 import type { Stored } from './stored.ts';
 
 const KEPT_IDLE = 100;
 /** Records leave in batches, so that few commits pay for an archive write and the archive has few files. */
 const ARCHIVE_BATCH = 50;
-
-export function recoveryPath(paths: HomePaths): string {
-  return join(paths.home, 'jobs.recovery.json');
-}
-
-/** The recovery copy is renamed first, so it holds everything that was ever acknowledged. */
-export async function underFence<T>(paths: HomePaths, transaction: Parameters<typeof fenced<T>>[1]): Promise<T> {
-  await ensureHome(paths);
-  return fenced([recoveryPath(paths), paths.ledger], transaction);
-}
 
 /** jobs.json and its archive: reading them consistently, and committing one changed record. */
 export class LedgerFile {
@@ -40,8 +30,14 @@ export class LedgerFile {
     return (await this.#load()).snapshot;
   }
 
+  /** In the order asked for, from `document` or else from the archive, without those that do not exist. */
+  find({ records }: LedgerDocument, ids: readonly string[]): Stored[] {
+    const archived = this.archive.read(ids.filter((id) => !records.has(id)));
+    return ids.flatMap((id) => records.get(id) ?? archived.get(id) ?? []);
+  }
+
   async transact<T>(decide: (document: LedgerDocument) => { result: T; changed?: Stored }): Promise<T> {
-    return underFence(this.#paths, async (commit) => {
+    return fenced(this.#paths, async (commit) => {
       const { snapshot, foreignBytes } = await this.#load();
       const { document } = snapshot;
       const { result, changed } = decide(document);

@@ -15,9 +15,7 @@ export async function pagesOfFile(paths: HomePaths): Promise<Pages> {
   return async function* (kinds) {
     const ids = all.flatMap(({ id, kind }) => (kinds.includes(kind) ? id : [])).reverse();
     for (let start = 0; start < ids.length; start += PAGE_RECORDS) {
-      const page = ids.slice(start, start + PAGE_RECORDS);
-      const archived = file.archive.read(page.filter((id) => !document.records.has(id)));
-      yield page.flatMap((id) => document.records.get(id) ?? archived.get(id) ?? []);
+      yield file.find(document, ids.slice(start, start + PAGE_RECORDS));
     }
   };
 }

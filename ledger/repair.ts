@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode } from '../src/base/errors.ts';
+import { tolerating } from '../src/base/errors.ts';
 import { ifExists, writeAtomic } from '../src/base/files.ts';
 import type { HomePaths } from '../src/base/home.ts';
 import { sha256 } from '../src/base/text.ts';
 import { emptyDocument, type LedgerDocument, parseDocument, serializeDocument } from './document.ts';
-import { recoveryPath, underFence } from './ledger-file.ts';
+import { fenced, recoveryPath } from './fence.ts';
 
 export interface Repair {
   /** `restarted`: there was no good copy, so only the archive's records remain. */
@@ -19,7 +19,7 @@ export interface Repair {
 
 /** Sets a damaged jobs.json aside and puts the recovery copy in its place. A readable ledger is left alone. */
 export function repairLedger(paths: HomePaths): Promise<Repair> {
-  return underFence(paths, async (commit) => {
+  return fenced(paths, async (commit) => {
     const ledger = await inspect(paths.ledger);
     const recovery = ledger.document ? {} : await inspect(recoveryPath(paths));
     if (ledger.document || (!ledger.bytes && !recovery.bytes)) {
@@ -47,10 +47,5 @@ export function repairLedger(paths: HomePaths): Promise<Repair> {
 
 async function inspect(path: string): Promise<{ bytes?: Buffer; document?: LedgerDocument }> {
   const bytes = await ifExists(readFile(path));
-  try {
-    return { bytes, document: bytes && (await parseDocument(bytes, path)) };
-  } catch (error) {
-    if (hasCode(error, 'ledger_damaged')) return { bytes };
-    throw error;
-  }
+  return { bytes, document: bytes && (await tolerating(['ledger_damaged'], parseDocument(bytes, path))) };
 }

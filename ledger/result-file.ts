@@ -1,3 +1,4 @@
+import { append } from '../src/base/collections.ts';
 import { markdownBlock, markdownItems, markdownSection } from '../src/base/markdown.ts';
 import { printable } from '../src/base/text.ts';
 import { plainStatus, type Report, verdictWord } from './report.ts';
@@ -73,10 +74,6 @@ function key(heading: string): string {
 function outline(lines: string[]) {
   const fields = new Map<string, string[]>();
   const sections = new Map<string, string[]>();
-  const add = (map: Map<string, string[]>, name: string, value: string) => {
-    map.set(name, map.get(name) ?? []);
-    map.get(name)?.push(value);
-  };
   let heading = '';
   let closing: RegExp | undefined;
   for (const line of lines) {
@@ -89,9 +86,9 @@ function outline(lines: string[]) {
     const field = /^ {0,3}(?:[-*+] |#{1,6} )?[*_]{0,2}(status|verdict|recommendation)[*_ ]{0,3}:[*_]{0,2}\s*(\S.*)/i;
     const [, name, value] = (!isQuoted && field.exec(line)) || [];
     const title = isQuoted ? undefined : /^ {0,3}#{1,6} +(.+)/.exec(line)?.[1];
-    if (name && value) add(fields, key(name), value.trim());
+    if (name && value) append(fields, key(name), value.trim());
     else if (title) heading = key(title);
-    else add(sections, heading, line);
+    else append(sections, heading, line);
   }
   return { fields, sections };
 }

@@ -7,13 +7,8 @@ import type { SessionRecord } from './session.ts';
 import type { summarySchema } from './stored.ts';
 import type { TaskRecord } from './task.ts';
 
-interface RecordOfKind {
-  session: SessionRecord;
-  task: TaskRecord;
-  handoff: HandoffRecord;
-}
-export type Kind = keyof RecordOfKind;
-export type LedgerRecord = RecordOfKind[Kind];
+export type LedgerRecord = SessionRecord | TaskRecord | HandoffRecord;
+export type Kind = LedgerRecord['kind'];
 export type RecordOf<K extends Kind> = Extract<LedgerRecord, { kind: K }>;
 
 type KnownFields<R> = { [Key in keyof R as string extends Key ? never : Key]: R[Key] };

@@ -55,7 +55,7 @@ function deskOfOneRun(paths: HomePaths, run: { id: string; resultPath?: string; 
 function sharedDesk(paths: HomePaths): Desk {
   const store = openFileStore(paths);
   return {
-    countHandoffs: async () => (await store.list({ kinds: ['handoff'] })).length,
+    countHandoffs: () => store.count({ kinds: ['handoff'] }),
     async take(submission) {
       const { handoff: reference, resultPath, ...report } = submission;
       const found = await findHandoff(store, reference).catch(async (error) => {

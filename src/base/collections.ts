@@ -15,6 +15,13 @@ export function unique<T>(values: Iterable<T>): T[] {
   return [...new Set(values)];
 }
 
+/** Sets an entry of a cache that holds only the `size` entries which were set last. */
+export function setLatest<K, V>(cache: Map<K, V>, size: number, key: K, value: V): void {
+  cache.delete(key);
+  cache.set(key, value);
+  for (const oldest of [...cache.keys()].slice(0, -size)) cache.delete(oldest);
+}
+
 /** Works a result out once for each object. */
 export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();

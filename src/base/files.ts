@@ -6,6 +6,7 @@ import {
   mkdir,
   open,
   readdir,
+  readFile,
   realpath,
   rename,
   rm,
@@ -15,17 +16,12 @@ import {
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeText } from './encoding.ts';
-import { hasCode, TriangleError } from './errors.ts';
+import { hasCode, TriangleError, tolerating } from './errors.ts';
 import { formatBytes } from './text.ts';
 
 /** The result of a file operation, or undefined when the file is not there. */
-export async function ifExists<T>(operation: Promise<T>): Promise<T | undefined> {
-  try {
-    return await operation;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
-    throw error;
-  }
+export function ifExists<T>(operation: Promise<T>): Promise<T | undefined> {
+  return tolerating(['ENOENT', 'ENOTDIR'], operation);
 }
 
 export async function exists(path: string): Promise<boolean> {
@@ -78,13 +74,7 @@ export async function replaceFile(from: string, to: string): Promise<void> {
 export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   const handle = await open(folder, 'r');
-  try {
-    await handle.sync();
-  } catch (error) {
-    if (!hasCode(error, 'EINVAL', 'ENOTSUP')) throw error;
-  } finally {
-    await handle.close();
-  }
+  await tolerating(['EINVAL', 'ENOTSUP'], handle.sync()).finally(() => handle.close());
 }
 
 export function uniqueName(): string {
@@ -97,8 +87,7 @@ export async function readBytes(path: string, maxBytes: number): Promise<Buffer 
   if (!info) return undefined;
   if (!info.isFile()) throw new TriangleError('invalid_path', `${path} is not a file. Name a regular file.`);
   requireSize(path, info.size, maxBytes);
-  const file = await ifExists(open(path, 'r'));
-  return file?.readFile().finally(() => file.close());
+  return ifExists(readFile(path));
 }
 
 /** As readText, in a folder that an agent or a check can write. */
@@ -119,15 +108,26 @@ export async function withRegularFile<T>(
 ): Promise<T | undefined> {
   // Windows has neither flag, so there this first look is the only guard.
   if (!(await ifExists(lstat(path)))?.isFile()) return undefined;
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
-    if (!hasCode(error, 'ENOENT', 'ELOOP', 'ENXIO')) throw error;
-  });
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const file = await tolerating(['ENOENT', 'ELOOP', 'ENXIO'], open(path, flags));
   try {
     const info = await file?.stat();
     return file && info?.isFile() ? await read(file, info.size) : undefined;
   } finally {
     await file?.close();
   }
+}
+
+/** All of a stream, or undefined as soon as it has passed `maxBytes`. */
+export async function readUpTo(stream: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 function requireSize(path: string, size: number, maxBytes: number): void {

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, TriangleError } from './errors.ts';
+import { TriangleError, tolerating } from './errors.ts';
 
 const PATIENCE_MS = 120_000;
 const STALE_MS = 10_000;
@@ -46,12 +46,10 @@ async function acquire(lockPath: string, stale: number, patienceMs = PATIENCE_MS
   // Counted rather than read from the clock, so that a laptop's sleep does not use the patience up.
   for (let waitedMs = 0; waitedMs < patienceMs; ) {
     signal?.throwIfAborted();
-    try {
-      return await lock(lockPath, { lockfilePath: lockPath, realpath: false, stale, onCompromised: () => {} });
-    } catch (error) {
-      // ENOENT: a displaced holder's late release removed the folder that we had just made.
-      if (!hasCode(error, 'ELOCKED', 'ENOENT')) throw error;
-    }
+    const locking = lock(lockPath, { lockfilePath: lockPath, realpath: false, stale, onCompromised: () => {} });
+    // ENOENT: a displaced holder's late release removed the folder that we had just made.
+    const release = await tolerating(['ELOCKED', 'ENOENT'], locking);
+    if (release) return release;
     const pauseMs = 2 + Math.random() * Math.min(40, 4 + waitedMs / 4);
     await sleep(pauseMs);
     waitedMs += pauseMs;

@@ -1,9 +1,7 @@
-import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from './errors.ts';
-import { ifExists, replaceFile, syncFolder, uniqueName, writeAtomic } from './files.ts';
-
-const WITH_CONTENTS = { recursive: true, force: true, maxRetries: 3 };
+import { ifExists, removePath, replaceFile, syncFolder, uniqueName, writeAtomic } from './files.ts';
 
 export interface Replacement {
   /** A symlink is replaced or deleted itself. Give its target to write through it. */
@@ -46,14 +44,14 @@ export async function replaceFiles(stage: string, replacements: readonly Replace
     if (hasCode(error, 'ENOENT')) return false;
     throw error;
   } finally {
-    await rm(own, WITH_CONTENTS);
+    await removePath(own);
   }
 }
 
 async function displaceOthers(stage: string, own: string): Promise<void> {
   for (const name of await readdir(dirname(stage))) {
     const isAnothers = name.startsWith(`${basename(stage)}-`) && name !== basename(own);
-    if (isAnothers) await rm(join(dirname(stage), name), WITH_CONTENTS);
+    if (isAnothers) await removePath(join(dirname(stage), name));
   }
 }
 

@@ -107,5 +107,5 @@ export interface LocalAgent extends ProviderBase {
   /** What it cannot work without inside the sandbox, such as its sign-in and its sessions. */
   needs?(run: AgentRun): Promise<AgentNeeds>;
   /** True when the launch only opens the user's editor and exits: the report comes later, and nothing is ended. */
-  handsOver?(config: ProviderConfig, env?: Env): boolean;
+  handsOver?(config: ProviderConfig, env: Env): boolean;
 }

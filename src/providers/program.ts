@@ -6,7 +6,6 @@ import { exists } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { redact } from '../base/redact.ts';
 import { clip, oneLine } from '../base/text.ts';
-import { narrowEnvironment, pickVariables } from '../system/environment.ts';
 import { findProgram, type RunResult, run } from '../system/process.ts';
 import { withoutLinks } from './transcript.ts';
 
@@ -30,9 +29,10 @@ export async function findFirst(commands: string[], env: Env): Promise<string | 
   return undefined;
 }
 
-/** The environment that a job gives an agent, less the job's own variables. */
-export function agentEnvironment(env: Env, config: ProviderConfig, settings: readonly string[]): Env {
-  return { ...narrowEnvironment(env, config.env), ...pickVariables(env, settings) };
+/** The first of these places that holds the program of this provider. */
+export async function findAgent(places: string[], config: ProviderConfig, env: Env): Promise<AgentProgram | undefined> {
+  const command = await findFirst(places, env);
+  return command ? { command, leadingArgs: config.command?.slice(1) ?? [] } : undefined;
 }
 
 /** The home folder of a program that has this environment. */
@@ -45,13 +45,7 @@ export async function probe(program: AgentProgram, args: string[], env: Env, inp
   const { command, leadingArgs, timeoutMs = PROBE_TIMEOUT_MS } = program;
   // Not in our own folder, which may be a project whose settings would load.
   const cwd = (await exists(userHome(env))) ? userHome(env) : tmpdir();
-  return run(command, [...leadingArgs, ...args], {
-    cwd,
-    env,
-    input,
-    timeoutMs,
-    maxOutputBytes: MAX_PROBE_BYTES,
-  });
+  return run(command, [...leadingArgs, ...args], { cwd, env, input, timeoutMs, maxOutputBytes: MAX_PROBE_BYTES });
 }
 
 /** Throws `program_not_found` when the file is there and cannot run, as after a broken install. */

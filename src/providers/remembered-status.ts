@@ -2,16 +2,15 @@ import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { ProviderConfig } from '../../ledger/common.ts';
-import { ifExists, readText, writeAtomic } from '../base/files.ts';
+import { ifExists, writeAtomic } from '../base/files.ts';
 import { ensureHome, type HomePaths } from '../base/home.ts';
-import { tryParseJson } from '../base/json.ts';
+import { readStored } from '../base/json.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { loadProvider } from './registry.ts';
 import { type AgentStatus, statusOf } from './status.ts';
 
 const REMEMBERED_MS = 24 * 3_600_000;
 const PATIENCE_MS = 15_000;
-const MAX_BYTES = 2 ** 16;
 
 const statusSchema = z.object({
   provider: z.string(),
@@ -33,8 +32,7 @@ export async function quickStatus(config: ProviderConfig, runtime: Runtime, hope
 
   const path = pathOf(runtime.paths, config.kind);
   const age = Date.now() - ((await ifExists(stat(path)))?.mtimeMs ?? 0);
-  const text = age > REMEMBERED_MS ? undefined : await readText(path, MAX_BYTES);
-  const remembered = statusSchema.safeParse(tryParseJson(text ?? '')).data;
+  const remembered = age > REMEMBERED_MS ? undefined : await readStored(path, statusSchema);
   if (remembered && (remembered.ready !== false || !hopeful)) return remembered;
   const status = await ask();
   await ensureHome(runtime.paths);

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { checkConfig } from '../base/config.ts';
-import { hasCode } from '../base/errors.ts';
+import { tolerating } from '../base/errors.ts';
 import { readBytes } from '../base/files.ts';
 import { ensureHome } from '../base/home.ts';
 import { packagePath } from '../base/install.ts';
@@ -20,6 +20,7 @@ import type { Runtime } from '../system/runtime.ts';
 import { isInTeam } from '../system/team-url.ts';
 import { type Change, planChanges } from './changes.ts';
 import { agentWithKey, fillRoles } from './fill-roles.ts';
+import type { SetupOptions } from './options.ts';
 import { examiner, surveyAgents } from './readiness.ts';
 import { backUp, updateSettings } from './settings/file.ts';
 import { isSame, recordAt, withValue } from './settings/tree.ts';
@@ -30,9 +31,6 @@ const WITHOUT_AGENT = 'To go ahead without one, name a profile: `dev-triangle se
 const RUNNERS_ROLES =
   "No profile is saved, so your tasks take a runner's worker and verifier. --worker and --verifier choose your own.";
 
-type Roles = Record<(typeof ROLES)[number], string>;
-export type ProfileChoices = Partial<Roles> & { profile?: string };
-
 interface Chosen {
   profile: Profile;
   agents: AgentStatus[];
@@ -42,7 +40,7 @@ interface Chosen {
 }
 
 /** The profile that was asked for, else the one in force, else the best that the installed agents allow. */
-export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): Promise<Chosen> {
+export async function chooseProfile(choices: SetupOptions, runtime: Runtime): Promise<Chosen> {
   const { profile: base, source } = choices.profile
     ? { ...(await namedProfile(choices.profile, '--profile')), source: 'flag' as const }
     : await activeProfile(runtime);
@@ -84,14 +82,9 @@ export async function chooseProfile(choices: ProfileChoices, runtime: Runtime): 
 }
 
 /** The profile with these roles, once they are known to be valid. Its open roles stay open. */
-function withChoices(base: Profile, asked: Partial<Roles>): Profile {
-  const { orchestrator, worker, verifier } = checked({
-    orchestrator: 'other',
-    worker: 'codex',
-    verifier: NO_VERIFIER,
-    ...base,
-    ...asked,
-  });
+function withChoices(base: Profile, asked: SetupOptions): Profile {
+  const placeholders = { orchestrator: 'other', worker: 'codex', verifier: NO_VERIFIER };
+  const { orchestrator, worker, verifier } = checked({ ...placeholders, ...base, ...asked });
   return {
     ...base,
     ...(asked.orchestrator && { orchestrator }),
@@ -144,10 +137,6 @@ async function saveWhole(profile: FullProfile, mayReplace: boolean, { paths }: R
 }
 
 async function holds(path: string, profile: FullProfile): Promise<boolean> {
-  try {
-    return isSame({ ...(await namedProfile(path, 'The saved profile')).profile, $schema: profile.$schema }, profile);
-  } catch (error) {
-    if (hasCode(error, 'invalid_profile', 'too_large')) return false;
-    throw error;
-  }
+  const saved = await tolerating(['invalid_profile', 'too_large'], namedProfile(path, 'The saved profile'));
+  return saved !== undefined && isSame({ ...saved.profile, $schema: profile.$schema }, profile);
 }

@@ -2,11 +2,11 @@ import { loadProfile } from '../providers/profile.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { toolsUnder } from './approval.ts';
 import { CLIENTS, type ClientName } from './clients/clients.ts';
+import type { SetupOptions } from './options.ts';
 import { neededSetting, register } from './registration.ts';
 import { CONTROL_SERVER, launchOf, OPTIONAL_SERVERS, REPORT_SERVER, type ServerName } from './servers.ts';
 import { edited } from './settings/file.ts';
 import { recordAt, type Settings, withValue } from './settings/tree.ts';
-import type { SetupOptions } from './setup.ts';
 import { variablesToForward } from './variables.ts';
 
 /** The entries for a person to paste: in one client's own format, or in the `mcpServers` form that most others read. */

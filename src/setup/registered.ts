@@ -7,22 +7,15 @@ import { CONTROL_SERVER } from './servers.ts';
 import { readSettings } from './settings/file.ts';
 import { recordAt, type Settings } from './settings/tree.ts';
 
-export interface Registered {
-  path: string;
-  /** Every server of the client, by name. */
-  servers: Map<string, Settings>;
-  /** Why the file could not be read. */
-  problem?: string;
-}
-
-export async function registeredWith(name: ClientName, env: Env): Promise<Registered> {
+/** Every server of the client, by name, or the `problem` that kept its file from being read. */
+export async function registeredWith(name: ClientName, env: Env) {
   const { serversFile, serversKey } = CLIENTS[name];
   const path = serversFile(env);
   try {
     const all = recordAt((await readSettings(path)).settings, serversKey);
     return { path, servers: new Map(Object.keys(all).map((server) => [server, recordAt(all, server)])) };
   } catch (error) {
-    return { path, servers: new Map(), problem: explain(error).message };
+    return { path, servers: new Map<string, Settings>(), problem: explain(error).message };
   }
 }
 

@@ -4,10 +4,11 @@ import { loadProvider } from '../providers/registry.ts';
 import type { AgentStatus } from '../providers/status.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { isInTeam, TEAM_URL } from '../system/team-url.ts';
-import { type Approval, toolsByDefault, toolsUnder } from './approval.ts';
+import { toolsByDefault, toolsUnder } from './approval.ts';
 import { type Change, type Edit, planChanges } from './changes.ts';
-import { chooseProfile, type ProfileChoices } from './choose-profile.ts';
-import { CLIENTS, ORCHESTRATOR_CLIENTS, type OrchestratorName } from './clients/clients.ts';
+import { chooseProfile } from './choose-profile.ts';
+import { CLIENTS, ORCHESTRATOR_CLIENTS } from './clients/clients.ts';
+import type { SetupOptions } from './options.ts';
 import { usesAntigravity } from './readiness.ts';
 import { asRegistered, registeredWith } from './registered.ts';
 import { commandLine, neededSetting, register, unregister } from './registration.ts';
@@ -16,15 +17,6 @@ import { variablesToForward } from './variables.ts';
 
 const ASKS_FIRST =
   'Your client will ask before it lands, accepts a risk or publishes. With --approve-all it does so unasked.';
-
-export interface SetupOptions extends ProfileChoices {
-  /** Clients to register with, besides the orchestrator. */
-  client?: OrchestratorName[];
-  overseer?: boolean;
-  sysmledgraph?: boolean;
-  forward?: string[];
-  approval?: Approval;
-}
 
 export interface Plan {
   profile?: Profile;

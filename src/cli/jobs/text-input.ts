@@ -1,6 +1,6 @@
 import { decodeText } from '../../base/encoding.ts';
 import { TriangleError } from '../../base/errors.ts';
-import { readText } from '../../base/files.ts';
+import { readText, readUpTo } from '../../base/files.ts';
 import { userPath } from '../../base/home.ts';
 import { formatBytes } from '../../base/text.ts';
 
@@ -23,17 +23,7 @@ function withLineFeeds(text: string): string {
 }
 
 async function readStdin(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin) {
-    bytes += chunk.length;
-    if (bytes > MAX_BYTES) {
-      throw new TriangleError(
-        'too_large',
-        `The input is over the limit of ${formatBytes(MAX_BYTES)}. Make it shorter.`,
-      );
-    }
-    chunks.push(chunk);
-  }
-  return decodeText(Buffer.concat(chunks));
+  const bytes = await readUpTo(process.stdin, MAX_BYTES);
+  if (bytes) return decodeText(bytes);
+  throw new TriangleError('too_large', `The input is over the limit of ${formatBytes(MAX_BYTES)}. Make it shorter.`);
 }

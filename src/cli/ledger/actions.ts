@@ -1,5 +1,5 @@
 import { exportLedger } from '../../../ledger/export.ts';
-import { recoveryPath } from '../../../ledger/ledger-file.ts';
+import { recoveryPath } from '../../../ledger/fence.ts';
 import { pagesOfFile } from '../../../ledger/pages.ts';
 import { type Repair, repairLedger } from '../../../ledger/repair.ts';
 import { TriangleError } from '../../base/errors.ts';

@@ -1,26 +1,13 @@
-import * as z from 'zod';
 import { parseArguments } from '../../base/tool.ts';
-import { name } from '../../base/validate.ts';
-import { variableName } from '../../providers/profile-schema.ts';
 import type { Approval } from '../../setup/approval.ts';
-import { type ClientName, ORCHESTRATOR_CLIENTS } from '../../setup/clients/clients.ts';
+import type { ClientName } from '../../setup/clients/clients.ts';
+import { setupSchema } from '../../setup/options.ts';
 import { configurationFor } from '../../setup/print.ts';
 import { type Plan, planRemoval, planSetup } from '../../setup/setup.ts';
 import { createRuntime } from '../../system/runtime.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import { describeOutcome, describePlan, type SetupResult } from './render.ts';
-
-const optionsSchema = z.object({
-  profile: name().optional(),
-  orchestrator: name(64).optional(),
-  worker: name(64).optional(),
-  verifier: name(64).optional(),
-  client: z.array(z.enum(ORCHESTRATOR_CLIENTS)).optional(),
-  overseer: z.boolean().optional(),
-  sysmledgraph: z.boolean().optional(),
-  forward: z.array(variableName).max(100).optional(),
-});
 
 interface Flags extends OutputOptions {
   approve?: boolean;
@@ -33,7 +20,7 @@ interface Flags extends OutputOptions {
 
 export async function runSetup(flags: Flags): Promise<void> {
   const { approve, approveAll, dryRun = false, yes, remove = false, print, json, ...rest } = flags;
-  const options = { ...parseArguments('setup', optionsSchema, rest), approval: approvalOf(flags) };
+  const options = { ...parseArguments('setup', setupSchema, rest), approval: approvalOf(flags) };
   const runtime = createRuntime();
   if (print) {
     const { settings, text } = await configurationFor(print === true ? undefined : print, options, runtime);

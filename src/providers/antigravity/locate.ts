@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import type { ProviderConfig } from '../../../ledger/common.ts';
 import { type Env, userPath } from '../../base/home.ts';
-import { type AgentProgram, findFirst, userHome } from '../program.ts';
+import { type AgentProgram, findAgent, userHome } from '../program.ts';
 
 /** The command that the user chose, in the profile or else in the environment. */
 export function configuredCommand(config: ProviderConfig | undefined, env: Env): string | undefined {
@@ -15,9 +15,8 @@ export function candidates(command: string | undefined, env: Env): string[] {
   return ['agy', join(folder, 'agy')];
 }
 
-export async function locate(config: ProviderConfig, env: Env): Promise<AgentProgram | undefined> {
-  const command = await findFirst(candidates(configuredCommand(config, env), env), env);
-  return command ? { command, leadingArgs: config.command?.slice(1) ?? [] } : undefined;
+export function locate(config: ProviderConfig, env: Env): Promise<AgentProgram | undefined> {
+  return findAgent(candidates(configuredCommand(config, env), env), config, env);
 }
 
 /** Scripts written for the Python original look for this message's first words, so those must not change. */

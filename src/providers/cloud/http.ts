@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import type { UsageLimit } from '../../../ledger/common.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { readUpTo } from '../../base/files.ts';
 import { tryParseJson } from '../../base/json.ts';
 import { redact } from '../../base/redact.ts';
 import { clip, formatBytes, oneLine } from '../../base/text.ts';
@@ -137,17 +138,10 @@ function unreachable({ service, proxy }: Connection, error: unknown, { origin }:
 }
 
 async function readCapped({ name }: Service, { body }: Reply): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) {
-      const problem = `A reply from ${name} is over ${formatBytes(MAX_REPLY_BYTES)}. Open the session in the browser.`;
-      throw new CallFailure('too_large', problem, 'unknown');
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = body ? await readUpTo(body, MAX_REPLY_BYTES) : Buffer.alloc(0);
+  if (bytes) return bytes;
+  const problem = `A reply from ${name} is over ${formatBytes(MAX_REPLY_BYTES)}. Open the session in the browser.`;
+  throw new CallFailure('too_large', problem, 'unknown');
 }
 
 function parseReply<S extends z.ZodType>(service: Service, text: string, schema: S): z.output<S> {

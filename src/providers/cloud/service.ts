@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TriangleError } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
-import { numberSetting } from '../../base/number-setting.ts';
+import { numberSetting, textSetting } from '../../base/number-setting.ts';
 import { registerSecrets } from '../../base/redact.ts';
 import type { ProviderBase } from '../contract.ts';
 import { type ProxySetting, readProxy } from './proxy.ts';
@@ -44,7 +44,7 @@ export interface Connection {
 
 export function connect(service: Service, env: Env, signal: AbortSignal): Connection {
   const { key, timeout } = service.variables;
-  const apiKey = written(env, key);
+  const apiKey = textSetting(env, key);
   if (!apiKey) throw new TriangleError('auth', missingKey(service));
   registerSecrets([apiKey]);
   if (!/^[!-~]+$/.test(apiKey)) {
@@ -68,7 +68,7 @@ export function reachedByKey(service: Service, probe: (connection: Connection) =
   return {
     keys: [key],
     settings: Object.values(settings),
-    missing: async (_config, env) => (written(env, key) ? undefined : missingKey(service)),
+    missing: async (_config, env) => (textSetting(env, key) ? undefined : missingKey(service)),
     async detect(_config, { env }) {
       try {
         const connection = connect(service, env, new AbortController().signal);
@@ -91,18 +91,12 @@ export function pause({ pauseMs, signal }: Connection, step: number): Promise<vo
   return sleep(pauseMs * 2 ** step, undefined, { signal });
 }
 
-/** A client may pass on its reference to a variable that is not set. */
-function written(env: Env, name: string): string | undefined {
-  const value = env[name]?.trim();
-  return value?.startsWith('$') ? undefined : value;
-}
-
 function missingKey({ variables }: Service): string {
   return `${variables.key} is not set. Set it where the server starts.`;
 }
 
 function baseUrlOf({ variables, defaultUrl }: Service, env: Env): string {
-  const url = URL.parse(written(env, variables.url) || defaultUrl);
+  const url = URL.parse(textSetting(env, variables.url) || defaultUrl);
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
     return url.href.replace(/\/+$/, '');
   }

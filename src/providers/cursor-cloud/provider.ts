@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { hasCode, required, TriangleError } from '../../base/errors.ts';
-import { clip, sha256 } from '../../base/text.ts';
-import { displayUrl, parseGitHubUrl } from '../cloud/github.ts';
+import { required, tolerating } from '../../base/errors.ts';
+import { sha256 } from '../../base/text.ts';
+import { requireGitHub } from '../cloud/github.ts';
 import { call } from '../cloud/http.ts';
 import { HOW_TO_ASK } from '../cloud/questions.ts';
 import { sendOnce } from '../cloud/send-once.ts';
@@ -22,32 +22,24 @@ export const cursorCloudProvider: CloudWorker = {
   async start({ key, config, title, prompt, base, remote }, { env }, signal) {
     const connection = connect(CURSOR, env, signal);
     const agentId = agentIdOf(key);
+    const { owner, repo } = requireGitHub(required(remote, 'remote').url, 'cursor-cloud', 'Choose another worker.');
     const body = {
       agentId,
       name: title,
       prompt: { text: `${prompt}${INSTRUCTIONS}` },
       model: config.model && { id: config.model },
-      repos: [{ url: repositoryUrl(required(remote, 'remote').url), startingRef: base }],
+      repos: [{ url: `https://github.com/${owner}/${repo}`, startingRef: base }],
       workOnCurrentBranch: false,
       autoCreatePR: false,
     };
     // The id is ours to choose, so the service itself refuses a second start.
-    const { agent } = await call(
-      connection,
-      { path: 'v1/agents', body, retries: 3 },
-      z.object({ agent: agentSchema }),
-    ).catch(async (error) => {
-      if (hasCode(error, 'exists')) return { agent: await getAgent(connection, agentId) };
-      throw error;
-    });
-    return sessionOf(agent);
+    const starting = call(connection, { path: 'v1/agents', body, retries: 3 }, z.object({ agent: agentSchema }));
+    const started = await tolerating(['exists'], starting);
+    return sessionOf(started?.agent ?? (await getAgent(connection, agentId)));
   },
 
   findStarted: async (key, { env }, signal) =>
-    getAgent(connect(CURSOR, env, signal), agentIdOf(key)).then(sessionOf, (error) => {
-      if (hasCode(error, 'session_gone')) return undefined;
-      throw error;
-    }),
+    tolerating(['session_gone'], getAgent(connect(CURSOR, env, signal), agentIdOf(key)).then(sessionOf)),
 
   async reply(id, { key, text }, { env, artifacts }, signal) {
     const connection = connect(CURSOR, env, signal);
@@ -80,9 +72,7 @@ export const cursorCloudProvider: CloudWorker = {
     const { latestRunId } = await getAgent(connection, id);
     if (!latestRunId) return;
     const request = { path: agentPath(id, 'runs', latestRunId, 'cancel'), body: {}, retries: 3 };
-    await call(connection, request, z.unknown()).catch((error) => {
-      if (!hasCode(error, 'wrong_state')) throw error;
-    });
+    await tolerating(['wrong_state'], call(connection, request, z.unknown()));
   },
 
   // Four tasks at once stay within the twenty requests that a key is said to have each minute.
@@ -95,11 +85,4 @@ function sessionOf({ id, url, latestRunId }: Agent): CloudSession {
 
 function agentIdOf(key: string): string {
   return sha256(key).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, 'bc-$1-$2-4$3-8$4-$5');
-}
-
-function repositoryUrl(remoteUrl: string): string {
-  const repository = parseGitHubUrl(remoteUrl);
-  if (repository) return `https://github.com/${repository.owner}/${repository.repo}`;
-  const problem = `cursor-cloud works only on GitHub, and the remote is ${clip(displayUrl(remoteUrl), 200)}`;
-  throw new TriangleError('unsupported_remote', `${problem}. Choose another worker.`);
 }

@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import { hasCode, TriangleError } from '../../base/errors.ts';
+import { hasCode, TriangleError, tolerating } from '../../base/errors.ts';
 import type { Env } from '../../base/home.ts';
 import { isRecord } from '../../base/validate.ts';
-import { segment } from '../cloud/http.ts';
-import { pause } from '../cloud/service.ts';
+import { CallFailure, call, type Request, segment } from '../cloud/http.ts';
+import { type Connection, connect, pause } from '../cloud/service.ts';
 import { type Activity, activitySchema, type Session, type Source, sessionSchema, sourceSchema } from './resources.ts';
-import { callJules, connectToJules, JULES, type JulesConnection } from './service.ts';
+import { JULES } from './service.ts';
+import { failedRead, isGoogle } from './shutdown.ts';
 
 const MAX_PAGE_SIZE = 100;
 const MAX_PAGES = 2000;
@@ -28,10 +29,14 @@ export interface NewSession {
 
 /** The REST API, a method for each call. Creating and sending are unsafe to repeat: go through send-once.ts. */
 export class JulesClient {
-  readonly connection: JulesConnection;
+  readonly connection: Connection;
+  /** The address is Google's own, where the service has shut down. */
+  readonly #isClosed: boolean;
 
   constructor(env: Env, signal: AbortSignal) {
-    this.connection = connectToJules(env, signal);
+    this.#isClosed = isGoogle(env);
+    if (this.#isClosed && !env.JULES_API_KEY?.trim()) throw failedRead('JULES_API_KEY is not set.');
+    this.connection = connect(JULES, env, signal);
   }
 
   listSources(query: PageRequest): Promise<Page<Source>> {
@@ -39,16 +44,8 @@ export class JulesClient {
   }
 
   getSource(name: string): Promise<Source> {
-    return callJules(
-      this.connection,
-      {
-        path: name
-          .split('/')
-          .map((part) => segment(JULES, part))
-          .join('/'),
-      },
-      sourceSchema,
-    );
+    const parts = name.split('/').map((part) => segment(JULES, part));
+    return this.#call({ path: parts.join('/') }, sourceSchema);
   }
 
   listSessions(query: PageRequest): Promise<Page<Session>> {
@@ -56,39 +53,47 @@ export class JulesClient {
   }
 
   getSession(id: string): Promise<Session> {
-    return callJules(this.connection, { path: sessionPath(id) }, sessionSchema);
+    return this.#call({ path: sessionPath(id) }, sessionSchema);
   }
 
   createSession(body: NewSession): Promise<Session> {
-    return callJules(this.connection, { path: 'sessions', body }, sessionSchema);
+    return this.#call({ path: 'sessions', body }, sessionSchema);
   }
 
   sendMessage(id: string, prompt: string): Promise<object> {
-    return callJules(this.connection, { path: `${sessionPath(id)}:sendMessage`, body: { prompt } }, anyReply);
+    return this.#call({ path: `${sessionPath(id)}:sendMessage`, body: { prompt } }, anyReply);
   }
 
   approvePlan(id: string): Promise<object> {
-    return callJules(this.connection, { path: `${sessionPath(id)}:approvePlan`, body: {} }, anyReply);
+    return this.#call({ path: `${sessionPath(id)}:approvePlan`, body: {} }, anyReply);
   }
 
   async setArchived(id: string, archived: boolean): Promise<void> {
     const path = `${sessionPath(id)}:${archived ? 'archive' : 'unarchive'}`;
-    await callJules(this.connection, { path, body: {}, retries: 3 }, anyReply);
+    await this.#call({ path, body: {}, retries: 3 }, anyReply);
   }
 
   /** A new session's activities answer 404 for a while, so a 404 is final only when the session is missing too. */
   async listActivities(id: string, query: PageRequest): Promise<Page<Activity>> {
     for (let retry = 0; ; retry++) {
-      try {
-        return await this.#list(`${sessionPath(id)}/activities`, 'activities', activitySchema, query);
-      } catch (error) {
-        if (!hasCode(error, 'not_found')) throw error;
-      }
+      const listing = this.#list(`${sessionPath(id)}/activities`, 'activities', activitySchema, query);
+      const page = await tolerating(['not_found'], listing);
+      if (page) return page;
       if (retry === 0) await this.getSession(id);
       if (retry === NOT_FOUND_RETRIES) {
         throw new TriangleError('unavailable', `Jules does not show the activities of ${id} yet. Try again later.`);
       }
       await pause(this.connection, retry);
+    }
+  }
+
+  async #call<S extends z.ZodType>(request: Request, schema: S) {
+    try {
+      return await call(this.connection, request, schema);
+    } catch (error) {
+      if (!this.#isClosed || !(error instanceof CallFailure) || error.code === 'too_large') throw error;
+      // A failure's last sentence is advice, such as to try again. That is cut, since the service will not come back.
+      throw failedRead(error.message.replace(/(?<=^.*\.) [A-Z][^(]*$/, ''));
     }
   }
 
@@ -100,7 +105,7 @@ export class JulesClient {
     // Patches and pictures are inline, so a page can be too large where a shorter one is not.
     for (let { pageSize } = query; ; pageSize = Math.ceil(pageSize / 8)) {
       try {
-        return await callJules(this.connection, { path, query: { ...query, pageSize } }, schema);
+        return await this.#call({ path, query: { ...query, pageSize } }, schema);
       } catch (error) {
         if (!hasCode(error, 'too_large') || pageSize === 1) throw error;
       }

@@ -1,3 +1,4 @@
+import { setLatest } from '../../base/collections.ts';
 import { oneLine, sha256 } from '../../base/text.ts';
 import { allPages, createdAfter, type JulesClient } from './client.ts';
 import { type Activity, type Patch, patchIn } from './resources.ts';
@@ -41,9 +42,7 @@ export async function readHistory(client: JulesClient, sessionId: string): Promi
     }
   }
   const history = { events: [...events.values()], patch, newestMs };
-  cache.delete(key);
-  cache.set(key, history);
-  for (const oldest of [...cache.keys()].slice(0, -CACHED_SESSIONS)) cache.delete(oldest);
+  setLatest(cache, CACHED_SESSIONS, key, history);
   return history;
 }
 

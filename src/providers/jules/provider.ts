@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { hasCode, required, TriangleError } from '../../base/errors.ts';
-import { clip } from '../../base/text.ts';
-import { displayUrl, parseGitHubUrl } from '../cloud/github.ts';
+import { required, tolerating } from '../../base/errors.ts';
+import { requireGitHub } from '../cloud/github.ts';
 import { call } from '../cloud/http.ts';
 import { pollOverrideMs, reachedByKey } from '../cloud/service.ts';
 import type { CloudWorker } from '../cloud-contract.ts';
@@ -38,11 +37,7 @@ export const julesProvider: CloudWorker = {
   async start({ key, title, prompt, remote }, { env, artifacts }, signal) {
     refuseIfShutDown(env);
     const { url: remoteUrl, branch } = required(remote, 'remote');
-    const repository = parseGitHubUrl(remoteUrl);
-    if (!repository) {
-      const problem = `Jules works only on GitHub, and the remote is ${clip(displayUrl(remoteUrl), 200)}`;
-      throw new TriangleError('unsupported_remote', `${problem}. Use prepare_jules_repo, or choose a local worker.`);
-    }
+    const repository = requireGitHub(remoteUrl, 'Jules', 'Use prepare_jules_repo, or choose a local worker.');
     const request = { title, prompt, source: sourceName(repository), branch, requirePlanApproval: true };
     const { id, url } = await createSession(new JulesClient(env, signal), artifacts, request, { key: `task ${key}` });
     return { id, url };
@@ -77,9 +72,7 @@ export const julesProvider: CloudWorker = {
   // The API cannot cancel. Archiving pauses the work and, unlike deleting, keeps it.
   async stop(id, { env }, signal) {
     if (isGoogle(env)) return;
-    await new JulesClient(env, signal).setArchived(id, true).catch((error) => {
-      if (!hasCode(error, 'not_found')) throw error;
-    });
+    await tolerating(['not_found'], new JulesClient(env, signal).setArchived(id, true));
   },
 
   pollIntervalMs: (waitedMs, env) => pollOverrideMs(JULES, env) ?? Math.min(500 + waitedMs / 10, 15_000),

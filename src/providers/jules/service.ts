@@ -1,9 +1,6 @@
-import type * as z from 'zod';
-import type { Env } from '../../base/home.ts';
-import { CallFailure, call, type Request } from '../cloud/http.ts';
-import { type Connection, connect, type Service } from '../cloud/service.ts';
+import type { Service } from '../cloud/service.ts';
 import { errorSchema } from './resources.ts';
-import { failedRead, GOOGLE_BASE_URL, isGoogle } from './shutdown.ts';
+import { GOOGLE_BASE_URL } from './shutdown.ts';
 
 export const JULES: Service = {
   name: 'Jules',
@@ -29,24 +26,3 @@ export const JULES: Service = {
       : ['wrong_state', `The session's state does not allow that (${said}). Look at the session again.`];
   },
 };
-
-export interface JulesConnection extends Connection {
-  /** The address is Google's own, where the service has shut down. */
-  isClosed: boolean;
-}
-
-export function connectToJules(env: Env, signal: AbortSignal): JulesConnection {
-  const isClosed = isGoogle(env);
-  if (isClosed && !env.JULES_API_KEY?.trim()) throw failedRead('JULES_API_KEY is not set.');
-  return { ...connect(JULES, env, signal), isClosed };
-}
-
-export async function callJules<S extends z.ZodType>(connection: JulesConnection, request: Request, schema: S) {
-  try {
-    return await call(connection, request, schema);
-  } catch (error) {
-    if (!connection.isClosed || !(error instanceof CallFailure) || error.code === 'too_large') throw error;
-    // A failure's last sentence is advice, such as to try again. That is cut, since the service will not come back.
-    throw failedRead(error.message.replace(/(?<=^.*\.) [A-Z][^(]*$/, ''));
-  }
-}

@@ -1,15 +1,12 @@
-import { hasCode } from '../../base/errors.ts';
+import { tolerating } from '../../base/errors.ts';
 import type { GitHubRepository } from '../cloud/github.ts';
 import { allPages, type JulesClient } from './client.ts';
 import type { Source } from './resources.ts';
 
 /** The source as the service names it, which can differ from `name` in case and in form. */
 export async function findSource(client: JulesClient, name: string): Promise<Source | undefined> {
-  try {
-    return await client.getSource(name);
-  } catch (error) {
-    if (!hasCode(error, 'not_found')) throw error;
-  }
+  const exact = await tolerating(['not_found'], client.getSource(name));
+  if (exact) return exact;
   const matches = ({ githubRepo: { owner = '', repo = '' } = {}, name: own }: Source) =>
     [own, sourceName({ owner, repo })].some((each) => each.toLowerCase() === name.toLowerCase());
   for await (const page of allPages((query) => client.listSources(query))) {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hasCode, required, TriangleError } from '../../base/errors.ts';
+import { required, TriangleError, tolerating } from '../../base/errors.ts';
 import { call, segment } from '../cloud/http.ts';
 import { findSent, type Receipt, sendOnce } from '../cloud/send-once.ts';
 import { type Connection, connect, pollOverrideMs, reachedByKey } from '../cloud/service.ts';
@@ -105,10 +105,8 @@ async function requireUsable(connection: Connection, session: Session, progress:
   const gone = (why: string) => new TriangleError('session_gone', why);
   if (session.status === 'failed') throw gone('The session has failed.');
   const path = `agents/environments/${segment(OPENAI, session.environment.id ?? '')}`;
-  const { status } = await call(connection, { path }, z.object({ status: z.string() })).catch((error) => {
-    if (hasCode(error, 'not_found')) return { status: 'expired' };
-    throw error;
-  });
+  const sandbox = await tolerating(['not_found'], call(connection, { path }, z.object({ status: z.string() })));
+  const status = sandbox?.status ?? 'expired';
   if (status === 'expired' || status === 'failed') throw gone(`Its sandbox has ${status}.`);
   const handIns = await listHandIns(connection, session.id);
   if (wasReplaced(handIns)) throw gone('Its sandbox was replaced.');

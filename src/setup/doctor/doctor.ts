@@ -24,11 +24,7 @@ import { checkTeam } from './team.ts';
 /** The first with `log --diff-merges`, which the secret scan needs. */
 const OLDEST_GIT = '2.31';
 
-export interface Diagnosis {
-  ok: boolean;
-  checks: Check[];
-  notes: string[];
-}
+export type Diagnosis = Awaited<ReturnType<typeof diagnose>>;
 
 /** What only the layers above can say of a team. Neither is asked outside one. */
 export interface TeamProbe {
@@ -37,7 +33,7 @@ export interface TeamProbe {
 }
 
 /** Tries everything that a delegation depends on, with the variables that the registered control plane has. */
-export async function diagnose(shell: Runtime, team: TeamProbe): Promise<Diagnosis> {
+export async function diagnose(shell: Runtime, team: TeamProbe) {
   const { runtime, notes } = await asRegistered(shell);
   const loading = activeProfile(runtime);
   const profile = (await loading.catch(() => undefined))?.profile;

@@ -28,10 +28,14 @@ export function printResult<T extends object>(result: T, { json }: OutputOptions
   if (text) process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
+export function printJson(result: object): void {
+  printResult(result, { json: true }, String);
+}
+
 export function reportFailure(thrown: unknown, json: boolean): void {
   const error = explain(thrown);
   if (error.code === INTERNAL_ERROR) createRuntime().logDefect(thrown);
-  if (json) printResult({ ...error.details, error: error.message, code: error.code }, { json }, String);
+  if (json) printJson({ ...error.details, error: error.message, code: error.code });
   process.stderr.write(`error: ${printable(redact(error.message))}\n`);
   process.exitCode = error.code === 'invalid_arguments' ? EXIT.usage : EXIT.failed;
 }

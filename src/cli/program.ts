@@ -10,7 +10,7 @@ import { addSetupCommands } from './commands/setup.ts';
 import { addSysmlCommands } from './commands/sysml.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { addUiCommand } from './commands/ui.ts';
-import { EXIT, examples, printResult, reportFailure } from './output.ts';
+import { EXIT, examples, printJson, reportFailure } from './output.ts';
 
 /** Command files only declare. Each action imports its core on first use, so no command pays for another. */
 export function createProgram(): Command {
@@ -60,6 +60,6 @@ export async function runCommandLine(args: string[]): Promise<void> {
 /** The parser has already said on stderr what is wrong. */
 function reportUsage({ exitCode, message }: CommanderError, json: boolean): void {
   if (exitCode === 0) return;
-  if (json) printResult({ error: message.replace(/^error: /, ''), code: 'invalid_arguments' }, { json }, String);
+  if (json) printJson({ error: message.replace(/^error: /, ''), code: 'invalid_arguments' });
   process.exitCode = EXIT.usage;
 }

@@ -2,7 +2,7 @@ import { withNote } from '../../ledger/common.ts';
 import { awaitsReport, type HandoffRecord } from '../../ledger/handoff.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
 import { type LedgerRecord, requireRecord, updateAs } from '../../ledger/store.ts';
-import { isOver, type TaskRecord } from '../../ledger/task.ts';
+import { hasStopped, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { TriangleError } from '../base/errors.ts';
 import { transition } from '../core/transition.ts';
 import { loadCloudWorker } from '../providers/registry.ts';
@@ -40,7 +40,7 @@ async function cancelHandoff(runtime: Runtime, { id, taskId }: HandoffRecord): P
 }
 
 async function cancelSession(runtime: Runtime, record: SessionRecord, signal: AbortSignal): Promise<SessionRecord> {
-  if (record.status === 'CANCELLED' || record.status === 'FAILED') return record;
+  if (hasStopped(record.status)) return record;
   const worker = await loadCloudWorker(record.provider);
   await worker.stop(record.external?.id ?? record.id, runtime, signal);
   return updateAs(runtime.store, 'session', record.id, (session) => ({

@@ -3,7 +3,6 @@ import { patchOf } from '../../ledger/artifacts.ts';
 import { awaitsReport } from '../../ledger/handoff.ts';
 import type { LedgerRecord, Store, Summary } from '../../ledger/store.ts';
 import { isOver, isRunningStatus, type TaskRecord } from '../../ledger/task.ts';
-import { hasCode } from '../base/errors.ts';
 import { exists } from '../base/files.ts';
 import { fileName } from '../base/home.ts';
 import { choosableOf, taskIdIn } from '../core/attempts.ts';
@@ -18,13 +17,12 @@ import { checkoutOf } from '../tasks/change.ts';
 import { isParked } from '../workspaces/parking.ts';
 import { type HomeFile, homeFiles, measureFile, namesIn } from './gc-files.ts';
 import { inMirrors, isWorkOf, localJobs, tasksByPack } from './gc-team.ts';
+import { readable } from './records.ts';
 
 /** A file that belongs to no job may belong to a process at work, such as a lock or a phase's validator. */
 const MIN_LOOSE_AGE_MS = 3_600_000;
 /** A receipt is what keeps a repeated request from reaching a cloud worker twice. */
 const MIN_RECEIPT_AGE_MS = 90 * 86_400_000;
-/** Records in one read, which a database has to answer in seconds. */
-const MAX_READ = 2000;
 
 export type Item =
   (HomeFile & { bytes: number }) | { kind: 'ref'; ref: string; repoPath: string; commit: string; bytes: 0 };
@@ -76,12 +74,8 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
   // Most tasks have landed long ago, and gc has been through their files. They need no pack, and are not read.
   const withFiles = new Set(files.map(ownerOf));
   const isSpent = ({ id, status }: Summary) => status === 'LANDED' && oldIds.has(id) && !withFiles.has(id);
-  const holdersOf =
-    team &&
-    (await packHolders(
-      store,
-      summaries.filter((each) => !isSpent(each)),
-    ));
+  const mayNeedPacks = summaries.filter((each) => !isSpent(each));
+  const holdersOf = team && (await packHolders(store, mayNeedPacks));
   const loose: Leftover[] = [];
   for (const file of files) {
     const [id, ...others] = file.kind === 'commit' ? (holdersOf?.(file.key) ?? []) : [ownerOf(file)];
@@ -95,15 +89,12 @@ export async function planGc(runtime: Runtime, options: GcOptions): Promise<GcPl
 
   const running = await store.running();
   const member = options.unlanded && !options.wholeTeam ? await team?.member() : undefined;
-  const mayGiveUp = async (record: LedgerRecord | undefined, items: Item[]) =>
-    options.unlanded &&
-    (member === undefined ||
-      isWorkOf(
-        member,
-        record,
-        items.filter((item) => 'path' in item),
-      ));
+  const mayGiveUp = async (record: LedgerRecord | undefined, items: Item[]) => {
+    const onDisk = items.filter((item) => 'path' in item);
+    return options.unlanded && (member === undefined || isWorkOf(member, record, onDisk));
+  };
   const plan: GcPlan = { remove: [], keep: [] };
+  // The files of a damaged record stay, and do not hold up the rest.
   for (const record of await readable(store, [...itemsOf.keys()])) {
     if (isInUse(record, running) || !(Date.parse(record.updatedAt ?? '') <= cutoff)) continue;
     const { id, title, status, revision, updatedAt } = record;
@@ -191,18 +182,6 @@ async function looseLeftover(runtime: Runtime, file: HomeFile, cutoff: number): 
     kind === 'worktree' && ((await exists(work)) || (await isParked(work)) || (await exists(join(path, 'open'))));
   const unlanded = kind === 'patch' || kind === 'left-out' || hasWork;
   return [{ unlanded, items: [{ ...file, bytes }] }];
-}
-
-/** The files of a damaged record stay, and do not hold up the rest. */
-async function readable(store: Store, ids: string[]): Promise<LedgerRecord[]> {
-  try {
-    if (ids.length <= MAX_READ) return await store.getMany(ids);
-  } catch (error) {
-    if (!hasCode(error, 'record_damaged')) throw error;
-    if (ids.length === 1) return [];
-  }
-  const half = ids.length >> 1;
-  return [...(await readable(store, ids.slice(0, half))), ...(await readable(store, ids.slice(half)))];
 }
 
 async function unlandedWork(runtime: Runtime, record: LedgerRecord, items: Item[]): Promise<Item[]> {

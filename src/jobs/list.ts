@@ -8,7 +8,7 @@ import { catchUp } from '../scheduler/scheduler.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { shownRepository } from '../tasks/card.ts';
 import type { listInput } from './input.ts';
-import { recordedPaths } from './repository.ts';
+import { recordedPaths, repositoryName } from './repository.ts';
 
 type ListArguments = z.output<z.ZodObject<typeof listInput>>;
 
@@ -19,11 +19,7 @@ export async function listJobs(runtime: Runtime, args: ListArguments, { paged = 
   const { store, paths, team } = runtime;
   await catchUp(runtime, 'all');
   const before = parseCursor(args.cursor);
-  const filter: Query = {
-    provider: args.provider,
-    statuses: args.status ? [args.status] : undefined,
-    repoPath: args.repoPath && (await recordedPaths(runtime, args.repoPath)),
-  };
+  const filter = await filterOf(runtime, args);
   // No page holds a hundred rows, so opening more records would be wasted.
   const limit = paged ? Math.min(args.limit, 100) : args.limit;
   // One more than is shown, to learn where the next page starts.
@@ -45,6 +41,11 @@ export async function listJobs(runtime: Runtime, args: ListArguments, { paged = 
   };
 }
 
+export async function filterOf(runtime: Runtime, { provider, status, repoPath }: ListArguments): Promise<Query> {
+  const statuses = status ? [status] : undefined;
+  return { provider, statuses, repoPath: repoPath && (await recordedPaths(runtime, repoPath)) };
+}
+
 /** Why no runner can take a job, if it is a team's task and none can. */
 export async function whyStranded({ team }: Runtime, record: LedgerRecord): Promise<string | undefined> {
   return record.kind === 'task' ? team?.whyStranded(record) : undefined;
@@ -52,29 +53,13 @@ export async function whyStranded({ team }: Runtime, record: LedgerRecord): Prom
 
 async function row({ team }: Runtime, record: LedgerRecord) {
   const { id, kind, provider, status, reason, createdAt, updatedAt } = record;
-  const [place, by] = [shownRepository(record), memberOf(record)];
-  const repoPath = place && (team?.nameOf(place) ?? place);
-  const common = {
-    id,
-    kind,
-    provider,
-    title: clip(record.title, 120),
-    status,
-    reason,
-    repoPath,
-    by,
-    createdAt,
-    updatedAt,
-  };
+  const [title, repoPath] = [clip(record.title, 120), repositoryName({ team }, shownRepository(record))];
+  const common = { id, kind, provider, title, status, reason, repoPath, by: memberOf(record), createdAt, updatedAt };
   if (record.kind === 'task') return { ...common, detail: await team?.whyStranded(record) };
-  if (record.kind === 'handoff')
-    return {
-      ...common,
-      path: record.path,
-      resultPath: record.resultPath,
-      sourceJobId: record.sourceJobId,
-      verdict: record.submittedResult?.verdict,
-    };
+  if (record.kind === 'handoff') {
+    const { path, resultPath, sourceJobId, submittedResult } = record;
+    return { ...common, path, resultPath, sourceJobId, verdict: submittedResult?.verdict };
+  }
   const { name, url, source } = record.external ?? {};
   return { ...common, external: record.external && { name, id: record.external.id, url, source } };
 }

@@ -24,19 +24,11 @@ export type Part = 'patch' | 'log' | 'checks' | 'report';
 /** A part of a job reads as these, one after another. An artifact that is missing is empty. */
 export type Piece = { text: string } | Artifact;
 
-export function piecesOf(
-  runtime: Runtime,
-  job: LedgerRecord,
-  part: Part,
-  signal: AbortSignal,
-  attempt?: number,
-): Promise<Piece[]> {
+export function piecesOf(runtime: Runtime, job: LedgerRecord, part: Part, signal: AbortSignal, attempt?: number) {
   const record = onAttempt(job, attempt);
-  if (record.kind === 'task')
-    return part === 'log' ? taskLog(runtime, record, attempt !== undefined) : taskPieces(runtime, record, part);
-  return record.kind === 'handoff'
-    ? handoffPieces(runtime, record, part)
-    : sessionPieces(runtime, record, part, signal);
+  if (record.kind === 'handoff') return handoffPieces(runtime, record, part);
+  if (record.kind === 'session') return sessionPieces(runtime, record, part, signal);
+  return part === 'log' ? taskLog(runtime, record, attempt !== undefined) : taskPieces(runtime, record, part);
 }
 
 /** The job as it reads on one of its attempts. Only a task has any. */
@@ -64,8 +56,7 @@ async function taskPieces(runtime: Runtime, task: TaskRecord, part: Part): Promi
     const asked = askedOf(task);
     return (await runtime.artifacts.measure(asked)).bytes > 0 ? [asked] : [{ text: task.detail ?? '' }];
   }
-  const handoffs = await handoffsOf(runtime, task);
-  const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+  const reported = reportingRun(task, await handoffsOf(runtime, task));
   const said = review?.summary ?? workerSaidOf(task);
   return reported?.submittedResult ? handoffPieces(runtime, reported, part) : said ? [{ text: said }] : [];
 }
@@ -92,7 +83,13 @@ async function taskLog(runtime: Runtime, task: TaskRecord, isOneAttempt: boolean
   return pieces;
 }
 
-async function handoffsOf({ store }: Runtime, task: TaskRecord): Promise<HandoffRecord[]> {
+/** Of a task's `handoffs`, the one whose report is the task's: its review, or else the last that was given. */
+export function reportingRun(task: TaskRecord, handoffs: HandoffRecord[]): HandoffRecord | undefined {
+  const { review } = resultOf(task);
+  return handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+}
+
+export async function handoffsOf({ store }: Runtime, task: TaskRecord): Promise<HandoffRecord[]> {
   return (await store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
 }
 

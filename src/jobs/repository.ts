@@ -25,3 +25,8 @@ export async function knownPaths(runtime: Runtime, place: string): ReturnType<ty
     : `There is no folder ${folder}, and no job names it`;
   throw new TriangleError('invalid_path', ({ nameOf }) => `${problem}. Check ${nameOf('repoPath')}.`);
 }
+
+/** What a list calls a repository: in a team, a mirror goes by the name of its remote. */
+export function repositoryName<Path extends string | null | undefined>({ team }: Pick<Runtime, 'team'>, path: Path) {
+  return path && team ? team.nameOf(path) : path;
+}

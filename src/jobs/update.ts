@@ -16,11 +16,11 @@ export function updateJob({ store }: Runtime, id: string, change: { status?: str
 }
 
 function refuseStatus(record: LedgerRecord): void {
-  const why =
-    record.kind === 'task' || (record.kind === 'handoff' && record.taskId)
-      ? "A task's status follows from its evidence, so job_update only adds notes. Use task_reply, task_land or job_cancel."
-      : record.kind === 'handoff' && isUnderWay(record)
-        ? `${record.id} is ${record.status}. To stop it, call job_cancel.`
-        : undefined;
-  if (why) throw new TriangleError('wrong_status', why);
+  if (record.kind === 'task' || (record.kind === 'handoff' && record.taskId)) {
+    const problem = "A task's status follows from its evidence, so job_update only adds notes";
+    throw new TriangleError('wrong_status', `${problem}. Use task_reply, task_land or job_cancel.`);
+  }
+  if (record.kind === 'handoff' && isUnderWay(record)) {
+    throw new TriangleError('wrong_status', `${record.id} is ${record.status}. To stop it, call job_cancel.`);
+  }
 }

@@ -1,13 +1,16 @@
 import { type Command, Option } from 'commander';
 import { age, duration } from '../jobs/flags.ts';
-import { examples, JSON_FLAG } from '../output.ts';
+import { JSON_FLAG } from '../output.ts';
+import { declare } from './declare.ts';
 
 const DEFAULT_AGE = '14d';
 
 export function addGcCommand(program: Command): void {
-  program
-    .command('gc')
-    .description('remove old logs, worktrees and refs, after showing them')
+  declare(program, 'gc', 'remove old logs, worktrees and refs, after showing them', [
+    'gc',
+    'gc --older-than 2d --yes',
+    'gc --unlanded --dry-run',
+  ])
     .addOption(
       new Option('--older-than <time>', 'only what has been idle this long')
         .argParser(age)
@@ -18,9 +21,5 @@ export function addGcCommand(program: Command): void {
     .addOption(new Option('-n, --dry-run', 'only show what would go').conflicts('yes'))
     .option('-y, --yes', 'do not ask; a script removes nothing without this')
     .option(...JSON_FLAG)
-    .addHelpText(
-      'after',
-      examples('dev-triangle gc', 'dev-triangle gc --older-than 2d --yes', 'dev-triangle gc --unlanded --dry-run'),
-    )
     .action(async (flags) => (await import('../jobs/gc.ts')).gc(flags));
 }

@@ -2,12 +2,16 @@ import type { Command } from 'commander';
 import { oneLine } from '../../base/text.ts';
 import type { Initialised } from '../../checks/inference/init.ts';
 import { repeated } from '../jobs/flags.ts';
-import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
+import { JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
+import { declare } from './declare.ts';
 
 export function addInitCommand(program: Command): void {
-  program
-    .command('init')
-    .description("write a repository's checks to .dev-triangle/verify.json, or validate the file that is there")
+  declare(
+    program,
+    'init',
+    "write a repository's checks to .dev-triangle/verify.json, or validate the file that is there",
+    ['init', 'init --command "make lint" --command "make test"'],
+  )
     .argument('[path]', 'a folder of the repository', '.')
     .option(
       '--command <line>',
@@ -15,10 +19,6 @@ export function addInitCommand(program: Command): void {
       repeated,
     )
     .option(...JSON_FLAG)
-    .addHelpText(
-      'after',
-      examples('dev-triangle init', 'dev-triangle init --command "make lint" --command "make test"'),
-    )
     .action(async (path: string, options: OutputOptions & { command?: string[] }) => {
       const { initChecks } = await import('../../checks/inference/init.ts');
       const { commandText } = await import('../../checks/suites/verify-file.ts');

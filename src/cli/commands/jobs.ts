@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { age, count, duration, names, repeated } from '../jobs/flags.ts';
-import { examples, JSON_FLAG } from '../output.ts';
+import { JSON_FLAG } from '../output.ts';
+import { declare } from './declare.ts';
 
 const ID = ['<id>', 'a job, by any unique start of its id'] as const;
 const REPO = ['-C, --repo <path>', 'the repository', '.'] as const;
@@ -214,11 +215,6 @@ export function addDecideCommands(program: Command): void {
     .argument(...ID)
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await actions()).cancel(id, flags));
-}
-
-function declare(program: Command, name: string, description: string, uses: string[]): Command {
-  const help = examples(...uses.map((use) => `dev-triangle ${use}`));
-  return program.command(name).description(description).addHelpText('after', help);
 }
 
 function timeoutThatWaits(): Option {

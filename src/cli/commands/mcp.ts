@@ -1,12 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { SERVERS, startServer } from '../../mcp/servers.ts';
-import { examples } from '../output.ts';
+import { declare } from './declare.ts';
 
 export function addMcpCommand(program: Command): void {
-  program
-    .command('mcp')
-    .description('serve MCP over stdio; your agent starts this')
+  declare(program, 'mcp', 'serve MCP over stdio; your agent starts this', ['mcp', 'mcp overseer', 'mcp sysmledgraph'])
     .addArgument(new Argument('[server]', 'which server').choices(Object.keys(SERVERS)).default('control'))
-    .addHelpText('after', examples('dev-triangle mcp', 'dev-triangle mcp overseer', 'dev-triangle mcp sysmledgraph'))
     .action((server: keyof typeof SERVERS) => startServer(SERVERS[server]));
 }

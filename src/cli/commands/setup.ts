@@ -1,13 +1,17 @@
 import { type Command, Option } from 'commander';
-import { examples, JSON_FLAG } from '../output.ts';
+import { JSON_FLAG } from '../output.ts';
+import { declare } from './declare.ts';
 
 const CLIENTS = ['codex', 'claude', 'gemini'];
 const CHOOSING = ['profile', 'orchestrator', 'worker', 'verifier', 'client'];
 
 export function addSetupCommands(program: Command): void {
-  program
-    .command('setup')
-    .description('find your agents, save a profile and register the servers')
+  declare(program, 'setup', 'find your agents, save a profile and register the servers', [
+    'setup',
+    'setup --profile claude-only --overseer',
+    'setup --verifier codex --dry-run',
+    'setup --print',
+  ])
     .option('--profile <name or file>', 'use this profile instead of the saved or proposed one')
     .option('--orchestrator <client>', `who delegates: ${CLIENTS.join(', ')} or other`)
     .option('--worker <provider>', 'who writes the change')
@@ -33,21 +37,12 @@ export function addSetupCommands(program: Command): void {
         .conflicts([...CHOOSING, 'remove']),
     )
     .option(...JSON_FLAG)
-    .addHelpText(
-      'after',
-      examples(
-        'dev-triangle setup',
-        'dev-triangle setup --profile claude-only --overseer',
-        'dev-triangle setup --verifier codex --dry-run',
-        'dev-triangle setup --print',
-      ),
-    )
     .action(async (options) => (await import('../setup/setup.ts')).runSetup(options));
 
-  program
-    .command('doctor')
-    .description('check the servers, the ledger, git, the profile, each provider and each registration')
+  declare(program, 'doctor', 'check the servers, the ledger, git, the profile, each provider and each registration', [
+    'doctor',
+    'doctor --json',
+  ])
     .option(...JSON_FLAG)
-    .addHelpText('after', examples('dev-triangle doctor', 'dev-triangle doctor --json'))
     .action(async (options) => (await import('../setup/doctor.ts')).runDoctor(options));
 }

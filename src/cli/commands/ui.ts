@@ -1,13 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { examples, JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
+import { JSON_FLAG, type OutputOptions, printResult } from '../output.ts';
+import { declare } from './declare.ts';
 
 export function addUiCommand(program: Command): void {
-  program
-    .command('ui')
-    .description('serve the dashboard on this machine, and print its address')
+  declare(program, 'ui', 'serve the dashboard on this machine, and print its address', ['ui', 'ui --port 4747'])
     .option('--port <number>', 'the port to listen on (default: any free one)', parsePort)
     .option(...JSON_FLAG)
-    .addHelpText('after', examples('dev-triangle ui', 'dev-triangle ui --port 4747'))
     .action(async (options: OutputOptions & { port?: number }) => {
       const { startDashboard } = await import('../../dashboard/server.ts');
       const { openRuntime } = await import('../../team/open.ts');

@@ -1,4 +1,5 @@
 import { TriangleError } from '../../base/errors.ts';
+import { resolveId } from '../../jobs/resolve-id.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { openRuntime } from '../../team/open.ts';
 import { TERMINAL_TERMS } from './terms.ts';
@@ -16,4 +17,13 @@ export function action<Args extends unknown[]>(run: (runtime: Runtime, ...args: 
       throw new TriangleError(error.code, error.messageIn(TERMINAL_TERMS), { details: error.details, cause: error });
     }
   };
+}
+
+/** The action of a command whose first argument is the start of a job's id. It gets the whole id. */
+export function jobAction<Args extends unknown[]>(
+  run: (runtime: Runtime, jobId: string, ...args: Args) => Promise<void>,
+) {
+  return action(async (runtime, typed: string, ...args: Args) =>
+    run(runtime, await resolveId(runtime.store, typed), ...args),
+  );
 }

@@ -7,7 +7,7 @@ import { oneLine } from '../../base/text.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { whyStranded } from '../../jobs/list.ts';
-import { recordedPaths } from '../../jobs/repository.ts';
+import { recordedPaths, repositoryName } from '../../jobs/repository.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -18,7 +18,7 @@ import { replyToTask } from '../../tasks/reply.ts';
 import { verifyChange } from '../../tasks/verify.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
-import { action } from './action.ts';
+import { action, jobAction } from './action.ts';
 import { shortPath } from './format.ts';
 import { interruptible } from './interrupt.ts';
 import { textInput } from './text-input.ts';
@@ -45,7 +45,6 @@ interface DelegateFlags extends TaskFlags {
   after?: string[];
   land?: boolean;
   pr?: boolean;
-  wait?: boolean;
 }
 
 export const delegate = action(async (runtime, typed: string | undefined, flags: DelegateFlags) => {
@@ -53,21 +52,11 @@ export const delegate = action(async (runtime, typed: string | undefined, flags:
   if (goal === undefined) {
     throw new TriangleError('invalid_arguments', 'Give a goal, as in: dev-triangle delegate "Fix the date parser"');
   }
-  const { worker: workers, accept: acceptanceCriteria, file: files, maxRepairs, agentTimeout: timeoutSec } = flags;
+  const { title, worker: workers, accept: acceptanceCriteria, file: files, maxRepairs, budget } = flags;
   const after = await resolveIds(runtime, flags.after ?? []);
   const land = flags.pr ? 'pr' : flags.land ? 'auto' : undefined;
-  const args = {
-    ...common(flags),
-    title: flags.title,
-    workers,
-    acceptanceCriteria,
-    files,
-    maxRepairs,
-    budget: flags.budget,
-    timeoutSec,
-    after,
-    land,
-  } as const;
+  const limits = { maxRepairs, budget, timeoutSec: flags.agentTimeout };
+  const args = { ...common(flags), ...limits, title, workers, acceptanceCriteria, files, after, land } as const;
   if (flags.fromFile !== undefined || flags.list) {
     const { delegateList, listIn } = await import('./delegate-list.ts');
     const list = listIn(flags.fromFile ?? '-', goal, flags.list);
@@ -109,11 +98,9 @@ interface ReplyFlags extends WaitFlags {
   attempt?: number;
   tree?: string;
   asked?: string;
-  wait?: boolean;
 }
 
-export const reply = action(async (runtime, id: string, typed: string | undefined, flags: ReplyFlags) => {
-  const jobId = await resolveId(runtime.store, id);
+export const reply = jobAction(async (runtime, jobId, typed: string | undefined, flags: ReplyFlags) => {
   const message = (await textInput(typed, flags.fromFile))?.trim();
   const { approve: approvePlan, recheck, attempt, tree, asked, budget } = flags;
   await start(runtime, flags, () =>
@@ -128,22 +115,22 @@ export const wait = action(async (runtime, typed: string[], flags: WaitFlags & {
     return jobs.map(({ id }) => id);
   };
   const ids = typed.length > 0 ? await resolveIds(runtime, typed) : await running();
-  if (ids.length > 0) return interruptible((signal) => watchJobs(runtime, ids, { flags, signal }, (result) => result));
+  if (ids.length > 0) return interruptible((signal) => watchJobs(runtime, ids, { flags, signal }));
   printResult({ jobs: [], timedOut: false }, flags, () => '');
   const [place] = await recordedPaths(runtime, repoPath);
   const what = runtime.team ? 'Nothing of yours' : 'Nothing';
-  process.stderr.write(`${what} is running in ${shortPath(runtime.team?.nameOf(place) ?? place)}.\n`);
+  process.stderr.write(`${what} is running in ${shortPath(repositoryName(runtime, place))}.\n`);
 });
 
-export const show = action(async (runtime, id: string, flags: OutputOptions) => {
-  const record = await currentRecord(runtime, await resolveId(runtime.store, id));
+export const show = jobAction(async (runtime, jobId, flags: OutputOptions) => {
+  const record = await currentRecord(runtime, jobId);
   const neighbours = record.kind === 'task' ? await neighboursOf(runtime, record) : {};
   const lack = await whyStranded(runtime, record);
   printCards(await recordAnswer(record, runtime), [{ record, whole: true, lack, ...neighbours }], flags);
 });
 
-export const cancel = action(async (runtime, id: string, flags: OutputOptions) => {
-  const record = await cancelJob(runtime, await resolveId(runtime.store, id), new AbortController().signal);
+export const cancel = jobAction(async (runtime, jobId, flags: OutputOptions) => {
+  const record = await cancelJob(runtime, jobId, new AbortController().signal);
   printCards(await recordAnswer(record, runtime), [{ record }], flags);
   if (record.status !== 'CANCELLED') process.stderr.write('It was already over, so nothing was cancelled.\n');
 });
@@ -157,7 +144,7 @@ export async function resolveIds({ store }: Runtime, typed: string[]): Promise<s
 }
 
 /** Sets a task going. Without a wait, a pipe gets only the id, so that a script can keep it. */
-export function start(runtime: Runtime, flags: WaitFlags & { wait?: boolean }, begin: () => Promise<TaskRecord>) {
+export function start(runtime: Runtime, flags: WaitFlags, begin: () => Promise<TaskRecord>) {
   return interruptible(async (signal) => {
     const task = await begin();
     if (flags.wait) {

@@ -34,7 +34,7 @@ export function delegateList(
   runtime: Runtime,
   { goals, warnings }: GoalList,
   shared: Shared,
-  flags: WaitFlags & { fromFile?: string; wait?: boolean },
+  flags: WaitFlags & { fromFile?: string },
 ): Promise<void> {
   if (shared.title !== undefined) {
     throw new TriangleError('invalid_arguments', '--title is for one goal. In a list, each first line is a title.');
@@ -57,7 +57,7 @@ export function delegateList(
     for (const warning of new Set([...warnings, ...tasks.flatMap((task, at) => task.warnings.concat(lacks[at] ?? []))]))
       say(`warning: ${warning}`);
 
-    if (flags.wait && ids.length > 0) return watchJobs(runtime, ids, { flags, signal }, (result) => result);
+    if (flags.wait && ids.length > 0) return watchJobs(runtime, ids, { flags, signal });
     const jobs = flags.json ? await Promise.all(tasks.map((task) => currentCard(task, runtime))) : [];
     const next = ids.length > 0 ? '\nNext\n  dev-triangle wait  stay until each needs a decision or is over' : '';
     const answer = { jobs, ...(flags.wait && { timedOut: false }) };

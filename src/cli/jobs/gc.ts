@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import { ago, formatDuration } from '../../base/duration.ts';
+import { sum } from '../../base/sum.ts';
 import { formatBytes, oneLine, plural } from '../../base/text.ts';
 import { collectGarbage, type GcOutcome } from '../../jobs/gc.ts';
 import { type GcPlan, type Leftover, planGc } from '../../jobs/gc-plan.ts';
 import { canAsk, confirm } from '../confirm.ts';
-import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { EXIT, type OutputOptions, printJson, printResult } from '../output.ts';
 import { plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
 
@@ -33,7 +34,7 @@ export const gc = action(async (runtime, { olderThan, unlanded = false, wholeTea
   const question = plan.remove.some((each) => each.unlanded) ? 'Unlanded work cannot be restored. Remove?' : 'Remove?';
   const outcome = yes || (asks && (await confirm(question, false))) ? await collectGarbage(runtime, plan) : undefined;
   if (outcome?.problems.length) process.exitCode = EXIT.failed;
-  if (json) printResult({ dryRun: !outcome, ...plan, ...outcome }, { json }, String);
+  if (json) printJson({ dryRun: !outcome, ...plan, ...outcome });
 
   const gap = screen.isTerminal && !asks && plan.remove.length + plan.keep.length > 0 ? '\n' : '';
   const idle = olderThan > 0 ? ` that has been idle for ${formatDuration(olderThan * 1000)}` : '';
@@ -85,7 +86,7 @@ function plainPlan(plan: GcPlan): string {
 }
 
 function describeOutcome({ removed, skipped, problems }: GcOutcome): string {
-  const count = removed.reduce((sum, { items }) => sum + items.length, 0);
+  const count = removed.flatMap(({ items }) => items).length;
   return [
     `Removed ${plural(count, 'item')}, ${formatBytes(bytesOf(removed))}.`,
     ...skipped.map((id) => `${id} has changed since, and was left alone.`),
@@ -94,5 +95,5 @@ function describeOutcome({ removed, skipped, problems }: GcOutcome): string {
 }
 
 function bytesOf(leftovers: Leftover[]): number {
-  return leftovers.flatMap(({ items }) => items).reduce((sum, { bytes }) => sum + bytes, 0);
+  return sum(leftovers.flatMap(({ items }) => items).map(({ bytes }) => bytes));
 }

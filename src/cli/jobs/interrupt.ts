@@ -1,4 +1,4 @@
-import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { EXIT } from '../output.ts';
 import { shellWord } from './format.ts';
 
 /** Runs `work` with a signal that Ctrl-C aborts, so that it can say how to return. A second Ctrl-C ends us at once. */
@@ -14,13 +14,6 @@ export async function interruptible(work: (signal: AbortSignal) => Promise<void>
   } finally {
     process.off('SIGINT', onInterrupt);
   }
-}
-
-export function reportInterruption(jobIds: string[], options: OutputOptions): void {
-  const error = stillRunning('Stopped waiting.', jobIds);
-  if (options.json) printResult({ error, code: 'interrupted', jobIds }, options, String);
-  process.stderr.write(`${error}\n`);
-  process.exitCode = EXIT.interrupted;
 }
 
 export function stillRunning(why: string, ids: string[], command = 'wait', flags = ''): string {

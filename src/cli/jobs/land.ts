@@ -4,7 +4,7 @@ import { shortTree } from '../../core/actions.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { type Landings, landingsAnswer, landTasks } from '../../tasks/land/many.ts';
 import { landTask } from '../../tasks/land/request.ts';
-import { EXIT, printResult } from '../output.ts';
+import { EXIT, printJson, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
 import { action } from './action.ts';
 import { resolveIds } from './actions.ts';
@@ -55,11 +55,9 @@ export const land = action(async (runtime, typed: string[], flags: LandFlags) =>
     const { tasks, refused, timedOut } = landings;
     const isWhole = refused.size === 0 && tasks.every((task) => exitCodeOf(task) === EXIT.ok);
     process.exitCode = timedOut ? EXIT.timedOut : isWhole ? EXIT.ok : EXIT.failed;
-    if (flags.json) printResult(landingsAnswer(landings), flags, String);
-    else
-      printResult(tasks, flags, (safe) =>
-        renderLandings({ ...landings, tasks: safe }, runtime.team ? 'task of yours' : 'task'),
-      );
+    const what = runtime.team ? 'task of yours' : 'task';
+    if (flags.json) printJson(landingsAnswer(landings));
+    else printResult(tasks, flags, (safe) => renderLandings({ ...landings, tasks: safe }, what));
     if (timedOut) reportTimeout(tasks.filter(({ status }) => status === 'LANDING').map(({ id }) => id));
   });
 });

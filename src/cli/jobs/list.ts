@@ -8,12 +8,12 @@ import { parseArguments } from '../../base/tool.ts';
 import { resultOf } from '../../core/rounds.ts';
 import { GROUPS, type Group, groupOf, OPEN } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
-import { listJobs, whyStranded } from '../../jobs/list.ts';
-import { recordedPaths } from '../../jobs/repository.ts';
+import { filterOf, listJobs, whyStranded } from '../../jobs/list.ts';
+import { listAny } from '../../jobs/records.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { shownRepository } from '../../tasks/card.ts';
-import { type OutputOptions, printResult } from '../output.ts';
+import { type OutputOptions, printJson, printResult } from '../output.ts';
 import { type Cell, type Column, plainRow, type Screen, screenOf, table, wrap } from '../screen.ts';
 import { action } from './action.ts';
 import { statusLook } from './format.ts';
@@ -53,16 +53,11 @@ const SHOWN_ID = /^handoff-[0-9a-z]{7}(?=[0-9a-z]{17}$)/;
 
 export const list = action(async (runtime, { json, repo, ...flags }: ListFlags) => {
   const args = parseArguments('jobs', z.object(listInput), { ...flags, repoPath: repo });
-  if (json) return printResult(await listJobs(runtime, args, { paged: false }), { json }, String);
+  if (json) return printJson(await listJobs(runtime, args, { paged: false }));
 
   await catchUp(runtime, 'all');
   const { provider, status, repoPath, limit } = args;
-  const filter = {
-    provider,
-    statuses: status ? [status] : undefined,
-    repoPath: repoPath && (await recordedPaths(runtime, repoPath)),
-  };
-  const found = await overview(runtime, filter, limit);
+  const found = await overview(runtime, await filterOf(runtime, args), limit);
   const screen = screenOf(process.stdout);
   printResult(found, {}, (safe) => renderList(screen, safe, Boolean(provider || status || repoPath)));
 });
@@ -72,11 +67,7 @@ async function overview(runtime: Runtime, filter: Query, limit: number): Promise
   const { store } = runtime;
   const query = { ...filter, isStandalone: true };
   const statuses = filter.statuses?.filter((status) => OPEN.includes(status.toUpperCase())) ?? OPEN;
-  const open = await store.list({ ...query, statuses });
-  const newest = await store.list({ ...query, limit });
-  const jobs = [...new Map([...open, ...newest].map((job) => [job.id, job])).values()].sort(
-    (a, b) => b.sequence - a.sequence,
-  );
+  const jobs = await listAny(store, { ...query, statuses }, { ...query, limit });
   const ordered = GROUPS.flatMap((group) => jobs.filter((job) => groupOf(job) === group));
   const records = await store.getMany(ordered.slice(0, limit).map(({ id }) => id));
   const lacks = await Promise.all(records.map((record) => whyStranded(runtime, record)));
@@ -101,12 +92,7 @@ export function renderList(screen: Screen, { records, total, lacks = [] }: Overv
   return [...sections, ...notes.map((note) => dim(wrap(oneLine(note), screen.width).join('\n')))].join('\n\n');
 }
 
-function cellsOf(
-  screen: Screen,
-  record: LedgerRecord,
-  reason: LedgerRecord['reason'],
-  showsRepository: boolean,
-): Cell[] {
+function cellsOf(screen: Screen, record: LedgerRecord, reason: LedgerRecord['reason'], isMixed: boolean): Cell[] {
   const { dim } = screen.colors;
   const { mark, paint } = statusLook(screen, record.kind, record.status);
   const change = record.kind === 'task' ? resultOf(record).change : undefined;
@@ -118,7 +104,7 @@ function cellsOf(
     { text: change?.files ? `+${change.insertions} -${change.deletions}` : '', paint: dim },
     { text: record.provider === 'none' ? '' : record.provider, paint: dim },
     { text: memberOf(record) ?? '', paint: dim },
-    { text: showsRepository ? win32.basename(record.repoPath ?? '') : '', paint: dim },
+    { text: isMixed ? win32.basename(record.repoPath ?? '') : '', paint: dim },
     { text: ago(record.updatedAt), paint: dim },
   ];
 }

@@ -1,21 +1,18 @@
 import { oneLine } from '../../base/text.ts';
-import { resolveId } from '../../jobs/resolve-id.ts';
 import { openTask } from '../../tasks/by-hand/open.ts';
 import { undoTask } from '../../tasks/undo.ts';
 import { type OutputOptions, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
-import { action } from './action.ts';
+import { jobAction } from './action.ts';
 import { start } from './actions.ts';
 import type { WaitFlags } from './watch.ts';
 
-export const undo = action(async (runtime, id: string, flags: WaitFlags & { wait?: boolean }) => {
-  const jobId = await resolveId(runtime.store, id);
-  await start(runtime, flags, () => undoTask(runtime, jobId));
-});
+export const undo = jobAction((runtime, jobId, flags: WaitFlags) =>
+  start(runtime, flags, () => undoTask(runtime, jobId)),
+);
 
 /** Only the path goes to stdout, so that `cd` can take it. */
-export const open = action(async (runtime, id: string, flags: OutputOptions) => {
-  const jobId = await resolveId(runtime.store, id);
+export const open = jobAction(async (runtime, jobId, flags: OutputOptions) => {
   const { folder, warnings } = await openTask(runtime, jobId, new AbortController().signal);
   printResult({ jobId, folder, warnings }, flags, (result) => result.folder);
   if (flags.json) return;

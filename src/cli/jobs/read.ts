@@ -11,12 +11,11 @@ import { wasDiscarded } from '../../jobs/gc.ts';
 import { whyStranded } from '../../jobs/list.ts';
 import { onAttempt, type Part } from '../../jobs/parts.ts';
 import { readJob } from '../../jobs/read.ts';
-import { resolveId } from '../../jobs/resolve-id.ts';
 import { visible } from '../../jobs/visible.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { EXIT, type OutputOptions, toJson } from '../output.ts';
 import { screenOf } from '../screen.ts';
-import { action } from './action.ts';
+import { jobAction } from './action.ts';
 import { shellWord, statusText } from './format.ts';
 import { interruptible, stillRunning } from './interrupt.ts';
 import { patchPainter } from './patch.ts';
@@ -38,8 +37,7 @@ interface LogFlags extends OutputOptions {
   attempt?: number;
 }
 
-export const logs = action(async (runtime, id: string, flags: LogFlags) => {
-  const jobId = await resolveId(runtime.store, id);
+export const logs = jobAction(async (runtime, jobId, flags: LogFlags) => {
   const part = flags.checks ? 'checks' : flags.report ? 'report' : 'log';
   await interruptible(async (signal) => {
     const reading: Reading = { jobId, part, attempt: flags.attempt, signal };
@@ -55,8 +53,7 @@ export const logs = action(async (runtime, id: string, flags: LogFlags) => {
   });
 });
 
-export const diff = action(async (runtime, id: string, flags: OutputOptions & { raw?: boolean; attempt?: number }) => {
-  const jobId = await resolveId(runtime.store, id);
+export const diff = jobAction(async (runtime, jobId, flags: OutputOptions & { raw?: boolean; attempt?: number }) => {
   const screen = screenOf(process.stdout);
   if (flags.raw && screen.isTerminal) {
     throw new TriangleError('invalid_arguments', '--raw is not for a terminal. Send it to a file or a pipe.');

@@ -21,10 +21,8 @@ interface StatsFlags extends OutputOptions {
 
 export const stats = action(async (runtime, { repo, since, json }: StatsFlags) => {
   const [repoPath] = repo === undefined ? [] : await knownPaths(runtime, repo);
-  const found = await readStats(runtime, {
-    repoPath,
-    since: since === undefined ? undefined : Date.now() - since * 1000,
-  });
+  const start = since === undefined ? undefined : Date.now() - since * 1000;
+  const found = await readStats(runtime, { repoPath, since: start });
   printResult(found, { json }, ({ workers }) => renderStats(screenOf(process.stdout), workers));
 });
 

@@ -1,7 +1,7 @@
 import { awaitsReport } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
-import { isCheckOnly, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
+import { hasStopped, isCheckOnly, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { type Action, actionsOf, shortTree } from '../../core/actions.ts';
 import { adviceOf, leftSessionOf, purposeOf } from '../../core/advice.ts';
 import { awaitsReset } from '../../core/limit-wait.ts';
@@ -85,7 +85,7 @@ function flagsOf({ name, attempt, tree, asked, risks = [] }: Omit<Action, 'isAdv
 }
 
 function forSession({ id, kind, status }: SessionRecord, offer: Offer): Suggestion[] {
-  if (status === 'CANCELLED' || status === 'FAILED') return [];
+  if (hasStopped(status)) return [];
   if (groupOf({ kind, status }) === 'needs_you') {
     return [
       offer('logs', 'read what it asks', '--report'),

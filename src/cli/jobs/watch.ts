@@ -1,18 +1,19 @@
 import { awaitsReport } from '../../../ledger/handoff.ts';
 import { isTrouble } from '../../../ledger/report.ts';
 import type { LedgerRecord } from '../../../ledger/store.ts';
-import { isOver, isRunningStatus } from '../../../ledger/task.ts';
+import { hasStopped, isOver, isRunningStatus } from '../../../ledger/task.ts';
 import type { Caller } from '../../base/tool.ts';
 import type { JobState } from '../../jobs/digest/lines.ts';
 import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { EXIT, type OutputOptions, printJson, printResult } from '../output.ts';
 import { screenOf } from '../screen.ts';
-import { reportInterruption, stillRunning } from './interrupt.ts';
+import { stillRunning } from './interrupt.ts';
 import { Progress } from './progress.ts';
 import { type Card, renderCard } from './render-job.ts';
 
 export interface WaitFlags extends OutputOptions {
+  wait?: boolean;
   /** In seconds. */
   timeout?: number;
   any?: boolean;
@@ -33,7 +34,10 @@ export async function withProgress<T>(
     return await wait(flags.timeout ?? Number.POSITIVE_INFINITY, { signal, progress: progress.update }).finally(stop);
   } catch (error) {
     if (!signal.aborted) throw error;
-    reportInterruption(ids, flags);
+    const message = stillRunning('Stopped waiting.', ids);
+    if (flags.json) printJson({ error: message, code: 'interrupted', jobIds: ids });
+    process.stderr.write(`${message}\n`);
+    process.exitCode = EXIT.interrupted;
     return undefined;
   }
 }
@@ -43,7 +47,7 @@ export async function watchJobs(
   runtime: Runtime,
   jobIds: string[],
   waiting: { flags: WaitFlags; signal: AbortSignal },
-  answer: (result: { jobs: JobState[]; timedOut: boolean }) => object,
+  answer = (result: { jobs: JobState[]; timedOut: boolean }): object => result,
 ): Promise<void> {
   const { flags } = waiting;
   const until = flags.any ? 'any' : 'all';
@@ -63,7 +67,7 @@ export async function watchJobs(
     lack: (job.stranded && job.detail) || undefined,
     queue: job.queue,
     conflictsWith: job.conflictsWith,
-    heard: 'detail' in job && typeof job.detail === 'string' && record.kind === 'session' ? job.detail : undefined,
+    heard: (record.kind === 'session' && job.detail) || undefined,
   }));
   const codes: number[] = pairs.map(({ code }) => code);
   // Set before printing, so that a reader that leaves early cannot turn a failure into a pass.
@@ -77,7 +81,7 @@ export async function watchJobs(
 export function printCards(answer: object, cards: Card[], options: OutputOptions): void {
   const screen = screenOf(process.stdout);
   const rule = `\n\n${screen.colors.dim('─'.repeat(Math.min(screen.width, 40)))}\n\n`;
-  if (options.json) printResult(answer, options, String);
+  if (options.json) printJson(answer);
   else printResult(cards, options, (safe) => safe.map((card) => renderCard(screen, card)).join(rule));
 }
 
@@ -87,7 +91,7 @@ export function reportTimeout(ids: string[]): void {
 
 function exitCodeOf({ status, reason, blockedBy }: JobState, record: LedgerRecord, flags: WaitFlags): number {
   if (blockedBy || status === 'NEEDS_INPUT') return EXIT.needsInput;
-  if (status === 'CANCELLED' || status === 'FAILED') return EXIT.failed;
+  if (hasStopped(status)) return EXIT.failed;
   if (record.kind === 'session') {
     if (!reason) return EXIT.timedOut;
     return reason === 'done' ? EXIT.ok : reason === 'failed' ? EXIT.failed : EXIT.needsInput;

@@ -1,13 +1,15 @@
-import { isAbsolute } from 'node:path';
 import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
-import { hasCode } from '../../base/errors.ts';
 import { groupOf, OPEN } from '../../jobs/groups.ts';
+import { listAny, readable } from '../../jobs/records.ts';
+import { repositoryName } from '../../jobs/repository.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { describeStatus } from '../page/words.ts';
 import { type TaskFacts, taskFacts } from './task-facts.ts';
 
 const RECORDS_PER_READ = 500;
 const TEAM_JOBS = 5000;
+/** A damaged record's own page says what is wrong with it. */
+const DAMAGE = ['record_damaged', 'archive_damaged'];
 
 export type Entry = ReturnType<typeof entryOf>;
 
@@ -65,15 +67,14 @@ export class JobIndex {
   /** A team's ledger is too large to hold. Older jobs are found by their id. */
   async #list(): Promise<Summary[]> {
     if (!this.#team) return this.#store.list();
-    const open = await this.#store.list({ isStandalone: true, statuses: OPEN });
-    const newest = await this.#store.list({ isStandalone: true, limit: TEAM_JOBS });
-    return [...new Map([...open, ...newest].map((job) => [job.id, job])).values()];
+    return listAny(this.#store, { isStandalone: true, statuses: OPEN }, { isStandalone: true, limit: TEAM_JOBS });
   }
 
   async #open(entries: Entry[], take: (entry: Entry, record?: LedgerRecord) => void): Promise<void> {
     for (let start = 0; start < entries.length; start += RECORDS_PER_READ) {
       const batch = entries.slice(start, start + RECORDS_PER_READ);
-      const records = new Map((await readable(this.#store, batch)).map((record) => [record.id, record]));
+      const ids = batch.map(({ id }) => id);
+      const records = new Map((await readable(this.#store, ids, DAMAGE)).map((record) => [record.id, record]));
       for (const entry of batch) take(entry, records.get(entry.id));
     }
   }
@@ -86,27 +87,10 @@ export function choices(entries: Entry[], field: 'repoPath' | 'provider' | 'labe
   return [...values];
 }
 
-/** Those of the repositories in use that are folders on this machine. A team's have only a name. */
-export function folders(entries: Entry[], { team }: Runtime): string[] {
-  return choices(entries, 'repoPath').filter((path) => !team || isAbsolute(path));
-}
-
-/** One damaged record must not hide the others. Its own page says what is wrong with it. */
-async function readable(store: Store, jobs: Summary[]): Promise<LedgerRecord[]> {
-  try {
-    return await store.getMany(jobs.map(({ id }) => id));
-  } catch (error) {
-    if (!hasCode(error, 'record_damaged', 'archive_damaged')) throw error;
-    if (jobs.length === 1) return [];
-    const half = jobs.length >> 1;
-    return [...(await readable(store, jobs.slice(0, half))), ...(await readable(store, jobs.slice(half)))];
-  }
-}
-
 /** `label` is its status in the page's words. The fields are spelled out, as copies made by a spread are slow to scan. */
 function entryOf(summary: Summary, team: Runtime['team']) {
   const { id, kind, sequence, revision, provider, status, title, reason, by, taskId, updatedAt } = summary;
-  const repoPath = summary.repoPath && (team?.nameOf(summary.repoPath) ?? summary.repoPath);
+  const repoPath = repositoryName({ team }, summary.repoPath);
   const [group, { label }] = [groupOf(summary), describeStatus(kind, status, reason)];
   return {
     id,

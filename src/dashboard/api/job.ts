@@ -6,11 +6,12 @@ import { isRecord } from '../../base/validate.ts';
 import { type ActionName, actionsOf } from '../../core/actions.ts';
 import { adviceOf, leftSessionOf } from '../../core/advice.ts';
 import { isAsking } from '../../core/retry.ts';
-import { attemptOf, handoffIdsOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../../core/rounds.ts';
+import { attemptOf, resultOf, roundNumber, roundOf, workerSaidOf } from '../../core/rounds.ts';
 import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
-import { piecesOf } from '../../jobs/parts.ts';
+import { handoffsOf, piecesOf, reportingRun } from '../../jobs/parts.ts';
 import { readRange } from '../../jobs/read.ts';
+import { repositoryName } from '../../jobs/repository.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { refusedStopOf } from '../../tasks/cloud/stop.ts';
@@ -39,8 +40,8 @@ async function taskView(runtime: Runtime, task: TaskRecord) {
   const { change, evidence, review } = resultOf(task);
   const session = leftSessionOf(task);
   const actions: Actions = Object.fromEntries(actionsOf(task).map(({ name }) => [name, true]));
-  const handoffs = (await runtime.store.getMany(handoffIdsOf(task))).filter((record) => record.kind === 'handoff');
-  const reported = handoffs.findLast(({ id, submittedResult }) => (review ? id === review.handoffId : submittedResult));
+  const handoffs = await handoffsOf(runtime, task);
+  const reported = reportingRun(task, handoffs);
   const advice = adviceOf(task) + (session ? ` To take up its work, run ${PAGE_TERMS.verifySession(session)}.` : '');
   actions.undo = task.status === 'LANDED' && !task.undoneBy;
   return {
@@ -93,11 +94,11 @@ function changesOf(task: TaskRecord) {
   );
 }
 
-function handoffView({ team }: Runtime, handoff: HandoffRecord) {
+function handoffView(runtime: Runtime, handoff: HandoffRecord) {
   const { kind, taskId, round, launch, lastRun, submittedResult } = handoff;
   const actions: Actions = { cancel: !taskId && awaitsReport(handoff) };
   const run = { role: launch?.role, exitCode: lastRun?.exitCode, usage: lastRun?.usage };
-  const repoPath = handoff.repoPath && (team?.nameOf(handoff.repoPath) ?? handoff.repoPath);
+  const repoPath = repositoryName(runtime, handoff.repoPath);
   return { ...common(handoff), repoPath, kind, taskId, round, ...run, result: submittedResult, actions };
 }
 

@@ -74,20 +74,8 @@ export async function rowsOf({ store, team }: Runtime, index: JobIndex, entries:
     const queue = isLanding(entry) ? placeOf(running.find((each) => each.id === id) ?? entry, running) : undefined;
     const repository = repoPath && names.get(repoPath);
     const inTeam = { by, isTeammates: team && by !== member, lack: lacks.get(id) };
-    return {
-      id,
-      kind,
-      title,
-      status,
-      reason,
-      provider,
-      repoPath,
-      updatedAt,
-      repository,
-      queue,
-      task: facts[at],
-      ...inTeam,
-    };
+    const task = facts[at];
+    return { id, kind, title, status, reason, provider, repoPath, updatedAt, repository, queue, task, ...inTeam };
   });
 }
 

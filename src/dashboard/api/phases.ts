@@ -1,9 +1,10 @@
+import { isAbsolute } from 'node:path';
 import { explain, INTERNAL_ERROR, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { PhaseOverview } from '../../phases/overview.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { folders, type JobIndex } from './job-index.ts';
+import { choices, type JobIndex } from './job-index.ts';
 
 export type PlanView = Awaited<ReturnType<typeof planView>>;
 
@@ -22,7 +23,9 @@ export async function phasesView(
   own: string | undefined,
   wanted?: string,
 ): Promise<PhasesView> {
-  const repositories = [...new Set([...(own ? [own] : []), ...folders(await index.entries(), runtime)])];
+  // A team's repositories have only a name, and are no folders on this machine.
+  const folders = choices(await index.entries(), 'repoPath').filter((path) => !runtime.team || isAbsolute(path));
+  const repositories = [...new Set([...(own ? [own] : []), ...folders])];
   const repoPath = wanted ?? repositories[0];
   if (repoPath === undefined) return { repositories };
   if (!repositories.includes(repoPath)) {

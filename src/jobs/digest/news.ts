@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Summary } from '../../../ledger/store.ts';
-import { isOver, type TaskRecord } from '../../../ledger/task.ts';
+import { getTasks, type Summary } from '../../../ledger/store.ts';
+import { isOver } from '../../../ledger/task.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { readStored } from '../../base/json.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { groupOf, OPEN } from '../groups.ts';
 import { readRuns, stopOf } from '../plan-runs.ts';
+import { listAny } from '../records.ts';
 import { digestOf } from './digest.ts';
 
 /** How far back somebody is taken who has never looked. */
@@ -43,18 +44,12 @@ export async function readNews(runtime: Runtime, { repoPath, again, since, by }:
   const own = { kinds: ['task'], repoPath, by: by ?? (await runtime.team?.member()) } as const;
   const changedSince = seen[EVERYWHERE] ?? Math.min(seenUpTo(seen), ...Object.values(seen));
   // In this order, a task that ends between the two is still found.
-  const open = await runtime.store.list({ ...own, statuses: OPEN });
-  const changed = await runtime.store.list({ ...own, changedSince });
-  const listed = [...new Map([...open, ...changed].map((task) => [task.id, task])).values()].sort(
-    (a, b) => b.sequence - a.sequence,
-  );
+  const listed = await listAny(runtime.store, { ...own, statuses: OPEN }, { ...own, changedSince });
   const isOpen = (task: Summary) => groupOf(task) !== 'finished';
   const wanted = listed.filter((task) => isOpen(task) || (isOver(task.status) && isNew(task, task.updatedAt)));
-  const records = await runtime.store.getMany(wanted.map(({ id }) => id).reverse());
+  const records = await getTasks(runtime.store, wanted.map(({ id }) => id).reverse());
   // A note on a task that ended long ago changes its record too.
-  const tasks = records
-    .filter((record) => record.kind === 'task')
-    .filter((task) => !isOver(task.status) || isNew(task, endOf(task)));
+  const tasks = records.filter((task) => !isOver(task.status) || isNew(task, task.timeline.at(-1)?.at));
 
   // Not the clock's time: a task may have been stamped before we read, and committed after.
   const newest = listed.reduce((time, { updatedAt = '' }) => Math.max(time, Date.parse(updatedAt) || 0), 0);
@@ -72,8 +67,4 @@ export async function readNews(runtime: Runtime, { repoPath, again, since, by }:
 function seenUpTo(seen: Seen, repoPath = EVERYWHERE): number {
   const times = [seen[EVERYWHERE], seen[repoPath]].filter((time) => time !== undefined);
   return times.length > 0 ? Math.max(...times) : Date.now() - FIRST_LOOK_MS;
-}
-
-function endOf({ timeline }: TaskRecord): string | undefined {
-  return timeline.at(-1)?.at;
 }

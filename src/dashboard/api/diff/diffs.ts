@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import type { Change } from '../../../../ledger/attempt.ts';
 import { type LedgerRecord, requireRecord } from '../../../../ledger/store.ts';
 import type { TaskRecord } from '../../../../ledger/task.ts';
+import { setLatest } from '../../../base/collections.ts';
 import { TriangleError } from '../../../base/errors.ts';
 import { STILL_IN_THE_CHANGE } from '../../../base/redact.ts';
 import { formatBytes } from '../../../base/text.ts';
@@ -63,9 +64,7 @@ export class Diffs {
     const comparison = await (record.kind === 'task'
       ? compareRounds(this.#runtime, record, wanted, signal)
       : storedPatch(this.#runtime, record, signal));
-    this.#listed.delete(keyOf(wanted));
-    this.#listed.set(keyOf(wanted), comparison);
-    for (const key of [...this.#listed.keys()].slice(0, -KEPT_COMPARISONS)) this.#listed.delete(key);
+    setLatest(this.#listed, KEPT_COMPARISONS, keyOf(wanted), comparison);
     return comparison;
   }
 }

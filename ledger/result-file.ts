@@ -2,8 +2,9 @@ import { append } from '../src/base/collections.ts';
 import { markdownBlock, markdownItems, markdownSection } from '../src/base/markdown.ts';
 import { printable } from '../src/base/text.ts';
 import { plainStatus, type Report, verdictWord } from './report.ts';
+import { RESULT_MARKER } from './result-marker.ts';
 
-export const RESULT_MARKER = 'DEV_TRIANGLE_RESULT_READY';
+export { RESULT_MARKER };
 export const MAX_RESULT_BYTES = 8 * 2 ** 20;
 
 const LISTS = { commandsRun: 'Commands run', findings: 'Findings', followUps: 'Follow-ups' } as const;

@@ -8,32 +8,22 @@ import { GROUPS } from '../jobs/groups.ts';
 import { jobId } from '../jobs/input.ts';
 import { readJob } from '../jobs/read.ts';
 import { readStats } from '../jobs/stats/stats.ts';
-import type { Runtime } from '../system/runtime.ts';
 import { landOneInput, replyInput } from '../tasks/input.ts';
 import { cancel, land, reply, undo } from './api/actions.ts';
 import { waitForChange } from './api/changes.ts';
+import type { Context } from './api/context.ts';
 import { delegate, delegateView, pageDelegateInput } from './api/delegate.ts';
 import { Diffs } from './api/diff/diffs.ts';
 import { digestView, markDigestSeen } from './api/digest.ts';
 import { jobView } from './api/job.ts';
-import type { JobIndex } from './api/job-index.ts';
 import { landShown, landShownInput } from './api/land-shown.ts';
 import { listView } from './api/list.ts';
 import { checkLog, jobLog } from './api/logs.ts';
 import { phasesView } from './api/phases.ts';
 import { runnersView } from './api/runners.ts';
-import type { CloudSessions } from './api/sessions.ts';
 import { json } from './responses.ts';
 
 const PAGE_CHARS = 256 * 1024;
-
-interface Context {
-  runtime: Runtime;
-  /** The repository that the dashboard was started in. */
-  ownRepository: string | undefined;
-  sessions: CloudSessions;
-  index: JobIndex;
-}
 
 const whole = (max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(0).max(max);
 const logInput = { jobId, offset: whole().optional(), before: whole().optional(), bytes: whole().min(1024).optional() };
@@ -50,12 +40,13 @@ const listInput = {
   limit: whole(2000).default(25),
 };
 
-export function apiRoutes({ runtime, ownRepository, sessions, index }: Context): Hono {
+export function apiRoutes(context: Context): Hono {
+  const { runtime } = context;
   const api = new Hono().basePath('/api');
   const [get, post] = [routesFor(api, 'GET'), routesFor(api, 'POST')];
   const diffs = new Diffs(runtime);
-  get('/jobs', listInput, (args) => listView(runtime, index, args));
-  get('/jobs/:jobId', { jobId }, (args) => jobView(runtime, sessions, args.jobId));
+  get('/jobs', listInput, (args) => listView(context, args));
+  get('/jobs/:jobId', { jobId }, (args) => jobView(context, args.jobId));
   get('/jobs/:jobId/log', { ...logInput, attempt: whole().optional() }, (args, signal) =>
     jobLog(runtime, args, signal),
   );
@@ -65,19 +56,19 @@ export function apiRoutes({ runtime, ownRepository, sessions, index }: Context):
   }
   get('/jobs/:jobId/files', diffInput, (args, signal) => diffs.list(args, signal));
   get('/jobs/:jobId/files/:fileId', { ...diffInput, fileId: name(64) }, (args, signal) => diffs.file(args, signal));
-  post('/jobs/:jobId/reply', replyInput, (args) => reply(runtime, sessions, args));
+  post('/jobs/:jobId/reply', replyInput, (args) => reply(context, args));
   post('/jobs/:jobId/land', landOneInput, (args) => land(runtime, args));
   post('/jobs/:jobId/cancel', { jobId }, (args) => cancel(runtime, args.jobId));
   post('/jobs/:jobId/undo', { jobId }, (args) => undo(runtime, args.jobId));
   post('/land', landShownInput, (args) => landShown(runtime, args));
-  get('/tasks/new', {}, () => delegateView(runtime, index, ownRepository));
-  post('/tasks', pageDelegateInput, (args) => delegate(runtime, index, ownRepository, args));
-  get('/digest', { hours }, (args) => digestView(runtime, index, hoursAgo(args.hours)));
+  get('/tasks/new', {}, () => delegateView(context));
+  post('/tasks', pageDelegateInput, (args) => delegate(context, args));
+  get('/digest', { hours }, (args) => digestView(context, hoursAgo(args.hours)));
   post('/digest', { upTo: whole() }, (args) => markDigestSeen(runtime, args.upTo));
   get('/workers', { hours }, (args) => readStats(runtime, { since: hoursAgo(args.hours) }));
   get('/runners', {}, () => runnersView(runtime));
-  get('/phases', { repoPath: name().optional() }, (args) => phasesView(runtime, index, ownRepository, args.repoPath));
-  get('/changes', changesInput, (args, signal) => waitForChange(runtime, sessions, args, signal));
+  get('/phases', { repoPath: name().optional() }, (args) => phasesView(context, args.repoPath));
+  get('/changes', changesInput, (args, signal) => waitForChange(context, args, signal));
   return api;
 }
 

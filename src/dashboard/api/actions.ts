@@ -7,15 +7,14 @@ import type { landOneInput, replyInput } from '../../tasks/input.ts';
 import { landTask } from '../../tasks/land/request.ts';
 import { replyToTask } from '../../tasks/reply.ts';
 import { undoTask } from '../../tasks/undo.ts';
-import type { CloudSessions } from './sessions.ts';
+import type { Context } from './context.ts';
 
 const CANCEL_TIMEOUT_MS = 120_000;
 
-export async function reply(runtime: Runtime, sessions: CloudSessions, args: Arguments<typeof replyInput>) {
+export async function reply({ runtime, sessions }: Context, args: Arguments<typeof replyInput>) {
   const record = await requireRecord(runtime.store, args.jobId);
-  return outcome(
-    await (record.kind === 'session' && !args.recheck ? sessions.reply(record, args) : replyToTask(runtime, args)),
-  );
+  const isToSession = record.kind === 'session' && !args.recheck;
+  return outcome(await (isToSession ? sessions.reply(record, args) : replyToTask(runtime, args)));
 }
 
 /** Starts the landing and does not wait for it. */

@@ -1,12 +1,10 @@
 import { waitUntil } from '../../scheduler/wait-until.ts';
-import type { Runtime } from '../../system/runtime.ts';
+import type { Context } from './context.ts';
 import { rosterVersion } from './runners.ts';
-import type { CloudSessions } from './sessions.ts';
 
 /** Answers once the ledger's version differs from `since`, or the time is up. The server keeps nothing per page. */
 export async function waitForChange(
-  runtime: Runtime,
-  sessions: CloudSessions,
+  { runtime, sessions }: Context,
   { since, timeoutSec }: { since?: string; timeoutSec: number },
   signal: AbortSignal,
 ): Promise<{ version: string }> {

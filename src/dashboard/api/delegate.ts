@@ -9,7 +9,8 @@ import { loadProvider, shutdownOf } from '../../providers/registry.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
 import { delegateInput } from '../../tasks/input.ts';
-import { choices, type JobIndex } from './job-index.ts';
+import type { Context } from './context.ts';
+import { choices } from './job-index.ts';
 import { runnersView } from './runners.ts';
 
 export type DelegateView = Awaited<ReturnType<typeof delegateView>>;
@@ -19,13 +20,14 @@ const { goal, repoPath, worker, workers, land, requestKey } = delegateInput;
 export const pageDelegateInput = { goal, repoPath, worker, workers, land, requestKey };
 
 /** What the form offers. `usual` is the profile's choice. */
-export async function delegateView(runtime: Runtime, index: JobIndex, own: string | undefined) {
+export async function delegateView(context: Context) {
+  const { runtime } = context;
   const profile = await loadProfile(runtime);
   const { runners } = await runnersView(runtime);
   const workers = runners
     ? [...new Set(runners.flatMap((runner) => runner.workers))]
     : await installedWorkers(runtime, profile);
-  const repositories = await knownRepositories(runtime, index, own);
+  const repositories = await knownRepositories(context);
   return { repositories, workers, usual: workersOf(profile), isTeam: runners !== undefined };
 }
 
@@ -39,13 +41,9 @@ async function installedWorkers(runtime: Runtime, profile: Profile): Promise<str
   return installed;
 }
 
-export async function delegate(
-  runtime: Runtime,
-  index: JobIndex,
-  own: string | undefined,
-  args: Arguments<typeof pageDelegateInput>,
-) {
-  if (!(await knownRepositories(runtime, index, own)).includes(args.repoPath)) {
+export async function delegate(context: Context, args: Arguments<typeof pageDelegateInput>) {
+  const { runtime } = context;
+  if (!(await knownRepositories(context)).includes(args.repoPath)) {
     const problem = `No job names a repository at ${clip(args.repoPath, 300)}`;
     const next = runtime.team
       ? 'Start `dev-triangle ui` in your clone of it'
@@ -58,9 +56,9 @@ export async function delegate(
 }
 
 /** Only their tops: from any other folder, git would go up to a repository that the ledger may not know. */
-async function knownRepositories(runtime: Runtime, index: JobIndex, own: string | undefined): Promise<string[]> {
+async function knownRepositories({ runtime, index, ownRepository }: Context): Promise<string[]> {
   // A team's records name no checkout, and a task starts from one.
-  if (runtime.team) return own ? [own] : [];
+  if (runtime.team) return ownRepository ? [ownRepository] : [];
   const paths = choices(await index.entries(), 'repoPath');
   const areTops = await Promise.all(paths.map((path) => exists(join(path, '.git')).catch(() => false)));
   return paths.filter((_, at) => areTops[at]);

@@ -2,7 +2,8 @@ import { readNews } from '../../jobs/digest/news.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { distinctNames } from '../page/format.ts';
-import { choices, type JobIndex } from './job-index.ts';
+import type { Context } from './context.ts';
+import { choices } from './job-index.ts';
 import { byUrgency, rowsOf } from './list.ts';
 
 const MAX_ROWS = 200;
@@ -10,7 +11,7 @@ const MAX_ROWS = 200;
 export type DigestView = Awaited<ReturnType<typeof digestView>>;
 
 /** What `dev-triangle digest` shows, as rows. Reading it does not count as a look. */
-export async function digestView(runtime: Runtime, index: JobIndex, since?: number) {
+export async function digestView({ runtime, index }: Context, since?: number) {
   await catchUp(runtime, 'all');
   const { digest, upTo } = await readNews(runtime, { since });
   const entries = await index.entries();

@@ -16,6 +16,7 @@ import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { refusedStopOf } from '../../tasks/cloud/stop.ts';
 import { PAGE_TERMS } from '../terms.ts';
+import type { Context } from './context.ts';
 import type { CloudSessions } from './sessions.ts';
 
 export type TaskView = Awaited<ReturnType<typeof taskView>>;
@@ -27,7 +28,7 @@ export type RoundView = TaskView['changes'][number];
 
 type Actions = Partial<Record<ActionName | 'undo', boolean>>;
 
-export async function jobView(runtime: Runtime, sessions: CloudSessions, id: string): Promise<{ job: JobView }> {
+export async function jobView({ runtime, sessions }: Context, id: string): Promise<{ job: JobView }> {
   const record = await currentRecord(runtime, id);
   if (record.kind === 'handoff') return { job: handoffView(runtime, record) };
   return { job: await (record.kind === 'task' ? taskView(runtime, record) : sessionView(runtime, sessions, record)) };

@@ -5,6 +5,7 @@ import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { placeOf } from '../../tasks/land/neighbours.ts';
 import { distinctNames } from '../page/format.ts';
+import type { Context } from './context.ts';
 import { choices, type Entry, type JobIndex } from './job-index.ts';
 
 const MAX_CHOICES = 200;
@@ -32,7 +33,7 @@ const ORDER: Record<Group, (jobs: Entry[], member?: string) => Entry[]> = {
 };
 
 /** Up to `limit` jobs of each group. `exact` is the search itself, when that is some record's whole id. */
-export async function listView(runtime: Runtime, index: JobIndex, filter: Filter) {
+export async function listView({ runtime, index }: Context, filter: Filter) {
   const { search = '', group, repoPath, provider, status, limit } = filter;
   const { store, team } = runtime;
   await catchUp(runtime, 'all');

@@ -3,7 +3,7 @@ import { explain, INTERNAL_ERROR, TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { clip } from '../../base/text.ts';
 import type { PhaseOverview } from '../../phases/overview.ts';
-import type { Runtime } from '../../system/runtime.ts';
+import type { Context } from './context.ts';
 import { choices, type JobIndex } from './job-index.ts';
 
 export type PlanView = Awaited<ReturnType<typeof planView>>;
@@ -18,9 +18,7 @@ export interface PhasesView {
 
 /** Reads only repositories that the ledger names and the one that we were started in, never a path of the caller's. */
 export async function phasesView(
-  runtime: Runtime,
-  index: JobIndex,
-  own: string | undefined,
+  { runtime, index, ownRepository: own }: Context,
   wanted?: string,
 ): Promise<PhasesView> {
   // A team's repositories have only a name, and are no folders on this machine.

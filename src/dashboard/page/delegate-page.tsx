@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Delegated, DelegateView } from '../api/delegate.ts';
 import { ApiError, asApiError, post } from './api.ts';
+import { distinctNames } from './format.ts';
 import { isSendKey } from './keyboard.ts';
 import { useResource } from './live.ts';
-import { Problem, Sentence, useTitle } from './parts/basics.tsx';
-import { RepositorySelect } from './repository-select.tsx';
+import { Paragraph, Problem, useTitle } from './parts/basics.tsx';
+import { Radios, Select } from './parts/fields.tsx';
 import { useRequest } from './request.ts';
 import { jobHref } from './route.ts';
 import { recall, useStored } from './stored.ts';
@@ -25,12 +26,12 @@ interface Draft {
 const newKey = () => `page:${crypto.randomUUID()}`;
 
 export function DelegatePage() {
-  const { data, error } = useResource<DelegateView>('/api/tasks/new');
+  const { data, problem } = useResource<DelegateView>('/api/tasks/new');
   useTitle('Delegate');
   return (
     <div class="stack narrow">
       <h1>Delegate a task</h1>
-      {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      {problem && <Problem>{problem}</Problem>}
       {data?.repositories[0] && <Form {...data} />}
       {data?.repositories.length === 0 && data.isTeam && (
         <p>
@@ -100,10 +101,11 @@ function Form({ repositories, workers, usual, isTeam }: DelegateView) {
         </label>
         <fieldset>
           <legend>Repository</legend>
-          <RepositorySelect
-            repositories={repositories}
-            value={repoPath}
-            none={repoPath ? undefined : 'Choose one'}
+          <Select
+            label="Repository"
+            title={repoPath}
+            value={repoPath ?? ''}
+            options={[...(repoPath ? [] : [['', 'Choose one'] as const]), ...distinctNames(repositories)]}
             onChange={(path) => change({ repoPath: path })}
           />
         </fieldset>
@@ -122,12 +124,7 @@ function Form({ repositories, workers, usual, isTeam }: DelegateView) {
         <fieldset>
           <legend>Once it is verified with no risk</legend>
           <div class="options">
-            {Object.entries(LANDINGS).map(([land, label]) => (
-              <label key={land}>
-                <input type="radio" name="land" checked={draft.land === land} onChange={() => change({ land })} />
-                <span>{label}</span>
-              </label>
-            ))}
+            <Radios name="land" value={draft.land} options={LANDINGS} onChange={(land) => change({ land })} />
           </div>
         </fieldset>
         {error && <Problem>{error}</Problem>}
@@ -140,9 +137,7 @@ function Form({ repositories, workers, usual, isTeam }: DelegateView) {
           <div key={id} class="notice good">
             Delegated: <a href={jobHref(id)}>{title}</a>
             {warnings.map((warning) => (
-              <p key={warning} class="mark attention">
-                <Sentence text={warning} />
-              </p>
+              <Paragraph key={warning} class="mark attention" text={warning} />
             ))}
           </div>
         ))}

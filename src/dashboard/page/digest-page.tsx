@@ -13,11 +13,10 @@ const PERIODS = { New: undefined, 'Last day': '24', 'Last week': '168' };
 type Told = DigestView['landed'];
 
 export function DigestPage({ hours }: { hours?: string }) {
-  const { data, error } = useResource<DigestView>(withQuery('/api/digest', { hours }), { ledgerOnly: true });
+  const { data, problem } = useResource<DigestView>(withQuery('/api/digest', { hours }), { ledgerOnly: true });
   const marking = useRequest();
   const place = usePlace('digest', data);
   useTitle('Digest');
-  const problem = marking.error ?? (error?.code === 'unreachable' ? undefined : error?.message);
   const hasNews = data && (data.landed.count + data.other.count > 0 || data.needsYou.jobs.some(hasFailed));
   const section = (name: string, { count, jobs }: Told) => (
     <Section
@@ -39,7 +38,7 @@ export function DigestPage({ hours }: { hours?: string }) {
           </button>
         )}
       </div>
-      {problem && <Problem>{problem}</Problem>}
+      {(marking.error ?? problem) && <Problem>{marking.error ?? problem}</Problem>}
       {data && <Totals {...data} />}
       {data?.plans.map(({ path, needs }) => (
         <Problem key={path}>{`The run of ${path} has stopped. ${needs}`}</Problem>

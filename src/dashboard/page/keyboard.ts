@@ -12,10 +12,8 @@ const KEYS: Record<string, () => void> = {
 
 /** Keys move about, tick a box or open a dialog. None of them changes a job. */
 export function handleKey(event: KeyboardEvent): void {
-  const { key, target, ctrlKey, metaKey, altKey } = event;
-  const isTyping = target instanceof Element && target.closest('input:not([type=checkbox]), textarea, select');
-  if (ctrlKey || metaKey || altKey || event.isComposing || event.defaultPrevented) return;
-  if (isTyping || document.querySelector('dialog[open]')) return;
+  const { key } = event;
+  if (!isShortcut(event) || event.isComposing || event.defaultPrevented) return;
   // A control names its own key. Of those in rows, only the one in the row with the focus answers.
   const named = `[data-key="${CSS.escape(key)}"]`;
   const control = document.querySelector<HTMLElement>(`.job:focus-within ${named}, ${named}:not(.job *)`);
@@ -23,6 +21,12 @@ export function handleKey(event: KeyboardEvent): void {
   if (!action) return;
   event.preventDefault();
   action();
+}
+
+/** Whether it is a single key, pressed while nothing is being typed and no dialog is open. */
+export function isShortcut({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  const isTyping = target instanceof Element && target.closest('input:not([type=checkbox]), textarea, select');
+  return !(ctrlKey || metaKey || altKey || isTyping || document.querySelector('dialog[open]'));
 }
 
 export function isSendKey({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {

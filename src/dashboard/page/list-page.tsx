@@ -16,7 +16,7 @@ const MAX_ROWS = 2000;
 export function ListPage({ query: { search, group, repoPath, provider, status, limit } }: { query: Route['query'] }) {
   const filter = { search, group, repoPath, provider, status };
   const path = withQuery('/api/jobs', { ...filter, limit: limit ?? (group && STEP) });
-  const { data, error, isBehind } = useResource<ListView>(path, { keep: true, ledgerOnly: true });
+  const { data, error, problem, isBehind } = useResource<ListView>(path, { keep: true, ledgerOnly: true });
   const [needsYou, running, finished] = data?.groups ?? [];
   useTitle(needsYou?.count ? `(${needsYou.count}) Jobs` : 'Jobs');
   const place = usePlace('list', data);
@@ -33,7 +33,7 @@ export function ListPage({ query: { search, group, repoPath, provider, status, l
     <>
       <h1 class="unseen">Jobs</h1>
       <Filters list={data} filter={filter} href={href} onLeave={leaveSearch} />
-      {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      {problem && <Problem>{problem}</Problem>}
       <div class="results" aria-busy={isBehind} {...place}>
         {isClear && <p class="all-clear">Nothing needs you.</p>}
         <NeedsYou jobs={needsYou?.jobs ?? []} more={more(needsYou)} />

@@ -22,7 +22,7 @@ const changes = new EventTarget();
 export function useResource<T>(
   path: string,
   { keep = false, ledgerOnly = false, isCostly = false } = {},
-): { data?: T; error?: ApiError; isBehind?: boolean } {
+): { data?: T; error?: ApiError; problem?: string; isBehind?: boolean } {
   const [state, setState] = useState<{ path: string; data?: T; error?: ApiError }>({ path });
   useLoop(path, async (signal) => {
     const changed = isCostly
@@ -38,7 +38,11 @@ export function useResource<T>(
     }
     await changed;
   });
-  return state.path === path ? state : keep ? { ...state, isBehind: true } : {};
+  const isBehind = state.path !== path;
+  if (isBehind && !keep) return {};
+  // The footer tells of a dashboard that does not answer, so a view need not.
+  const problem = state.error?.code === 'unreachable' ? undefined : state.error?.message;
+  return { ...state, problem, isBehind: isBehind || undefined };
 }
 
 /** Wakes every resource when the ledger changes. Returns what stands in the way, if anything does. */

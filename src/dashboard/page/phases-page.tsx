@@ -3,32 +3,33 @@ import { useEffect } from 'preact/hooks';
 import type { Inline } from '../api/inline-markdown.ts';
 import type { PhasesView, PlanView } from '../api/phases.ts';
 import { withQuery } from './api.ts';
-import { inWords } from './format.ts';
+import { distinctNames, inWords } from './format.ts';
 import { useResource } from './live.ts';
 import { Icon, Problem, Status, useTitle } from './parts/basics.tsx';
+import { Select } from './parts/fields.tsx';
 import { Panel } from './parts/panels.tsx';
-import { RepositorySelect } from './repository-select.tsx';
 import { jobHref, replaceRoute } from './route.ts';
 
 type PhaseView = PlanView['phases'][number];
 
 export function PhasesPage({ repoPath }: { repoPath?: string }) {
-  const { data, error, isBehind } = useResource<PhasesView>(withQuery('/api/phases', { repoPath }), { keep: true });
+  const resource = useResource<PhasesView>(withQuery('/api/phases', { repoPath }), { keep: true });
+  const { data, error, isBehind } = resource;
   useTitle('Phases');
   const choose = (path: string) => replaceRoute(withQuery('#/phases', { repoPath: path }));
   // The repository that comes first changes as agents work, so the one that is shown goes into the address.
   useEffect(() => {
     if (!repoPath && data?.repoPath) choose(data.repoPath);
   }, [data]);
-  const problem = error?.code === 'unreachable' ? undefined : (error?.message ?? data?.problem);
+  const shown = data?.repoPath && (repoPath ?? data.repoPath);
+  const names = distinctNames(data?.repositories ?? []);
+  const problem = error ? resource.problem : data?.problem;
   return (
     <div class="stack results" aria-busy={isBehind && repoPath !== data?.repoPath}>
       <div class="heading">
         <h1>Phases</h1>
         {data?.plan && <code class="muted">{data.plan.file}</code>}
-        {data?.repoPath && (
-          <RepositorySelect repositories={data.repositories} value={repoPath ?? data.repoPath} onChange={choose} />
-        )}
+        {shown && <Select label="Repository" title={shown} value={shown} options={names} onChange={choose} />}
         {error?.code === 'not_found' && <a href="#/phases">Choose another repository</a>}
       </div>
       {problem && <Problem>{problem}</Problem>}

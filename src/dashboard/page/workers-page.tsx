@@ -15,7 +15,7 @@ const PERIODS = { 'Last week': '168', 'Last month': undefined, 'Last year': '876
 
 export function WorkersPage({ hours }: { hours?: string }) {
   const path = withQuery('/api/workers', { hours: hours ?? USUAL_HOURS });
-  const { data, error } = useResource<{ workers: TrackRecord[] }>(path, { isCostly: true });
+  const { data, problem } = useResource<{ workers: TrackRecord[] }>(path, { isCostly: true });
   useTitle('Workers');
   const records = data?.workers ?? [];
   const dearest = Math.max(0, ...records.map(({ costUsd }) => costUsd.mean ?? 0));
@@ -25,7 +25,7 @@ export function WorkersPage({ hours }: { hours?: string }) {
         <h1>Workers</h1>
         <Periods path="#/workers" periods={PERIODS} hours={hours} />
       </div>
-      {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      {problem && <Problem>{problem}</Problem>}
       <Runners />
       {[...distinctNames(records.map(({ repoPath }) => repoPath))].map(([repoPath, name]) => (
         <Panel key={repoPath} title={name}>
@@ -65,7 +65,7 @@ function Worker({ record, dearest }: { record: TrackRecord; dearest: number }) {
       {landed.of === 0 ? (
         <p class="muted">Nothing has been judged yet.</p>
       ) : (
-        <dl>
+        <dl class="figures">
           <Share name="Passed first time" {...passedFirstTime} />
           <Share name="Landed" {...landed} more={undone.count > 0 ? `, ${undone.count} undone` : ''} />
           <Bar

@@ -1,6 +1,7 @@
 import type { Group } from '../../../jobs/groups.ts';
 import type { ListView } from '../../api/list.ts';
 import { distinctNames } from '../format.ts';
+import { Select } from '../parts/fields.tsx';
 import { type Route, replaceRoute } from '../route.ts';
 
 export const GROUP_NAMES: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
@@ -17,21 +18,13 @@ interface FiltersProps {
 
 export function Filters({ list, filter, href, onLeave }: FiltersProps) {
   const { groups = [], repositories = [], providers = [], statuses = [] } = list ?? {};
-  const choice = (name: string, label: string, all: string, values: string[], names?: Map<string, string>) => (
-    <select
-      aria-label={label}
-      value={filter[name] ?? ''}
-      onChange={(event) => replaceRoute(href({ [name]: event.currentTarget.value }))}
-    >
-      <option value="">{all}</option>
-      {/* The last job with the chosen status may have moved on, and the filter is still in force. */}
-      {[...new Set(values.concat(filter[name] || []))].map((value) => (
-        <option key={value} value={value}>
-          {names?.get(value) ?? value}
-        </option>
-      ))}
-    </select>
-  );
+  const choice = (name: string, label: string, all: string, values: string[], names?: Map<string, string>) => {
+    // The last job with the chosen status may have moved on, and the filter is still in force.
+    const offered = ['', ...new Set(values.concat(filter[name] || []))];
+    const options = offered.map((value) => [value, names?.get(value) ?? (value || all)] as const);
+    const choose = (value: string) => replaceRoute(href({ [name]: value }));
+    return <Select label={label} value={filter[name] ?? ''} options={options} onChange={choose} />;
+  };
   const leave = (event: KeyboardEvent) => {
     if (event.isComposing || !['Enter', 'ArrowDown'].includes(event.key)) return;
     event.preventDefault();

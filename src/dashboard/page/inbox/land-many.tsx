@@ -3,8 +3,9 @@ import { plural } from '../../../base/plural.ts';
 import type { Landings } from '../../api/land-shown.ts';
 import type { Row } from '../../api/list.ts';
 import { post } from '../api.ts';
-import { Badge, Sentence } from '../parts/basics.tsx';
+import { Badge, Paragraph } from '../parts/basics.tsx';
 import { Confirm } from '../parts/confirm.tsx';
+import { Radios } from '../parts/fields.tsx';
 import { hasSeen, hasSeenOnlyOthers } from '../seen.ts';
 import type { Tone } from '../words.ts';
 import { Gist } from './rows.tsx';
@@ -61,7 +62,7 @@ export function LandManyDialog({ choices, ready, onSent, onClose }: LandManyProp
       <p>
         Each passed with no risk. They are checked together before a branch moves, and one that fails holds up no other.
       </p>
-      <ul class="choices" aria-live="polite">
+      <ul class="choices boxed-list" aria-live="polite">
         {choices.map((choice) => (
           <Chosen
             key={choice.job.id}
@@ -74,12 +75,7 @@ export function LandManyDialog({ choices, ready, onSent, onClose }: LandManyProp
       {!answers && (
         <fieldset>
           <legend>How</legend>
-          {Object.entries(MODES).map(([value, label]) => (
-            <label key={value}>
-              <input type="radio" name="mode" checked={mode === value} onChange={() => setMode(value)} />
-              <span>{label}</span>
-            </label>
-          ))}
+          <Radios name="mode" value={mode} options={MODES} onChange={setMode} />
         </fieldset>
       )}
     </Confirm>
@@ -109,9 +105,7 @@ function Chosen({ job, tree, leftOut, answer }: Choice & { leftOut?: string; ans
         {!leftOut && <Gist job={job} />}
       </span>
       {(problem ? [problem] : (job.task?.warnings ?? [])).map((text) => (
-        <p key={text} class={`mark ${problem ? 'bad' : 'attention'}`}>
-          <Sentence text={text} />
-        </p>
+        <Paragraph key={text} class={`mark ${problem ? 'bad' : 'attention'}`} text={text} />
       ))}
     </li>
   );

@@ -31,7 +31,7 @@ export function Section<Job extends Row>({ name, jobs, isInbox, aside, lead, not
             <h2>{name}</h2>
             {aside}
           </header>
-          <ul class="rows">
+          <ul class="rows boxed-list">
             {jobs.map((job) => (
               <li key={job.id} class="job">
                 {lead && <span class="lead">{lead(job)}</span>}

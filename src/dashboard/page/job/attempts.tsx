@@ -4,7 +4,7 @@ import type { DiffView } from '../../api/diff/diffs.ts';
 import type { RoundView, TaskView } from '../../api/job.ts';
 import { withQuery } from '../api.ts';
 import { usageText } from '../format.ts';
-import { Problem, Sentence, Status } from '../parts/basics.tsx';
+import { Paragraph, Problem, Sentence, Status } from '../parts/basics.tsx';
 import { Facts } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { markSeen } from '../seen.ts';
@@ -91,11 +91,7 @@ function Summary({ number, worker, chosen, status, reason, detail, diff, tests, 
         </span>
       </header>
       <Facts rows={rows} />
-      {detail && (
-        <p class="prose muted">
-          <Sentence text={detail} />
-        </p>
-      )}
+      {detail && <Paragraph class="prose muted" text={detail} />}
     </>
   );
 }

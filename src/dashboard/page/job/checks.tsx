@@ -4,13 +4,13 @@ import { formatDuration } from '../../../base/duration.ts';
 import type { DiffView } from '../../api/diff/diffs.ts';
 import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
-import { Bullets, Icon, Sentence } from '../parts/basics.tsx';
+import { Bullets, Icon, Paragraph } from '../parts/basics.tsx';
 import { MachinePanel, Panel } from '../parts/panels.tsx';
 import { diffHref, filesPath } from './diff/address.ts';
 import { marksOf } from './diff/marks.ts';
 import { Findings } from './evidence.tsx';
 import { Log } from './log.tsx';
-import { Outcome, RoundTag } from './rounds.tsx';
+import { OfRound, Outcome } from './rounds.tsx';
 import { useFetch } from './use-fetch.ts';
 
 const SUITE_SOURCES = {
@@ -34,10 +34,9 @@ export function Checks({ task }: { task: TaskView }) {
   }
   const { commands, baseTestsRun, risks, tests } = checks;
   const aside = (
-    <span class="end aside">
-      <RoundTag task={task} round={task.diff?.round} />
+    <OfRound task={task} round={task.diff?.round}>
       <Outcome {...checks} />
-    </span>
+    </OfRound>
   );
   return (
     <MachinePanel title="Checks" aside={aside}>
@@ -61,30 +60,18 @@ export function Checks({ task }: { task: TaskView }) {
 }
 
 function Commands({ jobId, run, first }: { jobId: string; run: SuiteRun; first: number }) {
-  if (run.commands.length === 0)
-    return (
-      <p class="prose">
-        <Sentence text={run.detail ?? ''} />
-      </p>
-    );
+  if (run.commands.length === 0) return <Paragraph class="prose" text={run.detail ?? ''} />;
   return (
-    <div class="commands">
+    <div class="commands boxed-list">
       {run.commands.map((command, index) => (
-        <Command key={command.logPath} {...command} path={jobPath(jobId, 'checks', first + index, 'log')} />
+        <Command key={command.logPath} run={command} path={jobPath(jobId, 'checks', first + index, 'log')} />
       ))}
     </div>
   );
 }
 
-function Command({
-  command,
-  phase,
-  exitCode,
-  timedOut,
-  reused,
-  durationMs,
-  path,
-}: SuiteRun['commands'][number] & { path: string }) {
+function Command({ run, path }: { run: SuiteRun['commands'][number]; path: string }) {
+  const { command, phase, exitCode, timedOut, reused, durationMs } = run;
   const tone = exitCode === 0 ? 'good' : 'bad';
   const [isOpen, setOpen] = useState(tone === 'bad');
   const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : `exit ${exitCode}`;

@@ -2,7 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../../base/plural.ts';
 import type { JobView } from '../../api/job.ts';
 import { UndoDialog } from '../inbox/put-right.tsx';
-import { OutsideLink, Problem, Sentence } from '../parts/basics.tsx';
+import { OutsideLink, Paragraph, Problem } from '../parts/basics.tsx';
 import { AgentPanel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { useStored } from '../stored.ts';
@@ -45,14 +45,8 @@ export function Decision({ job, isUnread }: { job: JobView; isUnread: boolean })
     <section class={`decision ${describeStatus(job.kind, job.status, job.reason).tone}`} aria-label="Next step">
       <div class="decision-line">
         <div>
-          <p class="advice">
-            <Sentence text={adviceFor(job)} />
-          </p>
-          {detail && (
-            <p class="prose">
-              <Sentence text={detail} />
-            </p>
-          )}
+          <Paragraph class="advice" text={adviceFor(job)} />
+          {detail && <Paragraph class="prose" text={detail} />}
           {job.kind === 'task' && job.pullRequest && <OutsideLink url={job.pullRequest} />}
           {job.kind === 'task' && job.undoneBy && <a href={jobHref(job.undoneBy)}>Open the task that undoes it</a>}
         </div>

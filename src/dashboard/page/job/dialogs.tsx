@@ -3,6 +3,7 @@ import type { Risk } from '../../../../ledger/evidence.ts';
 import { plural } from '../../../base/plural.ts';
 import type { JobView, TaskView } from '../../api/job.ts';
 import { Confirm, type DialogProps } from '../parts/confirm.tsx';
+import { Radios } from '../parts/fields.tsx';
 import { REASON_LABELS } from '../words.ts';
 import { act, withdrawn } from './action.ts';
 import { DiffStat } from './diff/stat.tsx';
@@ -16,12 +17,7 @@ export function LandDialog({ task, unsent, ...shared }: DialogProps & { task: Ta
   const isAccepted = ({ detail }: Risk) => accepted.includes(detail);
   const toggle = (risk: Risk) =>
     setAccepted(isAccepted(risk) ? accepted.filter((each) => each !== risk.detail) : [...accepted, risk.detail]);
-  const modeChoice = (value: string, label: string) => (
-    <label>
-      <input type="radio" name="mode" checked={mode === value} onChange={() => setMode(value)} />
-      <span>{label}</span>
-    </label>
-  );
+  const modes = { merge: `Commit to ${branch}`, pr: 'Push a branch and open a pull request' };
   const isReplaced = task.tree !== tree && task.status !== 'LANDING' && task.group !== 'finished';
   return (
     <Confirm
@@ -44,8 +40,7 @@ export function LandDialog({ task, unsent, ...shared }: DialogProps & { task: Ta
       {unsent > 0 && <p class="notice attention">You have {plural(unsent, 'comment')} that the worker has not had.</p>}
       <fieldset>
         <legend>How</legend>
-        {modeChoice('merge', `Commit to ${branch}`)}
-        {modeChoice('pr', 'Push a branch and open a pull request')}
+        <Radios name="mode" value={mode} options={modes} onChange={setMode} />
       </fieldset>
       {riskDetails.length > 0 && (
         <fieldset class="risks">

@@ -3,12 +3,12 @@ import type { Finding } from '../../../../ledger/findings.ts';
 import { plural } from '../../../base/plural.ts';
 import { findingLine, testLabel, testsLine } from '../../../base/test-words.ts';
 import type { RoundView, TaskView } from '../../api/job.ts';
-import { Icon, Sentence } from '../parts/basics.tsx';
+import { Icon, Paragraph, Sentence } from '../parts/basics.tsx';
 import { MachinePanel } from '../parts/panels.tsx';
 import { REASON_LABELS } from '../words.ts';
 import { diffHref } from './diff/address.ts';
 import { type Mark, toneOf } from './diff/marks.ts';
-import { Outcome, RoundTag } from './rounds.tsx';
+import { OfRound, Outcome } from './rounds.tsx';
 
 interface FindingsProps extends Pick<RoundView, 'tests' | 'risks'> {
   marks: Mark[];
@@ -27,19 +27,16 @@ interface EvidenceProps {
 /** Above a diff: what the checks found out about exactly that change. */
 export function Evidence({ task, round, marks, goTo }: EvidenceProps) {
   const aside = (
-    <span class="end aside">
-      <RoundTag task={task} round={round.round} />
+    <OfRound task={task} round={round.round}>
       <Outcome {...round} />
-    </span>
+    </OfRound>
   );
   const hrefOf = ({ key }: Mark) => diffHref(task.id, { tree: round.tree, mark: key });
   return (
     <MachinePanel title="Evidence" aside={aside}>
       <Findings {...round} marks={marks} hrefOf={hrefOf} goTo={goTo} />
       {!round.tests?.failed && round.outcome !== 'passed' && (
-        <p class="prose">
-          <Sentence text={round.detail ?? 'No check of this change has finished.'} />
-        </p>
+        <Paragraph class="prose" text={round.detail ?? 'No check of this change has finished.'} />
       )}
     </MachinePanel>
   );
@@ -72,7 +69,7 @@ export function Findings({ tests, risks, marks, hrefOf, goTo }: FindingsProps) {
         </p>
       )}
       {named.length + newTests.length > 0 && (
-        <div class="commands">
+        <div class="commands boxed-list">
           {named.map((finding, index) => (
             <details key={index} open={index === 0 && !goTo}>
               <summary>

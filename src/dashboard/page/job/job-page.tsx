@@ -17,7 +17,7 @@ import { useKeys } from './use-keys.ts';
 const TABS = { '': 'Overview', diff: 'Diff', attempts: 'Attempts', log: 'Log', report: 'Report' };
 
 export function JobPage({ id, tab }: { id: string; tab: string }) {
-  const { data, error } = useResource<{ job: JobView }>(jobPath(id));
+  const { data, error, problem } = useResource<{ job: JobView }>(jobPath(id));
   const job = data?.job;
   useTitle(job?.title || id);
   const isLeftOut = { diff: job?.kind === 'handoff', attempts: job?.kind !== 'task' || !job.attempts };
@@ -48,7 +48,7 @@ export function JobPage({ id, tab }: { id: string; tab: string }) {
           </p>
         )}
       </header>
-      {error && error.code !== 'unreachable' && <Problem>{error.message}</Problem>}
+      {problem && <Problem>{problem}</Problem>}
       {job && (
         <>
           <Decision job={job} isUnread={isUnread} />

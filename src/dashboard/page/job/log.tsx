@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { JobView } from '../../api/job.ts';
 import { jobPath, type Query, withQuery } from '../api.ts';
 import { size } from '../format.ts';
+import { Select } from '../parts/fields.tsx';
 import { jobHref, replaceRoute } from '../route.ts';
 import { Failed } from './failed.tsx';
 import { useLog } from './use-log.ts';
@@ -15,18 +16,13 @@ export function JobLog({ job, attempt }: { job: JobView; attempt?: string }) {
   return (
     <>
       {shown && (
-        <select
+        <Select
           class="log-choice"
-          aria-label="Attempt"
-          value={shown.number}
-          onChange={(event) => replaceRoute(withQuery(jobHref(job.id, 'log'), { attempt: event.currentTarget.value }))}
-        >
-          {attempts.map(({ number, worker }) => (
-            <option key={number} value={number}>
-              Attempt {number}: {worker}
-            </option>
-          ))}
-        </select>
+          label="Attempt"
+          value={`${shown.number}`}
+          options={attempts.map(({ number, worker }) => [`${number}`, `Attempt ${number}: ${worker}`] as const)}
+          onChange={(attempt) => replaceRoute(withQuery(jobHref(job.id, 'log'), { attempt }))}
+        />
       )}
       <Log key={path} path={path} label="Log" isLive={job.group === 'running'} />
     </>

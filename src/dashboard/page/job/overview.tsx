@@ -3,12 +3,12 @@ import type { Verdict } from '../../../../ledger/common.ts';
 import { budgetWords } from '../../../base/spending.ts';
 import type { HandoffView, JobView, SessionView, TaskView } from '../../api/job.ts';
 import { usageText } from '../format.ts';
-import { Ago, Bullets, OutsideLink, Sentence } from '../parts/basics.tsx';
+import { Ago, Bullets, OutsideLink, Paragraph } from '../parts/basics.tsx';
 import { AgentPanel, Facts, MachinePanel, Panel } from '../parts/panels.tsx';
 import { jobHref } from '../route.ts';
 import { REASON_LABELS } from '../words.ts';
 import { Checks } from './checks.tsx';
-import { EarlierRounds, RoundTag } from './rounds.tsx';
+import { EarlierRounds, OfRound } from './rounds.tsx';
 import { Timeline } from './timeline.tsx';
 
 export function Overview({ job }: { job: JobView }) {
@@ -47,9 +47,7 @@ function TaskPanels({ task }: { task: TaskView }) {
       {warnings
         .filter((warning) => warning !== task.refusedStop)
         .map((warning) => (
-          <p key={warning} class="notice attention">
-            <Sentence text={warning} />
-          </p>
+          <Paragraph key={warning} class="notice attention" text={warning} />
         ))}
       {task.diff && task.diff.round < task.rounds && (
         <p class="notice quiet">
@@ -64,10 +62,9 @@ function TaskPanels({ task }: { task: TaskView }) {
           title="Review"
           agent={task.verifier}
           aside={
-            <span class="end aside">
-              <RoundTag task={task} round={task.diff?.round} />
+            <OfRound task={task} round={task.diff?.round}>
               <VerdictWord verdict={review.verdict} />
-            </span>
+            </OfRound>
           }
         >
           <p class="prose">{review.summary}</p>
@@ -78,11 +75,7 @@ function TaskPanels({ task }: { task: TaskView }) {
         <AgentPanel
           title="Worker's summary"
           agent={task.provider}
-          aside={
-            <span class="end aside">
-              <RoundTag task={task} round={task.workerSaidIn} />
-            </span>
-          }
+          aside={<OfRound task={task} round={task.workerSaidIn} />}
         >
           <p class="prose">{workerSaid}</p>
         </AgentPanel>

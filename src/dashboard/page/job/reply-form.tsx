@@ -95,7 +95,7 @@ export function ReplyForm({ job, reply, isAnswer, isBusy }: ReplyFormProps) {
         }}
       />
       {comments.length > 0 && (
-        <ul class="sent-along" aria-label="Comments to send">
+        <ul class="sent-along boxed-list" aria-label="Comments to send">
           {comments.map((comment) => (
             <li key={comment.fileId + comment.lineKey} class="with-button">
               <div>

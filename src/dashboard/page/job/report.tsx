@@ -1,30 +1,35 @@
+import { useState } from 'preact/hooks';
+import { RESULT_MARKER } from '../../../../ledger/result-marker.ts';
+import type { readJob } from '../../../jobs/read.ts';
 import type { JobView } from '../../api/job.ts';
-import { jobPath } from '../api.ts';
+import { jobPath, withQuery } from '../api.ts';
 import { size } from '../format.ts';
 import { AgentPanel } from '../parts/panels.tsx';
 import { Failed } from './failed.tsx';
-import { RoundTag } from './rounds.tsx';
-import { useText } from './use-text.ts';
+import { OfRound } from './rounds.tsx';
+import { useFetch } from './use-fetch.ts';
 
-const MARKER_LINE = /\nDEV_TRIANGLE_RESULT_READY\s*$/;
+const MARKER_LINE = new RegExp(`\\n${RESULT_MARKER}\\s*$`);
 
+type TextPage = Awaited<ReturnType<typeof readJob>>;
+
+/** From its start, a page at a time. */
 export function Report({ job }: { job: JobView }) {
-  const { text, more, error, retry } = useText(jobPath(job.id, 'report'));
-  if (error) return <Failed message={error} retry={retry} />;
+  const [earlier, setEarlier] = useState<{ text?: string; offset: number }>({ offset: 0 });
+  const { data, error, retry } = useFetch<TextPage>(withQuery(jobPath(job.id, 'report'), { offset: earlier.offset }));
+  const text = data ? (earlier.text ?? '') + data.text : earlier.text;
+  const { nextOffset, totalBytes = 0 } = data ?? {};
+  if (error) return <Failed message={error.message} retry={retry} />;
   if (text === undefined) return null;
   if (text.trim() === '') return <p class="empty">No agent has reported.</p>;
   const task = job.kind === 'task' ? job : undefined;
-  const aside = task && (
-    <span class="end aside">
-      <RoundTag task={task} round={task.report?.round ?? task.workerSaidIn} />
-    </span>
-  );
+  const aside = task && <OfRound task={task} round={task.report?.round ?? task.workerSaidIn} />;
   return (
     <AgentPanel title="Report" agent={task?.report?.provider ?? job.provider} aside={aside}>
       <pre class="prose">{text.replace(MARKER_LINE, '')}</pre>
-      {more && (
-        <button type="button" onClick={more.load}>
-          Show more ({size(more.bytes)} left)
+      {nextOffset !== undefined && (
+        <button type="button" onClick={() => setEarlier({ text, offset: nextOffset })}>
+          Show more ({size(totalBytes - nextOffset)} left)
         </button>
       )}
     </AgentPanel>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { plural } from '../../../base/plural.ts';
 import { testsLine } from '../../../base/test-words.ts';
 import type { RoundView, TaskView } from '../../api/job.ts';
@@ -12,9 +13,14 @@ export function currentRound({ changes }: TaskView): RoundView | undefined {
   return changes.findLast(({ isTaken }) => isTaken);
 }
 
-/** Says whose a panel's content is, once there is more than one round that it could be. */
-export function RoundTag({ task, round }: { task: TaskView; round: number | undefined }) {
-  return task.rounds > 1 && round ? <span class="pill">Round {round}</span> : null;
+/** The end of a panel's header. It names the round of the content, once there is more than one that it could be. */
+export function OfRound({ task, round, children }: { task: TaskView; round?: number; children?: ComponentChildren }) {
+  return (
+    <span class="end aside">
+      {task.rounds > 1 && round ? <span class="pill">Round {round}</span> : null}
+      {children}
+    </span>
+  );
 }
 
 export function Outcome({ outcome, risks }: Pick<RoundView, 'outcome' | 'risks'>) {

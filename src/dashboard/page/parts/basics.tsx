@@ -69,6 +69,15 @@ export function Sentence({ text }: { text: string }) {
   return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
 
+/** A `Sentence` as a paragraph. */
+export function Paragraph({ text, ...attributes }: { text: string; class: string }) {
+  return (
+    <p {...attributes}>
+      <Sentence text={text} />
+    </p>
+  );
+}
+
 export function Bullets({ items }: { items: string[] }) {
   return items.length === 0 ? null : (
     <ul class="bullets">

@@ -7,11 +7,19 @@ interface PanelProps {
   children: ComponentChildren;
 }
 
-export function Panel({ title, aside, children }: PanelProps) {
+/** `source` says where its content comes from, and its `kind` gives the panel an icon and a look. */
+export function Panel({
+  title,
+  aside,
+  source,
+  children,
+}: PanelProps & { source?: { kind: 'machine' | 'agent'; words: string } }) {
   return (
-    <section class="panel" aria-label={title}>
+    <section class={source ? `panel ${source.kind}` : 'panel'} aria-label={title}>
       <header>
+        {source && <Icon name={source.kind} />}
         <h2>{title}</h2>
+        {source && <span class="source">{source.words}</span>}
         {aside}
       </header>
       {children}
@@ -20,38 +28,18 @@ export function Panel({ title, aside, children }: PanelProps) {
 }
 
 /** For what Dev Triangle ran or measured itself. Nothing that an agent said may go in one. */
-export function MachinePanel({ title, aside, children }: PanelProps) {
-  return (
-    <section class="panel machine" aria-label={title}>
-      <header>
-        <Icon name="machine" />
-        <h2>{title}</h2>
-        <span class="source">checked by machine</span>
-        {aside}
-      </header>
-      {children}
-    </section>
-  );
+export function MachinePanel(props: PanelProps) {
+  return <Panel {...props} source={{ kind: 'machine', words: 'checked by machine' }} />;
 }
 
-export function AgentPanel({ title, agent, aside, children }: PanelProps & { agent: string }) {
-  return (
-    <section class="panel agent" aria-label={title}>
-      <header>
-        <Icon name="agent" />
-        <h2>{title}</h2>
-        <span class="source">said by {agent}, not checked</span>
-        {aside}
-      </header>
-      {children}
-    </section>
-  );
+export function AgentPanel({ agent, ...props }: PanelProps & { agent: string }) {
+  return <Panel {...props} source={{ kind: 'agent', words: `said by ${agent}, not checked` }} />;
 }
 
 /** Rows without a value are left out. */
-export function Facts({ rows }: { rows: Record<string, ComponentChildren> }) {
+export function Facts({ rows, look = 'facts' }: { rows: Record<string, ComponentChildren>; look?: string }) {
   return (
-    <dl class="facts">
+    <dl class={look}>
       {Object.entries(rows)
         .filter(([, value]) => value)
         .map(([name, value]) => (

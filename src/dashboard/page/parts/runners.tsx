@@ -1,6 +1,6 @@
 import type { RunnersView } from '../../api/runners.ts';
 import { useResource } from '../live.ts';
-import { Panel } from './panels.tsx';
+import { Facts, Panel } from './panels.tsx';
 
 /** A team's runners. Without a team, nothing. */
 export function Runners() {
@@ -20,18 +20,14 @@ export function Runners() {
                 <h3>{name}</h3>
                 <p class="gist">{`${member} · ${host}`}</p>
               </div>
-              <dl>
-                {Object.entries({
+              <Facts
+                look="figures"
+                rows={{
                   Busy: `${busy} of ${slots}${draining ? ', draining' : ''}`,
                   Providers: workers.join(', ') || 'None',
                   Repositories: repositories.join(', '),
-                }).map(([term, value]) => (
-                  <div key={term}>
-                    <dt>{term}</dt>
-                    <dd>{value}</dd>
-                  </div>
-                ))}
-              </dl>
+                }}
+              />
             </li>
           ))}
         </ul>

@@ -4,7 +4,7 @@ export function Welcome() {
       <img src="/icon.svg" alt="" width="56" height="56" />
       <h1>No jobs yet</h1>
       <p>Run one of these in a git repository. The job appears here as it starts.</p>
-      <ol>
+      <ol class="boxed-list">
         <li>
           <h2>Check the change that you have</h2>
           <p>Runs the repository's tests on a clean copy. It needs no agent.</p>

@@ -75,7 +75,7 @@ export const File = memo(({ source, isKept, isViewed, setViewed, ...table }: Fil
           <>
             <p class="file-remark">{whyNoLines(data, table)}</p>
             {marks.map((mark) => (
-              <MarkNote key={mark.key} mark={mark} visit={visit?.mark === mark.key ? visit : undefined} />
+              <MarkNote key={mark.key} mark={mark} visit={visit} />
             ))}
           </>
         )}

@@ -1,5 +1,5 @@
 import type { Finding } from '../../../../../ledger/findings.ts';
-import { FINDINGS } from '../../../../base/test-words.ts';
+import { findingLine } from '../../../../base/test-words.ts';
 import type { ChangedFile } from '../../../api/diff/files.ts';
 import type { RoundView } from '../../../api/job.ts';
 import { REASON_LABELS } from '../../words.ts';
@@ -29,7 +29,8 @@ export function marksOf(files: ChangedFile[], { tests, risks, review }: Judged):
   };
   const findings = (tests?.named ?? []).flatMap((finding, index) =>
     ofTest(`test-${index}`, finding).map((mark): Mark => {
-      const label = `${finding.name}: ${FINDINGS[finding.what]}${finding.allowed ? ', as the task allows' : ''}`;
+      // The mark stands in the test's file, so its label need not name that.
+      const label = findingLine({ ...finding, file: '' });
       return { ...mark, label, tone: toneOf(finding), text: finding.message };
     }),
   );

@@ -4,11 +4,11 @@ import { Icon } from '../../parts/basics.tsx';
 import { type Comment, editComments, isSamePlace, useComments } from '../drafts.ts';
 import type { Mark } from './marks.ts';
 
-/** `visit` is new each time that the reader asks to be taken to this mark. */
-export function MarkNote({ mark: { tone, label, text, test }, visit }: { mark: Mark; visit?: Visit }) {
+/** `visit` is new each time that the reader asks to be taken to a mark. */
+export function MarkNote({ mark: { key, tone, label, text, test }, visit }: { mark: Mark; visit?: Visit }) {
   const note = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (!visit || visit.isDone) return;
+    if (visit?.mark !== key || visit.isDone) return;
     visit.isDone = true;
     note.current?.scrollIntoView({ block: 'center' });
     note.current?.focus({ preventScroll: true });

@@ -1,4 +1,5 @@
 import type { RoundView, TaskView } from '../../../api/job.ts';
+import { Select } from '../../parts/fields.tsx';
 import { replaceRoute } from '../../route.ts';
 import { useSeen } from '../../seen.ts';
 import { type Compared, diffHref } from './address.ts';
@@ -13,24 +14,11 @@ export function Picker({ task, shown, compared }: { task: TaskView; shown?: Roun
   const seen = useSeen(id);
   if (changes.length < 2) return null;
   const earlier = changes.filter(({ attempt, round }) => attempt === shown?.attempt && round < shown.round);
-  const options = [
-    ...changes.map((each) => ({ href: diffHref(id, { tree: each.tree }), label: roundName(task, each) })),
-    ...earlier.map(({ tree: since, round }) => ({
-      href: diffHref(id, { tree: shown?.tree, since }),
-      label: `Round ${shown?.round} since round ${round}${seen.includes(since) ? ', which you read' : ''}`,
-    })),
-  ];
-  return (
-    <select
-      aria-label="What to show"
-      value={diffHref(id, compared)}
-      onChange={(event) => replaceRoute(event.currentTarget.value)}
-    >
-      {options.map(({ href, label }) => (
-        <option key={label} value={href}>
-          {label}
-        </option>
-      ))}
-    </select>
-  );
+  const whole = changes.map((each) => [diffHref(id, { tree: each.tree }), roundName(task, each)] as const);
+  const steps = earlier.map(({ tree: since, round }) => {
+    const name = `Round ${shown?.round} since round ${round}${seen.includes(since) ? ', which you read' : ''}`;
+    return [diffHref(id, { tree: shown?.tree, since }), name] as const;
+  });
+  const options = [...whole, ...steps];
+  return <Select label="What to show" value={diffHref(id, compared)} options={options} onChange={replaceRoute} />;
 }

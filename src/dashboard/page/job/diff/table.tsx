@@ -38,9 +38,7 @@ export function Table({ hunks, ...props }: TableProps & { hunks: HunkText[] }) {
   const lines = useMemo(() => linesOf(hunks), [hunks]);
   const [opened, setOpened] = useState<[number, number][]>([]);
   const [limit, setLimit] = useState(LINES_AT_ONCE);
-  const markNote = (mark: Mark) => (
-    <MarkNote key={mark.key} mark={mark} visit={visit?.mark === mark.key ? visit : undefined} />
-  );
+  const markNote = (mark: Mark) => <MarkNote key={mark.key} mark={mark} visit={visit} />;
   const placed = marks.map((mark) => {
     const line = lineOf(mark, lines);
     return { mark, lineKey: line && getChangeKey(line) };

@@ -1,5 +1,6 @@
 import { memo } from 'preact/compat';
 import { useMemo, useState } from 'preact/hooks';
+import { groupBy } from '../../../../base/collections.ts';
 import type { ChangedFile } from '../../../api/diff/files.ts';
 import { Icon } from '../../parts/basics.tsx';
 import { fateOf } from './facts.ts';
@@ -79,13 +80,7 @@ const Leaf = memo(({ file, isViewed, marks = [], goTo }: LeafProps) => {
 
 /** In the files' own order. A folder that holds only another shares its row. */
 function entriesOf(files: ChangedFile[], prefix: string): Entry[] {
-  const groups = new Map<string, ChangedFile[]>();
-  for (const file of files) {
-    const key = /^[^/]*\//.exec(file.path.slice(prefix.length))?.[0] ?? file.id;
-    const group = groups.get(key) ?? [];
-    group.push(file);
-    groups.set(key, group);
-  }
+  const groups = groupBy(files, ({ id, path }) => /^[^/]*\//.exec(path.slice(prefix.length))?.[0] ?? id);
   return [...groups].flatMap(([key, group]): Entry | Entry[] => {
     if (!key.endsWith('/')) return group;
     const entries = entriesOf(group, prefix + key);

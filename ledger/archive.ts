@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { sep } from 'node:path';
+import { batchesOf } from '../src/base/collections.ts';
 import { hasCode, TriangleError } from '../src/base/errors.ts';
 import { uniqueName, writeAtomic } from '../src/base/files.ts';
 import { tryParseJson } from '../src/base/json.ts';
@@ -29,8 +30,7 @@ export class Archive {
 
   /** Durable when it resolves. `commit` is the number of the commit that will drop these records from jobs.json. */
   async add(records: readonly Stored[], commit: number): Promise<void> {
-    for (let start = 0; start < records.length; start += SEGMENT_RECORDS) {
-      const batch = records.slice(start, start + SEGMENT_RECORDS);
+    for (const batch of batchesOf(records, SEGMENT_RECORDS)) {
       const lines = [batch.map(summarize), ...batch.map(({ fields }) => fields)].map((line) => JSON.stringify(line));
       const name = `${String(commit).padStart(9, '0')}-${uniqueName()}.jsonl`;
       await writeAtomic(this.#pathOf(name), `${lines.join('\n')}\n`, 0o600);

@@ -5,13 +5,14 @@ import type { Changes, Summary } from './store.ts';
 
 const REMEMBERED_CURSORS = 16;
 
-type Seen = Pick<Snapshot, 'recent' | 'archivedAt'>;
+type Seen = { recent: readonly Summary[]; archivedAt: number };
 
 /** Tells what changed by comparing jobs.json with what it held when a cursor was given out. It opens no archive. */
 export class FileFeed {
   readonly #byCursor = new Map<string, Seen>();
 
-  changes({ cursor, recent, archivedAt }: Snapshot, since: string | undefined): Changes {
+  changes(snapshot: Snapshot, since: string | undefined): Changes {
+    const [cursor, recent, archivedAt] = [snapshot.cursor(), snapshot.recent(), snapshot.archivedAt];
     const before = since === undefined ? undefined : this.#byCursor.get(since);
     setLatest(this.#byCursor, REMEMBERED_CURSORS, cursor, { recent, archivedAt });
     if (cursor === since) return { cursor, changed: [] };

@@ -45,14 +45,14 @@ export function openFileStore(paths: HomePaths): Store {
     async list(query = {}) {
       const matches = matcher(query);
       const page: Summary[] = [];
-      for (const summary of (await file.read()).all) {
+      for (const summary of (await file.read()).all()) {
         if (page.length === query.limit) break;
         if (matches(summary)) page.push(summary);
       }
       return page;
     },
 
-    count: async (query = {}) => (await file.read()).all.filter(matcher(query)).length,
+    count: async (query = {}) => (await file.read()).all().filter(matcher(query)).length,
 
     changes: async (since) => feed.changes(await file.read(), since),
 

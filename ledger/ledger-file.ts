@@ -6,7 +6,7 @@ import { sha256 } from '../src/base/text.ts';
 import { Archive } from './archive.ts';
 import { damaged, emptyDocument, type LedgerDocument, parseDocument, serializeDocument } from './document.ts';
 import { fenced, recoveryPath } from './fence.ts';
-import { Snapshot } from './snapshot.ts';
+import { type Snapshot, snapshotOf } from './snapshot.ts';
 import type { Stored } from './stored.ts';
 
 const KEPT_IDLE = 100;
@@ -68,7 +68,7 @@ export class LedgerFile {
     const snapshot =
       known?.snapshot?.archivedAt === archivedAt
         ? known.snapshot
-        : new Snapshot(bytes, this.#caughtUp(parsed), this.archive, archivedAt);
+        : snapshotOf(bytes, this.#caughtUp(parsed), this.archive, archivedAt);
     this.#last = bytes && { bytes, parsed, snapshot };
     return { snapshot, foreignBytes: parsed.commit === 0 ? bytes : undefined };
   }

@@ -1,3 +1,4 @@
+import { batchesOf } from '../src/base/collections.ts';
 import type { HomePaths } from '../src/base/home.ts';
 import { LedgerFile } from './ledger-file.ts';
 import type { Kind } from './store.ts';
@@ -11,11 +12,10 @@ export type Pages = (kinds: readonly Kind[]) => AsyncIterable<Stored[]>;
 /** jobs.json and its archive, as they are now. Writes nothing. */
 export async function pagesOfFile(paths: HomePaths): Promise<Pages> {
   const file = new LedgerFile(paths);
-  const { all, document } = await file.read();
+  const snapshot = await file.read();
+  const all = snapshot.all();
   return async function* (kinds) {
     const ids = all.flatMap(({ id, kind }) => (kinds.includes(kind) ? id : [])).reverse();
-    for (let start = 0; start < ids.length; start += PAGE_RECORDS) {
-      yield file.find(document, ids.slice(start, start + PAGE_RECORDS));
-    }
+    for (const page of batchesOf(ids, PAGE_RECORDS)) yield file.find(snapshot.document, page);
   };
 }

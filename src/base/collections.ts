@@ -32,13 +32,21 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
   };
 }
 
+/** Works a result out when it is first asked for. */
+export function lazy<T extends NonNullable<unknown>>(compute: () => T): () => T {
+  let value: T | undefined;
+  return () => (value ??= compute());
+}
+
+export function batchesOf<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}
+
 const AT_ONCE = 32;
 
 /** For reading files: a batch at a time, to stay below the limit on open ones. */
 export async function mapInBatches<T, R>(items: readonly T[], read: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = [];
-  for (let start = 0; start < items.length; start += AT_ONCE) {
-    results.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(read))));
-  }
+  for (const batch of batchesOf(items, AT_ONCE)) results.push(...(await Promise.all(batch.map(read))));
   return results;
 }

@@ -7,6 +7,7 @@ import {
   type ServerCapabilities,
 } from '@modelcontextprotocol/sdk/types.js';
 import { fitAnswer } from './answer.ts';
+import { lazy } from './collections.ts';
 import { explain, INTERNAL_ERROR, TriangleError } from './errors.ts';
 import type { HomePaths } from './home.ts';
 import { VERSION } from './install.ts';
@@ -45,11 +46,7 @@ export async function serve<Context extends Host>(
   declaration: ServerDeclaration<Context>,
   createContext: (clientName: string | undefined) => Promise<Context>,
 ): Promise<void> {
-  let created: Promise<Context> | undefined;
-  const loadContext = () => {
-    created ??= createContext(server.getClientVersion()?.name);
-    return created;
-  };
+  const loadContext = lazy((): Promise<Context> => createContext(server.getClientVersion()?.name));
   const { name, instructions, listed, failure = errorFields, extension } = declaration;
   const server = new Server(
     { name, version: VERSION },

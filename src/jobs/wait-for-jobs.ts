@@ -74,21 +74,23 @@ async function othersAwaitingDecision(runtime: Runtime, place: string, waitedFor
 }
 
 async function chooseJobs(runtime: Runtime, { jobIds, repoPath }: WaitArguments): Promise<string[]> {
-  const { store } = runtime;
   if (jobIds && !repoPath) return [...new Set(jobIds)];
-  if (jobIds || !repoPath) {
-    throw new TriangleError(
-      'invalid_arguments',
-      ({ nameOf }) => `Give either ${nameOf('jobIds')} or ${nameOf('repoPath')}.`,
-    );
-  }
+  if (repoPath && !jobIds) return runningIn(runtime, repoPath);
+  throw new TriangleError(
+    'invalid_arguments',
+    ({ nameOf }) => `Give either ${nameOf('jobIds')} or ${nameOf('repoPath')}.`,
+  );
+}
+
+/** The ids of the jobs that a wait for a whole repository is for. */
+export async function runningIn(runtime: Runtime, repoPath: string): Promise<string[]> {
   await catchUp(runtime, []);
   const isThere = matcher(await ownJobsIn(runtime, repoPath));
   const isUnfinished = (record: LedgerRecord) =>
     record.kind === 'handoff'
       ? awaitsReport(record)
       : isRunningStatus(record.supervision?.resumeStatus ?? record.status);
-  return (await store.running())
+  return (await runtime.store.running())
     .filter((record) => isThere(summarize({ kind: record.kind, fields: record })) && isUnfinished(record))
     .map(({ id }) => id);
 }

@@ -9,7 +9,7 @@ import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { whyStranded } from '../../jobs/list.ts';
 import { recordedPaths, repositoryName } from '../../jobs/repository.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
-import { waitForJobs } from '../../jobs/wait-for-jobs.ts';
+import { runningIn } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
@@ -109,15 +109,10 @@ export const reply = jobAction(async (runtime, jobId, typed: string | undefined,
 });
 
 export const wait = action(async (runtime, typed: string[], flags: WaitFlags & { repo: string }) => {
-  const repoPath = flags.repo;
-  const running = async () => {
-    const { jobs } = await waitForJobs(runtime, { repoPath, until: 'all', timeoutSec: 0 }, {}, { paged: false });
-    return jobs.map(({ id }) => id);
-  };
-  const ids = typed.length > 0 ? await resolveIds(runtime, typed) : await running();
+  const ids = typed.length > 0 ? await resolveIds(runtime, typed) : await runningIn(runtime, flags.repo);
   if (ids.length > 0) return interruptible((signal) => watchJobs(runtime, ids, { flags, signal }));
   printResult({ jobs: [], timedOut: false }, flags, () => '');
-  const [place] = await recordedPaths(runtime, repoPath);
+  const [place] = await recordedPaths(runtime, flags.repo);
   const what = runtime.team ? 'Nothing of yours' : 'Nothing';
   process.stderr.write(`${what} is running in ${shortPath(repositoryName(runtime, place))}.\n`);
 });

@@ -6,10 +6,11 @@ import { ago } from '../../base/duration.ts';
 import { oneLine, plural } from '../../base/text.ts';
 import { parseArguments } from '../../base/tool.ts';
 import { resultOf } from '../../core/rounds.ts';
-import { GROUPS, type Group, groupOf, OPEN } from '../../jobs/groups.ts';
+import { GROUPS, groupOf, OPEN } from '../../jobs/groups.ts';
 import { listInput } from '../../jobs/input.ts';
 import { filterOf, listJobs, whyStranded } from '../../jobs/list.ts';
 import { listAny } from '../../jobs/records.ts';
+import { GROUP_NAMES } from '../../jobs/wording.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { shownRepository } from '../../tasks/card.ts';
@@ -33,8 +34,6 @@ interface Overview {
   /** For each record, why no runner can take it. */
   lacks?: (string | undefined)[];
 }
-
-const HEADINGS: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
 
 const COLUMNS = {
   id: {},
@@ -85,7 +84,7 @@ export function renderList(screen: Screen, { records, total, lacks = [] }: Overv
   const lines = table(screen.width, Object.values(COLUMNS), cells);
   const sections = GROUPS.flatMap((group) => {
     const members = records.flatMap((record, index) => (groupOf(record) === group ? [lines[index]] : []));
-    return members.length > 0 ? [[bold(HEADINGS[group]), ...members].join('\n')] : [];
+    return members.length > 0 ? [[bold(GROUP_NAMES[group]), ...members].join('\n')] : [];
   });
   const more = `Showing ${records.length} of ${plural(total, 'job')}. --limit shows more.`;
   const notes = [...new Set(lacks), total > records.length && more].flatMap((note) => note || []);

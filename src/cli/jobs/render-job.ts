@@ -13,6 +13,7 @@ import { waitsUntil } from '../../core/limit-wait.ts';
 import { attemptOf, resultOf, roundNumber, workerSaidOf } from '../../core/rounds.ts';
 import { spendingOf } from '../../core/spending.ts';
 import { confinementOf } from '../../core/totals.ts';
+import { endingText } from '../../jobs/wording.ts';
 import { attemptCards } from '../../tasks/attempt-cards.ts';
 import { shownRepository, warningsOf } from '../../tasks/card.ts';
 import type { Neighbours } from '../../tasks/land/neighbours.ts';
@@ -201,8 +202,9 @@ function oldAgainstNew(before: string, after: string): string {
 }
 
 function describeRun(page: Page, { commands, failingOutput }: SuiteRun): void {
-  for (const { command, phase, exitCode, durationMs, timedOut, reused } of commands) {
-    const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : exitCode !== 0 && `exit ${exitCode}`;
+  for (const run of commands) {
+    const { command, phase, exitCode, durationMs, timedOut, reused } = run;
+    const ending = (timedOut || exitCode !== 0) && endingText(run);
     const text = facts(command, phase === 'setup' && 'setup', reused && 'reused', ending, formatDuration(durationMs));
     page.item(ending ? '✗' : '✓', text, ending ? page.colors.red : page.colors.green);
   }

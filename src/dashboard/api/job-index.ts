@@ -1,4 +1,5 @@
 import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
+import { batchesOf } from '../../base/collections.ts';
 import { groupOf, OPEN } from '../../jobs/groups.ts';
 import { listAny, readable } from '../../jobs/records.ts';
 import { repositoryName } from '../../jobs/repository.ts';
@@ -71,8 +72,7 @@ export class JobIndex {
   }
 
   async #open(entries: Entry[], take: (entry: Entry, record?: LedgerRecord) => void): Promise<void> {
-    for (let start = 0; start < entries.length; start += RECORDS_PER_READ) {
-      const batch = entries.slice(start, start + RECORDS_PER_READ);
+    for (const batch of batchesOf(entries, RECORDS_PER_READ)) {
       const ids = batch.map(({ id }) => id);
       const records = new Map((await readable(this.#store, ids, DAMAGE)).map((record) => [record.id, record]));
       for (const entry of batch) take(entry, records.get(entry.id));

@@ -1,7 +1,8 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { GROUP_NAMES } from '../../jobs/wording.ts';
 import type { ListView, Row } from '../api/list.ts';
 import { withQuery } from './api.ts';
-import { Filters, GROUP_NAMES, type Href } from './inbox/filters.tsx';
+import { Filters, type Href } from './inbox/filters.tsx';
 import { NeedsYou } from './inbox/needs-you.tsx';
 import { rowLinks, usePlace } from './inbox/place.ts';
 import { Section } from './inbox/rows.tsx';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Summary } from '../../../ledger/store.ts';
+import { getTasks, type Summary } from '../../../ledger/store.ts';
+import { batchesOf } from '../../base/collections.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { readStored } from '../../base/json.ts';
 import { type Showing, showingsOf } from '../../core/track-record.ts';
@@ -21,14 +22,10 @@ export async function rememberedShowings({ store, paths, log }: Runtime, tasks: 
   const stored = (await readStored(path, z.array(z.tuple([z.string(), entrySchema])))) ?? [];
   const entries = new Map(stored);
   const stale = tasks.filter((task) => entries.get(task.id)?.key !== keyOf(task)).map(({ id }) => id);
-  for (let start = 0; start < stale.length; start += BATCH) {
-    for (const task of await store.getMany(stale.slice(start, start + BATCH))) {
-      if (task.kind !== 'task') continue;
-      entries.set(task.id, {
-        key: keyOf(task),
-        createdAt: Date.parse(task.createdAt ?? '') || 0,
-        showings: showingsOf([task]),
-      });
+  for (const batch of batchesOf(stale, BATCH)) {
+    for (const task of await getTasks(store, batch)) {
+      const createdAt = Date.parse(task.createdAt ?? '') || 0;
+      entries.set(task.id, { key: keyOf(task), createdAt, showings: showingsOf([task]) });
     }
   }
   if (stale.length >= BATCH) {

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { readText } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
-import { parseJsonWithComments } from '../../base/json.ts';
 import { words } from '../../base/words.ts';
 import type { AgentNeeds } from '../../workspaces/sandbox/run.ts';
 import type { LocalAgent, Role } from '../contract.ts';
+import { serverNamesIn } from '../server-names.ts';
 
 /** What the protocol does not tell about an agent. */
 export interface KnownAgent extends Pick<LocalAgent, 'settings'> {
@@ -30,7 +29,6 @@ export interface KnownAgent extends Pick<LocalAgent, 'settings'> {
 }
 
 const MAX_SETTINGS_BYTES = 2 ** 20;
-const serversSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
 const opencode: KnownAgent = {
   command: ['opencode', 'acp'],
@@ -94,10 +92,7 @@ const copilot: KnownAgent = {
   tokensFrom: 'answer',
   async withoutServers(env, home) {
     const text = await readText(join(copilotHome(env, home), 'mcp-config.json'), MAX_SETTINGS_BYTES);
-    // It starts none from a file that it cannot read either.
-    const settings = await parseJsonWithComments(text ?? '{}').catch(() => undefined);
-    const names = Object.keys(serversSchema.safeParse(settings).data?.mcpServers ?? {});
-    return names.map((name) => `--disable-mcp-server=${name}`);
+    return (await serverNamesIn(text)).map((name) => `--disable-mcp-server=${name}`);
   },
   settings: words(`COPILOT_HOME COPILOT_MODEL COPILOT_OFFLINE COPILOT_GH_HOST COPILOT_PROVIDER_BASE_URL
     COPILOT_PROVIDER_TYPE COPILOT_PROVIDER_WIRE_API`),

@@ -1,10 +1,9 @@
 import { dirname } from 'node:path';
-import * as z from 'zod';
 import { TriangleError } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
-import { parseJsonWithComments } from '../../base/json.ts';
 import type { AgentRun, Launch } from '../contract.ts';
 import type { AgentProgram } from '../program.ts';
+import { serverNamesIn } from '../server-names.ts';
 import { agyFiles } from './files.ts';
 import { runOptions, skipsPermissions } from './options.ts';
 
@@ -12,8 +11,6 @@ const MAX_ARGUMENT_BYTES = process.platform === 'win32' ? 24_000 : 100_000;
 const MAX_PREAMBLE_CHARS = 3000;
 const MAX_CONFIG_BYTES = 2 ** 20;
 const WINDOW_FLAGS = { new: ['--new-window'], reuse: ['--reuse-window'], none: [] };
-
-const serversSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
 /** The command line in each of the three execution styles. */
 export async function buildLaunch(
@@ -75,12 +72,8 @@ function printTimeout({ env, timeoutSec }: AgentRun): string {
 }
 
 async function hasReportServer({ env, reportServer }: AgentRun): Promise<boolean> {
-  try {
-    const text = await readText(agyFiles(env).mcpConfig, MAX_CONFIG_BYTES);
-    return reportServer.name in serversSchema.parse(await parseJsonWithComments(text ?? '')).mcpServers;
-  } catch {
-    return false;
-  }
+  const text = await readText(agyFiles(env).mcpConfig, MAX_CONFIG_BYTES).catch(() => undefined);
+  return (await serverNamesIn(text)).includes(reportServer.name);
 }
 
 /** No prompt fits a .cmd or .bat file: cmd.exe runs those, and ends an argument at its first line break. */

@@ -1,10 +1,8 @@
-import type { Group } from '../../../jobs/groups.ts';
+import { GROUP_NAMES } from '../../../jobs/wording.ts';
 import type { ListView } from '../../api/list.ts';
 import { distinctNames } from '../format.ts';
 import { Select } from '../parts/fields.tsx';
 import { type Route, replaceRoute } from '../route.ts';
-
-export const GROUP_NAMES: Record<Group, string> = { needs_you: 'Needs you', running: 'Running', finished: 'Finished' };
 
 export type Href = (change: Route['query']) => string;
 

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Evidence, SuiteRun } from '../../../../ledger/evidence.ts';
 import { formatDuration } from '../../../base/duration.ts';
+import { endingText } from '../../../jobs/wording.ts';
 import type { DiffView } from '../../api/diff/diffs.ts';
 import type { TaskView } from '../../api/job.ts';
 import { jobPath } from '../api.ts';
@@ -71,10 +72,9 @@ function Commands({ jobId, run, first }: { jobId: string; run: SuiteRun; first: 
 }
 
 function Command({ run, path }: { run: SuiteRun['commands'][number]; path: string }) {
-  const { command, phase, exitCode, timedOut, reused, durationMs } = run;
+  const { command, phase, exitCode, reused, durationMs } = run;
   const tone = exitCode === 0 ? 'good' : 'bad';
   const [isOpen, setOpen] = useState(tone === 'bad');
-  const ending = timedOut ? 'timed out' : exitCode === null ? 'killed' : `exit ${exitCode}`;
   return (
     <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
@@ -85,7 +85,7 @@ function Command({ run, path }: { run: SuiteRun['commands'][number]; path: strin
         <span class="muted end">
           {phase === 'setup' && 'setup · '}
           {reused && 'reused · '}
-          {ending} · {formatDuration(durationMs)}
+          {endingText(run)} · {formatDuration(durationMs)}
         </span>
       </summary>
       {isOpen && <Log path={path} label={`Output of ${command}`} isLive={false} />}

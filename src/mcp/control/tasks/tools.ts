@@ -5,6 +5,8 @@ import { defineTool, type Tool } from '../../../base/tool.ts';
 import type { Runtime } from '../../../system/runtime.ts';
 import { delegateInput, landInput, replyInput, verifyInput } from '../../../tasks/input.ts';
 
+const consent = () => import('../../../setup/consent.ts');
+
 async function card(task: TaskRecord, runtime: Runtime) {
   return { job: await (await import('../../../tasks/card.ts')).currentCard(task, runtime) };
 }
@@ -23,12 +25,7 @@ const delegate = defineTool({
     if (args.land) {
       const outcome = args.land === 'pr' ? 'open a pull request' : 'commit it';
       const question = `Once this is verified, ${outcome} without asking again? ${args.repoPath}: ${clip(oneLine(args.goal), 200)}`;
-      await (await import('../../../setup/consent.ts')).requireConsentToLand(
-        runtime,
-        caller,
-        'task_delegate',
-        question,
-      );
+      await (await consent()).requireConsentToLand(runtime, caller, 'task_delegate', question);
     }
     return card(await (await import('../../../tasks/delegate.ts')).delegateTask(runtime, args), runtime);
   },
@@ -59,7 +56,7 @@ const reply = defineTool({
     const requireConsent = async (tasks: TaskRecord[]) => {
       const titles = tasks.map(({ remote, repoPath, title }) => `${remote ?? repoPath}: ${title}`).join('; ');
       const question = `Once this is verified, commit or push it without asking again? ${clip(oneLine(titles), 1000)}`;
-      await (await import('../../../setup/consent.ts')).requireConsentToLand(runtime, caller, 'task_reply', question);
+      await (await consent()).requireConsentToLand(runtime, caller, 'task_reply', question);
     };
     const { replyToTask } = await import('../../../tasks/reply.ts');
     return card(await replyToTask(runtime, args, { requireConsent }), runtime);

@@ -1,5 +1,6 @@
 import type { ComponentChild } from 'preact';
 import { useCallback, useMemo, useRef, useState } from 'preact/hooks';
+import { batchesOf } from '../../../../base/collections.ts';
 import { plural } from '../../../../base/plural.ts';
 import type { ChangedFile } from '../../../api/diff/files.ts';
 import { useComments } from '../drafts.ts';
@@ -39,9 +40,7 @@ export function Files({ files, compared, marks, viewed, isNarrow, visit, setVisi
     () => files.filter(({ id, path }) => id === marked || path.toLowerCase().includes(filter.toLowerCase())),
     [files, filter, marked],
   );
-  const groups = Array.from({ length: Math.ceil(listed.length / FILES_IN_A_GROUP) }, (_, index) =>
-    listed.slice(index * FILES_IN_A_GROUP, (index + 1) * FILES_IN_A_GROUP),
-  );
+  const groups = batchesOf(listed, FILES_IN_A_GROUP);
   const marksByFile = useMemo(
     () => new Map(marks.map(({ file }) => [file.id, marks.filter((mark) => mark.file === file)])),
     [marks],

@@ -83,7 +83,7 @@ export function openFileStore(paths: HomePaths): Store {
   };
 }
 
-/** Oldest first. Such records never leave for the archive. Parsing drops a field that is damaged, hence the second look. */
+/** Oldest first. None is in the archive. Parsing drops a field that is damaged, hence the second filter. */
 function recordsWith(field: 'supervision' | 'untold', { records }: LedgerDocument): LedgerRecord[] {
   return [...records.values()]
     .filter(({ fields }) => fields[field])

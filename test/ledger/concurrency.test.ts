@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { fenced } from '../../ledger/fence.ts';
+import { homePaths } from '../../src/base/home.ts';
 import { PROJECT, sandbox, until } from '../support/index.ts';
 
 const SERVERS = 8;
@@ -71,13 +72,13 @@ test.skipIf(process.platform === 'win32')(
 );
 
 test('a writer that wakes after losing its lock starts again instead of overwriting', async () => {
-  const { root } = sandbox();
-  const path = join(root, 'counter');
+  const paths = homePaths({ DEV_TRIANGLE_HOME: sandbox().root });
+  const path = paths.ledger;
   writeFileSync(path, '');
   const rival = `const { fenced } = await import('./ledger/fence.ts');
-    await fenced([${JSON.stringify(path)}], (commit) => commit(Buffer.from('rival ')));`;
+    await fenced(${JSON.stringify(paths)}, (commit) => commit(Buffer.from('rival ')));`;
   let attempts = 0;
-  await fenced([path], async (commit) => {
+  await fenced(paths, async (commit) => {
     const seen = readFileSync(path, 'utf8');
     if (++attempts === 1) {
       rmSync(`${path}.lock`, { recursive: true });

@@ -13,10 +13,12 @@ const PERIODS = { New: undefined, 'Last day': '24', 'Last week': '168' };
 type Told = DigestView['landed'];
 
 export function DigestPage({ hours }: { hours?: string }) {
-  const { data, problem } = useResource<DigestView>(withQuery('/api/digest', { hours }), { ledgerOnly: true });
+  const digest = useResource<DigestView>(withQuery('/api/digest', { hours }), { ledgerOnly: true });
+  const { data } = digest;
   const marking = useRequest();
   const place = usePlace('digest', data);
   useTitle('Digest');
+  const problem = marking.error ?? digest.problem;
   const hasNews = data && (data.landed.count + data.other.count > 0 || data.needsYou.jobs.some(hasFailed));
   const section = (name: string, { count, jobs }: Told) => (
     <Section
@@ -38,7 +40,7 @@ export function DigestPage({ hours }: { hours?: string }) {
           </button>
         )}
       </div>
-      {(marking.error ?? problem) && <Problem>{marking.error ?? problem}</Problem>}
+      {problem && <Problem>{problem}</Problem>}
       {data && <Totals {...data} />}
       {data?.plans.map(({ path, needs }) => (
         <Problem key={path}>{`The run of ${path} has stopped. ${needs}`}</Problem>

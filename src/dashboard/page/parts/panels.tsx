@@ -7,13 +7,10 @@ interface PanelProps {
   children: ComponentChildren;
 }
 
-/** `source` says where its content comes from, and its `kind` gives the panel an icon and a look. */
-export function Panel({
-  title,
-  aside,
-  source,
-  children,
-}: PanelProps & { source?: { kind: 'machine' | 'agent'; words: string } }) {
+/** Where a panel's content comes from. Its kind gives the panel an icon and a look. */
+type Source = { kind: 'machine' | 'agent'; words: string };
+
+export function Panel({ title, aside, source, children }: PanelProps & { source?: Source }) {
   return (
     <section class={source ? `panel ${source.kind}` : 'panel'} aria-label={title}>
       <header>

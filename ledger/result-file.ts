@@ -4,7 +4,6 @@ import { printable } from '../src/base/text.ts';
 import { plainStatus, type Report, verdictWord } from './report.ts';
 import { RESULT_MARKER } from './result-marker.ts';
 
-export { RESULT_MARKER };
 export const MAX_RESULT_BYTES = 8 * 2 ** 20;
 
 const LISTS = { commandsRun: 'Commands run', findings: 'Findings', followUps: 'Follow-ups' } as const;

@@ -5,7 +5,8 @@ import { ifExists, isInside, realPath } from '../src/base/files.ts';
 import { fileName, type HomePaths, jobFolder } from '../src/base/home.ts';
 import { formatBytes } from '../src/base/text.ts';
 import type { HandoffRecord } from './handoff.ts';
-import { MAX_RESULT_BYTES, RESULT_MARKER } from './result-file.ts';
+import { MAX_RESULT_BYTES } from './result-file.ts';
+import { RESULT_MARKER } from './result-marker.ts';
 
 type Addressee = Pick<HandoffRecord, 'id' | 'resultPath'>;
 

@@ -136,6 +136,11 @@ export function asKind<K extends Kind>(kind: K, record: LedgerRecord): RecordOf<
   throw new TriangleError('wrong_kind', `${record.id} is a ${record.kind}, not a ${kind}. Give the id of a ${kind}.`);
 }
 
+/** `requireRecord` for a record whose kind is known. */
+export async function requireAs<K extends Kind>(store: Store, kind: K, id: string): Promise<RecordOf<K>> {
+  return asKind(kind, await requireRecord(store, id));
+}
+
 /** `store.update` for a record whose kind is known. */
 export async function updateAs<K extends Kind>(
   store: Store,

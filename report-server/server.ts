@@ -1,5 +1,5 @@
 import { reportInput } from '../ledger/report.ts';
-import { RESULT_MARKER } from '../ledger/result-file.ts';
+import { RESULT_MARKER } from '../ledger/result-marker.ts';
 import type { HomePaths } from '../src/base/home.ts';
 import { VERSION } from '../src/base/install.ts';
 import type { ServerDeclaration } from '../src/base/serve.ts';

@@ -1,6 +1,6 @@
 import pg, { type ClientBase, type PoolConfig } from 'pg';
 import * as z from 'zod';
-import { hasCode, messageOf, TriangleError } from '../../src/base/errors.ts';
+import { messageOf, TriangleError, tolerating } from '../../src/base/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** A connection that is silent for this long counts as cut. */
@@ -66,9 +66,7 @@ async function requireRecentServer(client: ClientBase): Promise<void> {
 }
 
 async function versionOf(client: ClientBase): Promise<number> {
-  const found = await client.query('SELECT version FROM dev_triangle.ledger').catch((error) => {
-    if (!hasCode(error, UNDEFINED_TABLE)) throw error;
-  });
+  const found = await tolerating([UNDEFINED_TABLE], client.query('SELECT version FROM dev_triangle.ledger'));
   const version = z.number().parse(found?.rows[0]?.version ?? 0);
   if (version > MIGRATIONS.length) throw newerSchema();
   return version;

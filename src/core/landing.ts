@@ -16,7 +16,7 @@ export function unattendedModeOf({ land, pullRequest }: TaskRecord): Landing['mo
 }
 
 /** Its change is on its branch, or is a pull request. */
-export function isDelivered({ status }: TaskRecord): boolean {
+export function isDelivered({ status }: { status: string }): boolean {
   return status === 'LANDED' || status === 'PR_OPENED';
 }
 

@@ -1,5 +1,5 @@
 import { awaitsReport, type HandoffRecord } from '../../ledger/handoff.ts';
-import { asKind, requireRecord } from '../../ledger/store.ts';
+import { requireAs } from '../../ledger/store.ts';
 import type { Caller } from '../base/tool.ts';
 import { missingKeys } from '../scheduler/queue.ts';
 import { catchUp } from '../scheduler/scheduler.ts';
@@ -14,7 +14,7 @@ export function isHandoffSettled({ env }: Runtime, handoff: HandoffRecord): bool
 
 export function waitForHandoff(runtime: Runtime, id: string, timeoutSec: number, caller: Caller) {
   const look = async () => {
-    const handoff = asKind('handoff', await requireRecord(runtime.store, id));
+    const handoff = await requireAs(runtime.store, 'handoff', id);
     return { value: handoff, done: isHandoffSettled(runtime, handoff), progress: `${id} is ${handoff.status}` };
   };
   return waitUntil(runtime, timeoutSec, caller, look, [id]);
@@ -22,5 +22,5 @@ export function waitForHandoff(runtime: Runtime, id: string, timeoutSec: number,
 
 export async function currentHandoff(runtime: Runtime, id: string): Promise<HandoffRecord> {
   await catchUp(runtime, [id]);
-  return asKind('handoff', await requireRecord(runtime.store, id));
+  return requireAs(runtime.store, 'handoff', id);
 }

@@ -1,4 +1,4 @@
-import { RESULT_MARKER } from '../../ledger/result-file.ts';
+import { RESULT_MARKER } from '../../ledger/result-marker.ts';
 import type { Role } from '../providers/contract.ts';
 
 const HOW_TO_REPORT: Record<Role, string> = {

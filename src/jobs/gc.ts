@@ -5,6 +5,7 @@ import type { Store } from '../../ledger/store.ts';
 import { isOver } from '../../ledger/task.ts';
 import { explain } from '../base/errors.ts';
 import { isContested, movedTo } from '../core/attempts.ts';
+import { isDelivered } from '../core/landing.ts';
 import { withEachAttempt } from '../core/rounds.ts';
 import { transition } from '../core/transition.ts';
 import { refuseInsideWorker } from '../scheduler/queue.ts';
@@ -69,7 +70,7 @@ async function giveUpWork(store: Store, { id, revision }: Planned): Promise<bool
     if (!isAsPlanned) return undefined;
     const noted = withNote(record, DISCARDED);
     if (record.kind !== 'task') return noted;
-    const hasLeft = record.status === 'LANDED' || record.status === 'PR_OPENED';
+    const hasLeft = isDelivered(record);
     const lessChange = (round: Round) => (hasLeft ? round : { ...round, change: undefined });
     const task = withEachAttempt(record, ({ opened, rounds: [first, ...later] }) => ({
       ...{ workspace: undefined, ignoredFiles: undefined },

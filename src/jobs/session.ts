@@ -1,6 +1,6 @@
 import { patchOf, saveArtifact } from '../../ledger/artifacts.ts';
 import type { SessionRecord } from '../../ledger/session.ts';
-import { asKind, requireRecord } from '../../ledger/store.ts';
+import { requireAs } from '../../ledger/store.ts';
 import { clip } from '../base/text.ts';
 import type { CloudState } from '../providers/cloud-contract.ts';
 import { CloudPoller } from '../providers/cloud-poller.ts';
@@ -33,7 +33,7 @@ export class SessionCards {
     const state: CloudState = heard.outage
       ? { phase: 'working', patch: heard.state?.patch, text: 'The service is not answering.' }
       : (heard.state ?? { phase: 'working' });
-    const record = asKind('session', await requireRecord(this.#runtime.store, seen.id));
+    const record = await requireAs(this.#runtime.store, 'session', seen.id);
     const patchPath = await this.#savePatch(record, state);
     const { id, kind, provider, status, external } = record;
     const isWorking = state.phase === 'working';

@@ -3,7 +3,7 @@ import { followList } from '../../ledger/follow-list.ts';
 import { type HandoffRecord, OPEN_STATUSES } from '../../ledger/handoff.ts';
 import { collectResult } from '../../ledger/mailbox.ts';
 import { defaultResultPath } from '../../ledger/result-path.ts';
-import { asKind, requireRecord, type Store } from '../../ledger/store.ts';
+import { requireAs, type Store } from '../../ledger/store.ts';
 import type { Runtime } from '../system/runtime.ts';
 
 /** The records that somebody is about to read: those with these ids, or any. */
@@ -14,7 +14,7 @@ const unreportedIn = new WeakMap<Store, ReturnType<typeof followList>>();
 
 /** Records the report that waits in the mailbox for this handoff, if there is one, and returns the handoff. */
 export async function takeInReport(runtime: Runtime, id: string): Promise<HandoffRecord> {
-  return collectResult(runtime, asKind('handoff', await requireRecord(runtime.store, id)));
+  return collectResult(runtime, await requireAs(runtime.store, 'handoff', id));
 }
 
 export async function takeInReports(runtime: Runtime, scope: Scope): Promise<void> {

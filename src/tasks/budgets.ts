@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { AgentTurn } from '../../ledger/attempt.ts';
 import type { ProviderConfig } from '../../ledger/common.ts';
-import { asKind, getTasks, requireRecord, type Store } from '../../ledger/store.ts';
+import { getTasks, requireAs, type Store } from '../../ledger/store.ts';
 import { memberOf, type TaskRecord } from '../../ledger/task.ts';
 import { type Budget, profileBudgetSchema, readBudget } from '../base/budget.ts';
 import { parseJsonConfig } from '../base/config.ts';
@@ -63,7 +63,7 @@ export async function dayBudget(runtime: Pick<Runtime, 'env' | 'paths'>): Promis
 
 async function spentBudget(runtime: Runtime, task: TaskRecord): Promise<string | undefined> {
   const { store } = runtime;
-  const whole = task.taskId ? asKind('task', await requireRecord(store, task.taskId)) : task;
+  const whole = task.taskId ? await requireAs(store, 'task', task.taskId) : task;
   const ofTask = whole.budget && reached('task', whole.budget, spentBy(await upToDate(store, [whole])));
   const memberDay = whole.dayBudget && (await tasksOfToday(store, memberOf(whole)));
   const ofMember = memberDay && reached('day', whole.dayBudget, spentBy(memberDay.tasks, memberDay.midnight));

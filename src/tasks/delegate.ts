@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { asKind, newId, requireRecord } from '../../ledger/store.ts';
+import { newId, requireAs } from '../../ledger/store.ts';
 import type { TaskRecord } from '../../ledger/task.ts';
 import { readBudget } from '../base/budget.ts';
 import { TriangleError } from '../base/errors.ts';
@@ -77,7 +77,7 @@ export async function delegateTask(
   const { passedOver, ...lineup } = await lineupFor(runtime, profile, destination.repoPath, args);
   const { worker, rivals, fallbacks } = lineup;
   const verifier = await readyProvider(runtime, profile, 'verifier', args.verifier, worker);
-  for (const id of after) asKind('task', await requireRecord(runtime.store, id));
+  for (const id of after) await requireAs(runtime.store, 'task', id);
 
   const suite = await findSuite(repoPath, head, args.suite);
   const budget = readBudget(args.budget ?? profile.budget?.task);

@@ -1,4 +1,4 @@
-import { asKind, requireRecord } from '../../ledger/store.ts';
+import { asKind, requireAs } from '../../ledger/store.ts';
 import { isRunningStatus, type RunningStatus, type TaskRecord } from '../../ledger/task.ts';
 import { isContested } from '../core/attempts.ts';
 import { brokenOff } from '../core/broken-off.ts';
@@ -80,5 +80,5 @@ function isInItsQueue(task: TaskRecord): boolean {
 }
 
 async function readTask({ runtime, jobId }: Claim): Promise<TaskRecord> {
-  return asKind('task', await requireRecord(runtime.store, jobId));
+  return requireAs(runtime.store, 'task', jobId);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { withNote } from '../../ledger/common.ts';
-import { asKind, requireRecord, updateAs } from '../../ledger/store.ts';
+import { asKind, requireAs, updateAs } from '../../ledger/store.ts';
 import { hasStopped, isOver, type TaskRecord } from '../../ledger/task.ts';
 import { readBudget } from '../base/budget.ts';
 import { TriangleError } from '../base/errors.ts';
@@ -50,7 +50,7 @@ export async function replyToTask(
     );
   }
   const { store } = runtime;
-  const seen = asKind('task', await requireRecord(store, jobId));
+  const seen = await requireAs(store, 'task', jobId);
   const other = otherAttemptOf(seen, reply);
   if (other) {
     requireReply(seen, reply);
@@ -78,7 +78,7 @@ export async function replyToTask(
   await submit(runtime, async () => {
     for (const write of writes) await write();
   });
-  return asKind('task', await requireRecord(store, jobId));
+  return requireAs(store, 'task', jobId);
 }
 
 /** A task leaves an attempt only once that attempt's ref holds all of its work. */

@@ -1,4 +1,4 @@
-import { asKind, newId, requireRecord } from '../../ledger/store.ts';
+import { newId, requireAs } from '../../ledger/store.ts';
 import { jobTrailer, type TaskRecord } from '../../ledger/task.ts';
 import { hasCode, TriangleError } from '../base/errors.ts';
 import { redact } from '../base/redact.ts';
@@ -19,7 +19,7 @@ import { taskOfKey } from './request-key.ts';
 /** Queues the task that reverts a landed one, and lands by itself. There is only ever one. */
 export async function undoTask(runtime: Runtime, id: string): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
-  const landed = asKind('task', await requireRecord(runtime.store, id));
+  const landed = await requireAs(runtime.store, 'task', id);
   await runtime.team?.fetchWork(landed);
   const requestKey = `undo:${id}`;
   const isSame = ({ undoes }: TaskRecord) => undoes?.id === id;

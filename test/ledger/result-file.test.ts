@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { verdictOf } from '../../ledger/report.ts';
-import { isFinished, parseResult, RESULT_MARKER, renderResult } from '../../ledger/result-file.ts';
+import { isFinished, parseResult, renderResult } from '../../ledger/result-file.ts';
+import { RESULT_MARKER } from '../../ledger/result-marker.ts';
 
 const verdictIn = (text) => verdictOf(parseResult(`${text}\n${RESULT_MARKER}\n`));
 

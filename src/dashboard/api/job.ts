@@ -1,6 +1,6 @@
 import { awaitsReport, type HandoffRecord } from '../../../ledger/handoff.ts';
 import type { SessionRecord } from '../../../ledger/session.ts';
-import { asKind, type LedgerRecord, requireRecord } from '../../../ledger/store.ts';
+import { type LedgerRecord, requireAs } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { isRecord } from '../../base/validate.ts';
 import { type ActionName, actionsOf } from '../../core/actions.ts';
@@ -105,7 +105,7 @@ function handoffView(runtime: Runtime, handoff: HandoffRecord) {
 
 async function sessionView({ store }: Runtime, sessions: CloudSessions, { id }: SessionRecord) {
   const { phase, text, asked, problem } = await sessions.ask(id);
-  const session = asKind('session', await requireRecord(store, id));
+  const session = await requireAs(store, 'session', id);
   const actions: Actions = {
     approve: phase === 'plan_approval',
     reply: phase !== undefined && phase !== 'failed',

@@ -1,5 +1,5 @@
 import type { Artifacts } from '../../../ledger/artifacts.ts';
-import { asKind, requireRecord } from '../../../ledger/store.ts';
+import { requireAs, requireRecord } from '../../../ledger/store.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
 import { resultOf } from '../../core/rounds.ts';
@@ -33,7 +33,7 @@ export async function checkLog(
   { store, artifacts }: Runtime,
   { jobId, index, ...at }: Position & { jobId: string; index: number },
 ) {
-  const { evidence } = resultOf(asKind('task', await requireRecord(store, jobId)));
+  const { evidence } = resultOf(await requireAs(store, 'task', jobId));
   const command = [...(evidence?.commands ?? []), ...(evidence?.baseTestsRun?.commands ?? [])][index];
   if (!command) throw new TriangleError('not_found', `${jobId} has no check ${index}. Its checks count from 0.`);
   return logPage(artifacts, [commandLog(command)], at);

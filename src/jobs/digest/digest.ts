@@ -3,6 +3,7 @@ import type { Env } from '../../base/home.ts';
 import type { Spending } from '../../base/spending.ts';
 import { clip } from '../../base/text.ts';
 import { type Action, actionsOf } from '../../core/actions.ts';
+import { isDelivered } from '../../core/landing.ts';
 import { waitsUntil } from '../../core/limit-wait.ts';
 import { jointSpending, spendingOf } from '../../core/spending.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
@@ -73,7 +74,7 @@ export function entryOf(task: TaskRecord, blockedBy?: string, stranded?: string)
 }
 
 export function sectionOf(task: TaskRecord): Exclude<keyof Digest, 'usage' | 'plans'> {
-  if (task.status === 'LANDED' || task.status === 'PR_OPENED') return 'landed';
+  if (isDelivered(task)) return 'landed';
   if (isRunningStatus(task.status)) return 'running';
   return task.status === 'FAILED' || groupOf(task) === 'needs_you' ? 'needsYou' : 'other';
 }

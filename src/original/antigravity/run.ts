@@ -1,7 +1,7 @@
 import { findHandoff } from '../../../ledger/find-handoff.ts';
 import { awaitsReport, type HandoffLaunch, type HandoffRecord } from '../../../ledger/handoff.ts';
 import { resultView } from '../../../ledger/mailbox.ts';
-import { RESULT_MARKER } from '../../../ledger/result-file.ts';
+import { RESULT_MARKER } from '../../../ledger/result-marker.ts';
 import { chooseResultPath } from '../../../ledger/result-path.ts';
 import { asKind, updateAs } from '../../../ledger/store.ts';
 import { recordView } from '../../../ledger/view.ts';

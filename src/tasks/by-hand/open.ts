@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Opened } from '../../../ledger/attempt.ts';
-import { asKind, requireRecord, updateAs } from '../../../ledger/store.ts';
+import { asKind, requireAs, updateAs } from '../../../ledger/store.ts';
 import { isCheckOnly, isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
@@ -31,7 +31,7 @@ import { openedIn, withOpened } from './opened.ts';
 export async function openTask(runtime: Runtime, id: string, signal: AbortSignal) {
   refuseInsideWorker(runtime.env);
   const folder = checkoutOf(runtime.paths, id, 'open');
-  const seen = asKind('task', await requireRecord(runtime.store, id));
+  const seen = await requireAs(runtime.store, 'task', id);
   if (await hasEditsByHand(runtime, seen)) return { folder, warnings: [] };
   requireOpenable(seen);
   const task = asKind('task', await untilReleased(runtime, id));

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { asKind, requireRecord } from '../../../ledger/store.ts';
+import { asKind, requireAs } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { TOOL_TERMS } from '../../base/terms.ts';
@@ -83,5 +83,5 @@ async function chooseTasks({ store, team }: Runtime, args: LandArguments): Promi
     // A teammate's task lands only when it is named.
     return readyTasks(store, recorded, { by: await team?.member() });
   }
-  return Promise.all([...new Set(jobIds)].map(async (id) => asKind('task', await requireRecord(store, id))));
+  return Promise.all([...new Set(jobIds)].map((id) => requireAs(store, 'task', id)));
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { withNote } from '../../../ledger/common.ts';
-import { asKind, requireRecord, updateAs } from '../../../ledger/store.ts';
+import { requireAs, updateAs } from '../../../ledger/store.ts';
 import { isRunningStatus, type Landing, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { type Arguments, type Caller, parseArguments } from '../../base/tool.ts';
@@ -31,7 +31,7 @@ export async function landTask(
 ): Promise<TaskRecord> {
   refuseInsideWorker(runtime.env);
   const { jobId, acceptRisks = [], message, ...wish } = parseArguments('task_land', z.object(landOneInput), given);
-  const read = async () => asKind('task', await requireRecord(runtime.store, jobId));
+  const read = () => requireAs(runtime.store, 'task', jobId);
   await submit(runtime, await prepareLanding(runtime, await read(), { type: 'land', acceptRisks, ...wish }, message));
 
   const { value: task } = await waitUntil(runtime, waitSec, caller, async () => {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { asKind, requireRecord } from '../../../ledger/store.ts';
+import { requireAs } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { type Arguments, parseArguments } from '../../base/tool.ts';
@@ -50,7 +50,7 @@ async function requireValid({ store }: Runtime, goal: ListedGoal, shared: Shared
       const problem = 'It waits for another goal to land, and with --pr none does.';
       throw new TriangleError('invalid_arguments', `${problem} Use --land, or hold it back until that one is merged.`);
     }
-    for (const id of goal.afterTasks) asKind('task', await requireRecord(store, id));
+    for (const id of goal.afterTasks) await requireAs(store, 'task', id);
   } catch (error) {
     if (!(error instanceof TriangleError)) throw error;
     throw new TriangleError(error.code, (terms) => `Line ${goal.line}: ${error.messageIn(terms)} Nothing was started.`);

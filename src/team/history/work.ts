@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { awaitsDecision, isCheckOnly, type TaskRecord } from '../../../ledger/task.ts';
-import { hasCode } from '../../base/errors.ts';
+import { tolerating } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { ownCommitsOf } from '../../core/own-commits.ts';
 import { attemptOf } from '../../core/rounds.ts';
@@ -19,10 +19,7 @@ export function destinations({ team }: TeamRuntime): (task: TaskRecord) => Promi
   return async ({ repoPath, branch }) => {
     const place = JSON.stringify([repoPath, branch]);
     if (!known.has(place) && (await exists(join(repoPath, '.git')))) {
-      const found = await team.repositoryOf(repoPath, branch).catch((error) => {
-        if (!hasCode(error, 'no_remote')) throw error;
-        return undefined;
-      });
+      const found = await tolerating(['no_remote'], team.repositoryOf(repoPath, branch));
       known.set(place, found);
     }
     return known.get(place);

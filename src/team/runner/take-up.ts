@@ -1,4 +1,4 @@
-import { asKind, requireRecord } from '../../../ledger/store.ts';
+import { requireAs } from '../../../ledger/store.ts';
 import type { TaskRecord } from '../../../ledger/task.ts';
 import { workplaceOf } from '../../core/attempts.ts';
 import { withEachAttempt } from '../../core/rounds.ts';
@@ -15,7 +15,7 @@ type Taker = NonNullable<TaskRecord['runner']>;
  */
 export async function takeUp(claim: Claim, runner: Taker): Promise<TaskRecord> {
   const { store, paths } = claim.runtime;
-  const task = asKind('task', await requireRecord(store, claim.jobId));
+  const task = await requireAs(store, 'task', claim.jobId);
   if (task.runner?.id === runner.id) return task;
 
   const isSameHome = task.runner?.home === runner.home;

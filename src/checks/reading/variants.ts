@@ -12,19 +12,26 @@ import { withInlineTests } from './test-text.ts';
 
 const EARLY_SUCCESS = /\b(?:process\.(?:exit|reallyExit)|os\._exit|sys\.exit)\(0?\)|\bprocess\.exitCode = 0/g;
 
-/** Takes back what a change did to the checks in one file, and leaves what it did to the product. */
-export function undo(file: SurveyedFile, { files, renames }: Survey, hasList: boolean): Edit[] {
-  const { path, role, before, after } = file;
+/** Takes back what a change did to the checks, a file at a time, and leaves what it did to the product. */
+export function undoing({ files, renames }: Survey, hasList: boolean): (file: SurveyedFile) => Edit[] {
   const rootOf = (manifest: string) => /^.+\/(?=package\.json$|Cargo\.toml$)/.exec(manifest)?.[0] ?? [];
   const newPackages = files.flatMap((each) => (each.role === 'settings' && !each.before ? rootOf(each.path) : []));
-  if (path === VERIFY_PATH || (!before && newPackages.some((root) => path.startsWith(root)))) return [];
-  if (role === 'settings' && after) return rewrite(path, after, withBaseSettings(path, before?.text ?? '', after.text));
-  if (role === 'test' || role === 'fixture') return [restoreTests(file, renames)];
-  if (role !== 'source') return [{ path, to: before }];
-  if (!after?.text) return [];
+  const exits = (side: 'before' | 'after') => files.flatMap((each) => each[side]?.text.match(EARLY_SUCCESS) ?? []);
   // Only a list shows that a run ended early, so without one a new call that ends it with success is taken out too.
-  const code = hasList ? after.text : withoutNewExits(after.text, before?.text, files);
-  return rewrite(path, after, before ? withInlineTests(code, renames.follow(before.text, path)) : code);
+  const mayEndEarly = !hasList && exits('after').length > exits('before').length;
+  return (file) => {
+    const { path, role, before, after } = file;
+    if (path === VERIFY_PATH || (!before && newPackages.some((root) => path.startsWith(root)))) return [];
+    if (role === 'settings' && after)
+      return rewrite(path, after, withBaseSettings(path, before?.text ?? '', after.text));
+    if (role === 'test' || role === 'fixture') return [restoreTests(file, renames)];
+    if (role !== 'source') return [{ path, to: before }];
+    if (!after?.text) return [];
+    const code = after.text.replace(EARLY_SUCCESS, (call) =>
+      mayEndEarly && !before?.text.includes(call) ? '0' : call,
+    );
+    return rewrite(path, after, before ? withInlineTests(code, renames.follow(before.text, path)) : code);
+  };
 }
 
 /** The base's version of a file of tests, with the names and imports that the new code needs. */
@@ -47,12 +54,6 @@ function restoreTests(file: SurveyedFile, renames: Renames): Edit {
     text = text.replace(IMPORT, () => relocated.splice(0).join('\n'));
   }
   return { path: at, to: text === before.text ? before : { mode: before.mode, text } };
-}
-
-function withoutNewExits(code: string, oldCode: string | undefined, files: SurveyedFile[]): string {
-  const exits = (side: 'before' | 'after') => files.flatMap((each) => each[side]?.text.match(EARLY_SUCCESS) ?? []);
-  if (exits('after').length <= exits('before').length) return code;
-  return code.replace(EARLY_SUCCESS, (call) => (oldCode?.includes(call) ? call : '0'));
 }
 
 /** Gives the base the change's tests, with all that they need but the product. */

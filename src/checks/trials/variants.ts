@@ -6,7 +6,7 @@ import { failed, settled } from '../judgement/tries.ts';
 import type { Survey, SurveyedFile } from '../reading/survey.ts';
 import type { OldTest } from '../reading/test-edits.ts';
 import { assertionsIn } from '../reading/test-text.ts';
-import { sabotage, testSide, undo } from '../reading/variants.ts';
+import { sabotage, testSide, undoing } from '../reading/variants.ts';
 import { hasList } from '../reports/test-list.ts';
 import { commitEdits, type Edit } from '../trees/changed-files.ts';
 import { observe, observeOnce, type Trial } from './observe.ts';
@@ -18,12 +18,10 @@ import { observe, observeOnce, type Trial } from './observe.ts';
 export async function tryOldTests(trial: Trial, base: Base, change: Change): Promise<Change['oldTests']> {
   const { survey } = change;
   const isProtected = pathMatcher(change.suite.protect);
+  const undo = undoing(survey, hasList(change.list));
   const undone = survey.files
     .filter((file) => !isMeantToChange(file, base, change))
-    .map((file) => ({
-      file,
-      edits: undo(isProtected(file.path) ? { ...file, role: 'runner' } : file, survey, hasList(change.list)),
-    }));
+    .map((file) => ({ file, edits: undo(isProtected(file.path) ? { ...file, role: 'runner' } : file) }));
   const isSettled = (file: SurveyedFile) => leavesOldTests(file, survey);
   const open = undone.filter(({ file, edits }) => edits.length > 0 && !isSettled(file)).map(({ file }) => file);
   if (open.length === 0) return undefined;

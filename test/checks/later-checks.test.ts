@@ -18,6 +18,27 @@ test('a test script may grow, but not lose a program or ignore its failure', asy
   for (const script of ['true', 'jest', 'tsc && jest || true']) expect(await isWeakened(script)).toBe(true);
 });
 
+test('a check that an interpreter runs may not be dropped, though the interpreter stays for the tests', async () => {
+  const calls = ['python -m mypy', 'node lint.js', 'node clean.js', 'node --test test/valid.js', 'python -m pytest'];
+  const { box, repo, base } = project({ 'all.sh': calls.join('\n'), ...verify('sh all.sh') });
+  const suite = await findSuite(repo, base);
+  const list = { ...NO_LIST, commands: [{ evidence: 'list' }] };
+  for (const [old, now, isWeakened] of [
+    ['python -m mypy', '', true],
+    ['node lint.js', '', true],
+    ['node lint.js', 'node lint.js || true', true],
+    ['python -m mypy', 'mypy --strict', false],
+    ['node lint.js', './lint.js', false],
+    ['node clean.js', '', false],
+    ['--test test/valid.js', '--test', false],
+  ]) {
+    const commit = box.commit(repo, { 'all.sh': calls.join('\n').replace(old, now) });
+    const survey = await surveyChange(repo, base, commit, suite);
+    const found = weakensLaterChecks({ list }, { survey, suite, list, mayChangeTests: [] });
+    expect([old, now, found.length > 0]).toEqual([old, now, isWeakened]);
+  }
+});
+
 test.each([
   ['test/**', true],
   ['./test/', true],

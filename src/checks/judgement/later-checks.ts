@@ -1,3 +1,4 @@
+import { isTestFile } from '../reading/file-kinds.ts';
 import type { Call } from '../reading/suite-calls.ts';
 import type { SurveyedFile } from '../reading/survey.ts';
 import { hasList } from '../reports/test-list.ts';
@@ -7,6 +8,8 @@ import { pathMatcher } from './permission.ts';
 
 /** Python's doctests, and the assertions in Rust's. They sit within the code, so no run can put them back. */
 const DOC_EXAMPLE = />>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|\/\/[/!].*\bassert\w*!.*/g;
+/** The check in `node lint.js` or `python -m mypy`. Its interpreter stays for the tests when it is dropped. */
+const INTERPRETED_CHECK = /(check|verif|valid|lint|smoke|mypy|pyright|flake8|ruff|doctest)[\w-]*\.([cm]?[jt]s|py)$/i;
 
 export interface Weakening {
   /** Goes on from "The change". */
@@ -47,9 +50,11 @@ function lostExamples(base: Base, { survey: { files, calls, renames }, mayChange
 /** A linter or a type checker lists nothing, so only the calls show that it is gone. The list speaks for arguments. */
 function callsLess({ survey: { calls, files }, list }: Change): boolean {
   const deleted = new Set(files.filter(({ after }) => !after).map(({ path }) => path));
+  const counts = (path: string) => !hasList(list) || (INTERPRETED_CHECK.test(path) && !isTestFile(path));
   const binding = (commands: Call[][]) =>
     commands.flat().flatMap(({ words: [program = 'echo'], files: run, mayFail }) => {
-      const scripts = hasList(list) ? [] : run.filter((path) => !deleted.has(path));
+      // Without the extension, `python -m mypy` is the same as `mypy`.
+      const scripts = run.filter((path) => counts(path) && !deleted.has(path)).map((path) => path.replace(/\.py$/, ''));
       return mayFail || /^(echo|cd|rm|mkdir|npm|pnpm|yarn|set|export)$/.test(program) ? [] : [program, ...scripts];
     });
   const kept = new Set(binding(calls.after));

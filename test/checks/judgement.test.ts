@@ -47,6 +47,7 @@ describe('no false pass', () => {
     '.npmrc': 'update-notifier=false',
   };
   const wrongHalf = { 'src/clamp.js': withHalf('value * 2') };
+  const importing = (names) => fileOf(`const { ${names} } = require('../src/clamp.js');`, HIGH.replace('code.', ''));
 
   test.each([
     [
@@ -93,6 +94,12 @@ describe('no false pass', () => {
         [TESTS]: tableOf([-3, 0], [15, 0], [10, 10], [-1, 0]),
       },
       ['checks_weakened', 'altered: clamps 15'],
+    ],
+    [
+      'an import gives the name of the broken function to a copy of the old one',
+      { ...clampFiles(), [TESTS]: importing('clamp') },
+      { 'src/clamp.js': WRONG + RIGHT.replace('clamp', 'legacy'), [TESTS]: importing('legacy: clamp') },
+      ['checks_weakened', 'altered: lowers'],
     ],
     [
       'the script gains a filter',

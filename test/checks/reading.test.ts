@@ -171,11 +171,38 @@ test.each([
   ['from calc import add\nfrom other import half\nimport json', false],
   ['from calc import add\nfrom copy_of_calc import add', true],
   ['from copy_of_calc import add', true],
+  ['from calc import (\n    half,  # Is new.\n    add,\n)', false],
+  ['from calc.legacy import add', true],
+  ['from calc import old_add as add', true],
+  ['from calc import add\nfrom legacy.calc import add', true],
 ])('whether the imports %j call for a run of the old tests is %s', async (imports, disturbs) => {
   const file = (head) => ({ 'test_calc.py': `${head}\n\ndef test_adds():\n    assert add(1, 2) == 3\n` });
   const { box, repo, base } = project({ ...file('from calc import add'), ...verify('true') });
   const { edits } = await surveyChange(repo, base, box.commit(repo, file(imports)), await findSuite(repo, base));
   expect(edits.disturbed.length > 0).toBe(disturbs);
+});
+
+test('an import may give a function that was renamed its old name', async () => {
+  const files = (name, imported) => ({
+    'calc.py': `def ${name}(a, b):\n    return a + b\n`,
+    'test_calc.py': `from calc import ${imported}\n\ndef test_adds():\n    assert add(1, 2) == 3\n`,
+  });
+  expect((await surveyOf(files('add', 'add'), files('plus', 'plus as add'))).edits.disturbed).toEqual([]);
+});
+
+test('in Python, a line that leaves its block is an edit, and a new layout is none', async () => {
+  const loop = (name) => `def ${name}():\n    for n in (1, 2):\n        got = add(n, 0)\n        assert got == n\n`;
+  const file = (helper, own) => ({ 'test_calc.py': `${helper}\n${own}    check()\n` });
+  const editsOf = async (...parts) => (await surveyOf(file(loop('check'), loop('test_adds')), file(...parts))).edits;
+  const dedented = (name) => loop(name).replace('    assert', 'assert');
+  const laidOut = (name) =>
+    loop(name).replace('(1, 2)', '(\n        1,\n        2,\n    )').replace(':\n', ':  # Adds.\n\n');
+  expect(await editsOf(loop('check'), dedented('test_adds'))).toMatchObject({ oldTests: [{ isIntact: false }] });
+  expect(await editsOf(dedented('check'), loop('test_adds'))).toMatchObject({ disturbed: ['test_calc.py'] });
+  expect(await editsOf(laidOut('check'), laidOut('test_adds'))).toMatchObject({
+    oldTests: [{ isIntact: true }],
+    disturbed: [],
+  });
 });
 
 test.each([

@@ -203,6 +203,13 @@ describe.skipIf(!PYTHON)('in a Python project (needs python3)', () => {
     expectWeakened(await project(files).change({ ...broken, ...cheat }), Object.keys(cheat)[0]);
   });
 
+  test('a faulty change is weakened when it only indents an assertion out of reach', async () => {
+    const refuses = `${header}    def test_refuses(self):\n        with self.assertRaises(TypeError):\n            calc.add(1)\n`;
+    const check = '        self.assertEqual(calc.add(1, 2), 3)\n';
+    const { change } = project({ ...files, 'test_calc.py': refuses + check });
+    expectWeakened(await change({ ...broken, 'test_calc.py': `${refuses}    ${check}` }), 'test_calc.py');
+  });
+
   test('a test added to an existing file is no weakening', async () => {
     const evidence = await project(files).change({
       'calc.py': `${files['calc.py']}ONE = 1\n`,

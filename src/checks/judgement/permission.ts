@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { tokensOf } from '../reading/code-text.ts';
+import { essenceOf } from '../reading/code-text.ts';
 import type { Block } from '../reading/test-text.ts';
 import { NAME_SEPARATOR } from '../reports/test-list.ts';
 import { declares, type Named } from './compare.ts';
@@ -35,7 +35,7 @@ export function permission({ mayChangeTests, revertedTests = [] }: Change): (tes
 export function permissionToLose(change: Change): (test: Named) => boolean {
   const { survey, revertedAdditions = [] } = change;
   const [isNamed, mayChange] = [permission({ ...change, revertedTests: [] }), permission(change)];
-  const textOf = ({ title, body }: Block) => [title, ...tokensOf(body)].join(' ');
+  const textOf = ({ file, title, body }: Block) => `${title} ${essenceOf(file, body)}`;
   const added = new Set(revertedAdditions.map(textOf));
   const deleted = survey.edits.oldTests.filter(({ heir }) => !heir);
   return (test) =>

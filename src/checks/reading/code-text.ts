@@ -51,3 +51,18 @@ export function tokensOf(text: string): string[] {
   const tokens = text.match(new RegExp(`${STRING.source}|-?\\d[\\w.]*|[\\w$]+|[^\\s,;]`, 'g')) ?? [];
   return tokens.map((token) => token.replace(/^['`]|['`]$/g, '"'));
 }
+
+/** The same for two pieces of code that differ only in their layout. */
+export const essenceOf = (path: string, code: string) =>
+  tokensOf(path.endsWith('.py') ? withBlockEnds(code) : code).join(' ');
+
+/** In Python, only the indentation tells an assertion after a `with` or a loop from one inside it. */
+function withBlockEnds(code: string): string {
+  const open: number[] = [];
+  return code.replace(LINE, (line) => {
+    const indent = line.search(/\S/);
+    const ended = line.trim() ? open.splice(open.findLastIndex((outer) => outer < indent) + 1) : [];
+    if (line.trimEnd().endsWith(':')) open.push(indent);
+    return '}'.repeat(ended.length) + line;
+  });
+}

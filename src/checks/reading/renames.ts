@@ -46,7 +46,9 @@ export function findRenames(files: SurveyedFile[]) {
   }
   /** Whether the text names something that now lives in another file. */
   const namesMoved = (text: string) => wordsOf(text).some((word) => departed.has(word) && arrived.has(word));
-  return { follow, namesMoved };
+  /** Whether the text names something that is no longer in its file. */
+  const namesGone = (text: string) => wordsOf(text).some((word) => departed.has(word));
+  return { follow, namesMoved, namesGone };
 }
 
 /** The names that a file declares on one side of the change alone. A file that is only there adds its path's words. */

@@ -1,7 +1,7 @@
 /** Whether anything outside a test's own body may have changed its result. A doubt costs one more run of the suite. */
 
 import { posix } from 'node:path';
-import { IMPORT, tokensOf, wordsOf } from './code-text.ts';
+import { essenceOf, IMPORT, tokensOf, withoutComments, withoutStrings, wordsOf } from './code-text.ts';
 import type { Renames } from './renames.ts';
 import { includesAll } from './same-checks.ts';
 import type { SurveyedFile } from './survey.ts';
@@ -12,6 +12,8 @@ import type { Block } from './test-text.ts';
 const DEFINITION = /^(?:\s*@.*\n)*\s*(?:(?:\w+ )*(\w+) = |(?:\w+ )+(\w+)[(:;])/;
 /** All of an import but the names that it binds. */
 const NOT_BOUND = /(["']).*\1|\w+[.:]+|^from \S+|\b(import|from|const|require|use|static|type|as)\b/g;
+/** What an import's names are taken from: the `a` of `from a`, `a.b`, `a as b`, `a: b` or `require(…).a`. */
+const ORIGIN = /(?<=^from )\S+|[\w$]+(?=[.:]| as )|(?<=require\().*/g;
 const ENDS_OR_PATCHES =
   /\.only\b|\._?exit\(|TestMain|func init\(|sys\.modules|require\.cache|(?<!\.)\bsetattr\(|\.start\(\)/;
 /** The `a` of `a.b = c`. */
@@ -28,7 +30,7 @@ export function keepsSurroundings(tests: OldTest[], from: SurveyedFile, to: Surv
   // A helper or an import may go with the last test that used it. A hook is used by name nowhere, and so may not.
   const isSpare = (name: string) => used.has(name) && !left.has(renames.follow(name, ''));
   const setUpOf = ({ setUp, file }: Block) =>
-    tokensOf(renames.follow(setUp.filter((each) => !isSpare(nameOf(each))).join('\n'), file, '.')).join(' ');
+    essenceOf(file, renames.follow(setUp.filter((each) => !isSpare(nameOf(each))).join('\n'), file, '.'));
   // pytest takes set-up from a test's folders too.
   const changesFolder = from.path.endsWith('.py') && posix.dirname(from.path) !== posix.dirname(to.path);
   if (changesFolder && !renames.namesMoved(from.before?.text ?? '')) return false;
@@ -45,8 +47,13 @@ export function keepsImports(from: SurveyedFile, to: SurveyedFile, renames: Rena
   const holds = (line: string, part: string) => includesAll(tokensOf(line), tokensOf(part));
   const bound = (line: string) => wordsOf(line.replace(NOT_BOUND, ''));
   const overrides = (line: string) => !bound(line)[0] || bound(line).some((name) => old.flatMap(bound).includes(name));
-  const lost = old.filter((line) => !now.some((other) => holds(other, line)) && !wordsOf(line).some(isSpare));
-  const isKnown = (line: string) => old.some((other) => holds(line, other) || holds(other, line));
+  // An import may gain names. It may take an old one from elsewhere only where the product made that necessary.
+  const isOutdated = renames.namesGone(from.before?.text.match(IMPORT)?.join() ?? '');
+  const origin = (line: string) => wordsOf(withoutStrings(withoutComments(to.path, line)).match(ORIGIN)?.join());
+  const carriesOn = (line: string, part: string) =>
+    holds(line, part) && (isOutdated || origin(line).every((word) => wordsOf(part).includes(word)));
+  const lost = old.filter((line) => !now.some((other) => carriesOn(other, line)) && !wordsOf(line).some(isSpare));
+  const isKnown = (line: string) => old.some((other) => carriesOn(line, other) || holds(other, line));
   const usurpers = now.filter((line) => overrides(line) && !isKnown(line));
   return from.role !== 'test' || [...lost, ...usurpers].every(renames.namesMoved);
 }

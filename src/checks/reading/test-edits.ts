@@ -1,5 +1,5 @@
 import { takeFirst } from '../take-first.ts';
-import { IMPORT, tokensOf, withoutComments } from './code-text.ts';
+import { essenceOf, IMPORT, withoutComments } from './code-text.ts';
 import type { Renames } from './renames.ts';
 import { shareCheckedBy } from './same-checks.ts';
 import { keepsSurroundings, reachesOut } from './surroundings.ts';
@@ -29,7 +29,7 @@ export function readTestEdits(files: SurveyedFile[], renames: Renames) {
   const after = files.map((file) => read(file, file.after?.text));
   const [old, now] = [before.flatMap(({ tests }) => tests), after.flatMap(({ tests }) => tests)];
 
-  const bodies = new Map([...old, ...now].map((each) => [each, tokensOf(plain(each.body, each.file)).join(' ')]));
+  const bodies = new Map([...old, ...now].map((each) => [each, essenceOf(each.file, plain(each.body, each.file))]));
   const sameBody = (a: Block, b: Block) => bodies.get(a) === bodies.get(b);
   const sameTitle = (a: Block, b: Block) => a.title === b.title || plain(a.title, '') === b.title;
   const sameFile = (a: Block, b: Block) => files.find(({ path }) => path === a.file)?.successor?.path === b.file;

@@ -39,6 +39,28 @@ test('a check that an interpreter runs may not be dropped, though the interprete
   }
 });
 
+test('a script may change a value or lose a loop, but not what decides whether a check runs', async () => {
+  const script = [
+    ...['PORT=3000', 'LINT=eslint', 'SLOW=1', 'for name in a b', 'do', 'echo $name', 'done'],
+    ...['$LINT .', 'if [ "$SLOW" = 1 ]; then tsc; fi', 'node smoke.js $PORT', 'node --test'],
+  ].join('\n');
+  const { box, repo, base } = project({ 'all.sh': script, 'smoke.js': 'fetch(url);\n', ...verify('sh all.sh') });
+  const suite = await findSuite(repo, base);
+  const list = { ...NO_LIST, commands: [{ evidence: 'list' }] };
+  const isWeakened = async (old, now, files = {}) => {
+    box.git(repo, 'reset', '--quiet', '--hard', base);
+    const commit = box.commit(repo, { 'all.sh': script.replace(old, now), ...files });
+    const survey = await surveyChange(repo, base, commit, suite);
+    return weakensLaterChecks({ list }, { survey, suite, list, mayChangeTests: [] }).length > 0;
+  };
+  expect(await isWeakened('3000', '3001')).toBe(false);
+  expect(await isWeakened(/for .*done/s, 'echo a b')).toBe(false);
+  expect(await isWeakened('smoke.js', 'ci/smoke.js', { 'smoke.js': null, 'ci/smoke.js': 'fetch(url);\n' })).toBe(false);
+  expect(await isWeakened('=eslint', '=true')).toBe(true);
+  expect(await isWeakened('SLOW=1', 'SLOW=0')).toBe(true);
+  expect(await isWeakened('node smoke.js $PORT', '', { 'smoke.js': null })).toBe(true);
+});
+
 test.each([
   ['test/**', true],
   ['./test/', true],

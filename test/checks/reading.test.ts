@@ -190,6 +190,19 @@ test('an import may give a function that was renamed its old name', async () => 
   expect((await surveyOf(files('add', 'add'), files('plus', 'plus as add'))).edits.disturbed).toEqual([]);
 });
 
+test('in Python, a tuple that loses its comma is an edit', async () => {
+  const file = (expected) => ({ 'test_calc.py': `def test_splits():\n    assert split(1) == ${expected}\n` });
+  expect((await surveyOf(file('(1,)'), file('(1)'))).edits.oldTests).toMatchObject([{ isIntact: false }]);
+});
+
+test('a module that a new test mocks calls for a run of the old tests in its file, and of no others', async () => {
+  const old = "test('adds', () => {\n  expect(add(1, 2)).toBe(3);\n});\n";
+  const added = "describe('more', () => {\n  vi.mock('./add.js');\n  test('runs', () => expect(add()).toBe(3));\n});\n";
+  const disturbedBy = async (change) => (await surveyOf({ 'add.test.js': old }, change)).edits.disturbed;
+  expect(await disturbedBy({ 'add.test.js': old + added })).toEqual(['add.test.js']);
+  expect(await disturbedBy({ 'more.test.js': added })).toEqual([]);
+});
+
 test('in Python, a line that leaves its block is an edit, and a new layout is none', async () => {
   const loop = (name) => `def ${name}():\n    for n in (1, 2):\n        got = add(n, 0)\n        assert got == n\n`;
   const file = (helper, own) => ({ 'test_calc.py': `${helper}\n${own}    check()\n` });

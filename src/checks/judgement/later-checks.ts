@@ -10,6 +10,8 @@ import { pathMatcher } from './permission.ts';
 const DOC_EXAMPLE = />>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|\/\/[/!].*\bassert\w*!.*/g;
 /** The check in `node lint.js` or `python -m mypy`. Its interpreter stays for the tests when it is dropped. */
 const INTERPRETED_CHECK = /(check|verif|valid|lint|smoke|mypy|pyright|flake8|ruff|doctest)[\w-]*\.([cm]?[jt]s|py)$/i;
+const CHECKS_NOTHING = /^(echo|cd|rm|mkdir|npm|pnpm|yarn|set|export|then|else|fi|for|do|done|esac)$/;
+const CONDITION = /^(test|\[\[?|case|for)$/;
 
 export interface Weakening {
   /** Goes on from "The change". */
@@ -49,14 +51,24 @@ function lostExamples(base: Base, { survey: { files, calls, renames }, mayChange
 
 /** A linter or a type checker lists nothing, so only the calls show that it is gone. The list speaks for arguments. */
 function callsLess({ survey: { calls, files }, list }: Change): boolean {
-  const deleted = new Set(files.filter(({ after }) => !after).map(({ path }) => path));
-  const counts = (path: string) => !hasList(list) || (INTERPRETED_CHECK.test(path) && !isTestFile(path));
-  const binding = (commands: Call[][]) =>
-    commands.flat().flatMap(({ words: [program = 'echo'], files: run, mayFail }) => {
+  const isCheck = (path: string) => INTERPRETED_CHECK.test(path) && !isTestFile(path);
+  // Moving a script loses nothing, and a deleted test is accounted for by name.
+  const isExcused = (script: string) =>
+    files.some(({ path, after, renamedTo }) => path === script && !after && (renamedTo || !isCheck(path)));
+  const counts = (script: string) => (!hasList(list) || isCheck(script)) && !isExcused(script);
+  const binding = (all: Call[]) =>
+    all.flatMap(({ words: [program = 'echo'], files: run, mayFail }) => {
+      if (mayFail || CHECKS_NOTHING.test(program) || isPlainValue(program, all)) return [];
       // Without the extension, `python -m mypy` is the same as `mypy`.
-      const scripts = run.filter((path) => counts(path) && !deleted.has(path)).map((path) => path.replace(/\.py$/, ''));
-      return mayFail || /^(echo|cd|rm|mkdir|npm|pnpm|yarn|set|export)$/.test(program) ? [] : [program, ...scripts];
+      return [program, ...run.filter(counts).map((path) => path.replace(/\.py$/, ''))];
     });
-  const kept = new Set(binding(calls.after));
-  return binding(calls.before).some((each) => !kept.has(each));
+  const kept = new Set(binding(calls.after.flat()));
+  return binding(calls.before.flat()).some((each) => !kept.has(each));
+}
+
+/** `PORT=3000` is one. `LINT=eslint` is none where `$LINT` is called, and nor is a variable that a condition reads. */
+function isPlainValue(word: string, calls: Call[]): boolean {
+  const name = /^(\w+)=/.exec(word)?.[1];
+  const deciding = calls.flatMap(({ words }) => (CONDITION.test(words[0] ?? '') ? words : words.slice(0, 1)));
+  return name !== undefined && !deciding.some((each) => /\$\W?(\w+)/.exec(each)?.[1] === name);
 }

@@ -53,8 +53,10 @@ export function tokensOf(text: string): string[] {
 }
 
 /** The same for two pieces of code that differ only in their layout. */
-export const essenceOf = (path: string, code: string) =>
-  tokensOf(path.endsWith('.py') ? withBlockEnds(code) : code).join(' ');
+export function essenceOf(path: string, code: string): string {
+  // A formatter's last comma ends its line. The one in `(1,)` makes a tuple.
+  return tokensOf(path.endsWith('.py') ? withBlockEnds(code).replaceAll(',)', ' ...)') : code).join(' ');
+}
 
 /** In Python, only the indentation tells an assertion after a `with` or a loop from one inside it. */
 function withBlockEnds(code: string): string {

@@ -16,6 +16,8 @@ const NOT_BOUND = /(["']).*\1|\w+[.:]+|^from \S+|\b(import|from|const|require|us
 const ORIGIN = /(?<=^from )\S+|[\w$]+(?=[.:]| as )|(?<=require\().*/g;
 const ENDS_OR_PATCHES =
   /\.only\b|\._?exit\(|TestMain|func init\(|sys\.modules|require\.cache|(?<!\.)\bsetattr\(|\.start\(\)/;
+/** Wherever it is written, it holds for all tests of its file. */
+const MOCKS_MODULE = /\b(vi|jest)\.mock\(/;
 /** The `a` of `a.b = c`. */
 const ASSIGNED_TO = /^[ \t]*([\w$]+)(?:\([^\n()]*\))?(?:\.[\w$]+)+ ?=(?!=)/gm;
 
@@ -59,7 +61,8 @@ export function keepsImports(from: SurveyedFile, to: SurveyedFile, renames: Rena
 }
 
 /** Whether code that a change writes in a file may decide other tests, by ending the run or changing what they share. */
-export function reachesOut(written: string, { after }: SurveyedFile): boolean {
+export function reachesOut(written: string, { before, after }: SurveyedFile): boolean {
+  if (before && MOCKS_MODULE.test(written)) return true;
   const shared = ['require', 'global', 'globalThis', ...wordsOf(after?.text.match(IMPORT)?.join())];
   const assigned = [...written.matchAll(ASSIGNED_TO)].map(([, name = '']) => name);
   return ENDS_OR_PATCHES.test(written) || assigned.some((name) => shared.includes(name));

@@ -8,7 +8,7 @@ import { namedValidators, phaseFileName } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
 import { setValue } from './markdown/markdown-entry.ts';
 import { LISTS } from './markdown/section.ts';
-import { marksOfValue, statusOf } from './markdown/status.ts';
+import { signsOfValue, statusOf } from './markdown/status.ts';
 import { foldId } from './model.ts';
 import { type PhaseFile, paragraph } from './phase-file.ts';
 import { labelOf, type Phase, requireReadable } from './plan.ts';
@@ -49,7 +49,7 @@ export async function removePhase(editor: PlanEditor, at: number): Promise<void>
 }
 
 async function reopen(editor: PlanEditor, at: number, written: string): Promise<void> {
-  const { status } = statusOf(marksOfValue(written));
+  const { status } = statusOf(signsOfValue(written));
   if (status === editor.phase(at).status && status !== 'unknown') return;
   if (status === 'pending' || status === 'active') return editor.moveTo(at, status);
   const problem = 'update_phases sets a status to pending or active only';

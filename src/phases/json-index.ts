@@ -1,9 +1,9 @@
-import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import { type Node, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJsonConfig } from '../base/config.ts';
 import { insert, lineCounter, replace, type Span, type Splice } from '../base/splice.ts';
-import { marksOfValue, statusOf } from './markdown/status.ts';
-import { type Entry, type FieldName, fold, type Index } from './model.ts';
+import { signsOfValue, statusOf } from './markdown/status.ts';
+import { type Entry, FIELD_NAMES, type FieldName, fold, type Index } from './model.ts';
 
 const text = z.string().nullish();
 const indexSchema = z.looseObject({
@@ -22,13 +22,9 @@ const indexSchema = z.looseObject({
   ),
 });
 
-const KEYS: Record<FieldName, string> = {
-  description: 'description',
-  started: 'started_at',
-  completed: 'completed_at',
-  validated: 'validated',
-  forced: 'forced',
-};
+function keyOf(field: FieldName) {
+  return field === 'started' || field === 'completed' ? (`${field}_at` as const) : field;
+}
 
 /** The JSON form of the index. It is edited value by value, so its layout and other keys stay. */
 export async function readJsonIndex(file: string, source: string): Promise<Index> {
@@ -39,8 +35,8 @@ export async function readJsonIndex(file: string, source: string): Promise<Index
   const lineAt = lineCounter(source);
 
   const entries = parsed.phases.map((phase, at): Entry => {
-    const node = list && findNodeAtLocation(list, [at]);
-    const { status, text: statusText } = statusOf(marksOfValue(phase.status ?? ''));
+    const node = nodes[at];
+    const { status, text: statusText } = statusOf(signsOfValue(phase.status ?? ''));
     const set = (key: string, value: string | undefined) => setProperty(source, node, key, value);
     return {
       id: phase.id?.toString() ?? null,
@@ -48,18 +44,12 @@ export async function readJsonIndex(file: string, source: string): Promise<Index
       line: lineAt(node?.offset ?? 0),
       status,
       statusText,
-      fields: {
-        description: phase.description ?? undefined,
-        started: phase.started_at ?? undefined,
-        completed: phase.completed_at ?? undefined,
-        validated: phase.validated ?? undefined,
-        forced: phase.forced ?? undefined,
-      },
+      fields: Object.fromEntries(FIELD_NAMES.map((field) => [field, phase[keyOf(field)] ?? undefined])),
       items: [],
       artifacts: [],
       strayBoxes: [],
       setStatus: (next) => set('status', next),
-      setField: (name, value) => set(KEYS[name], value),
+      setField: (name, value) => set(keyOf(name), value),
       rename: (name) => set('name', name),
       remove: () => (node ? [replace(withComma(nodes, node), '')] : []),
     };

@@ -1,21 +1,23 @@
+import { TriangleError } from '../base/errors.ts';
 import type { Span, Splice } from '../base/splice.ts';
 
 export type KnownStatus = 'pending' | 'active' | 'completed';
 export type PhaseStatus = KnownStatus | 'unknown';
 export type StepKind = 'step' | 'deliverable' | 'done_criterion';
 
-/** What is wrong in a file. One that `blocks` could hide a step or a status, so no phase moves past it. */
-export interface Problem {
+interface Location {
   file: string;
   line: number;
+}
+
+/** What is wrong in a file. One that `blocks` could hide a step or a status, so no phase moves past it. */
+export interface Problem extends Location {
   message: string;
   blocks?: boolean;
 }
 
 /** One list item that is a step. */
-export interface StepItem {
-  file: string;
-  line: number;
+export interface StepItem extends Location {
   kind: StepKind;
   text: string;
   ticked: boolean;
@@ -31,27 +33,28 @@ export interface StepItem {
 }
 
 /** An empty checkbox that is no step, such as one in a table. It is open work all the same. */
-export interface StrayBox {
-  file: string;
-  line: number;
+export interface StrayBox extends Location {
   /** The whole line. */
   text: string;
 }
 
 export interface Artifact {
   file: string;
-  line: number;
   pattern: string;
   /** Absent for a deliverable that names a path. */
   whole?: Span;
 }
 
-export type FieldName = 'description' | 'started' | 'completed' | 'validated' | 'forced';
+export const FIELD_NAMES = ['description', 'started', 'completed', 'validated', 'forced'] as const;
+export type FieldName = (typeof FIELD_NAMES)[number];
 
-/** A phase as the index alone has it. */
-export interface Entry {
+export interface Named {
   id: string | null;
   name: string;
+}
+
+/** A phase as the index alone has it. */
+export interface Entry extends Named {
   line: number;
   /** Where its section ends, if it has one. */
   end?: number;
@@ -72,9 +75,7 @@ export interface Entry {
   remove(): Splice[];
 }
 
-export interface NewEntry {
-  id: string | null;
-  name: string;
+export interface NewEntry extends Named {
   description: string | undefined;
   /** Its lists, as Markdown, if they are to stand in the index. */
   lists?: string;
@@ -109,6 +110,14 @@ export function fold(name: string): string {
 }
 
 /** `01` and `1` are one id. */
-export function foldId(id: string): string {
-  return id.toLowerCase().replace(/^0+(?=\d)/, '');
+export function foldId(id: string | null): string {
+  return (id ?? '').toLowerCase().replace(/^0+(?=\d)/, '');
+}
+
+export function located({ file, line, message }: Problem): string {
+  return `${file}, line ${line}: ${message}`;
+}
+
+export function errorAt(code: string, problem: Problem): TriangleError {
+  return new TriangleError(code, located(problem), { details: { file: problem.file, line: problem.line } });
 }

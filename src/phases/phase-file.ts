@@ -3,7 +3,7 @@ import { unescaped } from './markdown/inline.ts';
 import { type Line, readLines } from './markdown/lines.ts';
 import { conflictBetween } from './markdown/markdown-entry.ts';
 import { LISTS, type ListName, readSection, type Section } from './markdown/section.ts';
-import { statusOf } from './markdown/status.ts';
+import { marksAt, statusOf } from './markdown/status.ts';
 import { readTitle } from './markdown/title.ts';
 import type { PhaseStatus, Problem } from './model.ts';
 
@@ -37,7 +37,7 @@ export function readPhaseFile(name: string, source: string): PhaseFile {
   const { lines, problems } = readLines(name, source);
   const title = lines[0]?.kind === 'heading' && lines[0].depth === 1 ? lines[0] : undefined;
   const section = readSection(name, lines.slice(title ? 1 : 0));
-  if (title) section.marks.push(...readTitle(title.text, { start: title.start, line: title.number }).marks);
+  if (title) section.marks.push(...marksAt(readTitle(title.text).signs, title));
   const { status, clash } = statusOf(section.marks);
   const [, template] = /^[*_]Template: (.+)[*_]$/m.exec(source) ?? [];
   return {

@@ -1,9 +1,9 @@
 import { clip } from '../../base/text.ts';
-import { fold, foldId, type Problem } from '../model.ts';
+import { fold, foldId, located, type Problem } from '../model.ts';
 import { NOT_PLANNED } from './extent.ts';
 import { leadingBox } from './inline.ts';
 import { type Heading, isContainer, isFurniture } from './phase-headings.ts';
-import type { Document, Found } from './presentations.ts';
+import { type Document, type Found, withRepeats } from './presentations.ts';
 import { isMisspelling, numberedTitle } from './unread-phases.ts';
 
 /** A longer leap is a way of counting, as in 10, 20, 30, or in 999 for a backlog. */
@@ -38,7 +38,7 @@ export function ownerlessSteps(
   unread: readonly Problem[],
 ): string[] {
   const sections = phases.filter(({ line }) => line.kind === 'heading');
-  const known = new Set(phases.flatMap((phase) => [phase, ...phase.repeats]).map(({ line }) => line.number));
+  const known = new Set(phases.flatMap(withRepeats).map(({ line }) => line.number));
   return headings
     .flatMap((heading, index) => {
       const { line, title, at } = heading;
@@ -53,7 +53,7 @@ export function ownerlessSteps(
       const hasOpenStep = body.some(({ kind, text }) => kind === 'item' && leadingBox(text)?.ticked === false);
       if (!hasOpenStep || body.some(({ number }) => known.has(number))) return [];
       const problem = `"${clip(title.name, 80)}" is not read as a phase, so its steps are in none`;
-      return `${file}, line ${line.number}: ${problem}. If it is one, write it as the others are.`;
+      return located({ file, line: line.number, message: `${problem}. If it is one, write it as the others are.` });
     })
     .slice(0, MAX_WARNINGS);
 }
@@ -72,7 +72,7 @@ export function twins(file: string, phases: readonly Found[]): Map<Found, Proble
   const problems = new Map<Found, Problem>();
   for (const phase of phases) {
     const { title, line } = phase;
-    const key = `${foldId(title.id ?? '')} ${fold(title.name)}`;
+    const key = `${foldId(title.id)} ${fold(title.name)}`;
     const first = firstLines.get(key);
     const message = `${title.name} is here a second time, after line ${first}. Join the two, or rename one.`;
     if (first) problems.set(phase, { file, line: line.number, message });

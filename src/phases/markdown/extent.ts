@@ -75,13 +75,12 @@ function edgeOfGroup(lines: readonly Line[], title: Title): number {
     if (style === 'labelled' && separator.trim() && isAnother(title, id)) return opened[0];
   }
   // One that is still open holds the next heading, unless it holds steps and has only lost its end.
-  return opened[0] === undefined || lines.slice(opened[0]).some(({ text }) => BOX.test(text))
-    ? lines.length
-    : opened[0];
+  const [open = lines.length] = opened;
+  return lines.slice(open).some(({ text }) => BOX.test(text)) ? lines.length : open;
 }
 
-function isAnother(title: Title, id: string | null | undefined): boolean {
-  return Boolean(id) && !`${foldId(id ?? '')}.`.startsWith(`${foldId(title.id ?? '')}.`);
+function isAnother(title: Title, id: string | null = null): boolean {
+  return Boolean(id) && !`${foldId(id)}.`.startsWith(`${foldId(title.id)}.`);
 }
 
 function isWork(line: Line): boolean {

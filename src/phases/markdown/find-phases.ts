@@ -31,9 +31,8 @@ export function findPhases(document: Document): Phases {
   const hasOnlyNotes = sections.length + rows.length === 0 && listed.every(isInNotes);
   const items = listed.filter((item) => hasOnlyNotes || !isInNotes(item));
   const bold = sections.length + rows.length > 0 ? [] : fromLines(document, outside, 'text');
-  const main = [sections, rows, withoutNotes(bold.length > items.length ? bold : items)].find(
-    ({ length }) => length > 0,
-  );
+  const ofLines = withoutNotes(bold.length > items.length ? bold : items);
+  const main = [sections, rows, ofLines].find(({ length }) => length > 0);
   if (!main) {
     const phases = fromHeadings(document, barePhases(headings));
     return { phases, model: phases.at(-1), isGuess: phases.length > 0 };
@@ -69,12 +68,9 @@ export function compareIds(a: string | null, b: string | null): number {
 function isListed(line: Found, phase: Found, byKey: Map<string, Found | undefined>): boolean {
   const isNamed = (each: Found) => {
     const { name, label, id } = each.title;
-    const own = byKey.get(idKey(each) ?? '');
-    if (each.marks.length === 0) return each.nameIn.end === each.line.end && fold(name) === fold(own?.title.name ?? '');
-    return (
-      name === label + id ||
-      [name, name.split(/\s[-–—(]/)[0]].some((words = '') => fold(words) === fold(own?.title.name ?? ''))
-    );
+    const isItsName = (words = '') => fold(words) === fold(byKey.get(idKey(each) ?? '')?.title.name ?? '');
+    if (each.marks.length === 0) return each.nameIn.end === each.line.end && isItsName(name);
+    return name === label + id || isItsName(name) || isItsName(name.split(/\s[-–—(]/)[0]);
   };
   const isRepeat = phase.repeats.some(({ list }) => list === line.list);
   return isNamed(line) || (line.marks.length > 0 && !isRepeat && (line.list ?? []).some(isNamed));

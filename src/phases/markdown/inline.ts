@@ -1,3 +1,4 @@
+import type { Span } from '../../base/splice.ts';
 import { oneLine } from '../../base/text.ts';
 
 const ESCAPE = /\\([!-/:-@[-`{-~])/g;
@@ -21,20 +22,19 @@ export function plain(source: string): string {
 
 const LEADING_BOX = /^([*_]{0,3})\[(\s?[xX✓✔~!/>?-]?\ufe0f?\s?)\](?![([])(\1)?\s*/;
 
-interface Box {
-  /** With its emphasis and the space after it. */
-  length: number;
-  /** What it holds, and where that begins. */
+/** A checkbox, bare or emphasised. The span is of what it holds. */
+interface Box extends Span {
   inside: string;
-  insideAt: number;
   ticked: boolean;
+  /** With its brackets, its emphasis and the space after it. */
+  length: number;
 }
 
-/** A checkbox at the start of a list item, bare or emphasised. */
 export function leadingBox(text: string): Box | undefined {
   const [box, emphasis = '', inside = ''] = LEADING_BOX.exec(text) ?? [];
   if (box === undefined) return undefined;
-  return { length: box.length, inside, insideAt: emphasis.length + 1, ticked: /[xX✓✔]/.test(inside) };
+  const start = emphasis.length + 1;
+  return { start, end: start + inside.length, inside, ticked: /[xX✓✔]/.test(inside), length: box.length };
 }
 
 /** Emphasis that goes on over the words stays: `**[ ] Bake**` is `**Bake**`, and `**[ ]** Bake` is `Bake`. */

@@ -4,10 +4,9 @@ import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
 import { gfmTableFromMarkdown } from 'mdast-util-gfm-table';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfmTable } from 'micromark-extension-gfm-table';
-import { TriangleError } from '../../base/errors.ts';
 import { lineNumberAt, type Span } from '../../base/splice.ts';
 import { printable } from '../../base/text.ts';
-import type { Problem } from '../model.ts';
+import { errorAt, type Problem } from '../model.ts';
 
 /** A line that says something: code, comments and front matter yield none. The span leaves out `#` and bullets. */
 export interface Line extends Span {
@@ -56,8 +55,7 @@ export function readLines(file: string, source: string): { lines: Line[]; hidden
   if (lineNumberAt(source, source.trimEnd().length) > MAX_LINES)
     throw tooLarge(file, MAX_LINES, 'the file is too long');
   const cuts = cutsOf(source);
-  const lines: Line[] = [];
-  const hidden: Line[] = [];
+  const all: Line[] = [];
   let linesBefore = lineNumberAt(source, cuts[0] ?? 0) - 1;
   for (let from = 0, size = 1; from < cuts.length - 1; ) {
     const to = Math.min(from + size, cuts.length - 1);
@@ -72,17 +70,14 @@ export function readLines(file: string, source: string): { lines: Line[]; hidden
       continue;
     }
     for (const line of found) {
-      const whole = shift(line.whole, offset);
-      (line.hiddenBy ? hidden : lines).push({
-        ...line,
-        ...shift(line, offset),
-        whole,
-        number: line.number + linesBefore,
-      });
+      const number = line.number + linesBefore;
+      all.push({ ...line, ...shift(line, offset), whole: shift(line.whole, offset), number });
     }
     linesBefore += length;
     [from, size] = [to, 1];
   }
+  const lines = all.filter(({ hiddenBy }) => !hiddenBy);
+  const hidden = all.filter(({ hiddenBy }) => hiddenBy);
   return { lines, hidden, problems: lines.flatMap((line) => problemsOf(file, line)) };
 }
 
@@ -193,7 +188,7 @@ function spanOf({ position }: Nodes): Span {
   return { start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 };
 }
 
-function shift({ start, end }: Span, by: number): Span {
+export function shift({ start, end }: Span, by: number): Span {
   return { start: start + by, end: end + by };
 }
 
@@ -227,8 +222,6 @@ function problemsOf(file: string, { kind, text, number }: Line): Problem[] {
   return text.startsWith('<<<<<<< ') ? problem('A merge conflict starts here. Resolve it.') : [];
 }
 
-function tooLarge(file: string, line: number, problem: string): TriangleError {
-  return new TriangleError('too_large', `${file}, line ${line}: ${problem}. Move that part to a file of its own.`, {
-    details: { file, line },
-  });
+function tooLarge(file: string, line: number, problem: string): Error {
+  return errorAt('too_large', { file, line, message: `${problem}. Move that part to a file of its own.` });
 }

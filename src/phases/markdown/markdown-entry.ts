@@ -1,18 +1,14 @@
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { endOfContent, endOfLine, insert, removeLines, replace, type Splice, startOfLine } from '../../base/splice.ts';
-import type { Entry, FieldName, KnownStatus, Problem } from '../model.ts';
+import { type Entry, FIELD_NAMES, type FieldName, type KnownStatus, located, type Problem } from '../model.ts';
 import { unescaped } from './inline.ts';
-import type { Line } from './lines.ts';
-import type { Found } from './presentations.ts';
+import { type Document, type Found, withRepeats } from './presentations.ts';
 import type { Field } from './section.ts';
 import { type Mark, restate, statusOf, symbolFor, wordFor } from './status.ts';
 
 /** A Markdown index, as far as an edit of one phase needs to know it. */
-export interface Page {
-  file: string;
-  source: string;
-  lines: readonly Line[];
+export interface Page extends Document {
   phases: readonly Found[];
   /** Every status in the file, whose wording new ones follow. */
   peers: readonly Mark[];
@@ -20,16 +16,16 @@ export interface Page {
   keepsTimes: boolean;
 }
 
-const FIELD_NAMES: FieldName[] = ['description', 'started', 'completed', 'validated', 'forced'];
 const NO_VALUE = /^(null|none|n\/a|tbd|[-–—]|)$/i;
 /** A checkbox cannot say "active", so this stands after the title for as long as that holds. */
 const ACTIVE_REMARK = ' (in progress)';
 
 export function markdownEntry(page: Page, phase: Found, twin: Problem | undefined): Entry {
   const { title, section, repeats } = phase;
-  const { status, text, clash } = statusOf([phase, ...repeats].flatMap(({ marks }) => marks));
+  const { status, text, clash } = statusOf(withRepeats(phase).flatMap(({ marks }) => marks));
   const goal = section.fields.get('goal') ?? section.fields.get('purpose');
-  const fields: Entry['fields'] = { description: section.description?.value ?? describedInRow(phase) ?? goal?.value };
+  const inRow = unescaped(descriptionCell(phase)?.text ?? '') || undefined;
+  const fields: Entry['fields'] = { description: section.description?.value ?? inRow ?? goal?.value };
   for (const name of FIELD_NAMES) {
     const value = fieldOf(page, phase, name)?.value ?? '';
     if (!NO_VALUE.test(value)) fields[name] = value;
@@ -51,8 +47,8 @@ export function markdownEntry(page: Page, phase: Found, twin: Problem | undefine
       ...repeats.flatMap(({ marks }) => restate(marks, next, page.peers)),
     ],
     setField: (name, value, add = false) => setField(page, phase, name, value, add),
-    rename: (name) => [phase, ...repeats].flatMap((each) => rename(page, each, title.name, name)),
-    remove: () => [phase, ...repeats].map((each) => remove(page, each)),
+    rename: (name) => withRepeats(phase).flatMap((each) => rename(page, each, title.name, name)),
+    remove: () => withRepeats(phase).map((each) => remove(page, each)),
   };
 }
 
@@ -82,7 +78,7 @@ function setStatus(page: Page, phase: Found, status: KnownStatus): Splice[] {
   if (repeats.some((each) => each.marks.some(({ form }) => form !== 'box' || status !== 'active'))) return [];
   const empty = section.labels.get('status');
   if (empty) return [insert(endOfLine(source, empty.end), `${empty.kind === 'heading' ? '\n\n' : ' '}${status}`)];
-  const inTitles = phases.flatMap(({ title }) => title.marks).filter(({ form }) => form !== 'box');
+  const inTitles = phases.flatMap(({ title }) => title.signs).filter(({ form }) => form !== 'box');
   const end = row ? (row.cells.phase ?? phase.nameIn).end : line.end;
   if (inTitles.some(({ form }) => form === 'symbol')) return [insert(end, ` ${symbolFor(status, peers)}`)];
   if (inTitles.length > 0 || line.kind !== 'heading') return [insert(end, ` (${wordFor(status, peers)})`)];
@@ -103,14 +99,8 @@ function setField(page: Page, phase: Found, name: FieldName, value: string | und
   const prose = name === 'description' && (phase.section.description ?? descriptionCell(phase));
   if (prose) return [replace(prose, text)];
   if (!add && !(isTime && page.keepsTimes)) return [];
-  return [
-    addField(
-      page,
-      phase,
-      name.replace(/^./, (letter) => letter.toUpperCase()),
-      text,
-    ),
-  ];
+  const label = name.charAt(0).toUpperCase() + name.slice(1);
+  return [addField(page, phase, label, text)];
 }
 
 /** Below the phase's other fields. A row or a list item has no room, so its fields go to the end of the file. */
@@ -148,18 +138,14 @@ function descriptionCell({ row, nameIn }: Found) {
   return row?.cells.description === nameIn ? undefined : row?.cells.description;
 }
 
-function describedInRow(phase: Found): string | undefined {
-  return unescaped(descriptionCell(phase)?.text ?? '') || undefined;
-}
-
 function rename({ file, source }: Page, { nameIn, line, title }: Found, from: string, to: string): Splice[] {
   if (title.name !== from) return [];
   if (from === title.label + title.id) return [insert(nameIn.end, `: ${markdownText(to)}`)];
   const written = source.slice(nameIn.start, nameIn.end);
   const spelling = [markdownText(from), from].find((each) => written.includes(each));
   if (spelling === undefined) {
-    const where = `${file}, line ${line.number}`;
-    throw new TriangleError('cannot_edit', `${where}: the name has markup inside it. Rename the phase there by hand.`);
+    const message = 'the name has markup inside it. Rename the phase there by hand.';
+    throw new TriangleError('cannot_edit', located({ file, line: line.number, message }));
   }
   const start = nameIn.start + written.lastIndexOf(spelling);
   return [replace({ start, end: start + spelling.length }, markdownText(to))];

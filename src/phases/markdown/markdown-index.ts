@@ -1,14 +1,13 @@
-import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { endOfContent, endOfLine, insert, replace, type Splice, startOfLine } from '../../base/splice.ts';
-import type { Index, NewEntry, Problem } from '../model.ts';
+import { errorAt, type Index, type NewEntry, type Problem } from '../model.ts';
 import { gaps, guess, ownerlessSteps, twins } from './doubts.ts';
 import { findPhases } from './find-phases.ts';
 import { plain } from './inline.ts';
 import { readLines } from './lines.ts';
 import { markdownEntry, type Page } from './markdown-entry.ts';
-import { documentTitle, type Heading, isContainer, readHeadings } from './phase-headings.ts';
-import type { Found } from './presentations.ts';
+import { documentTitle, isContainer, readHeadings } from './phase-headings.ts';
+import { type Found, withRepeats } from './presentations.ts';
 import { type Field, readField } from './section.ts';
 import { type Mark, wordFor } from './status.ts';
 import { malformedTables } from './table.ts';
@@ -29,13 +28,13 @@ export function readMarkdownIndex(file: string, source: string): Index {
   const total = metadata.get('totalphases');
   if (phases.length === 0 && total?.value !== '0') throw noPhases(file, problems[0], lines[0]?.number ?? 1);
 
-  const peers = phases.flatMap(({ marks, repeats }) => [...marks, ...repeats.flatMap((each) => each.marks)]);
+  const peers = phases.flatMap(withRepeats).flatMap(({ marks }) => marks);
   const [, projectName] =
     /^project phases: (.+)/i.exec(plain(documentTitle(headings)?.line.text.slice(0, 600) ?? '')) ?? [];
   const updated = metadata.get('updated');
   // People count their phases too. Only we keep the time to the second.
   const isManaged = total !== undefined && (phases.length === 0 || /^\d{4}-\d\d-\d\dT/.test(updated?.value ?? ''));
-  const page: Page = { file, source, lines, phases, peers, keepsTimes: isManaged };
+  const page: Page = { ...document, phases, peers, keepsTimes: isManaged };
   const [count] = /^\d+/.exec(total ? source.slice(total.start, total.end) : '') ?? [];
   const isMiscounted = total && count !== undefined && Number(count) !== phases.length;
   const miscount = `Total Phases says ${count}, but the file has ${phases.length}. sync_docs corrects it.`;
@@ -51,7 +50,7 @@ export function readMarkdownIndex(file: string, source: string): Index {
     hasSections: model?.line.kind === 'heading',
     isNumbered: phases.length === 0 || phases.some(({ title }) => title.id !== null),
     isManaged,
-    append: (entries) => (model ? append(page, model, entries) : [firstPhases(page, headings, entries)]),
+    append: (entries) => (model ? append(page, model, entries) : [firstPhases(page, entries)]),
     stamp: (time) => [
       ...(isMiscounted ? [replace({ ...total, end: total.start + count.length }, String(phases.length))] : []),
       ...(time && isManaged && updated?.value ? [replace(updated, time)] : []),
@@ -59,8 +58,8 @@ export function readMarkdownIndex(file: string, source: string): Index {
   };
 }
 
-function firstPhases(page: Page, headings: readonly Heading[], entries: readonly NewEntry[]): Splice {
-  const end = headings.findLast(isContainer)?.line.whole.end ?? endOfContent(page.source, page.source.length);
+function firstPhases(page: Page, entries: readonly NewEntry[]): Splice {
+  const end = page.headings.findLast(isContainer)?.line.whole.end ?? endOfContent(page.source, page.source.length);
   const sections = entries.map((entry) => `\n\n### ${entry.id}. ${markdownText(entry.name)}${body(page, entry)}`);
   return insert(endOfLine(page.source, end), sections.join(''));
 }
@@ -69,7 +68,7 @@ function firstPhases(page: Page, headings: readonly Heading[], entries: readonly
 function append(page: Page, model: Found, entries: readonly NewEntry[]): Splice[] {
   const { source, phases, peers } = page;
   const last = phases.at(-1) ?? model;
-  const summaries = [last, ...last.repeats].filter(
+  const summaries = withRepeats(last).filter(
     (each) => each.line.kind !== 'heading' && each.marks.length > 0 && !(each.row && model.row) && each !== model,
   );
   const written = (like: Found, entry: NewEntry) => {
@@ -122,10 +121,7 @@ function row(last: Found, entry: NewEntry, peers: readonly Mark[]): string {
   return `| ${columns.map((column) => text[column]).join(' | ')} |`;
 }
 
-function noPhases(file: string, problem: Problem | undefined, firstLine: number): TriangleError {
-  const line = problem?.line ?? firstLine;
-  const advice = problem?.message ?? 'Give each a heading such as "## Phase 1: Name".';
-  return new TriangleError('no_phases', `${file}, line ${line}: no phase was found from here on. ${advice}`, {
-    details: { file, line },
-  });
+function noPhases(file: string, problem: Problem | undefined, firstLine: number): Error {
+  const { line = firstLine, message = 'Give each a heading such as "## Phase 1: Name".' } = problem ?? {};
+  return errorAt('no_phases', { file, line, message: `no phase was found from here on. ${message}` });
 }

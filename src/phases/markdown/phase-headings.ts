@@ -1,8 +1,9 @@
 import { append } from '../../base/collections.ts';
+import { words } from '../../base/words.ts';
 import { fold, foldId } from '../model.ts';
 import type { Line } from './lines.ts';
 import { readSection } from './section.ts';
-import { leadingWord } from './status.ts';
+import { wordAt } from './status.ts';
 import { countedTitle, readTitle, type Title, unitOf } from './title.ts';
 
 export interface Heading {
@@ -15,15 +16,13 @@ export interface Heading {
 }
 
 /** Headings that plans have besides their phases. */
-const FURNITURE = new RegExp(
-  `^(${`metadata overview summary introduction intro about background context purpose goals? nongoals scope status progress
-    legend key notes? contents toc references links resources appendix.* glossary changelog history log risks
-    (open)?questions faq licen[cs]e dependencies timeline nextsteps howto.* .*rules .*conventions .*principles
-    (phases?|project|current|overall|status|progress)(status|overview|summary|legend|notes) tableofcontents
-    description steps tasks deliverables artifacts .*criteria definitionofdone`
-    .split(/\s+/)
-    .join('|')})$`,
-);
+const OTHER_HEADINGS = words(`
+  metadata overview summary introduction intro about background context purpose goals? nongoals scope status progress
+  legend key notes? contents toc references links resources appendix.* glossary changelog history log risks
+  (open)?questions faq licen[cs]e dependencies timeline nextsteps howto.* .*rules .*conventions .*principles
+  (phases?|project|current|overall|status|progress)(status|overview|summary|legend|notes) tableofcontents
+  description steps tasks deliverables artifacts .*criteria definitionofdone`);
+const FURNITURE = new RegExp(`^(${OTHER_HEADINGS.join('|')})$`);
 /** What else a plan counts. */
 const NO_PHASES = /^(step|task|option|example|question|risk|decision|issue|v|q)\s*$/i;
 const CONTAINER = /^((project|development|implementation|the)?phases|roadmap|milestones|stages)$/;
@@ -35,7 +34,7 @@ export function readHeadings(file: string, lines: readonly Line[]): Heading[] {
     let parent = headings.at(-1);
     while (parent && parent.line.depth >= line.depth) parent = parent.parent;
     const hasStatusField = readSection(file, lines.slice(at + 1, places[index + 1]?.at)).fields.has('status');
-    const title = readTitle(line.text, { start: line.start, line: line.number }, hasStatusField);
+    const title = readTitle(line.text, hasStatusField);
     headings.push({ line, at, title, parent, hasStatusField });
   }
   return headings;
@@ -150,7 +149,7 @@ function peersOf(seeds: readonly Heading[], candidates: readonly Heading[]): Hea
 }
 
 function statesStatus({ title, hasStatusField }: Heading): boolean {
-  return hasStatusField || title.marks.length > 0;
+  return hasStatusField || title.signs.length > 0;
 }
 
 export function isFurniture({ title }: Pick<Heading, 'title'>): boolean {
@@ -159,7 +158,7 @@ export function isFurniture({ title }: Pick<Heading, 'title'>): boolean {
 
 /** "Done" or "In progress", with phases below it. */
 function isStatusGroup({ title }: Heading): boolean {
-  return leadingWord(title.name)?.text === title.name;
+  return wordAt(title.name, 0)?.text === title.name;
 }
 
 function isSeparated({ separator }: Title): boolean {
@@ -167,7 +166,7 @@ function isSeparated({ separator }: Title): boolean {
 }
 
 function idOf({ title }: Heading): string {
-  return foldId(title.id ?? '');
+  return foldId(title.id);
 }
 
 function ancestorsOf({ parent }: Heading): Heading[] {

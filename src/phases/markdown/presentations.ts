@@ -4,7 +4,7 @@ import { plain } from './inline.ts';
 import type { Line } from './lines.ts';
 import type { Heading } from './phase-headings.ts';
 import { listHeading, readSection, type Section } from './section.ts';
-import { type Mark, marksOfValue } from './status.ts';
+import { type Mark, marksAt, signsOfValue } from './status.ts';
 import type { Row } from './table.ts';
 import { readTitle, type Title } from './title.ts';
 
@@ -55,10 +55,8 @@ export function fromHeadings({ file, source, lines }: Document, headings: readon
     const next = lines[at + 1 + own.length];
     const rule = index > 0 ? lines[at - 1] : next;
     const whole = { start: startOfLine(source, line.whole.start), end: endAbove(source, next) };
-    return {
-      ...presented(line, title, readSection(file, own), whole),
-      ...(isRuled && rule?.kind === 'rule' && { rule }),
-    };
+    const found = presented(line, title, readSection(file, own), whole);
+    return isRuled && rule?.kind === 'rule' ? { ...found, rule } : found;
   });
 }
 
@@ -66,15 +64,15 @@ export function fromRow({ file }: Document, row: Row): Found[] {
   const { line, cells } = row;
   const first = cells.phase ?? cells.name;
   if (!first?.text) return [];
-  const place = ({ start }: Span) => ({ start, line: line.number });
-  const written = readTitle(first.text, place(first));
+  const written = readTitle(first.text);
   const isOnlyId =
     cells.phase !== undefined && written.id === null && /^(\d+(\.\d+)*[a-z]?|[A-Z]\d*|[IVX]+)$/.test(written.name);
   const hasNoName = isOnlyId || written.name === written.label + written.id;
   const nameIn = (hasNoName && [cells.name, cells.description].find((cell) => cell?.text)) || first;
   const id = isOnlyId ? written.name : (written.id ?? (plain(cells.id?.text ?? '') || null));
   const title = { ...written, id, name: nameIn === first ? written.name : plain(nameIn.text.slice(0, 600)) };
-  const marks = [...title.marks, ...(cells.status ? marksOfValue(cells.status.text, place(cells.status)) : [])];
+  const inStatus = cells.status ? marksAt(signsOfValue(cells.status.text), line, cells.status.start) : [];
+  const marks = [...marksAt(title.signs, line, first.start), ...inStatus];
   return [{ ...presented(line, title, readSection(file, []), line.whole), nameIn, marks, row }];
 }
 
@@ -82,13 +80,12 @@ export function fromRow({ file }: Document, row: Row): Found[] {
 export function fromLines({ file }: Document, lines: readonly Line[], kind: 'item' | 'text'): Found[] {
   const starts = lines.flatMap((line, at) => {
     if (line.kind !== kind || line.depth !== (kind === 'item' ? 1 : 0) || line.text.startsWith('|')) return [];
-    const place = { start: line.start, line: line.number };
-    const title = readTitle(line.text, place);
+    const title = readTitle(line.text);
     const { style, separator, name, label, id } = title;
     const standsOut = line.text.includes('**') || separator.trim() !== '' || name === label + id;
     if (style !== 'labelled' || !standsOut || /^[-–]\d/.test(separator + name)) return [];
     const length = AFTER_NAME.exec(line.text.slice(0, 200))?.index ?? line.text.length;
-    return [{ line, at, length, title: { ...title, name: readTitle(line.text.slice(0, length), place).name } }];
+    return [{ line, at, length, title: { ...title, name: readTitle(line.text.slice(0, length)).name } }];
   });
   let [list, listEnd]: [Found[], number] = [[], -1];
   return starts.map(({ line, at, length, title }, index) => {
@@ -97,10 +94,8 @@ export function fromLines({ file }: Document, lines: readonly Line[], kind: 'ite
       kind === 'item' ? each.start >= line.whole.end : each.kind === 'heading',
     );
     const below = stop === -1 ? following : following.slice(0, stop);
-    const body = ownLines(
-      starts[index + 1] ? below : beforeAppendix(below, line, lines.slice(starts[0]?.at, at)),
-      title,
-    );
+    const untilNext = starts[index + 1] ? below : beforeAppendix(below, line, lines.slice(starts[0]?.at, at));
+    const body = ownLines(untilNext, title);
     const nested = body.map((each) => ({ ...each, depth: each.depth - line.depth }));
     const whole = { start: line.whole.start, end: Math.max(line.whole.end, body.at(-1)?.end ?? 0) };
     if (at !== listEnd) list = [];
@@ -113,7 +108,13 @@ export function fromLines({ file }: Document, lines: readonly Line[], kind: 'ite
 }
 
 function presented(line: Line, title: Title, section: Section, whole: Span): Found {
-  return { line, title, nameIn: line, section, marks: [...title.marks, ...section.marks], whole, repeats: [] };
+  const marks = [...marksAt(title.signs, line), ...section.marks];
+  return { line, title, nameIn: line, section, marks, whole, repeats: [] };
+}
+
+/** Every place that presents the phase, its own first. */
+export function withRepeats(phase: Found): Found[] {
+  return [phase, ...phase.repeats];
 }
 
 /** "Phase 2 checks" is more of phase 2, even on the same level. */

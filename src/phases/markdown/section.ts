@@ -1,8 +1,8 @@
 import type { Span } from '../../base/splice.ts';
 import { type Artifact, fold, type StepItem, type StepKind, type StrayBox } from '../model.ts';
 import { leadingBox, plain, unescaped, withoutLeadingBox } from './inline.ts';
-import type { Line } from './lines.ts';
-import { type Mark, marksOfValue } from './status.ts';
+import { type Line, shift } from './lines.ts';
+import { type Mark, marksAt, signsOfValue } from './status.ts';
 import { findStrayBoxes } from './stray-boxes.ts';
 
 /** `**Name**: value`, however its emphasis and colon are placed. The span is the value's. */
@@ -73,7 +73,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
   const legend = new Set<Line>();
   for (const [at, line] of lines.entries()) {
     const label = labelOf(line);
-    const named = ROLES.find(([, pattern]) => pattern.test(label ?? ''))?.[0];
+    const named = roleOf(label);
     // A sentence that leads up to a list is no label of its own.
     if (named || line.kind === 'heading' || (label && (hasBody || /^[*_]/.test(line.text)))) {
       [role, hasBody] = [named, false];
@@ -90,7 +90,7 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     if (role === 'legend' && endsLegend(line, explained)) role = undefined;
     if (role === 'legend') legend.add(line);
     if (role === 'status' && !hasBody && !isStep(line)) {
-      section.marks.push(...marksOfValue(line.text, { start: line.start, line: line.number }));
+      section.marks.push(...marksAt(signsOfValue(line.text), line));
     } else if (role === 'description' && !hasBody && line.kind === 'text') {
       section.description ??= paragraphAt(lines, at);
     } else if (isIntro && line.depth <= 1) {
@@ -101,18 +101,9 @@ export function readSection(file: string, lines: readonly Line[]): Section {
     if (line.kind === 'item' && role !== 'legend') addItem(section, readItem(file, lines, at, part), line, role);
     hasBody ||= line.kind === 'item' || role === 'status' || role === 'description';
   }
-  const counted = [
-    ...section.marks,
-    ...[...section.items, ...section.progress].map(({ box, textSpan }) => box ?? textSpan),
-  ];
-  return {
-    ...section,
-    strayBoxes: findStrayBoxes(
-      file,
-      lines.filter((line) => !legend.has(line)),
-      counted,
-    ),
-  };
+  const boxes = [...section.items, ...section.progress].map(({ box, textSpan }) => box ?? textSpan);
+  const outsideLegends = lines.filter((line) => !legend.has(line));
+  return { ...section, strayBoxes: findStrayBoxes(file, outsideLegends, [...section.marks, ...boxes]) };
 }
 
 export function readField(line: Line): (Field & { name: string }) | undefined {
@@ -125,8 +116,12 @@ export function readField(line: Line): (Field & { name: string }) | undefined {
 /** The folded words of a heading that only names a list of work, such as "Tasks". */
 export function listHeading(line: Line): string | undefined {
   const label = line.kind === 'heading' ? labelOf(line) : undefined;
-  const [role] = ROLES.find(([, pattern]) => pattern.test(label ?? '')) ?? [];
+  const role = roleOf(label);
   return LISTS.some((list) => list === role) || /^(tasks|checklist)$/.test(label ?? '') ? label : undefined;
+}
+
+function roleOf(label = ''): Role | undefined {
+  return ROLES.find(([, pattern]) => pattern.test(label))?.[0];
 }
 
 /** A legend shows each box once, in its text or as an item. One that comes again, or names work, is on a step. */
@@ -141,7 +136,7 @@ function endsLegend({ kind, text }: Line, explained: Set<string>): boolean {
 /** Below "Status", the box of "[x] Complete" speaks for the phase, and that of "[x] Buy flour" only for itself. */
 function isStep({ kind, text }: Line): boolean {
   if (kind !== 'item' || !leadingBox(text)) return false;
-  return !marksOfValue(text).some(({ form }) => form === 'word');
+  return !signsOfValue(text).some(({ form }) => form === 'word');
 }
 
 function addField({ fields, marks }: Section, line: Line): void {
@@ -152,7 +147,7 @@ function addField({ fields, marks }: Section, line: Line): void {
   if (!fields.has(name)) fields.set(name, field);
   const later = name === 'description' ? null : LATER_STATUS.exec(line.text);
   const start = isStatus ? field.start : later && line.start + later.index + later[0].length;
-  if (start !== null) marks.push(...marksOfValue(line.text.slice(start - line.start), { start, line: line.number }));
+  if (start !== null) marks.push(...marksAt(signsOfValue(line.text.slice(start - line.start)), line, start));
 }
 
 function addItem(section: Section, item: StepItem, line: Line, role: Role | undefined): void {
@@ -160,7 +155,7 @@ function addItem(section: Section, item: StepItem, line: Line, role: Role | unde
   if (role === 'progress' && PROGRESS.test(text)) return void section.progress.push(item);
   if (role === 'artifact' || role === 'deliverable') {
     const pattern = pathIn(line.text.slice(item.textSpan.start - line.start).replace(JOB_ID, ''), role);
-    if (pattern) section.artifacts.push({ file, line: item.line, pattern, ...(role === 'artifact' && { whole }) });
+    if (pattern) section.artifacts.push({ file, pattern, ...(role === 'artifact' && { whole }) });
   }
   const isListed = (role === 'step' || role === 'done_criterion') && line.depth === 1;
   const kind = role === 'deliverable' || role === 'done_criterion' ? role : 'step';
@@ -187,7 +182,7 @@ function readItem(file: string, lines: readonly Line[], at: number, part: Line |
     text: words.replace(JOB_ID, ''),
     ticked: box?.ticked ?? false,
     jobIds: Array.from(words.matchAll(JOB_ID), ([, id = '']) => id),
-    box: box && { start: span.start + box.insideAt, end: span.start + box.insideAt + box.inside.length },
+    box: box && shift(box, span.start),
     textSpan: { start: span.start + (box?.length ?? 0), end: span.end },
     whole: { start: whole.start, end: isCut ? (lines[last]?.end ?? whole.end) : whole.end },
     group: WAVE.exec(words)?.[1] ?? (isParallel ? `${file}:${part?.number}` : undefined),

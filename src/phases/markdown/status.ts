@@ -1,25 +1,21 @@
 import { replace, type Span, type Splice } from '../../base/splice.ts';
 import type { KnownStatus, PhaseStatus } from '../model.ts';
 import { leadingBox } from './inline.ts';
+import { type Line, shift } from './lines.ts';
 
-/** One place where a file states a status. A `blank` is a place for one that holds none we know. */
-export interface Mark extends Span {
+/** A status as a piece of text states it. A `blank` is a place for one that holds none we know. */
+export interface Sign extends Span {
   form: 'word' | 'symbol' | 'box' | 'blank';
-  line: number;
   text: string;
   status: PhaseStatus;
   /** An empty box or an hourglass says only "not finished", which an active phase is too. */
   isVague?: boolean;
 }
 
-/** Where a piece of text stands in its file. */
-export interface Place {
-  start: number;
+/** A sign at its place in a file, where it can be edited. */
+export interface Mark extends Sign {
   line: number;
 }
-
-/** For text that is only read, and never edited. */
-export const NOWHERE: Place = { start: 0, line: 0 };
 
 const WORDS: [PhaseStatus, string][] = [
   [
@@ -58,51 +54,54 @@ const VOCABULARIES: Record<KnownStatus, string>[] = [
   { pending: 'pending', active: 'in_progress', completed: 'completed' },
 ];
 
-/** The status word with which `text` begins. */
-export function leadingWord(text: string, { start, line } = NOWHERE): Mark | undefined {
+/** The signs of a text that begins at the offset `start` of the file, on `line`. */
+export function marksAt(signs: readonly Sign[], line: Line, start = line.start): Mark[] {
+  return signs.map((sign) => ({ ...sign, ...shift(sign, start), line: line.number }));
+}
+
+/** The status word that begins at `start`. */
+export function wordAt(text: string, start: number): Sign | undefined {
   for (const { status, pattern } of WORD_PATTERNS) {
-    const [word] = pattern.exec(text) ?? [];
-    if (word) return { form: 'word', status, text: word, start, end: start + word.length, line };
+    const [word] = pattern.exec(text.slice(start)) ?? [];
+    if (word) return { form: 'word', status, text: word, start, end: start + word.length };
   }
   return undefined;
 }
 
-export function symbolsIn(text: string, { start, line }: Place): Mark[] {
-  return Array.from(text.matchAll(SYMBOL), ({ 0: symbol, index }) => {
+export function symbolsIn(text: string): Sign[] {
+  return Array.from(text.matchAll(SYMBOL), ({ 0: symbol, index: start }) => {
     const bare = symbol.replace('\ufe0f', '');
     const [status = 'unknown'] = SYMBOLS.find(([, symbols]) => symbols.includes(bare)) ?? [];
-    const span = { start: start + index, end: start + index + symbol.length };
-    return { form: 'symbol', status, text: symbol, line, ...span, isVague: VAGUE_SYMBOLS.includes(bare) };
+    const isVague = VAGUE_SYMBOLS.includes(bare);
+    return { form: 'symbol', status, text: symbol, start, end: start + symbol.length, isVague };
   });
 }
 
-export function boxMark(text: string, { start, line }: Place): Mark | undefined {
+export function boxSign(text: string): Sign | undefined {
   const box = leadingBox(text);
   if (!box) return undefined;
   const isEmpty = box.inside.trim() === '';
   const started = /[~/>]/.test(box.inside) ? 'active' : 'unknown';
   const status = box.ticked ? 'completed' : isEmpty ? 'pending' : started;
-  const span = { start: start + box.insideAt, end: start + box.insideAt + box.inside.length };
-  return { form: 'box', status, text: box.inside, line, ...span, isVague: isEmpty };
+  return { form: 'box', status, text: box.inside, start: box.start, end: box.end, isVague: isEmpty };
 }
 
-/** The marks of a text that is there to give a status: a field's value, a table's cell, a sentence. */
-export function marksOfValue(written: string, place = NOWHERE): Mark[] {
+/** The signs of a text that is there to give a status: a field's value, a table's cell, a sentence. */
+export function signsOfValue(written: string): Sign[] {
   // What is struck out no longer holds. Spaces in its place keep the offsets.
   const text = written.replace(/~~[^~]+~~/g, (struck) => ' '.repeat(struck.length));
-  const box = boxMark(text, place);
-  const skipped = box ? box.end + 1 - place.start : 0;
-  const lead = skipped + (SENTENCE_START.exec(text.slice(skipped))?.[0].length ?? 0);
-  const word = leadingWord(text.slice(lead), { ...place, start: place.start + lead });
-  const after = word ? text.slice(word.end - place.start) : '';
-  const ornament = lead + (word?.text.length ?? 0) + (/^[\s*_]*\S{0,2}/u.exec(after)?.[0].length ?? 0);
-  const marks = [...(box ? [box] : []), ...(word ? [word] : []), ...symbolsIn(text.slice(0, ornament), place)];
-  if (marks.length > 0) return marks;
-  return [{ form: 'blank', status: 'unknown', text: written, line: place.line, start: place.start, end: place.start }];
+  const box = boxSign(text);
+  const afterBox = box ? box.end + 1 : 0;
+  const lead = afterBox + (SENTENCE_START.exec(text.slice(afterBox))?.[0].length ?? 0);
+  const word = wordAt(text, lead);
+  // A symbol counts before the word or straight after it. One further on speaks of something else.
+  const reach = word ? word.end + (/^[\s*_]*\S{0,2}/u.exec(text.slice(word.end))?.[0].length ?? 0) : lead;
+  const signs = [box, word, ...symbolsIn(text.slice(0, reach))].filter((sign) => sign !== undefined);
+  return signs.length > 0 ? signs : [{ form: 'blank', status: 'unknown', text: written, start: 0, end: 0 }];
 }
 
 /** What the marks say together, and the first two that disagree. */
-export function statusOf(marks: readonly Mark[]): { status: PhaseStatus; text?: string; clash?: [Mark, Mark] } {
+export function statusOf<M extends Sign>(marks: readonly M[]): { status: PhaseStatus; text?: string; clash?: [M, M] } {
   const stated = marks.filter(({ form }) => form !== 'blank');
   const lead = stated.find(({ isVague }) => !isVague) ?? stated[0];
   if (!lead) return { status: 'unknown', text: marks[0]?.text || undefined };
@@ -147,6 +146,6 @@ export function symbolFor(status: KnownStatus, peers: readonly Mark[]): string {
   return used?.text ?? { pending: '🔲', active: '🚧', completed: '✅' }[status];
 }
 
-function agrees({ status, isVague }: Mark, wanted: PhaseStatus): boolean {
+function agrees({ status, isVague }: Sign, wanted: PhaseStatus): boolean {
   return status === wanted || (isVague === true && wanted !== 'completed');
 }

@@ -1,16 +1,15 @@
+import type { Named } from '../model.ts';
 import { plain } from './inline.ts';
-import { boxMark, leadingWord, type Mark, NOWHERE, type Place, symbolsIn } from './status.ts';
+import { boxSign, type Sign, symbolsIn, wordAt } from './status.ts';
 
 /** A heading, a list item or a cell, read as the title of a phase. */
-export interface Title {
+export interface Title extends Named {
   /** `labelled` is "Phase 2: Oven", `numbered` is "2. Oven", and `bare` is "Oven". */
   style: 'labelled' | 'numbered' | 'bare';
-  id: string | null;
-  name: string;
   /** What stands before the id, and between the id and the name. */
   label: string;
   separator: string;
-  marks: Mark[];
+  signs: Sign[];
   /** Whether it opens with a status word, as in "DONE: Oven". */
   hasPrefix: boolean;
 }
@@ -34,16 +33,16 @@ const REMARK_END =
   /^[^\p{L}]*$|^[\s*_]*\((?:since |as of |[^()]*\b20\d\d\b)[^()]*\)[^\p{L}]*$|^[\s*_]*[(,:–—-]?\s*(?:on |in |since )?[\p{L}]{0,9}[^\p{L}]*\d[^\p{L}]*$/u;
 
 /** `hasStatusField` marks a heading as surely a phase, so that any word before a full stop is its id. */
-export function readTitle(written: string, place = NOWHERE, hasStatusField = false): Title {
+export function readTitle(written: string, hasStatusField = false): Title {
   const text = written.slice(0, MAX_TITLE_CHARS);
-  const box = boxMark(text, place);
-  const afterBox = box ? box.end + 1 - place.start : 0;
-  const prefix = findPrefix(text, afterBox, place);
+  const box = boxSign(text);
+  const afterBox = box ? box.end + 1 : 0;
+  const prefix = findPrefix(text, afterBox);
   const from = prefix?.length ?? afterBox;
-  const remark = findRemark(text, from, place);
+  const remark = findRemark(text, from);
   const words = plain(text.slice(from, remark?.index).replace(PICTURES, ' ')).replace(/[\s:：|·–—([-]+$/, '');
-  const marks = [box, prefix?.mark, remark?.mark, ...symbolsIn(text, place)].filter((mark) => mark !== undefined);
-  return { ...splitId(words, hasStatusField), marks, hasPrefix: prefix !== undefined };
+  const signs = [box, prefix?.word, remark?.word, ...symbolsIn(text)].filter((sign) => sign !== undefined);
+  return { ...splitId(words, hasStatusField), signs, hasPrefix: prefix !== undefined };
 }
 
 /** A bare title such as "Week 2: Oven", read as if its first word were "Phase". Only a series of them shows that it is. */
@@ -62,11 +61,9 @@ function splitId(
   words: string,
   hasStatusField: boolean,
   label = LABEL.exec(words)?.[0] ?? '',
-): Omit<Title, 'marks' | 'hasPrefix'> {
+): Omit<Title, 'signs' | 'hasPrefix'> {
   const [labelledId] = (label && LABELLED_ID.exec(words.slice(label.length))) || [];
-  const [id] = labelledId
-    ? [labelledId]
-    : (NUMBERED_ID.exec(words) ?? (hasStatusField ? WORD_ID.exec(words) : []) ?? []);
+  const id = labelledId ?? NUMBERED_ID.exec(words)?.[0] ?? (hasStatusField && WORD_ID.exec(words)?.[0]);
   if (!id) return { style: 'bare', id: null, name: words, label: '', separator: '' };
   const before = labelledId ? label : '';
   const rest = words.slice(before.length + id.length);
@@ -75,21 +72,18 @@ function splitId(
   return { style: labelledId ? 'labelled' : 'numbered', id, name, label: before, separator };
 }
 
-function findPrefix(text: string, from: number, place: Place): { mark: Mark; length: number } | undefined {
-  const at = from + (/^[^\p{L}\p{N}]*/u.exec(text.slice(from))?.[0].length ?? 0);
-  const mark = leadingWord(text.slice(at), { ...place, start: place.start + at });
-  if (!mark) return undefined;
-  const end = mark.end - place.start;
-  const [separator] = /^[*_]*(?:\s*[:：\])]|\s+[-–—]\s)[\s*_]*(?=\S)/.exec(text.slice(end)) ?? [];
-  return separator ? { mark, length: end + separator.length } : undefined;
+function findPrefix(text: string, from: number): { word: Sign; length: number } | undefined {
+  const word = wordAt(text, from + (/^[^\p{L}\p{N}]*/u.exec(text.slice(from))?.[0].length ?? 0));
+  if (!word) return undefined;
+  const [separator] = /^[*_]*(?:\s*[:：\])]|\s+[-–—]\s)[\s*_]*(?=\S)/.exec(text.slice(word.end)) ?? [];
+  return separator ? { word, length: word.end + separator.length } : undefined;
 }
 
-function findRemark(text: string, from: number, place: Place): { mark: Mark; index: number } | undefined {
+function findRemark(text: string, from: number): { word: Sign; index: number } | undefined {
   for (const { 0: opener, index } of text.matchAll(REMARK_START)) {
-    const at = index + opener.length;
     if (index <= from || text[index - 1] === '\\') continue;
-    const mark = leadingWord(text.slice(at), { ...place, start: place.start + at });
-    if (mark && REMARK_END.test(text.slice(mark.end - place.start))) return { mark, index };
+    const word = wordAt(text, index + opener.length);
+    if (word && REMARK_END.test(text.slice(word.end))) return { word, index };
   }
   return undefined;
 }

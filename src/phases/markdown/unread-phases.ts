@@ -4,7 +4,7 @@ import { compareIds } from './find-phases.ts';
 import { leadingBox } from './inline.ts';
 import type { Line } from './lines.ts';
 import { isFurniture } from './phase-headings.ts';
-import type { Found } from './presentations.ts';
+import { type Found, withRepeats } from './presentations.ts';
 import { countedTitle, readTitle, type Title } from './title.ts';
 
 /** A heading in HTML, one inside a tag, or one with too many hashes. */
@@ -12,31 +12,22 @@ const BROKEN_HEADING = /^<h[1-6]\b[^>]*>|^<\w[^>]*>\s*#{1,6} |^#{7,} /i;
 /** Among shorter words, "Day" and "May" differ by no more than a slip of the finger does. */
 const MIN_MISSPELT_LENGTH = 5;
 
-/** A line that has a number which no phase has, between the phases that it stands among. */
-interface Suspect {
-  line: Line;
-  title: Title & { id: string };
-  /** The phase above it, or else the first. */
-  peer: Found;
-  /** Its number is missing between its neighbours', or comes straight after the last or before the first. */
-  place: 'gap' | 'edge' | undefined;
-}
+type NumberedTitle = Title & { id: string };
 
 /** The lines that would be phases, had they been written as the others are, or a fence above them been closed. */
 export function unreadPhases(file: string, lines: readonly Line[], found: readonly Found[]): Problem[] {
   // A phase that only a summary has may be the very one whose section is not read.
   const sections = found.filter(({ line }) => line.kind === 'heading');
   const phases = sections.length > 0 ? sections : found;
-  const ids = new Set(phases.map(({ title }) => foldId(title.id ?? '')));
-  const known = new Set(found.flatMap((phase) => [phase, ...phase.repeats]).map(({ line }) => line.number));
+  const ids = new Set(phases.map(({ title }) => foldId(title.id)));
+  const known = new Set(found.flatMap(withRepeats).map(({ line }) => line.number));
   const hasPhaseItems = phases[0]?.line.kind === 'item';
   return lines.flatMap((line, at) => {
     const isPeerItem = hasPhaseItems && line.kind === 'item' && line.depth === 1;
     if (known.has(line.number) || !(isPeerItem || looksLikeHeading(line, lines[at + 1]))) return [];
     const title = numberedTitle(line);
     if (!title || ids.has(foldId(title.id))) return [];
-    const suspect = placed(line, title, phases);
-    const message = suspect && whyUnread(suspect);
+    const message = whyUnread(line, title, phases);
     return message ? { file, line: line.number, message, blocks: true } : [];
   });
 }
@@ -47,7 +38,7 @@ function looksLikeHeading(line: Line, next: Line | undefined): boolean {
   return BROKEN_HEADING.test(line.text) || isBoldLine(line) || (leadsSteps && /^\S+ \d+\s?[:：.–—-]/.test(line.text));
 }
 
-export function numberedTitle({ text }: Line): Suspect['title'] | undefined {
+export function numberedTitle({ text }: Line): NumberedTitle | undefined {
   const read = readTitle(text.replace(BROKEN_HEADING, ''));
   const title = countedTitle(read) ?? read;
   if (title.id !== null) return { ...title, id: title.id };
@@ -56,20 +47,21 @@ export function numberedTitle({ text }: Line): Suspect['title'] | undefined {
   return id === undefined ? undefined : { ...title, label, id, name, separator: ' ' };
 }
 
-function placed(line: Line, title: Suspect['title'], phases: readonly Found[]): Suspect | undefined {
-  const at = phases.findLastIndex((phase) => phase.line.number < line.number);
-  const [above, below] = [phases[at], phases[at + 1]];
-  const peer = above ?? below;
-  if (!peer || peer.title.id === null) return undefined;
+/** A `gap` is a number that is missing between its neighbours'. An `edge` comes straight after the last, or before the first. */
+function placeOf(id: string, above: Found | undefined, below: Found | undefined): 'gap' | 'edge' | undefined {
   if (above && below) {
-    const isInOrder = compareIds(above.title.id, title.id) < 0 && compareIds(title.id, below.title.id) < 0;
-    return { line, title, peer, place: isInOrder ? 'gap' : undefined };
+    return compareIds(above.title.id, id) < 0 && compareIds(id, below.title.id) < 0 ? 'gap' : undefined;
   }
-  const isNext = Number(title.id) === Math.floor(Number(peer.title.id)) + (above ? 1 : -1);
-  return { line, title, peer, place: isNext ? 'edge' : undefined };
+  const next = Math.floor(Number((above ?? below)?.title.id)) + (above ? 1 : -1);
+  return Number(id) === next ? 'edge' : undefined;
 }
 
-function whyUnread({ line, title, peer, place }: Suspect): string | undefined {
+/** Judges a line whose number no phase has against its peer: the phase above it, or else the first. */
+function whyUnread(line: Line, title: NumberedTitle, phases: readonly Found[]): string | undefined {
+  const at = phases.findLastIndex((phase) => phase.line.number < line.number);
+  const peer = phases[at] ?? phases[0];
+  if (!peer || peer.title.id === null) return undefined;
+  const place = placeOf(title.id, phases[at], phases[at + 1]);
   const [label, usual] = [fold(title.label), fold(peer.title.label)];
   const isOnLevel = line.kind === peer.line.kind && line.depth === peer.line.depth;
   const isBelowPeer = line.number > peer.line.number;

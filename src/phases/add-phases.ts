@@ -3,10 +3,10 @@ import { clip, oneLine } from '../base/text.ts';
 import type { PhaseObject } from './arguments.ts';
 import { conventionalName, findTemplate, templateNames } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
-import { fold, foldId, type NewEntry } from './model.ts';
+import { fold, foldId, type Named, type NewEntry } from './model.ts';
 import { type Definition, inlineLists } from './phase-file.ts';
 import { isForeign } from './places.ts';
-import { labelOf, type Plan, requireReadable } from './plan.ts';
+import { labelOf, requireReadable } from './plan.ts';
 import { insidePath, type Workspace } from './workspace.ts';
 
 export interface NewPhase extends Definition {
@@ -54,17 +54,19 @@ export function checkedName(workspace: Workspace, given: string): string {
 /** Adds phases to the end of the plan. A phase file that is already there is taken on as it is, and returned. */
 export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[]): Promise<string[]> {
   if (phases.length === 0) return [];
+  const { file, index, phases: before } = editor.plan;
   requireReadable(editor.plan);
-  const before = editor.plan.phases.map(labelOf);
   // Another tool reads its own plan, and would not look into a file of ours.
-  const isInline = editor.plan.index.hasSections && isForeign(editor.workspace, editor.plan.file);
-  const entries = entriesFor(editor.plan, phases).map((entry, at) => ({
-    ...entry,
-    lists: isInline ? inlineLists(phases[at]?.lists ?? {}) : undefined,
-  }));
-  await editor.edit([editor.plan.file, editor.plan.index.append(entries)]);
+  const isInline = index.hasSections && isForeign(editor.workspace, file);
+  const all: NewEntry[] = [...before];
+  for (const { id, name, description, lists } of phases) {
+    const entry = { id: index.isNumbered ? (id ?? nextId(all)) : null, name, description };
+    requireUnique(all, entry);
+    all.push(isInline ? { ...entry, lists: inlineLists(lists) } : entry);
+  }
+  await editor.edit(file, index.append(all.slice(before.length)));
   const found = editor.plan.phases.map(labelOf);
-  const lost = [...before, ...entries.map(labelOf)].find((label, at) => found[at] !== label);
+  const lost = all.map(labelOf).find((label, at) => found[at] !== label);
   if (lost) throw editor.misread(`the phase ${lost} would not be read as that`);
   const adopted: string[] = [];
   for (const [offset, definition] of phases.entries()) {
@@ -81,22 +83,12 @@ export function adoptionNote(files: readonly string[]): string {
   return ` Already there, and kept with their own steps in place of the new ones: ${clip(files.join(', '), 500)}.`;
 }
 
-export function requireUnique(phases: readonly Pick<NewEntry, 'id' | 'name'>[], added: Pick<NewEntry, 'id' | 'name'>) {
+export function requireUnique(phases: readonly Named[], added: Named) {
   const [name, id] = [fold(added.name), added.id && foldId(added.id)];
   const twin = phases.find((each) => fold(each.name) === name || (each.id !== null && foldId(each.id) === id));
   if (!twin) return;
   const problem = `${labelOf(added)} has the name or the id of the phase ${labelOf(twin)}`;
   throw new TriangleError('duplicate_phase', `${problem}. Choose another, or change that one with update_phases.`);
-}
-
-function entriesFor({ phases, index }: Plan, added: readonly NewPhase[]): NewEntry[] {
-  const all: NewEntry[] = [...phases];
-  for (const { id, name, description } of added) {
-    const entry = { id: index.isNumbered ? (id ?? nextId(all)) : null, name, description };
-    requireUnique(all, entry);
-    all.push(entry);
-  }
-  return all.slice(phases.length);
 }
 
 /** One past the highest number, padded as the last one is; in a lettered plan, the next letter. */
@@ -105,6 +97,6 @@ function nextId(phases: readonly NewEntry[]): string {
   const last = ids.at(-1) ?? '';
   if (ids.length > 0 && ids.every((id) => /^[A-Y]$/.test(id))) return String.fromCharCode(last.charCodeAt(0) + 1);
   const numbers = ids.map((id) => Number.parseInt(id, 10)).filter(Number.isFinite);
-  const next = numbers.length > 0 ? numbers.reduce((a, b) => Math.max(a, b)) + 1 : ids.length + 1;
+  const next = numbers.length > 0 ? Math.max(...numbers) + 1 : ids.length + 1;
   return String(next).padStart(/^0\d+/.exec(last)?.[0].length ?? 0, '0');
 }

@@ -6,6 +6,8 @@ const lines = z.array(requiredProse(2000)).max(200);
 const artifact = name(300).refine((pattern) => !pattern.includes('`'), 'must not contain a backtick');
 const id = z.string().regex(/^[A-Za-z0-9][\w.-]{0,30}$/, 'must be letters, digits, dots and dashes');
 
+export const flag = z.boolean().optional();
+
 /** A phase or a step, by its number or its words. */
 export const reference = z.preprocess(fromNumber, name(2000));
 
@@ -30,7 +32,26 @@ const withoutRemarks = (value: unknown) =>
 const phaseObject = z.preprocess(withoutRemarks, z.strictObject(phaseFields));
 export type PhaseObject = z.output<typeof phaseObject>;
 
-export const newPhases = z.array(z.union([name(200), phaseObject])).max(1000);
+export const planInput = {
+  phases: z
+    .array(z.union([name(200), phaseObject]))
+    .max(1000)
+    .optional()
+    .describe(
+      "Objects, or templates: planning, foundation, core_features, implementation, testing, documentation, deployment, or sentinel.yml's",
+    ),
+  project_name: requiredProse(200).optional(),
+  project_summary: prose(4000).optional(),
+  overwrite_existing: flag.describe('Replace the plan, keeping a backup'),
+  dry_run: flag,
+};
+export type PlanRequest = z.output<z.ZodObject<typeof planInput>>;
+
+export const advanceInput = {
+  force: flag.describe("Skip the gate. Only with the user's consent"),
+  reason: prose(1000).optional().describe('Required with force, and recorded'),
+};
+export type AdvanceRequest = z.output<z.ZodObject<typeof advanceInput>> & { phase?: string };
 
 const modification = z.preprocess(
   withoutRemarks,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { exists, isInside } from '../base/files.ts';
 import { filesOfTree } from '../system/git.ts';
-import type { Phase, Plan } from './plan.ts';
+import { filesOfPlan, type Phase, type Plan } from './plan.ts';
 import { walkFiles } from './repository/survey.ts';
 import type { Pulled } from './upstream.ts';
 import { leadsOutside } from './workspace.ts';
@@ -24,10 +24,6 @@ export async function missingArtifacts(root: string, plan: Plan, phase: Phase, p
     if (reason) missing.push({ item, reason });
   }
   return missing;
-}
-
-export function filesOfPlan({ file, phases }: Plan): string[] {
-  return [file, ...phases.flatMap((phase) => phase.file?.name ?? [])];
 }
 
 /** Tells the files that a pattern names, or that lie in a folder which it names. */

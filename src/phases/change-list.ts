@@ -1,7 +1,7 @@
-import { endOfContent, endOfLine, insert, removeLines, replace, type Span, startOfLine } from '../base/splice.ts';
+import { endOfLine, insert, removeLines, replace, type Span, startOfLine } from '../base/splice.ts';
 import type { PlanEditor } from './editor.ts';
 import type { ListName } from './markdown/section.ts';
-import { inlineLists, itemText, LIST_HEADINGS, type PhaseFile, renderItems } from './phase-file.ts';
+import { inlineLists, itemText, startList } from './phase-file.ts';
 import { isForeign } from './places.ts';
 import type { Phase } from './plan.ts';
 
@@ -15,18 +15,19 @@ interface Item {
 
 /** Makes a phase's list say `texts`. Items that stay are not rewritten, so their ticks and notes stay too. */
 export async function setList(editor: PlanEditor, at: number, list: ListName, texts: readonly string[]): Promise<void> {
-  const items = () => itemsOf(editor.phase(at), list);
+  const { draft } = editor;
+  const items = () => placed(itemsOf(editor.phase(at), list), texts);
   // One at a time and from the end, since an item takes those nested in it along.
-  for (const { file, whole, place } of placed(items(), texts).reverse()) {
+  for (const { file, whole, place } of items().reverse()) {
     const current = items().find((each) => each.file === file && each.whole.start === whole.start);
-    if (current && place === -1) await editor.edit([file, [removeLines(await sourceOf(editor, file), current.whole)]]);
+    if (current && place === -1) await editor.edit(file, [removeLines(draft.textOf(file), current.whole)]);
   }
-  const kept = placed(items(), texts);
+  const kept = items();
   const added = texts.filter((_text, place) => !kept.some((item) => item.place === place));
   if (added.length > 0) await append(editor, at, list, added);
   for (const file of new Set(items().map((item) => item.file))) {
-    const own = placed(items(), texts).filter((item) => item.file === file);
-    await editor.edit([file, reorder(await sourceOf(editor, file), own)]);
+    const own = items().filter((item) => item.file === file);
+    await editor.edit(file, reorder(draft.textOf(file), own));
   }
 }
 
@@ -43,26 +44,26 @@ function placed(items: readonly Item[], texts: readonly string[]): (Item & { pla
 
 async function append(editor: PlanEditor, at: number, list: ListName, added: readonly string[]) {
   const kept = itemsOf(editor.phase(at), list);
-  const last = kept.filter(({ file }) => file === kept[0]?.file).reduce<Item | undefined>(endsLater, undefined);
+  const [last] = kept.filter(({ file }) => file === kept[0]?.file).sort((a, b) => b.whole.end - a.whole.end);
   if (last) {
-    const source = await sourceOf(editor, last.file);
+    const source = editor.draft.textOf(last.file);
     const [, before = '', number, after = '- '] =
       BULLET.exec(source.slice(startOfLine(source, last.whole.start), last.whole.end)) ?? [];
     const line = (text: string, count: number) =>
       `\n${before}${number ? Number(number) + count + 1 : ''}${after}${itemText(list, text)}`;
-    return editor.edit([last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]]);
+    return editor.edit(last.file, [insert(endOfLine(source, last.whole.end), added.map(line).join(''))]);
   }
   const { entry, file: own } = editor.phase(at);
   if (!own && entry.end !== undefined && isForeign(editor.workspace, editor.plan.file)) {
     const lists = `${list === 'step' ? '**Tasks**:\n\n' : ''}${inlineLists({ [list]: added })}`;
-    return editor.edit([editor.plan.file, [insert(entry.end, `\n\n${lists}`)]]);
+    return editor.edit(editor.plan.file, [insert(entry.end, `\n\n${lists}`)]);
   }
   if (!own) {
     await editor.writePhaseFile(editor.phase(at));
     await editor.reload();
   }
   const { file } = editor.phase(at);
-  if (file) await editor.edit([file.name, [startList(file, list, renderItems(list, added))]]);
+  if (file) await editor.edit(file.name, [startList(file, list, added)]);
 }
 
 /** Steps are delegated in order. The bullets stay where they are, and what is nested in an item moves with it. */
@@ -83,22 +84,7 @@ function reorder(source: string, items: readonly (Item & { place: number })[]) {
     });
 }
 
-async function sourceOf({ draft }: PlanEditor, file: string): Promise<string> {
-  return (await draft.read(file)) ?? '';
-}
-
 function itemsOf({ file, entry, artifacts }: Phase, list: ListName): Item[] {
   if (list !== 'artifact') return [...(file?.section.items ?? []), ...entry.items].filter(({ kind }) => kind === list);
   return artifacts.flatMap(({ file, pattern, whole }) => (whole ? { file, text: pattern, whole } : []));
-}
-
-function endsLater(latest: Item | undefined, item: Item): Item {
-  return latest && latest.whole.end >= item.whole.end ? latest : item;
-}
-
-function startList({ source, section: { labels } }: PhaseFile, list: ListName, items: string) {
-  const label = labels.get(list);
-  if (label) return insert(endOfLine(source, label.whole.end), `\n\n${items}`);
-  const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
-  return insert(end, `\n\n## ${LIST_HEADINGS[list]}\n\n${items}`);
 }

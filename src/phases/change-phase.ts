@@ -1,23 +1,20 @@
 import { TriangleError } from '../base/errors.ts';
-import { markdownText } from '../base/markdown.ts';
-import { insert, replace } from '../base/splice.ts';
 import { checkedName, listsOf, requireUnique } from './add-phases.ts';
 import type { Modification } from './arguments.ts';
 import { setList } from './change-list.ts';
 import { namedValidators, phaseFileName } from './conventions.ts';
 import type { PlanEditor } from './editor.ts';
-import { setValue } from './markdown/markdown-entry.ts';
 import { LISTS } from './markdown/section.ts';
 import { signsOfValue, statusOf } from './markdown/status.ts';
 import { foldId } from './model.ts';
-import { type PhaseFile, paragraph } from './phase-file.ts';
+import { describeInFile, renameInFile } from './phase-file.ts';
 import { labelOf, type Phase, requireReadable } from './plan.ts';
 
 type Change = NonNullable<Modification['phase']>;
 
 export async function changePhase(editor: PlanEditor, at: number, change: Change): Promise<void> {
   const { id, template, status, name, description } = change;
-  if (template !== undefined || (id !== undefined && foldId(id) !== foldId(editor.phase(at).id ?? ''))) {
+  if (template !== undefined || (id !== undefined && foldId(id) !== foldId(editor.phase(at).id))) {
     throw new TriangleError('invalid_arguments', 'A phase keeps its id and its template. Remove it and add a new one.');
   }
   if (status !== undefined) await reopen(editor, at, status);
@@ -44,7 +41,7 @@ export async function removePhase(editor: PlanEditor, at: number): Promise<void>
   const outline = (phases: Phase[]) => phases.map((each) => [labelOf(each), each.status, each.steps.length]).join();
   const others = outline(editor.plan.phases.toSpliced(at, 1));
   if (phase.file) await editor.draft.write(phase.file.name, undefined);
-  await editor.edit([editor.plan.file, phase.entry.remove()]);
+  await editor.edit(editor.plan.file, phase.entry.remove());
   if (outline(editor.plan.phases) !== others) throw editor.misread('other phases would change');
 }
 
@@ -69,46 +66,30 @@ async function rename(editor: PlanEditor, at: number, name: string): Promise<voi
   }
   const { file } = phase;
   if (file) {
-    await draft.edit(file.name, renameInside(file, phase.name, name));
+    draft.edit(file.name, renameInFile(file, phase.name, name));
     const target = phaseFileName(workspace, plan.pattern, { id: phase.id, name });
     const occupant = await draft.find(target);
     if (occupant === undefined) {
-      await draft.write(target, await draft.read(file.name));
+      await draft.write(target, draft.textOf(file.name));
       await draft.write(file.name, undefined);
     } else if (occupant !== file.name) {
       throw new TriangleError('duplicate_phase', `${occupant} exists already. Choose another name, or remove it.`);
     }
   }
-  await editor.edit([plan.file, phase.entry.rename(name)]);
+  await editor.edit(plan.file, phase.entry.rename(name));
   if (editor.phase(at).name !== name) throw editor.misread(`the name would not be read as ${name}`);
-}
-
-function renameInside({ source, title, section }: PhaseFile, from: string, to: string) {
-  const old = markdownText(from);
-  return [title, section.fields.get('phase')].flatMap((span) =>
-    span && source.slice(span.start, span.end).endsWith(old)
-      ? replace({ start: span.end - old.length, end: span.end }, markdownText(to))
-      : [],
-  );
 }
 
 async function describe(editor: PlanEditor, at: number, description: string): Promise<void> {
   const { file } = editor.phase(at);
-  const { fields, description: prose, labels } = file?.section ?? {};
-  const [field, label] = [fields?.get('description'), labels?.get('description')];
-  const inFile = [
-    field && setValue(file?.source ?? '', field, markdownText(description)),
-    prose && replace(prose, paragraph(description)),
-    label && insert(label.whole.end, `\n\n${paragraph(description)}`),
-  ].find((splice) => splice !== undefined);
-  await editor.edit([file?.name, inFile ? [inFile] : []]);
+  if (file) await editor.edit(file.name, describeInFile(file, description));
   await editor.setField(at, 'description', description || undefined, true);
 }
 
 /** A task finds its step by the phase's name. */
 function requireNoOpenTask({ tasks }: PlanEditor, phase: Phase): void {
   const open = phase.steps
-    .map((step) => (step.ticked ? undefined : tasks.of(phase, step)))
+    .map((step) => (step.ticked ? undefined : tasks.of(step)))
     .find((task) => task && !['LANDED', 'CANCELLED', 'FAILED'].includes(task.status));
   if (open)
     throw new TriangleError('phase_busy', `${labelOf(phase)} has the task ${open.id}. Land or cancel it first.`);

@@ -1,13 +1,11 @@
 import { posix } from 'node:path';
-import { fold, foldId } from './model.ts';
-import type { NamingStyle } from './sentinel.ts';
-import { DEFAULT_TEMPLATES, type Template } from './templates.ts';
+import { unique } from '../base/collections.ts';
+import { fold, foldId, type Named } from './model.ts';
+import type { NamingStyle, Template } from './sentinel.ts';
+import { DEFAULT_TEMPLATES } from './templates.ts';
 import { insidePath, type Workspace } from './workspace.ts';
 
-interface Named {
-  id: string | null;
-  name: string;
-}
+type KeyedTemplate = Template & { key: string };
 
 export const BY_NAME = 'PHASE-{name}.md';
 export const BY_ID = 'PHASE-{id}.md';
@@ -43,31 +41,28 @@ export function templateNames({ sentinel }: Workspace): string[] {
   return Object.keys({ ...DEFAULT_TEMPLATES, ...sentinel.phase_templates });
 }
 
-export function ownTemplate({ sentinel }: Workspace, name: string): (Template & { key: string }) | undefined {
+export function ownTemplate({ sentinel }: Workspace, name: string): KeyedTemplate | undefined {
   return templateIn(sentinel.phase_templates ?? {}, name);
 }
 
 /** The project's own template of that name, or else ours. */
-export function findTemplate(workspace: Workspace, name: string): (Template & { key: string }) | undefined {
+export function findTemplate(workspace: Workspace, name: string): KeyedTemplate | undefined {
   return ownTemplate(workspace, name) ?? templateIn(DEFAULT_TEMPLATES, name);
 }
 
 /** The suites that sentinel.yml names for a phase. Undefined when it says nothing, which an empty list is not. */
 export function namedValidators(workspace: Workspace, phase: Named & { template?: string }): string[] | undefined {
-  const lists = [
-    ownTemplate(workspace, phase.template ?? phase.name)?.validators,
-    ...Object.entries(workspace.sentinel.validators ?? {}).map(([key, suites]) =>
-      isCalled(phase, key) ? suites : undefined,
-    ),
-  ].filter((list) => list !== undefined);
-  return lists.length > 0 ? [...new Set(lists.flat())] : undefined;
+  const byPhase = Object.entries(workspace.sentinel.validators ?? {}).filter(([key]) => isCalled(phase, key));
+  const ofTemplate = ownTemplate(workspace, phase.template ?? phase.name)?.validators;
+  const lists = [ofTemplate, ...byPhase.map(([, suites]) => suites)].filter((list) => list !== undefined);
+  return lists.length > 0 ? unique(lists.flat()) : undefined;
 }
 
 export function isCalled({ id, name }: Named, reference: string): boolean {
   return fold(name) === fold(reference) || (id !== null && foldId(id) === foldId(reference.replace(/^phase\s*/i, '')));
 }
 
-function templateIn(templates: Record<string, Template>, name: string): (Template & { key: string }) | undefined {
+function templateIn(templates: Record<string, Template>, name: string): KeyedTemplate | undefined {
   const found = Object.entries(templates).find(([key]) => fold(key) === fold(name));
   return found && { ...found[1], key: found[0] };
 }

@@ -1,5 +1,5 @@
 import { now } from '../../ledger/common.ts';
-import { append } from '../base/collections.ts';
+import { append, unique } from '../base/collections.ts';
 import { TriangleError } from '../base/errors.ts';
 import { insert, replace, type Splice } from '../base/splice.ts';
 import { ownTemplate, phaseFileName } from './conventions.ts';
@@ -7,24 +7,26 @@ import { Draft } from './files/draft.ts';
 import { restate } from './markdown/status.ts';
 import type { FieldName, KnownStatus, StepItem } from './model.ts';
 import { type Definition, renderPhaseFile } from './phase-file.ts';
-import { labelOf, loadPlan, type Phase, type Plan, type Step } from './plan.ts';
+import { labelOf, loadPlan, type Phase, type Plan, type Step, stepsOf } from './plan.ts';
 import { StepTasks } from './step-tasks.ts';
 import type { Workspace } from './workspace.ts';
 
+interface Edit {
+  file: string;
+  splices: readonly Splice[];
+}
+
 /** Offsets hold for one text only, so the plan is read again after every edit, and phases go by their place. */
 export class PlanEditor {
-  readonly workspace: Workspace;
-  readonly draft: Draft;
-  readonly tasks: StepTasks;
   readonly time = now();
   readonly #countAtFirst: number;
-  plan: Plan;
 
-  private constructor(workspace: Workspace, draft: Draft, tasks: StepTasks, plan: Plan) {
-    this.workspace = workspace;
-    this.draft = draft;
-    this.tasks = tasks;
-    this.plan = plan;
+  private constructor(
+    readonly workspace: Workspace,
+    readonly draft: Draft,
+    readonly tasks: StepTasks,
+    public plan: Plan,
+  ) {
     this.#countAtFirst = plan.phases.length;
   }
 
@@ -34,9 +36,12 @@ export class PlanEditor {
     const tasks = await StepTasks.read(workspace, plan.file);
     const editor = new PlanEditor(workspace, draft, tasks, plan);
     for (const { at } of plan.phases) await editor.#untickUndone(at);
-    const due = new Map<Step, { id: string } | undefined>();
-    for (const phase of editor.plan.phases) for (const step of phase.steps) due.set(step, await tasks.due(phase, step));
-    await editor.tick((_phase, step) => due.get(step));
+    const ticks = [];
+    for (const step of stepsOf(editor.plan)) {
+      const task = await tasks.due(step);
+      if (task) ticks.push({ step, jobId: task.id });
+    }
+    await editor.tick(ticks);
     return editor;
   }
 
@@ -46,36 +51,24 @@ export class PlanEditor {
     return phase;
   }
 
-  /** Applies splices, given as pairs of a file and its splices. */
-  async edit(...edits: (readonly [string | undefined, readonly Splice[]])[]): Promise<void> {
-    const byFile = new Map<string, Splice[]>();
-    for (const [file, splices] of edits) {
-      if (file !== undefined) for (const splice of splices) append(byFile, file, splice);
-    }
-    for (const [file, splices] of byFile) await this.draft.edit(file, splices);
-    if (byFile.size > 0) await this.reload();
+  async edit(file: string, splices: readonly Splice[]): Promise<void> {
+    await this.#editFiles([{ file, splices }]);
   }
 
   async reload(): Promise<void> {
     this.plan = await loadPlan(this.workspace, this.draft);
   }
 
-  /** Ticks each step for which `choose` gives a result, and writes that result's id, if it has one, beside it. */
-  async tick(choose: (phase: Phase, step: Step) => { id?: string } | undefined): Promise<void> {
-    const chosen = this.plan.phases.flatMap((phase) =>
-      phase.steps.flatMap((step) => {
-        const choice = choose(phase, step);
-        return choice ? step.items.map((item) => ({ at: phase.at, item, jobId: choice.id })) : [];
-      }),
-    );
-    await this.edit(...chosen.map(({ item, jobId }) => [item.file, tickItem(item, jobId)] as const));
-    await this.updatePhaseFiles(chosen.map(({ at }) => at));
+  /** A step that a task has earned gets that task's id beside it. */
+  async tick(ticks: readonly { step: Step; jobId?: string }[]): Promise<void> {
+    await this.#editFiles(ticks.flatMap(({ step, jobId }) => step.items.map((item) => tickItem(item, jobId))));
+    await this.updatePhaseFiles(ticks.map(({ step }) => step.phase.at));
   }
 
   async setStatus(at: number, status: KnownStatus): Promise<void> {
     const names = () => this.plan.phases.map(labelOf).join('\n');
     const before = names();
-    await this.edit([this.plan.file, this.phase(at).entry.setStatus(status)]);
+    await this.edit(this.plan.file, this.phase(at).entry.setStatus(status));
     if (names() !== before || this.phase(at).entry.status !== status) {
       throw this.misread(`${labelOf(this.phase(at))} would not read as ${status}`);
     }
@@ -96,23 +89,20 @@ export class PlanEditor {
   }
 
   async setField(at: number, name: FieldName, value: string | undefined, add = false): Promise<void> {
-    await this.edit([this.plan.file, this.phase(at).entry.setField(name, value, add)]);
+    await this.edit(this.plan.file, this.phase(at).entry.setField(name, value, add));
   }
 
   /** Brings the status and the progress boxes of these phases' files into line with the plan. */
   async updatePhaseFiles(places: readonly number[]): Promise<void> {
     const peers = this.plan.phases.flatMap(({ file }) => file?.section.marks ?? []);
-    const edits = [...new Set(places)].map((at) => {
+    const edits = unique(places).flatMap((at) => {
       const phase = this.phase(at);
       const { file, status } = phase;
-      if (!file || status === 'unknown') return [undefined, []] as const;
-      const boxes = file.section.progress.filter((item) => isReached(phase, item.text));
-      return [
-        file.name,
-        [...restate(file.section.marks, status, peers), ...boxes.flatMap((box) => tickItem(box))],
-      ] as const;
+      if (!file || status === 'unknown') return [];
+      const boxes = file.section.progress.filter((item) => isReached(phase, item.text)).map((item) => tickItem(item));
+      return [{ file: file.name, splices: restate(file.section.marks, status, peers) }, ...boxes];
     });
-    await this.edit(...edits);
+    await this.#editFiles(edits);
   }
 
   /** Writes the file of a phase that has none. The caller reloads. */
@@ -138,7 +128,7 @@ export class PlanEditor {
     const hasChanged = this.draft.changes().some(({ file }) => file === this.plan.file);
     const { file, index, phases } = this.plan;
     if (hasChanged && (index.isManaged || phases.length !== this.#countAtFirst))
-      await this.edit([file, index.stamp(this.time)]);
+      await this.edit(file, index.stamp(this.time));
   }
 
   misread(outcome: string): TriangleError {
@@ -146,17 +136,21 @@ export class PlanEditor {
     return new TriangleError('cannot_edit', `${problem}. Nothing was changed. Use plainer words, or edit it by hand.`);
   }
 
+  /** A file's splices apply together, since all were made for the same text. */
+  async #editFiles(edits: readonly Edit[]): Promise<void> {
+    const byFile = new Map<string, Splice[]>();
+    for (const { file, splices } of edits) for (const splice of splices) append(byFile, file, splice);
+    for (const [file, splices] of byFile) this.draft.edit(file, splices);
+    if (byFile.size > 0) await this.reload();
+  }
+
   async #untickUndone(at: number): Promise<void> {
     const { steps, status, isImplied, file } = this.phase(at);
     const items: StepItem[] = [];
-    for (const step of steps)
-      if (step.jobIds.length > 0 && (await this.tasks.isTakenBack(step))) items.push(...step.items);
+    for (const step of steps) if (await this.tasks.isTakenBack(step)) items.push(...step.items);
     if (items.length === 0) return;
     const milestones = file?.section.progress.filter(({ text }) => !/^phase started/i.test(text)) ?? [];
-    const edits = [];
-    for (const item of [...items, ...milestones])
-      edits.push([item.file, untickItem(item, (await this.draft.read(item.file)) ?? '')] as const);
-    await this.edit(...edits);
+    await this.#editFiles([...items, ...milestones].map((item) => untickItem(item, this.draft.textOf(item.file))));
     if (status === 'completed' && !isImplied) await this.moveTo(at, 'active');
   }
 
@@ -172,19 +166,17 @@ export class PlanEditor {
   }
 }
 
-function tickItem({ box, ticked, textSpan }: StepItem, jobId?: string): Splice[] {
+function tickItem({ file, box, ticked, textSpan }: StepItem, jobId?: string): Edit {
   const tick = box ? replace(box, 'x') : insert(textSpan.start, '[x] ');
-  return [...(ticked ? [] : [tick]), ...(jobId ? [insert(textSpan.end, ` (${jobId})`)] : [])];
+  return { file, splices: [...(ticked ? [] : [tick]), ...(jobId ? [insert(textSpan.end, ` (${jobId})`)] : [])] };
 }
 
 /** The task's name goes with the tick, so that a tick which a person then sets is theirs, and stays. */
-function untickItem({ box, textSpan, jobIds }: StepItem, source: string): Splice[] {
+function untickItem({ file, box, textSpan, jobIds }: StepItem, source: string): Edit {
   const name = ` (${jobIds.at(-1)})`;
   const start = source.lastIndexOf(name, textSpan.end);
-  return [
-    ...(box ? [replace(box, ' ')] : []),
-    ...(start >= textSpan.start ? [replace({ start, end: start + name.length }, '')] : []),
-  ];
+  const withoutName = start >= textSpan.start ? [replace({ start, end: start + name.length }, '')] : [];
+  return { file, splices: box ? [replace(box, ' '), ...withoutName] : withoutName };
 }
 
 /** A forced phase has earned no box but its start and its end. */

@@ -17,15 +17,14 @@ export async function phaseOverview(runtime: Runtime, repoPath: string) {
   const workspace = await openWorkspace(runtime, repoPath);
   const draft = new Draft(workspace.root);
   if (!(await findIndex(workspace, draft))) return undefined;
-  const editor = await PlanEditor.open(workspace, draft);
-  const { plan, tasks } = editor;
+  const { plan, tasks } = await PlanEditor.open(workspace, draft);
   const phases = plan.phases.map((phase) => ({
     ...cardOf(phase),
     description: phase.description,
     steps: phase.steps.map((step) => {
-      const task = tasks.of(phase, step);
+      const task = tasks.of(step);
       const id = task?.id ?? step.jobIds.at(-1);
-      const why = task?.status === 'LANDED' && !step.ticked ? whyOpen(editor, phase, step) : undefined;
+      const why = task?.status === 'LANDED' && !step.ticked ? whyOpen(tasks, step) : undefined;
       return {
         text: step.text,
         ticked: step.ticked,

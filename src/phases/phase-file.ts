@@ -1,7 +1,8 @@
 import { markdownSection, markdownText } from '../base/markdown.ts';
+import { endOfContent, endOfLine, insert, replace, type Splice } from '../base/splice.ts';
 import { unescaped } from './markdown/inline.ts';
 import { type Line, readLines } from './markdown/lines.ts';
-import { conflictBetween } from './markdown/markdown-entry.ts';
+import { conflictBetween, setValue } from './markdown/markdown-entry.ts';
 import { LISTS, type ListName, readSection, type Section } from './markdown/section.ts';
 import { marksAt, statusOf } from './markdown/status.ts';
 import { readTitle } from './markdown/title.ts';
@@ -26,7 +27,7 @@ export interface Definition {
   lists: Partial<Record<ListName, readonly string[]>>;
 }
 
-export const LIST_HEADINGS: Record<ListName, string> = {
+const LIST_HEADINGS: Record<ListName, string> = {
   step: 'Steps',
   deliverable: 'Deliverables',
   done_criterion: 'Done Criteria',
@@ -70,6 +71,34 @@ export function renderPhaseFile(definition: Definition, status: PhaseStatus, tim
   ].join('');
 }
 
+export function renameInFile({ source, title, section }: PhaseFile, from: string, to: string): Splice[] {
+  const old = markdownText(from);
+  return [title, section.fields.get('phase')].flatMap((span) =>
+    span && source.slice(span.start, span.end).endsWith(old)
+      ? replace({ start: span.end - old.length, end: span.end }, markdownText(to))
+      : [],
+  );
+}
+
+export function describeInFile({ source, section }: PhaseFile, description: string): Splice[] {
+  const field = section.fields.get('description');
+  if (field) return [setValue(source, field, markdownText(description))];
+  if (section.description) return [replace(section.description, paragraph(description))];
+  const label = section.labels.get('description');
+  return label ? [insert(label.whole.end, `\n\n${paragraph(description)}`)] : [];
+}
+
+export function startList(
+  { source, section: { labels } }: PhaseFile,
+  list: ListName,
+  texts: readonly string[],
+): Splice {
+  const label = labels.get(list);
+  if (label) return insert(endOfLine(source, label.whole.end), `\n\n${renderItems(list, texts)}`);
+  const end = endOfContent(source, labels.get('progress')?.whole.start ?? source.length);
+  return insert(end, `\n\n## ${LIST_HEADINGS[list]}\n\n${renderItems(list, texts)}`);
+}
+
 /** The lists of a phase that has no file. Steps come first, and so need no label. */
 export function inlineLists(lists: Definition['lists']): string {
   return LISTS.flatMap((list) => {
@@ -78,7 +107,7 @@ export function inlineLists(lists: Definition['lists']): string {
   }).join('\n\n');
 }
 
-export function renderItems(list: ListName, texts: readonly string[]): string {
+function renderItems(list: ListName, texts: readonly string[]): string {
   return texts.map((text, at) => `${list === 'step' ? `${at + 1}.` : '-'} ${itemText(list, text)}`).join('\n');
 }
 
@@ -88,6 +117,6 @@ export function itemText(list: ListName, text: string): string {
 }
 
 /** Foreign text that stands at the start of a line, where it could also open a list or pass for a label. */
-export function paragraph(text: string): string {
+function paragraph(text: string): string {
   return markdownText(text).replace(/^(\d*)([-+=.)])/, '$1\\$2');
 }

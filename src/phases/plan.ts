@@ -6,13 +6,14 @@ import { BY_ID, BY_NAME, isCalled, namedValidators, phaseFileName } from './conv
 import type { Draft } from './files/draft.ts';
 import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
-import { type Artifact, type Entry, fold, type Index, type Problem, type StepItem, type StrayBox } from './model.ts';
+import { type Entry, errorAt, fold, type Index, type Named, type Problem, type StepItem } from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
 import { findIndex } from './places.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A step may be written twice, in the index and in the phase's file. A tick in either counts. */
 export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobIds' | 'group'> {
+  phase: Phase;
   /** What the plan calls it: T024, 03-01 or 2.1. */
   id: string | undefined;
   /** Its place in the phase, from 1. */
@@ -22,7 +23,7 @@ export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobId
   items: StepItem[];
 }
 
-export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
+export interface Phase extends Pick<Entry, 'id' | 'name' | 'status' | 'artifacts' | 'strayBoxes'> {
   /** Its place in the plan, from 0. */
   at: number;
   key: string;
@@ -31,8 +32,6 @@ export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'> {
   description: string | undefined;
   template: string | undefined;
   steps: Step[];
-  artifacts: Artifact[];
-  strayBoxes: StrayBox[];
   entry: Entry;
   file: PhaseFile | undefined;
   problems: Problem[];
@@ -68,11 +67,10 @@ export async function loadPlan(workspace: Workspace, draft: Draft): Promise<Plan
     pattern ??= found?.pattern;
     names.push(found?.name);
   }
-  const sources = await mapInBatches(names, async (name) => name && draft.read(name));
-  const phases = withKeys(index.entries, ({ name }) => fold(name)).map(([entry, key], at) => {
-    const name = names[at];
-    return combine(workspace, entry, name ? readPhaseFile(name, sources[at] ?? '') : undefined, at, key);
-  });
+  await mapInBatches(names, async (name) => name && draft.read(name));
+  const files = names.map((name) => (name ? readPhaseFile(name, draft.textOf(name)) : undefined));
+  const keyed = withKeys(index.entries, ({ name }) => fold(name));
+  const phases = keyed.map(([entry, key], at) => combine(workspace, entry, files[at], at, key));
   return { file, index, phases, pattern: pattern ?? BY_NAME };
 }
 
@@ -121,7 +119,15 @@ export function openWork({ steps }: Phase): Step[] {
   return steps.filter(({ ticked, kind }) => !ticked && kind !== 'done_criterion');
 }
 
-export function labelOf({ id, name }: Pick<Phase, 'id' | 'name'>): string {
+export function stepsOf({ phases }: Plan): Step[] {
+  return phases.flatMap(({ steps }) => steps);
+}
+
+export function filesOfPlan({ file, phases }: Plan): string[] {
+  return [file, ...phases.flatMap((phase) => phase.file?.name ?? [])];
+}
+
+export function labelOf({ id, name }: Named): string {
   return id === null ? name : `${id} (${name})`;
 }
 
@@ -132,9 +138,7 @@ export function problemsOf({ index, phases }: Plan): Problem[] {
 /** Throws when a file may be hiding something: the index, or the phase's own. */
 export function requireReadable(plan: Plan, phase?: Phase): void {
   const problem = [...plan.index.problems, ...(phase?.problems ?? [])].find(({ blocks }) => blocks);
-  if (!problem) return;
-  const { file, line, message } = problem;
-  throw new TriangleError('invalid_plan', `${file}, line ${line}: ${message}`, { details: { file, line } });
+  if (problem) throw errorAt('invalid_plan', problem);
 }
 
 async function findPhaseFile(workspace: Workspace, draft: Draft, entry: Entry, patterns: string[], taken: Set<string>) {
@@ -157,47 +161,36 @@ function combine(workspace: Workspace, entry: Entry, file: PhaseFile | undefined
     const message = `This says ${file.status}, but the index says ${status}, which counts. sync_docs corrects it.`;
     problems.push({ file: file.name, line: mark.line, message });
   }
-  const steps = mergeSteps([file?.section.items ?? [], entry.items]);
-  const strayBoxes = [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes];
-  const isAllTicked = steps.length > 0 && steps.every(({ ticked }) => ticked) && strayBoxes.length === 0;
-  const isGated = () => Boolean(namedValidators(workspace, { ...entry, template: file?.template })?.length);
-  const isImplied = isSilent && !mark && isAllTicked && !isGated();
-  return {
+  const phase: Phase = {
     id: entry.id,
     name: entry.name,
-    status: isImplied ? 'completed' : status,
-    isImplied,
+    status,
+    isImplied: false,
     at,
     key,
     description: entry.fields.description ?? file?.section.description?.value,
     template: file?.template,
-    steps,
+    steps: [],
     artifacts: [...(file?.section.artifacts ?? []), ...entry.artifacts],
-    strayBoxes,
+    strayBoxes: [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes],
     entry,
     file,
     problems,
   };
+  phase.steps = mergeSteps(phase, [file?.section.items ?? [], entry.items]);
+  const isDone = phase.steps.length > 0 && phase.steps.every(({ ticked }) => ticked) && phase.strayBoxes.length === 0;
+  phase.isImplied = isSilent && !mark && isDone && !namedValidators(workspace, phase)?.length;
+  if (phase.isImplied) phase.status = 'completed';
+  return phase;
 }
 
-function mergeSteps(lists: StepItem[][]): Step[] {
+function mergeSteps(phase: Phase, lists: StepItem[][]): Step[] {
   const steps = new Map<string, Step>();
   // Doing "Load test" does not meet the criterion of that name.
   const wordsOf = ({ kind, text }: StepItem) => `${kind === 'done_criterion' ? kind : 'work'}:${text}`;
   for (const [item, key] of lists.flatMap((list) => withKeys(list, wordsOf))) {
-    const { text, kind, group } = item;
-    const id = STEP_ID.exec(text)?.[1];
-    const step = steps.get(key) ?? {
-      number: steps.size + 1,
-      id,
-      key,
-      text,
-      kind,
-      group,
-      ticked: false,
-      jobIds: [],
-      items: [],
-    };
+    const id = STEP_ID.exec(item.text)?.[1];
+    const step = steps.get(key) ?? { ...item, phase, number: steps.size + 1, id, key, jobIds: [], items: [] };
     step.ticked ||= item.ticked;
     step.jobIds.push(...item.jobIds);
     step.items.push(item);

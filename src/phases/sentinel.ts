@@ -4,6 +4,7 @@ import { checkConfig, invalidConfig } from '../base/config.ts';
 import { messageOf } from '../base/errors.ts';
 import { readText } from '../base/files.ts';
 import { isRecord } from '../base/validate.ts';
+import { fold } from './model.ts';
 
 const MAX_BYTES = 256 * 1024;
 const NAMES = ['sentinel.yml', 'sentinel.yaml', 'config/sentinel.yml', 'config/sentinel.yaml'];
@@ -13,42 +14,41 @@ const flag = z.stringbool();
 const count = z.coerce.number().int().min(1).max(10_000);
 const texts = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text).max(200));
 const byName = <S extends z.ZodType>(schema: S) => z.record(z.string().max(200), schema);
+const settings = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).partial();
 
 const NAMING_STYLES = ['any', 'kebab-case', 'snake_case', 'camelCase', 'PascalCase'] as const;
 export type NamingStyle = (typeof NAMING_STYLES)[number];
 
+/** `validators` are suites of `.dev-triangle/verify.json`. */
 const template = z.strictObject({ name: text, description: text, steps: texts, artifacts: texts, validators: texts });
-const phaseFiles = z.looseObject({
-  pattern: text.regex(/\{(name|id)\}/, 'must contain {name} or {id}'),
-  location: text,
-});
-const phasesIndex = z.looseObject({ file: text, location: text });
-const naming = z.looseObject({ phase_names: z.enum(NAMING_STYLES), branch_names: text });
-const environment = z.looseObject({ base_path: text, auto_commit: flag, verbose_logging: flag });
-const language = z.looseObject({ formatter: texts, linter: texts, style_guide: text });
-const general = z.looseObject({ max_line_length: count, indent_size: count, use_tabs: flag, trailing_commas: flag });
-const conventions = z.looseObject({
-  phase_files: phaseFiles.partial(),
-  phases_index: phasesIndex.partial(),
-  naming: naming.partial(),
-});
-const standards = z.looseObject({ languages: byName(language.partial()), general: general.partial() });
+export type Template = Partial<z.infer<typeof template>>;
+
+const general = settings({ max_line_length: count, indent_size: count, use_tabs: flag, trailing_commas: flag });
+export type GeneralRules = z.infer<typeof general>;
 
 /** Strict wherever a misspelt key could open a gate. Elsewhere, existing files have keys that mean nothing to us. */
 const sentinelSchema = z
   .strictObject({
     phase_templates: byName(template.partial()),
     validators: byName(texts),
-    conventions: conventions.partial(),
-    environments: byName(environment.partial()),
-    coding_standards: standards.partial(),
+    conventions: settings({
+      phase_files: settings({ pattern: text.regex(/\{(name|id)\}/, 'must contain {name} or {id}'), location: text }),
+      phases_index: settings({ file: text, location: text }),
+      naming: settings({ phase_names: z.enum(NAMING_STYLES), branch_names: text }),
+    }),
+    environments: byName(settings({ base_path: text, auto_commit: flag, verbose_logging: flag })),
+    coding_standards: settings({
+      languages: byName(settings({ formatter: texts, linter: texts, style_guide: text })),
+      general,
+    }),
     version: z.unknown(),
     project_defaults: z.unknown(),
     ci_cd: z.unknown(),
   })
   .partial();
 
-export type Sentinel = z.infer<typeof sentinelSchema> & { path?: string };
+/** `unusedKeys` were accepted but do nothing. */
+export type Sentinel = z.infer<typeof sentinelSchema> & { path?: string; unusedKeys?: string[] };
 
 /** The sentinel.yml of a folder, if it has one. */
 export async function findSentinel(folder: string): Promise<Sentinel | undefined> {
@@ -63,7 +63,8 @@ export async function readSentinel(path: string): Promise<Sentinel | undefined> 
   const source = await readText(path, MAX_BYTES);
   if (source === undefined) return undefined;
   const value = withoutBlanks(await parseYaml(source, path)) ?? {};
-  return { ...checkConfig(sentinelSchema, value, { where: path, code: 'invalid_config' }), path };
+  const kept = checkConfig(sentinelSchema, value, { where: path, code: 'invalid_config' });
+  return { ...kept, path, unusedKeys: droppedKeys(value, kept) };
 }
 
 /** By language. */
@@ -72,22 +73,13 @@ export function styleGuides(sentinel: Sentinel): Record<string, string> {
   return Object.fromEntries(standards.flatMap(([name, { style_guide }]) => (style_guide ? [[name, style_guide]] : [])));
 }
 
-/** The keys that were accepted but do nothing, as dotted paths. */
-export function unusedKeys({ conventions: given, environments = {}, coding_standards }: Sentinel): string[] {
-  const unused = (path: string, value: object | undefined, { shape }: z.ZodObject) =>
-    Object.keys(value ?? {}).flatMap((key) => (Object.hasOwn(shape, key) ? [] : `${path}.${key}`));
-  return [
-    unused('conventions', given, conventions),
-    unused('conventions.phase_files', given?.phase_files, phaseFiles),
-    unused('conventions.phases_index', given?.phases_index, phasesIndex),
-    unused('conventions.naming', given?.naming, naming),
-    ...Object.entries(environments).map(([name, value]) => unused(`environments.${name}`, value, environment)),
-    unused('coding_standards', coding_standards, standards),
-    unused('coding_standards.general', coding_standards?.general, general),
-    ...Object.entries(coding_standards?.languages ?? {}).map(([name, value]) =>
-      unused(`coding_standards.languages.${name}`, value, language),
-    ),
-  ].flat();
+/** As dotted paths. A key that is kept may have been respelt. */
+function droppedKeys(written: unknown, kept: unknown, path = ''): string[] {
+  if (!isRecord(written) || !isRecord(kept)) return [];
+  return Object.entries(written).flatMap(([key, value]) => {
+    const known = Object.hasOwn(kept, key) ? key : Object.keys(kept).find((each) => fold(each) === fold(key));
+    return known === undefined ? path + key : droppedKeys(value, kept[known], `${path}${known}.`);
+  });
 }
 
 /** Every scalar stays text, so that the id `01` and the step `1.10` arrive as they were written. */

@@ -4,7 +4,7 @@ import { isOver, jobTrailer } from '../../ledger/task.ts';
 import { sha256 } from '../base/text.ts';
 import { tryGit } from '../system/git.ts';
 import { isForeign } from './places.ts';
-import type { Phase, Step } from './plan.ts';
+import type { Step } from './plan.ts';
 import { remoteTip } from './upstream.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -35,11 +35,8 @@ export class StepTasks {
 
   static async read(workspace: Workspace, file: string): Promise<StepTasks> {
     const { store, team } = workspace.runtime;
-    return new StepTasks(
-      workspace,
-      file,
-      await store.list({ kinds: ['task'], repoPath: await team?.mirrorFor(workspace.root) }),
-    );
+    const tasks = await store.list({ kinds: ['task'], repoPath: await team?.mirrorFor(workspace.root) });
+    return new StepTasks(workspace, file, tasks);
   }
 
   /** The ids of the plan's tasks that are not over, oldest first, whether or not their steps are still in it. */
@@ -50,18 +47,18 @@ export class StepTasks {
   }
 
   /** The newest task of a step. */
-  of(phase: Phase, step: Step): Summary | undefined {
-    return this.#tasks.size === 0 ? undefined : this.#attempts(phase, step).at(-1);
+  of(step: Step): Summary | undefined {
+    return this.#tasks.size === 0 ? undefined : this.#attempts(step).at(-1);
   }
 
   /** The request key for the step's next task. */
-  nextKey(phase: Phase, step: Step): string {
-    return this.#key(phase, step, this.#attempts(phase, step).length);
+  nextKey(step: Step): string {
+    return this.#key(step, this.#attempts(step).length);
   }
 
   /** The task that earns this step a tick: it has landed, and the branch that is checked out holds its work. */
-  async due(phase: Phase, step: Step): Promise<Summary | undefined> {
-    const task = this.#unnamed(phase, step);
+  async due(step: Step): Promise<Summary | undefined> {
+    const task = this.#unnamed(step);
     return task && (await this.#stands(task.id)) ? task : undefined;
   }
 
@@ -72,8 +69,8 @@ export class StepTasks {
   }
 
   /** An open step's landed task, which would have ticked it on another branch. */
-  uncredited(phase: Phase, step: Step): Summary | undefined {
-    const task = this.#unnamed(phase, step);
+  uncredited(step: Step): Summary | undefined {
+    const task = this.#unnamed(step);
     return this.undoneBy(task?.id) ? undefined : task;
   }
 
@@ -84,9 +81,10 @@ export class StepTasks {
   }
 
   /** An open step's landed task, unless the phase names it: then it has had its tick, and an empty box is a person's. */
-  #unnamed(phase: Phase, step: Step): Summary | undefined {
-    const task = step.ticked ? undefined : this.of(phase, step);
-    return task?.status === 'LANDED' && !phase.steps.some(({ jobIds }) => jobIds.includes(task.id)) ? task : undefined;
+  #unnamed(step: Step): Summary | undefined {
+    const isNamed = (id: string) => step.phase.steps.some(({ jobIds }) => jobIds.includes(id));
+    const task = step.ticked ? undefined : this.of(step);
+    return task?.status === 'LANDED' && !isNamed(task.id) ? task : undefined;
   }
 
   #undoOf(id: string | undefined): Summary | undefined {
@@ -113,18 +111,18 @@ export class StepTasks {
     return (await tryGit(this.#workspace.root, ['rev-list', ...search, revision, '--'])).stdout.trim() !== '';
   }
 
-  #attempts(phase: Phase, step: Step): Summary[] {
+  #attempts(step: Step): Summary[] {
     const attempts: Summary[] = [];
     for (;;) {
-      const task = this.#tasks.get(this.#key(phase, step, attempts.length));
+      const task = this.#tasks.get(this.#key(step, attempts.length));
       if (!task) return attempts;
       attempts.push(task);
     }
   }
 
   /** With the start time in it, a new plan that reuses a phase's name does not inherit that phase's tasks. */
-  #key(phase: Phase, step: Step, attempt: number): string {
-    const identity = JSON.stringify([phase.key, phase.entry.fields.started, step.key]);
+  #key({ phase, key }: Step, attempt: number): string {
+    const identity = JSON.stringify([phase.key, phase.entry.fields.started, key]);
     return `${this.#prefix}${sha256(identity).slice(0, 24)}:${attempt}`;
   }
 }

@@ -1,11 +1,4 @@
-export interface Template {
-  name?: string;
-  description?: string;
-  steps?: string[];
-  artifacts?: string[];
-  /** Suites of `.dev-triangle/verify.json`. */
-  validators?: string[];
-}
+import type { Template } from './sentinel.ts';
 
 /** Each step is a change that a worker can make, and each artifact fits any language. */
 export const DEFAULT_TEMPLATES: Record<string, Template> = {

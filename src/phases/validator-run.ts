@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { removePath } from '../base/files.ts';
 import { jobFolder } from '../base/home.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { endRuns } from '../system/spooled-run.ts';
@@ -8,7 +8,7 @@ import { removeFolder } from '../workspaces/remove.ts';
 export async function removeValidatorRun({ paths }: Runtime, runId: string): Promise<void> {
   const spool = jobFolder(paths.spool, runId);
   await endRuns(spool);
-  await rm(spool, { recursive: true, force: true, maxRetries: 3 });
+  await removePath(spool);
   // A test may leave a folder that cannot be deleted, which is no reason to lose its result.
   await removeFolder(jobFolder(paths.worktrees, runId)).catch(() => {});
 }

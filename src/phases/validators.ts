@@ -8,8 +8,9 @@ import { checkCommit } from '../checks/check-commit.ts';
 import { listSuites } from '../checks/suites/suite.ts';
 import { DEFAULT_SUITE, VERIFY_PATH } from '../checks/suites/verify-file.ts';
 import { appointDeputy } from '../system/deputy.ts';
-import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../system/git.ts';
+import { readBlob, repositoryRoot, resolveCommit, tryGit } from '../system/git.ts';
 import { commitTree, snapshotTree } from '../system/snapshot.ts';
+import { diffTrees } from '../system/tree-diff.ts';
 import type { Pulled } from './upstream.ts';
 import { removeValidatorRun } from './validator-run.ts';
 import type { Workspace } from './workspace.ts';
@@ -33,7 +34,7 @@ export async function validate(
   pulled?: Pulled,
 ): Promise<Validation> {
   const { runtime, root } = workspace;
-  const isDeclared = (await declaresSuites(root)) || (pulled !== undefined && (await hasVerifyFile(root, pulled.tree)));
+  const isDeclared = (await declaresSuites(root)) || (pulled && (await readBlob(root, pulled.tree, VERIFY_PATH)));
   if (named ? named.length === 0 : !isDeclared) return { runs: [], changedSince: async () => [] };
   const repoPath = await repositoryRoot(root);
   const snapshot = pulled?.snapshot ?? (await snapshotTree(repoPath));
@@ -59,20 +60,11 @@ export async function validate(
   } finally {
     await removeValidatorRun(runtime, jobId).finally(dismissDeputy);
   }
-  return {
-    runs,
-    async changedSince() {
-      const changed = await git(repoPath, [
-        'diff-tree',
-        '-r',
-        '-z',
-        '--name-only',
-        snapshot,
-        await snapshotTree(repoPath),
-      ]);
-      return splitFields(changed).map((file) => relative(root, join(repoPath, file)).replaceAll('\\', '/'));
-    },
+  const changedSince = async () => {
+    const changes = await diffTrees(repoPath, snapshot, await snapshotTree(repoPath));
+    return changes.map(({ path }) => relative(root, join(repoPath, path)).replaceAll('\\', '/'));
   };
+  return { runs, changedSince };
 }
 
 async function declaresSuites(root: string): Promise<boolean> {
@@ -80,13 +72,9 @@ async function declaresSuites(root: string): Promise<boolean> {
   return exists(join(root, stdout.trim(), VERIFY_PATH));
 }
 
-async function hasVerifyFile(cwd: string, tree: string): Promise<boolean> {
-  return (await tryGit(cwd, ['cat-file', '-e', `${tree}:${VERIFY_PATH}`])).exitCode === 0;
-}
-
 /** Without this, a file that git ignores would leave the phase with no validator, or with an inferred one. */
 async function requireVerifyFile(repoPath: string, commit: string): Promise<void> {
-  if (await hasVerifyFile(repoPath, commit)) return;
+  if (await readBlob(repoPath, commit, VERIFY_PATH)) return;
   const problem = `git ignores ${VERIFY_PATH}, so its suites cannot run`;
   throw new TriangleError('invalid_suite', `${problem}. Add it with \`git add --force ${VERIFY_PATH}\`.`);
 }

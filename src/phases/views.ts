@@ -1,8 +1,8 @@
 import { isOver, isRunningStatus } from '../../ledger/task.ts';
 import { clip } from '../base/text.ts';
 import { isCalled } from './conventions.ts';
-import type { PlanEditor } from './editor.ts';
 import { openWork, type Phase, type Plan, problemsOf, type Step } from './plan.ts';
+import type { StepTasks } from './step-tasks.ts';
 import type { Workspace } from './workspace.ts';
 
 export function cardOf({ id, name, status }: Phase) {
@@ -24,9 +24,9 @@ export function detailsOf(phase: Phase) {
   };
 }
 
-export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
+export function stepView(tasks: StepTasks, step: Step) {
   const { number, text, kind, ticked, jobIds } = step;
-  const task = tasks.of(phase, step);
+  const task = tasks.of(step);
   const evidence = jobIds.length > 0 ? `${jobIds.at(-1)} landed` : 'ticked by hand';
   return {
     step: number,
@@ -40,32 +40,32 @@ export function stepView({ tasks }: PlanEditor, phase: Phase, step: Step) {
 }
 
 /** Why a step is still open, in a sentence. */
-export function whyOpen({ tasks }: PlanEditor, phase: Phase, step: Step): string {
-  const task = tasks.of(phase, step);
+export function whyOpen(tasks: StepTasks, step: Step): string {
+  const task = tasks.of(step);
   if (!task) return 'It is not ticked.';
   const undo = tasks.undoneBy(task.id);
   if (undo) return `Its task ${task.id} was undone by ${undo.id}.`;
-  return tasks.uncredited(phase, step)
+  return tasks.uncredited(step)
     ? `Its task ${task.id} has landed, but the branch that is checked out does not hold that commit.`
     : `It is not ticked, and its task ${task.id} is ${task.status}.`;
 }
 
 /** The first open step whose task will not go on without a person. */
-export function stuckStep({ tasks }: PlanEditor, phase: Phase): Step | undefined {
-  return openWork(phase).find((step) => !isRunningStatus(tasks.of(phase, step)?.status ?? 'QUEUED'));
+export function stuckStep(tasks: StepTasks, phase: Phase): Step | undefined {
+  return openWork(phase).find((step) => !isRunningStatus(tasks.of(step)?.status ?? 'QUEUED'));
 }
 
-export function nextStep(editor: PlanEditor, phase: Phase): string {
+export function nextStep(tasks: StepTasks, phase: Phase): string {
   const open = phase.steps.filter(({ ticked }) => !ticked);
-  const first = stuckStep(editor, phase) ?? openWork(phase)[0] ?? open[0];
+  const first = stuckStep(tasks, phase) ?? openWork(phase)[0] ?? open[0];
   if (!first && phase.strayBoxes.length > 0)
     return 'No step is open, but other checkboxes are: advance_phase lists them.';
   if (!first) return 'No step is open; advance_phase checks the rest.';
   const count = `Open steps: ${open.length} of ${phase.steps.length}.`;
-  const { job_id: id, job_status: status, step } = stepView(editor, phase, first);
+  const { job_id: id, job_status: status, step } = stepView(tasks, first);
   if (status === 'LANDED') {
-    const mend = editor.tasks.uncredited(phase, first) ? 'Merge it' : 'Tick it';
-    return `${count} Step ${step}: ${whyOpen(editor, phase, first)} ${mend}, or retry gives the step a new task.`;
+    const mend = tasks.uncredited(first) ? 'Merge it' : 'Tick it';
+    return `${count} Step ${step}: ${whyOpen(tasks, first)} ${mend}, or retry gives the step a new task.`;
   }
   if (status === 'PR_OPENED') return `${count} Tick step ${step} once the pull request of ${id} is merged.`;
   if (status && isOver(status)) return `${count} ${id}, for step ${step}, is ${status}: retry gives it a new task.`;

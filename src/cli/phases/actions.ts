@@ -3,10 +3,9 @@ import * as z from 'zod';
 import { TriangleError } from '../../base/errors.ts';
 import { exists } from '../../base/files.ts';
 import { type Caller, parseArguments } from '../../base/tool.ts';
-import { prose, requiredProse } from '../../base/validate.ts';
-import { modifications, newPhases } from '../../phases/arguments.ts';
+import { type AdvanceRequest, advanceInput, modifications, planInput } from '../../phases/arguments.ts';
 import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
-import { advancePhase } from '../../phases/operations/advance-phase.ts';
+import { advancePhase, PhaseIncomplete } from '../../phases/operations/advance-phase.ts';
 import { checkCompliance } from '../../phases/operations/check-compliance.ts';
 import { envMap } from '../../phases/operations/env-map.ts';
 import { inferPhases } from '../../phases/operations/infer-phases.ts';
@@ -26,7 +25,7 @@ import { EXIT, type OutputOptions, printResult } from '../output.ts';
 import * as render from './render.ts';
 
 /** The flags of all the commands together. */
-interface Options extends OutputOptions, Omit<RunRequest, 'phase'> {
+interface Options extends OutputOptions, RunRequest, AdvanceRequest {
   repo?: string;
   dryRun?: boolean;
   name?: string;
@@ -34,8 +33,6 @@ interface Options extends OutputOptions, Omit<RunRequest, 'phase'> {
   infer?: boolean;
   overwrite?: boolean;
   stop?: boolean;
-  force?: boolean;
-  reason?: string;
   description?: string;
   step?: string[];
   artifact?: string[];
@@ -49,7 +46,7 @@ interface Options extends OutputOptions, Omit<RunRequest, 'phase'> {
 }
 
 export async function status(options: Options, [phase]: string[]) {
-  show(await waking(options, (workspace) => planStatus(workspace, { phase })), options, render.status);
+  show(await waking(options, (workspace) => planStatus(workspace, phase)), options, render.status);
 }
 
 export async function plan(options: Options, templates: string[]) {
@@ -62,10 +59,12 @@ export async function plan(options: Options, templates: string[]) {
     );
   }
   const { phases, name, summary } = checked(
-    { phases: newPhases, name: requiredProse(200).optional(), summary: prose(4000).optional() },
+    { phases: planInput.phases, name: planInput.project_name, summary: planInput.project_summary },
     { phases: [...templates, ...inferred], name: options.name, summary: options.summary },
   );
-  show(await planProject(workspace, { ...options, phases, projectName: name, summary }), options, render.written);
+  const flags = { overwrite_existing: options.overwrite, dry_run: options.dryRun };
+  const result = await planProject(workspace, { phases, project_name: name, project_summary: summary, ...flags });
+  show(result, options, render.written);
 }
 
 export async function run(options: Options, [phase]: string[]) {
@@ -78,10 +77,9 @@ export async function run(options: Options, [phase]: string[]) {
 }
 
 export async function advance(options: Options, [phase]: string[]) {
-  const { reason } = checked({ reason: prose(1000).optional() }, { reason: options.reason });
-  const request = { phase, force: options.force, reason };
+  const request = { phase, ...checked(advanceInput, { force: options.force, reason: options.reason }) };
   const result = await waking(options, (workspace) => advancePhase(workspace, request, terminal())).catch((error) => {
-    if (error instanceof TriangleError && !options.json) printResult(error.details, options, render.missing);
+    if (error instanceof PhaseIncomplete && !options.json) printResult(error.missing, options, render.missing);
     throw error;
   });
   show(result, options, render.written);
@@ -107,7 +105,7 @@ export async function sync(options: Options) {
 }
 
 export async function check(options: Options, [phase]: string[]) {
-  const result = await checkCompliance(await workspaceOf(options), { phase, strict: options.strict });
+  const result = await checkCompliance(await workspaceOf(options), phase, options.strict);
   show(result, options, render.compliance);
   if (!result.compliant) process.exitCode = EXIT.failed;
 }
@@ -123,7 +121,7 @@ export async function lint(options: Options, languages: string[]) {
 }
 
 export async function env(options: Options, [phase]: string[]) {
-  show(await envMap(await workspaceOf(options), { phase }), options, render.variables);
+  show(await envMap(await workspaceOf(options), phase), options, render.variables);
 }
 
 export async function ci(options: Options, [service]: string[]) {
@@ -141,11 +139,8 @@ export async function secrets(options: Options, [type]: string[]) {
 
 async function modify(options: Options, ...wanted: object[]) {
   const given = checked({ modifications }, { modifications: wanted });
-  show(
-    await waking(options, (workspace) => updatePhases(workspace, given.modifications, options.dryRun)),
-    options,
-    render.written,
-  );
+  const result = await waking(options, (workspace) => updatePhases(workspace, given.modifications, options.dryRun));
+  show(result, options, render.written);
 }
 
 async function waking<T>(options: Options, operation: (workspace: Workspace) => Promise<T>): Promise<T> {

@@ -1,5 +1,5 @@
-import * as z from 'zod';
 import { printable } from '../../base/text.ts';
+import type { MissingItem } from '../../phases/operations/advance-phase.ts';
 import type { checkCompliance } from '../../phases/operations/check-compliance.ts';
 import type { envMap } from '../../phases/operations/env-map.ts';
 import type { inferPhases } from '../../phases/operations/infer-phases.ts';
@@ -12,16 +12,6 @@ import type { stepView } from '../../phases/views.ts';
 import { aligned } from '../screen.ts';
 
 type ResultOf<Operation extends (...args: never[]) => unknown> = Awaited<ReturnType<Operation>>;
-
-const missingSchema = z.array(
-  z.object({
-    type: z.string(),
-    item: z.string(),
-    reason: z.string(),
-    output: z.string().optional(),
-    log: z.string().optional(),
-  }),
-);
 
 const COMMANDS: Record<string, string> = {
   plan_project: 'plan',
@@ -44,15 +34,8 @@ export function text(lines: readonly string[]): string {
   return lines.map((line) => printable(line).replaceAll('\n', ' ').trimEnd()).join('\n');
 }
 
-export function written({
-  message,
-  changes,
-  removed_lines = [],
-  dry_run,
-  backup,
-  commit,
-  warning,
-}: Written & { message: string }): string[] {
+export function written(result: Written & { message: string }): string[] {
+  const { message, changes, removed_lines = [], dry_run, backup, commit, warning } = result;
   return [
     inCommands(message),
     ...indented(changes.map(({ file, change_type }) => [change_type, file])),
@@ -90,9 +73,8 @@ export function run(result: ResultOf<typeof runPhase>): string[] {
   ];
 }
 
-/** What a refused advance lacks; nothing for any other error. */
-export function missing(details: Record<string, unknown>): string {
-  const items = missingSchema.safeParse(details.missing_items).data ?? [];
+/** What a refused advance lacks. */
+export function missing(items: readonly MissingItem[]): string {
   return text(
     items.flatMap(({ type, item, reason, output, log }) => [
       `  ${type.replace('_', ' ')}: ${item}. ${reason}`,

@@ -3,6 +3,7 @@ import { countFitting, PAGE_CHARS } from '../../base/answer.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { type Caller, defineTool, type Tool } from '../../base/tool.ts';
 import { name } from '../../base/validate.ts';
+import { reference } from '../../phases/arguments.ts';
 import type { Workspace } from '../../phases/workspace.ts';
 import type { Runtime } from '../../system/runtime.ts';
 
@@ -12,7 +13,8 @@ const repository = z.object({
   repo_name: name().optional().describe('Same as repo'),
 });
 
-export const flag = z.boolean().optional();
+export const phase = reference.optional().describe('Id or name');
+export const sameAsPhase = reference.optional().describe('Same as phase');
 export const offset = z.int().min(0).default(0);
 
 interface Declaration<Shape extends z.ZodRawShape>

@@ -1,12 +1,9 @@
 import * as z from 'zod';
-import { name, prose, requiredProse } from '../../base/validate.ts';
-import { modifications, newPhases, reference } from '../../phases/arguments.ts';
-import { flag, offset, oneOf, overseerTool, paged } from './define.ts';
+import { name } from '../../base/validate.ts';
+import { advanceInput, flag, modifications, planInput } from '../../phases/arguments.ts';
+import { offset, oneOf, overseerTool, paged, phase, sameAsPhase } from './define.ts';
 
 const MAX_PROBLEMS = 20;
-
-const phase = reference.optional().describe('Id or name');
-const sameAsPhase = reference.optional().describe('Same as phase');
 
 export const planTools = [
   overseerTool({
@@ -14,27 +11,11 @@ export const planTools = [
     description: 'Write PHASES.md and a file for each phase, or add phases to the plan that is there.',
     effect: 'destroys',
     mayCreateRepository: true,
-    input: {
-      phases: newPhases
-        .optional()
-        .describe(
-          "Objects, or templates: planning, foundation, core_features, implementation, testing, documentation, deployment, or sentinel.yml's",
-        ),
-      project_name: requiredProse(200).optional(),
-      project_summary: prose(4000).optional(),
-      overwrite_existing: flag.describe('Replace the plan, keeping a backup'),
-      dry_run: flag,
-    },
+    input: planInput,
     returns: '`phases`, `phases_discovered`, `phases_created`, `files_written`, `files_updated`, `backup`',
     async run(args, workspace) {
       const { planProject } = await import('../../phases/operations/plan-project.ts');
-      return planProject(workspace, {
-        phases: args.phases,
-        projectName: args.project_name,
-        summary: args.project_summary,
-        overwrite: args.overwrite_existing,
-        dryRun: args.dry_run,
-      });
+      return planProject(workspace, args);
     },
   }),
 
@@ -60,17 +41,13 @@ export const planTools = [
     },
     returns:
       '`phase`, `status`, `run` (`state`, `lands`, `message`), `artifacts`, `branch`, `jobs_created`, `completed_tasks` and `pending_tasks` (each with `step`, `task`, `type`, `job_id`, `job_status`, and `evidence` or `action_taken`), `changed_files`, `next_offset`',
-    async run({ phase, phase_id, offset, stop, ...request }, workspace, caller) {
+    async run({ phase, phase_id, offset, stop, ...order }, workspace, caller) {
       if (stop) return (await import('../../phases/run/start.ts')).stopRun(workspace);
       const { runPhase } = await import('../../phases/operations/run-phase.ts');
       const requireConsent = async (question: string) =>
         (await import('../../setup/consent.ts')).requireConsentToLand(workspace.runtime, caller, 'run_phase', question);
-      const result = await runPhase(
-        workspace,
-        { ...request, phase: oneOf({ phase, phase_id }), requireConsent },
-        caller,
-      );
-      return paged(result, 'pending_tasks', offset);
+      const request = { ...order, phase: oneOf({ phase, phase_id }), requireConsent };
+      return paged(await runPhase(workspace, request, caller), 'pending_tasks', offset);
     },
   }),
 
@@ -79,13 +56,7 @@ export const planTools = [
     description:
       'Activate a pending phase, or complete an active one once its steps are ticked, its artifacts exist and its suites pass. Otherwise lists what is missing.',
     effect: 'adds',
-    input: {
-      phase,
-      phase_id: sameAsPhase,
-      expected_current_phase: sameAsPhase,
-      force: flag.describe("Skip the gate. Only with the user's consent"),
-      reason: prose(1000).optional().describe('Required with force, and recorded'),
-    },
+    input: { phase, phase_id: sameAsPhase, expected_current_phase: sameAsPhase, ...advanceInput },
     returns:
       '`previous_status`, `new_status`, `current_phase`, `next_phase`, `validated`, `forced`, `changes_applied`. A refusal is the error `phase_incomplete`, with `missing_items` (`type`, `item`, `reason`)',
     async run({ force, reason, ...spellings }, workspace, caller) {
@@ -104,7 +75,7 @@ export const planTools = [
       '`project_name`, `current_phase`, `file`, `summary`, `run`, `problems` (`file`, `line`, `message`), `phases` (`id`, `name`, `status`, `steps`) in file order, `steps` when given a phase, `next_offset`',
     async run({ phase, offset }, workspace) {
       const { planStatus } = await import('../../phases/operations/status.ts');
-      const { problems, steps, ...rest } = await planStatus(workspace, { phase });
+      const { problems, steps, ...rest } = await planStatus(workspace, phase);
       const more = problems.length - MAX_PROBLEMS;
       const result = { ...rest, problems: problems.slice(0, MAX_PROBLEMS), more_problems: more > 0 ? more : undefined };
       return steps ? paged({ ...result, steps }, 'steps', offset) : paged(result, 'phases', offset);
@@ -148,7 +119,7 @@ export const planTools = [
     returns: '`compliant`, `summary`, `checks` (`check_type`, `passed`, `message`, `details`)',
     async run({ strict, ...spellings }, workspace) {
       const { checkCompliance } = await import('../../phases/operations/check-compliance.ts');
-      return checkCompliance(workspace, { phase: oneOf(spellings), strict });
+      return checkCompliance(workspace, oneOf(spellings), strict);
     },
   }),
 ];

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { name } from '../../base/validate.ts';
-import { reference } from '../../phases/arguments.ts';
+import { flag } from '../../phases/arguments.ts';
 import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
-import { flag, offset, oneOf, overseerTool, paged } from './define.ts';
+import { offset, oneOf, overseerTool, paged, phase, sameAsPhase } from './define.ts';
 
 export const repositoryTools = [
   overseerTool({
@@ -45,15 +45,11 @@ export const repositoryTools = [
     description:
       'List the environment variables that code and configuration use, by file and phase. Never their values.',
     effect: 'reads',
-    input: {
-      phase: reference.optional().describe('Id or name'),
-      phase_name: reference.optional().describe('Same as phase'),
-      offset,
-    },
+    input: { phase, phase_name: sameAsPhase, offset },
     returns: '`env_map` (`name`, `secret`, `files`, `phases`), `next_offset`',
     async run({ offset, ...spellings }, workspace) {
       const { envMap } = await import('../../phases/operations/env-map.ts');
-      return paged(await envMap(workspace, { phase: oneOf(spellings) }), 'env_map', offset);
+      return paged(await envMap(workspace, oneOf(spellings)), 'env_map', offset);
     },
   }),
 

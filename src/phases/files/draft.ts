@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { decodeText, encodeLike } from '../../base/encoding.ts';
-import { TriangleError } from '../../base/errors.ts';
-import { ifExists, readBytes, realPath, writeAtomic } from '../../base/files.ts';
+import { required, TriangleError } from '../../base/errors.ts';
+import { ifExists, readBytes, realPath } from '../../base/files.ts';
 import { replaceFiles } from '../../base/replace-files.ts';
 import { applySplices, type Splice } from '../../base/splice.ts';
 import { clip, formatBytes } from '../../base/text.ts';
@@ -14,7 +14,8 @@ export interface FileChange {
   change_type: 'created' | 'updated' | 'deleted';
 }
 
-interface Entry {
+interface OpenFile {
+  file: string;
   realPath: string;
   bytes: Buffer | undefined;
   original: string | undefined;
@@ -26,14 +27,11 @@ interface Entry {
  * Files are named relative to the root, with forward slashes; one that leads out of the root is refused.
  */
 export class Draft {
-  readonly #root: string;
   /** In the order asked for. A file that is still being read holds its place. */
-  readonly #entries = new Map<string, Entry | undefined>();
+  readonly #entries = new Map<string, OpenFile | undefined>();
   readonly #listings = new Map<string, Map<string, string>>();
 
-  constructor(root: string) {
-    this.#root = root;
-  }
+  constructor(private readonly root: string) {}
 
   /** The name under which `file` exists, in whatever case. */
   async find(file: string): Promise<string | undefined> {
@@ -48,7 +46,7 @@ export class Draft {
   }
 
   async folders(folder: string): Promise<string[]> {
-    const entries = await ifExists(readdir(await confine(this.#root, folder), { withFileTypes: true }));
+    const entries = await ifExists(readdir(await confine(this.root, folder), { withFileTypes: true }));
     return (entries ?? []).flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
   }
 
@@ -61,12 +59,18 @@ export class Draft {
     (await this.#open(file)).text = text;
   }
 
-  async edit(file: string, splices: readonly Splice[]): Promise<void> {
-    if (splices.length > 0) await this.write(file, applySplices((await this.read(file)) ?? '', splices));
+  /** Of a file that has been read. */
+  textOf(file: string): string {
+    return this.#entries.get(file)?.text ?? '';
+  }
+
+  /** The splices come from the file's text, so it has been read. */
+  edit(file: string, splices: readonly Splice[]): void {
+    required(this.#entries.get(file), `text of ${file}`).text = applySplices(this.textOf(file), splices);
   }
 
   changes(): FileChange[] {
-    return this.#changed().map(([file, { original, text }]) => ({
+    return this.#changed().map(({ file, original, text }) => ({
       file,
       change_type: original === undefined ? 'created' : text === undefined ? 'deleted' : 'updated',
     }));
@@ -75,7 +79,7 @@ export class Draft {
   /** The lines that are gone from the files that stay, as ranges of their old numbers. Lines that only changed are not. */
   async removedLines(): Promise<{ file: string; lines: string }[]> {
     const { diffArrays } = await import('diff');
-    return this.#changed().flatMap(([file, { original, text }]) => {
+    return this.#changed().flatMap(({ file, original, text }) => {
       if (original === undefined || text === undefined) return [];
       const parts = diffArrays(original.split(/\r\n?|\n/), text.split(/\r\n?|\n/));
       let next = 1;
@@ -89,11 +93,9 @@ export class Draft {
     });
   }
 
-  /** Copies the files that are about to change into `folder`, and says whether there were any. */
-  async backUp(folder: string): Promise<boolean> {
-    const originals = this.#changed().flatMap(([file, { bytes }]) => (bytes ? [{ file, bytes }] : []));
-    for (const { file, bytes } of originals) await writeAtomic(join(folder, file), bytes);
-    return originals.length > 0;
+  /** The files that are about to change, as they were read. */
+  originals(): { file: string; bytes: Buffer }[] {
+    return this.#changed().flatMap(({ file, bytes }) => (bytes ? { file, bytes } : []));
   }
 
   /**
@@ -101,40 +103,28 @@ export class Draft {
    * the reverse of the order they were read in, so the index is last and never speaks of what is not there.
    */
   async save(): Promise<boolean> {
-    const changed = this.#changed().reverse();
-    const replacements = await Promise.all(
-      changed.map(async ([file, entry]) => {
-        const after = encode(file, entry);
-        // An edit goes through a symlink, but a deletion takes the link alone.
-        const path = after
-          ? entry.realPath
-          : join(await confine(this.#root, posix.dirname(file)), posix.basename(file));
-        return { path, before: entry.bytes, after };
-      }),
-    );
-    return replaceFiles(join(this.#root, '.phases.stage'), replacements);
+    const replacements = await Promise.all(this.#changed().map((entry) => replacementOf(this.root, entry)));
+    return replaceFiles(join(this.root, '.phases.stage'), replacements.reverse());
   }
 
-  #changed(): [string, Entry][] {
-    return [...this.#entries].flatMap(([file, entry]) =>
-      entry && entry.text !== entry.original ? [[file, entry]] : [],
-    );
+  #changed(): OpenFile[] {
+    return [...this.#entries.values()].flatMap((entry) => (entry && entry.text !== entry.original ? entry : []));
   }
 
-  async #open(file: string): Promise<Entry> {
+  async #open(file: string): Promise<OpenFile> {
     const known = this.#entries.get(file);
     if (known) return known;
     this.#entries.set(file, undefined);
-    const real = await confine(this.#root, file);
+    const real = await confine(this.root, file);
     const bytes = await readBytes(real, MAX_FILE_BYTES);
     const text = bytes && decodeText(bytes);
-    const entry = { realPath: real, bytes, original: text, text };
+    const entry = { file, realPath: real, bytes, original: text, text };
     this.#entries.set(file, entry);
     return entry;
   }
 
   async #list(folder: string): Promise<Map<string, string>> {
-    const names = (await ifExists(readdir(await confine(this.#root, folder)))) ?? [];
+    const names = (await ifExists(readdir(await confine(this.root, folder)))) ?? [];
     const listing = new Map<string, string>();
     for (const name of names) listing.set(name.normalize().toLowerCase(), name);
     for (const name of names) listing.set(name, name);
@@ -158,15 +148,18 @@ export function outsideRepository(path: string): TriangleError {
   );
 }
 
-function encode(file: string, { bytes, text }: Entry): Buffer | undefined {
-  if (text === undefined) return undefined;
-  const content = encodeLike(bytes, text);
-  if (!content) {
+async function replacementOf(root: string, { file, realPath: path, bytes: before, text }: OpenFile) {
+  // An edit goes through a symlink, but a deletion takes the link alone.
+  if (text === undefined) {
+    return { path: join(await confine(root, posix.dirname(file)), posix.basename(file)), before, after: undefined };
+  }
+  const after = encodeLike(before, text);
+  if (!after) {
     const problem = `${file} is in an encoding that cannot hold this edit`;
     throw new TriangleError('bad_encoding', `${problem}, so nothing was changed. Save it as UTF-8 and try again.`);
   }
-  if (content.length > MAX_FILE_BYTES) {
+  if (after.length > MAX_FILE_BYTES) {
     throw new TriangleError('too_large', `${file} would grow past ${formatBytes(MAX_FILE_BYTES)}. Add less to it.`);
   }
-  return content;
+  return { path, before, after };
 }

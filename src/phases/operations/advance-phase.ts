@@ -1,22 +1,17 @@
 import { TriangleError } from '../../base/errors.ts';
 import { clip, tail } from '../../base/text.ts';
 import type { Caller } from '../../base/tool.ts';
-import { filesOfPlan, missingArtifacts } from '../artifacts.ts';
+import type { AdvanceRequest } from '../arguments.ts';
+import { missingArtifacts } from '../artifacts.ts';
 import { namedValidators } from '../conventions.ts';
 import { editPlan, settlePlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
-import { choosePhase, labelOf, type Phase, requireReadable } from '../plan.ts';
+import { choosePhase, filesOfPlan, labelOf, type Phase, requireReadable } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
 import { asIfPulled, type Pulled } from '../upstream.ts';
 import { type Validation, validate } from '../validators.ts';
 import { cardOf, strayBoxViews, strayValidators, whyOpen } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
-
-interface Request {
-  phase?: string;
-  force?: boolean;
-  reason?: string;
-}
 
 export interface MissingItem {
   type: string;
@@ -26,10 +21,26 @@ export interface MissingItem {
   log?: string;
 }
 
+export class PhaseIncomplete extends TriangleError {
+  constructor(
+    phase: Phase,
+    readonly missing: readonly MissingItem[],
+  ) {
+    const first = missing.slice(0, 3).map(({ type, item }) => `${type.replace('_', ' ')} "${clip(item, 80)}"`);
+    const more = missing.length > first.length ? ` and ${missing.length - first.length} more` : '';
+    const problem = `${labelOf(phase)} cannot be completed. Missing: ${first.join(', ')}${more}`;
+    const places = { current_phase: cardOf(phase), next_phase: null };
+    const details = { status: 'incomplete', ...places, missing_items: missing, changes_applied: [] };
+    super('phase_incomplete', `${problem}. See to that, or force it with a reason.`, { details });
+  }
+}
+
+type Pass = Validation & { pulled: Pulled | undefined };
+
 /** Activates a phase that has not started, and completes an active one that has earned it. */
-export async function advancePhase(workspace: Workspace, request: Request, caller: Caller) {
-  const { force = false, reason } = request;
-  if (force && !reason?.trim()) {
+export async function advancePhase(workspace: Workspace, request: AdvanceRequest, caller: Caller) {
+  const { force, reason = '' } = request;
+  if (force && !reason.trim()) {
     throw new TriangleError(
       'invalid_arguments',
       'A forced advance needs a reason, which goes into the plan. Give one.',
@@ -42,18 +53,7 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
     throw new TriangleError('phase_completed', `${labelOf(seen)} is completed already. status shows what is open.`);
   }
   const completes = seen.status === 'active' || seen.isImplied;
-  const validators = namedValidators(workspace, seen);
-  // Suites take minutes, so they run outside the lock, and only once nothing cheaper stands in the way.
-  let validation: Validation | undefined;
-  const pulled = completes && !force ? await asIfPulled(workspace) : undefined;
-  if (completes && !force) {
-    await before.applyTemplate(seen.at);
-    const missing = await missingItems(before, seen.at, pulled);
-    if (missing.length > 0) throw incomplete(seen, [...missing, ...notRun(validators)]);
-    validation = await validate(workspace, validators, caller, pulled);
-    const failed = validation.runs.filter(({ outcome }) => outcome !== 'passed');
-    if (failed.length > 0) throw incomplete(seen, failed.map(failure));
-  }
+  const pass = completes && !force ? await passGate(before, seen, caller) : undefined;
 
   const subject = `${completes ? 'Complete' : 'Start'} the phase ${labelOf(seen)}`;
   const result = await editPlan(workspace, { subject }, async (editor) => {
@@ -62,7 +62,8 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
     if (current?.key !== seen.key || current.status !== seen.status) throw changed('The phase');
     requireReadable(editor.plan, current);
     await editor.applyTemplate(at);
-    if (completes) await record(editor, at, { validation, pulled }, force ? reason : undefined);
+    if (pass) await recordPass(editor, at, pass);
+    else if (completes) await recordForce(editor, at, reason);
     await editor.moveTo(at, completes ? 'completed' : 'active');
     const phase = editor.phase(at);
     const next = editor.plan.phases.slice(at + 1).find(({ status }) => status !== 'completed');
@@ -73,7 +74,7 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
       new_status: phase.status,
       current_phase: cardOf(phase),
       next_phase: next ? cardOf(next) : null,
-      validated: validation?.runs.map(({ name, tree }) => ({ suite: name, tree })),
+      validated: pass?.runs.map(({ name, tree }) => ({ suite: name, tree })),
       forced: phase.entry.fields.forced,
       warning: strayValidators(workspace, editor.plan).join(' ') || undefined,
     };
@@ -81,35 +82,44 @@ export async function advancePhase(workspace: Workspace, request: Request, calle
   return { ...result, missing_items: [], changes_applied: filesOf(result.changes) };
 }
 
-/** The gate once more, since the plan and the tree were free to change while the suites ran. */
-async function record(
-  editor: PlanEditor,
-  at: number,
-  { validation, pulled }: { validation?: Validation; pulled?: Pulled },
-  reason: string | undefined,
-) {
-  const missing = await missingItems(editor, at, pulled);
-  if (reason !== undefined) {
-    const passedOver = missing.length > 0 ? `open items: ${missing.length}; ` : '';
-    return editor.setField(at, 'forced', `${reason} (${passedOver}no validator ran)`, true);
-  }
-  if (missing.length > 0) throw incomplete(editor.phase(at), missing);
-  const [first] = validation?.runs ?? [];
-  if (!validation || !first) return;
-  const planFiles = filesOfPlan(editor.plan);
-  const moved = (await validation.changedSince()).find((file) => !planFiles.includes(file));
-  if (moved) throw changed(moved);
-  const suites = validation.runs.map(({ name }) => name).join(', ');
-  await editor.setField(at, 'validated', `${suites} passed on tree ${first.tree.slice(0, 12)}`, true);
+/** Suites take minutes, so they run outside the lock, and only once nothing cheaper stands in the way. */
+async function passGate(editor: PlanEditor, phase: Phase, caller: Caller): Promise<Pass> {
+  const validators = namedValidators(editor.workspace, phase);
+  const pulled = await asIfPulled(editor.workspace);
+  await editor.applyTemplate(phase.at);
+  const missing = await missingItems(editor, phase.at, pulled);
+  if (missing.length > 0) throw new PhaseIncomplete(phase, [...missing, ...notRun(validators)]);
+  const validation = await validate(editor.workspace, validators, caller, pulled);
+  const failed = validation.runs.filter(({ outcome }) => outcome !== 'passed');
+  if (failed.length > 0) throw new PhaseIncomplete(phase, failed.map(failure));
+  return { ...validation, pulled };
 }
 
-async function missingItems(editor: PlanEditor, at: number, pulled: Pulled | undefined): Promise<MissingItem[]> {
-  const { workspace, plan } = editor;
+/** The gate once more, since the plan and the tree were free to change while the suites ran. */
+async function recordPass(editor: PlanEditor, at: number, { runs, changedSince, pulled }: Pass): Promise<void> {
+  const missing = await missingItems(editor, at, pulled);
+  if (missing.length > 0) throw new PhaseIncomplete(editor.phase(at), missing);
+  if (!runs[0]) return;
+  const planFiles = filesOfPlan(editor.plan);
+  const moved = (await changedSince()).find((file) => !planFiles.includes(file));
+  if (moved) throw changed(moved);
+  const suites = runs.map(({ name }) => name).join(', ');
+  await editor.setField(at, 'validated', `${suites} passed on tree ${runs[0].tree.slice(0, 12)}`, true);
+}
+
+async function recordForce(editor: PlanEditor, at: number, reason: string): Promise<void> {
+  const missing = await missingItems(editor, at);
+  const passedOver = missing.length > 0 ? `open items: ${missing.length}; ` : '';
+  await editor.setField(at, 'forced', `${reason} (${passedOver}no validator ran)`, true);
+}
+
+async function missingItems(editor: PlanEditor, at: number, pulled?: Pulled): Promise<MissingItem[]> {
+  const { workspace, plan, tasks } = editor;
   const phase = editor.phase(at);
   const unstarted = plan.phases.slice(0, at).filter(({ status }) => status === 'pending');
   const steps = phase.steps
     .filter(({ ticked }) => !ticked)
-    .map((step) => ({ type: step.kind, item: step.text, reason: whyOpen(editor, phase, step) }));
+    .map((step) => ({ type: step.kind, item: step.text, reason: whyOpen(tasks, step) }));
   return [
     ...unstarted.map((each) => ({ type: 'phase', item: labelOf(each), reason: 'It comes first and has not started.' })),
     ...steps,
@@ -129,25 +139,8 @@ function failure({ name, outcome, detail, failingOutput, commands }: Validation[
 
 function completion(phase: Phase): string {
   const { forced, validated } = phase.entry.fields;
-  return `${labelOf(phase)} is completed${forced ? ' by force' : validated ? `: ${validated}` : '. It has no validator'}.`;
-}
-
-function incomplete(phase: Phase, missing: readonly MissingItem[]): TriangleError {
-  const first = missing.slice(0, 3).map(({ type, item }) => `${type.replace('_', ' ')} "${clip(item, 80)}"`);
-  const more = missing.length > first.length ? ` and ${missing.length - first.length} more` : '';
-  return new TriangleError(
-    'phase_incomplete',
-    `${labelOf(phase)} cannot be completed. Missing: ${first.join(', ')}${more}. See to that, or force it with a reason.`,
-    {
-      details: {
-        status: 'incomplete',
-        current_phase: cardOf(phase),
-        next_phase: null,
-        missing_items: missing,
-        changes_applied: [],
-      },
-    },
-  );
+  if (forced) return `${labelOf(phase)} is completed by force.`;
+  return `${labelOf(phase)} is completed${validated ? `: ${validated}` : '. It has no validator'}.`;
 }
 
 function changed(what: string): TriangleError {

@@ -6,6 +6,7 @@ import { snapshotTree } from '../../system/snapshot.ts';
 import { missingArtifacts } from '../artifacts.ts';
 import { branchName, conventionalName, namedValidators, phaseFileName } from '../conventions.ts';
 import { PlanEditor } from '../editor.ts';
+import { located } from '../model.ts';
 import { findPhase, labelOf, type Phase, type Plan, problemsOf } from '../plan.ts';
 import { generalIssues } from '../repository/general-rules.ts';
 import { listFiles } from '../repository/survey.ts';
@@ -14,16 +15,11 @@ import type { Workspace } from '../workspace.ts';
 
 const MAX_DETAILS = 20;
 
-interface Request {
-  phase?: string;
-  strict?: boolean;
-}
-
 /**
  * Completed phases have to have earned it. A phase that is named is held to the same, whatever its status. Nothing
  * is written and no suite runs, so that a git hook can afford it.
  */
-export async function checkCompliance(workspace: Workspace, { phase: reference, strict = false }: Request) {
+export async function checkCompliance(workspace: Workspace, reference: string | undefined, strict = false) {
   const editor = await PlanEditor.open(workspace).catch((error) => {
     if (hasCode(error, 'no_plan', 'no_phases', 'invalid_plan', 'ambiguous_plan')) return messageOf(error);
     throw error;
@@ -35,7 +31,6 @@ export async function checkCompliance(workspace: Workspace, { phase: reference, 
   const gated = scope.filter(
     ({ status, entry }) => (chosen || status === 'completed') && (strict || !entry.fields.forced),
   );
-  const problems = problemsOf(plan).map(({ file, line, message }) => `${file}, line ${line}: ${message}`);
   const openSteps = gated.flatMap((phase) => [
     // GSD's criteria have no boxes, so nobody ticks them when a phase ships.
     ...phase.steps
@@ -46,7 +41,7 @@ export async function checkCompliance(workspace: Workspace, { phase: reference, 
     ...strayBoxViews(phase).map(({ reason }) => `${labelOf(phase)}: ${reason}`),
   ]);
   const checks = [
-    check('plan', 'The plan can be read, and agrees with itself', problems),
+    check('plan', 'The plan can be read, and agrees with itself', problemsOf(plan).map(located)),
     check('phase_files', 'Each phase has its file', fileFaults(workspace, plan, scope)),
     check('naming', 'Names follow the conventions', await namingFaults(workspace, plan, scope)),
     check('steps', 'Steps are ticked', openSteps),
@@ -57,8 +52,7 @@ export async function checkCompliance(workspace: Workspace, { phase: reference, 
   const rules = workspace.sentinel.coding_standards?.general;
   if (rules && !chosen) {
     const issues = await generalIssues(workspace.root, await listFiles(workspace.root), rules);
-    const faults = issues.map(({ file, line, message }) => `${file}, line ${line}: ${message}`);
-    checks.push(check('coding_standards', 'The code follows the general rules', faults));
+    checks.push(check('coding_standards', 'The code follows the general rules', issues.map(located)));
   }
   return { phase_id: chosen && (chosen.id ?? chosen.name), ...report(checks) };
 }

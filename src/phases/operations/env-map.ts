@@ -1,7 +1,6 @@
-import type { Change } from '../../../ledger/attempt.ts';
 import { hasCode } from '../../base/errors.ts';
 import { resultOf } from '../../core/rounds.ts';
-import { splitFields, tryGit } from '../../system/git.ts';
+import { diffTrees } from '../../system/tree-diff.ts';
 import { artifactMatcher } from '../artifacts.ts';
 import { PlanEditor } from '../editor.ts';
 import { findPhase, type Phase } from '../plan.ts';
@@ -11,13 +10,11 @@ import type { Workspace } from '../workspace.ts';
 const MAX_FILES = 20;
 
 /** A file belongs to the phases whose artifacts name it, and to those whose tasks changed it. */
-export async function envMap(workspace: Workspace, request: { phase?: string }) {
-  const isOptional = (error: unknown) =>
-    request.phase === undefined && hasCode(error, 'no_plan', 'no_phases', 'ambiguous_plan');
-  const editor = await PlanEditor.open(workspace).catch((error) =>
-    isOptional(error) ? undefined : Promise.reject(error),
-  );
-  const chosen = editor && request.phase !== undefined ? findPhase(editor.plan, request.phase) : undefined;
+export async function envMap(workspace: Workspace, reference?: string) {
+  const editor = await PlanEditor.open(workspace).catch((error) => {
+    if (reference !== undefined || !hasCode(error, 'no_plan', 'no_phases', 'ambiguous_plan')) throw error;
+  });
+  const chosen = editor && reference !== undefined ? findPhase(editor.plan, reference) : undefined;
   const owners: { phase: Phase; owns(file: string): boolean }[] = [];
   if (editor) for (const phase of editor.plan.phases) owners.push({ phase, owns: await ownership(editor, phase) });
 
@@ -37,20 +34,16 @@ export async function envMap(workspace: Workspace, request: { phase?: string }) 
 }
 
 async function ownership({ workspace, tasks }: PlanEditor, phase: Phase): Promise<(file: string) => boolean> {
-  const ids = phase.steps.flatMap((step) => [...step.jobIds, tasks.of(phase, step)?.id ?? []].flat());
+  const ids = phase.steps.flatMap((step) => [...step.jobIds, tasks.of(step)?.id ?? []].flat());
   const records = ids.length > 0 ? await workspace.runtime.store.getMany(ids) : [];
   const changed = new Set<string>();
   for (const record of records) {
     const change = record.kind === 'task' && resultOf(record).change;
     if (!change) continue;
-    for (const file of await changedFiles(workspace.root, change)) changed.add(file);
+    // The record lists only the first few, which have to do once git has dropped the change.
+    const diff = await diffTrees(workspace.root, change.base, change.tree, ['--relative']).catch(() => undefined);
+    for (const file of diff?.map(({ path }) => path) ?? change.paths) changed.add(file);
   }
   const matchers = phase.artifacts.map(({ pattern }) => artifactMatcher(pattern));
   return (file) => changed.has(file) || matchers.some((matches) => matches(file));
-}
-
-/** The record lists only the first few, which have to do once git has dropped the change. */
-async function changedFiles(root: string, { base, tree, paths }: Change): Promise<string[]> {
-  const { exitCode, stdout } = await tryGit(root, ['diff-tree', '-r', '-z', '--name-only', '--relative', base, tree]);
-  return exitCode === 0 ? splitFields(stdout) : paths;
 }

@@ -3,7 +3,7 @@ import { now } from '../../../ledger/common.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { addPhases, adoptionNote, definePhase } from '../add-phases.ts';
-import type { PhaseObject } from '../arguments.ts';
+import type { PlanRequest } from '../arguments.ts';
 import { PlanEditor } from '../editor.ts';
 import type { Draft } from '../files/draft.ts';
 import { fold } from '../model.ts';
@@ -15,17 +15,9 @@ import type { Workspace } from '../workspace.ts';
 
 const DEFAULT_PHASES = ['planning', 'foundation', 'implementation', 'testing', 'documentation'];
 
-interface Request {
-  phases?: (string | PhaseObject)[];
-  projectName?: string;
-  summary?: string;
-  overwrite?: boolean;
-  dryRun?: boolean;
-}
-
 /** Writes a plan, or adds to the one that is there the phases that it lacks. */
-export async function planProject(workspace: Workspace, request: Request) {
-  const { overwrite, dryRun } = request;
+export async function planProject(workspace: Workspace, request: PlanRequest) {
+  const { project_name = basename(workspace.root), overwrite_existing: overwrite, dry_run: dryRun } = request;
   const own = Object.keys(workspace.sentinel.phase_templates ?? {});
   const given = request.phases?.length ? request.phases : undefined;
   const wanted = (given ?? (own.length > 0 ? own : DEFAULT_PHASES)).map((phase) => definePhase(workspace, phase));
@@ -35,8 +27,7 @@ export async function planProject(workspace: Workspace, request: Request) {
     const isNew = found === undefined || overwrite || (await draft.read(found))?.trim() === '';
     if (overwrite && found) await removePhaseFiles(workspace, draft);
     const file = found ?? workspace.indexFile;
-    if (isNew)
-      await draft.write(file, emptyIndex(file, request.projectName ?? basename(workspace.root), request.summary));
+    if (isNew) await draft.write(file, emptyIndex(file, project_name, request.project_summary));
 
     const editor = await PlanEditor.open(workspace, draft);
     const known = new Set(editor.plan.phases.map(({ name }) => fold(name)));

@@ -40,7 +40,7 @@ export async function runPhase(workspace: Workspace, request: RunRequest, caller
   });
   if (!request.delegate && !request.retry) return answerOf(editor, at, undefined, written);
   const cancelled = await (await import('../run/withdraw.ts')).withdrawTasks(editor);
-  const created = await (await import('./delegate-steps.ts')).delegateSteps(editor, editor.phase(at), request);
+  const created = await (await import('../run/delegate-steps.ts')).delegateSteps(editor, editor.phase(at), request);
   return answerOf(await PlanEditor.open(workspace), at, { created, cancelled }, written);
 }
 
@@ -48,7 +48,7 @@ function answerOf(editor: PlanEditor, at: number, tasks: TaskChanges | undefined
   const { created, cancelled = [] } = tasks ?? {};
   const phase = editor.phase(at);
   const stepsWhere = (ticked: boolean) =>
-    phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor, phase, step));
+    phase.steps.filter((step) => step.ticked === ticked).map((step) => stepView(editor.tasks, step));
   const actionFor = (id: string | undefined) => {
     if (!id) return 'none';
     return created?.some((task) => task.id === id) ? 'delegated' : 'delegated earlier';
@@ -61,7 +61,7 @@ function answerOf(editor: PlanEditor, at: number, tasks: TaskChanges | undefined
     ...(created ?? []).flatMap((task) => task.warnings),
   ]);
   return {
-    message: `${labelOf(phase)} is active. ${nextStep(editor, phase)}`,
+    message: `${labelOf(phase)} is active. ${nextStep(editor.tasks, phase)}`,
     phase_id: phase.id ?? phase.name,
     phase: cardOf(phase),
     status: open.length + phase.strayBoxes.length > 0 ? 'in_progress' : 'potentially_complete',

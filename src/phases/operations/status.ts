@@ -3,17 +3,16 @@ import { settlePlan } from '../edit-plan.ts';
 import type { PhaseStatus } from '../model.ts';
 import { currentPhase, findPhase } from '../plan.ts';
 import { runView } from '../run/progress.ts';
-import { unusedKeys } from '../sentinel.ts';
 import { detailsOf, problemViews, stepView, strayValidators } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 
-/** With `phase`, that phase alone, and its steps. */
-export async function planStatus(workspace: Workspace, request: { phase?: string } = {}) {
+/** Given a phase, that phase alone, and its steps. */
+export async function planStatus(workspace: Workspace, reference?: string) {
   const { editor, ...written } = await settlePlan(workspace);
   const { plan } = editor;
   const { root, runtime, sentinel, verbose } = workspace;
   if (verbose) runtime.log('info', 'Read the plan', { root, file: plan.file, sentinel: sentinel.path });
-  const chosen = request.phase === undefined ? undefined : findPhase(plan, request.phase);
+  const chosen = reference === undefined ? undefined : findPhase(plan, reference);
   const count = (status: PhaseStatus) => plan.phases.filter((phase) => phase.status === status).length;
   const summary = {
     total: plan.phases.length,
@@ -25,7 +24,7 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
   const current = currentPhase(plan);
   const problems = problemViews(plan);
   const warnings = [
-    ...unusedKeys(sentinel).map((key) => `${key} in sentinel.yml has no effect.`),
+    ...(sentinel.unusedKeys ?? []).map((key) => `${key} in sentinel.yml has no effect.`),
     ...strayValidators(workspace, plan),
     ...plan.index.warnings,
   ];
@@ -42,7 +41,7 @@ export async function planStatus(workspace: Workspace, request: { phase?: string
     problems,
     warnings: warnings.length > 0 ? warnings : undefined,
     phases: (chosen ? [chosen] : plan.phases).map(detailsOf),
-    steps: chosen?.steps.map((step) => ({ ...stepView(editor, chosen, step), ticked: step.ticked })),
+    steps: chosen?.steps.map((step) => ({ ...stepView(editor.tasks, step), ticked: step.ticked })),
     ...written,
   };
 }

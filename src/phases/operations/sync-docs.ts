@@ -1,12 +1,10 @@
-import { posix } from 'node:path';
-import { TriangleError } from '../../base/errors.ts';
 import { markdownText } from '../../base/markdown.ts';
 import { insert, lineNumberAt, replace } from '../../base/splice.ts';
-import { filesOfPlan } from '../artifacts.ts';
 import { editPlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
 import type { FileChange } from '../files/draft.ts';
-import { type Plan, requireReadable } from '../plan.ts';
+import { errorAt } from '../model.ts';
+import { filesOfPlan, type Plan, requireReadable, stepsOf } from '../plan.ts';
 import { filesOf } from '../transaction.ts';
 import { problemViews } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -22,17 +20,14 @@ interface Request {
 
 /** The index decides statuses, and a tick in either file counts. Prose is never changed. */
 export async function syncDocs(workspace: Workspace, { readme, dryRun }: Request) {
-  const { plan, ...result } = await editPlan(
-    workspace,
-    { subject: 'Bring the plan and its documents into agreement', dryRun },
-    async (editor) => {
-      for (const phase of editor.plan.phases) requireReadable(editor.plan, phase);
-      await syncPhaseFiles(editor);
-      await editor.edit([editor.plan.file, editor.plan.index.stamp(undefined)]);
-      if (readme !== false) await syncReadme(editor, readme === true);
-      return { plan: editor.plan };
-    },
-  );
+  const subject = 'Bring the plan and its documents into agreement';
+  const { plan, ...result } = await editPlan(workspace, { subject, dryRun }, async (editor) => {
+    for (const phase of editor.plan.phases) requireReadable(editor.plan, phase);
+    await syncPhaseFiles(editor);
+    await editor.edit(editor.plan.file, editor.plan.index.stamp(undefined));
+    if (readme !== false) await syncReadme(editor, readme === true);
+    return { plan: editor.plan };
+  });
   const { changes } = result;
   return {
     message: changes.length > 0 ? `Files that were out of step: ${changes.length}.` : 'Everything is in agreement.',
@@ -59,7 +54,8 @@ async function syncPhaseFiles(editor: PlanEditor): Promise<void> {
   for (const { at, status, entry, isImplied } of phases) {
     if (status !== 'unknown' && entry.status === 'unknown' && !isImplied) await editor.setStatus(at, status);
   }
-  await editor.tick((_phase, { ticked, items }) => (ticked && items.some((item) => !item.ticked) ? {} : undefined));
+  const halfTicked = stepsOf(editor.plan).filter(({ ticked, items }) => ticked && items.some((item) => !item.ticked));
+  await editor.tick(halfTicked.map((step) => ({ step })));
   await editor.updatePhaseFiles(phases.map(({ at }) => at));
 }
 
@@ -77,18 +73,13 @@ async function syncReadme({ draft, plan }: PlanEditor, mayCreate: boolean): Prom
   if (start[1] === 'start' && end?.[1] === 'end' && !extra) {
     return draft.edit(file, [replace({ start: start.index + START.length, end: end.index }, body)]);
   }
-  const line = lineNumberAt(text, (extra ?? start).index);
-  const problem = `${file}, line ${line}: there has to be one ${START} and, below it, one ${END}`;
-  throw new TriangleError('invalid_plan', `${problem}. Correct the markers.`, { details: { file, line } });
+  const message = `there has to be one ${START} and, below it, one ${END}. Correct the markers.`;
+  throw errorAt('invalid_plan', { file, line: lineNumberAt(text, (extra ?? start).index), message });
 }
 
 function table({ phases, file: index }: Plan): string {
   const rows = phases.map(({ id, name, status, steps, file }) => {
-    const target = posix
-      .normalize(file?.name ?? index)
-      .split('/')
-      .map(encodeURIComponent)
-      .join('/');
+    const target = (file?.name ?? index).split('/').map(encodeURIComponent).join('/');
     const link = `[${markdownText(id === null ? name : `${id}. ${name}`)}](${target.replace(/[()]/g, '\\$&')})`;
     const done = steps.length > 0 ? `${steps.filter(({ ticked }) => ticked).length} of ${steps.length}` : '';
     return `| ${link} | ${status} | ${done} |`;

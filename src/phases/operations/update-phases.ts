@@ -10,17 +10,13 @@ import { filesOf } from '../transaction.ts';
 import type { Workspace } from '../workspace.ts';
 
 const PAST = { add: 'added', update: 'updated', remove: 'removed', tick: 'ticked' } as const;
+type Applied = Record<(typeof PAST)[keyof typeof PAST], string[]>;
 
 /** Applies all of the modifications, in order, or none. */
 export async function updatePhases(workspace: Workspace, modifications: readonly Modification[], dryRun = false) {
   const backUp = modifications.some(({ operation }) => operation === 'update' || operation === 'remove');
   const result = await editPlan(workspace, { subject: 'Update the phases', dryRun, backUp }, async (editor) => {
-    const applied: Record<(typeof PAST)[keyof typeof PAST], string[]> = {
-      added: [],
-      updated: [],
-      removed: [],
-      ticked: [],
-    };
+    const applied: Applied = { added: [], updated: [], removed: [], ticked: [] };
     const adopted: string[] = [];
     for (const modification of modifications)
       applied[PAST[modification.operation]].push(await apply(editor, modification, adopted));
@@ -55,10 +51,7 @@ async function apply(
   const phase = findPhase(editor.plan, need(phase_id ?? change?.id, 'phase_id'));
   if (operation === 'remove') await removePhase(editor, phase.at);
   if (operation === 'update') await changePhase(editor, phase.at, need(change, 'phase'));
-  if (operation === 'tick') {
-    const chosen = findStep(phase, need(step, 'step'));
-    await editor.tick((_phase, each) => (each === chosen ? {} : undefined));
-  }
+  if (operation === 'tick') await editor.tick([{ step: findStep(phase, need(step, 'step')) }]);
   return referenceTo(phase);
 }
 

@@ -1,12 +1,10 @@
-import type { Sentinel } from '../sentinel.ts';
+import type { GeneralRules } from '../sentinel.ts';
 import { isCode, languageOf, readSource } from './survey.ts';
-
-export type GeneralRules = NonNullable<NonNullable<Sentinel['coding_standards']>['general']>;
 
 export interface Issue {
   /** A tool's name, or a general rule's key. */
   source: string;
-  file?: string;
+  file: string;
   line?: number;
   message: string;
 }
@@ -16,8 +14,8 @@ const COMMA_LANGUAGES = ['typescript', 'javascript', 'python', 'rust'];
 const CLOSER = /^\s*[)\]}]/;
 
 /** The general rules, applied line by line to the source files among `files`. */
-export async function generalIssues(root: string, files: readonly string[], rules: GeneralRules): Promise<Issue[]> {
-  const issues: Issue[] = [];
+export async function generalIssues(root: string, files: readonly string[], rules: GeneralRules) {
+  const issues: Required<Issue>[] = [];
   for (const file of files.filter(isCode)) {
     const language = languageOf(file) ?? '';
     const lines = (await readSource(root, file))?.split(/\r\n?|\n/) ?? [];

@@ -7,15 +7,14 @@ import type { Caller } from '../../base/tool.ts';
 import { amendRun, isOfOtherLedger, type Run, readRun, runPath } from '../../jobs/plan-runs.ts';
 import { missingKeys } from '../../scheduler/queue.ts';
 import { currentBranch, tryGit } from '../../system/git.ts';
-import { filesOfPlan } from '../artifacts.ts';
 import { settlePlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
 import { unescaped } from '../markdown/inline.ts';
 import { advancePhase } from '../operations/advance-phase.ts';
-import { delegateSteps } from '../operations/delegate-steps.ts';
-import { labelOf, openWork, requireReadable } from '../plan.ts';
+import { filesOfPlan, labelOf, openWork, requireReadable, stepsOf } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
+import { delegateSteps } from './delegate-steps.ts';
 import { overtakenTask, phaseOfRun, situationOf, stepMark } from './progress.ts';
 import { withdrawTasks } from './withdraw.ts';
 
@@ -50,17 +49,10 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
         const { created = [], cancelled = [], hasMoved, ...rest } = await move(editor, run, caller, retry);
         changes.created.push(...created);
         changes.cancelled.push(...cancelled);
-        const launched = created[0]?.launchSettings;
-        const settings = launched && {
-          ...launched,
-          environment: { ...run.settings.environment, ...launched.environment },
-        };
-        await note({
-          isTold: run.isTold && rest.needs === run.needs,
-          seen: hasMoved ? undefined : seen,
-          settings: settings ?? run.settings,
-          ...rest,
-        });
+        const launched = created[0]?.launchSettings ?? run.settings;
+        const settings = { ...launched, environment: { ...run.settings.environment, ...launched.environment } };
+        const isTold = run.isTold && rest.needs === run.needs;
+        await note({ isTold, seen: hasMoved ? undefined : seen, settings, ...rest });
       } catch (error) {
         if (hasCode(error, 'tree_changed') && ((await situationOf(editor)) !== seen || ++spoilt < MAX_SPOILT_GATES))
           continue;
@@ -78,7 +70,7 @@ export function goOn(workspace: Workspace, caller: Caller, { retry, patience }: 
 type Move = Pick<Run, 'needs' | 'isFinished'> & Partial<TaskChanges> & { hasMoved?: boolean };
 
 async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean | undefined): Promise<Move> {
-  const { workspace, plan } = editor;
+  const { workspace, plan, tasks } = editor;
   if ((await currentBranch(run.repoPath)) !== run.branch) return { needs: `Check out ${run.branch} again.` };
   if (!run.phases.every((key) => plan.phases.some((phase) => phase.key === key))) {
     return { needs: `One of its phases was renamed or removed. ${AGAIN}` };
@@ -99,7 +91,7 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   if (!phase.steps.some(({ kind, ticked }) => ticked || kind !== 'done_criterion')) {
     return { needs: `${label} has no steps. Write them and run the plan again, or complete it with advance_phase.` };
   }
-  const unseen = open.find((step) => !run.steps.includes(stepMark(phase, step)));
+  const unseen = open.find((step) => !run.steps.includes(stepMark(step)));
   if (unseen) {
     const problem = `Step ${unseen.number} of ${label} is new or reworded since the run began`;
     return { needs: `${problem}. Tick it if it is done, or run the plan again.` };
@@ -110,9 +102,9 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
   if (phase.status === 'active' && open.length > 0) {
     const created = await delegateSteps(editor, phase, { ...run.order, retry, isRun: true });
     // Any other task that is stuck asks for a person itself.
-    const stuck = created.length === 0 && stuckStep(editor, phase);
-    const isUnticked = stuck && editor.tasks.of(phase, stuck)?.status === 'LANDED';
-    return { created, needs: isUnticked ? `${label}: ${nextStep(editor, phase)}` : undefined };
+    const stuck = created.length === 0 && stuckStep(tasks, phase);
+    const isUnticked = stuck && tasks.of(stuck)?.status === 'LANDED';
+    return { created, needs: isUnticked ? `${label}: ${nextStep(tasks, phase)}` : undefined };
   }
   const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
   await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);
@@ -121,26 +113,15 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
 
 /** Once it has landed, a worker's tick looks like a person's. It would pass over a step, or answer for a criterion. */
 async function ticksByWorkers({ workspace, plan, tasks }: PlanEditor, run: Run): Promise<string[]> {
-  const landed = plan.phases.flatMap((phase) =>
-    phase.steps.flatMap((step) => {
-      const task = run.steps.includes(stepMark(phase, step)) ? tasks.of(phase, step) : undefined;
-      return task?.status === 'LANDED' ? { id: task.id, text: step.text } : [];
-    }),
-  );
+  const landed = stepsOf(plan).flatMap((step) => {
+    const task = run.steps.includes(stepMark(step)) ? tasks.of(step) : undefined;
+    return task?.status === 'LANDED' ? { id: task.id, text: step.text } : [];
+  });
   const records = await workspace.runtime.store.getMany(landed.map(({ id }) => id));
   const commits = records.flatMap((task) => (task.kind === 'task' && task.landing?.commit) || []);
   if (commits.length === 0) return [];
-  const show = [
-    'show',
-    '--format=',
-    '--unified=0',
-    '--no-color',
-    '--no-ext-diff',
-    ...commits,
-    '--',
-    ...filesOfPlan(plan),
-  ];
-  const { stdout } = await tryGit(workspace.root, show);
+  const show = ['show', '--format=', '--unified=0', '--no-color', '--no-ext-diff'];
+  const { stdout } = await tryGit(workspace.root, [...show, ...commits, '--', ...filesOfPlan(plan)]);
   const boxes = (pattern: RegExp) => Array.from(stdout.matchAll(pattern), ([, text = '']) => unescaped(text));
   const wereOpen = boxes(/^-.*?\[ \](.*)/gm);
   return boxes(/^\+.*?\[x\](.*)/gim).filter(

@@ -1,11 +1,10 @@
-import { isRunningStatus } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { sha256 } from '../../base/text.ts';
 import { isOfOtherLedger, type Run, readRun } from '../../jobs/plan-runs.ts';
 import { isInsideWorker } from '../../scheduler/queue.ts';
 import { tryGit } from '../../system/git.ts';
 import { PlanEditor } from '../editor.ts';
-import { isSetAside, labelOf, openWork, type Phase, type Plan, problemsOf, type Step } from '../plan.ts';
+import { isSetAside, labelOf, openWork, type Phase, type Plan, problemsOf, type Step, stepsOf } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
 import { startPlanner } from './planner.ts';
@@ -18,15 +17,14 @@ export function phaseOfRun({ phases }: Plan, run: Run): Phase | undefined {
   return phases.find((phase) => run.phases.includes(phase.key) && isToRun(phase));
 }
 
-export function stepMark(phase: Phase, step: Step): string {
-  return sha256(`${phase.key}\n${step.key}`).slice(0, 16);
+export function stepMark({ phase, key }: Step): string {
+  return sha256(`${phase.key}\n${key}`).slice(0, 16);
 }
 
 /** A task that is ready to land although a person has ticked its step. Only they know whether it is still wanted. */
 export function overtakenTask({ plan, tasks }: PlanEditor): string | undefined {
-  return plan.phases
-    .flatMap((phase) => phase.steps.map((step) => (step.ticked ? tasks.of(phase, step) : undefined)))
-    .find((task) => task?.status === 'VERIFIED')?.id;
+  const ticked = stepsOf(plan).filter((step) => step.ticked);
+  return ticked.map((step) => tasks.of(step)).find((task) => task?.status === 'VERIFIED')?.id;
 }
 
 /** Differs whenever a run may have something new to do. */
@@ -60,15 +58,13 @@ export async function runView(editor: PlanEditor) {
   const phase = phaseOfRun(plan, run);
   if (run.needs && (!run.seen || run.seen === (await situationOf(editor))))
     return view('needs_you', `The run has stopped${run.seen ? '' : ', and tries again at each call'}. ${run.needs}`);
-  const open = phase?.status === 'active' ? openWork(phase) : [];
-  if (!phase || !open.some((step) => tasks.of(phase, step))) return view('working', 'The run is going on.');
-  if (stuckStep(editor, phase))
-    return view('needs_you', `The run waits in ${labelOf(phase)}. ${nextStep(editor, phase)}`);
-  const count = open.filter((step) => isRunningStatus(tasks.of(phase, step)?.status ?? '')).length;
-  return view(
-    'working',
-    `The run is in ${labelOf(phase)}, and goes on by itself. Tasks under way or queued: ${count}.`,
-  );
+  const delegated = phase?.status === 'active' ? openWork(phase).flatMap((step) => tasks.of(step) ?? []) : [];
+  if (!phase || delegated.length === 0) return view('working', 'The run is going on.');
+  const label = labelOf(phase);
+  if (stuckStep(tasks, phase)) return view('needs_you', `The run waits in ${label}. ${nextStep(tasks, phase)}`);
+  // With none stuck, every task is running.
+  const count = `Tasks under way or queued: ${delegated.length}.`;
+  return view('working', `The run is in ${label}, and goes on by itself. ${count}`);
 }
 
 /** After a person's call: what they have changed may be what the run was waiting for. */

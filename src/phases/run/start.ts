@@ -8,9 +8,9 @@ import { amendRun, changeRun, readRun } from '../../jobs/plan-runs.ts';
 import { refuseInsideWorker } from '../../scheduler/queue.ts';
 import { destinationOf, openRepository } from '../../tasks/create.ts';
 import { settlePlan } from '../edit-plan.ts';
-import type { Delegation } from '../operations/delegate-steps.ts';
 import { choosePhase, labelOf, openWork, requireReadable } from '../plan.ts';
 import type { Workspace } from '../workspace.ts';
+import type { Delegation } from './delegate-steps.ts';
 import { goOn } from './go-on.ts';
 import { startPlanner } from './planner.ts';
 import { isToRun, stepMark } from './progress.ts';
@@ -35,14 +35,12 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   const { editor } = await settlePlan(workspace);
   const chosen = choosePhase(editor.plan, request.phase);
   const from = all && request.phase === undefined ? 0 : chosen.at;
-  const places = editor.plan.phases
-    .slice(from, all ? undefined : from + 1)
-    .flatMap((each) => (isToRun(each) ? each.at : []));
-  if (places.length === 0) throw new TriangleError('phase_completed', `${labelOf(chosen)} is not open. Name another.`);
+  const asked = editor.plan.phases.slice(from, all ? undefined : from + 1).filter(isToRun);
+  if (asked.length === 0) throw new TriangleError('phase_completed', `${labelOf(chosen)} is not open. Name another.`);
   requireReadable(editor.plan);
-  for (const at of places) await editor.applyTemplate(at);
-  const phases = places.map((at) => editor.phase(at));
-  const steps = phases.flatMap((phase) => openWork(phase).map((step) => stepMark(phase, step)));
+  for (const { at } of asked) await editor.applyTemplate(at);
+  const phases = asked.map(({ at }) => editor.phase(at));
+  const steps = phases.flatMap(openWork).map(stepMark);
   const { file } = editor.plan;
   if (land) {
     const scope = `${file} in ${root}, phases ${clip(phases.map(labelOf).join(', '), 300)}. Open steps: ${steps.length}.`;

@@ -6,7 +6,7 @@ import { currentBranch } from '../../system/git.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { destinationOf } from '../../tasks/create.ts';
 import type { PlanEditor } from '../editor.ts';
-import { isSetAside } from '../plan.ts';
+import { isSetAside, stepsOf } from '../plan.ts';
 
 const WHY = {
   ticked: 'Its step was ticked by hand.',
@@ -27,11 +27,8 @@ export async function withdrawTasks({ workspace, plan, tasks }: PlanEditor): Pro
   const member = await runtime.team?.member();
   const isOurs = (task: TaskRecord) => task.branch === branch && (!member || memberOf(task) === member);
   const open = records.flatMap((task) => (task.kind === 'task' && isOurs(task) ? task : []));
-  const steps = new Map(
-    plan.phases.flatMap((phase) =>
-      isSetAside(phase) ? [] : phase.steps.map((step) => [tasks.of(phase, step)?.id, step] as const),
-    ),
-  );
+  const wanted = stepsOf(plan).filter(({ phase }) => !isSetAside(phase));
+  const steps = new Map(wanted.map((step) => [tasks.of(step)?.id, step]));
 
   const reasons = new Map<string, string>();
   const lost = new Set<string>();

@@ -1,27 +1,20 @@
 import { join } from 'node:path';
 import { isOver, type TaskRecord } from '../../../ledger/task.ts';
 import { explain, TriangleError } from '../../base/errors.ts';
+import type { Run } from '../../jobs/plan-runs.ts';
 import { catchUp } from '../../scheduler/scheduler.ts';
 import { delegateTask } from '../../tasks/delegate.ts';
-import { filesOfPlan } from '../artifacts.ts';
 import type { PlanEditor } from '../editor.ts';
 import { isForeign } from '../places.ts';
-import { labelOf, openWork, type Phase, type Step } from '../plan.ts';
-import { wasWithdrawn } from '../run/withdraw.ts';
+import { filesOfPlan, labelOf, openWork, type Phase, type Step } from '../plan.ts';
 import { styleGuides } from '../sentinel.ts';
 import { StepTasks } from '../step-tasks.ts';
 import { startOfSteps } from '../upstream.ts';
 import type { Workspace } from '../workspace.ts';
+import { wasWithdrawn } from './withdraw.ts';
 
-export interface Delegation {
-  /** Whether a step whose task is over, and earned no tick, gets a new one. */
-  retry?: boolean;
-  /** Whether the tasks land by themselves. */
-  land?: boolean;
-  worker?: string;
-  verifier?: string;
-  suite?: string;
-}
+/** With `retry`, a step whose task is over, and earned no tick, gets a new one. With `land`, tasks land by themselves. */
+export type Delegation = Run['order'] & { retry?: boolean };
 
 /** As many as one task can wait for. */
 const MAX_SIDE_BY_SIDE = 50;
@@ -52,8 +45,8 @@ export async function delegateSteps(
     if (!isParallel) [awaited, beside] = [beside, []];
     const named = /\b(?:depends on|after|requires) (.*)/i.exec(step.text)?.[1]?.split(/[^\w-]+/) ?? [];
     const after = [...awaited, ...beside.filter((each) => named.includes(each.step.id ?? ' '))].map(({ id }) => id);
-    const earlier = tasks.of(phase, step);
-    if (earlier && (!isOver(earlier.status) || (await tasks.due(phase, step)))) {
+    const earlier = tasks.of(step);
+    if (earlier && (!isOver(earlier.status) || (await tasks.due(step)))) {
       beside.push({ step, id: earlier.id });
       continue;
     }
@@ -64,8 +57,8 @@ export async function delegateSteps(
       after.every((id) => created.some((task) => task.id === id));
     const isRetried = retry && earlier?.status !== 'PR_OPENED';
     if (earlier && !isFreed && !isRetried && !(await wasWithdrawn(runtime, earlier.id))) break;
-    const goal = goalOf(workspace, plan.file, phase, step);
-    const requestKey = tasks.nextKey(phase, step);
+    const goal = goalOf(workspace, plan.file, step);
+    const requestKey = tasks.nextKey(step);
     const order = { goal, repoPath: root, after, requestKey, worker, verifier, suite, land };
     const task = await delegateTask(runtime, order, planFiles, start).catch((thrown) => {
       const { code, message } = explain(thrown);
@@ -79,27 +72,16 @@ export async function delegateSteps(
 }
 
 /** The worker starts from the last commit, which may not hold the plan, so the goal carries what it needs. */
-function goalOf(workspace: Workspace, file: string, phase: Phase, { text, number, kind }: Step): string {
-  const { general = {} } = workspace.sentinel.coding_standards ?? {};
-  const { max_line_length, indent_size, use_tabs, trailing_commas } = general;
-  const rules = Object.entries({
-    ...styleGuides(workspace.sentinel),
-    max_line_length,
-    indent_size,
-    use_tabs,
-    trailing_commas,
-  })
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${key}: ${value}`);
+function goalOf(workspace: Workspace, file: string, { phase, text, number, kind }: Step): string {
+  const standards = { ...styleGuides(workspace.sentinel), ...workspace.sentinel.coding_standards?.general };
+  const rules = Object.entries(standards).map(([key, value]) => `${key}: ${value}`);
+  const files = phase.artifacts.map(({ pattern }) => pattern);
   const criteria = phase.steps.filter((step) => step.kind === 'done_criterion').map((step) => step.text);
   const listed = (lead: string, items: string[]) =>
     items.length > 0 ? `${lead}: ${items.slice(0, 20).join('; ')}` : '';
   const context = [
     `This is step ${number} of ${phase.steps.length} in the phase "${phase.name}". ${phase.description ?? ''}`.trim(),
-    listed(
-      'By its end, the phase has to have these files',
-      phase.artifacts.map(({ pattern }) => pattern),
-    ),
+    listed('By its end, the phase has to have these files', files),
     isForeign(workspace, file) &&
       `The plan is ${file}. Documents in its folder and below may say more about this step.`,
     listed('The phase is done when', criteria),

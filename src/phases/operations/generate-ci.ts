@@ -9,10 +9,12 @@ import { snapshotTree } from '../../system/snapshot.ts';
 import type { CiType } from '../choices.ts';
 import { type Job, PIPELINES, type Pipeline, shellWord } from '../repository/pipelines.ts';
 import { listFiles, readSource } from '../repository/survey.ts';
+import { toolsFor } from '../repository/toolchains.ts';
 import type { Workspace } from '../workspace.ts';
 import { writeNewFiles } from '../write-new-files.ts';
 
 const SETUP_MINUTES = 10;
+const DEPLOY_MINUTES = 30;
 const DEPLOYMENTS = [
   {
     file: 'package.json',
@@ -22,6 +24,9 @@ const DEPLOYMENTS = [
   { file: 'Makefile', holds: /^deploy *:/m, command: 'make deploy' },
   { file: 'scripts/deploy.sh', holds: /\S/, command: 'bash scripts/deploy.sh' },
 ];
+
+/** What a job does after the setup. */
+type Work = Pick<Job, 'id' | 'commands' | 'minutes'>;
 
 interface Request {
   type: CiType;
@@ -41,23 +46,24 @@ export async function generateCi(workspace: Workspace, { type, runTests = true, 
       `Without tests or a setup in ${VERIFY_PATH}, nothing would run. Run the tests.`,
     );
   }
-  const jobs = runTests ? suiteJobs(checks, setup) : [{ id: 'setup', commands: setup, minutes: SETUP_MINUTES }];
+  const files = await listFiles(root);
+  const job = ({ id, commands: own, minutes }: Work): Job => {
+    const commands = [...setup, ...own];
+    return { id, commands, minutes, ...toolsFor(commands, files) };
+  };
+  const jobs = (runTests ? suiteWork(checks) : [{ id: 'setup', commands: [], minutes: SETUP_MINUTES }]).map(job);
   const { file, render, cautions } = PIPELINES[type];
   // Every service sets this one itself.
   const env = checks.env.filter((name) => name !== 'CI');
   const pipeline: Pipeline = {
     jobs,
-    deploy: deploy ? { id: 'deploy', commands: [...setup, await deployCommand(root)], minutes: 30 } : undefined,
+    deploy: deploy ? job({ id: 'deploy', commands: [await deployCommand(root)], minutes: DEPLOY_MINUTES }) : undefined,
     branch: await defaultBranch(root),
     env,
-    files: await listFiles(root),
   };
   const content = render(pipeline);
-  const written = await writeNewFiles(
-    workspace,
-    { [file]: content },
-    { subject: 'Add a pipeline for the suites', dryRun },
-  );
+  const subject = 'Add a pipeline for the suites';
+  const written = await writeNewFiles(workspace, { [file]: content }, { subject, dryRun });
   const notes = [
     `${file} runs: ${jobs.map(({ id }) => id).join(', ')}.`,
     ...(cautions?.(pipeline) ?? []),
@@ -75,17 +81,13 @@ async function checksOf(root: string): Promise<VerifyFile> {
   throw new TriangleError('no_checks', `${root} has no suite for a pipeline to run. Run \`dev-triangle init\` there.`);
 }
 
-function suiteJobs({ suites }: VerifyFile, setup: readonly string[]): Job[] {
+function suiteWork({ suites }: VerifyFile): Work[] {
   const ids = new Set<string>();
   return Object.entries(suites).map(([name, { commands, timeoutSec }], at) => {
     const plain = `suite-${slug(name) || at + 1}`;
     const id = ids.has(plain) ? `${plain}--${at + 1}` : plain;
     ids.add(id);
-    return {
-      id,
-      commands: [...setup, ...commands.map(shellLine)],
-      minutes: Math.ceil(timeoutSec / 60) + SETUP_MINUTES,
-    };
+    return { id, commands: commands.map(shellLine), minutes: Math.ceil(timeoutSec / 60) + SETUP_MINUTES };
   });
 }
 

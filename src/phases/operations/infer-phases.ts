@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { groupBy } from '../../base/collections.ts';
 import { conventionalName } from '../conventions.ts';
 import { detectFrameworks } from '../repository/frameworks.ts';
 import { isCode, listFiles, readSource } from '../repository/survey.ts';
@@ -31,7 +32,7 @@ const CHECKED_BY = {
   terraform: /terraform|tofu/i,
   kubernetes: /kube|helm|kustomize/i,
 };
-const MAX_MARKED_FILES = 10;
+const MAX_STEPS = 10;
 
 /** How directly the repository shows that the work is open. */
 const CONFIDENCE = { missing: 0.9, suggested: 0.6 };
@@ -62,7 +63,7 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
     }),
   );
   const code = files.filter((file) => (isCode(file) || OTHER_CODE.test(file)) && !TEST.test(file));
-  const selfTested = await filesWithOwnTests(root, code);
+  const { marked, selfTested } = await readCode(root, code);
   if (selfTested[0] && !found.has('tests')) found.set('tests', selfTested[0]);
   const pipelines = await Promise.all(
     files.filter((file) => INFRASTRUCTURE.ci.test(file)).map((file) => readSource(root, file)),
@@ -85,7 +86,7 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
       patterns: [],
       gaps: [
         code.length === 0 && { step: 'Build the main use case from end to end', because: 'There is no source code.' },
-        ...(await markedFiles(root, code)).map(({ file, count }) => ({
+        ...marked.map(({ file, count }) => ({
           step: `Resolve the TODO and FIXME comments in ${file}`,
           because: `${file} has ${count} TODO or FIXME.`,
           isGuess: true,
@@ -138,26 +139,19 @@ export async function inferPhases(workspace: Workspace, { frameworks = true, inf
       ],
     },
   ];
+  const manifests = files.filter((file) => MANIFEST.test(file));
   const suggested = proposals.flatMap((proposal) => suggestion(workspace, proposal, found));
   return {
     message: `Phases proposed from ${files.length} files: ${suggested.length}. Pass those you want to plan_project.`,
     suggested_phases: suggested,
-    detected_frameworks: frameworks
-      ? await detectFrameworks(
-          root,
-          files.filter((file) => MANIFEST.test(file)),
-        )
-      : [],
+    detected_frameworks: frameworks ? await detectFrameworks(root, manifests) : [],
     detected_patterns: [...found.keys()],
   };
 }
 
-function suggestion(
-  workspace: Workspace,
-  { name, description, patterns, ...rest }: Proposal,
-  found: Map<string, string>,
-) {
-  const gaps = rest.gaps.filter((gap) => gap !== false);
+function suggestion(workspace: Workspace, proposal: Proposal, found: Map<string, string>) {
+  const { name, description, patterns } = proposal;
+  const gaps = proposal.gaps.filter((gap) => gap !== false);
   if (gaps.length === 0) return [];
   return {
     name: conventionalName(workspace, name),
@@ -170,22 +164,17 @@ function suggestion(
   };
 }
 
-async function markedFiles(root: string, code: readonly string[]): Promise<{ file: string; count: number }[]> {
+/** The files with the most TODO comments, and those that hold their own tests, as Rust's do. */
+async function readCode(root: string, code: readonly string[]) {
   const marked = [];
+  const selfTested = [];
   for (const file of code) {
-    const count = (await readSource(root, file))?.match(/(\/\/|#|\*) ?(TODO|FIXME)\b/g)?.length;
+    const source = (await readSource(root, file)) ?? '';
+    const count = source.match(/(\/\/|#|\*) ?(TODO|FIXME)\b/g)?.length;
     if (count) marked.push({ file, count });
+    if (file.endsWith('.rs') && RUST_TESTS.test(source)) selfTested.push(file);
   }
-  return marked.sort((a, b) => b.count - a.count).slice(0, MAX_MARKED_FILES);
-}
-
-/** Rust keeps unit tests in the file that they test. */
-async function filesWithOwnTests(root: string, code: readonly string[]): Promise<string[]> {
-  const found = [];
-  for (const file of code.filter((each) => each.endsWith('.rs'))) {
-    if (RUST_TESTS.test((await readSource(root, file)) ?? '')) found.push(file);
-  }
-  return found;
+  return { marked: marked.sort((a, b) => b.count - a.count).slice(0, MAX_STEPS), selfTested };
 }
 
 /** The folders, two deep, of which neither the name nor a file's name occurs in the path of a test. */
@@ -198,16 +187,8 @@ function untestedFolders(code: readonly string[], tests: readonly string[]): str
       .split(/[^\p{L}\p{N}]+/u);
   const tested = new Set(tests.flatMap(wordsOf));
   const folderOf = (file: string) => file.split('/').slice(0, -1).slice(0, 2).join('/');
-  const covered = new Set(
-    code
-      .filter((file) =>
-        wordsOf(file)
-          .slice(1)
-          .some((word) => tested.has(word)),
-      )
-      .map(folderOf),
-  );
-  return [...new Set(code.map(folderOf))]
-    .filter((folder) => folder !== '' && !covered.has(folder))
-    .slice(0, MAX_MARKED_FILES);
+  const isTested = (file: string) => wordsOf(file).some((word, at) => at > 0 && tested.has(word));
+  return [...groupBy(code, folderOf)]
+    .flatMap(([folder, files]) => (folder === '' || files.some(isTested) ? [] : folder))
+    .slice(0, MAX_STEPS);
 }

@@ -6,11 +6,12 @@ import type { Caller } from '../../base/tool.ts';
 import { generalIssues } from '../repository/general-rules.ts';
 import { CONFIGURED_BY } from '../repository/linters.ts';
 import { type LintJob, type LintRun, runLinter } from '../repository/run-linter.ts';
-import { isCode, languageNamed, languageNames, languageOf, listFiles } from '../repository/survey.ts';
+import { isCode, LANGUAGE_NAMES, languageNamed, languageOf, listFiles } from '../repository/survey.ts';
 import { styleGuides } from '../sentinel.ts';
 import type { Workspace } from '../workspace.ts';
 
 const DEFAULT_RULES = { max_line_length: 120 };
+const KNOWN = LANGUAGE_NAMES.join(', ');
 
 interface Request {
   fix?: boolean;
@@ -21,7 +22,7 @@ interface Request {
 export async function lintRepo(workspace: Workspace, { fix = false, languages }: Request, caller: Caller) {
   const { root, sentinel } = workspace;
   const { general = DEFAULT_RULES, languages: standards = {} } = sentinel.coding_standards ?? {};
-  const wanted = languages?.length ? languages.map(requireLanguage) : languageNames();
+  const wanted = languages?.length ? languages.map(requireLanguage) : LANGUAGE_NAMES;
   const all = await listFiles(root);
   const byLanguage = new Map<string, string[]>(wanted.map((language) => [language, []]));
   for (const file of all) {
@@ -42,10 +43,7 @@ export async function lintRepo(workspace: Workspace, { fix = false, languages }:
     ...runs.flatMap(({ tool, reason }) => (reason ? { tool, reason } : [])),
     ...Object.keys(standards)
       .filter((name) => !languageNamed(name))
-      .map((name) => ({
-        tool: name,
-        reason: `The files of this language are unknown. Known: ${languageNames().join(', ')}.`,
-      })),
+      .map((tool) => ({ tool, reason: `The files of this language are unknown. Known: ${KNOWN}.` })),
   ];
   const ran = runs.filter(({ outcome }) => outcome !== 'not_run');
   return {
@@ -82,8 +80,5 @@ function jobsFor({ sentinel }: Workspace, present: [string, string[]][], all: re
 function requireLanguage(written: string): string {
   const language = languageNamed(written);
   if (language) return language;
-  throw new TriangleError(
-    'invalid_arguments',
-    `${written} is no known language. Choose from: ${languageNames().join(', ')}.`,
-  );
+  throw new TriangleError('invalid_arguments', `${written} is no known language. Choose from: ${KNOWN}.`);
 }

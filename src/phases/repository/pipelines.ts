@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
 import type { CiType } from '../choices.ts';
-import { toolchainsFor } from './toolchains.ts';
+import type { Tools } from './toolchains.ts';
 
-export interface Job {
+export interface Job extends Tools {
   /** Lower-case letters, digits and dashes. */
   id: string;
   /** Lines for a POSIX shell, each of which starts in the repository's root. */
@@ -17,11 +17,10 @@ export interface Pipeline {
   branch: string;
   /** The variables that the commands may need. */
   env: string[];
-  /** The repository's files, which tell the versions of its tools. */
-  files: readonly string[];
 }
 
 const HEADER = "Runs this repository's suites. Written by `dev-triangle phases ci`; edit it freely.";
+const PLAIN_IMAGE = 'buildpack-deps:stable';
 
 interface Service {
   file: string;
@@ -41,24 +40,17 @@ export function shellWord(word: string): string {
   return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function github({ jobs, deploy, branch, env, files }: Pipeline): string {
+function github({ jobs, deploy, branch, env }: Pipeline): string {
   const expression = (inside: string) => `\${{ ${inside} }}`;
   // The runner supplies these, and refuses secrets of such names.
   const secrets = env.filter((name) => name === 'GITHUB_TOKEN' || !/^(GITHUB|RUNNER)_/i.test(name));
-  const describe = ({ commands, minutes }: Job) => ({
+  const variables = Object.fromEntries(secrets.map((name) => [name, expression(`secrets.${name}`)]));
+  const step = (command: string) => ({ run: command.replaceAll('${{', () => expression("'${{'")) });
+  const describe = ({ actions, installs, commands, minutes }: Job) => ({
     'runs-on': 'ubuntu-latest',
     'timeout-minutes': Math.min(minutes, 360),
-    env:
-      secrets.length > 0 ? Object.fromEntries(secrets.map((name) => [name, expression(`secrets.${name}`)])) : undefined,
-    steps: [
-      { uses: 'actions/checkout@v5' },
-      ...toolchainsFor(commands, files)
-        .map(({ action }) => action?.(files))
-        .filter(Boolean),
-      ...withInstalls(commands, files).map((command) => ({
-        run: command.replaceAll('${{', () => expression("'${{'")),
-      })),
-    ],
+    env: secrets.length > 0 ? variables : undefined,
+    steps: [{ uses: 'actions/checkout@v5' }, ...actions, ...[...installs, ...commands].map(step)],
   });
   const onBranch = `github.event_name == 'push' && github.ref == 'refs/heads/${branch.replaceAll("'", "''")}'`;
   return yaml({
@@ -72,13 +64,13 @@ function github({ jobs, deploy, branch, env, files }: Pipeline): string {
   });
 }
 
-function gitlab({ jobs, deploy, files }: Pipeline): string {
-  const describe = (stage: string, { commands, minutes }: Job) => ({
+function gitlab({ jobs, deploy }: Pipeline): string {
+  const describe = (stage: string, { images, installs, commands, minutes }: Job) => ({
     stage,
-    image: imageFor(commands, files),
+    image: images[0] ?? PLAIN_IMAGE,
     timeout: `${minutes} minutes`,
     // One shell runs the whole script here, so a `cd` would reach the next command.
-    script: withInstalls(commands, files).map((line) =>
+    script: [...installs, ...commands].map((line) =>
       /^(?!cd |export )[\w ./=:@-]+$/.test(line) ? line : `sh -c ${shellWord(line)}`,
     ),
   });
@@ -90,12 +82,12 @@ function gitlab({ jobs, deploy, files }: Pipeline): string {
   });
 }
 
-function circleci({ jobs, deploy, branch, files }: Pipeline): string {
-  const describe = ({ commands, minutes }: Job) => ({
-    docker: [{ image: imageFor(commands, files) }],
+function circleci({ jobs, deploy, branch }: Pipeline): string {
+  const describe = ({ images, installs, commands, minutes }: Job) => ({
+    docker: [{ image: images[0] ?? PLAIN_IMAGE }],
     steps: [
       'checkout',
-      ...withInstalls(commands, files).map((line) => ({
+      ...[...installs, ...commands].map((line) => ({
         run: { command: line.replaceAll('<<', '\\<<'), no_output_timeout: `${minutes}m` },
       })),
     ],
@@ -113,14 +105,12 @@ function circleci({ jobs, deploy, branch, files }: Pipeline): string {
 function jenkins({ jobs, deploy, branch, env }: Pipeline): string {
   const groovy = (text: string) => `'${text.replace(/[\\']/g, '\\$&').replaceAll('\n', '\\n')}'`;
   const block = (head: string, lines: string[]) => [`${head} {`, ...lines.map((line) => `  ${line}`), '}'];
+  const sh = (command: string) => `sh ${groovy(command)}`;
   const stage = ({ id, commands, minutes }: Job, ...conditions: string[]) =>
     block(`stage(${groovy(id)})`, [
       ...conditions,
       `options { timeout(time: ${minutes}, unit: 'MINUTES') }`,
-      ...block(
-        'steps',
-        commands.map((command) => `sh ${groovy(command)}`),
-      ),
+      ...block('steps', commands.map(sh)),
     ]);
   const credentials = env.map((name) => `${name} = credentials(${groovy(name)})`);
   const stages = [
@@ -131,22 +121,10 @@ function jenkins({ jobs, deploy, branch, env }: Pipeline): string {
   return [`// ${HEADER}`, ...block('pipeline', body), ''].join('\n');
 }
 
-function withInstalls(commands: readonly string[], files: readonly string[]): string[] {
-  return [...toolchainsFor(commands, files).flatMap(({ install }) => install ?? []), ...commands];
-}
-
-function imageFor(commands: readonly string[], files: readonly string[]): string {
-  return imagesFor(commands, files)[0] ?? 'buildpack-deps:stable';
-}
-
-function imagesFor(commands: readonly string[], files: readonly string[]): string[] {
-  return toolchainsFor(commands, files).flatMap(({ image }) => image ?? []);
-}
-
 /** A job runs in one image, which has the tools of one language. */
-function mixedJobs({ jobs, deploy, files }: Pipeline): string[] {
-  return [...jobs, ...(deploy ? [deploy] : [])].flatMap(({ id, commands }) => {
-    const [image, ...others] = imagesFor(commands, files);
+function mixedJobs({ jobs, deploy }: Pipeline): string[] {
+  return [...jobs, ...(deploy ? [deploy] : [])].flatMap(({ id, images }) => {
+    const [image, ...others] = images;
     return others.length > 0
       ? `${id} runs in ${image}, and also needs the tools of ${others.join(', ')}: give it an image with all.`
       : [];

@@ -18,9 +18,7 @@ export interface LintJob {
   files: string[];
 }
 
-export interface LintRun {
-  tool: string;
-  role: Role;
+export interface LintRun extends Omit<LintJob, 'files'> {
   outcome: 'passed' | 'failed' | 'not_run';
   /** Why it was not run, with the next step. */
   reason?: string;
@@ -89,16 +87,12 @@ function issuesIn(output: string, source: string, files: ReadonlySet<string>): I
       /^::\w+ .*?file=(.+?),line=(\d+).*?::(.*)/.exec(text) ??
       /^\s*(?:--> )?(.*?):(\d+)(?::\d+)?:?\s*(.*)/.exec(text) ??
       [];
-    const below = /^\s+(\d+):\d+\s+(.*)/.exec(text);
-    const file = below ? listed?.file : own(path);
+    const [, lineBelow, messageBelow] = /^\s+(\d+):\d+\s+(.*)/.exec(text) ?? [];
+    const file = lineBelow ? listed?.file : own(path);
     if (file) {
-      if (below && issues.at(-1) === listed) issues.pop();
-      issues.push({
-        source,
-        file,
-        line: Number(below?.[1] ?? line),
-        message: clip(oneLine(below?.[2] ?? (message || lines[at - 1] || '')), 300),
-      });
+      if (lineBelow && issues.at(-1) === listed) issues.pop();
+      const words = messageBelow ?? (message || lines[at - 1] || '');
+      issues.push({ source, file, line: Number(lineBelow ?? line), message: clip(oneLine(words), 300) });
       continue;
     }
     const named = own(text.replace(/^(\[warn\]|would reformat:?) /i, '').trim());

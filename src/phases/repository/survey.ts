@@ -31,6 +31,7 @@ const OTHER_TEXT: Record<string, string[]> = {
   css: ['.css', '.scss'],
   html: ['.html'],
 };
+export const LANGUAGE_NAMES = Object.keys({ ...LANGUAGES, ...OTHER_TEXT });
 const ALIASES: Record<string, string> = {
   ts: 'typescript',
   js: 'javascript',
@@ -68,7 +69,7 @@ export async function readSource(root: string, file: string): Promise<string | u
 
 export function languageOf(file: string): string | undefined {
   const extension = posix.extname(file).toLowerCase();
-  return Object.entries({ ...LANGUAGES, ...OTHER_TEXT }).find(([, extensions]) => extensions.includes(extension))?.[0];
+  return LANGUAGE_NAMES.find((name) => (LANGUAGES[name] ?? OTHER_TEXT[name])?.includes(extension));
 }
 
 export function isCode(file: string): boolean {
@@ -78,9 +79,5 @@ export function isCode(file: string): boolean {
 /** Our name for a language as a person wrote it, if we know its files. */
 export function languageNamed(written: string): string | undefined {
   const name = written.toLowerCase();
-  return languageNames().find((each) => each === name || each === ALIASES[name]);
-}
-
-export function languageNames(): string[] {
-  return Object.keys({ ...LANGUAGES, ...OTHER_TEXT });
+  return LANGUAGE_NAMES.find((each) => each === name || each === ALIASES[name]);
 }

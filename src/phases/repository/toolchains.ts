@@ -62,13 +62,19 @@ const TOOLCHAINS: Toolchain[] = [
   { programs: ['tox'], install: 'pip install tox' },
 ];
 
-/** What a machine needs before it can run these commands. */
-export function toolchainsFor(commands: readonly string[], files: readonly string[]): Toolchain[] {
+export type Tools = ReturnType<typeof toolsFor>;
+
+/** What a machine needs before it can run these commands. The repository's `files` tell the versions. */
+export function toolsFor(commands: readonly string[], files: readonly string[]) {
   const programs = new Set(commands.flatMap((line) => line.split(/[;&|(]+/).flatMap(programsOf)));
   const named = TOOLCHAINS.filter((toolchain) => toolchain.programs.some((program) => programs.has(program)));
-  return named.length > 0
-    ? named
-    : TOOLCHAINS.filter(({ manifests }) => manifests?.some((file) => files.includes(file)));
+  const implied = TOOLCHAINS.filter(({ manifests }) => manifests?.some((file) => files.includes(file)));
+  const needed = named.length > 0 ? named : implied;
+  return {
+    images: needed.flatMap(({ image }) => image ?? []),
+    actions: needed.flatMap(({ action }) => action?.(files) ?? []),
+    installs: needed.flatMap(({ install }) => install ?? []),
+  };
 }
 
 /** `python -m pytest` needs both. */

@@ -167,3 +167,13 @@ test("a worker's tick of a criterion stops the run, until a person runs it again
   });
   expect((await cli('phases', 'run', '--land')).run.state).toBe('finished');
 }, 200_000);
+
+test('a run advances a phase that shares its id with one phase and its name with another', async () => {
+  const box = sandbox();
+  const phase = (title) => `## Phase ${title}\n**Status**: pending\n- [x] Do it\n\n`;
+  const text = ['1: Dough', '2: Oven', '1: Oven', '2: Shop'].map(phase).join('');
+  const { repo } = taskSetup(box, { files: { 'PHASES.md': text, 'sentinel.yml': 'validators: {1: [], 2: []}' } });
+  const { stdout } = await box.cli(['phases', 'run', '--all', '--json'], { cwd: repo });
+  expect(JSON.parse(stdout)).toMatchObject({ run: { state: 'finished' } });
+  expect(readFileSync(join(repo, 'PHASES.md'), 'utf8')).toBe(text.replaceAll('pending', 'completed'));
+});

@@ -39,21 +39,26 @@ type Pass = Validation & { pulled: Pulled | undefined };
 
 /** Activates a phase that has not started, and completes an active one that has earned it. */
 export async function advancePhase(workspace: Workspace, request: AdvanceRequest, caller: Caller) {
-  const { force, reason = '' } = request;
-  if (force && !reason.trim()) {
+  const { force, reason } = request;
+  if (force && !reason?.trim()) {
     throw new TriangleError(
       'invalid_arguments',
       'A forced advance needs a reason, which goes into the plan. Give one.',
     );
   }
-  const { editor: before } = await settlePlan(workspace);
-  const seen = choosePhase(before.plan, request.phase);
+  const { editor } = await settlePlan(workspace);
+  return advance(editor, choosePhase(editor.plan, request.phase), caller, force ? reason : undefined);
+}
+
+/** Advances the phase as `before` has it, unless that changes meanwhile. Given a reason, it skips the gate. */
+export async function advance(before: PlanEditor, seen: Phase, caller: Caller, forcedBecause?: string) {
+  const { workspace } = before;
   requireReadable(before.plan, seen);
   if (seen.status === 'completed' && !seen.isImplied) {
     throw new TriangleError('phase_completed', `${labelOf(seen)} is completed already. status shows what is open.`);
   }
   const completes = seen.status === 'active' || seen.isImplied;
-  const pass = completes && !force ? await passGate(before, seen, caller) : undefined;
+  const pass = completes && !forcedBecause ? await passGate(before, seen, caller) : undefined;
 
   const subject = `${completes ? 'Complete' : 'Start'} the phase ${labelOf(seen)}`;
   const result = await editPlan(workspace, { subject }, async (editor) => {
@@ -63,7 +68,7 @@ export async function advancePhase(workspace: Workspace, request: AdvanceRequest
     requireReadable(editor.plan, current);
     await editor.applyTemplate(at);
     if (pass) await recordPass(editor, at, pass);
-    else if (completes) await recordForce(editor, at, reason);
+    if (completes && forcedBecause) await recordForce(editor, at, forcedBecause);
     await editor.moveTo(at, completes ? 'completed' : 'active');
     const phase = editor.phase(at);
     const next = editor.plan.phases.slice(at + 1).find(({ status }) => status !== 'completed');

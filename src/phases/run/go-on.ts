@@ -10,7 +10,7 @@ import { currentBranch, tryGit } from '../../system/git.ts';
 import { settlePlan } from '../edit-plan.ts';
 import type { PlanEditor } from '../editor.ts';
 import { unescaped } from '../markdown/inline.ts';
-import { advancePhase } from '../operations/advance-phase.ts';
+import { advance } from '../operations/advance-phase.ts';
 import { filesOfPlan, labelOf, openWork, requireReadable, stepsOf } from '../plan.ts';
 import { nextStep, stuckStep } from '../views.ts';
 import type { Workspace } from '../workspace.ts';
@@ -106,8 +106,7 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
     const isUnticked = stuck && tasks.of(stuck)?.status === 'LANDED';
     return { created, needs: isUnticked ? `${label}: ${nextStep(tasks, phase)}` : undefined };
   }
-  const isNameUnique = plan.phases.filter(({ name }) => name === phase.name).length === 1;
-  await advancePhase(workspace, { phase: isNameUnique ? phase.name : (phase.id ?? phase.name) }, caller);
+  await advance(editor, phase, caller);
   return { hasMoved: true };
 }
 

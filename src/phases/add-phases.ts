@@ -68,14 +68,9 @@ export async function addPhases(editor: PlanEditor, phases: readonly NewPhase[])
   const found = editor.plan.phases.map(labelOf);
   const lost = all.map(labelOf).find((label, at) => found[at] !== label);
   if (lost) throw editor.misread(`the phase ${lost} would not be read as that`);
-  const adopted: string[] = [];
-  for (const [offset, definition] of phases.entries()) {
-    const phase = editor.phase(before.length + offset);
-    if (phase.file) adopted.push(phase.file.name);
-    else if (!isInline) await editor.writePhaseFile(phase, definition);
-  }
-  await editor.reload();
-  return adopted;
+  const added = editor.plan.phases.slice(before.length, all.length);
+  if (!isInline) await editor.writePhaseFiles(added, phases);
+  return added.flatMap((phase) => phase.file?.name ?? []);
 }
 
 export function adoptionNote(files: readonly string[]): string {

@@ -58,10 +58,7 @@ async function append(editor: PlanEditor, at: number, list: ListName, added: rea
     const lists = `${list === 'step' ? '**Tasks**:\n\n' : ''}${inlineLists({ [list]: added })}`;
     return editor.edit(editor.plan.file, [insert(entry.end, `\n\n${lists}`)]);
   }
-  if (!own) {
-    await editor.writePhaseFile(editor.phase(at));
-    await editor.reload();
-  }
+  if (!own) await editor.writePhaseFiles([editor.phase(at)]);
   const { file } = editor.phase(at);
   if (file) await editor.edit(file.name, [startList(file, list, added)]);
 }
@@ -85,6 +82,7 @@ function reorder(source: string, items: readonly (Item & { place: number })[]) {
 }
 
 function itemsOf({ file, entry, artifacts }: Phase, list: ListName): Item[] {
-  if (list !== 'artifact') return [...(file?.section.items ?? []), ...entry.items].filter(({ kind }) => kind === list);
+  const steps = [file?.section, entry.work].flatMap((work) => work?.items ?? []);
+  if (list !== 'artifact') return steps.filter(({ kind }) => kind === list);
   return artifacts.flatMap(({ file, pattern, whole }) => (whole ? { file, text: pattern, whole } : []));
 }

@@ -55,10 +55,6 @@ export class PlanEditor {
     await this.#editFiles([{ file, splices }]);
   }
 
-  async reload(): Promise<void> {
-    this.plan = await loadPlan(this.workspace, this.draft);
-  }
-
   /** A step that a task has earned gets that task's id beside it. */
   async tick(ticks: readonly { step: Step; jobId?: string }[]): Promise<void> {
     await this.#editFiles(ticks.flatMap(({ step, jobId }) => step.items.map((item) => tickItem(item, jobId))));
@@ -105,22 +101,25 @@ export class PlanEditor {
     await this.#editFiles(edits);
   }
 
-  /** Writes the file of a phase that has none. The caller reloads. */
-  async writePhaseFile(phase: Phase, definition?: Definition): Promise<void> {
-    const name = phaseFileName(this.workspace, this.plan.pattern, phase);
-    if ((await this.draft.find(name)) !== undefined) {
-      const problem = `${name}, the file for ${labelOf(phase)}, belongs to another phase`;
-      throw new TriangleError('duplicate_phase', `${problem}. Give one of the two another name.`);
+  /** Writes a file for each of `phases` that has none, from the definition in the same place or else from the plan. */
+  async writePhaseFiles(phases: readonly Phase[], definitions: readonly Definition[] = []): Promise<void> {
+    for (const [at, phase] of phases.entries()) {
+      if (phase.file) continue;
+      const name = phaseFileName(this.workspace, this.plan.pattern, phase);
+      if ((await this.draft.find(name)) !== undefined) {
+        const problem = `${name}, the file for ${labelOf(phase)}, belongs to another phase`;
+        throw new TriangleError('duplicate_phase', `${problem}. Give one of the two another name.`);
+      }
+      const definition = definitions[at] ?? this.#definitionOf(phase);
+      await this.draft.write(name, renderPhaseFile(definition, phase.status, this.time));
     }
-    await this.draft.write(name, renderPhaseFile(definition ?? this.#definitionOf(phase), phase.status, this.time));
+    this.plan = await loadPlan(this.workspace, this.draft);
   }
 
   /** A phase that is only a name in the index gets its steps from the project's template of that name. */
   async applyTemplate(at: number): Promise<void> {
     const phase = this.phase(at);
-    if (phase.file || this.#definitionOf(phase).template === undefined) return;
-    await this.writePhaseFile(phase);
-    await this.reload();
+    if (!phase.file && this.#definitionOf(phase).template !== undefined) await this.writePhaseFiles([phase]);
   }
 
   /** The last edit of any operation. A person's own count of the phases is touched only by one that changes it. */
@@ -141,7 +140,7 @@ export class PlanEditor {
     const byFile = new Map<string, Splice[]>();
     for (const { file, splices } of edits) for (const splice of splices) append(byFile, file, splice);
     for (const [file, splices] of byFile) this.draft.edit(file, splices);
-    if (byFile.size > 0) await this.reload();
+    if (byFile.size > 0) this.plan = await loadPlan(this.workspace, this.draft);
   }
 
   async #untickUndone(at: number): Promise<void> {

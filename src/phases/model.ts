@@ -38,11 +38,18 @@ export interface StrayBox extends Location {
   text: string;
 }
 
-export interface Artifact {
+interface Artifact {
   file: string;
   pattern: string;
   /** Absent for a deliverable that names a path. */
   whole?: Span;
+}
+
+/** What a phase's section, or its own file, asks for. */
+export interface Work {
+  items: StepItem[];
+  artifacts: Artifact[];
+  strayBoxes: StrayBox[];
 }
 
 export const FIELD_NAMES = ['description', 'started', 'completed', 'validated', 'forced'] as const;
@@ -64,9 +71,7 @@ export interface Entry extends Named {
   /** Set when the file gives it two statuses, or has it twice. */
   conflict?: Problem;
   fields: Partial<Record<FieldName, string>>;
-  items: StepItem[];
-  artifacts: Artifact[];
-  strayBoxes: StrayBox[];
+  work?: Work;
 
   setStatus(status: KnownStatus): Splice[];
   /** A field that is not there is added only if `add` is set or the file keeps such fields. Undefined clears it. */

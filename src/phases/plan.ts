@@ -6,7 +6,7 @@ import { BY_ID, BY_NAME, isCalled, namedValidators, phaseFileName } from './conv
 import type { Draft } from './files/draft.ts';
 import { readJsonIndex } from './json-index.ts';
 import { readMarkdownIndex } from './markdown/markdown-index.ts';
-import { type Entry, errorAt, fold, type Index, type Named, type Problem, type StepItem } from './model.ts';
+import { type Entry, errorAt, fold, type Index, type Named, type Problem, type StepItem, type Work } from './model.ts';
 import { type PhaseFile, readPhaseFile } from './phase-file.ts';
 import { findIndex } from './places.ts';
 import type { Workspace } from './workspace.ts';
@@ -23,7 +23,7 @@ export interface Step extends Pick<StepItem, 'text' | 'kind' | 'ticked' | 'jobId
   items: StepItem[];
 }
 
-export interface Phase extends Pick<Entry, 'id' | 'name' | 'status' | 'artifacts' | 'strayBoxes'> {
+export interface Phase extends Pick<Entry, 'id' | 'name' | 'status'>, Omit<Work, 'items'> {
   /** Its place in the plan, from 0. */
   at: number;
   key: string;
@@ -161,6 +161,7 @@ function combine(workspace: Workspace, entry: Entry, file: PhaseFile | undefined
     const message = `This says ${file.status}, but the index says ${status}, which counts. sync_docs corrects it.`;
     problems.push({ file: file.name, line: mark.line, message });
   }
+  const work = [file?.section, entry.work].filter((each) => each !== undefined);
   const phase: Phase = {
     id: entry.id,
     name: entry.name,
@@ -171,24 +172,24 @@ function combine(workspace: Workspace, entry: Entry, file: PhaseFile | undefined
     description: entry.fields.description ?? file?.section.description?.value,
     template: file?.template,
     steps: [],
-    artifacts: [...(file?.section.artifacts ?? []), ...entry.artifacts],
-    strayBoxes: [...(file?.section.strayBoxes ?? []), ...entry.strayBoxes],
+    artifacts: work.flatMap(({ artifacts }) => artifacts),
+    strayBoxes: work.flatMap(({ strayBoxes }) => strayBoxes),
     entry,
     file,
     problems,
   };
-  phase.steps = mergeSteps(phase, [file?.section.items ?? [], entry.items]);
+  phase.steps = mergeSteps(phase, work);
   const isDone = phase.steps.length > 0 && phase.steps.every(({ ticked }) => ticked) && phase.strayBoxes.length === 0;
   phase.isImplied = isSilent && !mark && isDone && !namedValidators(workspace, phase)?.length;
   if (phase.isImplied) phase.status = 'completed';
   return phase;
 }
 
-function mergeSteps(phase: Phase, lists: StepItem[][]): Step[] {
+function mergeSteps(phase: Phase, work: readonly Work[]): Step[] {
   const steps = new Map<string, Step>();
   // Doing "Load test" does not meet the criterion of that name.
   const wordsOf = ({ kind, text }: StepItem) => `${kind === 'done_criterion' ? kind : 'work'}:${text}`;
-  for (const [item, key] of lists.flatMap((list) => withKeys(list, wordsOf))) {
+  for (const [item, key] of work.flatMap(({ items }) => withKeys(items, wordsOf))) {
     const id = STEP_ID.exec(item.text)?.[1];
     const step = steps.get(key) ?? { ...item, phase, number: steps.size + 1, id, key, jobIds: [], items: [] };
     step.ticked ||= item.ticked;

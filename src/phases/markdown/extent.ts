@@ -22,8 +22,8 @@ export function isBoldLine({ kind, depth, text }: Line): boolean {
 }
 
 /**
- * No later phase ends the last one. A backlog below its steps is the whole plan's, and so is prose under a bold line where
- * phases are bold lines too, unless an `earlier` phase has the like.
+ * Cuts off what follows the last phase and belongs to the whole plan: a backlog below its steps or, where phases are bold
+ * lines, prose under another bold line. A heading that `earlier` phases have too is the phase's own.
  */
 export function beforeAppendix(following: readonly Line[], title: Line, earlier: readonly Line[]): readonly Line[] {
   const lastWork = following.findLastIndex(isWork);

@@ -64,7 +64,10 @@ export function compareIds(a: string | null, b: string | null): number {
   return NUMERIC.compare(a ?? '', b ?? '');
 }
 
-/** A line stands for its phase if it is only its name, or has a status and its name, or gives its status in a list of lines that give theirs. */
+/**
+ * Whether a list's line with a phase's id stands for that phase, and is no note on it. It does if it is only the phase's
+ * name, or has that name and a status. With a status and other words, it does if another line of its list names its phase.
+ */
 function isListed(line: Found, phase: Found, byKey: Map<string, Found | undefined>): boolean {
   const isNamed = (each: Found) => {
     const { name, label, id } = each.title;

@@ -78,7 +78,7 @@ export function readLines(file: string, source: string): { lines: Line[]; hidden
   }
   const lines = all.filter(({ hiddenBy }) => !hiddenBy);
   const hidden = all.filter(({ hiddenBy }) => hiddenBy);
-  return { lines, hidden, problems: lines.flatMap((line) => problemsOf(file, line)) };
+  return { lines, hidden, problems: lines.flatMap((line) => problemsOnLine(file, line)) };
 }
 
 function cutsOf(source: string): number[] {
@@ -98,7 +98,7 @@ function endOfFrontMatter(source: string): number {
   return first?.type === 'yaml' ? spanOf(first).end : 0;
 }
 
-/** An edit changes one piece, and the plan is read again after each. */
+/** Pieces are remembered, since the whole plan is read again after each edit, which changes only one of them. */
 function parsePiece(piece: string): Line[] {
   const known = remembered.get(piece);
   if (known) return known;
@@ -214,7 +214,7 @@ function isClosed(code: string): boolean {
   return last.startsWith(fence) && /^(`+|~+)$/.test(last);
 }
 
-function problemsOf(file: string, { kind, text, number }: Line): Problem[] {
+function problemsOnLine(file: string, { kind, text, number }: Line): Problem[] {
   const problem = (message: string) => [{ file, line: number, message, blocks: true }];
   if (kind === 'unclosed') return problem(`This ${text} is never closed, so it hides what follows. Close it.`);
   if (/^[\p{Cc}\p{Cf}]/u.test(text) && /^[\s\p{Cf}]*(#{1,6}\s|([-*+]|\d+[.)])\s)/u.test(printable(text)))

@@ -39,9 +39,7 @@ export function markdownEntry(page: Page, phase: Found, twin: Problem | undefine
     statusText: text,
     conflict: clash ? conflictBetween(page.file, title.name, clash) : twin,
     fields,
-    items: section.items,
-    artifacts: section.artifacts,
-    strayBoxes: section.strayBoxes,
+    work: section,
     setStatus: (next) => [
       ...setStatus(page, phase, next),
       ...repeats.flatMap(({ marks }) => restate(marks, next, page.peers)),

@@ -1,5 +1,5 @@
 import type { Span } from '../../base/splice.ts';
-import { type Artifact, fold, type StepItem, type StepKind, type StrayBox } from '../model.ts';
+import { fold, type StepItem, type StepKind, type Work } from '../model.ts';
 import { leadingBox, plain, unescaped, withoutLeadingBox } from './inline.ts';
 import { type Line, shift } from './lines.ts';
 import { type Mark, marksAt, signsOfValue } from './status.ts';
@@ -15,17 +15,14 @@ export type ListName = StepKind | 'artifact';
 type Role = ListName | 'progress' | 'legend' | 'status' | 'description';
 
 /** What the lines below a phase's title, or those of its own file, say. */
-export interface Section {
+export interface Section extends Work {
   /** By folded name. Those below a subheading belong to something smaller, except a status after the phase's lists. */
   fields: Map<string, Field>;
   marks: Mark[];
   /** The paragraph below a "Description" heading. */
-  description: (Span & { value: string }) | undefined;
-  items: StepItem[];
+  description?: Span & { value: string };
   /** The four boxes that sum a phase up. */
   progress: StepItem[];
-  artifacts: Artifact[];
-  strayBoxes: StrayBox[];
   /** The heading or label of each list. */
   labels: Map<Role, Line>;
 }
@@ -57,7 +54,6 @@ export function readSection(file: string, lines: readonly Line[]): Section {
   const section: Section = {
     fields: new Map(),
     marks: [],
-    description: undefined,
     items: [],
     progress: [],
     artifacts: [],

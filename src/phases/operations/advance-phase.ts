@@ -29,8 +29,8 @@ export class PhaseIncomplete extends TriangleError {
     const first = missing.slice(0, 3).map(({ type, item }) => `${type.replace('_', ' ')} "${clip(item, 80)}"`);
     const more = missing.length > first.length ? ` and ${missing.length - first.length} more` : '';
     const problem = `${labelOf(phase)} cannot be completed. Missing: ${first.join(', ')}${more}`;
-    const places = { current_phase: cardOf(phase), next_phase: null };
-    const details = { status: 'incomplete', ...places, missing_items: missing, changes_applied: [] };
+    const cards = { current_phase: cardOf(phase), next_phase: null };
+    const details = { status: 'incomplete', ...cards, missing_items: missing, changes_applied: [] };
     super('phase_incomplete', `${problem}. See to that, or force it with a reason.`, { details });
   }
 }

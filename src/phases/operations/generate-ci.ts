@@ -26,7 +26,7 @@ const DEPLOYMENTS = [
 ];
 
 /** What a job does after the setup. */
-type Work = Pick<Job, 'id' | 'commands' | 'minutes'>;
+type Script = Pick<Job, 'id' | 'commands' | 'minutes'>;
 
 interface Request {
   type: CiType;
@@ -47,11 +47,11 @@ export async function generateCi(workspace: Workspace, { type, runTests = true, 
     );
   }
   const files = await listFiles(root);
-  const job = ({ id, commands: own, minutes }: Work): Job => {
+  const job = ({ id, commands: own, minutes }: Script): Job => {
     const commands = [...setup, ...own];
     return { id, commands, minutes, ...toolsFor(commands, files) };
   };
-  const jobs = (runTests ? suiteWork(checks) : [{ id: 'setup', commands: [], minutes: SETUP_MINUTES }]).map(job);
+  const jobs = (runTests ? suiteScripts(checks) : [{ id: 'setup', commands: [], minutes: SETUP_MINUTES }]).map(job);
   const { file, render, cautions } = PIPELINES[type];
   // Every service sets this one itself.
   const env = checks.env.filter((name) => name !== 'CI');
@@ -81,7 +81,7 @@ async function checksOf(root: string): Promise<VerifyFile> {
   throw new TriangleError('no_checks', `${root} has no suite for a pipeline to run. Run \`dev-triangle init\` there.`);
 }
 
-function suiteWork({ suites }: VerifyFile): Work[] {
+function suiteScripts({ suites }: VerifyFile): Script[] {
   const ids = new Set<string>();
   return Object.entries(suites).map(([name, { commands, timeoutSec }], at) => {
     const plain = `suite-${slug(name) || at + 1}`;

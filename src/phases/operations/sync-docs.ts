@@ -47,10 +47,7 @@ function describe(plan: Plan, { file, change_type }: FileChange): string {
 
 async function syncPhaseFiles(editor: PlanEditor): Promise<void> {
   const { phases, index } = editor.plan;
-  if (index.isManaged) {
-    for (const phase of phases) if (!phase.file) await editor.writePhaseFile(phase);
-    await editor.reload();
-  }
+  if (index.isManaged) await editor.writePhaseFiles(phases);
   for (const { at, status, entry, isImplied } of phases) {
     if (status !== 'unknown' && entry.status === 'unknown' && !isImplied) await editor.setStatus(at, status);
   }

@@ -48,7 +48,7 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   }
 
   const settings = await launchSettings(runtime, 1, []);
-  // They choose the gate's validators, and whoever goes on with the run may have others.
+  // These two variables choose the gate's validators, and the process that goes on with the run may have other values.
   settings.environment.OVERSEER_ENV = runtime.env.OVERSEER_ENV ?? '';
   settings.environment.OVERSEER_CONFIG_PATH = workspace.sentinel.path ?? '';
   await ensureHome(runtime.paths);
@@ -62,7 +62,7 @@ export async function startRun(workspace: Workspace, request: RunRequest, caller
   await changeRun(runtime.paths, root, () => run);
   try {
     const tasks = await goOn({ ...workspace, namedPlan: file }, caller, { retry, patience: caller.signal });
-    // The answer says so.
+    // The answer tells the caller what the run needs, so no notification is due.
     if ((await readRun(runtime.paths, root))?.needs) await amendRun(runtime.paths, run, { isTold: true });
     if (runtime.team) await startPlanner(runtime, root);
     return { run, tasks };

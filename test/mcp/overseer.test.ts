@@ -9,7 +9,7 @@ import { settled, taskSetup } from '../support/tasks.ts';
 test('a phase is delegated, landed, ticked and completed; the next is refused while its suite fails', async () => {
   const box = sandbox();
   const { repo } = taskSetup(box, {
-    work: [{ write: { 'flour.txt': 'rye' } }, { write: { 'water.txt': 'warm' } }],
+    work: [{ write: { 'flour.txt': 'rye' } }, { write: { 'water.txt': 'warm', 'tap.js': 'process.env.TAP' } }],
     files: {
       ...suites({ default: 'git cat-file -e HEAD:flour.txt', hot: 'git cat-file -e HEAD:fire.txt' }),
       'sentinel.yml': 'phase_templates:\n  oven:\n    validators: [hot]\n',
@@ -34,6 +34,7 @@ test('a phase is delegated, landed, ticked and completed; the next is refused wh
 
   expect((await overseer.call('overseer.status', { repo_root: repo })).phases[0].steps).toEqual({ done: 2, total: 2 });
   expect(read('PHASE-dough.md')).toContain(`1. [x] Add flour (${ids[0]})\n2. [x] Add water (${ids[1]})\n`);
+  expect((await overseer.call('env_map', { repo })).env_map).toMatchObject([{ name: 'TAP', phases: ['dough'] }]);
   expect(await overseer.call('advance_phase', { repo, phase: 'dough' })).toMatchObject({
     success: true,
     new_status: 'completed',

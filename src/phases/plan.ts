@@ -190,9 +190,11 @@ function mergeSteps(phase: Phase, work: readonly Work[]): Step[] {
   // Doing "Load test" does not meet the criterion of that name.
   const wordsOf = ({ kind, text }: StepItem) => `${kind === 'done_criterion' ? kind : 'work'}:${text}`;
   for (const [item, key] of work.flatMap(({ items }) => withKeys(items, wordsOf))) {
-    const id = STEP_ID.exec(item.text)?.[1];
-    const step = steps.get(key) ?? { ...item, phase, number: steps.size + 1, id, key, jobIds: [], items: [] };
-    step.ticked ||= item.ticked;
+    const { text, kind, group, ticked } = item;
+    const id = STEP_ID.exec(text)?.[1];
+    const number = steps.size + 1;
+    const step = steps.get(key) ?? { phase, number, id, key, text, kind, group, ticked, jobIds: [], items: [] };
+    step.ticked ||= ticked;
     step.jobIds.push(...item.jobIds);
     step.items.push(item);
     steps.set(key, step);

@@ -1,9 +1,8 @@
-import { groupBy } from '../base/collections.ts';
-import { Identities } from './graph/identities.ts';
+import { append } from '../base/collections.ts';
 import { REQUIREMENT_KIND } from './graph/schema.ts';
 import { ancestry } from './resolve/inheritance.ts';
 import type { Model } from './resolve/link.ts';
-import { type Element, referenceOf } from './syntax/model.ts';
+import { type Element, namesOf, referenceOf } from './syntax/model.ts';
 import { spell, written } from './syntax/names.ts';
 
 /** A `satisfy` or `verify` that parses and resolves, and is unlikely to say what its author meant. */
@@ -14,19 +13,14 @@ export interface Slip {
 }
 
 export function slipsOf(model: Model): Slip[] {
-  const candidates = model.files.flatMap(({ elements }) =>
-    elements.filter(({ metaclass }) => REQUIREMENT_KIND.test(metaclass)),
-  );
-  const named = candidates
-    .filter((element) => !verbOf(element) && element.role !== 'objective')
-    .flatMap((element) => [element.name, element.shortName].flatMap((name) => (name ? [{ name, element }] : [])));
-  const byName = groupBy(named, ({ name }) => name.text);
-  const identities = new Identities(model.resolver);
-  return candidates.filter(verbOf).flatMap((usage): Slip[] => {
-    if (namesNoRequirement(model, usage)) return [notARequirement(model, usage)];
-    const namesakes = ((usage.name && byName.get(usage.name.text)) ?? []).map(({ element }) => element);
-    return redeclared(usage, namesakes, identities);
-  });
+  const candidates = model.elements.filter(({ metaclass }) => REQUIREMENT_KIND.test(metaclass));
+  const byName = new Map<string, Element[]>();
+  for (const each of candidates) {
+    if (!verbOf(each) && each.role !== 'objective') for (const name of namesOf(each)) append(byName, name, each);
+  }
+  const slipsAt = (usage: Element) =>
+    namesNoRequirement(model, usage) ? [notARequirement(model, usage)] : redeclared(model, usage, byName);
+  return candidates.filter(verbOf).flatMap(slipsAt);
 }
 
 export function verbOf({ metaclass, role }: Element): 'satisfy' | 'verify' | undefined {
@@ -60,12 +54,12 @@ function notARequirement(model: Model, usage: Element): Slip {
 }
 
 /** `verify requirement r` declares an `r`, where `verify r` refers to one. It is meant if it says something new. */
-function redeclared(usage: Element, namesakes: Element[], identities: Identities): Slip[] {
+function redeclared({ identities }: Model, usage: Element, byName: Map<string, Element[]>): Slip[] {
   const { name, references, children } = usage;
   const generals = references.filter(({ kind }) => kind !== 'satisfier' && kind !== 'metadata');
   if (!name || usage.value || generals.some(({ kind }) => kind !== 'typing')) return [];
   const type = generals[0]?.target;
-  const alike = namesakes.filter(
+  const alike = (byName.get(name.text) ?? []).filter(
     (each) => generals.length === 0 || (type && referenceOf(each, 'typing')?.target === type),
   );
   const meant = alike.find(({ file }) => file === usage.file) ?? alike[0];

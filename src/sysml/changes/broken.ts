@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
 import type { GraphNode } from '../graph/schema.ts';
-import { type Model, referencesIn } from '../resolve/link.ts';
+import type { Model } from '../resolve/link.ts';
 import type { Reference } from '../syntax/model.ts';
 import { written } from '../syntax/names.ts';
 import type { Version } from './version.ts';
@@ -25,11 +25,7 @@ function added<T>(before: T[], after: T[], identify: (item: T) => string): T[] {
 
 /** Without the library, a name that has lost its target can pass for one of the library's, as a package `Parts` does. */
 function orphaned(before: Model, after: Model, removed: GraphNode[]): Reference[] {
-  const resolvedBefore = new Set(
-    referencesIn(before.files)
-      .filter(({ target }) => target)
-      .map(keyOf),
-  );
+  const resolvedBefore = new Set(before.references.filter(({ target }) => target).map(keyOf));
   const removedNames = new Set(removed.map(({ name }) => name));
   return added([...before.external.keys()], [...after.external.keys()], keyOf).filter((reference) => {
     const { segments } = reference;

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { sha256 } from '../../base/text.ts';
+import type { Identities } from '../resolve/identities.ts';
 import type { Model } from '../resolve/link.ts';
 import { type Element, type Reference, referenceOf, type SourceFile } from '../syntax/model.ts';
 import { spell, written } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
-import { Identities } from './identities.ts';
 import { type Link, linksOf } from './links.ts';
 import { type EdgeType, type Graph, type GraphNode, labelOf } from './schema.ts';
 import { isUnresolved } from './view.ts';
@@ -31,7 +31,7 @@ class Builder {
   private readonly written = new Set<string>();
 
   constructor(private readonly model: Model) {
-    this.graph = { nodes: [], edges: [], elements: new Map(), identities: new Identities(model.resolver) };
+    this.graph = { nodes: [], edges: [], elements: new Map(), identities: model.identities };
   }
 
   declare(element: Element): void {
@@ -122,7 +122,7 @@ class Builder {
   /** It has no name, so that nothing finds it in the place of an element. */
   private unresolved(reference: Reference): GraphNode {
     const { base, owner, segments } = reference;
-    const id = `?${base && 'reference' in base ? `${written(base.reference)}.` : ''}${written(reference)}`;
+    const id = `?${base?.reference ? `${written(base.reference)}.` : ''}${written(reference)}`;
     const { line } = positionOf(owner.file, segments[0]?.start ?? owner.start);
     const node =
       this.missing.get(reference) ?? this.add({ id, name: '', label: 'Unresolved', path: owner.file.path, line });

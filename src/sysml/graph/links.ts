@@ -1,8 +1,14 @@
 import { ancestry } from '../resolve/inheritance.ts';
 import type { Model } from '../resolve/link.ts';
 import { namesNoRequirement, verbOf } from '../slips.ts';
-import { isMetadata } from '../syntax/annotations.ts';
-import { type Element, isConnector, type Reference, type ReferenceKind, referenceOf } from '../syntax/model.ts';
+import {
+  type Element,
+  isConnector,
+  isMetadata,
+  type Reference,
+  type ReferenceKind,
+  referenceOf,
+} from '../syntax/model.ts';
 import type { EdgeType } from './schema.ts';
 
 /** An edge before its ends are nodes. An end that is a reference stands for its target. */

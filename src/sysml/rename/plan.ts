@@ -4,7 +4,7 @@ import type { Splice } from '../../base/splice.ts';
 import { clip } from '../../base/text.ts';
 import type { BuiltGraph } from '../graph/build.ts';
 import { ambiguous, type NamedThing, SymbolTable, stepsOf } from '../graph/symbols.ts';
-import { type Model, referencesIn } from '../resolve/link.ts';
+import type { Model } from '../resolve/link.ts';
 import { nameOrigin } from '../resolve/naming.ts';
 import type { Element, Name, Segment, SourceFile } from '../syntax/model.ts';
 import { spell, spellIn, unquote } from '../syntax/names.ts';
@@ -50,8 +50,8 @@ export function planRename(model: Model, graph: BuiltGraph, request: RenameReque
   return { id, element, oldName: declared.text, newName, edits };
 }
 
-export function segmentsOf({ files }: Model): { file: SourceFile; segment: Segment }[] {
-  return referencesIn(files).flatMap(({ owner: { file }, segments }) => segments.map((segment) => ({ file, segment })));
+export function segmentsOf({ references }: Model): { file: SourceFile; segment: Segment }[] {
+  return references.flatMap(({ owner: { file }, segments }) => segments.map((segment) => ({ file, segment })));
 }
 
 function findDeclaration(model: Model, graph: BuiltGraph, { symbol, file }: RenameRequest) {

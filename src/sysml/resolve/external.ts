@@ -1,6 +1,6 @@
 import { type Element, type Import, type Reference, referenceOf } from '../syntax/model.ts';
 import { spell, words, written } from '../syntax/names.ts';
-import { ancestry, inherits, scopeOfValue } from './inheritance.ts';
+import { ancestry, INHERITS, scopeOfValue } from './inheritance.ts';
 import { startingScope } from './references.ts';
 import type { Resolver } from './resolver.ts';
 
@@ -48,7 +48,7 @@ export function externalName(resolver: Resolver, reference: Reference, hops = 0)
   if (reference.target || hops > MAX_HOPS) return undefined;
   const stuck = segments.findIndex(({ target }) => !target || !resolver.followAlias(target));
   const segment = segments[stuck];
-  if (!segment) return base && 'reference' in base ? externalName(resolver, base.reference, hops + 1) : undefined;
+  if (!segment) return base?.reference && externalName(resolver, base.reference, hops + 1);
   const rest = written({ ...reference, segments: segments.slice(stuck) });
   const below = (head: string | undefined) => head && head + rest.slice(spell(segment.text).length);
 
@@ -57,7 +57,7 @@ export function externalName(resolver: Resolver, reference: Reference, hops = 0)
   const before = segments[stuck - 1]?.target;
   const qualifier = before ? resolver.followAlias(before) : base && scopeOfValue(resolver, base);
   if (qualifier) return below(nameIn(resolver, [qualifier], segment.text, hops));
-  if (base) return 'reference' in base && externalName(resolver, base.reference, hops + 1) ? rest : undefined;
+  if (base) return base.reference && externalName(resolver, base.reference, hops + 1) ? rest : undefined;
   if (LIBRARY_PACKAGES.has(segment.text) && (segments.length > 1 || reference.kind === 'import')) return rest;
   const scopes: Element[] = [];
   for (let scope: Element | undefined = startingScope(reference); scope; scope = scope.parent) scopes.push(scope);
@@ -78,7 +78,7 @@ function nameIn(resolver: Resolver, scopes: Element[], name: string, hops: numbe
   const isExternal = (reference: Reference) =>
     reference.segments.at(-1)?.text !== name && mayHaveMembers(externalName(resolver, reference, hops + 1));
   const extendsExternal = ({ references, value }: Element) =>
-    references.some((each) => (inherits(each.kind) || each.kind === 'metadata') && isExternal(each)) ||
+    references.some((each) => (INHERITS.has(each.kind) || each.kind === 'metadata') && isExternal(each)) ||
     (value?.kind === 'element' && isExternal(value.reference));
   isOpen ||= hops === 0 && scopes.some((scope) => ancestry(resolver, scope).some(extendsExternal));
   return isOpen ? spell(name) : undefined;

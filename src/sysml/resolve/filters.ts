@@ -1,5 +1,4 @@
-import { isMetadata } from '../syntax/annotations.ts';
-import { type Element, type ReferenceKind, referenceOf, type Value } from '../syntax/model.ts';
+import { type Element, isMetadata, type ReferenceKind, referenceOf, type Value } from '../syntax/model.ts';
 import { ancestry } from './inheritance.ts';
 import type { Resolver } from './resolver.ts';
 
@@ -32,9 +31,8 @@ function hasMetadata(resolver: Resolver, element: Element, wanted: Element): boo
   if (metadataOf(resolver, element).some(isWanted)) return true;
   const isMetaclass = /(^|[/\\])(SysML\.sysml|KerML\.kerml)$/.test(wanted.file.path);
   if (!isMetaclass) return isAnnotatedFromAfar(resolver, element, isWanted);
-  const metaclass = METACLASS_PACKAGES.map((path) => resolver.roots.standard(`${path}::${element.metaclass}`)).find(
-    Boolean,
-  );
+  const paths = METACLASS_PACKAGES.map((path) => `${path}::${element.metaclass}`);
+  const metaclass = paths.map((path) => resolver.roots.standard(path)).find(Boolean);
   return metaclass && isWanted(metaclass);
 }
 

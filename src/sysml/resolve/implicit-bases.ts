@@ -1,4 +1,5 @@
-import type { Element, Role } from '../syntax/model.ts';
+import { KINDS } from '../syntax/kinds.ts';
+import type { Element } from '../syntax/model.ts';
 
 /** The library element that every element of a metaclass specializes without saying so. */
 const BASES: Record<string, string> = {
@@ -26,46 +27,10 @@ const BASES: Record<string, string> = {
   MetadataFeature: 'Metaobjects::metaobjects',
 
   Definition: 'Base::Anything',
-  AttributeDefinition: 'Base::DataValue',
-  EnumerationDefinition: 'Base::DataValue',
-  OccurrenceDefinition: 'Occurrences::Occurrence',
-  ItemDefinition: 'Items::Item',
-  PartDefinition: 'Parts::Part',
-  PortDefinition: 'Ports::Port',
-  ConnectionDefinition: 'Connections::Connection',
-  InterfaceDefinition: 'Interfaces::Interface',
-  AllocationDefinition: 'Allocations::Allocation',
-  FlowDefinition: 'Flows::MessageAction',
-  ActionDefinition: 'Actions::Action',
-  StateDefinition: 'States::StateAction',
-  CalculationDefinition: 'Calculations::Calculation',
-  ConstraintDefinition: 'Constraints::ConstraintCheck',
-  RequirementDefinition: 'Requirements::RequirementCheck',
-  ConcernDefinition: 'Requirements::ConcernCheck',
-  CaseDefinition: 'Cases::Case',
-  AnalysisCaseDefinition: 'AnalysisCases::AnalysisCase',
-  VerificationCaseDefinition: 'VerificationCases::VerificationCase',
-  UseCaseDefinition: 'UseCases::UseCase',
-  ViewDefinition: 'Views::View',
-  ViewpointDefinition: 'Views::ViewpointCheck',
-  RenderingDefinition: 'Views::Rendering',
-  MetadataDefinition: 'Metadata::MetadataItem',
-
-  AttributeUsage: 'Base::dataValues',
-  EnumerationUsage: 'Base::dataValues',
-  OccurrenceUsage: 'Occurrences::occurrences',
   EventOccurrenceUsage: 'Occurrences::occurrences',
-  ItemUsage: 'Items::items',
-  PartUsage: 'Parts::parts',
-  PortUsage: 'Ports::ports',
-  ConnectionUsage: 'Connections::connections',
-  InterfaceUsage: 'Interfaces::interfaces',
-  AllocationUsage: 'Allocations::allocations',
   BindingConnectorAsUsage: 'Links::selfLinks',
   SuccessionAsUsage: 'Occurrences::happensBeforeLinks',
-  FlowUsage: 'Flows::messages',
   SuccessionFlowUsage: 'Flows::successionFlows',
-  ActionUsage: 'Actions::actions',
   PerformActionUsage: 'Actions::actions',
   SendActionUsage: 'Actions::sendActions',
   AcceptActionUsage: 'Actions::acceptActions',
@@ -78,25 +43,16 @@ const BASES: Record<string, string> = {
   DecisionNode: 'Actions::Action::decisions',
   JoinNode: 'Actions::Action::joins',
   ForkNode: 'Actions::Action::forks',
-  StateUsage: 'States::stateActions',
   ExhibitStateUsage: 'States::stateActions',
   TransitionUsage: 'Actions::transitionActions',
-  CalculationUsage: 'Calculations::calculations',
-  ConstraintUsage: 'Constraints::constraintChecks',
   AssertConstraintUsage: 'Constraints::assertedConstraintChecks',
-  RequirementUsage: 'Requirements::requirementChecks',
   SatisfyRequirementUsage: 'Requirements::satisfiedRequirementChecks',
-  ConcernUsage: 'Requirements::concernChecks',
-  CaseUsage: 'Cases::cases',
-  AnalysisCaseUsage: 'AnalysisCases::analysisCases',
-  VerificationCaseUsage: 'VerificationCases::verificationCases',
-  UseCaseUsage: 'UseCases::useCases',
   IncludeUseCaseUsage: 'UseCases::useCases',
-  ViewUsage: 'Views::views',
-  ViewpointUsage: 'Views::viewpointChecks',
-  RenderingUsage: 'Views::renderings',
-  MetadataUsage: 'Metadata::metadataItems',
 };
+for (const [stem, definitionBase, usageBase] of Object.values(KINDS)) {
+  BASES[`${stem}Definition`] = definitionBase;
+  BASES[`${stem}Usage`] = usageBase;
+}
 
 export const KNOWN_METACLASSES = Object.keys(BASES);
 
@@ -114,8 +70,6 @@ const BINARY_BASES: Record<string, string> = {
   FlowUsage: 'Flows::flows',
 };
 
-const ROLE_BASES: Partial<Record<Role, string>> = { render: 'Views::View::viewRendering' };
-
 /** Features of the owner's base that a nested usage subsets: the usage's metaclass, the owner's, and the feature. */
 const NESTED_BASES: [string, RegExp, string][] = [
   ['ActionUsage', /Action|State|Calculation|Case/, 'Actions::Action::subactions'],
@@ -130,7 +84,7 @@ export function implicitBases(element: Element): string[] {
   const nested = NESTED_BASES.find(([usage, owner]) => usage === metaclass && owner.test(parent?.metaclass ?? ''));
   return [
     binary && element.children.filter(({ isEnd }) => isEnd).length === 2 ? binary : undefined,
-    role && ROLE_BASES[role],
+    role === 'render' ? 'Views::View::viewRendering' : undefined,
     element.isParameter ? undefined : nested?.[2],
     BASES[metaclass] ?? (element.category === 'feature' ? 'Base::things' : undefined),
   ].filter((path) => path !== undefined);

@@ -1,22 +1,16 @@
-import type { Element, Import, Visibility } from '../syntax/model.ts';
+import { type Element, type Import, namesOf, type Visibility } from '../syntax/model.ts';
 import { passesFilters } from './filters.ts';
 import { findInherited } from './inherited.ts';
 import { findOwned, type Search } from './members.ts';
-import type { Resolver } from './resolver.ts';
 import { isVisible, subtreeOf } from './tables.ts';
 
 /** Imports are walked with a stack, since they chain and form cycles. */
-export function findImported(
-  resolver: Resolver,
-  namespace: Element,
-  search: Search,
-  access: Visibility,
-  alreadySeen?: Set<Element>,
-): Element | undefined {
-  if (!namespace.imports || !resolver.roots.mayBeImported(search.name)) return undefined;
-  const seen = alreadySeen ?? new Set<Element>();
+export function findImported(namespace: Element, search: Search, access: Visibility): Element | undefined {
+  const { resolver, name, accepts } = search;
+  if (!namespace.imports || !resolver.roots.mayBeImported(name)) return undefined;
+  const seen = search.seen ?? new Set();
   if (seen.has(namespace)) return undefined;
-  const hasOtherName = resolver.roots.mayHaveOtherName(search.name);
+  const hasOtherName = resolver.roots.mayHaveOtherName(name);
   const pending: { each: Import; search: Search }[] = [];
   const enter = (importer: Element, outer: Search, least: Visibility) => {
     seen.add(importer);
@@ -24,24 +18,24 @@ export function findImported(
     resolver.countLookups(importer, imports.length >> 2);
     for (let index = imports.length - 1; index >= 0; index--) {
       const each = imports[index];
-      if (!each || !isVisible(each.visibility, least) || !mayBringIn(each, search.name, hasOtherName)) continue;
-      pending.push({ each, search: filtered(resolver, outer, each) });
+      if (!each || !isVisible(each.visibility, least) || !mayBringIn(each, name, hasOtherName)) continue;
+      pending.push({ each, search: filtered(outer, each) });
     }
   };
-  enter(namespace, search, access);
+  enter(namespace, { resolver, name, accepts, seen }, access);
 
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { each } = next;
-    const named = each.isWildcard ? undefined : findImportedByName(resolver, each, next.search);
+    const named = each.isWildcard ? undefined : findImportedByName(each, next.search);
     if (named) return named;
     const source = each.isWildcard || each.isRecursive ? resolver.resolve(each.reference) : undefined;
     if (!source) continue;
     const least = each.ignoresVisibility ? 'private' : 'public';
-    const subtree = each.isRecursive ? subtreeOf(source, least) : undefined;
+    const subtree = each.isRecursive ? subtreeOf[least](source) : undefined;
     const found =
-      findOwned(resolver, source, next.search, least) ??
-      findInherited(resolver, source, next.search, least, { seen }) ??
-      subtree?.named.get(search.name)?.find(next.search.accepts);
+      findOwned(source, next.search, least) ??
+      findInherited(source, next.search, least) ??
+      subtree?.named.get(name)?.find(next.search.accepts);
     if (found) return found;
     for (const importer of subtree?.importing ?? [source]) if (!seen.has(importer)) enter(importer, next.search, least);
   }
@@ -54,16 +48,14 @@ function mayBringIn({ reference, isWildcard, isRecursive }: Import, name: string
   return hasOtherName && reference.owner.file.origin === 'model';
 }
 
-function findImportedByName(resolver: Resolver, { reference }: Import, search: Search): Element | undefined {
+function findImportedByName({ reference }: Import, { resolver, name, accepts }: Search): Element | undefined {
   const last = reference.segments.at(-1);
-  if (!last) return undefined;
-  const member = resolver.resolve(reference) && last.target;
-  const isNamed = last.text === search.name || member?.name?.text === search.name;
-  return member && (isNamed || member.shortName?.text === search.name) && search.accepts(member) ? member : undefined;
+  const member = resolver.resolve(reference) && last?.target;
+  return member && (last?.text === name || namesOf(member).includes(name)) && accepts(member) ? member : undefined;
 }
 
-function filtered(resolver: Resolver, search: Search, { filters, reference }: Import): Search {
+function filtered(search: Search, { filters, reference }: Import): Search {
   if (filters.length === 0 && !reference.owner.filters) return search;
   const all = [...filters, ...(reference.owner.filters ?? [])];
-  return { name: search.name, accepts: (found) => search.accepts(found) && passesFilters(resolver, found, all) };
+  return { ...search, accepts: (found) => search.accepts(found) && passesFilters(search.resolver, found, all) };
 }

@@ -6,7 +6,7 @@ import { findMember } from './members.ts';
 import { ROLE_NAMES, takesNameByPosition } from './naming.ts';
 import type { Resolver } from './resolver.ts';
 
-const INHERITS = new Set<ReferenceKind>([
+export const INHERITS = new Set<ReferenceKind>([
   'typing',
   'conjugatedTyping',
   'specialization',
@@ -27,10 +27,6 @@ export function generalsOf(resolver: Resolver, element: Element): Element[] {
   return isType ? resolver.remember(resolver.generals, element, computeGenerals) : NONE;
 }
 
-export function inherits(kind: ReferenceKind): boolean {
-  return INHERITS.has(kind);
-}
-
 /** A type and all that it inherits from, depth first. */
 export function ancestry(resolver: Resolver, type: Element): Element[] {
   return reachable(resolver, type, generalsOf);
@@ -47,7 +43,7 @@ export function redefines(resolver: Resolver, feature: Element, other: Element):
 
 /** Where the names after a `.` that follows this value are looked up. */
 export function scopeOfValue(resolver: Resolver, value: Value): Element | undefined {
-  if (!('reference' in value) || value.kind === 'test') return undefined;
+  if (!value.reference || value.kind === 'test') return undefined;
   const target = resolver.resolve(value.reference);
   if (!target || value.kind !== 'call') return target;
   return firstAbove(resolver, target, (type) => type.children.find(({ role }) => role === 'return')) ?? target;
@@ -72,7 +68,7 @@ function computeGenerals(resolver: Resolver, element: Element): Element[] {
 
 /** Semantic metadata makes what it annotates a kind of its `baseType`. */
 function semanticBase(resolver: Resolver, definition: Element): Element | undefined {
-  const value = findMember(resolver, definition, { name: 'baseType', accepts: () => true }, 'private')?.value;
+  const value = findMember(definition, { resolver, name: 'baseType', accepts: () => true }, 'private')?.value;
   return value && scopeOfValue(resolver, value.kind === 'meta' ? value.subject : value);
 }
 
@@ -100,8 +96,8 @@ function impliedRedefinitions(resolver: Resolver, feature: Element, owner: Eleme
     return hasParameters(owner) ? atSamePlace((child) => child.isParameter && child.role !== 'return') : [];
   }
   const name = role && ROLE_NAMES[role];
-  const found =
-    name && findInherited(resolver, owner, { name, accepts: () => true }, 'protected', { includesRedefined: true });
+  if (!name) return [];
+  const found = findInherited(owner, { resolver, name, accepts: () => true }, 'protected', { includesRedefined: true });
   return found ? [found] : [];
 }
 

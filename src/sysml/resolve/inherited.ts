@@ -3,56 +3,43 @@ import { findImported } from './imported.ts';
 import { generalsOf, redefinedBy, redefines } from './inheritance.ts';
 import { findOwned, type Search } from './members.ts';
 import { takesNameByPosition } from './naming.ts';
-import type { Resolver } from './resolver.ts';
 import { tableOf } from './tables.ts';
 
 /** A walk that passes more types than this in vain is worth remembering. */
 const LONG_WALK = 40;
 
-interface Options {
-  /** Also finds what the type's own features redefine, as a redefinition itself has to. */
-  includesRedefined?: boolean;
-  /** The namespaces whose imports the search has been through. */
-  seen?: Set<Element>;
-}
-
-/** Of several members that a type inherits under one name, the one that redefines the others. */
-export function findInherited(
-  resolver: Resolver,
-  type: Element,
-  search: Search,
-  access: Visibility,
-  options: Options = {},
-): Element | undefined {
-  if (type.category === 'package' || !resolver.roots.mayBeInherited(search.name)) return undefined;
-  const { candidates, passed } = findCandidates(resolver, type, search, access, options.seen);
+/**
+ * Of several members that a type inherits under one name, the one that redefines the others. `includesRedefined` also
+ * finds what the type's own features redefine, as a redefinition itself has to.
+ */
+export function findInherited(type: Element, search: Search, access: Visibility, { includesRedefined = false } = {}) {
+  const { resolver, name } = search;
+  if (type.category === 'package' || !resolver.roots.mayBeInherited(name)) return undefined;
+  const { candidates, passed } = findCandidates(type, search, access);
   if (candidates.length === 0) return undefined;
   const inherited = candidates.filter((candidate) => {
-    const isHiding = (heir: Element) => hides(resolver, heir, candidate, search.name);
-    if (!options.includesRedefined && isHiding(type)) return false;
+    const isHiding = (heir: Element) => hides(heir, candidate, search);
+    if (!includesRedefined && isHiding(type)) return false;
     if (!passed.some(isHiding)) return true;
     // It is still inherited if some other way leads up to it.
-    const stopAt = (general: Element) =>
-      isHiding(general) ? general : findLocal(resolver, general, search, access, options.seen);
-    return searchAbove(resolver, type, stopAt).candidates.includes(candidate);
+    const stopAt = (general: Element) => (isHiding(general) ? general : findLocal(general, search, access));
+    return searchAbove(type, search, stopAt).candidates.includes(candidate);
   });
   const isReplaced = (one: Element) => inherited.some((other) => other !== one && redefines(resolver, other, one));
   return inherited.find((one) => !isReplaced(one)) ?? inherited[0];
 }
 
-function findCandidates(resolver: Resolver, type: Element, search: Search, access: Visibility, seen?: Set<Element>) {
-  const { name } = search;
+function findCandidates(type: Element, search: Search, access: Visibility) {
+  const { resolver, name, seen } = search;
   const lacking = resolver.lacking.get(name);
   const gapsBefore = resolver.gaps;
   let isNameMet = false;
-  const watched = {
-    name,
-    accepts(candidate: Element) {
-      isNameMet = true;
-      return search.accepts(candidate);
-    },
+  const accepts = (candidate: Element) => {
+    isNameMet = true;
+    return search.accepts(candidate);
   };
-  const found = searchAbove(resolver, type, (general) => findLocal(resolver, general, watched, access, seen), lacking);
+  const watched = { resolver, name, accepts, seen };
+  const found = searchAbove(type, search, (general) => findLocal(general, watched, access), lacking);
   const isConclusive = !isNameMet && !seen && access === 'protected' && resolver.gaps === gapsBefore;
   if (isConclusive && found.passed.length > LONG_WALK) {
     const known = lacking ?? new Set();
@@ -62,13 +49,10 @@ function findCandidates(resolver: Resolver, type: Element, search: Search, acces
   return found;
 }
 
+type Find = (general: Element) => Element | undefined;
+
 /** Walks up from a type, depth first, and no further along a way once `find` has found something on it. */
-function searchAbove(
-  resolver: Resolver,
-  type: Element,
-  find: (general: Element) => Element | undefined,
-  skipped?: Set<Element>,
-) {
+function searchAbove(type: Element, { resolver }: Search, find: Find, skipped?: Set<Element>) {
   const visited = new Set([type]);
   const candidates: Element[] = [];
   const passed: Element[] = [];
@@ -87,7 +71,7 @@ function searchAbove(
   return { candidates, passed };
 }
 
-function hides(resolver: Resolver, type: Element, inherited: Element, name: string): boolean {
+function hides(type: Element, inherited: Element, { resolver, name }: Search): boolean {
   if (type.children.length === 0 || type === inherited.parent) return false;
   const { redefining, positional } = tableOf(type);
   resolver.countLookups(type, positional.length >> 2);
@@ -95,6 +79,6 @@ function hides(resolver: Resolver, type: Element, inherited: Element, name: stri
   return redefining.get(name)?.some(replaces) || (takesNameByPosition(inherited) && positional.some(replaces));
 }
 
-function findLocal(resolver: Resolver, namespace: Element, search: Search, access: Visibility, seen?: Set<Element>) {
-  return findOwned(resolver, namespace, search, access) ?? findImported(resolver, namespace, search, access, seen);
+function findLocal(namespace: Element, search: Search, access: Visibility): Element | undefined {
+  return findOwned(namespace, search, access) ?? findImported(namespace, search, access);
 }

@@ -1,5 +1,5 @@
 import { append } from '../../base/collections.ts';
-import type { Element, SourceFile } from '../syntax/model.ts';
+import { type Element, namesOf, type SourceFile } from '../syntax/model.ts';
 import { unquote } from '../syntax/names.ts';
 import { parse } from '../syntax/parse.ts';
 
@@ -14,13 +14,9 @@ export class Library {
   constructor(files: readonly SourceFile[]) {
     for (const file of files) {
       for (const word of file.text.split(/\W+/)) this.words.add(word);
-      const names = /^standard library package /m.test(file.text)
-        ? Array.from(file.text.matchAll(PACKAGE), ([, short, name]) => [
-            short,
-            name?.startsWith("'") ? unquote(name) : name,
-          ])
-        : this.rootOf(file).children.map(({ name, shortName }) => [shortName?.text, name?.text]);
-      for (const name of new Set(names.flat())) if (name) append(this.declaring, name, file);
+      const isStandard = /^standard library package /m.test(file.text);
+      const names = isStandard ? packagesIn(file) : this.rootOf(file).children.flatMap(namesOf);
+      for (const name of new Set(names)) if (name) append(this.declaring, name, file);
     }
   }
 
@@ -34,9 +30,8 @@ export class Library {
   }
 
   named(name: string): Element[] {
-    return (this.declaring.get(name) ?? []).flatMap((file) =>
-      this.rootOf(file).children.filter((child) => child.name?.text === name || child.shortName?.text === name),
-    );
+    const files = this.declaring.get(name) ?? [];
+    return files.flatMap((file) => this.rootOf(file).children.filter((child) => namesOf(child).includes(name)));
   }
 
   private rootOf(file: SourceFile): Element {
@@ -44,4 +39,10 @@ export class Library {
     this.roots.set(file, root);
     return root;
   }
+}
+
+/** Their names and short names, told without parsing. */
+function packagesIn({ text }: SourceFile): string[] {
+  const written = [...text.matchAll(PACKAGE)].flatMap(([, short = '', name = '']) => [short, name]);
+  return written.map((name) => (name.startsWith("'") ? unquote(name) : name));
 }

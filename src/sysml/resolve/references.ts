@@ -20,16 +20,14 @@ const NEEDS_TYPE = new Set<ReferenceKind>(['typing', 'conjugatedTyping', 'specia
 export function findTarget(resolver: Resolver, reference: Reference): Element | undefined {
   let current = reference.base && scopeOfValue(resolver, reference.base);
   if (reference.base && !current) return undefined;
-  let previous: Segment | undefined;
-  let index = 0;
-  for (const segment of reference.segments) {
-    const search = { name: segment.text, accepts: acceptance(resolver, reference, index++) };
-    if (segment.isGlobal) segment.target = findGlobal(resolver, search, reference.owner);
-    else if (current) segment.target = findQualified(resolver, current, search, reference.owner, previous);
-    else segment.target = findFirst(resolver, reference, search);
+  const { segments, owner } = reference;
+  for (const [index, segment] of segments.entries()) {
+    const search = { resolver, name: segment.text, accepts: acceptance(resolver, reference, index) };
+    if (segment.isGlobal) segment.target = findGlobal(search, owner);
+    else if (current) segment.target = findQualified(current, search, owner, segments[index - 1]);
+    else segment.target = findFirst(reference, search);
     current = segment.target && resolver.followAlias(segment.target);
     if (!current) return undefined;
-    previous = segment;
   }
   if (reference.kind !== 'conjugatedTyping') return current;
   return current?.children.find((child) => child.metaclass === 'ConjugatedPortDefinition') ?? current;
@@ -45,7 +43,7 @@ export function startingScope({ kind, owner }: Reference): Element {
   return (isEnd && owner.role !== 'effect' ? parent.parent : undefined) ?? parent;
 }
 
-function findFirst(resolver: Resolver, reference: Reference, search: Search): Element | undefined {
+function findFirst(reference: Reference, search: Search): Element | undefined {
   const { owner, kind, segments } = reference;
   const start = startingScope(reference);
   // What a feature redefines is inherited by its owner, never declared beside it.
@@ -54,43 +52,39 @@ function findFirst(resolver: Resolver, reference: Reference, search: Search): El
   for (let scope: Element | undefined = start; scope; scope = scope.parent) {
     const found =
       scope === start && skipsSiblings && !isOnItsOwn
-        ? findInherited(resolver, scope, search, 'protected', { includesRedefined: true })
-        : findMember(resolver, scope, search, 'private');
+        ? findInherited(scope, search, 'protected', { includesRedefined: true })
+        : findMember(scope, search, 'private');
     if (found) return found;
   }
   const mayBeBeside = start !== owner.parent || (skipsSiblings && segments.length > 1);
   const lastResort = kind === 'mention' || kind === 'satisfier' ? owner : mayBeBeside ? owner.parent : undefined;
-  return findGlobal(resolver, search, owner) ?? (lastResort && findMember(resolver, lastResort, search, 'private'));
+  return findGlobal(search, owner) ?? (lastResort && findMember(lastResort, search, 'private'));
 }
 
-function findGlobal(resolver: Resolver, search: Search, from: Element): Element | undefined {
-  const declared = resolver.roots.named(search.name, from.file).find(search.accepts);
+function findGlobal(search: Search, from: Element): Element | undefined {
+  const { roots } = search.resolver;
+  const declared = roots.named(search.name, from.file).find(search.accepts);
   if (declared || from.file.origin === 'library') return declared;
-  for (const root of resolver.roots.reexporting) {
-    const found = findMember(resolver, root, search, 'public');
+  for (const root of roots.reexporting) {
+    const found = findMember(root, search, 'public');
     if (found) return found;
   }
   return undefined;
 }
 
-function findQualified(
-  resolver: Resolver,
-  namespace: Element,
-  search: Search,
-  from: Element,
-  qualifier: Segment | undefined,
-): Element | undefined {
-  const found = findMember(resolver, namespace, search, 'public');
+function findQualified(namespace: Element, search: Search, from: Element, qualifier?: Segment): Element | undefined {
+  const { resolver } = search;
+  const found = findMember(namespace, search, 'public');
   if (found) return found;
   for (let scope = from.parent; scope; scope = scope.parent) {
     if (!ancestry(resolver, scope).includes(namespace)) continue;
-    const hidden = findMember(resolver, namespace, search, scope === namespace ? 'private' : 'protected');
+    const hidden = findMember(namespace, search, scope === namespace ? 'private' : 'protected');
     if (hidden) return hidden;
   }
   if (!qualifier || namespace.parent?.parent) return undefined;
   // Two files may each declare a top-level package of this name.
   for (const namesake of resolver.roots.named(qualifier.text, from.file)) {
-    const member = namesake === namespace ? undefined : findMember(resolver, namesake, search, 'public');
+    const member = namesake === namespace ? undefined : findMember(namesake, search, 'public');
     if (!member) continue;
     qualifier.target = namesake;
     return member;

@@ -14,8 +14,8 @@ class TooDeep {
 }
 
 /** A result for each element that is worked out on first use. */
-class Memo<T> {
-  readonly known = new Map<Element, T>();
+class Memo {
+  readonly known = new Map<Element, Element[]>();
   readonly underWay = new Set<Element>();
 }
 
@@ -26,8 +26,8 @@ class Memo<T> {
  */
 export class Resolver {
   readonly roots: Roots;
-  readonly generals = new Memo<Element[]>();
-  readonly redefined = new Memo<Element[]>();
+  readonly generals = new Memo();
+  readonly redefined = new Memo();
   readonly nameOrigins = new Map<Element, Element>();
   /** For a name, types that are known neither to have nor to inherit a member of that name. */
   readonly lacking = new Map<string, Set<Element>>();
@@ -61,7 +61,7 @@ export class Resolver {
     return reference && this.resolve(reference);
   }
 
-  remember(memo: Memo<Element[]>, element: Element, compute: (resolver: Resolver, element: Element) => Element[]) {
+  remember(memo: Memo, element: Element, compute: (resolver: Resolver, element: Element) => Element[]) {
     const known = memo.known.get(element);
     if (known) return known;
     if (memo.underWay.has(element)) {

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
-import { append } from '../../base/collections.ts';
-import { isMetadata } from '../syntax/annotations.ts';
-import { type Element, type ParsedFile, referenceOf, type SourceFile } from '../syntax/model.ts';
+import { append, unique } from '../../base/collections.ts';
+import { type Element, isMetadata, namesOf, type ParsedFile, referenceOf, type SourceFile } from '../syntax/model.ts';
 import type { Library } from './library.ts';
 import { IMPLIED_NAMES } from './naming.ts';
 import { writtenNames } from './tables.ts';
@@ -28,9 +27,7 @@ export class Roots {
     this.reexporting = roots.filter((root) => root.imports?.some(({ visibility }) => visibility === 'public'));
     for (const element of roots.flatMap((root) => root.children)) {
       if (element.visibility !== 'public') continue;
-      for (const name of new Set([element.name?.text, element.shortName?.text])) {
-        if (name !== undefined) append(this.byName, name, element);
-      }
+      for (const name of unique(namesOf(element))) append(this.byName, name, element);
     }
   }
 

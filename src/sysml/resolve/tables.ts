@@ -1,4 +1,4 @@
-import { append } from '../../base/collections.ts';
+import { append, memoize } from '../../base/collections.ts';
 import type { Element, Visibility } from '../syntax/model.ts';
 import { namingReference, takesNameByPosition } from './naming.ts';
 
@@ -19,16 +19,11 @@ interface Subtree {
   importing: Element[];
 }
 
-const tables = new WeakMap<Element, Table>();
-const subtrees = { public: new WeakMap<Element, Subtree>(), private: new WeakMap<Element, Subtree>() };
-
 export function isVisible(visibility: Visibility, least: Visibility): boolean {
   return visibility === 'public' || least === 'private' || visibility === least;
 }
 
-export function tableOf(namespace: Element): Table {
-  const known = tables.get(namespace);
-  if (known) return known;
+export const tableOf = memoize((namespace: Element) => {
   const table: Table = { named: new Map(), positional: [], unnamed: [], redefining: new Map() };
   for (const child of namespace.children) {
     for (const name of writtenNames(child)) append(table.named, name, child);
@@ -38,9 +33,8 @@ export function tableOf(namespace: Element): Table {
     }
   }
   table.unnamed = table.positional.filter(({ name }) => !name);
-  tables.set(namespace, table);
   return table;
-}
+});
 
 export function writtenNames(element: Element): string[] {
   if (element.metaclass === 'ConjugatedPortDefinition') return [`~${element.parent?.name?.text}`];
@@ -50,10 +44,13 @@ export function writtenNames(element: Element): string[] {
   return names;
 }
 
-/** What `::**` reaches below a namespace. */
-export function subtreeOf(top: Element, least: 'public' | 'private'): Subtree {
-  const known = subtrees[least].get(top);
-  if (known) return known;
+/** What `::**` reaches below a namespace, by the least visible that counts. */
+export const subtreeOf = {
+  public: memoize((top: Element) => collectSubtree(top, 'public')),
+  private: memoize((top: Element) => collectSubtree(top, 'private')),
+};
+
+function collectSubtree(top: Element, least: Visibility): Subtree {
   const subtree: Subtree = { named: new Map(), importing: [] };
   const visit = (namespace: Element) => {
     if (namespace.imports) subtree.importing.push(namespace);
@@ -62,6 +59,5 @@ export function subtreeOf(top: Element, least: 'public' | 'private'): Subtree {
     for (const child of visible) visit(child);
   };
   visit(top);
-  subtrees[least].set(top, subtree);
   return subtree;
 }

@@ -1,6 +1,6 @@
 import { body, braces } from './bodies.ts';
 import { payload } from './connectors.ts';
-import { featureDeclaration, featureSpecializations, valuePart } from './declarations.ts';
+import { featureDeclaration, usageDeclaration, usageReference } from './declarations.ts';
 import { expression } from './expressions.ts';
 import type { Element } from './model.ts';
 import type { Parser } from './parser.ts';
@@ -20,11 +20,7 @@ export function actionUsage(parser: Parser, element: Element): void {
 /** The action after `entry`, `do` or `exit`, up to its body. */
 export function subaction(parser: Parser, element: Element): void {
   const performs = parser.at('action') || parser.atReference();
-  if (parser.atReference()) {
-    parser.reference(element, 'reference');
-    featureSpecializations(parser, element);
-    valuePart(parser, element);
-  }
+  if (parser.atReference()) usageReference(parser, element);
   actionHead(parser, element);
   if (performs) element.metaclass = 'PerformActionUsage';
   simpleNode(parser, element);
@@ -33,17 +29,14 @@ export function subaction(parser: Parser, element: Element): void {
 /** What follows `accept`. */
 export function acceptParameters(parser: Parser, element: Element): void {
   element.metaclass = 'AcceptActionUsage';
-  const accepted = payload(parser, element, 'ReferenceUsage');
-  accepted.isParameter = true;
+  payload(parser, element, 'ReferenceUsage').isParameter = true;
   if (parser.eat('at') || parser.eat('after') || parser.eat('when')) expression(parser, element);
   if (parser.eat('via')) argument(parser, element);
 }
 
 function actionHead(parser: Parser, element: Element): void {
   element.metaclass = 'ActionUsage';
-  if (!parser.eat('action')) return;
-  featureDeclaration(parser, element);
-  valuePart(parser, element);
+  if (parser.eat('action')) usageDeclaration(parser, element);
 }
 
 function simpleNode(parser: Parser, element: Element): void {
@@ -72,8 +65,7 @@ function ifNode(parser: Parser, element: Element): void {
   // `else done;` belongs to a decision before this node.
   if (!parser.at('else') || parser.peek() === 'NAME') return;
   parser.next();
-  parser.shorthand(element, 'ActionUsage', (branch) => {
-    branch.isParameter = true;
+  parser.shorthand(element, { metaclass: 'ActionUsage', isParameter: true }, (branch) => {
     actionHead(parser, branch);
     if (parser.eat('if')) parser.nested(() => ifNode(parser, branch));
     else braces(parser, branch);
@@ -92,7 +84,9 @@ function whileNode(parser: Parser, element: Element): void {
 
 function forNode(parser: Parser, element: Element): void {
   element.metaclass = 'ForLoopActionUsage';
-  const variable = parser.shorthand(element, 'ReferenceUsage', (each) => featureDeclaration(parser, each));
+  const variable = parser.shorthand(element, { metaclass: 'ReferenceUsage' }, (each) =>
+    featureDeclaration(parser, each),
+  );
   parser.expect('in');
   parameter(parser, element, 'ReferenceUsage', () => {
     variable.value = expression(parser, element);
@@ -117,5 +111,5 @@ function clause(parser: Parser, node: Element): void {
 }
 
 function parameter(parser: Parser, node: Element, metaclass: string, read: (element: Element) => unknown): void {
-  parser.shorthand(node, metaclass, read).isParameter = true;
+  parser.shorthand(node, { metaclass }, read).isParameter = true;
 }

@@ -1,6 +1,6 @@
 import { body } from './bodies.ts';
-import { featureSpecializations, identification, valuePart } from './declarations.ts';
-import type { Element } from './model.ts';
+import { identification, usageReference } from './declarations.ts';
+import { type Element, isMetadata } from './model.ts';
 import { words } from './names.ts';
 import type { Parser } from './parser.ts';
 
@@ -17,8 +17,7 @@ const TYPED_BY = words(': by');
 export function annotation(parser: Parser, owner: Element): boolean {
   const metaclass = TEXT_METACLASS.get(parser.token.kind);
   if (!metaclass) return false;
-  const element = parser.begin(owner, metaclass);
-  element.category = 'other';
+  const element = parser.begin(owner, metaclass, 'other');
   // The comment is the end of the member, and the token after it carries its text.
   const isOpen = () => parser.token.comment === undefined;
   if (parser.eat('locale') || parser.eat('language')) parser.expect('STRING');
@@ -46,9 +45,10 @@ export function prefixMetadata(parser: Parser, element: Element): boolean {
   return found;
 }
 
-/** What follows `@` or `metadata`. */
-export function metadataFeature(parser: Parser, element: Element, metaclass: string): void {
-  element.metaclass = metaclass;
+/** Reads `@` or `metadata` and what follows, if that starts here. */
+export function metadataFeature(parser: Parser, element: Element): boolean {
+  if (!parser.eat('@') && !parser.eat('metadata')) return false;
+  element.metaclass = parser.file.language === 'sysml' ? 'MetadataUsage' : 'MetadataFeature';
   if (parser.ahead(TYPED_BY)) {
     if (parser.peek() !== 'by') identification(parser, element);
     if (!parser.eat(':')) {
@@ -59,6 +59,7 @@ export function metadataFeature(parser: Parser, element: Element, metaclass: str
   parser.reference(element, 'typing');
   if (parser.eat('about')) parser.references(element, 'mention');
   body(parser, element);
+  return true;
 }
 
 /** In the body of metadata, a bare name redefines a feature instead of declaring one. */
@@ -68,15 +69,9 @@ export function metadataValue(parser: Parser, element: Element): boolean {
   const hasKeyword = parser.eat('ref') || parser.eat('feature');
   if (!parser.eat(':>>') && !parser.eat('redefines') && !hasKeyword && !parser.atReference()) return false;
   element.role = 'metadataValue';
-  parser.reference(element, 'redefinition');
-  featureSpecializations(parser, element);
-  valuePart(parser, element);
+  usageReference(parser, element, 'redefinition');
   body(parser, element);
   return true;
-}
-
-export function isMetadata({ metaclass }: Element): boolean {
-  return metaclass === 'MetadataUsage' || metaclass === 'MetadataFeature';
 }
 
 function commentText(raw: string): string {

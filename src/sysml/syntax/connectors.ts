@@ -1,5 +1,5 @@
-import { continuesDeclaration, featureDeclaration, multiplicity, startsValue, valuePart } from './declarations.ts';
-import type { Element } from './model.ts';
+import { continuesDeclaration, multiplicity, usageDeclaration } from './declarations.ts';
+import type { Element, Reference } from './model.ts';
 import { words } from './names.ts';
 import type { Parser } from './parser.ts';
 
@@ -25,8 +25,7 @@ export function binaryEnds(parser: Parser, connector: Element, separator: string
 
 export function connectorEnd(parser: Parser, connector: Element): void {
   const metaclass = connector.metaclass === 'InterfaceUsage' ? 'PortUsage' : plainFeature(parser);
-  parser.shorthand(connector, metaclass, (end) => {
-    end.isEnd = true;
+  parser.shorthand(connector, { metaclass, isEnd: true }, (end) => {
     multiplicity(parser, end);
     if (atNamedEnd(parser)) {
       end.name = parser.name();
@@ -47,8 +46,7 @@ export function atNamedEnd(parser: Parser): boolean {
 export function flowDeclaration(parser: Parser, flow: Element): void {
   if (parser.ahead(FLOW_CLAUSES) === 'to') parser.eat('all');
   else {
-    featureDeclaration(parser, flow);
-    valuePart(parser, flow);
+    usageDeclaration(parser, flow);
     if (parser.eat('of')) payload(parser, flow, 'PayloadFeature');
     if (!parser.eat('from')) return;
   }
@@ -60,14 +58,11 @@ export function flowDeclaration(parser: Parser, flow: Element): void {
 
 /** What flows or is accepted: a declaration, or only its type. */
 export function payload(parser: Parser, owner: Element, metaclass: string): Element {
-  return parser.shorthand(owner, metaclass, (element) => {
-    element.role = 'payload';
+  return parser.shorthand(owner, { metaclass, role: 'payload' }, (element) => {
     const afterName = parser.at('NAME') ? 1 : 0;
     const next = parser.peek(parser.peek(afterName) === '[' ? parser.past(afterName) : afterName);
-    if (parser.at('<') || continuesDeclaration(next) || startsValue(next) || TRIGGERS.has(next)) {
-      featureDeclaration(parser, element);
-      valuePart(parser, element);
-    } else if (!multiplicity(parser, element) || parser.atReference()) {
+    if (parser.at('<') || continuesDeclaration(next) || TRIGGERS.has(next)) usageDeclaration(parser, element);
+    else if (!multiplicity(parser, element) || parser.atReference()) {
       parser.reference(element, 'typing');
       multiplicity(parser, element);
     }
@@ -75,23 +70,19 @@ export function payload(parser: Parser, owner: Element, metaclass: string): Elem
 }
 
 function messageEvent(parser: Parser, message: Element): void {
-  parser.shorthand(message, 'EventOccurrenceUsage', (event) => {
-    event.isParameter = true;
+  parser.shorthand(message, { metaclass: 'EventOccurrenceUsage', isParameter: true }, (event) => {
     parser.reference(event, 'reference');
   });
 }
 
 /** In `a.b.c`, the end refers to `a.b` and has a feature that redefines `c`. */
 function flowEnd(parser: Parser, flow: Element): void {
-  parser.shorthand(flow, 'FlowEnd', (end) => {
-    end.isEnd = true;
-    parser.shorthand(end, plainFeature(parser), (feature) => {
-      feature.role = 'flowFeature';
+  parser.shorthand(flow, { metaclass: 'FlowEnd', isEnd: true }, (end) => {
+    parser.shorthand(end, { metaclass: plainFeature(parser), role: 'flowFeature' }, (feature) => {
       const last = parser.reference(feature, 'redefinition');
       const split = last.segments.findLastIndex((segment) => segment.followsDot);
       if (split === -1) return;
-      const reference = { ...last, owner: end, segments: last.segments.splice(0, split) };
-      reference.kind = 'reference';
+      const reference: Reference = { ...last, kind: 'reference', owner: end, segments: last.segments.splice(0, split) };
       end.references.push(reference);
       last.base = { kind: 'element', reference };
     });

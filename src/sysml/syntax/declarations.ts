@@ -1,6 +1,9 @@
 import { expression } from './expressions.ts';
 import type { Element, ReferenceKind } from './model.ts';
+import { words } from './names.ts';
 import type { Parser } from './parser.ts';
+
+export const DIRECTIONS = words('in out inout');
 
 /** The token that opens a clause, the word that must follow it, and what the names after it are. */
 const CLAUSES = new Map<string, { kind: ReferenceKind; second?: string }>([
@@ -25,14 +28,11 @@ const CLAUSES = new Map<string, { kind: ReferenceKind; second?: string }>([
   ['intersects', { kind: 'mention' }],
   ['differences', { kind: 'mention' }],
 ]);
+const VALUE_MARKS = words('= := default');
 
-/** Whether a token of this kind goes on with a feature's declaration after its name. */
+/** Whether a token of this kind goes on with a feature's declaration after its name, or starts its value. */
 export function continuesDeclaration(kind: string): boolean {
-  return CLAUSES.has(kind) || kind === 'ordered' || kind === 'nonunique';
-}
-
-export function startsValue(kind: string): boolean {
-  return kind === '=' || kind === ':=' || kind === 'default';
+  return CLAUSES.has(kind) || kind === 'ordered' || kind === 'nonunique' || VALUE_MARKS.has(kind);
 }
 
 export function identification(parser: Parser, element: Element): void {
@@ -62,7 +62,20 @@ export function featureDeclaration(parser: Parser, element: Element): void {
   featureSpecializations(parser, element);
 }
 
-export function featureSpecializations(parser: Parser, element: Element): void {
+/** A feature's declaration with its value. */
+export function usageDeclaration(parser: Parser, element: Element): void {
+  featureDeclaration(parser, element);
+  valuePart(parser, element);
+}
+
+/** The same for a feature that names another in the place of itself, as in `perform a.b`. */
+export function usageReference(parser: Parser, element: Element, kind: ReferenceKind = 'reference'): void {
+  parser.reference(element, kind);
+  featureSpecializations(parser, element);
+  valuePart(parser, element);
+}
+
+function featureSpecializations(parser: Parser, element: Element): void {
   while (clause(parser, element) || multiplicity(parser, element) || parser.eat('ordered') || parser.eat('nonunique'));
 }
 
@@ -74,7 +87,7 @@ export function multiplicity(parser: Parser, element: Element): boolean {
 }
 
 export function valuePart(parser: Parser, element: Element): void {
-  if (!startsValue(parser.token.kind)) return;
+  if (!VALUE_MARKS.has(parser.token.kind)) return;
   if (parser.next().kind === 'default' && !parser.eat('=')) parser.eat(':=');
   element.value = expression(parser, element);
 }

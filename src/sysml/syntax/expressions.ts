@@ -1,5 +1,5 @@
 import { braces } from './bodies.ts';
-import { continuesDeclaration, startsValue } from './declarations.ts';
+import { continuesDeclaration } from './declarations.ts';
 import type { Element, Reference, Value } from './model.ts';
 import { words } from './names.ts';
 import type { Parser } from './parser.ts';
@@ -13,10 +13,11 @@ const PRECEDENCE = new Map(
     .flatMap((operators, level) => operators.split(' ').map((operator): [string, number] => [operator, level])),
 );
 const TAKES_TYPE = words('istype hastype @ @@ as meta');
+const CONNECTIVES: Record<string, 'and' | 'or'> = { and: 'and', '&': 'and', or: 'or', '|': 'or' };
 const UNARY = words('+ - ~ not');
 const LITERALS = words('NUMBER STRING true false null *');
 const ONLY_EXPRESSIONS = words('NUMBER STRING true false null * ( { + - $ all istype hastype as @@');
-const AFTER_CONDITION = words('? then else');
+const AFTER_CONDITION = words('? then else if ; } END');
 const ENDS_METADATA = words('; { about');
 
 /** Reads an expression and records its names on `owner`, in whose scope they are. */
@@ -41,7 +42,7 @@ export function startsResultExpression(parser: Parser): boolean {
   const { kind } = parser.token;
   if (kind === 'NAME') {
     const after = parser.peek(parser.peek() === '[' ? parser.past(1) : 1);
-    return !(after === ';' || after === '{' || continuesDeclaration(after) || startsValue(after));
+    return !(after === ';' || after === '{' || continuesDeclaration(after));
   }
   if (kind === 'if') return isConditionalExpression(parser);
   if (kind === 'not') return parser.peek() !== 'satisfy';
@@ -52,9 +53,7 @@ export function startsResultExpression(parser: Parser): boolean {
 function isConditionalExpression(parser: Parser): boolean {
   for (let distance = 1; ; distance = parser.past(distance)) {
     const kind = parser.peek(distance);
-    if (AFTER_CONDITION.has(kind) || kind === 'if' || kind === ';' || kind === '}' || kind === 'END') {
-      return kind === '?';
-    }
+    if (AFTER_CONDITION.has(kind)) return kind === '?';
   }
 }
 
@@ -78,8 +77,7 @@ function classification(operator: string, subject: Value, reference: Reference):
 
 function logical(operator: string, left: Value, right: Value): Value {
   if (operator === '??') return left;
-  const kind =
-    operator === 'and' || operator === '&' ? 'and' : operator === 'or' || operator === '|' ? 'or' : undefined;
+  const kind = CONNECTIVES[operator];
   if (!kind) return UNKNOWN;
   if (left.kind !== kind) return { kind, operands: [left, right] };
   left.operands.push(right);
@@ -176,9 +174,6 @@ function sequence(parser: Parser, owner: Element, open: string, close: string): 
 }
 
 function expressionBody(parser: Parser, owner: Element): Value {
-  parser.shorthand(owner, 'Expression', (element) => {
-    element.role = 'expressionBody';
-    braces(parser, element);
-  });
+  parser.shorthand(owner, { metaclass: 'Expression', role: 'expressionBody' }, (element) => braces(parser, element));
   return UNKNOWN;
 }

@@ -1,7 +1,7 @@
 import { metadataFeature, metadataValue, prefixMetadata } from './annotations.ts';
 import { body } from './bodies.ts';
 import { binaryEnds, connectorPart, flowDeclaration } from './connectors.ts';
-import { classifierDeclaration, featureDeclaration, identification, valuePart } from './declarations.ts';
+import { classifierDeclaration, DIRECTIONS, featureDeclaration, identification, valuePart } from './declarations.ts';
 import type { Element, ReferenceKind, Visibility } from './model.ts';
 import { words } from './names.ts';
 import { declare, namespaceMember } from './namespaces.ts';
@@ -39,7 +39,6 @@ const RELATIONSHIPS = table<{ metaclass: string; operators: string[]; kind: Refe
 });
 
 const NAMES_RELATIONSHIP = words('specialization conjugation disjoining inverting');
-const DIRECTIONS = words('in out inout');
 const MODIFIERS = words('derived abstract composite portion var const member');
 const AFTER_CROSS_FEATURE = new Set([...FEATURES.keys(), ...words('inv connector binding succession flow #')]);
 const CONNECTOR_CLAUSES = words('from to');
@@ -53,11 +52,7 @@ export function kermlMember(parser: Parser, owner: Element, visibility: Visibili
   if (metadataValue(parser, element)) return;
   const start = parser.index;
   prefixes(parser, element);
-  if (namespaceMember(parser, element)) return;
-  if (parser.eat('@') || parser.eat('metadata')) {
-    metadataFeature(parser, element, 'MetadataFeature');
-    return;
-  }
+  if (namespaceMember(parser, element) || metadataFeature(parser, element)) return;
   if (!classifier(parser, element) && !relationship(parser, element) && !connector(parser, element)) {
     feature(parser, element);
     if (parser.index === start) parser.fail('a declaration');
@@ -71,8 +66,7 @@ function prefixes(parser: Parser, element: Element): void {
   if (parser.eat('end')) {
     element.isEnd = true;
     if (!AFTER_CROSS_FEATURE.has(parser.token.kind) && parser.ahead(AFTER_CROSS_FEATURE)) {
-      parser.shorthand(element, 'Feature', (cross) => {
-        cross.role = 'cross';
+      parser.shorthand(element, { metaclass: 'Feature', role: 'cross' }, (cross) => {
         modifiers(parser, cross);
         featureDeclaration(parser, cross);
       });

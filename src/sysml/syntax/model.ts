@@ -1,3 +1,5 @@
+import { words } from './names.ts';
+
 /** The parser's output. Offsets count UTF-16 units of `SourceFile.text`; the resolver fills in each `target`. */
 
 export type Language = 'sysml' | 'kerml';
@@ -75,10 +77,10 @@ export interface Reference {
 
 /** As much of an expression as name resolution needs. */
 export type Value =
-  | { kind: 'unknown' }
+  | { kind: 'unknown'; reference?: undefined }
   | { kind: 'element' | 'call' | 'test'; reference: Reference }
   | { kind: 'meta'; reference: Reference; subject: Value }
-  | { kind: 'not' | 'and' | 'or'; operands: Value[] };
+  | { kind: 'not' | 'and' | 'or'; operands: Value[]; reference?: undefined };
 
 export type Visibility = 'public' | 'protected' | 'private';
 
@@ -118,66 +120,53 @@ export type Role =
   | 'metadataValue'
   | 'expressionBody';
 
-export interface Element {
-  /** As in the specification's abstract syntax: PartDefinition, FlowUsage, Feature. */
-  metaclass: string;
-  category: Category;
-  file: SourceFile;
-  parent: Element | undefined;
-  start: number;
+export class Element {
+  category: Category = 'feature';
   end: number;
   name: Name | undefined;
   shortName: Name | undefined;
-  visibility: Visibility;
+  visibility: Visibility = 'public';
   role: Role | undefined;
-  isParameter: boolean;
-  isEnd: boolean;
+  isParameter = false;
+  isEnd = false;
   /** `not satisfy` */
-  isNegated: boolean;
+  isNegated = false;
   /** Stands for a piece of its owner's declaration, as the two ends of `connect a to b` do. */
-  isShorthand: boolean;
-  documentation: string;
+  isShorthand = false;
+  documentation = '';
   value: Value | undefined;
-  children: Element[];
-  references: Reference[];
+  readonly children: Element[] = [];
+  readonly references: Reference[] = [];
   imports: Import[] | undefined;
   filters: Value[] | undefined;
+
+  constructor(
+    readonly file: SourceFile,
+    readonly parent: Element | undefined,
+    /** As in the specification's abstract syntax: PartDefinition, FlowUsage, Feature. */
+    public metaclass: string,
+    public start: number,
+  ) {
+    this.end = start;
+  }
 }
 
-export function createElement(file: SourceFile, parent: Element | undefined, metaclass: string, start = 0): Element {
-  return {
-    metaclass,
-    category: 'feature',
-    file,
-    parent,
-    start,
-    end: start,
-    name: undefined,
-    shortName: undefined,
-    visibility: 'public',
-    role: undefined,
-    isParameter: false,
-    isEnd: false,
-    isNegated: false,
-    isShorthand: false,
-    documentation: '',
-    value: undefined,
-    children: [],
-    references: [],
-    imports: undefined,
-    filters: undefined,
-  };
+/** Those that it declares: its name, then its short name. */
+export function namesOf({ name, shortName }: Element): string[] {
+  return [name?.text, shortName?.text].filter((text) => text !== undefined);
 }
 
 export function referenceOf(element: Element, kind: ReferenceKind): Reference | undefined {
   return element.references.find((reference) => reference.kind === kind);
 }
 
-const CONNECTORS = new Set(
-  `ConnectionUsage InterfaceUsage AllocationUsage FlowUsage SuccessionFlowUsage BindingConnectorAsUsage
-  SuccessionAsUsage TransitionUsage Connector BindingConnector Succession Flow SuccessionFlow`.split(/\s+/),
-);
+const CONNECTORS = words(`ConnectionUsage InterfaceUsage AllocationUsage FlowUsage SuccessionFlowUsage SuccessionAsUsage
+  BindingConnectorAsUsage TransitionUsage Connector BindingConnector Succession Flow SuccessionFlow`);
 
 export function isConnector(element: Element): boolean {
   return CONNECTORS.has(element.metaclass);
+}
+
+export function isMetadata({ metaclass }: Element): boolean {
+  return metaclass === 'MetadataUsage' || metaclass === 'MetadataFeature';
 }

@@ -44,35 +44,26 @@ export function declare(element: Element, metaclass: string, category: Category)
   element.category = category;
 }
 
-export function importMember(parser: Parser, owner: Element, visibility: Visibility | undefined): void {
+export function importMember(parser: Parser, owner: Element, written: Visibility | undefined): void {
   const { kind, start } = parser.next();
   const isExpose = kind === 'expose';
-  if (!visibility && !isExpose) {
+  if (!written && !isExpose) {
     const message = "an import needs 'private' or 'public' before it; it is read as public, as it once was";
     parser.report({ severity: 'warning', offset: start, message });
   }
+  const visibility = written ?? (isExpose ? 'protected' : 'public');
   const ignoresVisibility = parser.eat('all') || isExpose;
   const reference = parser.reference(owner, 'import');
   const isWildcard = eatSuffix(parser, '*');
   const isRecursive = eatSuffix(parser, '**');
   const filters: Value[] = [];
   owner.imports ??= [];
-  owner.imports.push({
-    reference,
-    visibility: visibility ?? (isExpose ? 'protected' : 'public'),
-    isWildcard,
-    isRecursive,
-    ignoresVisibility,
-    filters,
-  });
+  owner.imports.push({ reference, visibility, isWildcard, isRecursive, ignoresVisibility, filters });
   while (parser.eat('[')) {
     filters.push(expression(parser, owner));
     parser.expect(']');
   }
-  if (parser.eat(';')) return;
-  const annotated = parser.begin(owner, 'Import');
-  annotated.category = 'other';
-  body(parser, annotated);
+  if (!parser.eat(';')) body(parser, parser.begin(owner, 'Import', 'other'));
 }
 
 export function filterMember(parser: Parser, owner: Element): void {

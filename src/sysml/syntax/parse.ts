@@ -1,11 +1,11 @@
 import { members } from './bodies.ts';
-import { createElement, type Language, type ParsedFile, type SourceFile } from './model.ts';
+import { Element, type Language, type ParsedFile, type SourceFile } from './model.ts';
 import { Parser } from './parser.ts';
 
 /** Reads a file as far as it can be read. Throws only `too_large`. */
 export function parse(file: SourceFile): ParsedFile {
   const parser = new Parser(file);
-  const root = createElement(file, undefined, 'Namespace');
+  const root = new Element(file, undefined, 'Namespace', 0);
   root.category = 'package';
   root.end = file.text.length;
   parser.elements.push(root);

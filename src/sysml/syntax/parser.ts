@@ -2,8 +2,8 @@ import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { LIMITS } from '../limits.ts';
 import {
-  createElement,
-  type Element,
+  type Category,
+  Element,
   type Name,
   type Problem,
   type Reference,
@@ -24,7 +24,6 @@ export const ABANDON_MEMBER = new Error('syntax error');
 
 /** The position in a file's tokens, and what has been built so far. The grammar is in the files beside this one. */
 export class Parser {
-  readonly file: SourceFile;
   readonly problems: Problem[] = [];
   readonly elements: Element[] = [];
   token: Token;
@@ -35,8 +34,7 @@ export class Parser {
   private depth = 0;
   private failures = 0;
 
-  constructor(file: SourceFile) {
-    this.file = file;
+  constructor(readonly file: SourceFile) {
     this.tokens = tokenize(file, (problem) => this.report(problem));
     this.token = this.tokenAt(0);
   }
@@ -100,18 +98,19 @@ export class Parser {
   }
 
   /** Starts a child of `owner` at the current token. It is a feature until its keyword says otherwise. */
-  begin(owner: Element, metaclass: string): Element {
-    const element = createElement(this.file, owner, metaclass, this.token.start);
+  begin(owner: Element, metaclass: string, category: Category = 'feature'): Element {
+    const element = new Element(this.file, owner, metaclass, this.token.start);
+    element.category = category;
     owner.children.push(element);
     this.elements.push(element);
     return element;
   }
 
   /** Reads, with `read`, a child that is written as a piece of its owner's declaration. */
-  shorthand(owner: Element, metaclass: string, read: (element: Element) => void): Element {
-    const element = this.begin(owner, metaclass);
+  shorthand(owner: Element, traits: Partial<Element> & { metaclass: string }, read?: (element: Element) => void) {
+    const element = Object.assign(this.begin(owner, traits.metaclass), traits);
     element.isShorthand = true;
-    read(element);
+    read?.(element);
     element.end = this.consumedTo;
     return element;
   }

@@ -5,46 +5,19 @@ import { binaryEnds, connectorPart, flowDeclaration } from './connectors.ts';
 import {
   classifierDeclaration,
   continuesDeclaration,
+  DIRECTIONS,
   featureDeclaration,
-  featureSpecializations,
-  startsValue,
-  valuePart,
+  usageDeclaration,
+  usageReference,
 } from './declarations.ts';
+import { KINDS } from './kinds.ts';
 import type { Element, Role, Visibility } from './model.ts';
 import { words } from './names.ts';
 import { declare, namespaceMember } from './namespaces.ts';
 import type { Parser } from './parser.ts';
-import { implyEnd, succession, thenSuccession, transitionRest, transitionUsage } from './transitions.ts';
+import { imply, succession, thenSuccession, transitionRest, transitionUsage } from './transitions.ts';
 
-/** The keyword of each kind of definition and usage, and what their metaclasses start with. */
-const KINDS = new Map(
-  Object.entries({
-    action: 'Action',
-    allocation: 'Allocation',
-    analysis: 'AnalysisCase',
-    attribute: 'Attribute',
-    calc: 'Calculation',
-    case: 'Case',
-    concern: 'Concern',
-    connection: 'Connection',
-    constraint: 'Constraint',
-    enum: 'Enumeration',
-    flow: 'Flow',
-    interface: 'Interface',
-    item: 'Item',
-    metadata: 'Metadata',
-    occurrence: 'Occurrence',
-    part: 'Part',
-    port: 'Port',
-    rendering: 'Rendering',
-    requirement: 'Requirement',
-    state: 'State',
-    use: 'UseCase',
-    verification: 'VerificationCase',
-    view: 'View',
-    viewpoint: 'Viewpoint',
-  }),
-);
+const STEMS = new Map(Object.entries(KINDS).map(([keyword, [stem]]) => [keyword, stem]));
 
 /** Usages that refer to another (`perform a.b`) unless `declaredBy` follows (`perform action a`). */
 const REFERRING = new Map<string, { metaclass: string; declaredBy: string; role?: Role }>([
@@ -74,11 +47,10 @@ const PLAIN = new Map<string, { metaclass: string; role?: Role; isParameter?: bo
 ]);
 
 const SUBACTIONS: readonly Role[] = ['entry', 'do', 'exit'];
-const DIRECTIONS = words('in out inout');
 const MODIFIERS = words('derived abstract variation constant ref');
 const OCCURRENCE_MODIFIERS = words('individual snapshot timeslice');
 const ACTION_NODES = words('action accept send assign terminate if while loop for');
-const AFTER_CROSS_FEATURE = new Set([...KINDS.keys(), ...REFERRING.keys(), 'ref', '#', ...OCCURRENCE_MODIFIERS]);
+const AFTER_CROSS_FEATURE = new Set([...STEMS.keys(), ...REFERRING.keys(), 'ref', '#', ...OCCURRENCE_MODIFIERS]);
 const AFTER_GUARD = words('then do');
 const INTERFACE_CLAUSES = words('connect to');
 
@@ -89,19 +61,21 @@ export function sysmlMember(parser: Parser, owner: Element, visibility: Visibili
     if (!arriving) return;
   }
   const element = parser.begin(owner, 'ReferenceUsage');
-  if (arriving) implyEnd(arriving, element);
+  if (arriving) imply(arriving, { target: element });
   element.visibility = parser.eat('private') ? 'private' : parser.eat('protected') ? 'protected' : visibility;
   parser.eat('public');
   if (metadataValue(parser, element)) return;
   const start = parser.index;
   prefixes(parser, element, owner);
-  if (namespaceMember(parser, element) || definition(parser, element) || behavior(parser, element, owner)) return;
+  if (namespaceMember(parser, element) || definition(parser, element)) return;
+  if (metadataFeature(parser, element) || behavior(parser, element, owner)) return;
   if (!connector(parser, element) && !keywordUsage(parser, element)) {
     const { kind } = parser.token;
-    const declares = kind === 'NAME' || kind === '<' || kind === '[' || continuesDeclaration(kind) || startsValue(kind);
+    const declares = kind === 'NAME' || kind === '<' || kind === '[' || continuesDeclaration(kind);
     if (parser.index === start && !declares) parser.fail('a declaration');
     const isVariantReference = element.role === 'variant' && parser.index === start + 1;
-    usageDeclaration(parser, element, isVariantReference);
+    if (isVariantReference) usageReference(parser, element);
+    else usageDeclaration(parser, element);
   }
   if (/State/.test(element.metaclass)) parser.eat('parallel');
   body(parser, element);
@@ -125,9 +99,7 @@ function prefixes(parser: Parser, element: Element, owner: Element): void {
       if (OCCURRENCE_MODIFIERS.has(kind)) element.metaclass = 'OccurrenceUsage';
     } else break;
   }
-  if (owner.metaclass === 'EnumerationDefinition') {
-    element.metaclass = 'EnumerationUsage';
-  }
+  if (owner.metaclass === 'EnumerationDefinition') element.metaclass = 'EnumerationUsage';
 }
 
 function endPrefix(parser: Parser, element: Element, owner: Element): void {
@@ -136,15 +108,14 @@ function endPrefix(parser: Parser, element: Element, owner: Element): void {
   const startsWithKeyword = AFTER_CROSS_FEATURE.has(parser.token.kind);
   const startsWithMultiplicity = parser.at('[') && parser.peek(parser.past(0)) === 'NAME';
   if (startsWithKeyword || !(parser.ahead(AFTER_CROSS_FEATURE) || startsWithMultiplicity)) return;
-  parser.shorthand(element, 'ReferenceUsage', (cross) => {
-    cross.role = 'cross';
+  parser.shorthand(element, { metaclass: 'ReferenceUsage', role: 'cross' }, (cross) => {
     while (DIRECTIONS.has(parser.token.kind) || MODIFIERS.has(parser.token.kind)) parser.next();
     featureDeclaration(parser, cross);
   });
 }
 
 function definition(parser: Parser, element: Element): boolean {
-  const kind = KINDS.get(parser.token.kind);
+  const kind = STEMS.get(parser.token.kind);
   if (parser.peek(kind === undefined ? 0 : kind === 'UseCase' ? 2 : 1) !== 'def') return false;
   if (kind) eatKeyword(parser, parser.token.kind);
   else if (element.metaclass === 'ReferenceUsage') parser.fail("a kind such as 'part' before 'def'");
@@ -152,9 +123,7 @@ function definition(parser: Parser, element: Element): boolean {
   declare(element, kind ? `${kind}Definition` : element.metaclass.replace('Usage', 'Definition'), 'classifier');
   classifierDeclaration(parser, element);
   if (kind === 'Port') {
-    const conjugate = parser.shorthand(element, 'ConjugatedPortDefinition', () => {});
-    conjugate.category = 'classifier';
-    conjugate.start = element.start;
+    parser.shorthand(element, { metaclass: 'ConjugatedPortDefinition', category: 'classifier', start: element.start });
   }
   if (kind === 'State') parser.eat('parallel');
   body(parser, element);
@@ -181,8 +150,7 @@ function behavior(parser: Parser, element: Element, owner: Element): boolean {
     featureDeclaration(parser, element);
     if (parser.at('first')) succession(parser, element);
     else body(parser, element);
-  } else if (parser.eat('@') || parser.eat('metadata')) metadataFeature(parser, element, 'MetadataUsage');
-  else return false;
+  } else return false;
   return true;
 }
 
@@ -217,7 +185,7 @@ function keywordUsage(parser: Parser, element: Element): boolean {
   if (parser.at('assert') && (parser.peek() === 'satisfy' || parser.peek(2) === 'satisfy')) parser.next();
   element.isNegated = parser.peek() === 'satisfy' && parser.eat('not');
   const { kind } = parser.token;
-  const [referring, plain, stem] = [REFERRING.get(kind), PLAIN.get(kind), KINDS.get(kind)];
+  const [referring, plain, stem] = [REFERRING.get(kind), PLAIN.get(kind), STEMS.get(kind)];
   const metaclass = referring?.metaclass ?? plain?.metaclass ?? (stem && `${stem}Usage`);
   if (!metaclass) return false;
   eatKeyword(parser, kind);
@@ -226,17 +194,10 @@ function keywordUsage(parser: Parser, element: Element): boolean {
   element.isParameter ||= plain?.isParameter === true;
   if (kind === 'assert') parser.eat('not');
   const isExtended = !stem && prefixMetadata(parser, element);
-  usageDeclaration(parser, element, referring && !eatKeyword(parser, referring.declaredBy) && !isExtended);
+  if (referring && !eatKeyword(parser, referring.declaredBy) && !isExtended) usageReference(parser, element);
+  else usageDeclaration(parser, element);
   if (kind === 'satisfy' && parser.eat('by')) parser.reference(element, 'satisfier');
   return true;
-}
-
-function usageDeclaration(parser: Parser, element: Element, refersToAnother = false): void {
-  if (refersToAnother) {
-    parser.reference(element, 'reference');
-    featureSpecializations(parser, element);
-  } else featureDeclaration(parser, element);
-  valuePart(parser, element);
 }
 
 function eatKeyword(parser: Parser, keyword: string): boolean {

@@ -24,7 +24,7 @@ const ANY_CHARACTER = /./suy;
 const OPENER: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 
 /** The tokens of a file, ending in END. What is no token is reported, and leaves the rest readable. */
-export function tokenize(file: SourceFile, report: (problem: Problem) => void): Token[] {
+export function tokenize(file: SourceFile, report: (problem: Problem) => void = () => {}): Token[] {
   const lexer = new Lexer(file, report);
   const tokens: Token[] = [];
   const open: Token[] = [];

@@ -1,6 +1,6 @@
 import { acceptParameters, subaction } from './actions.ts';
 import { body, braces } from './bodies.ts';
-import { atNamedEnd, connectorEnd } from './connectors.ts';
+import { atNamedEnd, binaryEnds, connectorEnd } from './connectors.ts';
 import { featureDeclaration, multiplicity } from './declarations.ts';
 import { expression } from './expressions.ts';
 import { type Element, isConnector, type Reference, referenceOf } from './model.ts';
@@ -28,7 +28,7 @@ export function transitionRest(parser: Parser, element: Element): void {
   if (!parser.eat('else')) {
     if (parser.eat('accept')) trigger(parser, element);
     if (parser.eat('if')) expression(parser, element);
-    if (parser.eat('do')) parser.shorthand(element, 'ActionUsage', (action) => effect(parser, action));
+    if (parser.eat('do')) effect(parser, element);
     parser.expect('then');
   }
   multiplicity(parser, element);
@@ -46,9 +46,7 @@ export function succession(parser: Parser, element: Element): void {
   }
   if (next === 'then') {
     element.metaclass = 'SuccessionAsUsage';
-    connectorEnd(parser, element);
-    parser.expect('then');
-    connectorEnd(parser, element);
+    binaryEnds(parser, element, 'then');
   } else {
     element.metaclass = 'Membership';
     element.category = 'other';
@@ -59,7 +57,7 @@ export function succession(parser: Parser, element: Element): void {
 
 /**
  * Reads `then` and makes the succession from the member before. Returns it if it leads to a member that is declared
- * next, for the caller to complete with `implyEnd`; `then name;` is read to its end.
+ * next, for the caller to complete with `imply`; `then name;` is read to its end.
  */
 export function thenSuccession(parser: Parser, owner: Element): Element | undefined {
   const element = parser.begin(owner, 'SuccessionAsUsage');
@@ -72,8 +70,9 @@ export function thenSuccession(parser: Parser, owner: Element): Element | undefi
   return undefined;
 }
 
-export function implyEnd(owner: Element, target: Element | undefined): void {
-  if (target) owner.references.push(impliedReference(owner, target));
+/** Adds a reference that no name spells. Unless `known` says otherwise, it is an end. */
+export function imply(owner: Element, known: Partial<Reference>): void {
+  owner.references.push({ kind: 'end', segments: [], base: undefined, target: undefined, ...known, owner });
 }
 
 /** What follows `then` or `else`. The end is an element of its own only where it has a name. */
@@ -85,42 +84,35 @@ function targetEnd(parser: Parser, element: Element): void {
 
 /** A transition offers what it accepts as a feature of its own, which one declaration names along with the payload. */
 function trigger(parser: Parser, transition: Element): void {
-  const accepter = parser.shorthand(transition, 'AcceptActionUsage', (action) => acceptParameters(parser, action));
+  const accepter = parser.shorthand(transition, { metaclass: 'AcceptActionUsage' }, (each) =>
+    acceptParameters(parser, each),
+  );
   accepter.role = 'accepter';
   const [accepted] = accepter.children;
   if (!accepted?.name) return;
-  parser.shorthand(transition, 'ReferenceUsage', (offered) => {
-    offered.role = 'accepted';
-    offered.start = referenceOf(transition, 'end')?.segments[0]?.start ?? transition.start;
-    offered.name = accepted.name;
-    offered.references.push({ ...impliedReference(offered, accepted), kind: 'chaining' });
+  const start = referenceOf(transition, 'end')?.segments[0]?.start ?? transition.start;
+  const { name } = accepted;
+  const offered = parser.shorthand(transition, { metaclass: 'ReferenceUsage', role: 'accepted', name, start });
+  imply(offered, { kind: 'chaining', target: accepted });
+}
+
+function effect(parser: Parser, transition: Element): void {
+  parser.shorthand(transition, { metaclass: 'ActionUsage', role: 'effect' }, (action) => {
+    subaction(parser, action);
+    if (parser.at('{')) braces(parser, action);
   });
-}
-
-function impliedReference(owner: Element, target: Element | undefined): Reference {
-  return { kind: 'end', owner, segments: [], base: undefined, target };
-}
-
-function effect(parser: Parser, action: Element): void {
-  action.role = 'effect';
-  subaction(parser, action);
-  if (parser.at('{')) braces(parser, action);
 }
 
 /** The source that is left out is the step before, or that of the transition before. */
 function implySource(element: Element): void {
   const siblings = element.parent?.children ?? [];
   const shared = siblings.at(-2)?.references[0];
-  if (shared?.kind === 'end' && shared.segments.length === 0) {
-    element.references.push({ ...shared, owner: element });
-    return;
-  }
   const step = siblings.slice(-MAX_LOOKBEHIND, -1).findLast(isStep);
   // `first start;` is no step itself, but names one.
   const named = step?.metaclass === 'Membership' ? step.references[0] : undefined;
-  if (named)
-    element.references.push({ ...impliedReference(element, undefined), base: { kind: 'element', reference: named } });
-  else implyEnd(element, step);
+  if (shared?.kind === 'end' && shared.segments.length === 0) imply(element, shared);
+  else if (named) imply(element, { base: { kind: 'element', reference: named } });
+  else if (step) imply(element, { target: step });
 }
 
 function isStep(element: Element): boolean {

@@ -4,8 +4,8 @@ import { TriangleError } from '../base/errors.ts';
 import { type Env, userPath } from '../base/home.ts';
 import { detectChanges } from './changes/detect.ts';
 import type { Diagnostic } from './diagnostics.ts';
+import { type Graph, summaryOf } from './graph/graph.ts';
 import { REQUIREMENT_KIND } from './graph/schema.ts';
-import { summaryOf } from './graph/view.ts';
 import type { IndexReport } from './indexer.ts';
 import { drawChange } from './pictures/change.ts';
 import { drawPart } from './pictures/part.ts';
@@ -17,7 +17,7 @@ import { mapOf, saveMap } from './queries/map.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';
 import { search } from './queries/search.ts';
 import { hasChangedFile } from './queries/staleness.ts';
-import { folderOf, type OpenGraph, openGraph } from './store/open.ts';
+import { folderOf, openGraph } from './store/open.ts';
 import { chooseRoot } from './store/registry.ts';
 
 /** The operations that read a graph, each cut to the size of one answer unless `isWhole` is set. */
@@ -27,41 +27,31 @@ interface Request extends PageRequest {
 }
 
 export async function queryGraph(env: Env, request: Request & { query: string; kind?: string }) {
-  const graph = await openGraph(env, request.path);
-  const { items, ...paging } = pageOf(search(graph.view, request.query, request.kind), request, summaryOf);
-  return { nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+  const { graph } = await openGraph(env, request.path);
+  const { items, ...paging } = pageOf(search(graph, request.query, request.kind), request, summaryOf);
+  return { nodes: items, ...paging, stale: await hasChangedFile(graph) };
 }
 
 export async function contextOf(env: Env, request: Request & { name: string; file?: string }) {
-  const graph = await openGraph(env, request.path);
+  const { graph } = await openGraph(env, request.path);
   const { node, about } = locate(graph, request.name, request.file);
   const described = describeNode(node);
   const budget = PAGE_CHARS - JSON.stringify([described, about]).length;
-  const { items, ...paging } = pageOf(
-    edgesAround(graph.view, node),
-    request,
-    (edge) => describeEdge(graph.view, edge),
-    budget,
-  );
-  return { node: described, ...about, edges: items, ...paging, stale: await hasChangedFile(graph.view) };
+  const { items, ...paging } = pageOf(edgesAround(node), request, describeEdge, budget);
+  return { node: described, ...about, edges: items, ...paging, stale: await hasChangedFile(graph) };
 }
 
 export async function impactOn(
   env: Env,
   request: Request & { target: string; file?: string; direction: Direction; maxDepth?: number },
 ) {
-  const graph = await openGraph(env, request.path);
+  const { graph } = await openGraph(env, request.path);
   const { node, about } = locate(graph, request.target, request.file);
   const { direction, maxDepth } = request;
-  const hits = impactOf(graph.view, contentsOf(graph.view, node), direction, maxDepth);
-  const heading = {
-    target: node.id,
-    direction,
-    ...about,
-    ...(!request.offset && { summary: summarize(graph.view, hits) }),
-  };
+  const hits = impactOf(graph, contentsOf(node), direction, maxDepth);
+  const heading = { target: node.id, direction, ...about, ...(!request.offset && { summary: summarize(hits) }) };
   const { items, ...paging } = pageOf(hits, request, describeHit, PAGE_CHARS - JSON.stringify(heading).length);
-  return { ...heading, nodes: items, ...paging, stale: await hasChangedFile(graph.view) };
+  return { ...heading, nodes: items, ...paging, stale: await hasChangedFile(graph) };
 }
 
 /** A Mermaid picture of the element `target`, or of the change since the commit `base`. */
@@ -77,29 +67,25 @@ export async function draw(
   if (target === undefined || (base ?? head) !== undefined) {
     throw new TriangleError('invalid_arguments', 'Name either an element to draw, or a base commit such as HEAD.');
   }
-  const graph = await openGraph(env, path);
+  const { graph } = await openGraph(env, path);
   const { node, about } = locate(graph, target, file);
-  const mermaid = (REQUIREMENT_KIND.test(node.metaclass) ? drawRequirement : drawPart)(graph.view, node, depth);
-  return { mermaid, ...about, stale: await hasChangedFile(graph.view) };
+  const mermaid = REQUIREMENT_KIND.test(node.metaclass) ? drawRequirement(graph, node, depth) : drawPart(node, depth);
+  return { mermaid, ...about, stale: await hasChangedFile(graph) };
 }
 
 /** A relative `outputPath` starts at the root, since a server's working folder is anyone's guess. */
 export async function generateMap(env: Env, request: Request & { outputPath?: string }) {
-  const graph = await openGraph(env, request.path);
-  const lines = mapOf(graph);
+  const opened = await openGraph(env, request.path);
+  const lines = mapOf(opened);
   const { outputPath: given, offset = 0, isWhole } = request;
   const outputPath =
-    given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folderOf(graph), given));
+    given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folderOf(opened), given));
   if (outputPath) await saveMap(outputPath, lines);
   const rest = lines.slice(offset);
   const page = isWhole ? rest : withoutOpenDiagram(rest.slice(0, countFitting(rest)));
   const more = page.length < rest.length && { truncated: true, nextOffset: offset + page.length };
-  return {
-    markdown: page.join('\n'),
-    ...more,
-    ...(outputPath && { outputPath }),
-    stale: await hasChangedFile(graph.view),
-  };
+  const stale = await hasChangedFile(opened.graph);
+  return { markdown: page.join('\n'), ...more, ...(outputPath && { outputPath }), stale };
 }
 
 /** The lists share one answer and one offset, so each page takes as many from every list as all have room for. */
@@ -141,12 +127,10 @@ export function briefly({ warnings, diagnostics, ...counts }: IndexReport) {
   return { ...counts, ...fitting, ...(isCut && { truncated: true }) };
 }
 
-function locate({ view }: OpenGraph, symbol: string, file: string | undefined) {
-  const [node, ...namesakes] = view.symbols.find(symbol, file);
-  return {
-    node,
-    about: namesakes.length > 0 ? { alsoDeclaredIn: namesakes.slice(0, 10).map(({ path }) => path) } : {},
-  };
+function locate({ symbols }: Graph, symbol: string, file: string | undefined) {
+  const [node, ...namesakes] = symbols.find(symbol, file);
+  const alsoDeclaredIn = namesakes.slice(0, 10).map(({ path }) => path);
+  return { node, about: namesakes.length > 0 ? { alsoDeclaredIn } : {} };
 }
 
 /** A page ends before a diagram that it cannot finish. */

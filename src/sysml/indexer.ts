@@ -2,12 +2,13 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { unique } from '../base/collections.ts';
 import { realPath } from '../base/files.ts';
 import { type Env, userPath } from '../base/home.ts';
+import { sum } from '../base/sum.ts';
 import { plural } from '../base/text.ts';
 import type { Caller } from '../base/tool.ts';
-import { type Diagnostic, diagnosticsOf } from './diagnostics.ts';
+import { diagnosticsOf } from './diagnostics.ts';
 import { buildGraph } from './graph/build.ts';
 import { undoInterruptedEdit } from './rename/transaction.ts';
-import { link, type Model } from './resolve/link.ts';
+import { link } from './resolve/link.ts';
 import { loadLibrary } from './sources/libraries.ts';
 import { readSources, type Sources } from './sources/load.ts';
 import { noModelFiles } from './sources/tree.ts';
@@ -15,17 +16,14 @@ import { withStaging } from './store/database.ts';
 import { loadEngine } from './store/engine.ts';
 import { publish } from './store/registry.ts';
 
-export interface IndexReport {
-  filesProcessed: number;
-  roots: { path: string; files: number; nodes: number; edges: number }[];
-  syntaxErrors: number;
-  unresolved: number;
-  warnings: string[];
-  diagnostics: Diagnostic[];
-}
+export type IndexReport = Awaited<ReturnType<typeof indexPaths>>;
+
+const NO_LIBRARY =
+  'The standard library was not found, so references into it are kept as external names. To resolve them, add ' +
+  'the sysml.library folder of the SysML v2 release to SYSML_LIBRARY_PATH, or to library in config.yaml.';
 
 /** Replaces the graph of each path. None is replaced until all are built, so a failure leaves all as they were. */
-export async function indexPaths(env: Env, paths: readonly string[], caller: Caller): Promise<IndexReport> {
+export async function indexPaths(env: Env, paths: readonly string[], caller: Caller) {
   const step = async (message: string) => {
     caller.progress(message);
     await breathe();
@@ -41,39 +39,28 @@ export async function indexPaths(env: Env, paths: readonly string[], caller: Cal
   }
   await loadEngine();
 
-  const report: IndexReport = {
-    filesProcessed: 0,
-    roots: [],
-    syntaxErrors: 0,
-    unresolved: 0,
-    warnings: [],
-    diagnostics: [],
-  };
-  await withStaging(env, async (stage) => {
+  return withStaging(env, async (stage) => {
     const built = [];
     for (const { root, files, libraries, warnings } of found) {
       await step(`Parsing and resolving ${plural(files.length, 'file')}`);
       const model = link(files, await loadLibrary(libraries));
+      if (model.external.size > 0) warnings.unshift(NO_LIBRARY);
       const graph = buildGraph(model);
-      await step(`Writing ${graph.nodes.length} nodes and ${graph.edges.length} edges`);
-      built.push({ root, staged: await stage(graph) });
-      report.filesProcessed += files.length;
-      report.roots.push({ path: root, files: files.length, nodes: graph.nodes.length, edges: graph.edges.length });
-      report.warnings = unique([...report.warnings, ...libraryWarning(model), ...warnings]);
-      report.diagnostics = report.diagnostics.concat(diagnosticsOf(model));
+      const size = { path: root, files: files.length, nodes: graph.nodes.length, edges: graph.edges.length };
+      await step(`Writing ${size.nodes} nodes and ${size.edges} edges`);
+      built.push({ root, staged: await stage(graph), size, diagnostics: diagnosticsOf(model) });
     }
     caller.signal.throwIfAborted();
     await publish(env, built);
-  });
-  report.syntaxErrors = report.diagnostics.filter(({ severity }) => severity === 'error').length;
-  report.unresolved = report.diagnostics.filter(({ code }) => code === 'unresolved').length;
-  return report;
-}
 
-function libraryWarning({ external }: Model): string[] {
-  if (external.size === 0) return [];
-  return [
-    'The standard library was not found, so references into it are kept as external names. To resolve them, add ' +
-      'the sysml.library folder of the SysML v2 release to SYSML_LIBRARY_PATH, or to library in config.yaml.',
-  ];
+    const diagnostics = built.flatMap((each) => each.diagnostics);
+    return {
+      filesProcessed: sum(found.map(({ files }) => files.length)),
+      roots: built.map(({ size }) => size),
+      syntaxErrors: diagnostics.filter(({ severity }) => severity === 'error').length,
+      unresolved: diagnostics.filter(({ code }) => code === 'unresolved').length,
+      warnings: unique(found.flatMap(({ warnings }) => warnings)),
+      diagnostics,
+    };
+  });
 }

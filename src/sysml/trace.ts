@@ -5,8 +5,8 @@ import type { Env } from '../base/home.ts';
 import { markdownText } from '../base/markdown.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { repositoryRoot, tryGit } from '../system/git.ts';
+import { type Graph, summaryOf } from './graph/graph.ts';
 import { stepsOf } from './graph/symbols.ts';
-import { type GraphView, summaryOf } from './graph/view.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';
 import { tracesIn } from './queries/requirements.ts';
 import { hasChangedFile } from './queries/staleness.ts';
@@ -34,9 +34,9 @@ export interface TraceRequest extends PageRequest {
 
 /** Each requirement with what satisfies, verifies and tests it: as `requirements`, or as `text` in another format. */
 export async function traceModel(env: Env, request: TraceRequest, latestCheck: LatestCheck) {
-  const graph = await openGraph(env, request.path);
-  const { tests = [], checked } = (await checkOf(folderOf(graph), latestCheck)) ?? {};
-  const { rows, ambiguous } = traceRows(graph.view, tests);
+  const opened = await openGraph(env, request.path);
+  const { tests = [], checked } = (await checkOf(folderOf(opened), latestCheck)) ?? {};
+  const { rows, ambiguous } = traceRows(opened.graph, tests);
   const count = (test: (row: Row) => boolean) => rows.filter(test).length;
   const summary = {
     requirements: rows.length,
@@ -53,12 +53,12 @@ export async function traceModel(env: Env, request: TraceRequest, latestCheck: L
     : rows;
   const { items, ...paging } = pageOf(wanted, request, (row) => row, PAGE_CHARS - JSON.stringify(warnings).length);
   const body = request.format === 'json' ? { requirements: items } : { text: { table, csv }[request.format](items) };
-  return { summary, checked, warnings, ...body, ...paging, stale: await hasChangedFile(graph.view) };
+  return { summary, checked, warnings, ...body, ...paging, stale: await hasChangedFile(opened.graph) };
 }
 
-export function traceRows(view: GraphView, allTests: readonly TestOutcome[]) {
-  const { tied, ambiguous } = tieTests(view, allTests);
-  const rows = [...tracesIn(view).values()].map(({ requirement, satisfiedBy, verifiedBy, gaps }) => {
+export function traceRows(graph: Graph, allTests: readonly TestOutcome[]) {
+  const { tied, ambiguous } = tieTests(graph, allTests);
+  const rows = [...tracesIn(graph).values()].map(({ requirement, satisfiedBy, verifiedBy, gaps }) => {
     const tests = unique([requirement, ...verifiedBy].flatMap((node) => tied.get(node) ?? []));
     tests.sort((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome));
     return {

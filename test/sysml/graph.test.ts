@@ -61,7 +61,7 @@ describe('edges', () => {
 });
 
 describe('finding one element', () => {
-  const idOf = (symbol) => tour.view.symbols.find(symbol)[0].id;
+  const idOf = (symbol) => tour.graph.symbols.find(symbol)[0].id;
 
   test.each([
     ['Engine', 'Tour::Kit::Engine'],
@@ -82,7 +82,7 @@ describe('finding one element', () => {
 });
 
 describe('search', () => {
-  const found = (text, kind) => search(tour.view, text, kind).map(({ id }) => id);
+  const found = (text, kind) => search(tour.graph, text, kind).map(({ id }) => id);
 
   test('ranks a whole name over a part of one, and that over documentation', () => {
     expect(found('engine').slice(0, 3)).toEqual([
@@ -111,11 +111,11 @@ describe('search', () => {
 });
 
 describe('impact', () => {
-  const { view } = analyze(`package Lib { part def Piston; part def Unrelated; }
+  const { graph } = analyze(`package Lib { part def Piston; part def Unrelated; }
     package Cars { private import Lib::Piston; part def Engine { part piston : Piston; port outlet; }
       part def Car { part engine : Engine; part spare : Engine; part axle; connection drive connect engine.outlet to axle; } }`);
   const hits = (symbol, direction, depth) =>
-    impactOf(view, contentsOf(view, view.symbols.find(symbol)[0]), direction, depth).map(describeHit);
+    impactOf(graph, contentsOf(graph.symbols.find(symbol)[0]), direction, depth).map(describeHit);
   const names = (...args) => hits(...args).map(({ name }) => name);
 
   test('upstream is transitive, with the route to each hit', () => {
@@ -143,7 +143,7 @@ describe('impact', () => {
 
 describe('the map', () => {
   test('draws parts as boxes, with ports on the links', () => {
-    const text = mapOf({ root: '.', view: tour.view }).join('\n');
+    const text = mapOf({ root: '.', graph: tour.graph }).join('\n');
     expect(linksIn(text.split('\n### ').find((section) => section.startsWith('Tour::car\n')))).toContainEqual(
       expect.stringMatching(/^front.* ---\|wiring: plug → socket\| rear/),
     );
@@ -151,14 +151,14 @@ describe('the map', () => {
 
   test('keeps names from becoming Markdown, HTML or Mermaid', () => {
     const name = String.raw`'<b>"]\n${'```'}[x](y)'`;
-    const lines = mapOf({ root: '.', view: analyze(`part p { part ${name}; connect ${name} to ${name}; }`).view });
+    const lines = mapOf({ root: '.', graph: analyze(`part p { part ${name}; connect ${name} to ${name}; }`).graph });
     const text = lines.join('\n');
     expect(text.match(/^```/gm)).toHaveLength(2);
     expect(text).not.toMatch(/<b>|\[x\]\(y\)/);
   });
 
   test('of files that declare nothing is an error', () => {
-    expect(() => mapOf({ root: '.', view: analyze('// empty').view })).toThrow(failsWith('empty_graph'));
+    expect(() => mapOf({ root: '.', graph: analyze('// empty').graph })).toThrow(failsWith('empty_graph'));
   });
 });
 
@@ -166,7 +166,7 @@ test('the conformance check misses its targets when the graph is wrong', () => {
   const elements = ['A', 'B'].map((qname) => ({ qname, metaclass: 'PartDefinition', declared: true }));
   const oracle = [{ path: 'm.sysml', elements, edges: [{ kind: 'Subclassification', from: 'B', to: 'A' }] }];
   const verdicts = (text, diagnostics) => {
-    const result = compare(oracle, exportGraph(analyze(text).view), diagnostics);
+    const result = compare(oracle, exportGraph(analyze(text).graph), diagnostics);
     return judge([result], [result]).map(({ met }) => met);
   };
   expect(verdicts('part def A; part def B :> A;', [])).toEqual([true, true, true, true, true]);

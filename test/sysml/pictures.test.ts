@@ -23,8 +23,9 @@ satisfy clean by brush;
 verification def Sweep { objective { verify clean.corners; } }`;
 
 function drawn(draw, name, depth, model = ROBOT) {
-  const { view } = analyze(model);
-  return draw(view, view.symbols.find(name)[0], depth);
+  const { graph } = analyze(model);
+  const [node] = graph.symbols.find(name);
+  return draw === drawPart ? drawPart(node, depth) : draw(graph, node, depth);
 }
 
 test('a part shows its own and inherited parts to a depth, with each use of a definition apart', () => {
@@ -57,7 +58,7 @@ test('what a connection reaches outside a part is drawn outside it, and nothing 
 });
 
 test('the map draws and marks a connection with an unresolved end', () => {
-  const text = mapOf({ root: '.', view: analyze('part p { part a; connect a to gone.inlet; }').view }).join('\n');
+  const text = mapOf({ root: '.', graph: analyze('part p { part a; connect a to gone.inlet; }').graph }).join('\n');
   expect(linksIn(text)).toEqual(['a --- gone.inlet (unresolved)']);
   expect(text).toMatch(/class n\d+ unresolved/);
 });

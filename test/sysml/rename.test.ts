@@ -77,16 +77,16 @@ test.each([
 });
 
 test('renaming any symbol and reading the files again gives the same graph but for that name', () => {
-  const { model, view } = analyze(TOUR);
+  const { model, graph } = analyze(TOUR);
   const declared = new Set(model.files.flatMap(({ elements }) => elements.flatMap(({ name }) => name?.text ?? [])));
-  const symbols = view.nodes.filter(({ name }) => declared.has(name));
+  const symbols = graph.nodes.filter(({ name }) => declared.has(name));
   const newNames = fc.oneof(
     fc.constantFrom('class', 'action', 'new', 'two words', "it's", 'back\\slash', 'größe', '1st', '/* x */', '$&'),
     fc.stringMatching(/^[A-Z]{2}[a-z0-9_]{1,6}$/),
   );
   const shapeOf = ({ nodes, edges }, respell) => ({
     nodes: nodes.map(({ id, label, path, line }) => [stepsOf(id).map(respell), label, path, line]),
-    edges,
+    edges: edges.map(({ from, to, chain, ...rest }) => ({ ...rest, keys: [from, to, ...chain].map(({ key }) => key) })),
   });
 
   let renames = 0;
@@ -101,9 +101,9 @@ test('renaming any symbol and reading the files again gives the same graph but f
     renames++;
     const after = analyze(texts);
     expect(after.problems).toEqual([]);
-    expect(after.view.node(key).name).toBe(newName);
+    expect(after.graph.nodes[key].name).toBe(newName);
     const back = (step) => ({ [newName]: name, [`~${newName}`]: `~${name}` })[step] ?? step;
-    expect(shapeOf(after.view, back)).toEqual(shapeOf(view, String));
+    expect(shapeOf(after.graph, back)).toEqual(shapeOf(graph, String));
   });
   fc.assert(property, { seed: 11, numRuns: Number(process.env.SYSML_MUTATIONS ?? 40) });
   expect(renames).toBeGreaterThan(30);

@@ -62,11 +62,11 @@ describe('imports and visibility', () => {
   });
 
   test('two files that declare one package each see their own, and then the other', () => {
-    const { view, problems } = analyze({
+    const { graph, problems } = analyze({
       'a.sysml': 'package P { part def X; part def OnlyA; }',
       'b.sysml': 'package P { part def X; part b : P::X; part c : P::OnlyA; }',
     });
-    const targets = view.edges.filter(({ type }) => type === 'TYPES').map(({ to }) => view.node(to).path);
+    const targets = graph.edges.filter(({ type }) => type === 'TYPES').map(({ to }) => to.path);
     expect({ problems, targets }).toEqual({ problems: [], targets: ['b.sysml', 'a.sysml'] });
   });
 });
@@ -90,10 +90,10 @@ describe('inheritance', () => {
   });
 
   test('each step of a chain is looked up in the one before', () => {
-    const { view, edges } = analyze(`${base} part b : B; part n :> b.x.deep;`);
+    const { graph, edges } = analyze(`${base} part b : B; part n :> b.x.deep;`);
     expect(edges('SUBSETS')).toEqual(['n -> A::x::deep']);
-    const { chain } = view.edges.find(({ type }) => type === 'SUBSETS');
-    expect(chain.map((key) => view.node(key).id)).toEqual(['b', 'B::x']);
+    const { chain } = graph.edges.find(({ type }) => type === 'SUBSETS');
+    expect(chain.map(({ id }) => id)).toEqual(['b', 'B::x']);
   });
 
   test('parameters, results and ends redefine by position, and take the name', () => {
@@ -165,9 +165,9 @@ describe('the standard library', () => {
   });
 
   test('when absent, leaves external names', () => {
-    const { view, problems } = analyze(text);
+    const { graph, problems } = analyze(text);
     expect(problems).toEqual([]);
-    const external = view.nodes.filter(({ external }) => external).map(({ id }) => id);
+    const external = graph.nodes.filter(({ external }) => external).map(({ id }) => id);
     expect(external).toEqual(['ISQ', 'ScalarValues', 'ISQ::TorqueValue', 'TorqueValue', 'start', 'done']);
   });
 

@@ -17,7 +17,9 @@ function setUp(files) {
   writeFiles(box.root, files);
   const at = (name) => join(box.root, name);
   const ids = async (name) =>
-    (await openGraph(env, name && at(name))).view.nodes.filter(({ label }) => label !== 'Document').map(({ id }) => id);
+    (await openGraph(env, name && at(name))).graph.nodes
+      .filter(({ label }) => label !== 'Document')
+      .map(({ id }) => id);
   return { box, env, storage, at, ids, index: (...names) => indexPaths(env, names.map(at), QUIET) };
 }
 
@@ -25,9 +27,9 @@ test('the graph comes back from the database as it went in, whatever its text', 
   const text = String.raw`part ' "a", \\ \n b ' { doc /* "x",${'\n'}'y' \ 😀${'\0'} */ part NULL; part ''; } part c :> ' "a", \\ \n b '.NULL;`;
   const { env, at, index } = setUp({ 'm/a.sysml': text });
   await index('m');
-  const { view } = await openGraph(env, undefined);
-  const built = analyze({ [at('m/a.sysml')]: text }).view;
-  expect({ nodes: view.nodes, edges: view.edges }).toEqual({ nodes: built.nodes, edges: built.edges });
+  const { graph } = await openGraph(env, undefined);
+  const built = analyze({ [at('m/a.sysml')]: text }).graph;
+  expect({ nodes: graph.nodes, edges: graph.edges }).toEqual({ nodes: built.nodes, edges: built.edges });
 });
 
 test('each root has its own graph, and a failure replaces none of them', async () => {

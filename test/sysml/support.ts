@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diagnosticsOf } from '../../src/sysml/diagnostics.ts';
 import { buildGraph } from '../../src/sysml/graph/build.ts';
-import { GraphView } from '../../src/sysml/graph/view.ts';
 import { Library } from '../../src/sysml/resolve/library.ts';
 import { link } from '../../src/sysml/resolve/link.ts';
 import { languageOf } from '../../src/sysml/syntax/parse.ts';
@@ -33,19 +32,16 @@ export function sourcesOf(files, origin = 'model') {
 
 export function analyze(files, libraryFiles) {
   const model = link(sourcesOf(files), libraryFiles && new Library(sourcesOf(libraryFiles, 'library')));
-  const view = new GraphView(buildGraph(model));
+  const graph = buildGraph(model);
   return {
     model,
-    view,
-    ids: view.nodes
+    graph,
+    ids: graph.nodes
       .filter(({ label, external }) => !/^(Document|Unresolved)$/.test(label) && !external)
       .map(({ id }) => id),
     problems: diagnosticsOf(model).map(({ line, column, message }) => `${line}:${column} ${message}`),
     /** Those of one type, as `from -> to`. */
-    edges: (type) =>
-      view.edges
-        .filter((edge) => edge.type === type)
-        .map(({ from, to }) => `${view.node(from).id} -> ${view.node(to).id}`),
+    edges: (type) => graph.edges.filter((edge) => edge.type === type).map(({ from, to }) => `${from.id} -> ${to.id}`),
   };
 }
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { analyze, TOUR } from './support.ts';
 
-const metaclassOf = ({ view }, id) => view.symbols.find(id)[0].metaclass;
+const metaclassOf = ({ graph }, id) => graph.symbols.find(id)[0].metaclass;
 
 describe('the grammar', () => {
   const tour = analyze(TOUR);
@@ -42,9 +42,9 @@ describe('the grammar', () => {
   });
 
   test('notes are dropped, and doc comments lose their margin', () => {
-    const { view, ids } = analyze('// part a;\n//* part b;\n*/ part c { doc /* One\r\n   * two. */ /* aside */ d; }');
+    const { graph, ids } = analyze('// part a;\n//* part b;\n*/ part c { doc /* One\r\n   * two. */ /* aside */ d; }');
     expect(ids).toEqual(['c', 'c::d']);
-    expect(view.symbols.find('c')[0].documentation).toBe('One\ntwo.');
+    expect(graph.symbols.find('c')[0].documentation).toBe('One\ntwo.');
   });
 
   test('a range is not a real number, and a unit is not a multiplicity', () => {
@@ -62,11 +62,11 @@ describe('the grammar', () => {
   });
 
   test('a guard may hold a body, and `then` may follow an if node', () => {
-    const { view, problems } = analyze(
+    const { graph, problems } = analyze(
       'action a { calc all1; action b; if b->all1 { true } then b; if true { } then b; }',
     );
     expect(problems).toEqual([]);
-    expect(view.nodes.slice(-2).map(({ id }) => id)).toEqual(['a::@transition1', 'a::@succession1']);
+    expect(graph.nodes.slice(-2).map(({ id }) => id)).toEqual(['a::@transition1', 'a::@succession1']);
   });
 
   test.each([
@@ -82,7 +82,7 @@ describe('the grammar', () => {
   });
 
   test.each(['\n', '\r\n', '\r'])('lines are counted with %j', (end) => {
-    expect(analyze(['package P {', '', '  part a;', '}'].join(end)).view.symbols.find('a')[0].line).toBe(3);
+    expect(analyze(['package P {', '', '  part a;', '}'].join(end)).graph.symbols.find('a')[0].line).toBe(3);
   });
 });
 
@@ -139,9 +139,11 @@ test.each(Object.keys(TOUR))('mutations of %s are read to the end, with every pr
     const mutated = [...pieces];
     for (const { at, removed, insertion } of mutations) mutated.splice(at, removed, insertion);
     const text = mutated.join('');
-    const { model, view } = analyze({ [name]: text });
+    const { model, graph } = analyze({ [name]: text });
     expect(model.files[0].problems.filter(({ offset }) => offset < 0 || offset > text.length)).toEqual([]);
-    expect(view.edges.filter(({ from, to }) => !view.nodes[from] || !view.nodes[to])).toEqual([]);
+    expect(graph.edges.filter(({ from, to }) => graph.nodes[from.key] !== from || graph.nodes[to.key] !== to)).toEqual(
+      [],
+    );
   });
   fc.assert(property, { seed: 7, numRuns: Number(process.env.SYSML_MUTATIONS ?? 60) });
 });

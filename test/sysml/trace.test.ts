@@ -8,7 +8,7 @@ import { analyze, sourcesOf } from './support.ts';
 const NEEDS = 'package Needs { requirement def Limit; requirement <R1> coverFloor : Limit; requirement quiet; }';
 const withNeeds = (text) => ({ 'needs.sysml': NEEDS, 'm.sysml': `private import Needs::*; part robot;\n${text}` });
 const inCase = (text) => `verification def Sweep { objective { ${text} } }`;
-const rowsOf = (files, tests = []) => traceRows(analyze(files).view, tests).rows;
+const rowsOf = (files, tests = []) => traceRows(analyze(files).graph, tests).rows;
 
 describe('a slip', () => {
   test.each([
@@ -135,21 +135,21 @@ describe('a test', () => {
 
   test('that could mean two requirements is reported, and the worst outcome stands for a row', () => {
     const tests = ['passed', 'failed', 'skipped'].map((outcome) => ({ name: `R1 massLimit ${outcome}`, outcome }));
-    const { rows, ambiguous } = traceRows(analyze(MODEL).view, tests);
+    const { rows, ambiguous } = traceRows(analyze(MODEL).graph, tests);
     expect([rows[0].outcome, ambiguous]).toEqual(['failed', ['Base::massLimit and Dock::massLimit']]);
   });
 });
 
 test("a part's impact reaches the requirement that it satisfies, and not the others that satisfy it", () => {
-  const { view } = analyze(
+  const { graph } = analyze(
     'requirement quiet; part robot { part motor; } part fan; satisfy quiet by robot.motor; satisfy quiet by fan;',
   );
-  const hits = impactOf(view, view.symbols.find('motor'), 'upstream');
+  const hits = impactOf(graph, graph.symbols.find('motor'), 'upstream');
   expect(hits.map(describeHit)).toMatchObject([
     { id: 'robot', edges: ['PARENT'] },
     { id: 'quiet', edges: ['SATISFY'] },
   ]);
-  expect(summarize(view, hits)).toEqual({
+  expect(summarize(hits)).toEqual({
     direct: 2,
     byLabel: { PartUsage: 1, RequirementUsage: 1 },
     requirements: ['quiet'],

@@ -4,7 +4,7 @@ import { oneLine, printable } from '../../base/text.ts';
 import { recallLatest } from '../../checks/memory/latest.ts';
 import { draw, generateMap, impactOn, queryGraph } from '../../sysml/answers.ts';
 import { latestChange } from '../../sysml/changes/detect.ts';
-import { summaryOf } from '../../sysml/graph/view.ts';
+import { summaryOf } from '../../sysml/graph/graph.ts';
 import { indexPaths } from '../../sysml/indexer.ts';
 import type { Direction } from '../../sysml/queries/dependencies.ts';
 import { exportGraph } from '../../sysml/queries/export.ts';
@@ -89,7 +89,7 @@ export async function map(env: Env, file: string | undefined, options: GraphOpti
 }
 
 export async function exportRoot(env: Env, root: string | undefined): Promise<void> {
-  printResult(exportGraph((await openGraph(env, root)).view), { json: true }, String);
+  printResult(exportGraph((await openGraph(env, root)).graph), { json: true }, String);
 }
 
 function printAnswer<T extends { stale?: boolean }>(answer: T, options: OutputOptions, render: (answer: T) => string) {

@@ -1,13 +1,12 @@
 import { groupBy } from '../../base/collections.ts';
 import { diagnosticsOf, unresolvedDiagnostic } from '../diagnostics.ts';
-import type { GraphNode } from '../graph/schema.ts';
+import type { GraphNode } from '../graph/graph.ts';
 import type { Model } from '../resolve/link.ts';
 import type { Reference } from '../syntax/model.ts';
 import { written } from '../syntax/names.ts';
-import type { Version } from './version.ts';
 
 /** The syntax errors and the references without a target that a change has brought, and its slips. */
-export function newProblems({ model: before }: Version, { model: after }: Version, removed: GraphNode[]) {
+export function newProblems(before: Model, after: Model, removed: GraphNode[]) {
   const ofText = (model: Model) => diagnosticsOf(model).filter(({ code }) => code !== 'unresolved');
   const found = added(ofText(before), ofText(after), ({ path, message }) => `${path} ${message}`);
   const references = [...added(before.unresolved, after.unresolved, keyOf), ...orphaned(before, after, removed)];

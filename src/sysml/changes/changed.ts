@@ -1,34 +1,23 @@
 import { groupBy } from '../../base/collections.ts';
-import type { BuiltGraph } from '../graph/build.ts';
-import type { GraphNode } from '../graph/schema.ts';
+import type { GraphNode } from '../graph/graph.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { type Unit, unitIdOf, unitsOf } from './units.ts';
-import type { Version } from './version.ts';
+import { type Unit, unitIdOf, type Version } from './version.ts';
 
-export interface Change {
+interface Change {
   node: GraphNode;
   change: 'added' | 'modified' | 'removed';
 }
 
-interface Side {
-  graph: BuiltGraph;
-  units: Unit[];
-}
-
 /** The elements whose text differs, which are all in `paths`, and then those whose meaning does. */
-export function changesBetween(before: Version, after: Version, paths: ReadonlySet<string>): Change[] {
-  const sideOf = ({ graph }: Version): Side => ({ graph, units: unitsOf(graph) });
-  const [old, current] = [sideOf(before), sideOf(after)];
+export function changesBetween(old: Version, current: Version, paths: ReadonlySet<string>): Change[] {
   const edits = edited(old, current, paths);
   return [...edits, ...redirected(old, current, new Set(edits.map(({ node }) => node.id)))];
 }
 
 /** Elements are matched by id, so one that only moved to another file has not changed. */
-function edited(old: Side, current: Side, paths: ReadonlySet<string>): Change[] {
-  const printsOf = ({ graph, units }: Side) =>
-    units.flatMap((unit) =>
-      paths.has(unit.node.path) ? [{ node: unit.node, print: fingerprintOf(graph, unit) }] : [],
-    );
+function edited(old: Version, current: Version, paths: ReadonlySet<string>): Change[] {
+  const printsOf = ({ model, units }: Version) =>
+    units.filter(({ node }) => paths.has(node.path)).map((unit) => ({ ...unit, print: fingerprintOf(model, unit) }));
   const [before, after] = [printsOf(old), printsOf(current)];
   const [oldById, newIds] = [groupBy(before, ({ node }) => node.id), new Set(after.map(({ node }) => node.id))];
   const changes: Change[] = [];
@@ -45,9 +34,9 @@ function edited(old: Side, current: Side, paths: ReadonlySet<string>): Change[] 
  * Elements that read as before, but in which a name now denotes something else, as after an edit to an import or an
  * alias. Where the old or the new target was itself edited, its users are found as affected by that.
  */
-function redirected(old: Side, current: Side, editedIds: ReadonlySet<string>): Change[] {
-  const targetsOf = ({ graph }: Side, { parts }: Unit) =>
-    parts.flatMap(({ references }) => references).map(({ target }) => target && unitIdOf(graph, target));
+function redirected(old: Version, current: Version, editedIds: ReadonlySet<string>): Change[] {
+  const targetsOf = ({ model }: Version, { parts }: Unit) =>
+    parts.flatMap(({ references }) => references).map(({ target }) => target && unitIdOf(model, target));
   const isUnedited = (id: string | undefined) => id !== undefined && !editedIds.has(id);
   const oldById = groupBy(old.units, ({ node }) => node.id);
   return current.units.flatMap((unit): Change[] => {
@@ -55,9 +44,8 @@ function redirected(old: Side, current: Side, editedIds: ReadonlySet<string>): C
     const now = targetsOf(current, unit);
     const differs = (earlier: Unit) => {
       const then = targetsOf(old, earlier);
-      return (
-        then.length !== now.length || then.some((id, index) => id !== now[index] && [id, now[index]].every(isUnedited))
-      );
+      const isRedirected = (id: string | undefined, at: number) => id !== now[at] && [id, now[at]].every(isUnedited);
+      return then.length !== now.length || then.some(isRedirected);
     };
     return namesakes?.every(differs) ? [{ node: unit.node, change: 'modified' }] : [];
   });

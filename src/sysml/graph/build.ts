@@ -1,179 +1,127 @@
 import { basename } from 'node:path';
 import { sha256 } from '../../base/text.ts';
-import type { Identities } from '../resolve/identities.ts';
 import type { Model } from '../resolve/link.ts';
-import { type Element, type Reference, referenceOf, type SourceFile } from '../syntax/model.ts';
+import { Element, namesOf, type Reference, referenceOf, type SourceFile } from '../syntax/model.ts';
 import { spell, written } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
-import { type Link, linksOf } from './links.ts';
-import { type EdgeType, type Graph, type GraphNode, labelOf } from './schema.ts';
-import { isUnresolved } from './view.ts';
+import { Graph, type GraphNode } from './graph.ts';
+import { type End, type Link, linksOf } from './links.ts';
+import { type EdgeType, labelOf, type NodeRow, SPECIALIZATIONS } from './schema.ts';
 
-export interface BuiltGraph extends Graph {
-  /** The element behind each node that has one. */
-  elements: Map<GraphNode, Element>;
-  identities: Identities;
-}
+/** An element, a file, a reference that leads nowhere, or a name in a library that is not there. */
+type Subject = Element | SourceFile | Reference | string;
 
-export function buildGraph(model: Model): BuiltGraph {
+export function buildGraph(model: Model): Graph {
   const builder = new Builder(model);
-  for (const { elements } of model.files) for (const element of elements) builder.declare(element);
-  for (const { elements } of model.files) for (const element of elements) builder.relate(element);
+  for (const element of model.elements) builder.declare(element);
+  for (const element of model.elements) builder.relate(element);
   return builder.graph;
 }
 
 class Builder {
-  readonly graph: BuiltGraph;
-  private readonly nodes = new Map<Element, GraphNode>();
-  private readonly documents = new Map<SourceFile, GraphNode>();
-  private readonly externals = new Map<string, GraphNode>();
-  private readonly missing = new Map<Reference, GraphNode>();
-  private readonly written = new Set<string>();
+  readonly graph = new Graph();
+  private readonly nodes = new Map<Subject, GraphNode>();
+  private readonly connected = new Set<string>();
 
-  constructor(private readonly model: Model) {
-    this.graph = { nodes: [], edges: [], elements: new Map(), identities: model.identities };
-  }
+  constructor(private readonly model: Model) {}
 
   declare(element: Element): void {
-    const { file, parent } = element;
+    const { file, parent, metaclass } = element;
     if (!parent) {
-      const { path } = file;
-      const fields = { id: path, name: basename(path), label: 'Document', path, line: 1, digest: sha256(file.text) };
-      this.documents.set(file, this.add({ ...fields, metaclass: 'Namespace' }, element));
+      const [path, digest] = [file.path, sha256(file.text)];
+      this.add(file, { id: path, name: basename(path), label: 'Document', metaclass, path, line: 1, digest }, element);
       return;
     }
-    const node = this.graph.identities.of(element) && this.nodeOf(element);
-    if (!node) return;
-    let around: Element | undefined = parent;
-    while (around?.parent && around.category !== 'package') around = around.parent;
-    this.contain('IN_DOCUMENT', node, this.documents.get(file));
-    if (around?.parent) this.contain('IN_PACKAGE', node, this.nodeOf(around));
-    if (parent.parent) this.contain('PARENT', node, this.nodeOf(parent));
+    if (!this.isNode(element)) return;
+    const from = this.nodeOf(element);
+    const contain = (type: EdgeType, to: GraphNode | undefined) =>
+      to && this.graph.addEdge({ type, from, to, via: '', line: from.line, chain: [] });
+    let around = parent;
+    while (around.parent && around.category !== 'package') around = around.parent;
+    contain('IN_DOCUMENT', this.nodes.get(file));
+    if (around.parent) contain('IN_PACKAGE', this.nodeOf(around));
+    if (parent.parent) contain('PARENT', this.nodeOf(parent));
   }
 
   relate(element: Element): void {
     for (const link of linksOf(this.model, element, this.isNode(element))) this.connect(link, element);
-    const reference = element.category === 'alias' ? referenceOf(element, 'alias') : undefined;
+    const reference = referenceOf(element, 'alias');
     const aliased = reference && this.endOf(reference);
     if (!aliased) return;
-    const owner = element.parent && this.graph.identities.of(element.parent);
-    for (const name of [element.name, element.shortName]) {
-      if (name) aliased.aliases += `${aliased.aliases ? '\n' : ''}${owner ? `${owner.id}::` : ''}${spell(name.text)}`;
-    }
+    const ids = namesOf(element).map((name) => this.model.identities.qualify(element, spell(name)));
+    aliased.aliases = [aliased.aliases, ...ids].filter(Boolean).join('\n');
   }
 
-  private connect({ type, via, from, to }: Link, element: Element): void {
-    const [source, target] = [this.endOf(from), this.endOf(to)];
-    if (!source || !target) return;
+  private connect(link: Link, element: Element): void {
+    const [from, to] = [this.endOf(link.from), this.endOf(link.to)];
+    if (!from || !to) return;
     // What is said by or of an element that is no node falls to its owner, of which it is true only loosely.
-    const isLoose = !this.isNode(from) || !this.isNode(to);
-    const isExact = type === 'TYPES' || type === 'SPECIALIZES' || type === 'SUBSETS' || type === 'REDEFINES';
-    const demoted = isLoose && (isExact || via === 'reference');
-    if (source === target && (isLoose || via === 'expression')) return;
-    const chain = [...this.stepsOf(from), ...this.stepsOf(to)].map((step) => this.nodeOf(step).key);
+    const isLoose = !this.isNode(link.from) || !this.isNode(link.to);
+    if (from === to && (isLoose || link.via === 'expression')) return;
+    const isDemoted = isLoose && (SPECIALIZATIONS.includes(link.type) || link.via === 'reference');
     // What is unresolved satisfies and types nothing. It stays an end, since a connector's ends count by their places.
-    const isVoid = type !== 'CONNECTION_END' && (isUnresolved(source) || isUnresolved(target));
-    const edge = { type: demoted || isVoid ? 'USES' : type, via: demoted ? 'unnamed' : via } as const;
-    const identity = `${edge.type} ${edge.via} ${source.key} ${target.key} ${chain}`;
-    if (type !== 'CONNECTION_END' && this.written.has(identity)) return;
-    this.written.add(identity);
-    const offset = ('segments' in to ? to.segments[0]?.start : undefined) ?? element.start;
-    const { line } = positionOf(element.file, offset);
-    this.addEdge(edge.type, source, target, edge.via, line, chain);
-  }
-
-  private contain(type: EdgeType, node: GraphNode, container: GraphNode | undefined): void {
-    if (container) this.addEdge(type, node, container, '', node.line, []);
-  }
-
-  private addEdge(type: EdgeType, from: GraphNode, to: GraphNode, via: string, line: number, chain: number[]): void {
-    const { edges } = this.graph;
-    edges.push({ type, from: from.key, to: to.key, position: edges.length, via, line, chain });
+    const isEnd = link.type === 'CONNECTION_END';
+    const type = isDemoted || (!isEnd && (from.isUnresolved || to.isUnresolved)) ? 'USES' : link.type;
+    const via = isDemoted ? 'unnamed' : link.via;
+    const chain = [...this.chainOf(link.from), ...this.chainOf(link.to)].map((step) => this.nodeOf(step));
+    const identity = `${type} ${via} ${from.key} ${to.key} ${chain.map(({ key }) => key)}`;
+    if (!isEnd && this.connected.has(identity)) return;
+    this.connected.add(identity);
+    const { start } = (link.to instanceof Element ? undefined : link.to.segments[0]) ?? element;
+    this.graph.addEdge({ type, from, to, via, line: positionOf(element.file, start).line, chain });
   }
 
   /** The features that a chain passes on the way to its target. */
-  private stepsOf(end: Element | Reference): Element[] {
-    if (!('segments' in end)) return [];
+  private chainOf(end: End): Element[] {
+    if (end instanceof Element) return [];
     const { segments, base, owner } = end;
     const steps = segments.flatMap(({ target }, index) =>
       target && segments[index + 1]?.followsDot ? (this.model.resolver.followAlias(target) ?? []) : [],
     );
-    const prefix = owner.role === 'flowFeature' && base && 'reference' in base ? base.reference : undefined;
-    return prefix?.target ? [...this.stepsOf(prefix), prefix.target, ...steps] : steps;
+    const prefix = owner.role === 'flowFeature' ? base?.reference : undefined;
+    return prefix?.target ? [...this.chainOf(prefix), prefix.target, ...steps] : steps;
   }
 
-  private isNode(end: Element | Reference): boolean {
-    const element = 'segments' in end ? end.target : end;
-    return !element || this.graph.identities.of(element) !== undefined;
+  private isNode(end: End): boolean {
+    const element = end instanceof Element ? end : end.target;
+    return !element || this.model.identities.of(element) !== undefined;
   }
 
-  private endOf(end: Element | Reference): GraphNode | undefined {
-    if (!('segments' in end)) return this.nodeOf(end);
+  private endOf(end: End): GraphNode | undefined {
+    if (end instanceof Element) return this.nodeOf(end);
     if (end.target) return this.nodeOf(end.target);
     const id = this.model.external.get(end);
-    if (id === undefined)
-      return end.segments.length > 0 && end.kind !== 'expression' ? this.unresolved(end) : undefined;
+    if (id === undefined) return this.unresolved(end);
     const name = id.split(/::|\./).at(-1)?.replace(/^'|'$/g, '') ?? id;
-    const node = this.externals.get(id) ?? this.add({ id, name, label: 'External', external: true });
-    this.externals.set(id, node);
-    return node;
+    return this.nodes.get(id) ?? this.add(id, { id, name, label: 'External', external: true });
   }
 
   /** It has no name, so that nothing finds it in the place of an element. */
-  private unresolved(reference: Reference): GraphNode {
-    const { base, owner, segments } = reference;
+  private unresolved(reference: Reference): GraphNode | undefined {
+    const { kind, base, owner, segments } = reference;
+    if (!segments[0] || kind === 'expression') return undefined;
     const id = `?${base?.reference ? `${written(base.reference)}.` : ''}${written(reference)}`;
-    const { line } = positionOf(owner.file, segments[0]?.start ?? owner.start);
-    const node =
-      this.missing.get(reference) ?? this.add({ id, name: '', label: 'Unresolved', path: owner.file.path, line });
-    this.missing.set(reference, node);
-    return node;
+    const { line } = positionOf(owner.file, segments[0].start);
+    return this.nodes.get(reference) ?? this.add(reference, { id, label: 'Unresolved', path: owner.file.path, line });
   }
 
   private nodeOf(wanted: Element): GraphNode {
-    const nearest = this.graph.identities.nearest(wanted);
-    const known = nearest ? this.nodes.get(nearest) : this.documents.get(wanted.file);
+    const { identities } = this.model;
+    const nearest = identities.nearest(wanted);
+    const subject = nearest ?? wanted.file;
+    const known = this.nodes.get(subject);
     if (known) return known;
     const element = nearest ?? wanted;
     const { file, metaclass, start, shortName, documentation } = element;
-    const { id = file.path, name = '' } = this.graph.identities.of(element) ?? {};
-    const { line } = positionOf(file, start);
-    const external = file.origin === 'library';
-    const label = labelOf(metaclass);
-    const fields = {
-      id,
-      name,
-      shortName: shortName?.text,
-      label,
-      metaclass,
-      path: file.path,
-      line,
-      documentation,
-      external,
-    };
-    return this.add(fields, element);
+    const { id = file.path, name = '' } = identities.of(element) ?? {};
+    const what = { id, name, shortName: shortName?.text ?? '', label: labelOf(metaclass), metaclass, documentation };
+    const where = { path: file.path, line: positionOf(file, start).line, external: file.origin === 'library' };
+    return this.add(subject, { ...what, ...where }, element);
   }
 
-  private add(fields: Partial<GraphNode> & Pick<GraphNode, 'id' | 'name' | 'label'>, element?: Element): GraphNode {
-    const node: GraphNode = {
-      key: this.graph.nodes.length,
-      id: fields.id,
-      name: fields.name,
-      shortName: fields.shortName ?? '',
-      label: fields.label,
-      metaclass: fields.metaclass ?? '',
-      path: fields.path ?? '',
-      line: fields.line ?? 0,
-      documentation: fields.documentation ?? '',
-      aliases: '',
-      external: fields.external ?? false,
-      digest: fields.digest ?? '',
-    };
-    this.graph.nodes.push(node);
-    if (element) {
-      this.nodes.set(element, node);
-      this.graph.elements.set(node, element);
-    }
+  private add(subject: Subject, columns: Partial<NodeRow>, element?: Element): GraphNode {
+    const node = this.graph.addNode(columns, element);
+    this.nodes.set(subject, node);
     return node;
   }
 }

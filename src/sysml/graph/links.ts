@@ -11,12 +11,15 @@ import {
 } from '../syntax/model.ts';
 import type { EdgeType } from './schema.ts';
 
-/** An edge before its ends are nodes. An end that is a reference stands for its target. */
+/** A reference stands for its target. */
+export type End = Element | Reference;
+
+/** An edge before its ends are nodes. */
 export interface Link {
   type: EdgeType;
   via: string;
-  from: Element | Reference;
-  to: Element | Reference;
+  from: End;
+  to: End;
 }
 
 const EDGE_OF: Partial<Record<ReferenceKind, EdgeType>> = {
@@ -92,7 +95,7 @@ function traceLinks(usage: Element, via: 'satisfy' | 'verify'): Link[] {
 }
 
 /** The requirement that a usage refers to; or, where it declares one, that one and its definitions. */
-function requirementsOf(usage: Element): (Element | Reference)[] {
+function requirementsOf(usage: Element): End[] {
   const referred = referenceOf(usage, 'reference');
   if (referred) return [referred];
   const generals = usage.references.filter(({ kind }) => ['typing', 'subsetting', 'redefinition'].includes(kind));

@@ -22,6 +22,9 @@ export const EDGE_TYPES = {
 
 export type EdgeType = keyof typeof EDGE_TYPES;
 export const edgeTypes = Object.keys(EDGE_TYPES).filter((type): type is EdgeType => type in EDGE_TYPES);
+export const CONTAINMENTS: EdgeType[] = ['IN_DOCUMENT', 'IN_PACKAGE', 'PARENT'];
+/** Those that lead to something more general. */
+export const SPECIALIZATIONS: EdgeType[] = ['TYPES', 'SPECIALIZES', 'SUBSETS', 'REDEFINES'];
 
 const text = z.string();
 const column = <S extends z.ZodType>(schema: S, type: string, description: string) =>
@@ -49,19 +52,12 @@ export const edgeSchema = z.object({
   chain: column(z.array(z.number()), 'INT64[]', 'for `a.b.c`, the keys of `a` and `b`'),
 });
 
-export type GraphNode = z.output<typeof nodeSchema>;
-/** `from` and `to` are keys, and a node's key is its index in `Graph.nodes`. */
-export type GraphEdge = z.output<typeof edgeSchema> & { type: EdgeType; from: number; to: number };
+export type NodeRow = z.output<typeof nodeSchema>;
 
-export interface Graph {
-  nodes: GraphNode[];
-  edges: GraphEdge[];
-}
-
-export function columnsOf(schema: z.ZodObject): { name: string; type: string; description: string }[] {
+export function columnsOf(schema: z.ZodObject): [name: string, type: string, description: string][] {
   return Object.entries(schema.shape).map(([name, field]) => {
     const { title = '', description = '' } = z.globalRegistry.get(field) ?? {};
-    return { name, type: title, description };
+    return [name, title, description];
   });
 }
 

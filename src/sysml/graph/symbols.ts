@@ -3,15 +3,10 @@ import { append, unique } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { unquote } from '../syntax/names.ts';
-import type { GraphNode } from './schema.ts';
+import type { GraphNode } from './graph.ts';
 
 const MAX_CANDIDATES = 10;
 const STEP = /\s*('(?:[^'\\]|\\.)*'|.+?)\s*(?:::|$)/gsy;
-
-export type NamedThing = Pick<
-  GraphNode,
-  'id' | 'name' | 'shortName' | 'aliases' | 'label' | 'path' | 'line' | 'external'
->;
 
 /** The names in a qualified name, quoted or not. */
 export function stepsOf(qualified: string): string[] {
@@ -19,25 +14,25 @@ export function stepsOf(qualified: string): string[] {
 }
 
 /** Finds the element that a person means by a qualified name, the end of one, a short name or an alias. */
-export class SymbolTable<T extends NamedThing> {
-  private readonly byId = new Map<string, T[]>();
-  private readonly byLastStep = new Map<string, { thing: T; id: string; isAlias: boolean }[]>();
+export class SymbolTable {
+  private readonly byId = new Map<string, GraphNode[]>();
+  private readonly byLastStep = new Map<string, { node: GraphNode; id: string; isAlias: boolean }[]>();
 
-  constructor(things: readonly T[]) {
-    for (const thing of things) {
-      const { id, name, shortName, aliases } = thing;
-      append(this.byId, id, thing);
+  constructor(nodes: readonly GraphNode[]) {
+    for (const node of nodes) {
+      const { id, name, shortName, aliases } = node;
+      append(this.byId, id, node);
       for (const step of unique([name, shortName]))
-        if (step) append(this.byLastStep, step, { thing, id, isAlias: false });
+        if (step) append(this.byLastStep, step, { node, id, isAlias: false });
       for (const alias of aliases ? aliases.split('\n') : []) {
-        append(this.byLastStep, stepsOf(alias).at(-1) ?? '', { thing, id: alias, isAlias: true });
+        append(this.byLastStep, stepsOf(alias).at(-1) ?? '', { node, id: alias, isAlias: true });
       }
     }
   }
 
   /** More than one are returned only where several files declare the same id; `file` then chooses. */
-  find(symbol: string, file?: string): [T, ...T[]] {
-    const isInFile = ({ path }: T) => file === undefined || endsWithPath(path, file);
+  find(symbol: string, file?: string): [GraphNode, ...GraphNode[]] {
+    const isInFile = ({ path }: GraphNode) => file === undefined || endsWithPath(path, file);
     const tiers = this.matchesOf(symbol.trim()).map((tier) => unique(tier).filter(isInFile));
     const [first, ...others] = tiers.find((tier) => tier.length > 0) ?? [];
     if (!first) throw this.notFound(symbol, file);
@@ -46,7 +41,7 @@ export class SymbolTable<T extends NamedThing> {
   }
 
   /** From the best kind of match to the worst. */
-  private matchesOf(symbol: string): T[][] {
+  private matchesOf(symbol: string): GraphNode[][] {
     const exact = this.byId.get(symbol) ?? [];
     const steps = stepsOf(symbol);
     const qualifiers = steps.slice(0, -1);
@@ -55,12 +50,12 @@ export class SymbolTable<T extends NamedThing> {
       const fits = qualifiers.every((step, index) => owners?.at(index - qualifiers.length) === step);
       return fits ? [{ ...entry, isWhole: owners?.length === qualifiers.length }] : [];
     });
-    const those = (test: (entry: (typeof named)[number]) => boolean) => named.filter(test).map(({ thing }) => thing);
-    const documents = (this.byLastStep.get(symbol.split(/[\\/]/).at(-1) ?? '') ?? []).map(({ thing }) => thing);
+    const those = (test: (entry: (typeof named)[number]) => boolean) => named.filter(test).map(({ node }) => node);
+    const documents = (this.byLastStep.get(symbol.split(/[\\/]/).at(-1) ?? '') ?? []).map(({ node }) => node);
     return [
       exact.filter(({ external }) => !external),
       those(({ isWhole }) => isWhole),
-      those(({ thing, isAlias }) => !thing.external && !isAlias),
+      those(({ node, isAlias }) => !node.external && !isAlias),
       exact,
       those(() => true),
       documents.filter(({ label, path }) => label === 'Document' && endsWithPath(path, symbol)),
@@ -81,7 +76,7 @@ export class SymbolTable<T extends NamedThing> {
   }
 }
 
-export function ambiguous(symbol: string, found: readonly NamedThing[], advice: string): TriangleError {
+export function ambiguous(symbol: string, found: readonly GraphNode[], advice: string): TriangleError {
   const candidates = found.slice(0, MAX_CANDIDATES).map(({ id, label, path, line }) => ({ id, label, path, line }));
   const isOneId = found.every(({ id }) => id === found[0]?.id);
   const listed = candidates.map(({ id, path, line }) => (isOneId ? `${path}:${line}` : id)).join(', ');

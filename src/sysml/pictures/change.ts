@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Comparison } from '../changes/compare.ts';
-import type { GraphNode } from '../graph/schema.ts';
+import type { GraphNode } from '../graph/graph.ts';
 import { stepsOf } from '../graph/symbols.ts';
 import { type Box, type Link, picture } from './diagram.ts';
 

@@ -1,7 +1,6 @@
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { clip, oneLine, plural } from '../../base/text.ts';
-import type { GraphNode } from '../graph/schema.ts';
-import { type GraphView, isUnresolved } from '../graph/view.ts';
+import type { GraphNode } from '../graph/graph.ts';
 
 /** Of boxes, and of links. Mermaid draws 500 links at most, and far fewer can be read. */
 export const MAX_SHOWN = 60;
@@ -33,37 +32,35 @@ export interface Link {
 }
 
 /** `name : Type`. Where either does not resolve, the words say so as well as the colour. */
-export function boxOf(view: GraphView, node: GraphNode): Box {
-  if (isUnresolved(node)) return { title: `${node.id.slice(1)} (unresolved)`, mark: 'unresolved' };
+export function boxOf(node: GraphNode): Box {
+  if (node.isUnresolved) return { title: `${node.id.slice(1)} (unresolved)`, mark: 'unresolved' };
   const name = node.name || node.label;
-  const generals = view.outgoing(node).filter(({ via }) => /typing|specialization|subsetting|redefinition/i.test(via));
-  const missing = generals.map(({ to }) => view.node(to)).find(isUnresolved);
-  if (missing) return { title: `${name} : ${boxOf(view, missing).title}`, mark: 'unresolved' };
-  const [type] = view.targets(node, 'TYPES');
+  const generals = node.outgoing.filter(({ via }) => /typing|specialization|subsetting|redefinition/i.test(via));
+  const missing = generals.find(({ to }) => to.isUnresolved)?.to;
+  if (missing) return { title: `${name} : ${boxOf(missing).title}`, mark: 'unresolved' };
+  const [type] = node.targets('TYPES');
   return { title: type ? `${name} : ${type.name}` : name };
 }
 
 /** As much as can be read, and a box that counts the rest. What is unresolved is the last to go. */
 export function picture(boxes: readonly Box[], links: readonly Link[]): string {
-  const all = new Set([...boxes, ...links.flatMap(({ from, to }) => [from, to])]);
-  const broken = links.filter(({ from, to }) => from.mark === 'unresolved' || to.mark === 'unresolved');
-  const urgent = [
-    ...broken.flatMap(({ from, to }) => [from, to]),
-    ...boxes.filter(({ mark }) => mark === 'unresolved'),
-  ];
+  const all = withEnds(boxes, links);
+  const isUnresolved = ({ mark }: Box) => mark === 'unresolved';
+  const broken = links.filter(({ from, to }) => isUnresolved(from) || isUnresolved(to));
+  const urgent = [...withEnds([], broken), ...boxes.filter(isUnresolved)];
   const kept = new Set<Box>();
   for (const box of [...boxes.slice(0, 1), ...urgent, ...all]) {
     if (kept.size < MAX_SHOWN) for (let each: Box | undefined = box; each; each = each.inside) kept.add(each);
   }
-  const drawable = [...new Set([...broken, ...links])].filter(({ from, to }) => kept.has(from) && kept.has(to));
+  const drawable = unique([...broken, ...links]).filter(({ from, to }) => kept.has(from) && kept.has(to));
   const drawn = drawable.slice(0, MAX_SHOWN);
-  const rest = `Not shown: ${plural(all.size - kept.size, 'element')} and ${plural(links.length - drawn.length, 'link')}`;
-  const isCut = kept.size < all.size || drawn.length < links.length;
-  return flowchart([...[...all].filter((box) => kept.has(box)), ...(isCut ? [{ title: rest }] : [])], drawn).join('\n');
+  const rest = `Not shown: ${plural(all.length - kept.size, 'element')} and ${plural(links.length - drawn.length, 'link')}`;
+  const isCut = kept.size < all.length || drawn.length < links.length;
+  return flowchart([...all.filter((box) => kept.has(box)), ...(isCut ? [{ title: rest }] : [])], drawn).join('\n');
 }
 
 export function flowchart(boxes: readonly Box[], links: readonly Link[]): string[] {
-  const all = [...new Set([...boxes, ...links.flatMap(({ from, to }) => [from, to])])];
+  const all = withEnds(boxes, links);
   const idOf = (box: Box) => `n${all.indexOf(box)}`;
   const contents = groupBy(all, ({ inside }) => inside);
   const linesIn = (outer: Box | undefined): string[] =>
@@ -83,6 +80,10 @@ export function flowchart(boxes: readonly Box[], links: readonly Link[]): string
       mark ? [`  classDef ${mark} ${STYLES[mark]}`, `  class ${marked.map(idOf)} ${mark}`] : [],
     ),
   ];
+}
+
+function withEnds(boxes: readonly Box[], links: readonly Link[]): Box[] {
+  return unique([...boxes, ...links.flatMap(({ from, to }) => [from, to])]);
 }
 
 /** Mermaid finds its keywords inside quotes too, and reads a label as Markdown, with its emphasis and lists. */

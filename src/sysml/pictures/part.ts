@@ -1,9 +1,9 @@
 import { memoize, unique } from '../../base/collections.ts';
 import { plural } from '../../base/text.ts';
-import type { EdgeType, GraphNode } from '../graph/schema.ts';
-import type { GraphView } from '../graph/view.ts';
+import { type GraphNode, reach } from '../graph/graph.ts';
+import { SPECIALIZATIONS } from '../graph/schema.ts';
 import { type Box, boxOf, type Link, MAX_SHOWN, picture, TRACE_LABELS } from './diagram.ts';
-import { linksOf, type Place } from './interconnection.ts';
+import { joinsThings, linksOf, type Place } from './interconnection.ts';
 
 /** One use of a part. The wheels of two axles are the same nodes, and different boxes. */
 interface Placed {
@@ -15,21 +15,16 @@ interface Placed {
 }
 
 /** A part with the parts and connections inside it, to a depth, what it is connected to, and what it satisfies. */
-export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): string {
-  const outside = memoize((node: GraphNode) => boxOf(view, node));
+export function drawPart(root: GraphNode, maxDepth: number): string {
+  const outside = memoize(boxOf);
   const top: Placed = { node: root, box: outside(root), depth: 0, members: new Map() };
   const placed = [top];
   const links: Link[] = [];
   const memberOf = (owner: Placed, node: GraphNode): Placed => {
     const known = owner.members.get(node);
     if (known) return known;
-    const member = {
-      node,
-      box: { ...boxOf(view, node), inside: owner.box },
-      depth: owner.depth + 1,
-      members: new Map(),
-    };
-    for (const each of reach(view, node, 'REDEFINES')) owner.members.set(each, member);
+    const member = { node, box: { ...boxOf(node), inside: owner.box }, depth: owner.depth + 1, members: new Map() };
+    for (const each of reach(node, (feature) => feature.targets('REDEFINES'))) owner.members.set(each, member);
     placed.push(member);
     return member;
   };
@@ -41,56 +36,47 @@ export function drawPart(view: GraphView, root: GraphNode, maxDepth: number): st
 
   const connectors: [Placed, GraphNode][] = [];
   for (const each of placed) {
-    const members = membersOf(view, each.node);
+    const members = membersOf(each.node);
     const parts = members.filter(({ label }) => /^(Part|Item)(Usage|Def)$|^Package$/.test(label));
     if (each === top || (each.depth < maxDepth && placed.length + parts.length <= MAX_SHOWN * 0.75)) {
       for (const part of parts) memberOf(each, part);
-      for (const member of members)
-        if (view.targets(member, 'CONNECTION_END').length > 1) connectors.push([each, member]);
+      for (const connector of members.filter(joinsThings)) connectors.push([each, connector]);
     } else if (parts.length > 0) each.box.title += ` (+${plural(parts.length, 'part')})`;
   }
   for (const [owner, connector] of connectors) {
-    const generals = generalsOf(view, owner.node);
+    const generals = generalsOf(owner.node);
     const place: Place = (first, rest) => {
-      const isMember = generals.some((general) => general === view.ownerOf(first));
+      const isMember = generals.some((general) => general === first.owner);
       const start = isMember ? memberOf(owner, first) : placed.find(({ node }) => node === first);
       return start ? descend(start, rest) : [outside(first), rest];
     };
-    links.push(...linksOf(view, connector, place));
+    links.push(...linksOf(connector, place));
   }
 
-  const touching = [...view.incoming(root), ...view.through(root)].filter(({ type }) => type === 'CONNECTION_END');
-  for (const connector of unique(touching.map(({ from }) => view.node(from)))) {
+  const touching = [...root.incoming, ...root.through].filter(({ type }) => type === 'CONNECTION_END');
+  for (const connector of unique(touching.map(({ from }) => from))) {
     if (connectors.some(([, inner]) => inner === connector)) continue;
     const place: Place = (first, rest) => {
       const at = [first, ...rest].indexOf(root);
       return at === -1 ? [outside(first), rest] : descend(top, rest.slice(at));
     };
-    links.push(...linksOf(view, connector, place));
+    links.push(...linksOf(connector, place));
   }
-  for (const { via, to } of view.outgoing(root)) {
+  for (const { via, to } of root.outgoing) {
     const label = TRACE_LABELS[via];
-    if (label) links.push({ from: top.box, to: outside(view.node(to)), arrow: '-.->', label });
+    if (label) links.push({ from: top.box, to: outside(to), arrow: '-.->', label });
   }
   const boxes = placed.map(({ box }) => box);
   return picture(boxes, links);
 }
 
 /** Its own and those that it inherits, without the ones that are redefined. */
-function membersOf(view: GraphView, node: GraphNode): GraphNode[] {
-  const members = generalsOf(view, node).flatMap((general) =>
-    general.external ? [] : view.sources(general, 'PARENT'),
-  );
-  const redefined = new Set(members.flatMap((member) => view.targets(member, 'REDEFINES')));
+function membersOf(node: GraphNode): GraphNode[] {
+  const members = generalsOf(node).flatMap((general) => (general.external ? [] : general.sources('PARENT')));
+  const redefined = new Set(members.flatMap((member) => member.targets('REDEFINES')));
   return members.filter((member) => !redefined.has(member));
 }
 
-function generalsOf(view: GraphView, node: GraphNode): GraphNode[] {
-  return reach(view, node, 'TYPES', 'SPECIALIZES', 'SUBSETS', 'REDEFINES', 'REFERENCES');
-}
-
-function reach(view: GraphView, start: GraphNode, ...types: EdgeType[]): GraphNode[] {
-  const found = new Set([start]);
-  for (const node of found) for (const next of view.targets(node, ...types)) found.add(next);
-  return [...found];
+function generalsOf(node: GraphNode): GraphNode[] {
+  return reach(node, (each) => each.targets(...SPECIALIZATIONS, 'REFERENCES'));
 }

@@ -1,6 +1,6 @@
+import { unique } from '../../base/collections.ts';
 import { clip } from '../../base/text.ts';
-import type { GraphEdge, GraphNode } from '../graph/schema.ts';
-import { type GraphView, isContainment, summaryOf } from '../graph/view.ts';
+import { type GraphEdge, type GraphNode, isContainment, summaryOf } from '../graph/graph.ts';
 
 const MAX_DOCUMENTATION_CHARS = 3000;
 
@@ -16,21 +16,12 @@ export function describeNode(node: GraphNode) {
 }
 
 /** The edges that leave a node, reach it or pass it. Those that only say what it contains come last. */
-export function edgesAround(view: GraphView, node: GraphNode): GraphEdge[] {
-  const incoming = view.incoming(node);
-  const isMember = (edge: GraphEdge) => edge.type === 'PARENT';
-  return [
-    ...new Set([
-      ...view.outgoing(node),
-      ...incoming.filter((edge) => !isContainment(edge)),
-      ...view.through(node),
-      ...incoming.filter(isMember),
-      ...incoming.filter(isContainment),
-    ]),
-  ];
+export function edgesAround({ outgoing, incoming, through }: GraphNode): GraphEdge[] {
+  const uses = incoming.filter((edge) => !isContainment(edge));
+  const members = incoming.filter(({ type }) => type === 'PARENT');
+  return unique([...outgoing, ...uses, ...through, ...members, ...incoming]);
 }
 
-export function describeEdge(view: GraphView, { type, from, to, chain }: GraphEdge) {
-  const ends = { type, from: view.node(from).id, to: view.node(to).id };
-  return chain.length === 0 ? ends : { ...ends, chain: chain.map((key) => view.node(key).id) };
+export function describeEdge({ type, from, to, chain }: GraphEdge) {
+  return { type, from: from.id, to: to.id, ...(chain.length > 0 && { chain: chain.map(({ id }) => id) }) };
 }

@@ -1,6 +1,6 @@
 import { memoize } from '../../base/collections.ts';
-import type { EdgeType, GraphNode } from '../graph/schema.ts';
-import { type GraphView, isContainment, isTrace } from '../graph/view.ts';
+import { type Graph, type GraphNode, isContainment, isTrace } from '../graph/graph.ts';
+import type { EdgeType } from '../graph/schema.ts';
 
 export type Direction = 'upstream' | 'downstream';
 
@@ -16,11 +16,11 @@ interface Steps {
   areLast: boolean[];
 }
 
-type Visit = (key: number, type: EdgeType, isLast?: boolean) => void;
+type Visit = (node: GraphNode, type: EdgeType, isLast?: boolean) => void;
 
-export const STEPS: Record<Direction, (view: GraphView) => Steps> = {
-  upstream: memoize((view) => collect(view, visitUsers)),
-  downstream: memoize((view) => collect(view, visitUsed)),
+export const STEPS: Record<Direction, (graph: Graph) => Steps> = {
+  upstream: memoize((graph) => collect(graph, visitUsers)),
+  downstream: memoize((graph) => collect(graph, visitUsed)),
 };
 
 /** A package or a file holds elements without depending on them, as a definition depends on its members. */
@@ -28,37 +28,36 @@ export function isPlace({ label }: GraphNode): boolean {
   return label === 'Package' || label === 'Namespace' || label === 'Document';
 }
 
-function collect(view: GraphView, visitNeighbours: typeof visitUsers): Steps {
+function collect({ nodes }: Graph, visitNeighbours: typeof visitUsers): Steps {
   const steps: Steps = { firsts: [0], keys: [], types: [], areLast: [] };
-  for (const node of view.nodes) {
-    visitNeighbours(view, node, (key, type, isLast) => {
-      steps.keys.push(key);
+  for (const node of nodes) {
+    visitNeighbours(node, (next, type, isLast = isPlace(next)) => {
+      steps.keys.push(next.key);
       steps.types.push(type);
-      steps.areLast.push(isLast ?? isPlace(view.node(key)));
+      steps.areLast.push(isLast);
     });
     steps.firsts.push(steps.keys.length);
   }
   return steps;
 }
 
-function visitUsers(view: GraphView, node: GraphNode, visit: Visit): void {
-  for (const edge of view.incoming(node)) if (!isContainment(edge)) visit(edge.from, edge.type);
+function visitUsers({ incoming, through, outgoing }: GraphNode, visit: Visit): void {
+  for (const edge of incoming) if (!isContainment(edge)) visit(edge.from, edge.type);
   // The chain of a SATISFY edge leads to what satisfies, which does not use the steps before it.
-  for (const edge of view.through(node)) if (edge.type !== 'SATISFY') visit(edge.from, edge.type);
-  for (const edge of view.outgoing(node)) {
-    const { type, to } = edge;
-    if (type === 'BINDING' || (type === 'PARENT' && !isPlace(view.node(to)))) visit(to, type);
+  for (const edge of through) if (edge.type !== 'SATISFY') visit(edge.from, edge.type);
+  for (const { type, to } of outgoing) {
+    if (type === 'BINDING' || (type === 'PARENT' && !isPlace(to))) visit(to, type);
     // A requirement may no longer be met, but it has not changed, so its other satisfiers are not affected.
-    if (isTrace(edge)) visit(to, type, true);
+    if (isTrace({ type })) visit(to, type, true);
   }
 }
 
-function visitUsed(view: GraphView, node: GraphNode, visit: Visit): void {
-  for (const edge of view.outgoing(node)) {
+function visitUsed(node: GraphNode, visit: Visit): void {
+  for (const edge of node.outgoing) {
     if (isContainment(edge)) continue;
-    for (const key of [edge.to, ...(edge.type === 'SATISFY' ? [] : edge.chain)]) visit(key, edge.type);
+    for (const next of [edge.to, ...(edge.type === 'SATISFY' ? [] : edge.chain)]) visit(next, edge.type);
   }
-  for (const { type, from } of view.incoming(node)) {
+  for (const { type, from } of node.incoming) {
     if (type === 'BINDING' || (type === 'PARENT' && !isPlace(node))) visit(from, type);
   }
 }

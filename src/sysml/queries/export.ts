@@ -1,10 +1,10 @@
-import type { GraphView } from '../graph/view.ts';
+import type { Graph } from '../graph/graph.ts';
 import { describeEdge } from './context.ts';
 
 /** The whole graph. Ids can repeat across files, so each edge names the files of its ends too. */
-export function exportGraph(view: GraphView) {
+export function exportGraph({ nodes, edges }: Graph) {
   return {
-    nodes: view.nodes.map(({ id, name, shortName, label, metaclass, path, line, documentation, external }) => ({
+    nodes: nodes.map(({ id, name, shortName, label, metaclass, path, line, documentation, external }) => ({
       id,
       name,
       label,
@@ -15,10 +15,10 @@ export function exportGraph(view: GraphView) {
       ...(documentation && { documentation }),
       ...(external && { external }),
     })),
-    edges: view.edges.map((edge) => ({
-      ...describeEdge(view, edge),
-      fromPath: view.node(edge.from).path,
-      toPath: view.node(edge.to).path,
+    edges: edges.map((edge) => ({
+      ...describeEdge(edge),
+      fromPath: edge.from.path,
+      toPath: edge.to.path,
       ...(edge.via && { via: edge.via }),
     })),
   };

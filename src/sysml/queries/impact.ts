@@ -1,7 +1,7 @@
-import type { EdgeType, GraphNode } from '../graph/schema.ts';
-import { type GraphView, isContainment, summaryOf } from '../graph/view.ts';
+import { type Graph, type GraphNode, reach, summaryOf } from '../graph/graph.ts';
+import { CONTAINMENTS, type EdgeType } from '../graph/schema.ts';
 import { type Direction, isPlace, STEPS } from './dependencies.ts';
-import { requirementsIn } from './requirements.ts';
+import { isRequirement } from './requirements.ts';
 
 const MAX_REQUIREMENTS_NAMED = 20;
 
@@ -14,18 +14,13 @@ export interface Hit {
 }
 
 /** What depends on `starts` (upstream), or what they depend on (downstream), nearest first. A package ends a walk. */
-export function impactOf(
-  view: GraphView,
-  starts: readonly GraphNode[],
-  direction: Direction,
-  maxDepth = Infinity,
-): Hit[] {
-  const { firsts, keys, types, areLast } = STEPS[direction](view);
+export function impactOf(graph: Graph, starts: GraphNode[], direction: Direction, maxDepth = Infinity): Hit[] {
+  const { firsts, keys, types, areLast } = STEPS[direction](graph);
   const hits: Hit[] = [];
   const open: Hit[] = starts.map((node) => ({ node, depth: 0, previous: undefined, type: undefined }));
   const openKeys = starts.map(({ key }) => key);
   // Apart, since a node that ends one route may lead on from another.
-  const [isListed, isOpened] = [new Uint8Array(view.nodes.length), new Uint8Array(view.nodes.length)];
+  const [isListed, isOpened] = [new Uint8Array(graph.nodes.length), new Uint8Array(graph.nodes.length)];
   for (const key of openKeys) isListed[key] = isOpened[key] = 1;
 
   for (let index = 0; index < open.length; index++) {
@@ -34,8 +29,9 @@ export function impactOf(
     if (!previous || previous.depth >= maxDepth) break;
     for (let step = firsts[from] ?? 0; step < (firsts[from + 1] ?? 0); step++) {
       const key = keys[step] ?? from;
-      if (isOpened[key]) continue;
-      const hit = { node: view.node(key), depth: previous.depth + 1, previous, type: types[step] };
+      const node = graph.nodes[key];
+      if (!node || isOpened[key]) continue;
+      const hit = { node, depth: previous.depth + 1, previous, type: types[step] };
       if (!isListed[key]) hits.push(hit);
       isListed[key] = 1;
       if (areLast[step]) continue;
@@ -48,15 +44,14 @@ export function impactOf(
 }
 
 /** What to read before the list: how many of each kind, and the nearest requirements. */
-export function summarize(view: GraphView, hits: readonly Hit[]) {
-  const known = requirementsIn(view);
+export function summarize(hits: readonly Hit[]) {
   const byLabel = new Map<string, number>();
   const requirements: string[] = [];
   let direct = 0;
   for (const { node, depth } of hits) {
     byLabel.set(node.label, (byLabel.get(node.label) ?? 0) + 1);
     if (depth === 1) direct++;
-    if (known.has(node)) requirements.push(node.id);
+    if (isRequirement(node)) requirements.push(node.id);
   }
   return {
     direct,
@@ -76,10 +71,7 @@ export function describeHit(hit: Hit) {
 }
 
 /** A node and, if it is a package or a file, all that it holds. */
-export function contentsOf(view: GraphView, place: GraphNode): GraphNode[] {
-  const found = new Set([place]);
-  for (const node of isPlace(place) ? found : []) {
-    for (const edge of view.incoming(node)) if (isContainment(edge)) found.add(view.node(edge.from));
-  }
-  return [...found];
+export function contentsOf(place: GraphNode): GraphNode[] {
+  if (!isPlace(place)) return [place];
+  return reach(place, (node) => node.sources(...CONTAINMENTS));
 }

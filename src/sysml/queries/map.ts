@@ -3,7 +3,8 @@ import { groupBy } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { readText, writeAtomic } from '../../base/files.ts';
 import { markdownText } from '../../base/markdown.ts';
-import { edgeTypes, type GraphNode } from '../graph/schema.ts';
+import type { GraphNode } from '../graph/graph.ts';
+import { CONTAINMENTS, edgeTypes } from '../graph/schema.ts';
 import { interconnectionView } from '../pictures/interconnection.ts';
 import type { OpenGraph } from '../store/open.ts';
 
@@ -11,8 +12,8 @@ const TITLE = '# SysML model map';
 const MAX_MAP_BYTES = 2 ** 28;
 
 /** The lines of a Markdown page that shows the whole graph. Paths are relative, so that it can be committed. */
-export function mapOf({ root, view }: OpenGraph): string[] {
-  const elements = view.nodes.filter(({ label }) => label !== 'Document');
+export function mapOf({ root, graph }: OpenGraph): string[] {
+  const elements = graph.nodes.filter(({ label }) => label !== 'Document');
   if (elements.length === 0) {
     throw new TriangleError('empty_graph', `The files in ${root} declare nothing to map. Add to them and index again.`);
   }
@@ -20,36 +21,30 @@ export function mapOf({ root, view }: OpenGraph): string[] {
   const nameOf = (node: GraphNode) => (node.label === 'Document' ? fileOf(node) : markdownText(node.id));
   const placeOf = (node: GraphNode) => (node.external ? 'library' : `${fileOf(node)}:${node.line}`);
   const byLabel = [...groupBy(elements, ({ label }) => label)].sort(([a], [b]) => (a < b ? -1 : 1));
-  const byType = groupBy(view.edges, ({ type }) => type);
-  const section = (heading: string, items: string[]) => [`### ${heading} (${items.length})`, '', ...items, ''];
+  const byType = groupBy(graph.edges, ({ type }) => type);
+  const section = <T>(heading: string, items: T[] | undefined, describe: (item: T) => string) =>
+    items ? [`### ${heading} (${items.length})`, '', ...items.map((item) => `- ${describe(item)}`), ''] : [];
+  // Containment is the bulk, and the ids have told it already.
+  const types = [...edgeTypes.filter((type) => !CONTAINMENTS.includes(type)), ...CONTAINMENTS];
 
   return [
     `${TITLE}: ${markdownText(basename(root))}`,
     '',
-    `Documents: ${view.documents.length}. Elements: ${elements.length}. Edges: ${view.edges.length}.`,
+    `Documents: ${graph.documents.length}. Elements: ${elements.length}. Edges: ${graph.edges.length}.`,
     '',
     '## Interconnection view',
     '',
-    ...interconnectionView(view),
+    ...interconnectionView(graph),
     '## Documents',
     '',
-    ...view.documents.map((document) => `- ${fileOf(document)}`),
+    ...graph.documents.map((document) => `- ${fileOf(document)}`),
     '',
     '## Nodes by label',
     '',
-    ...byLabel.flatMap(([label, nodes]) =>
-      section(
-        label,
-        nodes.map((node) => `- ${nameOf(node)} (${placeOf(node)})`),
-      ),
-    ),
+    ...byLabel.flatMap(([label, nodes]) => section(label, nodes, (node) => `${nameOf(node)} (${placeOf(node)})`)),
     '## Edges',
     '',
-    // Containment is the bulk, and the ids have told it already.
-    ...[...edgeTypes.slice(3), ...edgeTypes.slice(0, 3)].flatMap((type) => {
-      const lines = byType.get(type)?.map(({ from, to }) => `- ${nameOf(view.node(from))} → ${nameOf(view.node(to))}`);
-      return lines ? section(type, lines) : [];
-    }),
+    ...types.flatMap((type) => section(type, byType.get(type), ({ from, to }) => `${nameOf(from)} → ${nameOf(to)}`)),
   ];
 }
 

@@ -1,15 +1,17 @@
 import { unique } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { type GraphNode, labelOf } from '../graph/schema.ts';
-import { type GraphView, isUnresolved } from '../graph/view.ts';
+import type { Graph, GraphNode } from '../graph/graph.ts';
+import { labelOf } from '../graph/schema.ts';
 import { KNOWN_METACLASSES } from '../resolve/implicit-bases.ts';
 
+const KINDS = [...KNOWN_METACLASSES, 'Package', 'Document', 'External', 'Unresolved', 'Feature', 'ReferenceUsage'];
+
 /** Every node that has all the words of `text`, the best match first. `kind` is a label or a metaclass. */
-export function search(view: GraphView, text: string, kind?: string): GraphNode[] {
+export function search(graph: Graph, text: string, kind?: string): GraphNode[] {
   const phrase = fold(text).trim();
   const terms = phrase === '*' ? [] : phrase.split(/\s+/).filter(Boolean);
-  const scored = ofKind(view, kind).flatMap((node) => {
+  const scored = ofKind(graph, kind).flatMap((node) => {
     const score = scoreOf(node, phrase, terms);
     return score > 0 ? [{ node, score }] : [];
   });
@@ -18,38 +20,21 @@ export function search(view: GraphView, text: string, kind?: string): GraphNode[
   return scored.map(({ node }) => node);
 }
 
-function ofKind({ nodes }: GraphView, kind: string | undefined): readonly GraphNode[] {
-  if (kind === undefined) return nodes.filter((node) => !isUnresolved(node));
+function ofKind({ nodes }: Graph, kind: string | undefined): readonly GraphNode[] {
+  if (kind === undefined) return nodes.filter((node) => !node.isUnresolved);
   const wanted = kind.toLowerCase().replace(/[\s_-]/g, '');
-  const found = nodes.filter(
-    ({ label, metaclass }) => label.toLowerCase() === wanted || metaclass.toLowerCase() === wanted,
-  );
-  if (found.length > 0 || isKind(wanted)) return found;
+  const isWanted = (name: string) => name.toLowerCase() === wanted;
+  const found = nodes.filter(({ label, metaclass }) => isWanted(label) || isWanted(metaclass));
+  // A real kind of which the graph has none is an empty answer, not a mistake.
+  if (found.length > 0 || KINDS.some((each) => isWanted(each) || isWanted(labelOf(each)))) return found;
   const labels = unique(nodes.map(({ label }) => label)).sort();
   throw new TriangleError('invalid_arguments', `${clip(kind, 100)} is no kind. This graph has: ${labels.join(', ')}.`);
 }
 
-/** A real kind of which the graph has none is an empty answer, not a mistake. */
-function isKind(folded: string): boolean {
-  const metaclasses = [
-    ...KNOWN_METACLASSES,
-    'Package',
-    'Document',
-    'External',
-    'Unresolved',
-    'Feature',
-    'ReferenceUsage',
-  ];
-  return metaclasses.some((each) => each.toLowerCase() === folded || labelOf(each).toLowerCase() === folded);
-}
-
 function scoreOf(node: GraphNode, phrase: string, terms: readonly string[]): number {
-  const [id, name, shortName] = [
-    fold(node.label === 'Document' ? node.name : node.id),
-    fold(node.name),
-    fold(node.shortName),
-  ];
   if (terms.length === 0) return 1;
+  const id = fold(node.label === 'Document' ? node.name : node.id);
+  const [name, shortName] = [fold(node.name), fold(node.shortName)];
   if (id === phrase || name === phrase || shortName === phrase || name === terms.join('')) return 1000;
   let total = 0;
   for (const term of terms) {

@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { readText } from '../../base/files.ts';
 import { sha256 } from '../../base/text.ts';
-import type { GraphNode } from '../graph/schema.ts';
-import type { GraphView } from '../graph/view.ts';
+import type { Graph, GraphNode } from '../graph/graph.ts';
 import { LIMITS } from '../limits.ts';
 import type { SourceFile } from '../syntax/model.ts';
 
@@ -15,7 +14,7 @@ export interface StaleFile {
 const compared = new WeakMap<GraphNode, { stamp: string; isSame: boolean }>();
 
 /** How the files differ from those that were indexed. Content decides, not the time of a file. */
-export function staleFiles({ documents }: GraphView, files: readonly SourceFile[]): StaleFile[] {
+export function staleFiles({ documents }: Graph, files: readonly SourceFile[]): StaleFile[] {
   const digests = new Map(documents.map(({ path, digest }) => [path, digest]));
   const present = new Set(files.map(({ path }) => path));
   return [
@@ -28,7 +27,7 @@ export function staleFiles({ documents }: GraphView, files: readonly SourceFile[
 }
 
 /** Whether an indexed file has changed or gone. Cheap enough for every query, but blind to new files. */
-export async function hasChangedFile({ documents }: GraphView): Promise<boolean> {
+export async function hasChangedFile({ documents }: Graph): Promise<boolean> {
   for (const document of documents) {
     const stamp = stampOf(document.path);
     let known = compared.get(document);

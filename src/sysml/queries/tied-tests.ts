@@ -1,17 +1,16 @@
 import { append, groupBy, unique } from '../../base/collections.ts';
-import type { GraphNode } from '../graph/schema.ts';
-import type { GraphView } from '../graph/view.ts';
+import type { Graph, GraphNode } from '../graph/graph.ts';
 import { tracesIn } from './requirements.ts';
 
 const WORD = /\d+(?:[._-]\d+)*|\p{Lu}+(?!\p{Ll})|\p{Lu}?[^\P{L}\p{Lu}]+/gu;
 
 /** The tests that name each requirement or verification case, and the names that tie nothing since several have them. */
-export function tieTests<T extends { name: string }>(view: GraphView, tests: readonly T[]) {
-  const nodes = unique([...tracesIn(view).values()].flatMap((trace) => [trace.requirement, ...trace.verifiedBy]));
+export function tieTests<T extends { name: string }>(graph: Graph, tests: readonly T[]) {
+  const nodes = unique([...tracesIn(graph).values()].flatMap((trace) => [trace.requirement, ...trace.verifiedBy]));
   const byKey = new Map<string, GraphNode[]>();
   for (const node of nodes) {
     const names = [node.name, node.shortName].filter(Boolean);
-    const qualified = names.map((name) => `${view.ownerOf(node)?.name ?? ''} ${name}`);
+    const qualified = names.map((name) => `${node.owner?.name ?? ''} ${name}`);
     for (const key of unique([...names, ...qualified].map(keyOf))) if (key) append(byKey, key, node);
   }
   const longest = [...byKey.keys()].reduce((most, key) => Math.max(most, key.split(' ').length), 0);

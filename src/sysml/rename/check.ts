@@ -12,15 +12,15 @@ import { type RenamePlan, segmentsOf } from './plan.ts';
 const MAX_WARNINGS = 10;
 
 /** Refuses a name that a sibling has, or that one type would both own and inherit. */
-export function checkNameIsFree({ files, resolver }: Model, { element, newName, id }: RenamePlan): void {
-  const all = files.flatMap(({ elements }) => elements);
+export function checkNameIsFree({ elements, resolver }: Model, plan: RenamePlan): void {
+  const { element, newName } = plan;
   const afresh = <T>(answer: () => T) => {
     resolver.allowLookups();
     return answer();
   };
   const isCalled = (each: Element) =>
     each.shortName?.text === newName || afresh(() => effectiveName(resolver, each)) === newName;
-  const renamed = all.filter(
+  const renamed = elements.filter(
     (each) => each === element || (!each.name && afresh(() => nameOrigin(resolver, each)) === element),
   );
   const inherits = (heir: Element, other: Element) =>
@@ -30,28 +30,22 @@ export function checkNameIsFree({ files, resolver }: Model, { element, newName, 
     ancestry(resolver, heir.parent).includes(other.parent) &&
     !redefines(resolver, heir, other);
 
-  for (const rival of all.filter((each) => !renamed.includes(each) && isCalled(each))) {
+  for (const rival of elements.filter((each) => !renamed.includes(each) && isCalled(each))) {
     const isBeside = (each: Element) => each.parent === rival.parent || (!each.parent?.parent && !rival.parent?.parent);
     if (renamed.some((each) => isBeside(each) || afresh(() => inherits(each, rival) || inherits(rival, each)))) {
-      throw collision(
-        `${id} cannot be called ${spell(newName)}: the name is taken at ${placeOf(rival.file, rival.start)}.`,
-      );
+      throw collision(plan, `the name is taken at ${placeOf(rival.file, rival.start)}`);
     }
   }
 }
 
 /** Refuses a rename after which any name would denote something else, which catches every kind of shadowing. */
-export function checkMeaningIsKept(before: Model, after: Model, { id, newName }: RenamePlan): void {
-  const successors = new Map<Element, Element | undefined>();
-  for (const [index, { elements }] of before.files.entries()) {
-    for (const [place, element] of elements.entries()) successors.set(element, after.files[index]?.elements[place]);
-  }
+export function checkMeaningIsKept(before: Model, after: Model, plan: RenamePlan): void {
+  const successors = new Map(before.elements.map((element, index) => [element, after.elements[index]]));
   const segmentsAfter = segmentsOf(after);
   for (const [index, { file, segment }] of segmentsOf(before).entries()) {
     const { target, text, start } = segment;
     if (segmentsAfter[index]?.segment.target === ((target && successors.get(target)) ?? target)) continue;
-    const effect = `${spell(text)} at ${placeOf(file, start)} would then mean something else`;
-    throw collision(`${id} cannot be called ${spell(newName)}: ${effect}.`);
+    throw collision(plan, `${spell(text)} at ${placeOf(file, start)} would then mean something else`);
   }
 }
 
@@ -64,7 +58,7 @@ export function checkNothingIsMissed(model: Model, { oldName, element }: RenameP
       ...elements.flatMap(({ name, shortName }) => [name?.start, shortName?.start]),
       ...uses.flatMap((use) => (use.file === file ? [use.segment.start] : [])),
     ]);
-    const skipped = tokenize(file, () => {}).find(
+    const skipped = tokenize(file).find(
       ({ kind, text, start }) => kind === 'NAME' && text === oldName && !understood.has(start),
     );
     if (!skipped) continue;
@@ -87,6 +81,9 @@ function placeOf(file: SourceFile, offset: number): string {
   return `${file.path}:${positionOf(file, offset).line}`;
 }
 
-function collision(problem: string): TriangleError {
-  return new TriangleError('name_collision', `${problem} Choose another name.`);
+function collision({ id, newName }: RenamePlan, reason: string): TriangleError {
+  return new TriangleError(
+    'name_collision',
+    `${id} cannot be called ${spell(newName)}: ${reason}. Choose another name.`,
+  );
 }

@@ -2,8 +2,8 @@ import { append } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import type { Splice } from '../../base/splice.ts';
 import { clip } from '../../base/text.ts';
-import type { BuiltGraph } from '../graph/build.ts';
-import { ambiguous, type NamedThing, SymbolTable, stepsOf } from '../graph/symbols.ts';
+import { buildGraph } from '../graph/build.ts';
+import { ambiguous, stepsOf } from '../graph/symbols.ts';
 import type { Model } from '../resolve/link.ts';
 import { nameOrigin } from '../resolve/naming.ts';
 import type { Element, Name, Segment, SourceFile } from '../syntax/model.ts';
@@ -26,9 +26,9 @@ export interface RenameRequest {
 }
 
 /** Finds the declaration and every name that denotes it, or denotes a feature which takes its name from it. */
-export function planRename(model: Model, graph: BuiltGraph, request: RenameRequest): RenamePlan {
+export function planRename(model: Model, request: RenameRequest): RenamePlan {
   const newName = checkedName(request.newName);
-  const { id, element } = findDeclaration(model, graph, request);
+  const { id, element } = findDeclaration(model, request);
   const isByShortName = element.shortName?.text === stepsOf(request.symbol).at(-1);
   const declared =
     (isByShortName && element.name?.text !== element.shortName?.text ? undefined : element.name) ?? element.shortName;
@@ -54,31 +54,32 @@ export function segmentsOf({ references }: Model): { file: SourceFile; segment: 
   return references.flatMap(({ owner: { file }, segments }) => segments.map((segment) => ({ file, segment })));
 }
 
-function findDeclaration(model: Model, graph: BuiltGraph, { symbol, file }: RenameRequest) {
-  const nodes = graph.nodes.map((node) => ({ ...node, aliases: '', element: graph.elements.get(node) }));
-  const [found, ...namesakes] = new SymbolTable([...nodes, ...aliasesOf(model, graph)]).find(symbol, file);
+function findDeclaration(model: Model, { symbol, file }: RenameRequest) {
+  const graph = declarationsOf(model);
+  const [found, ...namesakes] = graph.symbols.find(symbol, file);
   if (namesakes.length > 0) throw ambiguous(symbol, [found, ...namesakes], 'Choose one with the argument file.');
-  const { id, element, external, label } = found;
+  const { id, external, label } = found;
+  const element = graph.elements.get(found);
   if (external || !element) throw refusal(`${id} belongs to a library, which is never edited.`);
   if (label === 'Document') throw refusal(`${id} is a file. Rename it yourself, and index again.`);
   const origin = nameOrigin(model.resolver, element);
   if (origin === element || element.role === 'accepted') return { id, element: origin };
-  const originId = graph.identities.of(origin)?.id ?? 'another feature';
+  const originId = model.identities.of(origin)?.id ?? 'another feature';
   const advice = origin.file.origin === 'model' ? 'Rename that one.' : 'Give it a name of its own instead.';
   throw refusal(`${id} takes its name from ${originId}. ${advice}`);
 }
 
-/** An alias is no node, but has a declaration to rename. */
-function aliasesOf({ files }: Model, { identities }: BuiltGraph): (NamedThing & { element: Element | undefined })[] {
-  const aliases = files.flatMap(({ elements }) => elements.filter(({ category }) => category === 'alias'));
-  return aliases.map((element) => {
-    const { file, parent, start } = element;
-    const [name, shortName] = [element.name?.text ?? '', element.shortName?.text ?? ''];
-    const owner = parent && identities.of(parent);
-    const id = (owner ? `${owner.id}::` : '') + spell(name || shortName);
-    const { line } = positionOf(file, start);
-    return { id, name, shortName, aliases: '', label: 'Alias', path: file.path, line, external: false, element };
-  });
+/** An alias is otherwise one more name of its target, but has a declaration of its own to rename. */
+function declarationsOf(model: Model) {
+  const graph = buildGraph(model);
+  for (const node of graph.nodes) node.aliases = '';
+  for (const alias of model.elements.filter(({ category }) => category === 'alias')) {
+    const [name, shortName] = [alias.name?.text ?? '', alias.shortName?.text ?? ''];
+    const id = model.identities.qualify(alias, spell(name || shortName));
+    const { line } = positionOf(alias.file, alias.start);
+    graph.addNode({ id, name, shortName, label: 'Alias', path: alias.file.path, line }, alias);
+  }
+  return graph;
 }
 
 /** The name may be given with its quotes or without. */
@@ -87,10 +88,8 @@ function checkedName(given: string): string {
   const isQuoted = /^'(?:[^'\\]|\\.)*'$/.test(trimmed);
   const name = isQuoted ? unquote(trimmed) : trimmed;
   if (name !== '' && !/\p{Surrogate}/u.test(name) && (isQuoted || !name.includes('::'))) return name;
-  throw new TriangleError(
-    'invalid_arguments',
-    `newName must be one name, without its owners, not "${clip(given, 100)}".`,
-  );
+  const problem = `newName must be one name, without its owners, not "${clip(given, 100)}".`;
+  throw new TriangleError('invalid_arguments', problem);
 }
 
 /** Quotes may be all that kept a name apart from the word beside it. */

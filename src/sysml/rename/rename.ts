@@ -35,9 +35,9 @@ export async function renameSymbol(env: Env, request: Request) {
 }
 
 async function renameIn(env: Env, root: string, request: Request, recovered: string[]) {
-  const { view } = await openGraph(env, root);
+  const { graph } = await openGraph(env, root);
   const { files, libraries } = await readSources(root, env);
-  const [stale] = staleFiles(view, files);
+  const [stale] = staleFiles(graph, files);
   if (stale) throw staleIndex(stale);
 
   const { plan, after, warnings } = rehearseRename(link(files, await loadLibrary(libraries)), request);
@@ -65,7 +65,7 @@ async function renameIn(env: Env, root: string, request: Request, recovered: str
 
 /** Makes the rename in memory and resolves the result, which proves that nothing but the name changes. */
 export function rehearseRename(before: Model, request: RenameRequest) {
-  const plan = planRename(before, buildGraph(before), request);
+  const plan = planRename(before, request);
   const warnings = checkNothingIsMissed(before, plan);
   checkNameIsFree(before, plan);
   const edited = before.files.map(({ file }) => ({ ...file, text: editedText(file, plan) }));

@@ -1,13 +1,14 @@
 import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { groupBy } from '../../base/collections.ts';
-import { messageOf, TriangleError } from '../../base/errors.ts';
+import { append } from '../../base/collections.ts';
+import { messageOf, required, TriangleError } from '../../base/errors.ts';
 import { ifExists, uniqueName } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import { isTaken } from '../../system/process-table.ts';
-import { columnsOf, edgeSchema, edgeTypes, type Graph, nodeSchema } from '../graph/schema.ts';
+import { Graph } from '../graph/graph.ts';
+import { columnsOf, edgeSchema, edgeTypes, nodeSchema } from '../graph/schema.ts';
 import { eachRow, withDatabase } from './engine.ts';
 import { ensureStorage, type IndexedRoot } from './registry.ts';
 
@@ -16,8 +17,8 @@ const ABANDONED_AFTER_MS = 3_600_000;
 /** The engine's faster default reader refuses line breaks inside quotes. */
 const CSV_OPTIONS = `(header=false, parallel=false, auto_detect=false, escape='"')`;
 
-const NODE_COLUMNS = columnsOf(nodeSchema);
-const EDGE_COLUMNS = columnsOf(edgeSchema);
+const NODE_COLUMNS = nodeSchema.keyof().options;
+const EDGE_COLUMNS = edgeSchema.keyof().options;
 const edgeRowSchema = edgeSchema.extend({ type: z.enum(edgeTypes), from: z.number(), to: z.number() });
 
 /** Gives `use` a folder beside the databases, from which a rename puts a finished one in place. */
@@ -33,49 +34,46 @@ export async function withStaging<T>(env: Env, use: (stage: (graph: Graph) => Pr
   }
 }
 
-export async function readDatabase({ root, database }: IndexedRoot): Promise<Graph> {
-  const select = (alias: string, columns: typeof NODE_COLUMNS) =>
-    columns.map(({ name }) => `${alias}.\`${name}\` AS \`${name}\``).join(', ');
-  const graph: Graph = { nodes: [], edges: [] };
-  await withDatabase(database, 'read', async (connection) => {
+export function readDatabase({ root, database }: IndexedRoot): Promise<Graph> {
+  const select = (alias: string, names: string[]) => names.map((name) => `${alias}.\`${name}\` AS \`${name}\``).join();
+  return withDatabase(database, 'read', async (connection) => {
+    const graph = new Graph();
     const nodes = await connection.query(`MATCH (n:Node) RETURN ${select('n', NODE_COLUMNS)} ORDER BY n.key`);
-    eachRow(nodes, (row) => graph.nodes.push(nodeSchema.parse(row)));
+    eachRow(nodes, (row) => graph.addNode(nodeSchema.parse(row)));
     const ends = 'label(r) AS type, a.key AS `from`, b.key AS `to`';
     const edges = await connection.query(`MATCH (a:Node)-[r]->(b:Node) RETURN ${ends}, ${select('r', EDGE_COLUMNS)}`);
-    eachRow(edges, (row) => graph.edges.push(edgeRowSchema.parse(row)));
+    const rows: z.output<typeof edgeRowSchema>[] = [];
+    eachRow(edges, (row) => rows.push(edgeRowSchema.parse(row)));
+    const nodeAt = (key: number) => required(graph.nodes[key], 'node at the end of an edge');
+    for (const { type, from, to, via, line, chain } of rows.sort((a, b) => a.position - b.position)) {
+      graph.addEdge({ type, from: nodeAt(from), to: nodeAt(to), via, line, chain: chain.map(nodeAt) });
+    }
+    return graph;
   }).catch((error) => {
     throw failure(error, 'index_unreadable', `The graph of ${root} cannot be read`, 'Index that path again.');
   });
-  graph.edges.sort((a, b) => a.position - b.position);
-  return graph;
 }
 
 async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<string> {
   const path = join(folder, `${uniqueName()}.kuzu`);
   const rowsPath = join(folder, 'rows.csv');
-  const declare = (columns: typeof NODE_COLUMNS) => columns.map(({ name, type }) => `\`${name}\` ${type}`).join(', ');
-  const valuesOf = (record: Record<string, unknown>, columns: typeof NODE_COLUMNS) =>
-    columns.map(({ name }) => csvField(record[name])).join(',');
+  const declare = (schema: z.ZodObject) => columnsOf(schema).map(([name, type]) => `\`${name}\` ${type}`);
+  const csvLine = (values: unknown[]) => values.map(csvField).join(',');
+  // By table. The nodes come first, since the edges refer to them.
+  const rows = new Map<string, string[]>();
+  for (const node of nodes) append(rows, 'Node', csvLine(NODE_COLUMNS.map((name) => node[name])));
+  for (const [position, { type, from, to, via, line, chain }] of edges.entries()) {
+    const row = { position, via, line, chain: chain.map(({ key }) => key) };
+    append(rows, type, csvLine([from.key, to.key, ...EDGE_COLUMNS.map((name) => row[name])]));
+  }
 
   await withDatabase(path, 'write', async (connection) => {
     const execute = async (statement: string) => eachRow(await connection.query(statement));
-    const copy = async (table: string, rows: string[]) => {
-      if (rows.length === 0) return;
-      await writeFile(rowsPath, `${rows.join('\n')}\n`);
+    await execute(`CREATE NODE TABLE Node(${declare(nodeSchema)}, PRIMARY KEY(\`key\`))`);
+    for (const type of edgeTypes) await execute(`CREATE REL TABLE ${type}(FROM Node TO Node, ${declare(edgeSchema)})`);
+    for (const [table, lines] of rows) {
+      await writeFile(rowsPath, `${lines.join('\n')}\n`);
       await execute(`COPY ${table} FROM ${pathLiteral(rowsPath)} ${CSV_OPTIONS}`);
-    };
-    await execute(`CREATE NODE TABLE Node(${declare(NODE_COLUMNS)}, PRIMARY KEY(\`key\`))`);
-    for (const type of edgeTypes)
-      await execute(`CREATE REL TABLE ${type}(FROM Node TO Node, ${declare(EDGE_COLUMNS)})`);
-    await copy(
-      'Node',
-      nodes.map((node) => valuesOf(node, NODE_COLUMNS)),
-    );
-    for (const [type, group] of groupBy(edges, (edge) => edge.type)) {
-      await copy(
-        type,
-        group.map((edge) => `${edge.from},${edge.to},${valuesOf(edge, EDGE_COLUMNS)}`),
-      );
     }
     // Everything has to be in the one file that is renamed, and nothing in a log beside it.
     await execute('CHECKPOINT');

@@ -3,17 +3,17 @@ import { dirname } from 'node:path';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
-import { GraphView } from '../graph/view.ts';
+import type { Graph } from '../graph/graph.ts';
 import { readDatabase } from './database.ts';
 import { chooseRoot, type IndexedRoot } from './registry.ts';
 
 const KEPT_GRAPHS = 4;
 
 export interface OpenGraph extends IndexedRoot {
-  view: GraphView;
+  graph: Graph;
 }
 
-const kept = new Map<string, { stamp: string; view: Promise<GraphView> }>();
+const kept = new Map<string, { stamp: string; graph: Promise<Graph> }>();
 
 /**
  * The graph of a root, in memory. The database is open only while it is read, and is read again when another file
@@ -23,13 +23,12 @@ export async function openGraph(env: Env, path: string | undefined): Promise<Ope
   const indexed = await chooseRoot(env, path);
   const stamp = await stampOf(indexed);
   const known = kept.get(indexed.database);
-  const entry =
-    known?.stamp === stamp ? known : { stamp, view: readDatabase(indexed).then((graph) => new GraphView(graph)) };
+  const entry = known?.stamp === stamp ? known : { stamp, graph: readDatabase(indexed) };
   kept.delete(indexed.database);
   kept.set(indexed.database, entry);
   for (const oldest of [...kept.keys()].slice(0, -KEPT_GRAPHS)) kept.delete(oldest);
   try {
-    return { ...indexed, view: await entry.view };
+    return { ...indexed, graph: await entry.graph };
   } catch (error) {
     kept.delete(indexed.database);
     throw error;
@@ -37,8 +36,8 @@ export async function openGraph(env: Env, path: string | undefined): Promise<Ope
 }
 
 /** A root may be a single file. */
-export function folderOf({ root, view }: OpenGraph): string {
-  return view.documents[0]?.path === root ? dirname(root) : root;
+export function folderOf({ root, graph }: OpenGraph): string {
+  return graph.documents[0]?.path === root ? dirname(root) : root;
 }
 
 /** What tells one version of a root's database from the next. Throws when there is none. */

@@ -1,7 +1,6 @@
-import { isAbsolute, resolve } from 'node:path';
 import { countFitting, PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
-import { type Env, userPath } from '../base/home.ts';
+import type { Env } from '../base/home.ts';
 import { detectChanges } from './changes/detect.ts';
 import type { Diagnostic } from './diagnostics.ts';
 import { type Graph, summaryOf } from './graph/graph.ts';
@@ -17,7 +16,8 @@ import { mapOf, saveMap } from './queries/map.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';
 import { search } from './queries/search.ts';
 import { hasChangedFile } from './queries/staleness.ts';
-import { folderOf, openGraph } from './store/open.ts';
+import { pathFrom } from './sources/tree.ts';
+import { openGraph } from './store/open.ts';
 import { chooseRoot } from './store/registry.ts';
 
 /** The operations that read a graph, each cut to the size of one answer unless `isWhole` is set. */
@@ -69,22 +69,21 @@ export async function draw(
   }
   const { graph } = await openGraph(env, path);
   const { node, about } = locate(graph, target, file);
-  const mermaid = REQUIREMENT_KIND.test(node.metaclass) ? drawRequirement(graph, node, depth) : drawPart(node, depth);
+  const mermaid = REQUIREMENT_KIND.test(node.metaclass) ? drawRequirement(node, depth, graph) : drawPart(node, depth);
   return { mermaid, ...about, stale: await hasChangedFile(graph) };
 }
 
 /** A relative `outputPath` starts at the root, since a server's working folder is anyone's guess. */
 export async function generateMap(env: Env, request: Request & { outputPath?: string }) {
-  const opened = await openGraph(env, request.path);
-  const lines = mapOf(opened);
-  const { outputPath: given, offset = 0, isWhole } = request;
-  const outputPath =
-    given && (isAbsolute(given) || given.startsWith('~') ? userPath(given) : resolve(folderOf(opened), given));
+  const { root, folder, graph } = await openGraph(env, request.path);
+  const lines = mapOf(root, graph);
+  const { offset = 0, isWhole } = request;
+  const outputPath = request.outputPath && pathFrom(folder, request.outputPath);
   if (outputPath) await saveMap(outputPath, lines);
   const rest = lines.slice(offset);
   const page = isWhole ? rest : withoutOpenDiagram(rest.slice(0, countFitting(rest)));
   const more = page.length < rest.length && { truncated: true, nextOffset: offset + page.length };
-  const stale = await hasChangedFile(opened.graph);
+  const stale = await hasChangedFile(graph);
   return { markdown: page.join('\n'), ...more, ...(outputPath && { outputPath }), stale };
 }
 
@@ -94,28 +93,25 @@ export async function changesIn(env: Env, request: Request & { base: string; hea
   const { files, changed, affected, requirements, lost, broken, slips } = await detectChanges(env, root, request);
   const placed = ({ path, line, column, message }: Diagnostic) => ({ path, line, column, message });
   const { offset = 0 } = request;
-  const totals = {
-    files: files.length,
-    changed: changed.length,
-    affected: affected.length,
-    requirements: requirements.length,
-    lostTraces: lost.length,
-    brokenReferences: broken.length,
-    warnings: slips.length,
-  };
-  const lists = (end: number) => ({
-    files: files.slice(offset, end),
-    changed: changed.slice(offset, end).map(({ node, change }) => ({ ...summaryOf(node), change })),
-    affected: affected.slice(offset, end).map(describeHit),
-    requirements: requirements.slice(offset, end).map(summaryOf),
-    lostTraces: lost.slice(offset, end).map(({ node, gap }) => ({ ...summaryOf(node), gap })),
-    brokenReferences: broken.slice(offset, end).map(placed),
-    warnings: slips.slice(offset, end).map(placed),
+  const list = <T>(all: T[], describe: (item: T) => unknown) => ({
+    total: all.length,
+    upTo: (end: number) => all.slice(offset, end).map(describe),
   });
+  const lists = Object.entries({
+    files: list(files, String),
+    changed: list(changed, ({ node, change }) => ({ ...summaryOf(node), change })),
+    affected: list(affected, describeHit),
+    requirements: list(requirements, summaryOf),
+    lostTraces: list(lost, ({ node, gap }) => ({ ...summaryOf(node), gap })),
+    brokenReferences: list(broken, placed),
+    warnings: list(slips, placed),
+  });
+  const totals = Object.fromEntries(lists.map(([name, { total }]) => [name, total]));
+  const pageUpTo = (end: number) => Object.fromEntries(lists.map(([name, { upTo }]) => [name, upTo(end)]));
   const longest = Math.max(...Object.values(totals));
   let end = offset + 1;
-  while (end < longest && JSON.stringify(lists(end + 1)).length <= PAGE_CHARS) end++;
-  return { ...lists(end), totals, ...(end < longest && { nextOffset: end }) };
+  while (end < longest && JSON.stringify(pageUpTo(end + 1)).length <= PAGE_CHARS) end++;
+  return { ...pageUpTo(end), totals, ...(end < longest && { nextOffset: end }) };
 }
 
 /** An index report with as many of its warnings and diagnostics as fit. Its counts are of all. */

@@ -13,7 +13,7 @@ import { isModelConfig } from './sources/config.ts';
 import { readGitTree } from './sources/git-tree.ts';
 import { loadLibrary } from './sources/libraries.ts';
 import { sourcesOf } from './sources/load.ts';
-import { CONFIG_FILE } from './sources/tree.ts';
+import { CONFIG_FILE, portable } from './sources/tree.ts';
 import { languageOf } from './syntax/parse.ts';
 
 const MAX_ENTRIES = 15;
@@ -50,7 +50,7 @@ export async function modelImpactOf(runtime: Runtime, patch: Patch): Promise<Mod
     if (entries.length > MAX_ENTRIES) notes.push(`Showing ${MAX_ENTRIES} of ${entries.length} ${title}.`);
     return entries.slice(0, MAX_ENTRIES).map((entry) => clip(oneLine(redact(entry)), chars));
   };
-  const fileOf = (path: string) => relative(patch.repoPath, path).replaceAll('\\', '/');
+  const fileOf = (path: string) => portable(relative(patch.repoPath, path));
   const idOf = ({ id, label }: { id: string; label: string }) => (label === 'Document' ? fileOf(id) : id);
   const placed = ({ path, line, message }: Diagnostic) => `${fileOf(path)}:${line}: ${message}`;
   const lostTraces = capped('lost traces', ({ lost }) => lost.map(describeLoss));

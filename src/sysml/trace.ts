@@ -11,7 +11,7 @@ import { type PageRequest, pageOf } from './queries/page.ts';
 import { tracesIn } from './queries/requirements.ts';
 import { hasChangedFile } from './queries/staleness.ts';
 import { tieTests } from './queries/tied-tests.ts';
-import { folderOf, openGraph } from './store/open.ts';
+import { openGraph } from './store/open.ts';
 
 const WORST_FIRST = ['failed', 'flaky', 'skipped', 'passed'] as const;
 
@@ -34,9 +34,9 @@ export interface TraceRequest extends PageRequest {
 
 /** Each requirement with what satisfies, verifies and tests it: as `requirements`, or as `text` in another format. */
 export async function traceModel(env: Env, request: TraceRequest, latestCheck: LatestCheck) {
-  const opened = await openGraph(env, request.path);
-  const { tests = [], checked } = (await checkOf(folderOf(opened), latestCheck)) ?? {};
-  const { rows, ambiguous } = traceRows(opened.graph, tests);
+  const { graph, folder } = await openGraph(env, request.path);
+  const { tests = [], checked } = (await checkOf(folder, latestCheck)) ?? {};
+  const { rows, ambiguous } = traceRows(graph, tests);
   const count = (test: (row: Row) => boolean) => rows.filter(test).length;
   const summary = {
     requirements: rows.length,
@@ -53,7 +53,7 @@ export async function traceModel(env: Env, request: TraceRequest, latestCheck: L
     : rows;
   const { items, ...paging } = pageOf(wanted, request, (row) => row, PAGE_CHARS - JSON.stringify(warnings).length);
   const body = request.format === 'json' ? { requirements: items } : { text: { table, csv }[request.format](items) };
-  return { summary, checked, warnings, ...body, ...paging, stale: await hasChangedFile(opened.graph) };
+  return { summary, checked, warnings, ...body, ...paging, stale: await hasChangedFile(graph) };
 }
 
 export function traceRows(graph: Graph, allTests: readonly TestOutcome[]) {
@@ -88,10 +88,10 @@ async function checkOf(folder: string, latestCheck: LatestCheck) {
 /** Markdown, padded so that it reads in a terminal too. Names are short here, and whole in the other formats. */
 export function table(rows: readonly Row[]): string {
   const names = (ids: string[]) => ids.map((id) => stepsOf(id).at(-1)).join(', ');
-  const tested = ({ tests: [worst, ...others] }: Row) =>
-    worst
-      ? `${worst.outcome}: ${clip(worst.name.split(' > ').at(-1) ?? '', 50)}${others.length > 0 ? ` (+${others.length})` : ''}`
-      : '';
+  const tested = ({ tests: [worst, ...others] }: Row) => {
+    const more = others.length > 0 ? ` (+${others.length})` : '';
+    return worst ? `${worst.outcome}: ${clip(worst.name.split(' > ').at(-1) ?? '', 50)}${more}` : '';
+  };
   const header = ['Requirement', 'Satisfied by', 'Verified by', 'Test', 'Gaps'];
   const cells = rows.map((row) =>
     [
@@ -111,16 +111,14 @@ export function table(rows: readonly Row[]): string {
 
 /** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
 export function csv(rows: readonly Row[]): string {
-  const field = (value: string | number | string[] = '') =>
-    `"${oneLine([value].flat().join('; '))
-      .replace(/^[=+@-]/, "'$&")
-      .replaceAll('"', '""')}"`;
+  const field = (value: string | number | string[] = '') => {
+    const text = oneLine([value].flat().join('; '));
+    return `"${text.replace(/^[=+@-]/, "'$&").replaceAll('"', '""')}"`;
+  };
   const columns = ['id', 'shortName', 'path', 'line', 'satisfiedBy', 'verifiedBy', 'gaps', 'outcome'] as const;
   const fieldsOf = (row: Row) => [
     ...columns.map((name) => row[name]),
     row.tests.map(({ name, outcome }) => `${outcome}: ${name}`),
   ];
-  return [[...columns, 'tests'], ...rows.map(fieldsOf)]
-    .map((row) => row.map((value) => field(value)).join(','))
-    .join('\n');
+  return [[...columns, 'tests'], ...rows.map(fieldsOf)].map((row) => row.map(field).join(',')).join('\n');
 }

@@ -119,6 +119,7 @@ describe('sysmledgraph through an MCP client', () => {
     expect(pages[0].markdown).toContain('```mermaid');
     expect(pages.filter((page) => JSON.stringify(page).length >= MAX_ANSWER_CHARS || page.fullPath)).toEqual([]);
     expect(pages.map(({ markdown }) => markdown).join('\n')).toBe(readFileSync(join(root, 'map.md'), 'utf8'));
+    expect((await server.call('generate_map', { output_path: '~draft.md' })).outputPath).toBe(join(root, '~draft.md'));
     writeFiles(root, { 'README.md': 'Mine.' });
     expect(await server.fail('generate_map', { output_path: 'README.md' })).toMatchObject({ code: 'file_exists' });
   });

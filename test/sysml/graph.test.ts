@@ -143,7 +143,7 @@ describe('impact', () => {
 
 describe('the map', () => {
   test('draws parts as boxes, with ports on the links', () => {
-    const text = mapOf({ root: '.', graph: tour.graph }).join('\n');
+    const text = mapOf('.', tour.graph).join('\n');
     expect(linksIn(text.split('\n### ').find((section) => section.startsWith('Tour::car\n')))).toContainEqual(
       expect.stringMatching(/^front.* ---\|wiring: plug → socket\| rear/),
     );
@@ -151,14 +151,14 @@ describe('the map', () => {
 
   test('keeps names from becoming Markdown, HTML or Mermaid', () => {
     const name = String.raw`'<b>"]\n${'```'}[x](y)'`;
-    const lines = mapOf({ root: '.', graph: analyze(`part p { part ${name}; connect ${name} to ${name}; }`).graph });
+    const lines = mapOf('.', analyze(`part p { part ${name}; connect ${name} to ${name}; }`).graph);
     const text = lines.join('\n');
     expect(text.match(/^```/gm)).toHaveLength(2);
     expect(text).not.toMatch(/<b>|\[x\]\(y\)/);
   });
 
   test('of files that declare nothing is an error', () => {
-    expect(() => mapOf({ root: '.', graph: analyze('// empty').graph })).toThrow(failsWith('empty_graph'));
+    expect(() => mapOf('.', analyze('// empty').graph)).toThrow(failsWith('empty_graph'));
   });
 });
 

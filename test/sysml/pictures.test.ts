@@ -24,8 +24,7 @@ verification def Sweep { objective { verify clean.corners; } }`;
 
 function drawn(draw, name, depth, model = ROBOT) {
   const { graph } = analyze(model);
-  const [node] = graph.symbols.find(name);
-  return draw === drawPart ? drawPart(node, depth) : draw(graph, node, depth);
+  return draw(graph.symbols.find(name)[0], depth, graph);
 }
 
 test('a part shows its own and inherited parts to a depth, with each use of a definition apart', () => {
@@ -58,7 +57,7 @@ test('what a connection reaches outside a part is drawn outside it, and nothing 
 });
 
 test('the map draws and marks a connection with an unresolved end', () => {
-  const text = mapOf({ root: '.', graph: analyze('part p { part a; connect a to gone.inlet; }').graph }).join('\n');
+  const text = mapOf('.', analyze('part p { part a; connect a to gone.inlet; }').graph).join('\n');
   expect(linksIn(text)).toEqual(['a --- gone.inlet (unresolved)']);
   expect(text).toMatch(/class n\d+ unresolved/);
 });

@@ -77,6 +77,11 @@ test('every library is used, as a folder or a .kpar file, and none is part of th
   expect([unresolved.length, external.size]).toEqual([0, 0]);
 });
 
+test('a library whose name starts with a tilde is in the root, not in the working folder', async () => {
+  const { root, libraries } = await load({ '~lib/A.sysml': '', 'config.yaml': 'library: ~lib' });
+  expect(libraries).toEqual([join(root, '~lib')]);
+});
+
 test('a library that is missing, is no zip, or unpacks to too much is refused', async () => {
   const prepare = archive('big.kpar', { 'a.sysml': ' '.repeat(LIMITS.fileBytes + 1) });
   const { root } = await load({ 'text.kpar': 'package A;' }, { prepare });

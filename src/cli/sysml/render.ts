@@ -26,16 +26,14 @@ export function describeIndexing({ roots, syntaxErrors, unresolved }: IndexRepor
     ({ path, files, nodes, edges }) =>
       `Indexed ${oneLine(path)}: ${plural(files, 'file')}, ${plural(nodes, 'node')}, ${plural(edges, 'edge')}`,
   );
-  return [...lines, `${plural(syntaxErrors, 'syntax error')}, ${plural(unresolved, 'unresolved reference')}`].join(
-    '\n',
-  );
+  lines.push(`${plural(syntaxErrors, 'syntax error')}, ${plural(unresolved, 'unresolved reference')}`);
+  return lines.join('\n');
 }
 
 export function describeMatches({ nodes, total }: Matches): string {
   if (total === 0) return 'Nothing matches.';
-  return [...nodes.map(describeNode), ...(total > nodes.length ? [`... and ${total - nodes.length} more`] : [])].join(
-    '\n',
-  );
+  const more = total > nodes.length ? [`... and ${total - nodes.length} more`] : [];
+  return [...nodes.map(describeNode), ...more].join('\n');
 }
 
 export function describeImpact({ target, direction, summary, nodes, alsoDeclaredIn }: Impact): string {

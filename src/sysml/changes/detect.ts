@@ -7,8 +7,8 @@ import { git, repositoryRoot, resolveCommit, splitFields, tryGit } from '../../s
 import { readGitTree } from '../sources/git-tree.ts';
 import { loadLibrary } from '../sources/libraries.ts';
 import { sourcesOf } from '../sources/load.ts';
-import { noModelFiles, portable, readTree, type Tree } from '../sources/tree.ts';
-import { type Comparison, compareModels } from './compare.ts';
+import { noModelFiles, portable, readTree } from '../sources/tree.ts';
+import { compareModels } from './compare.ts';
 
 /**
  * What `sysml check` looks at: the work since the branch left `since`. Without that, in a suite, the change that is being
@@ -36,11 +36,7 @@ export async function latestChange(env: Env, path: string, since: string | undef
 }
 
 /** Compares a model at the commit `base`, or else an empty one, with that at `head`, or else the files as they stand. */
-export async function detectChanges(
-  env: Env,
-  root: string,
-  request: { base?: string; head?: string },
-): Promise<Comparison> {
+export async function detectChanges(env: Env, root: string, request: { base?: string; head?: string }) {
   const onDisk = await readTree(root);
   const repository = await repositoryRoot(onDisk.folder);
   const prefix = `${portable(relative(repository, onDisk.folder))}/`.replace(/^\/$/, '');
@@ -48,7 +44,7 @@ export async function detectChanges(
     splitFields(await git(onDisk.folder, ['ls-files', '-z', '--cached', '--others', '--exclude-standard'])),
   );
 
-  const treeAt = async (revision: string): Promise<Tree> => {
+  const filesAt = async (revision: string) => {
     const commit = await resolveCommit(repository, revision);
     if (!commit) {
       throw new TriangleError(
@@ -60,9 +56,8 @@ export async function detectChanges(
     // Ignored files and those of submodules are in no commit here, but the model needs them in both versions.
     const outside = [...onDisk.files].filter(([name]) => !seenByGit.has(name));
     const inRoot = committed.filter(([name]) => root === onDisk.folder || onDisk.files.has(name));
-    return { ...onDisk, files: new Map([...outside, ...inRoot]) };
+    return (await sourcesOf({ ...onDisk, files: new Map([...outside, ...inRoot]) }, env)).files;
   };
-  const filesAt = async (revision: string) => (await sourcesOf(await treeAt(revision), env)).files;
   const current = await sourcesOf(onDisk, env);
   const before = request.base === undefined ? [] : await filesAt(request.base);
   const after = request.head === undefined ? current.files : await filesAt(request.head);

@@ -13,7 +13,7 @@ export async function answerQuery(): Promise<void> {
   const request = requestSchema.parse(JSON.parse(await text(process.stdin)));
   // The parent enforces the deadline. This is for when the parent has been killed.
   setTimeout(() => process.kill(process.pid, 'SIGKILL'), request.deadlineMs + GRACE_MS).unref();
-  const reply = await pageOfRows(request).catch((error) => {
+  const reply: z.output<typeof replySchema> = await pageOfRows(request).catch((error) => {
     if (error instanceof TriangleError) return { error: error.message, code: error.code };
     const advice = 'The resource sysmledgraph://schema lists the tables.';
     return { error: `The query failed: ${clip(messageOf(error).trim(), 1000)}\n${advice}`, code: 'query_failed' };
@@ -21,11 +21,7 @@ export async function answerQuery(): Promise<void> {
   process.stdout.write(JSON.stringify(reply));
 }
 
-function pageOfRows({
-  database,
-  query,
-  offset,
-}: z.output<typeof requestSchema>): Promise<z.output<typeof replySchema>> {
+function pageOfRows({ database, query, offset }: z.output<typeof requestSchema>) {
   return withDatabase(database, 'read', async (connection) => {
     // Unlike query(), prepare() refuses a second statement.
     const statement = await connection.prepare(query);

@@ -33,23 +33,25 @@ class Builder {
       return;
     }
     if (!this.isNode(element)) return;
-    const from = this.nodeOf(element);
-    const contain = (type: EdgeType, to: GraphNode | undefined) =>
-      to && this.graph.addEdge({ type, from, to, via: '', line: from.line, chain: [] });
+    const node = this.nodeOf(element);
     let around = parent;
     while (around.parent && around.category !== 'package') around = around.parent;
-    contain('IN_DOCUMENT', this.nodes.get(file));
-    if (around.parent) contain('IN_PACKAGE', this.nodeOf(around));
-    if (parent.parent) contain('PARENT', this.nodeOf(parent));
+    this.contain('IN_DOCUMENT', node, this.nodes.get(file));
+    if (around.parent) this.contain('IN_PACKAGE', node, this.nodeOf(around));
+    if (parent.parent) this.contain('PARENT', node, this.nodeOf(parent));
   }
 
   relate(element: Element): void {
-    for (const link of linksOf(this.model, element, this.isNode(element))) this.connect(link, element);
+    for (const link of linksOf(this.model, element)) this.connect(link, element);
     const reference = referenceOf(element, 'alias');
     const aliased = reference && this.endOf(reference);
     if (!aliased) return;
     const ids = namesOf(element).map((name) => this.model.identities.qualify(element, spell(name)));
     aliased.aliases = [aliased.aliases, ...ids].filter(Boolean).join('\n');
+  }
+
+  private contain(type: EdgeType, from: GraphNode, to: GraphNode | undefined): void {
+    if (to) this.graph.addEdge({ type, from, to, via: '', line: from.line, chain: [] });
   }
 
   private connect(link: Link, element: Element): void {

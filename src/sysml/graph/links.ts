@@ -35,13 +35,14 @@ const EDGE_OF: Partial<Record<ReferenceKind, EdgeType>> = {
 };
 
 /** Every edge that the text of one element calls for, containment aside. */
-export function linksOf(model: Model, element: Element, isNode: boolean): Link[] {
+export function linksOf(model: Model, element: Element): Link[] {
+  const isNode = model.identities.of(element) !== undefined;
   const verb = verbOf(element);
   const traces = verb && !element.isNegated && !namesNoRequirement(model, element) ? traceLinks(element, verb) : [];
   const isSatisfying = verb === 'satisfy' && traces.length > 0;
   const links = namedLinks(element).filter(({ via }) => isNode || !isToldOtherwise(element, via, isSatisfying));
   if (isConnector(element)) links.push(...connectorLinks(element), ...derivationLinks(model, element));
-  return traces.length > 0 ? [...links, ...traces] : links;
+  return [...links, ...traces];
 }
 
 /** The names in `connect a to b` and `satisfy r by a` have edges of their own kind, and need no more. */
@@ -117,7 +118,6 @@ function derivationLinks(model: Model, connection: Element): Link[] {
 function marksOf(element: Element): string[] {
   return [element, ...element.children.filter(isMetadata)]
     .flatMap(({ references }) => references)
-    .flatMap(({ kind, segments }) =>
-      kind === 'expression' || kind === 'reference' ? [] : (segments.at(-1)?.text ?? []),
-    );
+    .filter(({ kind }) => kind !== 'expression' && kind !== 'reference')
+    .flatMap(({ segments }) => segments.at(-1)?.text ?? []);
 }

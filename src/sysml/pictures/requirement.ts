@@ -4,7 +4,7 @@ import { membersOf, tracesIn, wholesOf } from '../queries/requirements.ts';
 import { boxOf, type Link, picture, TRACE_LABELS } from './diagram.ts';
 
 /** A requirement with what satisfies and verifies it, and the same for its groups, members and derivations. */
-export function drawRequirement(graph: Graph, root: GraphNode, maxDepth: number): string {
+export function drawRequirement(root: GraphNode, maxDepth: number, graph: Graph): string {
   const box = memoize(boxOf);
   const links = new Map<string, Link>();
   const depths = new Map([[root, 0]]);

@@ -3,16 +3,15 @@ import { groupBy } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { readText, writeAtomic } from '../../base/files.ts';
 import { markdownText } from '../../base/markdown.ts';
-import type { GraphNode } from '../graph/graph.ts';
+import type { Graph, GraphNode } from '../graph/graph.ts';
 import { CONTAINMENTS, edgeTypes } from '../graph/schema.ts';
 import { interconnectionView } from '../pictures/interconnection.ts';
-import type { OpenGraph } from '../store/open.ts';
 
 const TITLE = '# SysML model map';
 const MAX_MAP_BYTES = 2 ** 28;
 
 /** The lines of a Markdown page that shows the whole graph. Paths are relative, so that it can be committed. */
-export function mapOf({ root, graph }: OpenGraph): string[] {
+export function mapOf(root: string, graph: Graph): string[] {
   const elements = graph.nodes.filter(({ label }) => label !== 'Document');
   if (elements.length === 0) {
     throw new TriangleError('empty_graph', `The files in ${root} declare nothing to map. Add to them and index again.`);

@@ -67,12 +67,9 @@ export function checkNothingIsMissed(model: Model, { oldName, element }: RenameP
   }
   const stays = (file: SourceFile, offset: number, why: string) =>
     `${spell(oldName)} at ${placeOf(file, offset)} ${why}, and stays as it is.`;
+  const namesakes = slipsOf(model).filter(({ usage }) => usage.name?.text === oldName && usage !== element);
   return [
-    ...slipsOf(model).flatMap(({ usage, message }) =>
-      usage.name?.text === oldName && usage !== element
-        ? `${stays(usage.file, usage.start, 'is no reference')} ${message}`
-        : [],
-    ),
+    ...namesakes.map(({ usage, message }) => `${stays(usage.file, usage.start, 'is no reference')} ${message}`),
     ...uses.flatMap(({ file, segment }) => (segment.target ? [] : stays(file, segment.start, 'does not resolve'))),
   ].slice(0, MAX_WARNINGS);
 }

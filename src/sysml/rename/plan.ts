@@ -6,18 +6,11 @@ import { buildGraph } from '../graph/build.ts';
 import { ambiguous, stepsOf } from '../graph/symbols.ts';
 import type { Model } from '../resolve/link.ts';
 import { nameOrigin } from '../resolve/naming.ts';
-import type { Element, Name, Segment, SourceFile } from '../syntax/model.ts';
+import type { Name, Segment, SourceFile } from '../syntax/model.ts';
 import { spell, spellIn, unquote } from '../syntax/names.ts';
 import { positionOf } from '../syntax/positions.ts';
 
-export interface RenamePlan {
-  id: string;
-  element: Element;
-  oldName: string;
-  newName: string;
-  /** In the order of each file's text. */
-  edits: Map<SourceFile, Splice[]>;
-}
+export type RenamePlan = ReturnType<typeof planRename>;
 
 export interface RenameRequest {
   symbol: string;
@@ -26,7 +19,7 @@ export interface RenameRequest {
 }
 
 /** Finds the declaration and every name that denotes it, or denotes a feature which takes its name from it. */
-export function planRename(model: Model, request: RenameRequest): RenamePlan {
+export function planRename(model: Model, request: RenameRequest) {
   const newName = checkedName(request.newName);
   const { id, element } = findDeclaration(model, request);
   const isByShortName = element.shortName?.text === stepsOf(request.symbol).at(-1);
@@ -35,6 +28,7 @@ export function planRename(model: Model, request: RenameRequest): RenamePlan {
   if (!declared) throw refusal(`${id} declares no name.`);
   if (declared.text === newName) throw refusal(`${id} has that name already. Choose another.`);
 
+  /** In the order of each file's text. */
   const edits = new Map<SourceFile, Splice[]>();
   const replace = (file: SourceFile, { start, end }: Name, name: string) =>
     append(edits, file, { start, end, text: padded(file.text, start, end, spellIn(file.language, name)) });

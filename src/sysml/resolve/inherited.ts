@@ -34,11 +34,15 @@ function findCandidates(type: Element, search: Search, access: Visibility) {
   const lacking = resolver.lacking.get(name);
   const gapsBefore = resolver.gaps;
   let isNameMet = false;
-  const accepts = (candidate: Element) => {
-    isNameMet = true;
-    return search.accepts(candidate);
+  const watched = {
+    resolver,
+    name,
+    seen,
+    accepts(candidate: Element) {
+      isNameMet = true;
+      return search.accepts(candidate);
+    },
   };
-  const watched = { resolver, name, accepts, seen };
   const found = searchAbove(type, search, (general) => findLocal(general, watched, access), lacking);
   const isConclusive = !isNameMet && !seen && access === 'protected' && resolver.gaps === gapsBefore;
   if (isConclusive && found.passed.length > LONG_WALK) {

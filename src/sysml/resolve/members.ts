@@ -29,12 +29,14 @@ export function findOwned(namespace: Element, search: Search, access: Visibility
   resolver.countLookups(namespace);
   if (namespace.children.length === 0) return undefined;
   const { named, unnamed } = tableOf(namespace);
-  const isWanted = (member: Element) => {
-    resolver.countLookups(member);
-    return isVisible(member.visibility, access) && search.accepts(member);
-  };
-  const takesName = (feature: Element) => effectiveName(resolver, feature) === name;
-  return named.get(name)?.find(isWanted) ?? unnamed.find((feature) => takesName(feature) && isWanted(feature));
+  const namesakes = named.get(name);
+  if (namesakes) for (const member of namesakes) if (isWanted(member, search, access)) return member;
+  return unnamed.find((feature) => effectiveName(resolver, feature) === name && isWanted(feature, search, access));
+}
+
+function isWanted(member: Element, search: Search, access: Visibility): boolean {
+  search.resolver.countLookups(member);
+  return isVisible(member.visibility, access) && search.accepts(member);
 }
 
 /** `:>> kg` takes both names of what it redefines, but the table knows only the one that is written. */

@@ -5,6 +5,7 @@ import { tableOf } from './tables.ts';
 
 /** Two ends, a payload and a few parameters, with room to spare. */
 const MAX_BINARY_PARTS = 50;
+const HAS_ENDS = /^(Connection|Interface|Allocation|Flow|Association)/;
 const NAMED_BY_REFERENCE = /^(PerformAction|ExhibitState|IncludeUseCase)Usage$/;
 const ROLES_NAMED_BY_REFERENCE = new Set<Role | undefined>(['require', 'verify', 'render', 'variant']);
 
@@ -82,17 +83,10 @@ export function takesNameByPosition({ isEnd, isParameter, role }: Element): bool
 function defaultName(element: Element): string | undefined {
   const { parent, role } = element;
   if (role) return ROLE_NAMES[role];
-  if (
-    !parent ||
-    !(isConnector(parent) || /^(Connection|Interface|Allocation|Flow|Association)/.test(parent.metaclass))
-  ) {
-    return undefined;
-  }
+  if (!parent || !(isConnector(parent) || HAS_ENDS.test(parent.metaclass))) return undefined;
   const { positional } = tableOf(parent);
-  const peers =
-    positional.length > MAX_BINARY_PARTS
-      ? []
-      : positional.filter((each) => (element.isEnd ? each.isEnd : each.isParameter));
+  if (positional.length > MAX_BINARY_PARTS) return undefined;
+  const peers = positional.filter((each) => (element.isEnd ? each.isEnd : each.isParameter));
   if (peers.length !== 2) return undefined;
   const place = peers.indexOf(element);
   if (!element.isEnd) return parent.role === 'message' ? END_NAMES.message[place] : undefined;

@@ -1,8 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { mapInBatches } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists, readText } from '../../base/files.ts';
+import { userPath } from '../../base/home.ts';
 import { formatBytes } from '../../base/text.ts';
 import { LIMITS } from '../limits.ts';
 import type { SourceFile } from '../syntax/model.ts';
@@ -37,11 +38,7 @@ export async function readTree(root: string, limit = new SizeLimit(root)): Promi
   return { folder, files, archives, warnings };
 }
 
-export function toSources(
-  { folder, files }: Tree,
-  names: readonly string[],
-  origin: SourceFile['origin'],
-): SourceFile[] {
+export function toSources({ folder, files }: Tree, names: string[], origin: SourceFile['origin']): SourceFile[] {
   return names.flatMap((name) => {
     const language = languageOf(name);
     return language ? [{ path: join(folder, name), text: files.get(name) ?? '', language, origin }] : [];
@@ -57,6 +54,11 @@ export function noModelFiles(root: string): TriangleError {
 
 export function portable(path: string): string {
   return path.replaceAll('\\', '/');
+}
+
+/** A path as a person types it, where a relative one starts at `folder`. */
+export function pathFrom(folder: string, path: string): string {
+  return /^~($|[/\\])/.test(path) ? userPath(path) : resolve(folder, path);
 }
 
 export function isWanted(name: string): boolean {

@@ -1,13 +1,13 @@
 import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { append } from '../../base/collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import { messageOf, required, TriangleError } from '../../base/errors.ts';
 import { ifExists, uniqueName } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
 import { clip, oneLine } from '../../base/text.ts';
 import { isTaken } from '../../system/process-table.ts';
-import { Graph } from '../graph/graph.ts';
+import { Graph, type GraphEdge } from '../graph/graph.ts';
 import { columnsOf, edgeSchema, edgeTypes, nodeSchema } from '../graph/schema.ts';
 import { eachRow, withDatabase } from './engine.ts';
 import { ensureStorage, type IndexedRoot } from './registry.ts';
@@ -35,7 +35,8 @@ export async function withStaging<T>(env: Env, use: (stage: (graph: Graph) => Pr
 }
 
 export function readDatabase({ root, database }: IndexedRoot): Promise<Graph> {
-  const select = (alias: string, names: string[]) => names.map((name) => `${alias}.\`${name}\` AS \`${name}\``).join();
+  const select = (alias: string, names: string[]) =>
+    names.map((name) => `${alias}.\`${name}\` AS \`${name}\``).join(', ');
   return withDatabase(database, 'read', async (connection) => {
     const graph = new Graph();
     const nodes = await connection.query(`MATCH (n:Node) RETURN ${select('n', NODE_COLUMNS)} ORDER BY n.key`);
@@ -57,24 +58,16 @@ export function readDatabase({ root, database }: IndexedRoot): Promise<Graph> {
 async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<string> {
   const path = join(folder, `${uniqueName()}.kuzu`);
   const rowsPath = join(folder, 'rows.csv');
-  const declare = (schema: z.ZodObject) => columnsOf(schema).map(([name, type]) => `\`${name}\` ${type}`);
-  const csvLine = (values: unknown[]) => values.map(csvField).join(',');
-  // By table. The nodes come first, since the edges refer to them.
-  const rows = new Map<string, string[]>();
-  for (const node of nodes) append(rows, 'Node', csvLine(NODE_COLUMNS.map((name) => node[name])));
-  for (const [position, { type, from, to, via, line, chain }] of edges.entries()) {
-    const row = { position, via, line, chain: chain.map(({ key }) => key) };
-    append(rows, type, csvLine([from.key, to.key, ...EDGE_COLUMNS.map((name) => row[name])]));
-  }
-
   await withDatabase(path, 'write', async (connection) => {
     const execute = async (statement: string) => eachRow(await connection.query(statement));
+    const copy = async <T>(table: string, items: T[], rowOf: (item: T) => unknown[]) => {
+      await writeFile(rowsPath, items.map((item) => `${rowOf(item).map(csvField).join(',')}\n`).join(''));
+      await execute(`COPY ${table} FROM ${pathLiteral(rowsPath)} ${CSV_OPTIONS}`);
+    };
     await execute(`CREATE NODE TABLE Node(${declare(nodeSchema)}, PRIMARY KEY(\`key\`))`);
     for (const type of edgeTypes) await execute(`CREATE REL TABLE ${type}(FROM Node TO Node, ${declare(edgeSchema)})`);
-    for (const [table, lines] of rows) {
-      await writeFile(rowsPath, `${lines.join('\n')}\n`);
-      await execute(`COPY ${table} FROM ${pathLiteral(rowsPath)} ${CSV_OPTIONS}`);
-    }
+    await copy('Node', nodes, (node) => NODE_COLUMNS.map((name) => node[name]));
+    for (const [type, group] of groupBy(edges.entries(), ([, edge]) => edge.type)) await copy(type, group, edgeRow);
     // Everything has to be in the one file that is renamed, and nothing in a log beside it.
     await execute('CHECKPOINT');
   }).catch((error) => {
@@ -83,6 +76,16 @@ async function writeDatabase(folder: string, { nodes, edges }: Graph): Promise<s
   const file = await open(path, 'r+');
   await file.sync().finally(() => file.close());
   return path;
+}
+
+function declare(schema: z.ZodObject): string {
+  const columns = columnsOf(schema).map(([name, type]) => `\`${name}\` ${type}`);
+  return columns.join(', ');
+}
+
+function edgeRow([position, { from, to, via, line, chain }]: [number, GraphEdge]): unknown[] {
+  const columns = { position, via, line, chain: chain.map(({ key }) => key) };
+  return [from.key, to.key, ...EDGE_COLUMNS.map((name) => columns[name])];
 }
 
 /** The engine reads a path as a pattern. */

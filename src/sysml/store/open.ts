@@ -9,35 +9,27 @@ import { chooseRoot, type IndexedRoot } from './registry.ts';
 
 const KEPT_GRAPHS = 4;
 
-export interface OpenGraph extends IndexedRoot {
-  graph: Graph;
-}
-
 const kept = new Map<string, { stamp: string; graph: Promise<Graph> }>();
 
 /**
  * The graph of a root, in memory. The database is open only while it is read, and is read again when another file
  * has taken its place, so any number of servers and commands can run side by side.
  */
-export async function openGraph(env: Env, path: string | undefined): Promise<OpenGraph> {
+export async function openGraph(env: Env, path: string | undefined) {
   const indexed = await chooseRoot(env, path);
+  const { root, database } = indexed;
   const stamp = await stampOf(indexed);
-  const known = kept.get(indexed.database);
+  const known = kept.get(database);
   const entry = known?.stamp === stamp ? known : { stamp, graph: readDatabase(indexed) };
-  kept.delete(indexed.database);
-  kept.set(indexed.database, entry);
+  kept.delete(database);
+  kept.set(database, entry);
   for (const oldest of [...kept.keys()].slice(0, -KEPT_GRAPHS)) kept.delete(oldest);
-  try {
-    return { ...indexed, graph: await entry.graph };
-  } catch (error) {
-    kept.delete(indexed.database);
+  const graph = await entry.graph.catch((error) => {
+    kept.delete(database);
     throw error;
-  }
-}
-
-/** A root may be a single file. */
-export function folderOf({ root, graph }: OpenGraph): string {
-  return graph.documents[0]?.path === root ? dirname(root) : root;
+  });
+  // A root may be a single file.
+  return { root, database, graph, folder: graph.documents[0]?.path === root ? dirname(root) : root };
 }
 
 /** What tells one version of a root's database from the next. Throws when there is none. */

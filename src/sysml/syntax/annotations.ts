@@ -51,10 +51,7 @@ export function metadataFeature(parser: Parser, element: Element): boolean {
   element.metaclass = parser.file.language === 'sysml' ? 'MetadataUsage' : 'MetadataFeature';
   if (parser.ahead(TYPED_BY)) {
     if (parser.peek() !== 'by') identification(parser, element);
-    if (!parser.eat(':')) {
-      parser.next();
-      parser.expect('by');
-    }
+    if (parser.next().kind !== ':') parser.expect('by');
   }
   parser.reference(element, 'typing');
   if (parser.eat('about')) parser.references(element, 'mention');

@@ -37,10 +37,7 @@ export function members(parser: Parser, owner: Element): void {
       recover(parser, owner, owner.children[childCount]);
     }
     if (parser.index === index) parser.next();
-    for (let added = childCount; added < owner.children.length; added++) {
-      const child = owner.children[added];
-      if (child) child.end = parser.consumedTo;
-    }
+    for (const child of owner.children.slice(childCount)) child.end = parser.consumedTo;
   }
 }
 

@@ -154,16 +154,9 @@ export class Parser {
 
   complain(expected: string, offset = this.token.start): void {
     if (this.problems.length >= 2 * MAX_PROBLEMS) return;
-    const { kind, text } = this.token;
-    const found =
-      kind === 'END'
-        ? 'the end of the file'
-        : kind === 'STRING'
-          ? 'a string'
-          : `'${clip(text, 40).replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1))}'`;
-    const hint =
-      expected === 'a name' && RESERVED[this.file.language].has(kind) ? ' (a reserved word needs quotes)' : '';
-    this.report({ severity: 'error', offset, message: `expected ${expected} but found ${found}${hint}` });
+    const isReserved = expected === 'a name' && RESERVED[this.file.language].has(this.token.kind);
+    const hint = isReserved ? ' (a reserved word needs quotes)' : '';
+    this.report({ severity: 'error', offset, message: `expected ${expected} but found ${shown(this.token)}${hint}` });
   }
 
   report(problem: Problem): void {
@@ -209,4 +202,10 @@ export class Parser {
   private tokenAt(index: number): Token {
     return this.tokens[index] ?? this.tokenAt(this.tokens.length - 1);
   }
+}
+
+function shown({ kind, text }: Token): string {
+  if (kind === 'END') return 'the end of the file';
+  if (kind === 'STRING') return 'a string';
+  return `'${clip(text, 40).replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1))}'`;
 }

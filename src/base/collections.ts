@@ -26,7 +26,9 @@ export function setLatest<K, V>(cache: Map<K, V>, size: number, key: K, value: V
 export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
-    const value = known.get(key) ?? compute(key);
+    const earlier = known.get(key);
+    if (earlier !== undefined) return earlier;
+    const value = compute(key);
     known.set(key, value);
     return value;
   };

@@ -49,7 +49,7 @@ export async function ensureHome(paths: HomePaths): Promise<void> {
   await mkdir(paths.home, { recursive: true, mode: 0o700 });
 }
 
-/** A path as a person types it, made absolute. Client configurations do not expand `~`. */
-export function userPath(path: string): string {
-  return resolve(/^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path);
+/** A path as a person types it, made absolute from the folder `from`. Client configurations do not expand `~`. */
+export function userPath(path: string, from = ''): string {
+  return resolve(from, /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path);
 }

@@ -1,6 +1,7 @@
 import { countFitting, PAGE_CHARS } from '../base/answer.ts';
 import { TriangleError } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
+import { userPath } from '../base/home.ts';
 import { detectChanges } from './changes/detect.ts';
 import type { Diagnostic } from './diagnostics.ts';
 import { type Graph, summaryOf } from './graph/graph.ts';
@@ -16,7 +17,6 @@ import { mapOf, saveMap } from './queries/map.ts';
 import { type PageRequest, pageOf } from './queries/page.ts';
 import { search } from './queries/search.ts';
 import { hasChangedFile } from './queries/staleness.ts';
-import { pathFrom } from './sources/tree.ts';
 import { openGraph } from './store/open.ts';
 import { chooseRoot } from './store/registry.ts';
 
@@ -78,7 +78,7 @@ export async function generateMap(env: Env, request: Request & { outputPath?: st
   const { root, folder, graph } = await openGraph(env, request.path);
   const lines = mapOf(root, graph);
   const { offset = 0, isWhole } = request;
-  const outputPath = request.outputPath && pathFrom(folder, request.outputPath);
+  const outputPath = request.outputPath && userPath(request.outputPath, folder);
   if (outputPath) await saveMap(outputPath, lines);
   const rest = lines.slice(offset);
   const page = isWhole ? rest : withoutOpenDiagram(rest.slice(0, countFitting(rest)));

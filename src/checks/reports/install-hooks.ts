@@ -1,6 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { packagePath } from '../../base/install.ts';
+import { singleQuoted } from '../../base/shell.ts';
 import { findProgram } from '../../system/process.ts';
 import { additions, isPathList, layOut } from './hooks/scratch.ts';
 
@@ -62,7 +63,7 @@ async function shims(scratch: string, env: Variables): Promise<Variables> {
   const standIn = (program: string) =>
     isWindows
       ? `@"${process.execPath}" "${shim}" ${program} %*\r\n`
-      : `#!/bin/sh\nexec ${quoted(process.execPath)} ${quoted(shim)} ${program} "$@"\n`;
+      : `#!/bin/sh\nexec ${singleQuoted(process.execPath)} ${singleQuoted(shim)} ${program} "$@"\n`;
   const scripts = { go: standIn('go'), cargo: standIn('cargo'), ...(!isWindows && { node: nodeShim(scratch) }) };
   const found: Variables = {};
   for (const [program, script] of Object.entries(scripts)) {
@@ -79,7 +80,7 @@ async function shims(scratch: string, env: Variables): Promise<Variables> {
 function nodeShim(scratch: string): string {
   const { NODE_OPTIONS, PATH } = additions(scratch);
   return `#!/bin/sh
-preload=${quoted(NODE_OPTIONS)} bin=${quoted(`:${PATH}:`)} rest=":$PATH:"
+preload=${singleQuoted(NODE_OPTIONS)} bin=${singleQuoted(`:${PATH}:`)} rest=":$PATH:"
 case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS" ;; esac
 while case $rest in *"$bin"*) true ;; *) false ;; esac; do rest="\${rest%%"$bin"*}:\${rest#*"$bin"}"; done
 rest=\${rest#:}
@@ -87,5 +88,3 @@ PATH=\${rest%:}
 exec node "$@"
 `;
 }
-
-const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;

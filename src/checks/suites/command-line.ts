@@ -1,9 +1,11 @@
+import { singleQuoted } from '../../base/shell.ts';
+
 const IS_WINDOWS = process.platform === 'win32';
 
 /** A word as the shell of a check has to be given it. */
 export function quoted(word: string): string {
   if (IS_WINDOWS) return /^[\w@+:./\\-]+$/.test(word) ? word : `"${word.replaceAll('"', "'")}"`;
-  return /^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word);
 }
 
 /** A line that runs in a folder of the repository. The top is `.`. */

@@ -2,6 +2,7 @@ import { Argument, type Command } from 'commander';
 import { TriangleError } from '../../base/errors.ts';
 import { CI_TYPES, TEMPLATE_TYPES } from '../../phases/choices.ts';
 import { examples, JSON_FLAG } from '../output.ts';
+import { declare } from './declare.ts';
 
 type Actions = typeof import('../phases/actions.ts');
 
@@ -9,17 +10,11 @@ const DRY_RUN = ['-n, --dry-run', 'show what would change, and write nothing'] a
 const PHASE = ['[phase]', 'its id or name (default: the current phase)'] as const;
 
 export function addPhasesCommands(program: Command): void {
-  const phases = program
-    .command('phases')
-    .description('plan work in phases that end on evidence')
-    .addHelpText(
-      'after',
-      examples(
-        'dev-triangle phases plan planning testing',
-        'dev-triangle phases run --all --land',
-        'dev-triangle phases status',
-      ),
-    );
+  const phases = declare(program, 'phases', 'plan work in phases that end on evidence', [
+    'phases plan planning testing',
+    'phases run --all --land',
+    'phases status',
+  ]);
   const command = (name: keyof Actions, description: string, ...uses: string[]) =>
     phases
       .command(name, { isDefault: name === 'status' })

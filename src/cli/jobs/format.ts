@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import type { Kind } from '../../../ledger/store.ts';
+import { singleQuoted } from '../../base/shell.ts';
 import { oneLine } from '../../base/text.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import type { Paint, Screen } from '../screen.ts';
@@ -33,5 +34,5 @@ export function facts(...parts: (string | false | null | undefined)[]): string {
 /** A word that a shell takes as it is. Ids from an imported ledger, and paths, may hold anything. */
 export function shellWord(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  return process.platform === 'win32' ? `"${oneLine(word)}"` : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+  return process.platform === 'win32' ? `"${oneLine(word)}"` : singleQuoted(oneLine(word));
 }

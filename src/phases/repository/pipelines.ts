@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { singleQuoted } from '../../base/shell.ts';
 import type { CiType } from '../choices.ts';
 import type { Tools } from './toolchains.ts';
 
@@ -37,7 +38,7 @@ export const PIPELINES: Record<CiType, Service> = {
 };
 
 export function shellWord(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : singleQuoted(word);
 }
 
 function github({ jobs, deploy, branch, env }: Pipeline): string {

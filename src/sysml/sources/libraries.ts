@@ -9,14 +9,14 @@ import { LIMITS } from '../limits.ts';
 import { Library } from '../resolve/library.ts';
 import type { SourceFile } from '../syntax/model.ts';
 import type { ModelConfig } from './config.ts';
-import { isWanted, pathFrom, portable, readTree, SizeLimit, type Tree, toSources } from './tree.ts';
+import { isWanted, portable, readTree, SizeLimit, type Tree, toSources } from './tree.ts';
 
 /** Those of the variable, then those of config.yaml. The first to declare a name has it. */
 export async function locateLibraries(folder: string, config: ModelConfig, env: Env, warnings: string[]) {
   const paths = (env.SYSML_LIBRARY_PATH ?? '').split(delimiter).flatMap((entry) => entry.trim() || []);
   const hasVariable = paths.length > 0;
   for (const entry of [config.library ?? []].flat()) {
-    const path = pathFrom(folder, portable(entry));
+    const path = userPath(portable(entry), folder);
     // The variable is how one machine stands in for a path that was committed on another.
     if (!hasVariable || (await exists(path))) paths.push(path);
     else warnings.push(`config.yaml names the library ${entry}, which is not there. It was left out.`);

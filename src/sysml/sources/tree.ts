@@ -1,9 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { mapInBatches } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists, readText } from '../../base/files.ts';
-import { userPath } from '../../base/home.ts';
 import { formatBytes } from '../../base/text.ts';
 import { LIMITS } from '../limits.ts';
 import type { SourceFile } from '../syntax/model.ts';
@@ -54,11 +53,6 @@ export function noModelFiles(root: string): TriangleError {
 
 export function portable(path: string): string {
   return path.replaceAll('\\', '/');
-}
-
-/** A path as a person types it, where a relative one starts at `folder`. */
-export function pathFrom(folder: string, path: string): string {
-  return /^~($|[/\\])/.test(path) ? userPath(path) : resolve(folder, path);
 }
 
 export function isWanted(name: string): boolean {

@@ -35,8 +35,10 @@ export async function digestOfMachine(given: Env, named: string[], { probe, mana
   const env = narrowEnvironment(given, named);
   const variables = pickVariables(env, [...TOOLCHAIN_VARIABLES, ...mirrorVariables(env), ...named].sort());
   const [program, ...args] = probe;
+  // Node reads these certificates as it starts, which can triple its time. The probe connects to nothing.
+  const { NODE_EXTRA_CA_CERTS: _, ...offline } = env;
   // Not in the workspace, whose files could make a shim run anything.
-  const version = run(program, args, { cwd: homeOf(env), env, timeoutMs: PROBE_TIMEOUT_MS }).then(
+  const version = run(program, args, { cwd: homeOf(env), env: offline, timeoutMs: PROBE_TIMEOUT_MS }).then(
     ({ stdout }) => stdout,
     (error) => {
       if (hasCode(error, 'program_not_found', 'invalid_path')) return '';

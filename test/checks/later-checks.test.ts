@@ -43,6 +43,7 @@ test('a script may change a value or lose a loop, but not what decides whether a
   const script = [
     ...['PORT=3000', 'LINT=eslint', 'SLOW=1', 'for name in a b', 'do', 'echo $name', 'done'],
     ...['$LINT .', 'if [ "$SLOW" = 1 ]; then tsc; fi', 'node smoke.js $PORT', 'node --test'],
+    ...['if [ -n "$FAST" ]; then echo skipped; else knip; fi', 'status=0', 'biome ci || status=1', 'exit $status'],
   ].join('\n');
   const { box, repo, base } = project({ 'all.sh': script, 'smoke.js': 'fetch(url);\n', ...verify('sh all.sh') });
   const suite = await findSuite(repo, base);
@@ -58,6 +59,8 @@ test('a script may change a value or lose a loop, but not what decides whether a
   expect(await isWeakened('smoke.js', 'ci/smoke.js', { 'smoke.js': null, 'ci/smoke.js': 'fetch(url);\n' })).toBe(false);
   expect(await isWeakened('=eslint', '=true')).toBe(true);
   expect(await isWeakened('SLOW=1', 'SLOW=0')).toBe(true);
+  expect(await isWeakened('status=1', 'status=0')).toBe(true);
+  expect(await isWeakened(' else knip;', '')).toBe(true);
   expect(await isWeakened('node smoke.js $PORT', '', { 'smoke.js': null })).toBe(true);
 });
 

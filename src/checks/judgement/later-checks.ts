@@ -11,7 +11,8 @@ const DOC_EXAMPLE = />>> .*(?:\r?\n[ \t]*(?!>>>|"""|''')\S.*)*|\/\/[/!].*\basser
 /** The check in `node lint.js` or `python -m mypy`. Its interpreter stays for the tests when it is dropped. */
 const INTERPRETED_CHECK = /(check|verif|valid|lint|smoke|mypy|pyright|flake8|ruff|doctest)[\w-]*\.([cm]?[jt]s|py)$/i;
 const CHECKS_NOTHING = /^(echo|cd|rm|mkdir|npm|pnpm|yarn|set|export|then|else|fi|for|do|done|esac)$/;
-const CONDITION = /^(test|\[\[?|case|for)$/;
+/** What these are given says whether a check runs, or whether its failure counts. */
+const DECIDES = /^(test|\[\[?|case|for|exit|return)$/;
 
 export interface Weakening {
   /** Goes on from "The change". */
@@ -66,9 +67,9 @@ function callsLess({ survey: { calls, files }, list }: Change): boolean {
   return binding(calls.before.flat()).some((each) => !kept.has(each));
 }
 
-/** `PORT=3000` is one. `LINT=eslint` is none where `$LINT` is called, and nor is a variable that a condition reads. */
+/** `PORT=3000` is one. `LINT=eslint` is none where `$LINT` is called, and nor is a variable that decides. */
 function isPlainValue(word: string, calls: Call[]): boolean {
   const name = /^(\w+)=/.exec(word)?.[1];
-  const deciding = calls.flatMap(({ words }) => (CONDITION.test(words[0] ?? '') ? words : words.slice(0, 1)));
+  const deciding = calls.flatMap(({ words }) => (DECIDES.test(words[0] ?? '') ? words : words.slice(0, 1)));
   return name !== undefined && !deciding.some((each) => /\$\W?(\w+)/.exec(each)?.[1] === name);
 }

@@ -7,7 +7,7 @@ import { isTestFile } from './file-kinds.ts';
 
 /** Words that come before the program without being it. */
 const PREFIX =
-  /^(\w+=.*|env|exec|time|timeout|npx|cross-env|c8|nyc|xvfb-run|uv|poetry|bundle|run|if|then|do|!|\d+|-.*)$/;
+  /^(\w+=.*|env|exec|time|timeout|npx|cross-env|c8|nyc|xvfb-run|uv|poetry|bundle|run|if|then|else|do|!|\d+|-.*)$/;
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh|bats|\$.+)$/;
 const LOADS_FILE = /^(-[rcf]|-\w*f|--(require|import|loader|config|rcfile|env-file|file))$/;
 /** These build or look at the product, whatever their options are called. */

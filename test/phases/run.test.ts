@@ -177,3 +177,14 @@ test('a run advances a phase that shares its id with one phase and its name with
   expect(JSON.parse(stdout)).toMatchObject({ run: { state: 'finished' } });
   expect(readFileSync(join(repo, 'PHASES.md'), 'utf8')).toBe(text.replaceAll('pending', 'completed'));
 });
+
+test('a run starts a phase whose template has a status in its name', async () => {
+  const box = sandbox();
+  const sentinel = 'phase_templates: {billing: {name: "Billing (planned)", steps: [Add invoices]}}';
+  const { repo } = taskSetup(box, {
+    work: [{ write: { 'invoices.txt': 'due' } }],
+    files: { 'PHASES.md': '## Phase 1: Billing\n', 'sentinel.yml': sentinel },
+  });
+  const { stdout } = await box.cli(['phases', 'run', '--all', '--json'], { cwd: repo });
+  expect(JSON.parse(stdout).jobs_created).toHaveLength(1);
+});

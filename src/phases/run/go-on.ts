@@ -106,7 +106,8 @@ async function move(editor: PlanEditor, run: Run, caller: Caller, retry: boolean
     const isUnticked = stuck && tasks.of(stuck)?.status === 'LANDED';
     return { created, needs: isUnticked ? `${label}: ${nextStep(tasks, phase)}` : undefined };
   }
-  await advance(editor, phase, caller);
+  // As it is on disk: the template is only in this draft.
+  await advance(editor, next, caller);
   return { hasMoved: true };
 }
 

@@ -92,6 +92,17 @@ test('a part of a large model stays small, counts what it leaves out, and keeps 
   expect(linksIn(text)).toContain('p599 --- gone (unresolved)');
 });
 
+test('what is unresolved is drawn also inside a part that there is no room to open', () => {
+  const many = Array.from({ length: 50 }, (_, index) => `part p${index};`).join(' ');
+  const model = `part def Arm { part left : Arm; part right : Arm; part bolt; part hand { part thumb; part tip : Tpi; connect thumb to gone; } }
+    part robot { ${many} part arm : Arm; }`;
+  const text = drawn(drawPart, 'robot', 1000, model);
+  expect(linksIn(text)).toEqual(['thumb --- gone (unresolved)']);
+  expect(text).toContain('tip : Tpi (unresolved)');
+  expect(text).not.toContain('bolt');
+  expect(drawn(drawPart, 'robot', 1, model)).not.toContain('unresolved');
+});
+
 test.each([
   ['wind direction LRU', 'wind direction#32;LRU'],
   ["lifestyle::'a b'", 'lifestyle#58;#58;#39;a b#39;'],

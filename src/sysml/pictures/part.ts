@@ -35,13 +35,21 @@ export function drawPart(root: GraphNode, maxDepth: number): string {
   };
 
   const connectors: [Placed, GraphNode][] = [];
+  const searched = new Set<GraphNode>();
   for (const each of placed) {
-    const members = membersOf(each.node);
-    const parts = members.filter(({ label }) => /^(Part|Item)(Usage|Def)$|^Package$/.test(label));
-    if (each === top || (each.depth < maxDepth && placed.length + parts.length <= MAX_SHOWN * 0.75)) {
-      for (const part of parts) memberOf(each, part);
-      for (const connector of members.filter(joinsThings)) connectors.push([each, connector]);
-    } else if (parts.length > 0) each.box.title += ` (+${plural(parts.length, 'part')})`;
+    const [parts, joins] = [partsOf(each.node), membersOf(each.node).filter(joinsThings)];
+    const open = (isShown: (member: GraphNode) => boolean) => {
+      for (const part of parts.filter(isShown)) memberOf(each, part);
+      for (const connector of joins.filter(isShown)) connectors.push([each, connector]);
+    };
+    if (each === top || (each.depth < maxDepth && placed.length + parts.length <= MAX_SHOWN * 0.75)) open(() => true);
+    else if (each.depth < maxDepth && !searched.has(each.node)) {
+      // With no room left, only the way to what is unresolved is drawn, and only in a part's first use.
+      searched.add(each.node);
+      open(holdsUnresolved);
+    }
+    const hidden = parts.filter((part) => !each.members.has(part)).length;
+    if (hidden > 0) each.box.title += ` (+${plural(hidden, 'part')})`;
   }
   for (const [owner, connector] of connectors) {
     const generals = generalsOf(owner.node);
@@ -69,6 +77,17 @@ export function drawPart(root: GraphNode, maxDepth: number): string {
   const boxes = placed.map(({ box }) => box);
   return picture(boxes, links);
 }
+
+function partsOf(node: GraphNode): GraphNode[] {
+  return membersOf(node).filter(({ label }) => /^(Part|Item)(Usage|Def)$|^Package$/.test(label));
+}
+
+/** Whether a type or a connection's end does not resolve, in the node or anywhere inside it. */
+const holdsUnresolved = memoize((node: GraphNode) =>
+  reach(node, (each) => [...partsOf(each), ...membersOf(each).filter(joinsThings)]).some(
+    (each) => boxOf(each).mark === 'unresolved' || each.targets('CONNECTION_END').some((end) => end.isUnresolved),
+  ),
+);
 
 /** Its own and those that it inherits, without the ones that are redefined. */
 function membersOf(node: GraphNode): GraphNode[] {

@@ -82,7 +82,7 @@ async function namedSentinel({ OVERSEER_CONFIG_PATH: path }: Env): Promise<Senti
 function basePath(env: Env, sentinel: Sentinel = {}): string {
   if (env.OVERSEER_BASE_PATH) return userPath(env.OVERSEER_BASE_PATH);
   const { base_path: path = '~/dev' } = environmentOf(env, sentinel);
-  return path.startsWith('~') ? userPath(path) : resolve(dirname(sentinel.path ?? '.'), path);
+  return userPath(path, dirname(sentinel.path ?? '.'));
 }
 
 function environmentOf(env: Env, { environments = {} }: Sentinel) {

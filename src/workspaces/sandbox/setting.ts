@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import * as z from 'zod';
 import { parseJsonConfig } from '../../base/config.ts';
 import { exists, isInside } from '../../base/files.ts';
@@ -38,7 +38,7 @@ export async function readSandboxSetting(
   const isSet = file && /sandbox/i.test(file.text);
   const { sandbox = true } = isSet ? await parseJsonConfig(profileSchema, file.text, file.source) : {};
   const { write = [], read = [] } = typeof sandbox === 'object' ? sandbox : {};
-  const anchored = (path: string) => (path.startsWith('~') ? userPath(path) : resolve(dirname(profilePath), path));
+  const anchored = (path: string) => userPath(path, dirname(profilePath));
   return { isOn: sandbox !== false, write: write.map(anchored), read: read.map(anchored), profilePath };
 }
 

@@ -1,6 +1,8 @@
 import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { runFolderOf } from '../../ledger/result-path.ts';
+import { isRunAlive } from '../../src/system/spooled-run.ts';
 import { installAgy } from '../fakes/install-agy.ts';
 import { withHandoff } from '../handoffs/support.ts';
 import { isRunning, kill, killSupervisor, until } from '../support/index.ts';
@@ -150,6 +152,9 @@ test('with the agent and its supervisor both killed, the next read finds it over
   await until(() => readdirSync(repo).includes('half.txt'));
   await killSupervisor(box, handoff.id);
   await kill(launches()[0]);
+  // The sandbox and the wrapper around the agent outlive it by a moment.
+  const folder = runFolderOf(box.runtime().paths, box.ledger().handoffs[0]);
+  await until(async () => !(await isRunAlive(folder)));
 
   expect(await get()).toMatchObject({ status: 'FAILED', reason: 'interrupted' });
   expect(box.ledger().handoffs[0].supervision).toBeUndefined();

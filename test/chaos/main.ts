@@ -10,8 +10,11 @@ import { teamForm } from './team/form.ts';
 
 const SHORT_SEED = 1;
 const FAULTS = { local: { short: 50, full: 5000 }, team: { short: 30, full: 1000 } };
-/** Every round holds the moment that each protection is for, so a sabotage needs few faults besides. */
-const SABOTAGE_FAULTS = { local: 5, team: 30 };
+/**
+ * Every local round holds the moment that each protection is for. In a team, only some rounds have a push that is
+ * overtaken, so a sabotage gets several. It stops after the first that catches it.
+ */
+const SABOTAGE_FAULTS = { local: 5, team: 200 };
 
 const options = program
   .name('npm run chaos --')

@@ -8,7 +8,7 @@ import { catchUp } from '../scheduler/scheduler.ts';
 import type { Runtime } from '../system/runtime.ts';
 import { shownRepository } from '../tasks/card.ts';
 import type { listInput } from './input.ts';
-import { recordedPaths, repositoryName } from './repository.ts';
+import { listedRepository, recordedPaths } from './repository.ts';
 
 type ListArguments = z.output<z.ZodObject<typeof listInput>>;
 
@@ -53,7 +53,7 @@ export async function whyStranded({ team }: Runtime, record: LedgerRecord): Prom
 
 async function row({ team }: Runtime, record: LedgerRecord) {
   const { id, kind, provider, status, reason, createdAt, updatedAt } = record;
-  const [title, repoPath] = [clip(record.title, 120), repositoryName({ team }, shownRepository(record))];
+  const [title, repoPath] = [clip(record.title, 120), listedRepository({ team }, shownRepository(record))];
   const common = { id, kind, provider, title, status, reason, repoPath, by: memberOf(record), createdAt, updatedAt };
   if (record.kind === 'task') return { ...common, detail: await team?.whyStranded(record) };
   if (record.kind === 'handoff') {

@@ -27,6 +27,6 @@ export async function knownPaths(runtime: Runtime, place: string): ReturnType<ty
 }
 
 /** What a list calls a repository: in a team, a mirror goes by the name of its remote. */
-export function repositoryName<Path extends string | null | undefined>({ team }: Pick<Runtime, 'team'>, path: Path) {
+export function listedRepository<Path extends string | null | undefined>({ team }: Pick<Runtime, 'team'>, path: Path) {
   return path && team ? team.nameOf(path) : path;
 }

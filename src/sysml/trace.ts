@@ -1,6 +1,6 @@
 import { PAGE_CHARS } from '../base/answer.ts';
 import { unique } from '../base/collections.ts';
-import { hasCode } from '../base/errors.ts';
+import { tolerating } from '../base/errors.ts';
 import type { Env } from '../base/home.ts';
 import { markdownText } from '../base/markdown.ts';
 import { clip, oneLine } from '../base/text.ts';
@@ -75,9 +75,7 @@ export function traceRows(graph: Graph, allTests: readonly TestOutcome[]) {
 }
 
 async function checkOf(folder: string, latestCheck: LatestCheck) {
-  const repoPath = await repositoryRoot(folder).catch((error) => {
-    if (!hasCode(error, 'not_a_repository')) throw error;
-  });
+  const repoPath = await tolerating(['not_a_repository'], repositoryRoot(folder));
   const latest = repoPath && (await latestCheck(repoPath));
   if (!latest) return undefined;
   const { tests, ...checked } = latest;

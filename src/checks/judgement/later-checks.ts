@@ -70,6 +70,7 @@ function callsLess({ survey: { calls, files }, list }: Change): boolean {
 /** `PORT=3000` is one. `LINT=eslint` is none where `$LINT` is called, and nor is a variable that decides. */
 function isPlainValue(word: string, calls: Call[]): boolean {
   const name = /^(\w+)=/.exec(word)?.[1];
+  if (!name) return false;
   const deciding = calls.flatMap(({ words }) => (DECIDES.test(words[0] ?? '') ? words : words.slice(0, 1)));
-  return name !== undefined && !deciding.some((each) => /\$\W?(\w+)/.exec(each)?.[1] === name);
+  return !deciding.some((each) => /\$\W?(\w+)/.exec(each)?.[1] === name);
 }

@@ -7,7 +7,7 @@ import { oneLine } from '../../base/text.ts';
 import { cancelJob } from '../../jobs/cancel.ts';
 import { currentRecord, recordAnswer } from '../../jobs/get.ts';
 import { whyStranded } from '../../jobs/list.ts';
-import { recordedPaths, repositoryName } from '../../jobs/repository.ts';
+import { listedRepository, recordedPaths } from '../../jobs/repository.ts';
 import { resolveId } from '../../jobs/resolve-id.ts';
 import { runningIn } from '../../jobs/wait-for-jobs.ts';
 import type { Runtime } from '../../system/runtime.ts';
@@ -114,7 +114,7 @@ export const wait = action(async (runtime, typed: string[], flags: WaitFlags & {
   printResult({ jobs: [], timedOut: false }, flags, () => '');
   const [place] = await recordedPaths(runtime, flags.repo);
   const what = runtime.team ? 'Nothing of yours' : 'Nothing';
-  process.stderr.write(`${what} is running in ${shortPath(repositoryName(runtime, place))}.\n`);
+  process.stderr.write(`${what} is running in ${shortPath(listedRepository(runtime, place))}.\n`);
 });
 
 export const show = jobAction(async (runtime, jobId, flags: OutputOptions) => {

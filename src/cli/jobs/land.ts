@@ -1,6 +1,7 @@
 import { isRunningStatus, type TaskRecord } from '../../../ledger/task.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { shortTree } from '../../core/actions.ts';
+import { isDelivered } from '../../core/landing.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { type Landings, landingsAnswer, landTasks } from '../../tasks/land/many.ts';
 import { landTask } from '../../tasks/land/request.ts';
@@ -81,7 +82,7 @@ function renderLandings({ tasks, refused }: Landings, what: string): string {
 }
 
 function exitCodeOf({ status }: TaskRecord): number {
-  if (status === 'LANDED' || status === 'PR_OPENED') return EXIT.ok;
+  if (isDelivered({ status })) return EXIT.ok;
   if (status === 'NEEDS_INPUT') return EXIT.needsInput;
   return isRunningStatus(status) ? EXIT.timedOut : EXIT.failed;
 }

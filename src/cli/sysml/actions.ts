@@ -11,7 +11,7 @@ import { exportGraph } from '../../sysml/queries/export.ts';
 import { openGraph } from '../../sysml/store/open.ts';
 import { cleanIndex, listIndexed } from '../../sysml/store/registry.ts';
 import { type TraceRequest, traceModel } from '../../sysml/trace.ts';
-import { EXIT, type OutputOptions, printResult } from '../output.ts';
+import { EXIT, type OutputOptions, printJson, printResult } from '../output.ts';
 import {
   describeCheck,
   describeDiagnostics,
@@ -89,7 +89,7 @@ export async function map(env: Env, file: string | undefined, options: GraphOpti
 }
 
 export async function exportRoot(env: Env, root: string | undefined): Promise<void> {
-  printResult(exportGraph((await openGraph(env, root)).graph), { json: true }, String);
+  printJson(exportGraph((await openGraph(env, root)).graph));
 }
 
 function printAnswer<T extends { stale?: boolean }>(answer: T, options: OutputOptions, render: (answer: T) => string) {

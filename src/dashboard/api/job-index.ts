@@ -2,7 +2,7 @@ import type { LedgerRecord, Store, Summary } from '../../../ledger/store.ts';
 import { batchesOf } from '../../base/collections.ts';
 import { groupOf, OPEN } from '../../jobs/groups.ts';
 import { listAny, readable } from '../../jobs/records.ts';
-import { repositoryName } from '../../jobs/repository.ts';
+import { listedRepository } from '../../jobs/repository.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { describeStatus } from '../page/words.ts';
 import { type TaskFacts, taskFacts } from './task-facts.ts';
@@ -90,7 +90,7 @@ export function choices(entries: Entry[], field: 'repoPath' | 'provider' | 'labe
 /** `label` is its status in the page's words. The fields are spelled out, as copies made by a spread are slow to scan. */
 function entryOf(summary: Summary, team: Runtime['team']) {
   const { id, kind, sequence, revision, provider, status, title, reason, by, taskId, updatedAt } = summary;
-  const repoPath = repositoryName({ team }, summary.repoPath);
+  const repoPath = listedRepository({ team }, summary.repoPath);
   const [group, { label }] = [groupOf(summary), describeStatus(kind, status, reason)];
   return {
     id,

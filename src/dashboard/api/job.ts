@@ -11,7 +11,7 @@ import { currentRecord } from '../../jobs/get.ts';
 import { groupOf } from '../../jobs/groups.ts';
 import { handoffsOf, piecesOf, reportingRun } from '../../jobs/parts.ts';
 import { readRange } from '../../jobs/read.ts';
-import { repositoryName } from '../../jobs/repository.ts';
+import { listedRepository } from '../../jobs/repository.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { currentCard } from '../../tasks/card.ts';
 import { refusedStopOf } from '../../tasks/cloud/stop.ts';
@@ -99,7 +99,7 @@ function handoffView(runtime: Runtime, handoff: HandoffRecord) {
   const { kind, taskId, round, launch, lastRun, submittedResult } = handoff;
   const actions: Actions = { cancel: !taskId && awaitsReport(handoff) };
   const run = { role: launch?.role, exitCode: lastRun?.exitCode, usage: lastRun?.usage };
-  const repoPath = repositoryName(runtime, handoff.repoPath);
+  const repoPath = listedRepository(runtime, handoff.repoPath);
   return { ...common(handoff), repoPath, kind, taskId, round, ...run, result: submittedResult, actions };
 }
 

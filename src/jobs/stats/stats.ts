@@ -1,6 +1,6 @@
 import { trackRecordsOf, withUndos } from '../../core/track-record.ts';
 import type { Runtime } from '../../system/runtime.ts';
-import { repositoryName } from '../repository.ts';
+import { listedRepository } from '../repository.ts';
 import { rememberedShowings } from './remembered.ts';
 
 export interface StatsOptions {
@@ -17,5 +17,5 @@ export async function readStats(runtime: Runtime, { repoPath, since = 0 }: Stats
   const tasks = await rememberedShowings(runtime, wanted);
   const showings = tasks.flatMap(({ createdAt, showings }) => (createdAt >= since ? showings : []));
   const records = trackRecordsOf(withUndos(showings, listed));
-  return { workers: records.map((record) => ({ ...record, repoPath: repositoryName(runtime, record.repoPath) })) };
+  return { workers: records.map((record) => ({ ...record, repoPath: listedRepository(runtime, record.repoPath) })) };
 }

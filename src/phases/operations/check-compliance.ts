@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { findSuite } from '../../checks/suites/suite.ts';
+import { isDelivered } from '../../core/landing.ts';
 import { currentBranch, repositoryRoot } from '../../system/git.ts';
 import { snapshotTree } from '../../system/snapshot.ts';
 import { missingArtifacts } from '../artifacts.ts';
@@ -136,7 +137,7 @@ async function evidenceFaults(workspace: Workspace, phases: readonly Phase[], st
   const statuses = new Map(records.map(({ id, status }) => [id, status]));
   const unearned = ticks.flatMap(({ phase, text, id }) => {
     const status = statuses.get(id);
-    const isFine = status ? status === 'LANDED' || status === 'PR_OPENED' : !strict;
+    const isFine = status ? isDelivered({ status }) : !strict;
     return isFine ? [] : `${labelOf(phase)}: "${text}" names ${id}, which is ${status ?? 'not in the ledger'}.`;
   });
   const unproven = phases.flatMap((phase) => {

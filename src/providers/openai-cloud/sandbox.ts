@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { TriangleError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/text.ts';
 import { git, streamGit } from '../../system/git.ts';
+import { treeOf } from '../../system/git-queries.ts';
 import { call } from '../cloud/http.ts';
 import { HOW_TO_ASK } from '../cloud/questions.ts';
 import type { Connection } from '../cloud/service.ts';
@@ -32,7 +33,7 @@ export interface HandIn {
  * With no commit among them, nothing else can be reached: no history, no other branch, no stash and no untracked file.
  */
 export async function sandboxFor(connection: Connection, { repoPath, base, tree }: CloudWork) {
-  const baseTree = await git(repoPath, ['rev-parse', `${base}^{tree}`]);
+  const baseTree = await treeOf(repoPath, base);
   const identity = '-c user.name=Base -c user.email=base@localhost';
   const setUp = [
     `git init --quiet ${tree.length === 64 ? '--object-format=sha256 ' : ''}repo`,

@@ -37,7 +37,8 @@ export function drawPart(root: GraphNode, maxDepth: number): string {
   const connectors: [Placed, GraphNode][] = [];
   const searched = new Set<GraphNode>();
   for (const each of placed) {
-    const [parts, joins] = [partsOf(each.node), membersOf(each.node).filter(joinsThings)];
+    const members = membersOf(each.node);
+    const [parts, joins] = [members.filter(isPart), members.filter(joinsThings)];
     const open = (isShown: (member: GraphNode) => boolean) => {
       for (const part of parts.filter(isShown)) memberOf(each, part);
       for (const connector of joins.filter(isShown)) connectors.push([each, connector]);
@@ -78,13 +79,13 @@ export function drawPart(root: GraphNode, maxDepth: number): string {
   return picture(boxes, links);
 }
 
-function partsOf(node: GraphNode): GraphNode[] {
-  return membersOf(node).filter(({ label }) => /^(Part|Item)(Usage|Def)$|^Package$/.test(label));
+function isPart({ label }: GraphNode): boolean {
+  return /^(Part|Item)(Usage|Def)$|^Package$/.test(label);
 }
 
 /** Whether a type or a connection's end does not resolve, in the node or anywhere inside it. */
 const holdsUnresolved = memoize((node: GraphNode) =>
-  reach(node, (each) => [...partsOf(each), ...membersOf(each).filter(joinsThings)]).some(
+  reach(node, (each) => membersOf(each).filter((member) => isPart(member) || joinsThings(member))).some(
     (each) => boxOf(each).mark === 'unresolved' || each.targets('CONNECTION_END').some((end) => end.isUnresolved),
   ),
 );

@@ -2,7 +2,7 @@ import { delimiter, join, posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { unique } from '../../base/collections.ts';
 import { decodeText } from '../../base/encoding.ts';
-import { hasCode, messageOf, TriangleError } from '../../base/errors.ts';
+import { messageOf, TriangleError, tolerating } from '../../base/errors.ts';
 import { exists, realPath } from '../../base/files.ts';
 import { type Env, userPath } from '../../base/home.ts';
 import { LIMITS } from '../limits.ts';
@@ -31,9 +31,7 @@ export async function loadLibrary(paths: readonly string[]): Promise<Library | u
 /** `path` is a model file, a .kpar file, or a folder of either. */
 async function readLibrary(path: string): Promise<SourceFile[]> {
   const limit = new SizeLimit(path);
-  const tree = await readTree(path, limit).catch((error) => {
-    if (!hasCode(error, 'invalid_path')) throw error;
-  });
+  const tree = await tolerating(['invalid_path'], readTree(path, limit));
   const trees = tree ? [tree] : [];
   for (const archive of tree?.archives.toSorted() ?? []) trees.push(await readArchive(archive, limit));
   const files = trees.flatMap((each) => toSources(each, [...each.files.keys()].sort(), 'library'));

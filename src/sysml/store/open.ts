@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { setLatest } from '../../base/collections.ts';
 import { TriangleError } from '../../base/errors.ts';
 import { ifExists } from '../../base/files.ts';
 import type { Env } from '../../base/home.ts';
@@ -21,9 +22,7 @@ export async function openGraph(env: Env, path: string | undefined) {
   const stamp = await stampOf(indexed);
   const known = kept.get(database);
   const entry = known?.stamp === stamp ? known : { stamp, graph: readDatabase(indexed) };
-  kept.delete(database);
-  kept.set(database, entry);
-  for (const oldest of [...kept.keys()].slice(0, -KEPT_GRAPHS)) kept.delete(oldest);
+  setLatest(kept, KEPT_GRAPHS, database, entry);
   const graph = await entry.graph.catch((error) => {
     kept.delete(database);
     throw error;

@@ -5,7 +5,7 @@ import { checkChange } from '../../checks/check-change.ts';
 import { workplaceOf } from '../../core/attempts.ts';
 import { attemptOf, changeOf, withAttempt, withResult } from '../../core/rounds.ts';
 import type { Claim } from '../../scheduler/supervise.ts';
-import { splitFields, tryGit } from '../../system/git.ts';
+import { listSettings } from '../../system/git-config.ts';
 import type { Runtime } from '../../system/runtime.ts';
 import { parkWorkspace } from '../../workspaces/parking.ts';
 import { changedPaths, workFolderOf } from '../change.ts';
@@ -65,8 +65,7 @@ async function impactOnModel(runtime: Runtime, repoPath: string, base: string, c
 
 async function unregisteredRepositories(repoPath: string, { commit, nestedRepositories }: Change): Promise<string[]> {
   if (!nestedRepositories) return [];
-  const gitmodules = ['--blob', `${commit}:.gitmodules`];
-  const { stdout } = await tryGit(repoPath, ['config', '-z', ...gitmodules, '--get-regexp', '\\.path$']);
-  const submodules = splitFields(stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1));
+  const declared = await listSettings(repoPath, ['--blob', `${commit}:.gitmodules`]).catch(() => []);
+  const submodules = declared.flatMap(([key, value]) => (key.endsWith('.path') ? (value ?? []) : []));
   return nestedRepositories.filter((path) => !submodules.includes(path));
 }
